@@ -1,0 +1,1 @@
+//! The one entry point: discovery, settings, caches and proved fixes.

@@ -1,0 +1,147 @@
+//! What rules report.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Name, Request, Span, StepId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Harmless here, and worth knowing.
+    Info,
+    /// Probably harmful, or certain but for a gap.
+    Warning,
+    /// Certain: the build fails, or the program is wrong.
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Breaks {
+    Build,
+    Run,
+}
+
+/// A rule's name and its page in the manual.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Rule {
+    /// `device/rdc-required`.
+    pub name: &'static str,
+    /// One line.
+    pub summary: &'static str,
+    /// Markdown: what goes wrong, why, and what repairs it.
+    pub explanation: &'static str,
+    /// What the toolchain prints, with `…` for the parts that vary. People search for this text.
+    pub toolchain_says: &'static [&'static str],
+    /// A small project that has the fault: each file follows a line `--- path`.
+    pub wrong: &'static str,
+    /// The files of `wrong` that a repair changes or adds.
+    pub right: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    pub breaks: Breaks,
+    /// One line, which names the symbol, library or flag as the user wrote it, and holds no line number.
+    pub message: String,
+    pub span: Span,
+    /// The symbol, library or flag at fault. Findings with one rule, subject and span are one finding,
+    /// and a fix has worked when the rule no longer reports the subject.
+    pub subject: Name,
+    pub related: Vec<Related>,
+    /// The step that fails or makes the wrong program.
+    pub step: Option<StepId>,
+    /// What the toolchain would print.
+    pub toolchain_says: Option<String>,
+    /// Advice that is no fix, or a table. Each may have several lines.
+    pub notes: Vec<String>,
+    /// Alternatives, best first.
+    pub remedies: Vec<Remedy>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Related {
+    pub span: Span,
+    pub message: String,
+}
+
+/// A repair as a rule asks for it, before it is written or proved.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Remedy {
+    /// Used where the front end has no better one.
+    pub title: String,
+    /// It only adds or moves build flags, libraries and steps.
+    pub safe: bool,
+    pub requests: Vec<Request>,
+}
+
+impl Remedy {
+    pub fn safe(title: impl Into<String>, requests: Vec<Request>) -> Self {
+        Self { title: title.into(), safe: true, requests }
+    }
+
+    pub fn risky(title: impl Into<String>, requests: Vec<Request>) -> Self {
+        Self { title: title.into(), safe: false, requests }
+    }
+}
+
+impl Finding {
+    /// An error that breaks the build, until it is told otherwise.
+    pub fn new(
+        rule: &'static Rule,
+        subject: impl Into<Name>,
+        span: Span,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule,
+            severity: Severity::Error,
+            breaks: Breaks::Build,
+            message: message.into(),
+            span,
+            subject: subject.into(),
+            related: Vec::new(),
+            step: None,
+            toolchain_says: None,
+            notes: Vec::new(),
+            remedies: Vec::new(),
+        }
+    }
+
+    pub fn at_most(mut self, severity: Severity) -> Self {
+        self.severity = self.severity.min(severity);
+        self
+    }
+
+    pub fn at_run_time(mut self) -> Self {
+        self.breaks = Breaks::Run;
+        self
+    }
+
+    pub fn in_step(mut self, step: StepId) -> Self {
+        self.step = Some(step);
+        self
+    }
+
+    pub fn related(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.related.push(Related { span, message: message.into() });
+        self
+    }
+
+    pub fn toolchain_says(mut self, text: impl Into<String>) -> Self {
+        self.toolchain_says = Some(text.into());
+        self
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    pub fn remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
+    }
+}

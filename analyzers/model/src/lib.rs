@@ -1,0 +1,43 @@
+//! The types that every stage of forelink shares, and the file system that they all read through.
+
+pub mod command;
+pub mod device;
+pub mod driver;
+pub mod edit;
+pub mod files;
+pub mod finding;
+pub mod gap;
+pub mod object;
+pub mod path;
+pub mod plan;
+pub mod reader;
+pub mod request;
+pub mod signature;
+pub mod source_config;
+pub mod span;
+pub mod step;
+pub mod text;
+pub mod word;
+
+pub use command::*;
+pub use device::*;
+pub use driver::*;
+pub use edit::*;
+pub use files::*;
+pub use finding::*;
+pub use gap::*;
+pub use object::*;
+pub use path::*;
+pub use plan::*;
+pub use reader::*;
+pub use request::*;
+pub use signature::*;
+pub use source_config::*;
+pub use span::*;
+pub use step::*;
+pub use text::*;
+pub use word::*;
+
+/// An interned string: cheap to copy, compare and hash, and ordered by its text.
+/// It is never freed, so it suits identifiers and flags, not whole lines or messages.
+pub type Name = ustr::Ustr;

@@ -1,0 +1,124 @@
+//! Interned absolute paths.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::Name;
+
+/// An absolute path without `.`, `..` or a trailing slash. Symbolic links are not followed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FilePath(Name);
+
+impl FilePath {
+    /// A relative path is taken from the root folder: use [`FilePath::join`] for any other base.
+    pub fn new(path: &str) -> Self {
+        let is_normal = path
+            .strip_prefix('/')
+            .is_some_and(|rest| rest.split('/').all(|part| !matches!(part, "" | "." | "..")));
+        if is_normal {
+            return Self(Name::from(path));
+        }
+        let mut normal = String::with_capacity(path.len() + 1);
+        for part in path.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => normal.truncate(normal.rfind('/').unwrap_or(0)),
+                _ => normal.extend(["/", part]),
+            }
+        }
+        Self(Name::from(if normal.is_empty() { "/" } else { &normal }))
+    }
+
+    pub fn from_path(path: &Path) -> Self {
+        Self::new(&path.to_string_lossy())
+    }
+
+    /// An absolute `path` replaces this one.
+    pub fn join(self, path: &str) -> Self {
+        if path.starts_with('/') { Self::new(path) } else { Self::new(&[self.as_str(), "/", path].concat()) }
+    }
+
+    /// The root is its own parent.
+    pub fn parent(self) -> Self {
+        Self::new(self.as_str().rsplit_once('/').map_or("", |(folder, _)| folder))
+    }
+
+    /// This path, then each folder above it.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |path| (path.as_str() != "/").then(|| path.parent()))
+    }
+
+    pub fn file_name(self) -> &'static str {
+        self.as_str().rsplit_once('/').map_or("", |(_, name)| name)
+    }
+
+    pub fn stem(self) -> &'static str {
+        self.split_extension().0
+    }
+
+    /// Without the dot, and empty where there is none.
+    pub fn extension(self) -> &'static str {
+        self.split_extension().1
+    }
+
+    fn split_extension(self) -> (&'static str, &'static str) {
+        let name = self.file_name();
+        name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""))
+    }
+
+    /// Whether this is `folder` or lies below it.
+    pub fn is_within(self, folder: Self) -> bool {
+        let rest = self.as_str().strip_prefix(folder.as_str().trim_end_matches('/'));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// The way from the folder `base` to this path, with `..` where needed.
+    pub fn relative_to(self, base: Self) -> String {
+        let parts = |path: Self| path.as_str().split('/').filter(|part| !part.is_empty());
+        let shared = parts(self).zip(parts(base)).take_while(|(a, b)| a == b).count();
+        let way: Vec<_> = parts(base).skip(shared).map(|_| "..").chain(parts(self).skip(shared)).collect();
+        if way.is_empty() { ".".to_owned() } else { way.join("/") }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        self.0.as_str()
+    }
+
+    pub fn as_path(self) -> &'static Path {
+        Path::new(self.as_str())
+    }
+}
+
+impl fmt::Display for FilePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for FilePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joins_and_normalises() {
+        let base = FilePath::new("/a/b");
+        assert_eq!(base.join("../c/./d.f90").as_str(), "/a/c/d.f90");
+        assert_eq!(base.join("../../../..").as_str(), "/");
+        assert_eq!(base.join("/x//y/").as_str(), "/x/y");
+    }
+
+    #[test]
+    fn relates_paths_by_whole_components() {
+        let file = FilePath::new("/a/bc/d.tar.gz");
+        assert!(file.is_within(FilePath::new("/")) && !file.is_within(FilePath::new("/a/b")));
+        assert_eq!(file.relative_to(FilePath::new("/a/b")), "../bc/d.tar.gz");
+        assert_eq!((file.stem(), file.extension()), ("d.tar", "gz"));
+        assert_eq!(file.ancestors().count(), 4);
+    }
+}

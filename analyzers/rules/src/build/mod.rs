@@ -1,0 +1,14 @@
+//! The `build/` rules.
+
+use forelink_model::{Finding, Rule, StepId};
+
+use crate::Context;
+
+pub const RULES: &[&Rule] = &[];
+
+pub(crate) fn check_step(_context: &Context, _step: StepId, _findings: &mut Vec<Finding>) {}
+
+/// The faults of the build files themselves.
+pub fn check_plan(_context: &Context) -> Vec<Finding> {
+    Vec::new()
+}

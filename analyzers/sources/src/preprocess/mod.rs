@@ -1,0 +1,1 @@
+//! The C preprocessor, also as Fortran compilers run it.

@@ -1,0 +1,1 @@
+//! Whole projects, the real toolchain, real editors and benchmarks.
