@@ -1,5 +1,6 @@
 //! Calling conventions: what really passes between a caller and a callee, whatever their languages.
 
+use std::fmt;
 use std::sync::Arc;
 
 use crate::{Name, Span};
@@ -59,6 +60,7 @@ pub enum Type {
     Integer(u8),
     /// `logical`, or `bool` with one byte.
     Logical(u8),
+    /// x87's `long double` has 10 bytes, and is stored in 16.
     Real(u8),
     /// The size of one part.
     Complex(u8),
@@ -95,8 +97,125 @@ pub struct Member {
     pub type_span: Option<Span>,
 }
 
+const POINTER_BYTES: u64 = 8;
+
 impl Type {
     pub fn pointer(self) -> Self {
         Self::Pointer(Arc::new(self))
+    }
+
+    /// The type of one element, through any number of array dimensions.
+    pub fn element(&self) -> &Self {
+        match self {
+            Self::Array(element, _) => element.element(),
+            other => other,
+        }
+    }
+
+    /// The size and the alignment in bytes, where both are known.
+    pub fn layout(&self) -> Option<(u64, u64)> {
+        match self {
+            Self::Integer(bytes) | Self::Logical(bytes) | Self::Real(bytes) => {
+                let stored = u64::from(*bytes).next_power_of_two();
+                Some((stored, stored))
+            }
+            Self::Complex(part) => Self::Real(*part).layout().map(|(size, alignment)| (2 * size, alignment)),
+            Self::Character => Some((1, 1)),
+            Self::Pointer(_) => Some((POINTER_BYTES, POINTER_BYTES)),
+            Self::Array(element, count) => {
+                let (size, alignment) = element.layout()?;
+                Some((size.checked_mul(u64::from((*count)?))?, alignment))
+            }
+            Self::Record(record) => record.layout().map(|layout| (layout.size, layout.alignment)),
+            Self::Unknown | Self::Void | Self::Descriptor | Self::Function(_) | Self::MpiHandle(_) => None,
+        }
+    }
+}
+
+pub struct RecordLayout {
+    /// One for each member.
+    pub offsets: Vec<u64>,
+    pub size: u64,
+    pub alignment: u64,
+}
+
+impl Record {
+    /// Where the members lie when each has its natural alignment.
+    pub fn layout(&self) -> Option<RecordLayout> {
+        let mut layout = RecordLayout { offsets: Vec::new(), size: 0, alignment: 1 };
+        for member in self.members.as_ref()? {
+            let (size, alignment) = member.ty.layout()?;
+            let offset = layout.size.checked_next_multiple_of(alignment)?;
+            layout.offsets.push(offset);
+            layout.size = offset.checked_add(size)?;
+            layout.alignment = layout.alignment.max(alignment);
+        }
+        layout.size = layout.size.checked_next_multiple_of(layout.alignment)?;
+        Some(layout)
+    }
+}
+
+impl fmt::Display for Type {
+    /// As C would spell it on 64-bit Linux.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let word = match self {
+            Self::Unknown => "?",
+            Self::Void => "void",
+            Self::Integer(2) => "short",
+            Self::Integer(4) => "int",
+            Self::Integer(8) => "long",
+            Self::Integer(bytes) => return write!(formatter, "int{}_t", u32::from(*bytes) * 8),
+            Self::Logical(1) => "bool",
+            Self::Logical(bytes) => return write!(formatter, "logical({bytes})"),
+            Self::Real(2) => "_Float16",
+            Self::Real(4) => "float",
+            Self::Real(8) => "double",
+            Self::Real(_) => "long double",
+            Self::Complex(part) => return write!(formatter, "{} _Complex", Self::Real(*part)),
+            Self::Character => "char",
+            Self::Pointer(target) => {
+                return match target.element() {
+                    inner @ Self::Pointer(_) => write!(formatter, "{inner}*"),
+                    inner => write!(formatter, "{inner} *"),
+                };
+            }
+            Self::Array(element, Some(count)) => return write!(formatter, "{element}[{count}]"),
+            Self::Array(element, None) => return write!(formatter, "{element}[]"),
+            Self::Descriptor => "descriptor *",
+            Self::Record(record) if record.name.is_empty() => "struct",
+            Self::Record(record) => return write!(formatter, "struct {}", record.name),
+            Self::Function(_) => "function",
+            Self::MpiHandle(name) => name.as_str(),
+        };
+        formatter.write_str(word)
+    }
+}
+
+impl fmt::Display for Signature {
+    /// As a C function type: `double (int *, double *)`.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = self.parameters.iter().map(|parameter| parameter.ty.to_string());
+        let rest = (self.rest == Rest::Variadic).then(|| "...".to_owned());
+        write!(formatter, "{} ({})", self.result, listed.chain(rest).collect::<Vec<_>>().join(", "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn members_lie_at_their_natural_alignment() {
+        let member = |ty| Member { name: Name::from("m"), ty, declaration: None, type_span: None };
+        let text = Type::Array(Arc::new(Type::Character), Some(3));
+        let members = [Type::Integer(4), Type::Complex(8), text].map(member).to_vec();
+        let layout = Record { name: Name::from("r"), span: None, members: Some(members) }.layout().unwrap();
+        assert_eq!((layout.offsets, layout.size), (vec![0, 8, 24], 32));
+    }
+
+    #[test]
+    fn types_read_as_c() {
+        assert_eq!(Type::Void.pointer().pointer().to_string(), "void **");
+        assert_eq!(Type::Array(Arc::new(Type::Real(8)), None).pointer().to_string(), "double *");
     }
 }

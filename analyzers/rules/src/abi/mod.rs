@@ -16,3 +16,18 @@ pub fn check_unplanned(
 ) -> Vec<Finding> {
     Vec::new()
 }
+
+/// Explains those of a link's undefined references that narrowly miss a definition, and removes them from
+/// `undefined`. Each comes with the compile step of its object.
+pub fn explain_undefined(
+    _context: &Context,
+    _link: StepId,
+    _undefined: &mut Vec<(StepId, &forelink_model::Reference)>,
+) -> Vec<Finding> {
+    Vec::new()
+}
+
+/// The `bind(C)` interface block for a C function, in free form, where its types are interoperable.
+pub fn bind_c_interface(_definition: &forelink_model::Definition) -> Option<String> {
+    None
+}
