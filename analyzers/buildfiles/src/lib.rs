@@ -2,12 +2,18 @@
 
 mod cmake;
 mod make;
+mod notes;
+mod recorder;
 mod shell;
+mod traced;
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, Environment, FilePath, Patch, Plan, Reader, Remedy};
+use forelink_model::{BuildSystem, Environment, FilePath, Patch, Plan, Reader, Remedy, Request, StepId};
 use forelink_toolchain::Toolchain;
+
+use crate::notes::{Author, Notes};
+use crate::recorder::Recorder;
 
 /// A file that may be the top of a build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +34,7 @@ pub struct BuildOptions {
 /// A plan, and what its front ends need to write fixes to it.
 pub struct Build {
     pub plan: Plan,
+    notes: Notes,
 }
 
 /// The builds that these files may start, each before any that it could cover.
@@ -35,13 +42,56 @@ pub fn discover(_files: &[FilePath], _reader: &Reader) -> Vec<Entry> {
     Vec::new()
 }
 
-pub fn evaluate(_entry: Entry, _options: &BuildOptions, _toolchain: &Toolchain, _reader: &Reader) -> Build {
-    Build { plan: Plan::default() }
+pub fn evaluate(entry: Entry, options: &BuildOptions, toolchain: &Toolchain, reader: &Reader) -> Build {
+    let mut recorder = Recorder::new(options, toolchain, reader);
+    match entry.system {
+        BuildSystem::Make => make::evaluate(&mut recorder, entry.file),
+        BuildSystem::Cmake => cmake::evaluate(&mut recorder, entry.file),
+        BuildSystem::Shell | BuildSystem::CompileCommands => {}
+    }
+    recorder.finish()
 }
 
 impl Build {
     /// Ways to write all of a remedy's requests, best first. The caller proves them.
-    pub fn write(&self, _remedy: &Remedy, _toolchain: &Toolchain, _reader: &Reader) -> Vec<Patch> {
-        Vec::new()
+    pub fn write(&self, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
+        match remedy.requests.iter().find_map(|request| self.author_of(request)) {
+            Some(Author::Cmake(_)) => cmake::write(self, remedy, toolchain, reader),
+            Some(Author::Make(_) | Author::Script) => make::write(self, remedy, toolchain, reader),
+            // A compile database is itself generated, so an edit to it would not last.
+            Some(Author::Database) => Vec::new(),
+            None => {
+                let edits = remedy.requests.iter().map(|request| match request {
+                    Request::Edit(edit) => Some(edit.clone()),
+                    _ => None,
+                });
+                let edits: Option<Vec<_>> = edits.collect();
+                edits.map(|edits| Patch { title: remedy.title.clone(), edits }).into_iter().collect()
+            }
+        }
+    }
+
+    fn author_of(&self, request: &Request) -> Option<Author> {
+        let of = |step: &StepId| self.notes.of(*step).map(|note| note.author);
+        match request {
+            Request::Edit(_) => None,
+            Request::EnableLanguage { .. } => Some(Author::Cmake(0)),
+            Request::AddFlags { step, .. }
+            | Request::Enable { step, .. }
+            | Request::CopyWords { to: step, .. }
+            | Request::AddLibrary { step, .. }
+            | Request::AddLibraryFolder { step, .. }
+            | Request::AddInput { step, .. }
+            | Request::AddSource { step, .. }
+            | Request::AddDeviceLink { link: step, .. }
+            | Request::MoveAfter { step, .. }
+            | Request::MoveBefore { step, .. }
+            | Request::InsertBefore { step, .. }
+            | Request::ReplaceWord { step, .. }
+            | Request::RemoveWords { step, .. }
+            | Request::ChangeArchitecture { step, .. }
+            | Request::LinkAs { step, .. }
+            | Request::CompileAs { step, .. } => of(step),
+        }
     }
 }
