@@ -70,34 +70,6 @@ pub enum DeviceSupport {
     StubbedRuntime(Symbol),
 }
 
-/// A module or include file of a Fortran library.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FortranLibrary(u8);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FortranEntity {
-    /// An external procedure, whose symbol the caller's own flags make: `MPI_Init` of `mpif.h`.
-    External,
-    /// A call refers to this symbol. For a generic name it is one of the specific procedures'.
-    Procedure(Name),
-    /// A named constant, with its value where it is an integer that every implementation agrees on.
-    Constant(Option<i64>),
-    /// A derived type, a variable, or a procedure that the compiler's own runtime supplies.
-    Other,
-}
-
-impl FortranLibrary {
-    /// `name` is in lower case.
-    pub fn entity(self, name: &str) -> Option<FortranEntity> {
-        None
-    }
-
-    /// Whether [`FortranLibrary::entity`] knows every name in it. It is false for `cudafor`, say.
-    pub fn is_listed(self) -> bool {
-        false
-    }
-}
-
 impl Toolchain {
     /// The macros that the compiler defines unasked, each as it would follow `-D`. For CUDA they are those
     /// of the host pass, so `__CUDA_ARCH__` is not among them.
@@ -138,9 +110,8 @@ impl Toolchain {
         Vec::new()
     }
 
-    /// A library's module (`mpi`, `mpi_f08`, `omp_lib`, `cudafor`, `netcdf`, `hdf5`) or include file
-    /// (`mpif.h`, `fftw3.f03`), by its name in lower case. The standard's intrinsic modules are not here.
-    pub fn fortran_library(&self, name: &str, config: &SourceConfig) -> Option<FortranLibrary> {
+    /// The symbol that a header's macro makes of a name, where it is another: `cublasDgemm_v2`.
+    pub fn renamed(&self, name: &str) -> Option<Name> {
         None
     }
 }
