@@ -1,0 +1,29 @@
+-- What `vim.lsp.enable('forelink')` starts.
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'forelink', '--stdio' },
+  -- Build files are among them because a fix lands in their buffers, and counts before it is saved.
+  filetypes = { 'c', 'cpp', 'cuda', 'fortran', 'make', 'cmake', 'sh', 'bash', 'toml' },
+  root_dir = function(buffer, on_root)
+    local path = vim.api.nvim_buf_get_name(buffer)
+    if vim.bo[buffer].filetype ~= 'toml' or vim.fs.basename(path) == 'forelink.toml' then
+      on_root(require('forelink').root(path))
+    end
+  end,
+  capabilities = { experimental = { forelinkStatus = true } },
+  before_init = function(params, config)
+    -- The first check then already uses the settings.
+    params.initializationOptions = vim.tbl_get(config, 'settings', 'forelink')
+  end,
+  handlers = {
+    ['forelink/status'] = function(_, status, context)
+      require('forelink').on_status(context.client_id, status)
+    end,
+  },
+  commands = {
+    ['forelink.showCommand'] = function(command)
+      vim.lsp.util.open_floating_preview(vim.split(command.arguments[1], '\n'), 'sh')
+    end,
+  },
+}

@@ -1,0 +1,14 @@
+-- Neovim knows no type for CUDA Fortran or job scripts, and takes make.inc for POV-Ray.
+vim.filetype.add({
+  extension = { cuf = 'fortran', CUF = 'fortran', slurm = 'sh', sbatch = 'sh', pbs = 'sh' },
+  filename = { ['make.inc'] = 'make' },
+  pattern = { ['make%.inc%..*'] = 'make' },
+})
+
+vim.api.nvim_create_user_command('ForelinkExplain', function()
+  require('forelink').explain()
+end, { desc = 'Show the page of the rule that reports this line' })
+
+vim.api.nvim_create_user_command('ForelinkGaps', function()
+  require('forelink').gaps()
+end, { desc = 'List what forelink could not check' })

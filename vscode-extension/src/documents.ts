@@ -1,0 +1,30 @@
+// The files that the server hears about. Stock VS Code opens Fortran as plain text, so names count too.
+
+import * as vscode from "vscode";
+
+const languages = ["c", "cpp", "cuda-cpp", "FortranFreeForm", "FortranFixedForm", "makefile", "cmake", "shellscript"];
+const fortran = ["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "cuf"];
+const patterns = [
+  `**/*.{${fortran.flatMap((suffix) => [suffix, suffix.toUpperCase()]).join(",")}}`,
+  "**/*.{inc,fh,fi,in,mk,make,cmake,slurm,sbatch,pbs,job}",
+  "**/{Makefile,makefile,Make,make}.*",
+  "**/{CMakeLists.txt,CMakePresets.json,CMakeUserPresets.json,compile_commands.json,forelink.toml}",
+];
+
+export const documentSelector = [
+  ...languages.map((language) => ({ scheme: "file", language })),
+  ...patterns.map((pattern) => ({ scheme: "file", pattern })),
+];
+
+/** Any plain text file activates the extension, in case it is Fortran. Most deserve no server. */
+export async function hasWorkToDo(): Promise<boolean> {
+  if (vscode.workspace.textDocuments.some(isChecked)) {
+    return true;
+  }
+  const sources = `**/{forelink.toml,*.cu,${fortran.map((suffix) => `*.${suffix},*.${suffix.toUpperCase()}`).join(",")}}`;
+  return (await vscode.workspace.findFiles(sources, undefined, 1)).length > 0;
+}
+
+export function isChecked(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(documentSelector, document) > 0;
+}
