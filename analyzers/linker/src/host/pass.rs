@@ -1,0 +1,407 @@
+//! One pass over a link's inputs, left to right.
+//!
+//! An object is taken whole. An archive gives only the members that define something undefined so far.
+//! Under `--as-needed`, a shared library that defines nothing undefined so far is dropped. A group is
+//! searched again until nothing changes.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use forelink_model::{Binding, Certainty, InputMode, Link, LinkerKind, Mangling, StepId, Symbol};
+use forelink_toolchain::{Library, LibraryKind};
+use rustc_hash::FxHashSet;
+
+use super::shared::{Shared, dependencies_of};
+use super::table::Table;
+use super::{HostOutcome, InputUse, Loaded, Undefined, is_device_runtime_for};
+use crate::archive::ArchiveIndex;
+use crate::unit::{Defined, Wanted};
+use crate::{Found, Linker, Need, Supplier, Unit};
+
+/// What ld's default script and the start-up objects define.
+const LINKER_SYMBOLS: &[&str] = &[
+    "_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "__bss_start", "__data_start", "__dso_handle", "__ehdr_start", "__etext",
+    "__executable_start", "__fini_array_end", "__fini_array_start", "__init_array_end", "__init_array_start",
+    "__preinit_array_end", "__preinit_array_start", "_edata", "_end", "_etext", "_fini", "_init", "_start",
+    "data_start", "edata", "end", "etext",
+];
+
+pub(super) struct Pass<'a> {
+    linker: &'a Linker<'a>,
+    link: &'a Link,
+    /// References that are less sure than this are taken to be absent.
+    least: Certainty,
+    outcome: HostOutcome,
+    /// What the project's shared libraries leave undefined, each with the input that brings it.
+    inherited: Vec<Undefined>,
+}
+
+/// A library that may be searched, again if it is in a group.
+struct Search<'a> {
+    pool: Pool<'a>,
+    input: usize,
+    /// How many of the table's wanted symbols it has been asked for.
+    asked: usize,
+    taken: FxHashSet<u32>,
+}
+
+enum Pool<'a> {
+    Built(&'a ArchiveIndex),
+    Installed(Arc<Library>),
+    AsNeeded(Shared),
+}
+
+impl<'a> Pass<'a> {
+    pub fn run(linker: &'a Linker<'a>, step: StepId, link: &'a Link, least: Certainty) -> HostOutcome {
+        let outcome = HostOutcome {
+            loaded: Vec::new(),
+            uses: vec![InputUse::default(); link.inputs.len()],
+            undefined: Vec::new(),
+            duplicates: Vec::new(),
+            unresolved: Vec::new(),
+            borrowed: Vec::new(),
+            table: Table::default(),
+            kept: Vec::new(),
+        };
+        let mut pass = Self { linker, link, least, outcome, inherited: Vec::new() };
+        pass.start(step);
+        pass.read_inputs(linker.inputs(step));
+        pass.finish()
+    }
+
+    fn start(&mut self, step: StepId) {
+        for &name in &self.link.forced_defined {
+            let defined = Defined {
+                symbol: Symbol::plain(name),
+                binding: Binding::Weak,
+                certainty: Certainty::Certain,
+                is_data: false,
+                supplier: Supplier::Linker,
+            };
+            self.outcome.table.define(defined, None);
+        }
+        let main = self.link.needs_main.then(|| "main".into());
+        for name in self.link.forced_undefined.iter().copied().chain(main) {
+            self.want(Symbol::plain(name), true);
+        }
+        if self.link.device.is_some() {
+            self.load(Unit::DeviceLink(step), None);
+        }
+    }
+
+    fn read_inputs(&mut self, found: &'a [Found]) {
+        let mut searches = Vec::new();
+        let mut group = Vec::new();
+        for (index, (input, found)) in self.link.inputs.iter().zip(found).enumerate() {
+            self.read(found, index, input.mode, &mut searches);
+            self.search_all(&mut searches);
+            group.append(&mut searches);
+            let next_group = self.link.inputs.get(index + 1).and_then(|next| next.mode.group);
+            if self.link.linker == LinkerKind::Backtracking {
+                self.search_all(&mut group);
+            } else if input.mode.group.is_none() || input.mode.group != next_group {
+                self.search_all(&mut group);
+                group.clear();
+            }
+        }
+    }
+
+    fn read(&mut self, found: &'a Found, input: usize, mode: InputMode, searches: &mut Vec<Search<'a>>) {
+        match found {
+            Found::Archive(step) if !mode.whole_archive => {
+                searches.push(Search::new(Pool::Built(self.linker.archive(*step)), input));
+            }
+            Found::Shared(step) => self.read_shared(Shared::Built(*step), input, mode, searches),
+            Found::Library(library) | Found::Elsewhere { library, .. } => {
+                self.read_library(library, input, mode, searches);
+            }
+            _ => self.linker.units(found).into_iter().for_each(|unit| self.load(unit, Some(input))),
+        }
+    }
+
+    fn read_library(&mut self, library: &Arc<Library>, input: usize, mode: InputMode, searches: &mut Vec<Search<'a>>) {
+        match library.kind {
+            LibraryKind::Script => {
+                for part in library.parts() {
+                    let mode = InputMode { as_needed: mode.as_needed || part.as_needed, ..mode };
+                    self.read_library(&part.library, input, mode, searches);
+                }
+            }
+            LibraryKind::Shared => self.read_shared(Shared::Installed(library.clone()), input, mode, searches),
+            _ if library.is_stand_in && (mode.whole_archive || library.kind == LibraryKind::Object) => {
+                self.keep(Shared::Installed(library.clone()), input);
+            }
+            LibraryKind::Archive if !mode.whole_archive => {
+                searches.push(Search::new(Pool::Installed(library.clone()), input));
+            }
+            LibraryKind::Archive | LibraryKind::Object => {
+                for member in 0..library.member_count() {
+                    self.load(Unit::Member(library.clone(), member), Some(input));
+                }
+            }
+        }
+    }
+
+    fn read_shared(&mut self, shared: Shared, input: usize, mode: InputMode, searches: &mut Vec<Search<'a>>) {
+        // gold, lld and mold decide what is needed only at the end.
+        if mode.as_needed && self.link.linker == LinkerKind::Bfd {
+            searches.push(Search::new(Pool::AsNeeded(shared), input));
+        } else {
+            self.keep(shared, input);
+        }
+    }
+
+    fn search_all(&mut self, searches: &mut [Search<'a>]) {
+        while searches.iter().any(|search| search.asked < self.outcome.table.wanted.len()) {
+            searches.iter_mut().for_each(|search| self.search(search));
+        }
+    }
+
+    fn search(&mut self, search: &mut Search<'a>) {
+        match &search.pool {
+            Pool::Built(archive) => self.search_built(archive, search),
+            Pool::Installed(library) => self.search_installed(&library.clone(), search),
+            Pool::AsNeeded(shared) => {
+                // From the start, since an object may by now want what only a shared library wanted.
+                if !self.is_kept(shared) && self.is_needed(shared) {
+                    self.keep(shared.clone(), search.input);
+                }
+                search.asked = self.outcome.table.wanted.len();
+            }
+        }
+    }
+
+    /// ld goes round the archive's index in order, so that of two members which define a symbol, it takes
+    /// the next one after the member that wanted it.
+    fn search_built(&mut self, archive: &'a ArchiveIndex, search: &mut Search<'a>) {
+        let mut candidates = BTreeSet::new();
+        let mut position = (0, 0);
+        loop {
+            while let Some(&symbol) = self.outcome.table.wanted.get(search.asked) {
+                if self.may_draw(symbol) && !self.is_ambiguous(archive, symbol) {
+                    candidates.extend(archive.definers(symbol).map(|(member, _)| (*member, search.asked)));
+                }
+                search.asked += 1;
+            }
+            let Some(&next) = candidates.range(position..).next().or(candidates.first()) else { return };
+            candidates.remove(&next);
+            position = next;
+            let (member, symbol) = (next.0, self.outcome.table.wanted[next.1]);
+            let initialises = |(at, defined): &(u32, Defined)| {
+                *at == member && defined.is_data && matches!(defined.binding, Binding::Strong | Binding::Tentative)
+            };
+            let draws = self.is_undefined(symbol)
+                || self.outcome.table.is_common(symbol) && archive.definers(symbol).any(initialises);
+            if draws && search.taken.insert(member) {
+                for unit in &archive.members[member as usize] {
+                    self.load(unit.clone(), Some(search.input));
+                }
+            }
+        }
+    }
+
+    fn may_draw(&self, symbol: Symbol) -> bool {
+        self.is_undefined(symbol) || self.outcome.table.is_common(symbol)
+    }
+
+    /// Whether it is not certain which member a call of an unknown overload draws in.
+    fn is_ambiguous(&self, archive: &ArchiveIndex, symbol: Symbol) -> bool {
+        if self.least == Certainty::Maybe || symbol.mangling == Mangling::Plain {
+            return false;
+        }
+        let mut definers = archive.definers(symbol);
+        definers.next().is_some_and(|(first, _)| definers.any(|(other, _)| other != first))
+    }
+
+    fn search_installed(&mut self, library: &Arc<Library>, search: &mut Search<'a>) {
+        while let Some(&symbol) = self.outcome.table.wanted.get(search.asked) {
+            search.asked += 1;
+            if !self.is_undefined(symbol) {
+                continue;
+            }
+            if is_device_runtime_for(library, symbol) {
+                let supplier = Supplier::Library(library.clone());
+                let (binding, certainty) = (Binding::Strong, Certainty::Certain);
+                self.outcome.uses[search.input].is_used = true;
+                self.outcome.table.define_shared(Defined { symbol, binding, certainty, is_data: true, supplier }, search.input);
+            } else if let Some(export) = library.find(symbol).filter(|it| search.taken.insert(it.member)) {
+                if library.is_stand_in {
+                    self.keep(Shared::Installed(library.clone()), search.input);
+                } else {
+                    self.load(Unit::Member(library.clone(), export.member), Some(search.input));
+                    self.bind_unmatched(symbol, library, search.input);
+                }
+            }
+        }
+    }
+
+    /// A library compares C++ parameters in its own way, so what it found may not match in the table.
+    fn bind_unmatched(&mut self, symbol: Symbol, library: &Arc<Library>, input: usize) {
+        if self.outcome.table.bound(symbol).is_none()
+            && let Some(defined) = Shared::Installed(library.clone()).find(self.linker, symbol)
+        {
+            self.outcome.table.define_shared(defined, input);
+        }
+    }
+
+    /// The pass that takes every reference also goes on looking where a definition is unsure.
+    fn is_undefined(&self, symbol: Symbol) -> bool {
+        match self.outcome.table.bound(symbol) {
+            None => true,
+            Some(certainty) => certainty == Certainty::Maybe && self.least == Certainty::Maybe,
+        }
+    }
+
+    fn is_kept(&self, shared: &Shared) -> bool {
+        self.outcome.kept.iter().any(|(kept, _)| kept == shared)
+    }
+
+    /// Another shared library's reference counts only where that library does not depend on this one.
+    fn is_needed(&self, shared: &Shared) -> bool {
+        let table = &self.outcome.table;
+        let mut served = table.wanted.iter().filter(|&&it| self.is_undefined(it) && shared.find(self.linker, it).is_some()).peekable();
+        if served.peek().is_none() {
+            return false;
+        }
+        served.any(|&symbol| table.is_wanted_by_object(symbol))
+            || !dependencies_of(self.linker, self.outcome.kept.iter().map(|(kept, _)| kept)).libraries.contains(shared)
+    }
+
+    fn keep(&mut self, shared: Shared, input: usize) {
+        self.outcome.uses[input].is_used = true;
+        if self.is_kept(&shared) {
+            return;
+        }
+        for index in 0..self.outcome.table.wanted.len() {
+            let symbol = self.outcome.table.wanted[index];
+            if self.outcome.table.bound(symbol).is_none()
+                && let Some(defined) = shared.find(self.linker, symbol)
+            {
+                self.outcome.table.define_shared(defined, input);
+            }
+        }
+        self.outcome.kept.push((shared.clone(), input));
+        if let Shared::Built(step) = shared {
+            self.inherit(step, input);
+        }
+    }
+
+    fn inherit(&mut self, library: StepId, input: usize) {
+        let Some(outcome) = self.linker.host(library) else { return };
+        let least = self.least;
+        for borrowed in outcome.borrowed.iter().filter(|it| it.certainty >= least) {
+            self.want(borrowed.symbol, false);
+        }
+        for left in outcome.unresolved.iter().filter(|it| it.left_by.is_none() && it.certainty >= least) {
+            self.want(left.symbol, false);
+            self.inherited.push(Undefined { input: Some(input), left_by: Some(library), ..left.clone() });
+        }
+    }
+
+    fn load(&mut self, unit: Unit, input: Option<usize>) {
+        let (linker, least) = (self.linker, self.least);
+        unit.each_definition(linker, |defined| {
+            let duplicate = self.outcome.table.define(defined, input);
+            self.outcome.duplicates.extend(duplicate);
+        });
+        unit.each_reference(linker, |wanted| {
+            if wanted.certainty >= least {
+                self.want(wanted.symbol, true);
+            }
+        });
+        if let Some(input) = input {
+            self.outcome.uses[input].is_used = true;
+        }
+        self.outcome.loaded.push(Loaded { unit, input });
+    }
+
+    fn want(&mut self, symbol: Symbol, by_object: bool) {
+        let HostOutcome { table, kept, .. } = &mut self.outcome;
+        if table.want(symbol, by_object)
+            && table.bound(symbol).is_none()
+            && let Some((defined, input)) = kept.iter().find_map(|(it, input)| Some((it.find(self.linker, symbol)?, *input)))
+        {
+            table.define_shared(defined, input);
+        }
+    }
+
+    fn finish(mut self) -> HostOutcome {
+        let mut any_unbound = false;
+        let HostOutcome { table, uses, .. } = &mut self.outcome;
+        for &symbol in &table.wanted {
+            match table.supply(symbol) {
+                Some(supply) => supply.input.into_iter().for_each(|input| uses[input].needed_for.push(symbol)),
+                None => any_unbound = true,
+            }
+        }
+        if any_unbound || self.link.shared {
+            self.collect_own();
+        }
+        self.collect_inherited();
+        self.outcome
+    }
+
+    fn collect_own(&mut self) {
+        let HostOutcome { loaded, table, unresolved, borrowed, .. } = &mut self.outcome;
+        let main = Symbol::plain("main");
+        if self.link.needs_main && table.bound(main).is_none() {
+            let certainty = Certainty::Certain;
+            unresolved.push(Undefined { symbol: main, need: Need::Main, certainty, input: None, left_by: None });
+        }
+        for Loaded { unit, input } in loaded.iter() {
+            unit.each_reference(self.linker, |wanted| match table.supply(wanted.symbol) {
+                _ if wanted.certainty < self.least => {}
+                None if is_from_linker(wanted.symbol) => {}
+                None => {
+                    let Wanted { symbol, certainty, need } = wanted;
+                    unresolved.push(Undefined { symbol, need, certainty, input: *input, left_by: None });
+                }
+                Some(supply) => {
+                    if matches!(supply.supplier, Supplier::Object { .. }) && table.own(wanted.symbol).is_none() {
+                        borrowed.push(wanted);
+                    }
+                }
+            });
+        }
+    }
+
+    /// A shared library's references may also be served by what any library of the link depends on, and
+    /// those libraries' own references count too.
+    fn collect_inherited(&mut self) {
+        if self.outcome.shared_libraries().next().is_none() {
+            return;
+        }
+        let linker = self.linker;
+        let indirect = dependencies_of(linker, self.outcome.kept.iter().map(|(kept, _)| kept));
+        for library in &indirect.libraries {
+            if let &Shared::Built(step) = library
+                && !self.is_kept(library)
+            {
+                let left = linker.host(step).into_iter().flat_map(|outcome| &outcome.unresolved);
+                let left = left.filter(|it| it.left_by.is_none() && it.certainty >= self.least);
+                self.inherited.extend(left.map(|it| Undefined { input: None, left_by: Some(step), ..it.clone() }));
+            }
+        }
+        for mut left in std::mem::take(&mut self.inherited) {
+            let is_served = self.outcome.supply(linker, left.symbol).is_some()
+                || indirect.libraries.iter().any(|library| library.find(linker, left.symbol).is_some());
+            if indirect.is_open {
+                left.certainty = Certainty::Maybe;
+            }
+            if !is_served {
+                self.outcome.unresolved.push(left);
+            }
+        }
+    }
+}
+
+impl<'a> Search<'a> {
+    fn new(pool: Pool<'a>, input: usize) -> Self {
+        Self { pool, input, asked: 0, taken: FxHashSet::default() }
+    }
+}
+
+fn is_from_linker(symbol: Symbol) -> bool {
+    let name = symbol.name.as_str();
+    LINKER_SYMBOLS.contains(&name) || name.starts_with("__start_") || name.starts_with("__stop_")
+}
