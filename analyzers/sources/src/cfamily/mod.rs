@@ -3,9 +3,7 @@
 use forelink_model::{FilePath, Object, Reader, SourceConfig};
 use forelink_toolchain::Toolchain;
 
-/// Each header's facts, once for each set of macro values that it reads. Entries check their own reads.
-#[derive(Default)]
-pub struct HeaderCache {}
+pub use crate::preprocess::HeaderCache;
 
 pub fn compile(
     source: FilePath,
@@ -16,3 +14,5 @@ pub fn compile(
 ) -> Object {
     Object::empty(source, config.language)
 }
+
+pub struct Fragment {}

@@ -1,0 +1,185 @@
+//! Finding headers, and reading them or taking them from the cache.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use forelink_model::{FilePath, Gap, Name, ReadError, Reader, Span, Text};
+use forelink_toolchain::Headers;
+
+use super::arithmetic::Value;
+use super::cache::Variant;
+use super::lexer::{Kind, Token, spelling};
+use super::macros::{Changes, Macro, Macros, mix};
+use super::run::{Expanded, FileRun, LibraryInclude, MAX_NESTING, Outcome, open_marker};
+
+/// What an include costs, in tokens, besides its content: this bounds headers that include others over and over.
+const INCLUDE_COST: usize = 20;
+const BYTES_SKIPPED_PER_TOKEN: usize = 256;
+
+/// Defined once a header has said `#pragma once`.
+pub fn once_marker(file: FilePath) -> Name {
+    Name::from(file.as_str())
+}
+
+struct Request {
+    name: String,
+    quoted: bool,
+    /// `#include_next`.
+    next: bool,
+}
+
+enum Found {
+    /// With the place in the search path that follows its folder.
+    File(FilePath, usize),
+    Library(Headers),
+    Nothing,
+}
+
+impl FileRun<'_, '_> {
+    pub(super) fn include_directive(&mut self, directive: Token) -> Outcome<()> {
+        let line = self.lexer.rest_of_line();
+        let span = match &line[..] {
+            [first, .., last] => first.span.cover(last.span),
+            [only] => only.span,
+            [] => return Ok(()),
+        };
+        let Some(request) = self.request(&line, directive.is("include_next"))? else {
+            self.lack(span, format!("the header that `{}` names is unknown; define it with -D", spelling(&line)));
+            return Ok(());
+        };
+        match self.find(&request) {
+            Found::File(path, next_folder) => return self.include(path, next_folder, span),
+            Found::Library(headers) if !self.lexer.traditional => self.include_library(&request.name, headers, span),
+            Found::Nothing if !self.lexer.traditional => {
+                self.lack(span, format!("the header {} was not found; add its folder with -I", request.name));
+            }
+            Found::Library(_) => self.write_include(&request.name, span),
+            Found::Nothing => {
+                self.write_include(&request.name, span);
+                self.unit.macros.set(open_marker(), Macro::marker(true));
+            }
+        }
+        Ok(())
+    }
+
+    fn include_library(&mut self, name: &str, headers: Headers, span: Span) {
+        let setup = self.unit.setup;
+        let macros = RefCell::new(&mut self.unit.macros);
+        let is_defined = |name: &str| macros.borrow_mut().is_defined(Name::from(name));
+        let references = setup.toolchain.header_references(headers, setup.config, &is_defined);
+        self.unit.macros.apply(&Changes::new(Macros::default(), headers));
+        let include = LibraryInclude { name: Name::from(name), span, headers, references, assumed: self.assumed };
+        self.output.library_includes.push(include);
+    }
+
+    pub(super) fn has_include(&mut self, operand: &[Token], next: bool) -> Outcome<Value> {
+        let found = self.request(operand, next)?.map(|request| self.find(&request));
+        let exists = !matches!(found, None | Some(Found::Nothing));
+        let assumed = !exists && self.unit.setup.config.has_unknown_flags;
+        Ok(Value { assumed, ..Value::signed(i64::from(exists)) })
+    }
+
+    fn request(&mut self, line: &[Token], next: bool) -> Outcome<Option<Request>> {
+        let computed = line.first().is_some_and(Token::is_identifier);
+        let tokens = if computed { self.expand_list(line)? } else { line.to_vec() };
+        Ok(match &tokens[..] {
+            [name, ..] if matches!(name.kind, Kind::String | Kind::Character) => {
+                Some(Request { name: name.unquoted().to_owned(), quoted: true, next })
+            }
+            [open, rest @ ..] if open.is("<") => {
+                let name = spelling(rest.split(|token| token.is(">")).next().unwrap_or_default());
+                Some(Request { name, quoted: false, next })
+            }
+            _ => None,
+        })
+    }
+
+    fn find(&self, request: &Request) -> Found {
+        let setup = self.unit.setup;
+        let existing = |folder: FilePath| Some(folder.join(&request.name)).filter(|&path| self.reader.is_file(path));
+        if request.quoted
+            && !request.next
+            && let Some(path) = existing(self.lexer.file.parent())
+        {
+            return Found::File(path, 0);
+        }
+        let library = setup.toolchain.header(&request.name);
+        let searched = if library.is_some() { &setup.config.include_folders } else { &setup.folders };
+        let mut folders = searched.iter().copied().enumerate().skip(if request.next { self.next_folder } else { 0 });
+        let found = folders.find_map(|(index, folder)| Some((existing(folder)?, index + 1)));
+        match (found, library) {
+            (Some((path, _)), Some(headers)) if setup.toolchain.is_installed(path, setup.source) => Found::Library(headers),
+            (Some((path, next_folder)), _) => Found::File(path, next_folder),
+            (None, library) => library.map_or(Found::Nothing, Found::Library),
+        }
+    }
+
+    fn lack(&mut self, span: Span, message: String) {
+        self.lack_for(Gap::new(span, message));
+    }
+
+    fn lack_for(&mut self, gap: Arc<Gap>) {
+        self.output.gaps.push(gap);
+        self.output.lacks_header = true;
+        self.unit.macros.set(open_marker(), Macro::marker(true));
+    }
+
+    pub(super) fn include(&mut self, path: FilePath, next_folder: usize, span: Span) -> Outcome<()> {
+        if self.unit.macros.is_defined(once_marker(path)) {
+            return Ok(());
+        }
+        let text = match self.reader.read(path) {
+            Ok(text) => text,
+            Err(ReadError::Ungenerated(gap)) => return Ok(self.lack_for(gap)),
+            Err(error) => return Ok(self.lack(span, format!("the header {} {error}", path.file_name()))),
+        };
+        if self.unit.include_depth >= MAX_NESTING {
+            return Err(self.too_deep("includes"));
+        }
+        self.spend(INCLUDE_COST + text.as_str().len() / BYTES_SKIPPED_PER_TOKEN)?;
+        let header = if self.lexer.traditional {
+            Arc::new(self.read_header(path, &text, next_folder, self.reader)?)
+        } else {
+            let variant = self.variant(path, &text, next_folder)?;
+            self.unit.macros.replay(&variant.macro_reads, &variant.changes);
+            variant.expanded.clone()
+        };
+        self.output.includes.push((self.output.tokens.len(), header));
+        Ok(())
+    }
+
+    fn variant(&mut self, path: FilePath, text: &Text, next_folder: usize) -> Outcome<Arc<Variant>> {
+        let cache = self.unit.setup.cache;
+        let context = mix(self.unit.setup.search_key, (next_folder, self.assumed));
+        if let Some(variant) = cache.find(path, context, self.unit, self.reader) {
+            self.spend(variant.cost)?;
+            return Ok(variant);
+        }
+        let (history, spent) = (self.unit.macros.history(), self.unit.spent);
+        let reader = self.reader.fork();
+        // The variant is stale once its own text changes, whoever reads it then.
+        drop(reader.read(path));
+        self.unit.macros.start_recording();
+        let expanded = self.read_header(path, text, next_folder, &reader);
+        let reads = reader.finish();
+        self.reader.absorb(&reads);
+        let (macro_reads, changes) = self.unit.macros.finish_recording(history);
+        let variant = Variant::new(context, expanded?, macro_reads, changes, reads, self.unit.spent - spent);
+        Ok(cache.insert(path, variant, self.reader))
+    }
+
+    fn read_header(
+        &mut self,
+        path: FilePath,
+        text: &Text,
+        next_folder: usize,
+        reader: &Reader,
+    ) -> Outcome<Expanded> {
+        self.unit.include_depth += 1;
+        let mut run = FileRun::new(self.unit, reader, path, text);
+        (run.next_folder, run.inherits_assumption, run.assumed) = (next_folder, self.assumed, self.assumed);
+        let expanded = run.finish();
+        self.unit.include_depth -= 1;
+        expanded
+    }
+}

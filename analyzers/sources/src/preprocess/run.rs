@@ -1,0 +1,253 @@
+//! The reading of one file, and the state that all files of a translation unit share.
+
+use std::sync::{Arc, OnceLock};
+
+use forelink_model::{BlindSpot, Certainty, FilePath, Gap, Hidden, Name, Reader, Span, Symbol, Text};
+use forelink_toolchain::Headers;
+
+use super::conditions::{Assumption, Conditional};
+use super::expand::Rescan;
+use super::lexer::{Kind, Lexer, Token, spelling};
+use super::macros::{Macro, MacroTable};
+use super::setup::Setup;
+use super::traditional::Writer;
+use crate::cfamily::Fragment;
+
+/// The tokens that a translation unit may read and make.
+pub const MAX_TOKENS: usize = 5_000_000;
+
+/// How deep includes, conditions, macros and parentheses may nest. GCC stops includes at the same depth.
+pub const MAX_NESTING: usize = 200;
+
+/// The error is a limit that was passed, after which nothing is known about the translation unit.
+pub type Outcome<T> = Result<T, Arc<Gap>>;
+
+/// Defined once an absent header or an unknown flag may have defined anything.
+pub fn open_marker() -> Name {
+    Name::from("<open>")
+}
+
+/// A file after preprocessing. Its headers are shared with all their other includers.
+#[derive(Default)]
+pub struct Expanded {
+    pub tokens: Vec<Token>,
+    /// Each header, with the index of the token that it precedes.
+    pub includes: Vec<(usize, Arc<Expanded>)>,
+    pub library_includes: Vec<LibraryInclude>,
+    /// Absent headers and `#error`s.
+    pub gaps: Vec<Arc<Gap>>,
+    pub lacks_header: bool,
+    pub assumptions: Vec<Assumption>,
+    /// It asked whether it is being compiled for a GPU.
+    pub reads_architecture: bool,
+    pub parsed: OnceLock<Fragment>,
+}
+
+/// An `#include` of a header that the catalog stands in for.
+pub struct LibraryInclude {
+    pub name: Name,
+    pub span: Span,
+    pub headers: Headers,
+    /// What merely including it refers to.
+    pub references: Vec<(Symbol, Certainty)>,
+    pub assumed: bool,
+}
+
+impl Expanded {
+    /// This file and all that it includes, each before its headers.
+    pub fn files(&self) -> Vec<&Self> {
+        let mut files = Vec::new();
+        let mut waiting = vec![self];
+        while let Some(file) = waiting.pop() {
+            files.push(file);
+            waiting.extend(file.includes.iter().rev().map(|(_, header)| &**header));
+        }
+        files
+    }
+
+    /// What preprocessing left unknown in the whole translation unit.
+    pub fn blind_spots(&self) -> Vec<BlindSpot> {
+        let files = self.files();
+        let gaps = files.iter().flat_map(|file| &file.gaps);
+        let mut spots: Vec<_> = gaps.map(|gap| BlindSpot { gap: gap.clone(), hides: Hidden::Nothing }).collect();
+        let assumptions = || files.iter().flat_map(|file| &file.assumptions);
+        if let Some(Assumption { span, tested, .. }) = assumptions().next() {
+            let message = format!(
+                "the outcome of a condition on `{tested}` was assumed, since an absent header or an unknown flag \
+                 may define it; supply the header or the flag"
+            );
+            let hides = super::hidden_names(assumptions().flat_map(|each| each.skipped.iter().copied()));
+            spots.push(BlindSpot { gap: Gap::new(*span, message), hides });
+        }
+        spots
+    }
+}
+
+pub struct Unit<'a> {
+    pub setup: &'a Setup<'a>,
+    pub macros: MacroTable,
+    pub spent: usize,
+    pub include_depth: usize,
+    /// Set in traditional mode, where the output is text.
+    pub writer: Option<Writer>,
+}
+
+pub struct FileRun<'r, 'a> {
+    pub unit: &'r mut Unit<'a>,
+    pub reader: &'r Reader<'r>,
+    pub text: &'r Text,
+    pub lexer: Lexer<'r>,
+    /// Where `#include_next` goes on in the search path.
+    pub next_folder: usize,
+    pub conditionals: Vec<Conditional>,
+    pub inherits_assumption: bool,
+    pub assumed: bool,
+    pub rescan: Rescan,
+    pub output: Expanded,
+    at_line_start: bool,
+}
+
+impl<'r, 'a> FileRun<'r, 'a> {
+    pub fn new(unit: &'r mut Unit<'a>, reader: &'r Reader<'r>, file: FilePath, text: &'r Text) -> Self {
+        Self {
+            lexer: Lexer::new(file, text.as_str(), unit.writer.is_some()),
+            unit,
+            reader,
+            text,
+            next_folder: 0,
+            conditionals: Vec::new(),
+            inherits_assumption: false,
+            assumed: false,
+            rescan: Rescan::default(),
+            output: Expanded::default(),
+            at_line_start: true,
+        }
+    }
+
+    pub fn finish(mut self) -> Outcome<Expanded> {
+        if self.lexer.traditional {
+            self.write_lines()?;
+        }
+        while let Some(token) = self.next_expanded()? {
+            if !self.is_library_decorator(&token) {
+                self.output.tokens.push(token);
+            }
+        }
+        self.output.tokens.shrink_to_fit();
+        Ok(self.output)
+    }
+
+    /// Whether a catalog header defines it as nothing, as with `CUDART_CB`.
+    fn is_library_decorator(&mut self, token: &Token) -> bool {
+        let is_shouted = token.is_identifier() && token.text.len() > 3 && !token.text.bytes().any(|byte| byte.is_ascii_lowercase());
+        is_shouted && self.unit.macros.library_macro(token.text, self.unit.setup).is_some_and(|value| value.is_empty())
+    }
+
+    /// The file's next token, after the directives that precede it.
+    pub(super) fn next_in_file(&mut self) -> Outcome<Option<Token>> {
+        let mut after_newline = false;
+        while !self.lexer.at_end() {
+            if std::mem::take(&mut self.at_line_start) && self.lexer.take_hash() {
+                if let Some(pragma) = self.directive()? {
+                    return Ok(Some(pragma));
+                }
+            } else if let Some(token) = self.lexer.on_line() {
+                self.spend(1)?;
+                let after_space = token.after_space || after_newline;
+                return Ok(Some(Token { assumed: self.assumed, after_space, ..token }));
+            }
+            self.lexer.next_line();
+            (self.at_line_start, after_newline) = (true, true);
+        }
+        Ok(None)
+    }
+
+    /// For a caller that reads lines itself, before it hands over in the middle of one.
+    pub(super) fn leave_line_start(&mut self) {
+        self.at_line_start = false;
+    }
+
+    /// Obeys what follows a `#`, and stays within its line. A pragma becomes a token.
+    pub(super) fn directive(&mut self) -> Outcome<Option<Token>> {
+        let Some(name) = self.lexer.on_line() else { return Ok(None) };
+        self.spend(1)?;
+        let mut ahead = self.lexer;
+        match name.as_str() {
+            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => self.conditional(name)?,
+            "include" | "include_next" | "import" => self.include_directive(name)?,
+            "define" => {
+                let line = self.lexer.rest_of_line();
+                self.spend(line.len())?;
+                if let Some((name, definition)) = Macro::parse(&line) {
+                    self.define(name, definition);
+                }
+            }
+            "undef" => {
+                if let Some(name) = self.lexer.on_line() {
+                    self.define(name.text, Macro::marker(false));
+                }
+            }
+            "error" => {
+                let said = spelling(&ahead.rest_of_line());
+                let message = format!("preprocessing reaches `#error {said}`; check the -D flags of this source");
+                self.output.gaps.push(Gap::new(name.span, message));
+                self.unit.macros.set(open_marker(), Macro::marker(true));
+            }
+            "pragma" => {
+                let words = self.lexer.rest_of_line();
+                let span = words.last().map_or(name.span, |last| name.span.cover(last.span));
+                return self.pragma(&words, Token { span, assumed: self.assumed, ..name });
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn define(&mut self, name: Name, mut definition: Macro) {
+        definition.assumed = self.assumed;
+        definition.conditions = self.conditionals.iter().flat_map(|open| open.tested.iter().copied()).collect();
+        if let Some(writer) = &mut self.unit.writer {
+            writer.watch(name);
+        }
+        self.unit.macros.set(name, definition);
+    }
+
+    /// Obeys the pragmas that are the preprocessor's, and passes on those that change the object.
+    pub(super) fn pragma(&mut self, words: &[Token], place: Token) -> Outcome<Option<Token>> {
+        let saved = |name: &Token| (Name::from(name.unquoted()), Name::from(&format!("<saved {}>", name.text)));
+        let (from, to) = match (words.first().map_or("", Token::as_str), words.get(2)) {
+            ("once", _) => {
+                self.unit.macros.set(super::include::once_marker(self.lexer.file), Macro::marker(true));
+                return Ok(None);
+            }
+            ("push_macro", Some(name)) => saved(name),
+            ("pop_macro", Some(name)) => (saved(name).1, saved(name).0),
+            ("omp" | "acc" | "weak" | "pack", _) if !self.lexer.traditional => {
+                let words: Vec<_> = self.expand_list(words)?.iter().map(Token::as_str).collect();
+                return Ok(Some(place.replaced(Kind::Pragma, &words.join(" "))));
+            }
+            _ => return Ok(None),
+        };
+        let value = self.unit.macros.get(from).map_or_else(|| Macro::marker(false), |value| (*value).clone());
+        self.unit.macros.set(to, value);
+        Ok(None)
+    }
+
+    pub(super) fn spend(&mut self, tokens: usize) -> Outcome<()> {
+        self.unit.spent += tokens;
+        if self.unit.spent <= MAX_TOKENS {
+            return Ok(());
+        }
+        Err(self.limit(format!("preprocessing passes the limit of {MAX_TOKENS} tokens")))
+    }
+
+    pub(super) fn too_deep(&self, what: &str) -> Arc<Gap> {
+        self.limit(format!("{what} nest deeper than the limit of {MAX_NESTING}"))
+    }
+
+    /// Placed in the source itself, so that it is the same whether or not its headers were cached.
+    fn limit(&self, message: String) -> Arc<Gap> {
+        let source = self.unit.setup.source;
+        Gap::new(Span::at(source, 0), format!("{message}, so {} was not read", source.file_name()))
+    }
+}

@@ -1,0 +1,61 @@
+//! What a compile's flags and its toolchain mean to the preprocessor.
+
+use std::sync::Arc;
+
+use forelink_model::{FilePath, Language, MacroFlag, Name, SourceConfig};
+use forelink_toolchain::{Headers, Toolchain};
+
+use super::cache::HeaderCache;
+use super::macros::{Changes, Macro, Macros, mix};
+use super::run::open_marker;
+
+pub struct Setup<'a> {
+    pub source: FilePath,
+    pub config: &'a SourceConfig,
+    pub toolchain: &'a Toolchain,
+    pub cache: &'a HeaderCache,
+    /// The value of `__CUDA_ARCH__`, in a pass for the device.
+    pub architecture: Option<u16>,
+    /// The flags' folders, then the system's.
+    pub(super) folders: Vec<FilePath>,
+    /// A hash of all that a header depends on, apart from macros and files.
+    pub(super) search_key: u64,
+}
+
+impl<'a> Setup<'a> {
+    pub fn new(
+        source: FilePath,
+        config: &'a SourceConfig,
+        toolchain: &'a Toolchain,
+        cache: &'a HeaderCache,
+        architecture: Option<u16>,
+    ) -> Self {
+        let mut folders = config.include_folders.clone();
+        folders.extend(toolchain.system_include_folders());
+        let libraries = (&config.mpi, config.cuda.version, config.compiler_version, config.vendor);
+        let search_key = mix(0, (&folders, config.language, config.has_unknown_flags, libraries));
+        Self { source, config, toolchain, cache, architecture, folders, search_key }
+    }
+
+    /// The compiler's own macros, then those of the flags.
+    pub(super) fn predefined(&self) -> [Arc<Changes>; 2] {
+        let traditional = self.config.language == Language::Fortran;
+        let define = |flag: &str| Macro::from_flag(flag, traditional).map(|(name, made)| (name, made.seal()));
+        let own = self.toolchain.predefined_macros(self.config);
+        let own = self.cache.macro_set(mix(0, &own), || {
+            Changes::new(own.iter().filter_map(|flag| define(flag)).collect(), Headers::default())
+        });
+        let mut flags = Macros::default();
+        flags.extend(self.architecture.and_then(|number| define(&format!("__CUDA_ARCH__={number}"))));
+        flags.extend(self.config.has_unknown_flags.then(|| (open_marker(), Macro::marker(true).seal())));
+        flags.extend(self.config.macros.iter().filter_map(|flag| match flag {
+            MacroFlag::Define(flag) => define(flag),
+            MacroFlag::Undefine(name) => Some((*name, Macro::marker(false).seal())),
+        }));
+        [own, Changes::new(flags, self.toolchain.implicit_headers(self.config))]
+    }
+
+    pub(super) fn library_macro(&self, name: Name, headers: Headers) -> Option<Name> {
+        self.toolchain.header_macro(&name, headers, self.config)
+    }
+}

@@ -1,0 +1,178 @@
+//! The traditional mode that Fortran compilers use: text in, text out, with every column kept.
+
+use std::ops::Range;
+
+use forelink_model::{BlindSpot, FilePath, Name, Span};
+
+use super::lexer::{is_identifier_byte, spelling};
+use super::run::{FileRun, Outcome};
+
+/// The text that one token's worth of the budget pays for.
+const BYTES_PER_TOKEN: usize = 16;
+
+/// A Fortran source after preprocessing, with its source map.
+#[derive(Debug)]
+pub struct Preprocessed {
+    /// Headers are pasted in. One that was not found has become a Fortran `include` line.
+    pub text: String,
+    pub blind_spots: Vec<BlindSpot>,
+    source: FilePath,
+    pieces: Vec<Piece>,
+}
+
+/// A stretch of the output, which ends where the next begins.
+#[derive(Clone, Copy, Debug)]
+struct Piece {
+    start: usize,
+    origin: Span,
+    /// It is a copy of `origin`, and not what a macro there made.
+    verbatim: bool,
+    assumed: bool,
+}
+
+impl Preprocessed {
+    fn piece_at(&self, offset: usize) -> Option<&Piece> {
+        self.pieces.get(self.pieces.partition_point(|piece| piece.start <= offset).checked_sub(1)?)
+    }
+
+    /// Where a part of the text came from. What a macro made maps to the macro's use.
+    pub fn span(&self, range: Range<usize>) -> Span {
+        let place = |within: usize, offset: usize| {
+            let piece = self.piece_at(within)?;
+            let moved = (piece.origin.start as usize + offset - piece.start).min(piece.origin.end as usize);
+            Some(if piece.verbatim { Span::at(piece.origin.file, moved) } else { piece.origin })
+        };
+        let first = place(range.start, range.start).unwrap_or(Span::at(self.source, 0));
+        let last = (!range.is_empty()).then(|| place(range.end - 1, range.end)).flatten();
+        last.map_or(first, |last| first.cover(last))
+    }
+
+    /// Whether these very bytes stand together in one file, and so can be edited.
+    pub fn is_verbatim(&self, range: Range<usize>) -> bool {
+        let last = self.piece_at(range.end.saturating_sub(1).max(range.start));
+        last.is_some_and(|piece| piece.verbatim && piece.start <= range.start)
+    }
+
+    /// Whether the text here rests on an assumed condition.
+    pub fn is_assumed(&self, offset: usize) -> bool {
+        self.piece_at(offset).is_some_and(|piece| piece.assumed)
+    }
+}
+
+pub struct Writer {
+    pub output: Preprocessed,
+    /// For each first byte, the lengths of the macros' names. It spares most identifiers a look-up.
+    lengths: [u64; 256],
+}
+
+impl Writer {
+    pub fn new(source: FilePath) -> Self {
+        let output = Preprocessed { text: String::new(), blind_spots: Vec::new(), source, pieces: Vec::new() };
+        let mut writer = Self { output, lengths: [0; 256] };
+        ["__FILE__", "__LINE__", "__DATE__", "__TIME__"].into_iter().for_each(|name| writer.watch(name.into()));
+        writer
+    }
+
+    pub fn watch(&mut self, name: Name) {
+        if let Some(first) = name.bytes().next() {
+            self.lengths[usize::from(first)] |= 1 << (name.len() % 64);
+        }
+    }
+
+    fn may_be_macro(&self, first: u8, length: usize) -> bool {
+        self.lengths[usize::from(first)] & (1 << (length % 64)) != 0
+    }
+
+    fn push(&mut self, text: &str, origin: Span, verbatim: bool, assumed: bool) {
+        let Preprocessed { text: output, pieces, .. } = &mut self.output;
+        match pieces.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last)
+                if verbatim && last.verbatim && last.assumed == assumed && last.origin.at_end() == origin.at_start() =>
+            {
+                last.origin.end = origin.end;
+            }
+            _ => pieces.push(Piece { start: output.len(), origin, verbatim, assumed }),
+        }
+        output.push_str(text);
+    }
+}
+
+impl FileRun<'_, '_> {
+    pub(super) fn write_lines(&mut self) -> Outcome<()> {
+        self.spend(self.lexer.text.len() / BYTES_PER_TOKEN)?;
+        self.leave_line_start();
+        while !self.lexer.at_end() {
+            if self.lexer.take_hash() {
+                self.directive()?;
+                self.lexer.next_line();
+            } else {
+                self.write_line()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_line(&mut self) -> Outcome<()> {
+        let mut copied = self.lexer.offset;
+        while let Some(byte) = self.lexer.byte(0).filter(|&byte| byte != b'\n') {
+            let before = self.lexer;
+            match byte {
+                b'"' | b'\'' => drop(self.lexer.quoted(byte)),
+                b'/' | b'\\' if self.lexer.skip_comment() || self.lexer.skip_splice() => {
+                    self.copy(copied..before.offset);
+                    copied = self.lexer.offset;
+                }
+                _ if is_identifier_byte(byte) && !byte.is_ascii_digit() => {
+                    self.lexer.skip_identifier();
+                    let length = self.lexer.offset - before.offset;
+                    if self.unit.writer.as_ref().is_some_and(|writer| writer.may_be_macro(byte, length)) {
+                        self.copy(copied..before.offset);
+                        self.lexer = before;
+                        self.write_identifier()?;
+                        copied = self.lexer.offset;
+                    }
+                }
+                _ => self.lexer.offset += 1,
+            }
+        }
+        if self.lexer.at_end() {
+            self.copy(copied..self.lexer.offset);
+            self.write("\n", Span::at(self.lexer.file, self.lexer.offset), false);
+        } else {
+            self.lexer.offset += 1;
+            self.copy(copied..self.lexer.offset);
+        }
+        Ok(())
+    }
+
+    fn write_identifier(&mut self) -> Outcome<()> {
+        let Some(token) = self.lexer.on_line() else { return Ok(()) };
+        match &self.expand_use(token)?[..] {
+            [same] if same.text == token.text && !same.assumed => self.copy(token.span.range()),
+            tokens => {
+                let text = spelling(tokens);
+                self.spend(text.len() / BYTES_PER_TOKEN)?;
+                let origin = token.span.cover(Span::at(self.lexer.file, self.lexer.offset));
+                self.write(&text, origin, tokens.iter().any(|token| token.assumed));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_include(&mut self, name: &str, origin: Span) {
+        self.write(&format!("      include \"{name}\"\n"), origin, false);
+    }
+
+    fn write(&mut self, text: &str, origin: Span, assumed: bool) {
+        if let Some(writer) = &mut self.unit.writer {
+            writer.push(text, origin, false, assumed || self.assumed);
+        }
+    }
+
+    fn copy(&mut self, range: Range<usize>) {
+        if let (Some(writer), Some(text)) = (&mut self.unit.writer, self.lexer.text.get(range.clone())) {
+            writer.push(text, Span::new(self.lexer.file, range), true, self.assumed);
+        }
+    }
+}
