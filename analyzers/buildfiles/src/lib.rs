@@ -6,6 +6,7 @@ mod notes;
 mod recorder;
 mod shell;
 mod traced;
+mod wildcard;
 
 use std::sync::Arc;
 

@@ -1,13 +1,20 @@
 //! Turns the commands that the front ends predict into a plan, and follows what they write.
 
+mod arguments;
+mod steps;
+mod tree;
+
 use std::sync::Arc;
 
-use forelink_model::{
-    BuildFault, Command, Content, FileKind, FilePath, Gap, Generated, Name, Plan, Reader, Span, StepId,
-};
+pub(crate) use arguments::{launcher_words, program_name};
+use forelink_model::{BuildFault, FilePath, Gap, Name, Plan, Reader, SourceConfig, Span, StepId};
 use forelink_toolchain::Toolchain;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+pub(crate) use steps::is_optional;
+pub(crate) use tree::Writes;
 
-use crate::notes::{Author, CommandNote, Notes};
+use crate::notes::{Author, Notes};
 use crate::{Build, BuildOptions};
 
 /// How deep scripts, makes and CMake runs may call each other.
@@ -24,18 +31,31 @@ pub(crate) struct Recorder<'a> {
     pub author: Author,
     pub goal: Option<Name>,
     pub configuration: Option<Name>,
+    /// What the shells of this build have done, counted against their limit.
+    pub shell_work: usize,
     plan: Plan,
+    tree: tree::Tree,
+    known_steps: FxHashMap<steps::Identity, Vec<StepId>>,
+    configs: FxHashSet<Arc<SourceConfig>>,
+    gaps: IndexSet<Arc<Gap>, FxBuildHasher>,
+    covers: IndexSet<FilePath, FxBuildHasher>,
+    cmake_folders: FxHashSet<FilePath>,
     depth: usize,
 }
 
 impl<'a> Recorder<'a> {
     pub fn new(options: &'a BuildOptions, toolchain: &'a Toolchain, reader: &'a Reader<'a>) -> Self {
-        let (notes, plan) = (Notes::default(), Plan::default());
-        Self { options, toolchain, reader, notes, author: Author::Script, goal: None, configuration: None, plan, depth: 0 }
+        Self {
+            options, toolchain, reader, notes: Notes::default(), author: Author::Script, goal: None, configuration: None,
+            shell_work: 0, plan: Plan::default(), tree: tree::Tree::default(), known_steps: FxHashMap::default(),
+            configs: FxHashSet::default(), gaps: IndexSet::default(), covers: IndexSet::default(),
+            cmake_folders: FxHashSet::default(), depth: 0,
+        }
     }
 
     pub fn finish(self) -> Build {
-        Build { plan: self.plan, notes: self.notes }
+        let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
+        Build { plan: Plan { gaps, covers, ..self.plan }, notes: self.notes }
     }
 
     /// The steps so far.
@@ -43,28 +63,20 @@ impl<'a> Recorder<'a> {
         &self.plan
     }
 
-    /// Records a compiler, archiver, linker or launcher command, and gives its steps: the earlier ones
-    /// where an equal command had equal inputs, and none for any other program.
-    pub fn record(&mut self, command: Command) -> Vec<StepId> {
-        self.record_noted(command, CommandNote::default())
-    }
-
-    pub fn record_noted(&mut self, _command: Command, _note: CommandNote) -> Vec<StepId> {
-        Vec::new()
-    }
-
     /// Reports a gap, once. The gaps in a recorded command's words are reported without this.
     pub fn gap(&mut self, gap: Arc<Gap>) {
-        self.plan.gaps.push(gap);
+        self.gaps.insert(gap);
     }
 
     pub fn fault(&mut self, fault: BuildFault) {
-        self.plan.faults.push(fault);
+        if !self.plan.faults.contains(&fault) {
+ self.plan.faults.push(fault);
+}
     }
 
     /// Marks a build file as part of this build.
     pub fn cover(&mut self, file: FilePath) {
-        self.plan.covers.push(file);
+        self.covers.insert(file);
     }
 
     /// Runs a script, make or CMake that the command at `span` starts. Past the limit it is a gap.
@@ -81,59 +93,12 @@ impl<'a> Recorder<'a> {
         Some(result)
     }
 
-    /// Makes all that has been written so far the fallback: call it after the default goal.
-    pub fn keep_as_fallback(&mut self) {}
-
-    /// Forgets what was written since [`Recorder::keep_as_fallback`]: call it before each further goal.
-    pub fn clean_tree(&mut self) {}
-
-    /// Whether the current goal has written `path` and not removed it. The fallback does not count.
-    pub fn is_written(&self, _path: FilePath) -> bool {
-        false
+    /// A `make` in this folder runs the build that CMake configured there.
+    pub fn mark_cmake_build_folder(&mut self, folder: FilePath) {
+        self.cmake_folders.insert(folder);
     }
 
-    /// The step that last wrote `path`, through any copies and links.
-    pub fn maker_of(&self, _path: FilePath) -> Option<StepId> {
-        None
-    }
-
-    /// What is at `path` now: written by this goal, by the fallback, or on disk. Leftover objects are not.
-    pub fn kind(&self, path: FilePath) -> Option<FileKind> {
-        self.reader.kind(path)
-    }
-
-    pub fn read(&self, path: FilePath) -> Content {
-        self.reader.read(path)
-    }
-
-    /// As [`Recorder::kind`] sees a folder, sorted by name.
-    pub fn list(&self, folder: FilePath) -> Vec<(Name, FileKind)> {
-        self.reader.list(folder).to_vec()
-    }
-
-    /// The paths that match a shell pattern, sorted, and spelt as the pattern is: relative or absolute.
-    pub fn glob(&self, _folder: FilePath, _pattern: &str) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Writes a file that is no step's output. Unknown content is `Err(ReadError::Ungenerated(gap))`.
-    pub fn generate(&mut self, path: FilePath, content: Content, span: Span) {
-        self.plan.generated.insert(path, Generated { content, span });
-    }
-
-    /// Copies or links a file, be it a product or text.
-    pub fn copy(&mut self, _from: FilePath, _to: FilePath, _span: Span) {}
-
-    pub fn make_folder(&mut self, _path: FilePath) {}
-
-    /// Removes a file, or a folder with all below it.
-    pub fn remove(&mut self, _path: FilePath) {}
-
-    /// A command that was not evaluated ran in `folder`, so an absent file below it may exist.
-    pub fn may_write_within(&mut self, _folder: FilePath, _gap: Arc<Gap>) {}
-
-    /// Why `path` may exist although [`Recorder::kind`] finds nothing.
-    pub fn may_be_written(&self, _path: FilePath) -> Option<Arc<Gap>> {
-        None
+    pub fn is_cmake_build_folder(&self, folder: FilePath) -> bool {
+        self.cmake_folders.contains(&folder)
     }
 }

@@ -60,3 +60,29 @@ pub(crate) fn capture(_recorder: &mut Recorder, line: &Traced, place: &Place) ->
 pub(crate) fn capture_pipeline(recorder: &mut Recorder, _commands: &[Vec<Word>], place: &Place) -> Captured {
     capture(recorder, &Traced::default(), place)
 }
+
+/// The words of a text in which only quotes and backslashes are special, as in a response file.
+pub(crate) fn split_quoted(text: &Traced) -> Vec<Word> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<Traced>, None);
+    let mut characters = text.as_str().char_indices();
+    while let Some((at, character)) = characters.next() {
+        let kept = match character {
+            '\\' if quote != Some('\'') => characters.next().filter(|(_, next)| *next != '\n'),
+            '"' | '\'' if quote.is_none_or(|open| open == character) => {
+                quote = quote.xor(Some(character));
+                word.get_or_insert_default();
+                None
+            }
+            _ if quote.is_none() && character.is_ascii_whitespace() => {
+                words.extend(word.take().map(|word| word.to_word()));
+                None
+            }
+            _ => Some((at, character)),
+        };
+        if let Some((at, character)) = kept {
+            word.get_or_insert_default().push_slice(text, at..at + character.len_utf8());
+        }
+    }
+    words.extend(word.map(|word| word.to_word()));
+    words
+}

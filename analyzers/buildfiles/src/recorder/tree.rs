@@ -1,0 +1,342 @@
+//! The files as the build has left them so far: what it wrote, laid over the disk.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use forelink_model::{Content, FileKind, FilePath, Gap, Generated, Name, ReadError, Span, StepId};
+use rustc_hash::FxHashMap;
+
+use super::Recorder;
+use crate::wildcard;
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// How many folders one pattern or one copied tree may visit.
+const MAX_VISITED_FOLDERS: usize = 20_000;
+
+#[derive(Clone, Debug)]
+pub(super) enum Node {
+    Product(StepId),
+    Text(Generated),
+    /// A copy of this file of the disk.
+    Copy(FilePath, Span),
+    Link(FilePath, Span),
+    Folder,
+    Removed,
+}
+
+#[derive(Clone, Debug)]
+enum Change {
+    Put(FilePath, Node),
+    Obscure(FilePath, Arc<Gap>),
+}
+
+/// What one goal has done to the files.
+#[derive(Default)]
+struct Layer {
+    nodes: FxHashMap<FilePath, Node>,
+    children: FxHashMap<FilePath, Vec<FilePath>>,
+    /// Folders in which commands that were not evaluated ran.
+    obscured: FxHashMap<FilePath, Arc<Gap>>,
+    journal: Vec<Change>,
+}
+
+#[derive(Default)]
+pub(super) struct Tree {
+    current: Layer,
+    fallback: Option<Layer>,
+    /// Text that no compile has had the chance to read yet.
+    unread: Vec<FilePath>,
+    has_links: bool,
+}
+
+/// A moment in the current goal.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark(usize);
+
+#[derive(Clone, Default)]
+pub(crate) struct Writes(Vec<Change>);
+
+impl Tree {
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        std::iter::once(&self.current).chain(&self.fallback)
+    }
+
+    fn node(&self, path: FilePath) -> Option<&Node> {
+        self.layers().find_map(|layer| layer.nodes.get(&path))
+    }
+
+    /// Follows the symbolic links that the build has made.
+    fn resolve(&self, mut path: FilePath) -> FilePath {
+        for _ in 0..if self.has_links { MAX_LINKS } else { 0 } {
+            let linked = path.ancestors().find_map(|above| match self.node(above) {
+                Some(Node::Link(target, _)) => Some(target.join(&path.relative_to(above))),
+                _ => None,
+            });
+            let Some(target) = linked else { break };
+            path = target;
+        }
+        path
+    }
+
+    pub fn put(&mut self, path: FilePath, node: Node) {
+        self.current.journal.push(Change::Put(path, node.clone()));
+        self.has_links |= matches!(node, Node::Link(..));
+        if matches!(node, Node::Text(_) | Node::Copy(..) | Node::Link(..)) {
+            self.unread.push(path);
+        }
+        let (exists, mut path, mut node) = (!matches!(node, Node::Removed), path, node);
+        loop {
+            let parent = path.parent();
+            if self.current.nodes.insert(path, node).is_none() && parent != path {
+                self.current.children.entry(parent).or_default().push(path);
+            }
+            if !exists || !matches!(self.current.nodes.get(&parent), None | Some(Node::Removed)) {
+                return;
+            }
+            (path, node) = (parent, Node::Folder);
+        }
+    }
+
+    pub fn has_fallback(&self) -> bool {
+        self.fallback.is_some()
+    }
+}
+
+/// What a compiler leaves behind is never taken from the disk: each goal starts from a clean tree.
+fn is_leftover(name: &str) -> bool {
+    [".o", ".obj", ".mod", ".smod"].iter().any(|suffix| name.ends_with(suffix))
+}
+
+impl Recorder<'_> {
+    /// Makes all that has been written so far the fallback: call it after the default goal.
+    pub fn keep_as_fallback(&mut self) {
+        let newer = std::mem::take(&mut self.tree.current);
+        if let Some(older) = self.tree.fallback.take() {
+            self.tree.current = older;
+            self.replay(&Writes(newer.journal));
+            self.tree.fallback = Some(std::mem::take(&mut self.tree.current));
+        } else {
+            self.tree.fallback = Some(newer);
+        }
+    }
+
+    /// Forgets what was written since [`Recorder::keep_as_fallback`]: call it before each further goal.
+    pub fn clean_tree(&mut self) {
+        self.tree.current = Layer::default();
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.tree.current.journal.len())
+    }
+
+    pub fn writes_since(&self, mark: Mark) -> Writes {
+        Writes(self.tree.current.journal.get(mark.0..).unwrap_or_default().to_vec())
+    }
+
+    /// Does to the files again what an earlier goal did.
+    pub fn replay(&mut self, writes: &Writes) {
+        for change in &writes.0 {
+            match change.clone() {
+                Change::Put(path, node) => self.tree.put(path, node),
+                Change::Obscure(folder, gap) => self.may_write_within(folder, gap),
+            }
+        }
+    }
+
+    /// Whether the current goal has written `path` and not removed it. The fallback does not count.
+    pub fn is_written(&self, path: FilePath) -> bool {
+        !matches!(self.tree.current.nodes.get(&path), None | Some(Node::Removed))
+    }
+
+    /// The step that last wrote `path`, through any copies and links.
+    pub fn maker_of(&self, path: FilePath) -> Option<StepId> {
+        match self.tree.node(self.tree.resolve(path)) {
+            Some(Node::Product(step)) => Some(*step),
+            _ => None,
+        }
+    }
+
+    /// The file of the disk that `path` is a copy of or a link to.
+    pub(super) fn original_of(&self, path: FilePath) -> Option<FilePath> {
+        let resolved = self.tree.resolve(path);
+        match self.tree.node(resolved) {
+            Some(Node::Copy(original, _)) => Some(*original),
+            None if resolved != path => Some(resolved),
+            _ => None,
+        }
+    }
+
+    /// What is at `path` now: written by this goal, by the fallback, or on disk. Leftover objects are not.
+    pub fn kind(&self, path: FilePath) -> Option<FileKind> {
+        let path = self.tree.resolve(path);
+        match self.tree.node(path) {
+            None => self.reader.kind(path).filter(|&kind| kind != FileKind::File || !is_leftover(path.as_str())),
+            Some(Node::Removed | Node::Link(..)) => None,
+            Some(Node::Folder) => Some(FileKind::Folder),
+            Some(_) => Some(FileKind::File),
+        }
+    }
+
+    pub fn is_folder(&self, path: FilePath) -> bool {
+        self.kind(path) == Some(FileKind::Folder)
+    }
+
+    pub fn read(&self, path: FilePath) -> Content {
+        let path = self.tree.resolve(path);
+        match self.tree.node(path) {
+            None => self.reader.read(path),
+            Some(Node::Copy(original, _)) => self.reader.read(*original),
+            // What an earlier build left there is the best guess at content that cannot be predicted.
+            Some(Node::Text(text)) => text.content.clone().or_else(|error| self.reader.read(path).or(Err(error))),
+            Some(Node::Product(_)) => Err(ReadError::Binary),
+            Some(Node::Folder) => Err(ReadError::NotAFile),
+            Some(Node::Removed | Node::Link(..)) => Err(ReadError::Absent),
+        }
+    }
+
+    /// As [`Recorder::kind`] sees a folder, sorted by name.
+    pub fn list(&self, folder: FilePath) -> Vec<(Name, FileKind)> {
+        let folder = self.tree.resolve(folder);
+        let on_disk = self.reader.list(folder);
+        let on_disk = on_disk.iter().copied().filter(|(name, kind)| *kind != FileKind::File || !is_leftover(name));
+        let mut written = self.tree.layers().filter_map(|layer| layer.children.get(&folder)).flatten().peekable();
+        if written.peek().is_none() {
+            return on_disk.collect();
+        }
+        let mut entries: BTreeMap<_, _> = on_disk.collect();
+        for &path in written {
+            match self.kind(path) {
+                Some(kind) => entries.insert(path.file_name().into(), kind),
+                None => entries.remove(&Name::from(path.file_name())),
+            };
+        }
+        entries.into_iter().collect()
+    }
+
+    /// The paths that match a shell pattern, sorted, and spelt as the pattern is: relative or absolute.
+    pub fn glob(&self, folder: FilePath, pattern: &str) -> Vec<String> {
+        let mut found = vec![String::new()];
+        for (index, part) in pattern.split('/').enumerate() {
+            if index > 0 {
+                found.iter_mut().for_each(|path| path.push('/'));
+            }
+            if !wildcard::has_wildcard(part) {
+                let plain = wildcard::unescape(part);
+                found.iter_mut().for_each(|path| path.push_str(&plain));
+                continue;
+            }
+            let wanted = |name: &str| (!name.starts_with('.') || part.starts_with('.')) && wildcard::matches(part, name);
+            let within = |above: &String| -> Vec<String> {
+                let entries = self.list(folder.join(above));
+                entries.iter().filter(|(name, _)| wanted(name)).map(|(name, _)| format!("{above}{name}")).collect()
+            };
+            found = found.iter().take(MAX_VISITED_FOLDERS).flat_map(within).collect();
+        }
+        found.retain(|path| self.kind(folder.join(path)).is_some_and(|kind| kind == FileKind::Folder || !path.ends_with('/')));
+        found.sort_unstable();
+        found
+    }
+
+    /// `top` and all below it, each folder before its entries, with its depth.
+    pub fn walk(&self, top: FilePath, max_depth: usize) -> Vec<(FilePath, FileKind, usize)> {
+        let mut pending: Vec<_> = self.kind(top).map(|kind| (top, kind, 0)).into_iter().collect();
+        let (mut found, mut visited) = (Vec::new(), 0);
+        while let Some((path, kind, depth)) = pending.pop() {
+            found.push((path, kind, depth));
+            if kind == FileKind::Folder && depth < max_depth.min(MAX_LINKS) && visited < MAX_VISITED_FOLDERS {
+                visited += 1;
+                pending.extend(self.list(path).iter().rev().map(|(name, kind)| (path.join(name), *kind, depth + 1)));
+            }
+        }
+        found
+    }
+
+    /// Writes a file that is no step's output. Unknown content is `Err(ReadError::Ungenerated(gap))`.
+    pub fn generate(&mut self, path: FilePath, content: Content, span: Span) {
+        self.tree.put(self.tree.resolve(path), Node::Text(Generated { content, span }));
+    }
+
+    /// Copies a product, a text file, or a folder with all below it.
+    pub fn copy(&mut self, from: FilePath, to: FilePath, span: Span) {
+        if to.is_within(from) {
+            return;
+        }
+        let files = self.walk(from, usize::MAX);
+        if files.is_empty() && self.reader.is_file(from) {
+            self.tree.put(to, Node::Copy(from, span));
+        } else if files.is_empty() {
+            let absent = || Gap::new(span, format!("`{}` is copied, and is not there", from.file_name()));
+            let gap = self.may_be_written(from).unwrap_or_else(absent);
+            self.may_write_within(to, gap.clone());
+            self.generate(to, Err(ReadError::Ungenerated(gap)), span);
+        }
+        for (path, kind, _) in files {
+            let source = self.tree.resolve(path);
+            let on_disk = if kind == FileKind::Folder { Node::Folder } else { Node::Copy(source, span) };
+            let node = self.tree.node(source).cloned().unwrap_or(on_disk);
+            self.tree.put(to.join(&path.relative_to(from)), node);
+        }
+    }
+
+    /// Makes a symbolic link, whose target may be written later.
+    pub fn link(&mut self, target: FilePath, link: FilePath, span: Span) {
+        if target != link {
+            self.tree.put(link, Node::Link(target, span));
+        }
+    }
+
+    pub fn make_folder(&mut self, path: FilePath) {
+        if self.kind(path).is_none() {
+            self.tree.put(path, Node::Folder);
+        }
+    }
+
+    /// Removes a file, or a folder with all below it.
+    pub fn remove(&mut self, path: FilePath) {
+        // `rm -rf $UNSET/` must not make forelink list the whole disk.
+        let is_link = matches!(self.tree.node(path), Some(Node::Link(..)));
+        if is_link || path.ancestors().count() <= 2 {
+            return self.tree.put(path, Node::Removed);
+        }
+        for (below, ..) in self.walk(path, usize::MAX) {
+            self.tree.put(below, Node::Removed);
+        }
+    }
+
+    /// A command that was not evaluated ran in `folder`, so an absent file below it may exist.
+    pub fn may_write_within(&mut self, folder: FilePath, gap: Arc<Gap>) {
+        self.tree.current.journal.push(Change::Obscure(folder, gap.clone()));
+        self.tree.current.obscured.insert(folder, gap);
+    }
+
+    /// Why `path` may exist although [`Recorder::kind`] finds nothing.
+    pub fn may_be_written(&self, path: FilePath) -> Option<Arc<Gap>> {
+        if self.tree.layers().all(|layer| layer.obscured.is_empty()) {
+            return None;
+        }
+        path.ancestors().find_map(|above| self.tree.layers().find_map(|layer| layer.obscured.get(&above)).cloned())
+    }
+
+    /// Puts the text written so far into the plan. Only a compile calls this, so that what a goal such as
+    /// `format` does to the sources is never seen.
+    pub(super) fn publish_text(&mut self) {
+        for path in std::mem::take(&mut self.tree.unread) {
+            let span = match self.tree.node(path) {
+                Some(Node::Text(Generated { span, .. }) | Node::Copy(_, span) | Node::Link(_, span)) => *span,
+                _ => continue,
+            };
+            let content = match (self.read(path), self.plan.generated.get(&path).map(|old| &old.content)) {
+                (Ok(new), Some(Ok(old))) if !new.as_str().starts_with(old.as_str()) => {
+                    let message = format!("the build writes `{}` more than once, with different text", path.file_name());
+                    Err(ReadError::Ungenerated(Gap::new(span, message)))
+                }
+                (_, Some(Err(_))) => continue,
+                (content @ (Ok(_) | Err(ReadError::Ungenerated(_))), _) => content,
+                _ => continue,
+            };
+            self.plan.generated.insert(path, Generated { content, span });
+        }
+    }
+}
