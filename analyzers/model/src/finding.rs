@@ -110,6 +110,11 @@ impl Finding {
         }
     }
 
+    /// Its own place, then the related ones.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        std::iter::once(self.span).chain(self.related.iter().map(|related| related.span))
+    }
+
     pub fn at_most(mut self, severity: Severity) -> Self {
         self.severity = self.severity.min(severity);
         self

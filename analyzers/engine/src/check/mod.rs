@@ -1,0 +1,207 @@
+//! Checks every build, reusing what an earlier round found.
+
+mod planning;
+mod project;
+mod sources;
+mod unplanned;
+mod verdicts;
+
+use std::sync::Arc;
+
+use forelink_buildfiles::Entry;
+use forelink_linker::Linker;
+use forelink_model::{FilePath, Files, Finding, Name, Objects, Plan, Reads, Span, StepId};
+use forelink_rules::Context;
+use forelink_toolchain::Toolchain;
+pub(crate) use planning::Planned;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use sources::Compiled;
+pub(crate) use unplanned::Unplanned;
+pub use verdicts::Verdict;
+
+use crate::control::contained;
+use crate::inventory::Inventory;
+use crate::setup::Setup;
+use crate::{Control, Phase};
+use project::Neighbourhood;
+
+/// What has happened to the files since the last round.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Changes {
+    /// These paths, with the folders above them.
+    Only(FxHashSet<FilePath>),
+    #[default]
+    Any,
+}
+
+impl Changes {
+    pub fn none() -> Self {
+        Self::Only(FxHashSet::default())
+    }
+
+    pub fn add(&mut self, path: FilePath) {
+        if let Self::Only(paths) = self {
+            paths.extend(path.ancestors());
+        }
+    }
+
+    pub fn spare(&self, reads: &Reads, files: &Files) -> bool {
+        match self {
+            Self::Only(paths) => reads.survive(paths, files),
+            Self::Any => reads.hold(files),
+        }
+    }
+
+    fn may_touch(&self, file: FilePath) -> bool {
+        match self {
+            Self::Only(paths) => paths.contains(&file),
+            Self::Any => true,
+        }
+    }
+}
+
+/// What one analysis works from.
+pub(crate) struct Round<'a> {
+    pub setup: &'a Setup,
+    pub inventory: &'a Inventory,
+    pub files: &'a Files,
+    pub changes: &'a Changes,
+    pub control: &'a Control,
+    /// A first analysis runs to its end, or steady typing would keep it from ever finishing.
+    pub cancellable: bool,
+}
+
+impl Round<'_> {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellable && self.control.is_cancelled()
+    }
+}
+
+/// One build under one configuration, and what was found in it.
+pub struct CheckedBuild {
+    pub(crate) planned: Arc<Planned>,
+    /// With the files that the build generates.
+    pub files: Files,
+    pub objects: Objects,
+    compiled: Compiled,
+    /// One for each step.
+    verdicts: Vec<Arc<Verdict>>,
+    /// What belongs to no one step: the build files' own faults, and launches.
+    pub(crate) overall: Arc<Verdict>,
+}
+
+impl CheckedBuild {
+    /// The top build file.
+    pub fn entry(&self) -> Entry {
+        self.planned.entry
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.planned.build.plan
+    }
+
+    /// Its name in `forelink.toml`.
+    pub fn configuration(&self) -> Option<Name> {
+        self.planned.configuration.name
+    }
+
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.planned.configuration.toolchain
+    }
+
+    /// Outcomes are not kept between analyses: this simulates the links that it is asked about.
+    pub fn linker(&self) -> Linker<'_> {
+        Linker::new(self.plan(), &self.objects, self.toolchain())
+    }
+
+    /// Before suppressions, settings and baselines.
+    pub fn verdict(&self, step: StepId) -> &Verdict {
+        &self.verdicts[step.0 as usize]
+    }
+
+    pub(crate) fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts.iter().chain([&self.overall]).map(|verdict| &**verdict)
+    }
+
+    pub(crate) fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.verdicts().flat_map(|verdict| &verdict.findings)
+    }
+
+    /// Everything that was asked of the file system.
+    pub(crate) fn reads(&self) -> impl Iterator<Item = &Reads> {
+        std::iter::once(&self.planned.reads).chain(self.compiled.reads())
+    }
+}
+
+pub(crate) fn check_builds(round: &Round, before: &[CheckedBuild]) -> Vec<CheckedBuild> {
+    let plans = round.control.timed(Phase::BuildFiles, || planning::plan_builds(round, before));
+    let earlier: Vec<_> = plans.iter().map(|(_, earlier)| *earlier).collect();
+    let mut builds: Vec<_> = round.control.timed(Phase::Sources, || {
+        plans.into_par_iter().map(|(planned, earlier)| compile_build(round, planned, earlier)).collect()
+    });
+    if round.is_cancelled() {
+        return builds;
+    }
+    let verdicts = round.control.timed(Phase::Links, || judge(round, &builds, &earlier, before.len()));
+    for (build, (steps, overall)) in builds.iter_mut().zip(verdicts) {
+        (build.verdicts, build.overall) = (steps, overall);
+    }
+    builds
+}
+
+fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedBuild>) -> CheckedBuild {
+    let plan = &planned.build.plan;
+    let mut files = round.files.clone();
+    for (&path, generated) in &plan.generated {
+        files.overlay(path, generated.content.clone());
+    }
+    // A new plan may generate other headers, which no list of changes names.
+    let same_plan = earlier.is_some_and(|earlier| Arc::ptr_eq(&earlier.planned, &planned));
+    let round = Round { files: &files, changes: if same_plan { round.changes } else { &Changes::Any }, ..*round };
+    let compiled = Compiled::new(&round, &planned.configuration, &planned.jobs, earlier.map(|build| &build.compiled));
+    let objects = Objects::new(plan, |step| Some(compiled.object(planned.job_of(step)?).clone()));
+    CheckedBuild { planned, files, objects, compiled, verdicts: Vec::new(), overall: Arc::default() }
+}
+
+/// Each build's verdicts: those of its steps, and the overall one.
+fn judge(
+    round: &Round,
+    builds: &[CheckedBuild],
+    earlier: &[Option<&CheckedBuild>],
+    earlier_count: usize,
+) -> Vec<(Vec<Arc<Verdict>>, Arc<Verdict>)> {
+    let linkers: Vec<_> = builds.iter().map(CheckedBuild::linker).collect();
+    let projects: Vec<_> = builds.iter().map(|build| Neighbourhood::new(round, build)).collect();
+    let context = |index: usize| Context {
+        plan: builds[index].plan(),
+        objects: &builds[index].objects,
+        linker: &linkers[index],
+        toolchain: builds[index].toolchain(),
+        files: &builds[index].files,
+        project: &projects[index],
+    };
+    let contexts: Vec<_> = (0..builds.len()).map(context).collect();
+    let staleness: Vec<_> = builds.iter().zip(earlier).map(|(build, &old)| verdicts::Staleness::of(build, old)).collect();
+    let all_steady = builds.len() == earlier_count && staleness.iter().all(verdicts::Staleness::is_steady);
+    let judge_build = |index: usize| {
+        let steps = staleness[index].verdicts(round, &contexts[index], &projects[index]);
+        let kept = earlier[index].map(|build| &build.overall).filter(|old| all_steady && old.stands(round.changes));
+        (steps, kept.cloned().unwrap_or_else(|| Arc::new(judge_overall(builds, &contexts, index))))
+    };
+    (0..builds.len()).into_par_iter().map(judge_build).collect()
+}
+
+fn judge_overall(builds: &[CheckedBuild], contexts: &[Context], index: usize) -> Verdict {
+    // The builds of one configuration stand together.
+    let name = builds[index].configuration();
+    let start = builds.iter().position(|build| build.configuration() == name).unwrap_or(index);
+    let count = builds[start..].iter().take_while(|build| build.configuration() == name).count();
+    let context = &contexts[index];
+    let verdict = contained(Span::at(builds[index].entry().file, 0), || {
+        let mut findings = forelink_rules::build::check_plan(context);
+        findings.extend(forelink_rules::mpi::check_launches(context, &contexts[start..start + count]));
+        Verdict { findings, ..Verdict::default() }
+    });
+    verdict.unwrap_or_else(Verdict::from)
+}

@@ -1,0 +1,57 @@
+//! Evaluates each build that no other build covers.
+
+use std::sync::Arc;
+
+use forelink_buildfiles::{Build, Entry};
+use forelink_model::{Plan, Reader, Reads, Span, StepId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::sources::{Job, Jobs};
+use super::{CheckedBuild, Round};
+use crate::control::contained;
+use crate::setup::Configuration;
+
+pub(crate) struct Planned {
+    pub entry: Entry,
+    pub configuration: Arc<Configuration>,
+    pub build: Build,
+    pub reads: Reads,
+    pub(super) jobs: Arc<Jobs>,
+    job_of_step: Vec<Option<usize>>,
+}
+
+impl Planned {
+    fn new(round: &Round, entry: Entry, configuration: &Arc<Configuration>) -> Self {
+        let reader = Reader::new(round.files);
+        let evaluate = || forelink_buildfiles::evaluate(entry, &configuration.build, &configuration.toolchain, &reader);
+        let build = contained(Span::at(entry.file, 0), evaluate)
+            .unwrap_or_else(|gap| Build::from(Plan { gaps: vec![gap], ..Plan::default() }));
+        let mut jobs = Jobs::default();
+        let job_of_step = build.plan.steps.iter().map(|step| Some(jobs.add(Job::of(step)?))).collect();
+        Self { entry, configuration: configuration.clone(), build, reads: reader.finish(), jobs: Arc::new(jobs), job_of_step }
+    }
+
+    pub(super) fn job_of(&self, step: StepId) -> Option<usize> {
+        self.job_of_step[step.0 as usize]
+    }
+}
+
+/// Each plan, with the same build as the round before left it.
+pub(super) fn plan_builds<'a>(round: &Round, before: &'a [CheckedBuild]) -> Vec<(Arc<Planned>, Option<&'a CheckedBuild>)> {
+    let before: FxHashMap<_, _> = before.iter().map(|build| ((build.entry(), build.configuration()), build)).collect();
+    let mut plans = Vec::new();
+    for configuration in &round.setup.configurations {
+        let mut covered = FxHashSet::default();
+        for &entry in &round.inventory.entries {
+            if covered.contains(&entry.file) || round.is_cancelled() {
+                continue;
+            }
+            let earlier = before.get(&(entry, configuration.name)).copied();
+            let kept = earlier.map(|build| &build.planned).filter(|old| round.changes.spare(&old.reads, round.files));
+            let planned = kept.cloned().unwrap_or_else(|| Arc::new(Planned::new(round, entry, configuration)));
+            covered.extend(planned.build.plan.covers.iter().copied());
+            plans.push((planned, earlier));
+        }
+    }
+    plans
+}

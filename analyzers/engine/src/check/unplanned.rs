@@ -1,0 +1,84 @@
+//! Sources that no usable build compiles, as in an autotools project before configure.
+
+use std::sync::Arc;
+
+use forelink_model::{BuildSystem, FilePath, Gap, Language, Object, Reads, Span};
+use rustc_hash::FxHashSet;
+
+use super::sources::{Compiled, Job, Jobs};
+use super::{CheckedBuild, Round, Verdict};
+use crate::Phase;
+use crate::analysis::Scope;
+use crate::control::contained;
+
+pub(crate) struct Unplanned {
+    pub sources: Vec<(FilePath, Language)>,
+    compiled: Compiled,
+    pub verdict: Arc<Verdict>,
+}
+
+impl Unplanned {
+    /// `None` where every source has a build.
+    pub fn check(round: &Round, builds: &[CheckedBuild], earlier: Option<&Self>) -> Option<Self> {
+        let configuration = round.setup.configurations.first()?;
+        let sources = outside_builds(round, builds);
+        let &(first, _) = sources.first()?;
+        let toolchain = &configuration.toolchain;
+        let mut jobs = Jobs::default();
+        // Every check that needs no plan has Fortran on one side.
+        if sources.iter().any(|&(_, language)| language == Language::Fortran) {
+            for &(source, language) in &sources {
+                jobs.add(Job::alone(source, toolchain.default_config(source, language)));
+            }
+        }
+        let compile = || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled));
+        let compiled = round.control.timed(Phase::Sources, compile);
+        let kept = earlier.filter(|old| old.compiled.shapes().eq(compiled.shapes()) && old.verdict.stands(round.changes));
+        let verdict = kept.map(|old| old.verdict.clone()).unwrap_or_else(|| {
+            let objects: Vec<_> = compiled.objects().cloned().collect();
+            let check = || forelink_rules::abi::check_unplanned(&objects, toolchain, round.files);
+            let findings = round.control.timed(Phase::Links, || contained(Span::at(first, 0), check));
+            Arc::new(findings.map_or_else(Verdict::from, |findings| Verdict { findings, ..Verdict::default() }))
+        });
+        Some(Self { sources, compiled, verdict })
+    }
+
+    /// Says that their links went unchecked, so that silence is not taken for a pass.
+    pub fn gap(&self, scope: Scope) -> Option<Arc<Gap>> {
+        let mut sources = self.sources.iter().map(|(source, _)| *source);
+        let shown = sources.find(|&source| scope.only.is_none_or(|only| only == source))?;
+        let which = match self.sources.len() {
+            1 => "this source".to_owned(),
+            count => format!("this source or {} more", count - 1),
+        };
+        let message = format!(
+            "no build that forelink can read compiles {which}, so no link was checked there; \
+             run configure if there is one, or choose a configuration with -D"
+        );
+        Some(Gap::new(Span::at(shown, 0), message))
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &Arc<Object>> {
+        self.compiled.objects()
+    }
+
+    pub fn reads(&self) -> impl Iterator<Item = &Reads> {
+        self.compiled.reads()
+    }
+}
+
+/// A Makefile or CMake project that compiles anything speaks for its whole folder: what it leaves out
+/// there belongs to another configuration. A script speaks only for the folders that it compiles in.
+fn outside_builds(round: &Round, builds: &[CheckedBuild]) -> Vec<(FilePath, Language)> {
+    let usable = builds.iter().filter(|build| !build.planned.jobs.list.is_empty());
+    let trees = usable.clone().map(CheckedBuild::entry).filter(|entry| entry.system != BuildSystem::Shell);
+    let trees: Vec<_> = trees.map(|entry| entry.file.parent()).collect();
+    let mut sources = round.inventory.sources.clone();
+    sources.retain(|(source, _)| !trees.iter().any(|&tree| source.is_within(tree)));
+    if !sources.is_empty() {
+        let jobs = usable.flat_map(|build| &build.planned.jobs.list);
+        let folders: FxHashSet<_> = jobs.map(|job| job.source.parent()).collect();
+        sources.retain(|(source, _)| !folders.contains(&source.parent()));
+    }
+    sources
+}

@@ -1,0 +1,104 @@
+//! Threads, cancellation, progress and timings.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use forelink_model::{Gap, Span};
+
+/// The evaluators and parsers recurse as deeply as their limits allow.
+const STACK_BYTES: usize = 64 << 20;
+
+static POOL: OnceLock<Option<rayon::ThreadPool>> = OnceLock::new();
+
+/// Sets the number of threads, where 0 is one for each core. Only a call before the first analysis counts.
+pub fn set_jobs(jobs: usize) {
+    pool(jobs);
+}
+
+fn pool(jobs: usize) -> Option<&'static rayon::ThreadPool> {
+    let start = || rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build().ok();
+    POOL.get_or_init(start).as_ref()
+}
+
+pub(crate) fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    match pool(0) {
+        Some(pool) => pool.install(work),
+        None => work(),
+    }
+}
+
+/// Runs `work`, and turns a bug in it into a gap, so that the rest is still checked.
+pub(crate) fn contained<T>(span: Span, work: impl FnOnce() -> T) -> Result<T, Arc<Gap>> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| Gap::new(span, "forelink met an internal error here; please report it with this file"))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Discovery,
+    BuildFiles,
+    Sources,
+    Links,
+    Fixes,
+}
+
+impl Phase {
+    pub const ALL: [Self; 5] = [Self::Discovery, Self::BuildFiles, Self::Sources, Self::Links, Self::Fixes];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Discovery => "discovery",
+            Self::BuildFiles => "build files",
+            Self::Sources => "sources",
+            Self::Links => "links and rules",
+            Self::Fixes => "proving fixes",
+        }
+    }
+}
+
+/// Lets another thread watch or stop an analysis.
+#[derive(Debug, Default)]
+pub struct Control {
+    cancelled: AtomicBool,
+    sources_done: AtomicUsize,
+    sources_total: AtomicUsize,
+    nanoseconds: [AtomicU64; Phase::ALL.len()],
+}
+
+impl Control {
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    /// How many sources have been read, and how many are known so far.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.sources_done.load(Relaxed), self.sources_total.load(Relaxed))
+    }
+
+    /// The wall time spent in a phase.
+    pub fn time_in(&self, phase: Phase) -> Duration {
+        Duration::from_nanos(self.nanoseconds[phase as usize].load(Relaxed))
+    }
+
+    pub fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.nanoseconds[phase as usize].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        result
+    }
+
+    pub(crate) fn expect_sources(&self, count: usize) {
+        self.sources_total.fetch_add(count, Relaxed);
+    }
+
+    pub(crate) fn finish_source(&self) {
+        self.sources_done.fetch_add(1, Relaxed);
+    }
+}

@@ -1,0 +1,89 @@
+//! The files and builds under a folder.
+
+use std::sync::Arc;
+
+use forelink_buildfiles::Entry;
+use forelink_model::{FileKind, FilePath, Files, Language, Listing, Reader, Reads};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::setup::Setup;
+
+/// A folder that holds one of these belongs to a tool: a build tree, an environment, a cache.
+const OUTPUT_MARKERS: [&str; 4] = ["CMakeCache.txt", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+const OUTPUT_FOLDERS: [&str; 3] = ["CMakeFiles", "node_modules", "__pycache__"];
+const COMPILE_DATABASE: &str = "compile_commands.json";
+
+pub(crate) struct Inventory {
+    pub folders: Vec<FilePath>,
+    pub sources: Vec<(FilePath, Language)>,
+    pub entries: Vec<Entry>,
+    pub reads: Reads,
+}
+
+impl Inventory {
+    pub fn take(root: FilePath, setup: &Setup, files: &Files) -> Self {
+        let reader = Reader::new(files);
+        let (folders, found) = walk(root, setup, &reader);
+        let mut entries = forelink_buildfiles::discover(&found, &reader);
+        entries.retain(|entry| setup.build_system.is_none_or(|wanted| wanted == entry.system));
+        let sources = found.into_iter().filter_map(|file| Some((file, Language::of(file)?))).collect();
+        Self { folders, sources, entries, reads: reader.finish() }
+    }
+}
+
+/// The folders that were entered and the files in them, sorted.
+///
+/// `.gitignore` keeps folders out but not files, as it usually names the Makefile that configure writes.
+/// Links to folders are not followed, so there are no loops; a build that names one still reads through it.
+fn walk(root: FilePath, setup: &Setup, reader: &Reader) -> (Vec<FilePath>, Vec<FilePath>) {
+    let (mut folders, mut files) = (Vec::new(), Vec::new());
+    let mut pending = vec![(root, Vec::<Arc<Gitignore>>::new())];
+    while let Some((folder, mut ignores)) = pending.pop() {
+        let listing = reader.list(folder);
+        if folder != root && is_output(&listing) {
+            files.extend(holds(&listing, COMPILE_DATABASE).then(|| folder.join(COMPILE_DATABASE)));
+            continue;
+        }
+        folders.push(folder);
+        if holds(&listing, ".gitignore") {
+            ignores.extend(read_gitignore(folder, reader).map(Arc::new));
+        }
+        for &(name, kind) in listing.iter().filter(|(name, _)| !name.starts_with('.')) {
+            let path = folder.join(&name);
+            match kind {
+                _ if setup.excludes(path, kind == FileKind::Folder) => {}
+                FileKind::Folder if is_left_out(path, &ignores) => {}
+                FileKind::Folder => pending.push((path, ignores.clone())),
+                FileKind::File | FileKind::Special => files.push(path),
+            }
+        }
+    }
+    folders.sort_unstable();
+    files.sort_unstable();
+    (folders, files)
+}
+
+fn holds(listing: &Listing, wanted: &str) -> bool {
+    listing.binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok()
+}
+
+/// A build made among the sources leaves `CMakeCache.txt` beside `CMakeLists.txt`.
+fn is_output(listing: &Listing) -> bool {
+    OUTPUT_MARKERS.iter().any(|marker| holds(listing, marker)) && !holds(listing, "CMakeLists.txt")
+}
+
+fn is_left_out(folder: FilePath, ignores: &[Arc<Gitignore>]) -> bool {
+    let mut verdicts = ignores.iter().rev().map(|ignore| ignore.matched(folder.as_path(), true));
+    OUTPUT_FOLDERS.contains(&folder.file_name())
+        || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        || folder.as_path().is_symlink()
+}
+
+fn read_gitignore(folder: FilePath, reader: &Reader) -> Option<Gitignore> {
+    let mut builder = GitignoreBuilder::new(folder.as_path());
+    for line in reader.read(folder.join(".gitignore")).ok()?.as_str().lines() {
+        // git passes over a malformed pattern too.
+        let _ = builder.add_line(None, line);
+    }
+    builder.build().ok()
+}

@@ -1,0 +1,126 @@
+//! Options and settings, merged into what an analysis runs under.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use forelink_buildfiles::BuildOptions;
+use forelink_model::{BuildSystem, FilePath, Name, ReadError, Reader, Text};
+use forelink_sources::cfamily::HeaderCache;
+use forelink_toolchain::{Toolchain, ToolchainOptions};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::baseline::Baseline;
+use crate::settings::{self, Problem, RuleLevels, Settings, did_you_mean};
+use crate::{Error, Options};
+
+pub(crate) struct Setup {
+    /// The folder of `forelink.toml` or, without one, the checked folder.
+    pub home: FilePath,
+    pub build_system: Option<BuildSystem>,
+    pub configuration_names: Vec<String>,
+    pub configurations: Vec<Arc<Configuration>>,
+    pub rules: RuleLevels,
+    pub baseline: Option<Baseline>,
+    excludes: Gitignore,
+}
+
+pub(crate) struct Configuration {
+    pub name: Option<Name>,
+    pub build: BuildOptions,
+    pub toolchain: Toolchain,
+    pub headers: HeaderCache,
+}
+
+impl Setup {
+    pub fn load(root: FilePath, options: &Options, reader: &Reader) -> Result<Self, Error> {
+        let (home, settings) = find_settings(root, reader)?;
+        let baseline = options.baseline.or_else(|| Some(home.join(settings.baseline.as_ref()?)));
+        let baseline = match baseline.filter(|_| !options.ignore_baseline) {
+            Some(file) => Some(Baseline::parse(file, read(file, reader)?.as_str())?),
+            None => None,
+        };
+        let mut excludes = GitignoreBuilder::new(home.as_path());
+        for pattern in &settings.exclude {
+            // Reading the settings has checked each pattern.
+            let _ = excludes.add_line(None, &pattern.0);
+        }
+        Ok(Self {
+            home,
+            build_system: options.build_system.or(settings.build_system),
+            configuration_names: settings.configurations.keys().cloned().collect(),
+            configurations: configurations(&settings, options)?,
+            rules: settings.rules,
+            baseline,
+            excludes: excludes.build().unwrap_or_else(|_| Gitignore::empty()),
+        })
+    }
+
+    pub fn excludes(&self, path: FilePath, is_folder: bool) -> bool {
+        !self.excludes.is_empty()
+            && path.is_within(self.home)
+            && self.excludes.matched_path_or_any_parents(path.as_path(), is_folder).is_ignore()
+    }
+}
+
+fn read(file: FilePath, reader: &Reader) -> Result<Arc<Text>, Problem> {
+    reader.read(file).map_err(|error| Problem::in_file(file, format!("this file {error}")))
+}
+
+/// The nearest settings at or above `root`, within its repository.
+fn find_settings(root: FilePath, reader: &Reader) -> Result<(FilePath, Settings), Problem> {
+    for folder in root.ancestors() {
+        let file = folder.join(settings::FILE_NAME);
+        if !matches!(reader.read(file), Err(ReadError::Absent)) {
+            return Ok((folder, Settings::parse(file, read(file, reader)?.as_str())?));
+        }
+        if reader.kind(folder.join(".git")).is_some() {
+            break;
+        }
+    }
+    Ok((root, Settings::default()))
+}
+
+fn configurations(settings: &Settings, options: &Options) -> Result<Vec<Arc<Configuration>>, Error> {
+    let named = &settings.configurations;
+    let unnamed = settings::Configuration::default();
+    let chosen: Vec<_> = match &options.configuration {
+        Some(name) => {
+            let hint = || did_you_mean(name, named.keys().map(String::as_str));
+            let unknown = || Error::Usage(format!("{} has no configuration `{name}`{}", settings::FILE_NAME, hint()));
+            vec![(Some(name), named.get(name).ok_or_else(unknown)?)]
+        }
+        None if named.is_empty() => vec![(None, &unnamed)],
+        None => named.iter().map(|(name, own)| (Some(name), own)).collect(),
+    };
+    Ok(chosen.into_iter().map(|(name, own)| Arc::new(configure(name, own, settings, options))).collect())
+}
+
+fn configure(
+    name: Option<&String>,
+    own: &settings::Configuration,
+    settings: &Settings,
+    options: &Options,
+) -> Configuration {
+    let stored = settings.variables.iter().chain(&own.variables);
+    let stored: BTreeMap<_, _> = stored.map(|(name, value)| (name.clone(), value.to_string())).collect();
+    let kept = stored.into_iter().filter(|(name, _)| options.defines.iter().all(|(given, _)| given != name));
+    let target = own.toolchain.or(&settings.toolchain);
+    let toolchain = ToolchainOptions {
+        no_probe: options.no_probe || target.probe == Some(false),
+        cuda_version: options.cuda_version.or(target.cuda_version),
+        gcc_version: target.gcc_version,
+        as_needed: target.as_needed,
+        ..ToolchainOptions::default()
+    };
+    Configuration {
+        name: name.map(|name| Name::from(name)),
+        build: BuildOptions {
+            defines: kept.chain(options.defines.iter().cloned()).collect(),
+            preset: options.preset.as_ref().or(own.preset.as_ref()).or(settings.preset.as_ref()).cloned(),
+            allow_shell: options.allow_shell,
+            environment: options.environment.clone(),
+        },
+        toolchain: Toolchain::new(toolchain, &options.environment),
+        headers: HeaderCache::default(),
+    }
+}

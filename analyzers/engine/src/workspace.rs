@@ -1,0 +1,114 @@
+//! A folder that is checked again and again as its files change.
+
+use std::sync::Arc;
+
+use forelink_model::{FileKind, FilePath, Files, Reader, Reads, Text};
+
+use crate::analysis::Scope;
+use crate::check::Changes;
+use crate::control::on_workers;
+use crate::settings::Problem;
+use crate::setup::Setup;
+use crate::{Analysis, Control, Options};
+
+const BUILD_FILES: [&str; 4] = ["CMakeLists.txt", "GNUmakefile", "makefile", "Makefile"];
+
+/// Why there is no analysis.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    Cancelled,
+    Usage(String),
+    /// In `forelink.toml`, a baseline or a site profile.
+    Settings(Problem),
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self::Settings(problem)
+    }
+}
+
+pub struct Workspace {
+    scope: Scope,
+    options: Options,
+    files: Files,
+    changes: Changes,
+    setup: Option<(Arc<Setup>, Reads)>,
+    latest: Option<Arc<Analysis>>,
+}
+
+impl Workspace {
+    /// For a file, the nearest build at or above it is checked, and only what concerns that file is reported.
+    pub fn new(path: FilePath, options: Options) -> Self {
+        let files = Files::default();
+        let scope = match files.kind(path) {
+            Some(FileKind::Folder) => Scope { root: path, only: None },
+            _ => Scope { root: build_folder_of(path, &files), only: Some(path) },
+        };
+        Self { scope, options, files, changes: Changes::Any, setup: None, latest: None }
+    }
+
+    pub fn root(&self) -> FilePath {
+        self.scope.root
+    }
+
+    /// With the unsaved buffers.
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    pub fn set_options(&mut self, options: Options) {
+        if options != self.options {
+            (self.options, self.setup) = (options, None);
+        }
+    }
+
+    /// An editor's text for a file, which counts in place of the disk's until the buffer is closed.
+    pub fn set_buffer(&mut self, path: FilePath, text: Arc<Text>) {
+        self.files.overlay(path, Ok(text));
+        self.changes.add(path);
+    }
+
+    pub fn close_buffer(&mut self, path: FilePath) {
+        self.files.remove_overlay(path);
+        self.disk_changed(path);
+    }
+
+    /// A file or folder was written, made or removed.
+    pub fn disk_changed(&mut self, path: FilePath) {
+        self.files.forget(path);
+        self.changes = Changes::Any;
+    }
+
+    /// Redoes what the changes since the last analysis reach. A cancelled analysis loses no change.
+    pub fn analyse(&mut self, control: &Control) -> Result<Arc<Analysis>, Error> {
+        let setup = self.current_setup()?;
+        let earlier = self.latest.as_deref().filter(|latest| Arc::ptr_eq(&latest.setup, &setup));
+        let earlier = earlier.map(|latest| (latest, &self.changes));
+        let analysis = on_workers(|| Analysis::new(self.scope, setup, self.files.clone(), earlier, control));
+        let analysis = Arc::new(analysis.ok_or(Error::Cancelled)?);
+        (self.latest, self.changes) = (Some(analysis.clone()), Changes::none());
+        Ok(analysis)
+    }
+
+    fn current_setup(&mut self) -> Result<Arc<Setup>, Error> {
+        if let Some((setup, _)) = self.setup.as_ref().filter(|(_, reads)| self.changes.spare(reads, &self.files)) {
+            return Ok(setup.clone());
+        }
+        let reader = Reader::new(&self.files);
+        let setup = Arc::new(Setup::load(self.scope.root, &self.options, &reader)?);
+        self.setup = Some((setup.clone(), reader.finish()));
+        Ok(setup)
+    }
+}
+
+/// The top of the nearest unbroken chain of folders with build files, within the file's repository.
+fn build_folder_of(file: FilePath, files: &Files) -> FilePath {
+    let has = |folder: FilePath, name: &str| files.kind(folder.join(name)).is_some();
+    let builds = |folder: &FilePath| BUILD_FILES.iter().any(|name| has(*folder, name));
+    let above: Vec<_> = file.parent().ancestors().collect();
+    // Outside a repository, a build file far above is more likely a stray one than this file's.
+    let reach = above.iter().position(|&folder| has(folder, ".git")).map_or(2, |top| top + 1);
+    let chain = above.into_iter().take(reach).skip_while(|folder| !builds(folder)).take_while(builds);
+    chain.last().unwrap_or(file.parent())
+}
