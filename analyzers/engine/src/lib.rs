@@ -10,6 +10,7 @@ mod control;
 mod diagnostic;
 mod fixing;
 mod inventory;
+pub mod manual;
 mod options;
 pub mod settings;
 mod setup;

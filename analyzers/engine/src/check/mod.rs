@@ -98,7 +98,7 @@ impl CheckedBuild {
     }
 
     pub fn plan(&self) -> &Plan {
-        &self.planned.build.plan
+        self.planned.plan()
     }
 
     /// Its name in `forelink.toml`.
@@ -151,7 +151,7 @@ pub(crate) fn check_builds(round: &Round, before: &[CheckedBuild]) -> Vec<Checke
 }
 
 fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedBuild>) -> CheckedBuild {
-    let plan = &planned.build.plan;
+    let plan = planned.plan();
     let mut files = round.files.clone();
     for (&path, generated) in &plan.generated {
         files.overlay(path, generated.content.clone());

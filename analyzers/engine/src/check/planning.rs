@@ -14,7 +14,8 @@ use crate::setup::Configuration;
 pub(crate) struct Planned {
     pub entry: Entry,
     pub configuration: Arc<Configuration>,
-    pub build: Build,
+    /// Where the front end failed, a plan with nothing but the gap that says so.
+    pub build: Result<Build, Plan>,
     pub reads: Reads,
     pub(super) jobs: Arc<Jobs>,
     job_of_step: Vec<Option<usize>>,
@@ -25,11 +26,16 @@ impl Planned {
         let reader = Reader::new(round.files);
         let evaluate = || forelink_buildfiles::evaluate(entry, &configuration.build, &configuration.toolchain, &reader);
         let build = contained(Span::at(entry.file, 0), evaluate)
-            .unwrap_or_else(|gap| Build::from(Plan { gaps: vec![gap], ..Plan::default() }));
+            .map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
         let mut jobs = Jobs::default();
-        let job_of_step = build.plan.steps.iter().map(|step| Some(jobs.add(Job::of(step)?))).collect();
+        let steps = build.iter().flat_map(|build| &build.plan.steps);
+ let job_of_step = steps.map(|step| Some(jobs.add(Job::of(step)?))).collect();
         Self { entry, configuration: configuration.clone(), build, reads: reader.finish(), jobs: Arc::new(jobs), job_of_step }
     }
+
+    pub fn plan(&self) -> &Plan {
+ self.build.as_ref().map_or_else(|empty| empty, |build| &build.plan)
+}
 
     pub(super) fn job_of(&self, step: StepId) -> Option<usize> {
         self.job_of_step[step.0 as usize]
@@ -49,7 +55,7 @@ pub(super) fn plan_builds<'a>(round: &Round, before: &'a [CheckedBuild]) -> Vec<
             let earlier = before.get(&(entry, configuration.name)).copied();
             let kept = earlier.map(|build| &build.planned).filter(|old| round.changes.spare(&old.reads, round.files));
             let planned = kept.cloned().unwrap_or_else(|| Arc::new(Planned::new(round, entry, configuration)));
-            covered.extend(planned.build.plan.covers.iter().copied());
+            covered.extend(planned.plan().covers.iter().copied());
             plans.push((planned, earlier));
         }
     }

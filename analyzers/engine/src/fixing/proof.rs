@@ -82,7 +82,8 @@ impl<'a> Prover<'a> {
             return vec![Patch { title: remedy.title.clone(), edits }];
         }
         let Some(build) = diagnostic.build.and_then(|index| self.before.builds.get(index)) else { return Vec::new() };
-        let write = || build.planned.build.write(remedy, build.toolchain(), &Reader::new(&self.before.files));
+        let Ok(writer) = &build.planned.build else { return Vec::new() };
+ let write = || writer.write(remedy, build.toolchain(), &Reader::new(&self.before.files));
         contained(diagnostic.finding.span, write).unwrap_or_default()
     }
 

@@ -1,0 +1,86 @@
+//! The rules' pages, as Markdown.
+
+use forelink_model::{Rule, example_files};
+
+pub fn rule_page(rule: &Rule) -> String {
+    let mut page = format!("# {}\n\n{}\n\n{}\n", rule.name, rule.summary.trim(), rule.explanation.trim());
+    if !rule.toolchain_says.is_empty() {
+        page += &format!("\n## What the toolchain prints\n\n```text\n{}\n```\n", rule.toolchain_says.join("\n"));
+    }
+    for (heading, example) in [("Wrong", rule.wrong), ("Right", rule.right)] {
+        page += &format!("\n## {heading}\n");
+        for (path, content) in example_files(example) {
+            page += &format!("\n`{path}`\n\n```{}\n{}\n```\n", fence_language(path), content.trim_end());
+        }
+    }
+    page
+}
+
+/// The table of all rules, with links to their pages.
+pub fn rule_index() -> String {
+    let row = |rule: &Rule| format!("| [{0}]({0}.md) | {1} |\n", rule.name, rule.summary.replace('|', "\\|"));
+    let rows: String = forelink_rules::all().map(row).collect();
+    format!(
+        "# Rules\n\n`forelink --explain RULE` prints a rule's page, and `forelink --explain \"TEXT\"` finds it \
+         from the toolchain's error text.\n\n| Rule | What it finds |\n| --- | --- |\n{rows}"
+    )
+}
+
+/// The rules that explain an error text, best first: the longer the matching text, the better.
+pub fn rules_for_error(error: &str) -> Vec<&'static Rule> {
+    let error = plain(error);
+    let score = |rule: &Rule| rule.toolchain_says.iter().filter_map(|says| match_length(&plain(says), &error)).max();
+    let mut scored: Vec<_> = forelink_rules::all().filter_map(|rule| Some((score(rule)?, rule))).collect();
+    scored.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
+    scored.into_iter().map(|(_, rule)| rule).collect()
+}
+
+/// How much of `error` the pattern accounts for. People paste whole logs, or only a few words of the error.
+fn match_length(pattern: &str, error: &str) -> Option<usize> {
+    const SHORTEST_QUERY: usize = 8;
+    if error.len() >= SHORTEST_QUERY && pattern.contains(error) {
+        return Some(error.len());
+    }
+    // What stands before the last colon is the tool's name, which a paste often lacks.
+    [pattern, pattern.rsplit_once(": ").map_or(pattern, |(_, message)| message)].into_iter().find_map(|pattern| {
+        let parts = pattern.split('…').map(str::trim);
+        parts.clone().try_fold(error, |rest, part| Some(rest.split_once(part)?.1))?;
+        Some(parts.map(str::len).sum()).filter(|&length| length >= SHORTEST_QUERY)
+    })
+}
+
+/// Quotes, case and spacing vary with the locale and the paste.
+fn plain(text: &str) -> String {
+    let unquoted = text.to_lowercase().replace(['`', '\'', '"', '‘', '’'], "");
+    unquoted.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn fence_language(path: &str) -> &'static str {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    match name.rsplit('.').next().unwrap_or_default() {
+        "makefile" | "mk" | "inc" => "make",
+        "txt" | "cmake" => "cmake",
+        "sh" | "slurm" | "sbatch" | "pbs" => "sh",
+        "c" | "h" => "c",
+        "cpp" | "cc" | "hpp" => "cpp",
+        "cu" | "cuh" => "cuda",
+        "f" | "f90" | "cuf" => "fortran",
+        _ => "text",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pasted_log_or_a_few_words_match() {
+        let pattern = plain("ptxas fatal   : Unresolved extern function '…'");
+        let matches = |error: &str| match_length(&pattern, &plain(error)).is_some();
+        assert!(matches("nvcc -c a.cu\nptxas fatal : Unresolved extern function '_Z1fv'\nmake: *** Error 255"));
+        assert!(matches("Unresolved extern function ‘foo’"));
+        assert!(matches("unresolved extern"));
+        assert!(!matches("undefined reference to `f'"));
+        assert!(!matches("e"));
+    }
+}

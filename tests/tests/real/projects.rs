@@ -1,0 +1,53 @@
+//! For each project under `tests/projects`: the real build does as predicted and, once fixed, passes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use forelink_tests::{Case, Scratch, Truth};
+
+/// What the real toolchain makes of the project, and what it printed.
+fn outcome(case: &Case, scratch: &Scratch) -> (Truth, String) {
+    for (line, failure) in [(&case.build, Truth::Fails), (&case.run, Truth::Misbehaves)] {
+        match line.as_deref().map(|line| scratch.shell(line)) {
+            Some(done) if !done.succeeded() => return (failure, done.log()),
+            _ => {}
+        }
+    }
+    (Truth::Clean, String::new())
+}
+
+fn hold_to_toolchain(folder: &Path) {
+    let case = Case::read(folder);
+    case.hold_forelink_to_it(&[]);
+    if case.truth == Truth::Documented {
+        return;
+    }
+    let (seen, log) = outcome(&case, &case.copy());
+    let expected = if case.truth == Truth::Latent { Truth::Clean } else { case.truth };
+    assert_eq!(seen, expected, "{log}");
+    assert!(regex::Regex::new(&case.error).expect("a pattern").is_match(&log), "no {:?} in {log}", case.error);
+    if case.truth != Truth::Clean {
+        let repaired = if case.fixable { case.fixed_by_forelink(&[]) } else { case.fixed_by_hand() };
+        let (seen, log) = outcome(&case, &repaired);
+        assert_eq!(seen, Truth::Clean, "after the fix: {log}");
+    }
+}
+
+#[test]
+fn every_project_builds_as_predicted() {
+    let waiting: Mutex<Vec<PathBuf>> = Mutex::new(Case::folders());
+    let failed = Mutex::new(Vec::new());
+    let next = || waiting.lock().expect("no panic under the lock").pop();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some(folder) = next() {
+                    if std::panic::catch_unwind(|| hold_to_toolchain(&folder)).is_err() {
+                        failed.lock().expect("no panic under the lock").push(folder);
+                    }
+                }
+            });
+        }
+    });
+    assert_eq!(failed.into_inner().expect("no panic under the lock"), Vec::<PathBuf>::new());
+}
