@@ -1,1 +1,68 @@
-fn main() {}
+//! The `forelink` binary: the command line, its reports, and the language server.
+
+mod check;
+mod cli;
+mod commands;
+mod diff;
+mod explain;
+mod failure;
+mod progress;
+mod report;
+mod run;
+
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use forelink_model::FilePath;
+
+use crate::cli::Arguments;
+use crate::failure::Failure;
+use crate::run::Run;
+
+/// An analysis makes many small values on every thread, which the C library's allocator serves slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if let Some(jobs) = arguments.jobs {
+        forelink_engine::set_jobs(jobs.into());
+    }
+    dispatch(&arguments).unwrap_or_else(Failure::report)
+}
+
+fn dispatch(arguments: &Arguments) -> Result<ExitCode, Failure> {
+    let working_folder = FilePath::from_path(&std::env::current_dir()?);
+    let mut text = Vec::new();
+    let mut status = ExitCode::SUCCESS;
+    if let Some(shell) = arguments.completions {
+        clap_complete::generate(shell, &mut Arguments::command(), "forelink", &mut text);
+    } else if let Some(query) = &arguments.explain {
+        explain::print(query, &mut text)?;
+    } else if arguments.reads_projects() {
+        let run = Run::analyse(arguments, working_folder)?;
+        status = answer(&run, &mut text)?;
+        run.finish();
+    } else {
+        return Err(Failure::new("the language server is not built yet"));
+    }
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    match out.write_all(&text).and_then(|()| out.flush()) {
+        // A reader such as `head` has seen enough, which changes no verdict.
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(status),
+    }
+}
+
+fn answer(run: &Run, out: &mut Vec<u8>) -> Result<ExitCode, Failure> {
+    let arguments = run.arguments;
+    if arguments.check {
+        return check::run(run, out);
+    } else if arguments.commands {
+        commands::print(run, out)?;
+    } else if let Some(name) = &arguments.save_site {
+        run.save_site(name)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

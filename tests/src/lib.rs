@@ -130,10 +130,10 @@ impl Scratch {
         self.json(&[&["--check", "--format", "json"], arguments].concat())
     }
 
-    /// `forelink --commands --format json`, with more arguments.
+    /// `forelink --commands --all-steps --format json`, with more arguments.
     #[track_caller]
     pub fn commands(&self, arguments: &[&str]) -> Vec<report::Command> {
-        self.json(&[&["--commands", "--format", "json"], arguments].concat())
+        self.json(&[&["--commands", "--all-steps", "--format", "json"], arguments].concat())
     }
 
     #[track_caller]

@@ -38,7 +38,7 @@ pub struct Summary {
     pub links_complete: usize,
 }
 
-/// An entry of `--commands --format json`.
+/// An entry of `--commands --all-steps --format json`.
 #[derive(Debug, Deserialize)]
 pub struct Command {
     /// `compile`, `archive`, `device-link`, `link` or `launch`.

@@ -14,6 +14,7 @@ pub mod manual;
 mod options;
 pub mod settings;
 mod setup;
+mod site;
 pub mod suppression;
 mod workspace;
 

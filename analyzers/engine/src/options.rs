@@ -18,8 +18,9 @@ pub struct Options {
     /// Check only this one of the named configurations.
     pub configuration: Option<String>,
     pub baseline: Option<FilePath>,
-    /// Report what a baseline holds too, and judge by this machine, whatever the settings name.
+    /// Report what a baseline holds too.
     pub ignore_baseline: bool,
+    /// Read this machine, whatever the settings say, as saving a site profile must.
     pub ignore_site: bool,
     pub environment: Arc<Environment>,
 }

@@ -10,8 +10,8 @@ use forelink_toolchain::{Toolchain, ToolchainOptions};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::baseline::Baseline;
-use crate::settings::{self, Problem, RuleLevels, Settings, did_you_mean};
-use crate::{Error, Options};
+use crate::settings::{self, Problem, RuleLevels, Settings, Target, did_you_mean};
+use crate::{Error, Options, site};
 
 pub(crate) struct Setup {
     /// The folder of `forelink.toml` or, without one, the checked folder.
@@ -48,7 +48,7 @@ impl Setup {
             home,
             build_system: options.build_system.or(settings.build_system),
             configuration_names: settings.configurations.keys().cloned().collect(),
-            configurations: configurations(&settings, options)?,
+            configurations: configurations(home, &settings, options, reader)?,
             rules: settings.rules,
             baseline,
             excludes: excludes.build().unwrap_or_else(|_| Gitignore::empty()),
@@ -62,25 +62,28 @@ impl Setup {
     }
 }
 
-fn read(file: FilePath, reader: &Reader) -> Result<Arc<Text>, Problem> {
+pub(crate) fn read(file: FilePath, reader: &Reader) -> Result<Arc<Text>, Problem> {
     reader.read(file).map_err(|error| Problem::in_file(file, format!("this file {error}")))
+}
+
+/// `start`, then each folder above it up to the top of its repository.
+pub(crate) fn repository_folders(start: FilePath, reader: &Reader) -> Vec<FilePath> {
+    let top = start.ancestors().position(|folder| reader.kind(folder.join(".git")).is_some());
+    start.ancestors().take(top.map_or(usize::MAX, |top| top + 1)).collect()
 }
 
 /// The nearest settings at or above `root`, within its repository.
 fn find_settings(root: FilePath, reader: &Reader) -> Result<(FilePath, Settings), Problem> {
-    for folder in root.ancestors() {
+    for folder in repository_folders(root, reader) {
         let file = folder.join(settings::FILE_NAME);
         if !matches!(reader.read(file), Err(ReadError::Absent)) {
             return Ok((folder, Settings::parse(file, read(file, reader)?.as_str())?));
-        }
-        if reader.kind(folder.join(".git")).is_some() {
-            break;
         }
     }
     Ok((root, Settings::default()))
 }
 
-fn configurations(settings: &Settings, options: &Options) -> Result<Vec<Arc<Configuration>>, Error> {
+fn configurations(home: FilePath, settings: &Settings, options: &Options, reader: &Reader) -> Result<Vec<Arc<Configuration>>, Error> {
     let named = &settings.configurations;
     let unnamed = settings::Configuration::default();
     let chosen: Vec<_> = match &options.configuration {
@@ -92,35 +95,37 @@ fn configurations(settings: &Settings, options: &Options) -> Result<Vec<Arc<Conf
         None if named.is_empty() => vec![(None, &unnamed)],
         None => named.iter().map(|(name, own)| (Some(name), own)).collect(),
     };
-    Ok(chosen.into_iter().map(|(name, own)| Arc::new(configure(name, own, settings, options))).collect())
+    let load = |(name, own): (Option<&String>, &settings::Configuration)| {
+        let toolchain = toolchain_options(home, own.toolchain.or(&settings.toolchain), options, reader)?;
+        Ok(Arc::new(Configuration {
+            name: name.map(|name| Name::from(name)),
+            build: build_options(own, settings, options),
+            toolchain: Toolchain::new(toolchain, &options.environment),
+            headers: HeaderCache::default(),
+        }))
+    };
+    chosen.into_iter().map(load).collect()
 }
 
-fn configure(
-    name: Option<&String>,
-    own: &settings::Configuration,
-    settings: &Settings,
-    options: &Options,
-) -> Configuration {
+fn build_options(own: &settings::Configuration, settings: &Settings, options: &Options) -> BuildOptions {
     let stored = settings.variables.iter().chain(&own.variables);
     let stored: BTreeMap<_, _> = stored.map(|(name, value)| (name.clone(), value.to_string())).collect();
     let kept = stored.into_iter().filter(|(name, _)| options.defines.iter().all(|(given, _)| given != name));
-    let target = own.toolchain.or(&settings.toolchain);
-    let toolchain = ToolchainOptions {
-        no_probe: options.no_probe || target.probe == Some(false),
+    BuildOptions {
+        defines: kept.chain(options.defines.iter().cloned()).collect(),
+        preset: options.preset.as_ref().or(own.preset.as_ref()).or(settings.preset.as_ref()).cloned(),
+        allow_shell: options.allow_shell,
+        environment: options.environment.clone(),
+    }
+}
+
+fn toolchain_options(home: FilePath, target: Target, options: &Options, reader: &Reader) -> Result<ToolchainOptions, Error> {
+    let site = options.site.as_ref().or(target.site.as_ref()).filter(|_| !options.ignore_site);
+    Ok(ToolchainOptions {
+        no_probe: options.no_probe || (target.probe == Some(false) && !options.ignore_site),
         cuda_version: options.cuda_version.or(target.cuda_version),
         gcc_version: target.gcc_version,
         as_needed: target.as_needed,
-        ..ToolchainOptions::default()
-    };
-    Configuration {
-        name: name.map(|name| Name::from(name)),
-        build: BuildOptions {
-            defines: kept.chain(options.defines.iter().cloned()).collect(),
-            preset: options.preset.as_ref().or(own.preset.as_ref()).or(settings.preset.as_ref()).cloned(),
-            allow_shell: options.allow_shell,
-            environment: options.environment.clone(),
-        },
-        toolchain: Toolchain::new(toolchain, &options.environment),
-        headers: HeaderCache::default(),
-    }
+        site: site.map(|name| site::load(home, name, reader)).transpose()?,
+    })
 }

@@ -1,0 +1,35 @@
+//! `--explain`.
+
+use std::io::Write;
+
+use forelink_engine::settings::{did_you_mean, selects};
+use forelink_engine::{manual, rules};
+use forelink_model::Rule;
+
+use crate::failure::Failure;
+
+/// `query` is a rule's name, with or without its family, a family, an error text, or empty for all rules.
+pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
+    let query = query.trim();
+    let is_named = |rule: &&Rule| query.is_empty() || selects(query, rule.name) || rule.name.ends_with(&format!("/{query}"));
+    let named: Vec<_> = rules().filter(is_named).collect();
+    if named.len() > 1 {
+        return list(&named, out);
+    }
+    let matching = if named.is_empty() { manual::rules_for_error(query) } else { named };
+    let Some((best, others)) = matching.split_first() else {
+        let hint = did_you_mean(query, rules().map(|rule| rule.name));
+        return Err(Failure::new(format!("no rule has that name or explains that text{hint}")));
+    };
+    write!(out, "{}", manual::rule_page(best))?;
+    if !others.is_empty() {
+        writeln!(out, "\n## Other causes of this text\n\n`forelink --check` tells which one a project has.\n")?;
+        list(others, out)?;
+    }
+    Ok(())
+}
+
+fn list(rules: &[&Rule], out: &mut impl Write) -> Result<(), Failure> {
+    let width = rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
+    Ok(rules.iter().try_for_each(|rule| writeln!(out, "{:width$}  {}", rule.name, rule.summary))?)
+}

@@ -1,0 +1,164 @@
+//! The report of a check. Its types are the JSON format, and every other format is drawn from them.
+
+mod concise;
+mod github;
+mod gitlab;
+mod human;
+mod location;
+mod sarif;
+mod summary;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use forelink_engine::Analysis;
+use forelink_model::{Breaks, FilePath, Name, Severity};
+pub use location::Location;
+use serde::Serialize;
+use summary::Summary;
+pub use summary::counted;
+
+use crate::cli::Format;
+
+#[derive(Serialize)]
+pub struct Report {
+    version: u32,
+    diagnostics: Vec<Diagnostic>,
+    gaps: Vec<Remark>,
+    summary: Summary,
+    /// The titles of the fixes that `--fix` applied.
+    applied: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Diagnostic {
+    rule: &'static str,
+    severity: Severity,
+    breaks: Breaks,
+    message: String,
+    #[serde(flatten)]
+    location: Location,
+    related: Vec<Remark>,
+    fixes: Vec<Fix>,
+    subject: Name,
+    toolchain_says: Option<String>,
+    notes: Vec<String>,
+    goal: Option<Name>,
+    configurations: Vec<Name>,
+}
+
+#[derive(Serialize)]
+struct Remark {
+    #[serde(flatten)]
+    location: Location,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Fix {
+    title: String,
+    safe: bool,
+    edits: Vec<Edit>,
+}
+
+#[derive(Serialize)]
+struct Edit {
+    #[serde(flatten)]
+    location: Location,
+    /// With the file's own line endings.
+    text: String,
+}
+
+impl Report {
+    /// Proves the fixes that it offers.
+    pub fn new(analyses: &[Arc<Analysis>], applied: Vec<String>, working_folder: FilePath) -> Self {
+        let (diagnostics, gaps, summary) = Default::default();
+        let mut report = Self { version: 1, diagnostics, gaps, summary, applied };
+        for analysis in analyses {
+            let locate = |span| Location::new(span, &analysis.files, working_folder);
+            for (diagnostic, fixes) in analysis.diagnostics.iter().zip(analysis.fixes_for_report()) {
+                report.summary.fixes_not_tried += usize::from(fixes.is_none());
+                report.diagnostics.push(Diagnostic::new(diagnostic, fixes.unwrap_or_default(), locate));
+            }
+            let gaps = analysis.gaps.iter();
+            report.gaps.extend(gaps.map(|gap| Remark { location: locate(gap.span), message: gap.message.clone() }));
+            report.summary.add(analysis.summary());
+        }
+        report
+    }
+
+    pub fn print(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
+        match format {
+            Format::Human => human::print(self, out),
+            Format::Concise => concise::print(self, out),
+            Format::Json => writeln!(out, "{:#}", serde_json::json!(self)),
+            Format::Sarif => writeln!(out, "{:#}", sarif::log(self)),
+            Format::Github => github::print(self, out),
+            Format::Gitlab => writeln!(out, "{:#}", gitlab::issues(self)),
+        }
+    }
+}
+
+impl Diagnostic {
+    fn new(
+        diagnostic: &forelink_engine::Diagnostic,
+        fixes: Vec<forelink_engine::Fix>,
+        locate: impl Fn(forelink_model::Span) -> Location,
+    ) -> Self {
+        let finding = diagnostic.finding.clone();
+        let edit = |edit: forelink_model::Edit| {
+            let location = locate(edit.span);
+            Edit { text: edit.text.replace('\n', location.text.line_ending()), location }
+        };
+        let fix = |fix: forelink_engine::Fix| Fix {
+            title: fix.title,
+            safe: fix.safe,
+            edits: fix.edits.into_iter().map(edit).collect(),
+        };
+        let related = finding.related.into_iter().map(|it| Remark { location: locate(it.span), message: it.message });
+        Self {
+            rule: finding.rule.name,
+            severity: finding.severity,
+            breaks: finding.breaks,
+            message: finding.message,
+            location: locate(finding.span),
+            related: related.collect(),
+            fixes: fixes.into_iter().map(fix).collect(),
+            subject: finding.subject,
+            toolchain_says: finding.toolchain_says,
+            notes: finding.notes,
+            goal: diagnostic.goal,
+            configurations: diagnostic.configurations.clone(),
+        }
+    }
+
+    /// The message with its configurations, for formats that have one line for it.
+    fn headline(&self) -> String {
+        match self.configuration_list() {
+            Some(list) => format!("{} [{list}]", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    fn configuration_list(&self) -> Option<String> {
+        let names: Vec<_> = self.configurations.iter().map(Name::as_str).collect();
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+}
+
+impl Report {
+    /// For each diagnostic, a name that survives moved lines and is unique in the report.
+    fn fingerprints(&self) -> impl Iterator<Item = String> {
+        let mut seen = std::collections::HashMap::new();
+        self.diagnostics.iter().map(move |Diagnostic { rule, location, subject, .. }| {
+            let nth = seen.entry((rule, &location.file, subject)).and_modify(|nth| *nth += 1).or_insert(0_usize);
+            let identity = format!("{rule}\0{}\0{subject}\0{nth}", location.file);
+            format!("{:016x}", xxhash_rust::xxh3::xxh3_64(identity.as_bytes()))
+        })
+    }
+}
+
+/// One line in which a project's text cannot steer the terminal or forge another line.
+pub fn printable(text: &str) -> String {
+    text.chars().flat_map(|it| if it.is_control() && it != '\t' { it.escape_default().collect() } else { vec![it] }).collect()
+}
