@@ -49,11 +49,16 @@ fn repairs(run: &Run) -> Vec<Repair> {
 
 /// Every file is checked before any is written, since half of a repair can be worse than none.
 fn save(run: &Run, repairs: &[Repair]) -> Result<(), Failure> {
-    let changes = || repairs.iter().flat_map(|repair| repair.changes.iter().map(|change| (change, repair.remaining.root())));
+    let changes = || {
+        repairs
+            .iter()
+            .flat_map(|repair| repair.changes.iter().map(|change| (change, repair.remaining.root())))
+    };
     let refused = |path: forelink_model::FilePath, error| {
         Failure::new(format!("cannot fix {}: {error}", path.relative_to(run.working_folder)))
     };
-    changes().try_for_each(|(change, root)| change.check(root).map_err(|error| refused(change.path, error)))?;
+    changes()
+        .try_for_each(|(change, root)| change.check(root).map_err(|error| refused(change.path, error)))?;
     changes().try_for_each(|(change, root)| change.save(root).map_err(|error| refused(change.path, error)))
 }
 
@@ -62,14 +67,18 @@ fn write_baseline(run: &Run, name: &str) -> Result<(), Failure> {
     let diagnostics = run.analyses.iter().flat_map(|analysis| &analysis.diagnostics);
     let gaps = run.analyses.iter().flat_map(|analysis| &analysis.gaps).map(|gap| &**gap);
     run.write_file(file, &Baseline::render(file, diagnostics.clone(), gaps.clone()))?;
-    let (findings, gaps) = (counted(diagnostics.count(), "finding", "findings"), counted(gaps.count(), "gap", "gaps"));
+    let (findings, gaps) =
+        (counted(diagnostics.count(), "finding", "findings"), counted(gaps.count(), "gap", "gaps"));
     say(&format!("Wrote {findings} and {gaps} to {name}."));
     Ok(())
 }
 
 fn status(run: &Run, analyses: &[Arc<Analysis>]) -> ExitCode {
     let fails = |analysis: &Arc<Analysis>| {
-        analysis.diagnostics.iter().any(|diagnostic| run.arguments.fail_on.includes(diagnostic.finding.severity))
+        analysis
+            .diagnostics
+            .iter()
+            .any(|diagnostic| run.arguments.fail_on.includes(diagnostic.finding.severity))
             || (run.arguments.fail_on_gaps && !analysis.gaps.is_empty())
     };
     if analyses.iter().any(fails) { ExitCode::FAILURE } else { ExitCode::SUCCESS }

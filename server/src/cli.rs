@@ -50,7 +50,13 @@ pub struct Arguments {
     #[arg(long, default_value = "human", requires = "reading", help_heading = "Report")]
     pub format: Format,
     /// The least severity that sets exit status 1
-    #[arg(long, value_name = "SEVERITY", default_value = "warning", requires = "check", help_heading = "Report")]
+    #[arg(
+        long,
+        value_name = "SEVERITY",
+        default_value = "warning",
+        requires = "check",
+        help_heading = "Report"
+    )]
     pub fail_on: FailOn,
     /// Set exit status 1 for a gap too
     #[arg(long, requires = "check", help_heading = "Report")]
@@ -181,6 +187,7 @@ impl Arguments {
 }
 
 fn definition(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }

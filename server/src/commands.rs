@@ -25,7 +25,11 @@ struct Entry {
 }
 
 pub fn print(run: &Run, out: &mut impl Write) -> Result<(), Failure> {
-    let builds = run.analyses.iter().flat_map(|analysis| &analysis.builds).filter(|build| !build.plan().steps.is_empty());
+    let builds = run
+        .analyses
+        .iter()
+        .flat_map(|analysis| &analysis.builds)
+        .filter(|build| !build.plan().steps.is_empty());
     let mut gaps = run.analyses.iter().flat_map(|analysis| {
         let locate = |span| Location::new(span, &analysis.files, run.working_folder);
         analysis.gaps.iter().map(move |gap| format!("# gap: {}: {}", locate(gap.span), gap.message))

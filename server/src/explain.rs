@@ -11,7 +11,9 @@ use crate::failure::Failure;
 /// `query` is a rule's name, with or without its family, a family, an error text, or empty for all rules.
 pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
     let query = query.trim();
-    let is_named = |rule: &&Rule| query.is_empty() || selects(query, rule.name) || rule.name.ends_with(&format!("/{query}"));
+    let is_named = |rule: &&Rule| {
+        query.is_empty() || selects(query, rule.name) || rule.name.ends_with(&format!("/{query}"))
+    };
     let named: Vec<_> = rules().filter(is_named).collect();
     if named.len() > 1 {
         return list(&named, out);
@@ -23,7 +25,10 @@ pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
     };
     write!(out, "{}", manual::rule_page(best))?;
     if !others.is_empty() {
-        writeln!(out, "\n## Other causes of this text\n\n`forelink --check` tells which one a project has.\n")?;
+        writeln!(
+            out,
+            "\n## Other causes of this text\n\n`forelink --check` tells which one a project has.\n"
+        )?;
         list(others, out)?;
     }
     Ok(())

@@ -22,9 +22,11 @@ impl Failure {
         match error {
             Error::Cancelled => Self::new("the check was stopped"),
             Error::Usage(message) => Self(message),
-            Error::Settings(problem) => {
-                Self(format!("{}: {}", Location::new(problem.span, &Files::default(), working_folder), problem.message))
-            }
+            Error::Settings(problem) => Self(format!(
+                "{}: {}",
+                Location::new(problem.span, &Files::default(), working_folder),
+                problem.message
+            )),
         }
     }
 

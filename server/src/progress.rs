@@ -19,7 +19,9 @@ pub fn shown_during<T>(control: &Control, work: impl FnOnce() -> T) -> T {
             while finished.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 let _ = match control.progress() {
                     (_, 0) => write!(std::io::stderr(), "{CLEAR_LINE}Reading build files"),
-                    (done, all) if done < all => write!(std::io::stderr(), "{CLEAR_LINE}Reading sources: {done} of {all}"),
+                    (done, all) if done < all => {
+                        write!(std::io::stderr(), "{CLEAR_LINE}Reading sources: {done} of {all}")
+                    }
                     _ => write!(std::io::stderr(), "{CLEAR_LINE}Checking links and fixes"),
                 };
             }

@@ -25,8 +25,11 @@ impl<'a> Run<'a> {
         let options = arguments.options(working_folder);
         let analyse = |path: FilePath| {
             let shown = path.relative_to(working_folder);
-            path.as_path().metadata().map_err(|error| Failure::new(format!("cannot read {shown}: {error}")))?;
-            let analysis = progress::shown_during(&control, || Workspace::new(path, options.clone()).analyse(&control));
+            path.as_path()
+                .metadata()
+                .map_err(|error| Failure::new(format!("cannot read {shown}: {error}")))?;
+            let analysis =
+                progress::shown_during(&control, || Workspace::new(path, options.clone()).analyse(&control));
             let analysis = analysis.map_err(|error| Failure::from_engine(error, working_folder))?;
             // A toolchain can be saved before there is anything to build with it.
             if analysis.is_empty() && arguments.save_site.is_none() {
@@ -34,13 +37,17 @@ impl<'a> Run<'a> {
             }
             Ok(analysis)
         };
-        let analyses = outermost_paths(arguments, working_folder).into_iter().map(analyse).collect::<Result<_, _>>()?;
+        let analyses =
+            outermost_paths(arguments, working_folder).into_iter().map(analyse).collect::<Result<_, _>>()?;
         Ok(Self { arguments, working_folder, analyses, control, started })
     }
 
     pub fn save_site(&self, name: &str) -> Result<(), Failure> {
-        let [analysis] = self.analyses.as_slice() else { return Err(Failure::new("--save-site takes one path")) };
-        let (file, text) = analysis.site_profile(name).map_err(|error| Failure::from_engine(error, self.working_folder))?;
+        let [analysis] = self.analyses.as_slice() else {
+            return Err(Failure::new("--save-site takes one path"));
+        };
+        let (file, text) =
+            analysis.site_profile(name).map_err(|error| Failure::from_engine(error, self.working_folder))?;
         self.write_file(file, &text)?;
         let (file, toolchain) = (file.relative_to(self.working_folder), analysis.summary().toolchain);
         say(&format!("Saved {toolchain} in {file}. Judge by it with --site {name}."));
@@ -48,8 +55,11 @@ impl<'a> Run<'a> {
     }
 
     pub fn write_file(&self, file: FilePath, text: &str) -> Result<(), Failure> {
-        let written = std::fs::create_dir_all(file.parent().as_path()).and_then(|()| std::fs::write(file.as_path(), text));
-        written.map_err(|error| Failure::new(format!("cannot write {}: {error}", file.relative_to(self.working_folder))))
+        let written = std::fs::create_dir_all(file.parent().as_path())
+            .and_then(|()| std::fs::write(file.as_path(), text));
+        written.map_err(|error| {
+            Failure::new(format!("cannot write {}: {error}", file.relative_to(self.working_folder)))
+        })
     }
 
     pub fn finish(self) {
@@ -66,7 +76,8 @@ impl<'a> Run<'a> {
 
 /// The given paths, without those that lie within another.
 fn outermost_paths(arguments: &Arguments, working_folder: FilePath) -> Vec<FilePath> {
-    let mut paths: Vec<_> = arguments.paths.iter().map(|path| working_folder.join(&path.to_string_lossy())).collect();
+    let mut paths: Vec<_> =
+        arguments.paths.iter().map(|path| working_folder.join(&path.to_string_lossy())).collect();
     paths.extend(arguments.paths.is_empty().then_some(working_folder));
     paths.sort_unstable();
     paths.dedup();

@@ -42,7 +42,8 @@ pub struct Case {
 impl Case {
     /// Those whose path holds `FORELINK_CASE`, or all.
     pub fn folders() -> Vec<PathBuf> {
-        let children = |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let children =
+            |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let wanted = std::env::var("FORELINK_CASE").unwrap_or_default();
         let all = children(Path::new(env!("CARGO_MANIFEST_DIR")).join("projects")).flat_map(children);
         let mut folders: Vec<_> = all.filter(|folder| folder.to_string_lossy().contains(&wanted)).collect();
@@ -78,7 +79,8 @@ impl Case {
         let scratch = self.copy();
         let report = scratch.check(&self.arguments(&[flags, &["--fix", "--unsafe-fixes"]].concat()));
         assert!(report.faults().is_empty(), "{}: --fix leaves {report:#?}", self.folder.display());
-        let again = scratch.forelink(&self.arguments(&[flags, &["--check", "--diff", "--unsafe-fixes"]].concat()));
+        let again =
+            scratch.forelink(&self.arguments(&[flags, &["--check", "--diff", "--unsafe-fixes"]].concat()));
         assert!(again.succeeded() && again.stdout.is_empty(), "{}: {}", self.folder.display(), again.log());
         scratch
     }
@@ -87,7 +89,10 @@ impl Case {
     pub fn hold_forelink_to_it(&self, flags: &[&str]) {
         let (name, arguments) = (self.folder.display(), self.arguments(flags));
         let right = self.fixed_by_hand().check(&arguments);
-        assert!(right.summary.compiles_checked > 0 && right.faults().is_empty(), "{name}: not silent: {right:#?}");
+        assert!(
+            right.summary.compiles_checked > 0 && right.faults().is_empty(),
+            "{name}: not silent: {right:#?}"
+        );
         assert!(right.is_complete() || self.truth == Truth::Documented, "{name}: not complete: {right:#?}");
         if self.truth == Truth::Clean {
             return;

@@ -108,7 +108,11 @@ impl Scratch {
     #[track_caller]
     pub fn shell(&self, line: &str) -> Outcome {
         let outcome = self.run(Command::new("bash").args(["-c", line]));
-        assert!(outcome.status != Some(127), "a tool is missing (run tests/install-toolchain): {}", outcome.log());
+        assert!(
+            outcome.status != Some(127),
+            "a tool is missing (run tests/install-toolchain): {}",
+            outcome.log()
+        );
         outcome
     }
 

@@ -17,6 +17,8 @@ pub(crate) struct Scope {
     pub root: FilePath,
     /// Report only what concerns this file.
     pub only: Option<FilePath>,
+    /// A lone file may lie in a home folder, whose subfolders are none of its business.
+    pub shallow: bool,
 }
 
 pub struct Analysis {
@@ -59,17 +61,19 @@ impl Analysis {
         let (earlier, changes) = earlier.unzip();
         let changes = changes.unwrap_or(&Changes::Any);
         let kept = earlier.map(|old| &old.inventory).filter(|old| changes.spare(&old.reads, &files));
-        let take = || Arc::new(control.timed(Phase::Discovery, || Inventory::take(scope.root, &setup, &files)));
+        let take = || Arc::new(control.timed(Phase::Discovery, || Inventory::take(scope, &setup, &files)));
         let inventory = kept.cloned().unwrap_or_else(take);
         let cancellable = earlier.is_some();
-        let round = Round { setup: &setup, inventory: &inventory, files: &files, changes, control, cancellable };
+        let round =
+            Round { setup: &setup, inventory: &inventory, files: &files, changes, control, cancellable };
         let builds = check_builds(&round, earlier.map_or(&[], |old| &old.builds));
         let unplanned = Unplanned::check(&round, &builds, earlier.and_then(|old| old.unplanned.as_ref()));
         if round.is_cancelled() {
             return None;
         }
         let (diagnostics, gaps) = Default::default();
-        let mut analysis = Self { diagnostics, gaps, builds, files, scope, setup, inventory, unplanned, baselined: 0 };
+        let mut analysis =
+            Self { diagnostics, gaps, builds, files, scope, setup, inventory, unplanned, baselined: 0 };
         (analysis.diagnostics, analysis.gaps) = (analysis.gather_diagnostics(), analysis.gather_gaps());
         if let Some(baseline) = &analysis.setup.baseline {
             analysis.baselined = baseline.remove_known(&mut analysis.diagnostics, &mut analysis.gaps);
@@ -92,7 +96,9 @@ impl Analysis {
         }
         let mut diagnostics = merger.finish();
         diagnostics.retain_mut(|Diagnostic { finding, build, .. }| {
-            let Some(severity) = self.setup.rules.apply(finding.rule.name, finding.severity) else { return false };
+            let Some(severity) = self.setup.rules.apply(finding.rule.name, finding.severity) else {
+                return false;
+            };
             finding.severity = severity;
             self.concerns(finding.spans(), build.map(|index| &self.builds[index]))
                 && !self.setup.excludes(finding.span.file, false)
@@ -104,10 +110,12 @@ impl Analysis {
     fn gather_gaps(&self) -> Vec<Arc<Gap>> {
         let mut gaps = Vec::new();
         for build in &self.builds {
-            let of_sources = build.objects.iter().flat_map(|(_, object)| &object.blind_spots).map(|spot| &spot.gap);
+            let of_sources =
+                build.objects.iter().flat_map(|(_, object)| &object.blind_spots).map(|spot| &spot.gap);
             let of_steps = build.verdicts().flat_map(|verdict| &verdict.gaps);
             let distinct: FxHashSet<_> = build.plan().gaps.iter().chain(of_sources).chain(of_steps).collect();
-            let placed = distinct.into_iter().map(|gap| Gap::new(in_real_file(build.plan(), gap.span), &gap.message));
+            let placed =
+                distinct.into_iter().map(|gap| Gap::new(in_real_file(build.plan(), gap.span), &gap.message));
             gaps.extend(placed.filter(|gap| self.concerns([gap.span], Some(build))));
         }
         if let Some(unplanned) = &self.unplanned {
@@ -122,16 +130,20 @@ impl Analysis {
 
     fn concerns(&self, spans: impl IntoIterator<Item = Span>, build: Option<&CheckedBuild>) -> bool {
         self.scope.only.is_none_or(|only| {
-            build.is_some_and(|build| build.entry().file == only) || spans.into_iter().any(|span| span.file == only)
+            build.is_some_and(|build| build.entry().file == only)
+                || spans.into_iter().any(|span| span.file == only)
         })
     }
 
     pub fn summary(&self) -> Summary {
         let mut summary = Summary { baselined: self.baselined, ..Summary::default() };
-        let mut files: FxHashSet<_> = self.unplanned.iter().flat_map(|it| &it.sources).map(|(file, _)| *file).collect();
+        let mut files: FxHashSet<_> =
+            self.unplanned.iter().flat_map(|it| &it.sources).map(|(file, _)| *file).collect();
         for build in &self.builds {
             let plan = build.plan();
-            files.extend(plan.covers.iter().copied().chain((!plan.steps.is_empty()).then(|| build.entry().file)));
+            files.extend(
+                plan.covers.iter().copied().chain((!plan.steps.is_empty()).then(|| build.entry().file)),
+            );
             for (id, step) in plan.ids().zip(&plan.steps) {
                 match &step.action {
                     Action::Compile(compile) => {
@@ -146,7 +158,8 @@ impl Analysis {
                 }
             }
         }
-        let mut toolchains: Vec<_> = self.setup.configurations.iter().map(|it| it.toolchain.describe()).collect();
+        let mut toolchains: Vec<_> =
+            self.setup.configurations.iter().map(|it| it.toolchain.describe()).collect();
         toolchains.dedup();
         Summary { files: files.len(), toolchain: toolchains.join("; "), ..summary }
     }
@@ -170,14 +183,11 @@ impl Analysis {
         self.unplanned.iter().flat_map(Unplanned::objects)
     }
 
-    /// The folders in which a change can matter, sorted: those that were walked, and those of files that were read.
-    pub fn watched_folders(&self) -> Vec<FilePath> {
-        let reads = self.builds.iter().flat_map(CheckedBuild::reads).chain(self.unplanned.iter().flat_map(Unplanned::reads));
-        let opened: FxHashSet<_> = reads.flat_map(|reads| reads.opened()).collect();
-        let mut folders: Vec<_> = opened.into_iter().map(FilePath::parent).collect();
-        folders.extend(self.inventory.folders.iter().copied().chain([self.setup.home]));
-        folders.sort_unstable();
-        folders.dedup();
-        folders
+    /// Every path at which a change can matter: those that were read, listed, or looked for in vain.
+    pub fn paths_read(&self) -> FxHashSet<FilePath> {
+        let of_builds = self.builds.iter().flat_map(CheckedBuild::reads);
+        let of_sources = self.unplanned.iter().flat_map(Unplanned::reads);
+        let all = of_builds.chain(of_sources).chain([&self.setup.reads, &self.inventory.reads]);
+        all.flat_map(|reads| reads.paths()).collect()
     }
 }

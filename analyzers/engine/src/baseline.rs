@@ -64,10 +64,12 @@ impl Baseline {
     }
 
     pub(crate) fn parse(file: FilePath, text: &str) -> Result<Self, Problem> {
-        let malformed = |error: serde_json::Error| Problem::in_file(file, format!("this is not a baseline: {error}"));
+        let malformed =
+            |error: serde_json::Error| Problem::in_file(file, format!("this is not a baseline: {error}"));
         let value: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
         if let Some(newer) = value["version"].as_u64().filter(|&version| version > FORMAT_VERSION.into()) {
-            let message = format!("this forelink reads baseline version {FORMAT_VERSION}, not {newer}: upgrade it");
+            let message =
+                format!("this forelink reads baseline version {FORMAT_VERSION}, not {newer}: upgrade it");
             return Err(Problem::in_file(file, message));
         }
         let stored = Stored::deserialize(value).map_err(malformed)?;
@@ -80,8 +82,9 @@ impl Baseline {
 
     /// Returns how many it removed.
     pub(crate) fn remove_known(&self, diagnostics: &mut Vec<Diagnostic>, gaps: &mut Vec<Arc<Gap>>) -> usize {
-        remove_up_to(self.findings.clone(), diagnostics, |diagnostic| KnownFinding::of(diagnostic, self.folder))
-            + remove_up_to(self.gaps.clone(), gaps, |gap| KnownGap::of(gap, self.folder))
+        remove_up_to(self.findings.clone(), diagnostics, |diagnostic| {
+            KnownFinding::of(diagnostic, self.folder)
+        }) + remove_up_to(self.gaps.clone(), gaps, |gap| KnownGap::of(gap, self.folder))
     }
 }
 
@@ -111,7 +114,12 @@ fn counted<T: Ord>(all: impl Iterator<Item = T>) -> Vec<Counted<T>> {
     counts.into_iter().map(|(known, count)| Counted { known, count }).collect()
 }
 
-fn remove_up_to<K: Ord, T>(mut counts: BTreeMap<K, usize>, items: &mut Vec<T>, key: impl Fn(&T) -> K) -> usize {
-    let is_known = |item: &mut T| counts.get_mut(&key(item)).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+fn remove_up_to<K: Ord, T>(
+    mut counts: BTreeMap<K, usize>,
+    items: &mut Vec<T>,
+    key: impl Fn(&T) -> K,
+) -> usize {
+    let is_known =
+        |item: &mut T| counts.get_mut(&key(item)).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
     items.extract_if(.., is_known).count()
 }

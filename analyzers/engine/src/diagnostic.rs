@@ -36,7 +36,8 @@ pub(crate) struct Place {
 impl Place {
     pub fn of_step(build: &CheckedBuild, step: forelink_model::StepId) -> Self {
         let step = build.plan().step(step);
-        let file = step.compile().map(|compile| compile.source).or(step.output).unwrap_or(step.command.span.file);
+        let file =
+            step.compile().map(|compile| compile.source).or(step.output).unwrap_or(step.command.span.file);
         Self { build: Some((build.entry().file, build.configuration())), file }
     }
 }
@@ -70,7 +71,8 @@ impl Merger {
     }
 
     pub fn finish(mut self) -> Vec<Diagnostic> {
-        self.diagnostics.sort_by_key(|Diagnostic { finding, .. }| (finding.span, finding.rule.name, finding.subject));
+        self.diagnostics
+            .sort_by_key(|Diagnostic { finding, .. }| (finding.span, finding.rule.name, finding.subject));
         self.diagnostics
     }
 }

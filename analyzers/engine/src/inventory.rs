@@ -6,6 +6,7 @@ use forelink_buildfiles::Entry;
 use forelink_model::{FileKind, FilePath, Files, Language, Listing, Reader, Reads};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::analysis::Scope;
 use crate::setup::Setup;
 
 /// A folder that holds one of these belongs to a tool: a build tree, an environment, a cache.
@@ -14,29 +15,28 @@ const OUTPUT_FOLDERS: [&str; 3] = ["CMakeFiles", "node_modules", "__pycache__"];
 const COMPILE_DATABASE: &str = "compile_commands.json";
 
 pub(crate) struct Inventory {
-    pub folders: Vec<FilePath>,
     pub sources: Vec<(FilePath, Language)>,
     pub entries: Vec<Entry>,
     pub reads: Reads,
 }
 
 impl Inventory {
-    pub fn take(root: FilePath, setup: &Setup, files: &Files) -> Self {
+    pub fn take(scope: Scope, setup: &Setup, files: &Files) -> Self {
         let reader = Reader::new(files);
-        let (folders, found) = walk(root, setup, &reader);
+        let found = walk(scope, setup, &reader);
         let mut entries = forelink_buildfiles::discover(&found, &reader);
         entries.retain(|entry| setup.build_system.is_none_or(|wanted| wanted == entry.system));
         let sources = found.into_iter().filter_map(|file| Some((file, Language::of(file)?))).collect();
-        Self { folders, sources, entries, reads: reader.finish() }
+        Self { sources, entries, reads: reader.finish() }
     }
 }
 
-/// The folders that were entered and the files in them, sorted.
+/// The files in and below the root, sorted.
 ///
 /// `.gitignore` keeps folders out but not files, as it usually names the Makefile that configure writes.
 /// Links to folders are not followed, so there are no loops; a build that names one still reads through it.
-fn walk(root: FilePath, setup: &Setup, reader: &Reader) -> (Vec<FilePath>, Vec<FilePath>) {
-    let (mut folders, mut files) = (Vec::new(), Vec::new());
+fn walk(Scope { root, shallow, .. }: Scope, setup: &Setup, reader: &Reader) -> Vec<FilePath> {
+    let mut files = Vec::new();
     let mut pending = vec![(root, Vec::<Arc<Gitignore>>::new())];
     while let Some((folder, mut ignores)) = pending.pop() {
         let listing = reader.list(folder);
@@ -44,7 +44,7 @@ fn walk(root: FilePath, setup: &Setup, reader: &Reader) -> (Vec<FilePath>, Vec<F
             files.extend(holds(&listing, COMPILE_DATABASE).then(|| folder.join(COMPILE_DATABASE)));
             continue;
         }
-        folders.push(folder);
+
         if holds(&listing, ".gitignore") {
             ignores.extend(read_gitignore(folder, reader).map(Arc::new));
         }
@@ -52,15 +52,15 @@ fn walk(root: FilePath, setup: &Setup, reader: &Reader) -> (Vec<FilePath>, Vec<F
             let path = folder.join(&name);
             match kind {
                 _ if setup.excludes(path, kind == FileKind::Folder) => {}
-                FileKind::Folder if is_left_out(path, &ignores) => {}
+                FileKind::Folder if shallow || is_left_out(path, &ignores) => {}
                 FileKind::Folder => pending.push((path, ignores.clone())),
                 FileKind::File | FileKind::Special => files.push(path),
             }
         }
     }
-    folders.sort_unstable();
+
     files.sort_unstable();
-    (folders, files)
+    files
 }
 
 fn holds(listing: &Listing, wanted: &str) -> bool {

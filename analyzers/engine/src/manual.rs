@@ -5,7 +5,8 @@ use forelink_model::{Rule, example_files};
 pub fn rule_page(rule: &Rule) -> String {
     let mut page = format!("# {}\n\n{}\n\n{}\n", rule.name, rule.summary.trim(), rule.explanation.trim());
     if !rule.toolchain_says.is_empty() {
-        page += &format!("\n## What the toolchain prints\n\n```text\n{}\n```\n", rule.toolchain_says.join("\n"));
+        page +=
+            &format!("\n## What the toolchain prints\n\n```text\n{}\n```\n", rule.toolchain_says.join("\n"));
     }
     for (heading, example) in [("Wrong", rule.wrong), ("Right", rule.right)] {
         page += &format!("\n## {heading}\n");
@@ -29,7 +30,8 @@ pub fn rule_index() -> String {
 /// The rules that explain an error text, best first: the longer the matching text, the better.
 pub fn rules_for_error(error: &str) -> Vec<&'static Rule> {
     let error = plain(error);
-    let score = |rule: &Rule| rule.toolchain_says.iter().filter_map(|says| match_length(&plain(says), &error)).max();
+    let score =
+        |rule: &Rule| rule.toolchain_says.iter().filter_map(|says| match_length(&plain(says), &error)).max();
     let mut scored: Vec<_> = forelink_rules::all().filter_map(|rule| Some((score(rule)?, rule))).collect();
     scored.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
     scored.into_iter().map(|(_, rule)| rule).collect()
@@ -42,11 +44,13 @@ fn match_length(pattern: &str, error: &str) -> Option<usize> {
         return Some(error.len());
     }
     // What stands before the last colon is the tool's name, which a paste often lacks.
-    [pattern, pattern.rsplit_once(": ").map_or(pattern, |(_, message)| message)].into_iter().find_map(|pattern| {
-        let parts = pattern.split('…').map(str::trim);
-        parts.clone().try_fold(error, |rest, part| Some(rest.split_once(part)?.1))?;
-        Some(parts.map(str::len).sum()).filter(|&length| length >= SHORTEST_QUERY)
-    })
+    [pattern, pattern.rsplit_once(": ").map_or(pattern, |(_, message)| message)].into_iter().find_map(
+        |pattern| {
+            let parts = pattern.split('…').map(str::trim);
+            parts.clone().try_fold(error, |rest, part| Some(rest.split_once(part)?.1))?;
+            Some(parts.map(str::len).sum()).filter(|&length| length >= SHORTEST_QUERY)
+        },
+    )
 }
 
 /// Quotes, case and spacing vary with the locale and the paste.
@@ -77,7 +81,9 @@ mod tests {
     fn a_pasted_log_or_a_few_words_match() {
         let pattern = plain("ptxas fatal   : Unresolved extern function '…'");
         let matches = |error: &str| match_length(&pattern, &plain(error)).is_some();
-        assert!(matches("nvcc -c a.cu\nptxas fatal : Unresolved extern function '_Z1fv'\nmake: *** Error 255"));
+        assert!(matches(
+            "nvcc -c a.cu\nptxas fatal : Unresolved extern function '_Z1fv'\nmake: *** Error 255"
+        ));
         assert!(matches("Unresolved extern function ‘foo’"));
         assert!(matches("unresolved extern"));
         assert!(!matches("undefined reference to `f'"));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use forelink_buildfiles::BuildOptions;
-use forelink_model::{BuildSystem, FilePath, Name, ReadError, Reader, Text};
+use forelink_model::{BuildSystem, FilePath, Files, Name, ReadError, Reader, Reads, Text};
 use forelink_sources::cfamily::HeaderCache;
 use forelink_toolchain::{Toolchain, ToolchainOptions};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -21,6 +21,7 @@ pub(crate) struct Setup {
     pub configurations: Vec<Arc<Configuration>>,
     pub rules: RuleLevels,
     pub baseline: Option<Baseline>,
+    pub reads: Reads,
     excludes: Gitignore,
 }
 
@@ -32,7 +33,9 @@ pub(crate) struct Configuration {
 }
 
 impl Setup {
-    pub fn load(root: FilePath, options: &Options, reader: &Reader) -> Result<Self, Error> {
+    pub fn load(root: FilePath, options: &Options, files: &Files) -> Result<Self, Error> {
+        let recording = Reader::new(files);
+        let reader = &recording;
         let (home, settings) = find_settings(root, reader)?;
         let baseline = options.baseline.or_else(|| Some(home.join(settings.baseline.as_ref()?)));
         let baseline = match baseline.filter(|_| !options.ignore_baseline) {
@@ -51,6 +54,7 @@ impl Setup {
             configurations: configurations(home, &settings, options, reader)?,
             rules: settings.rules,
             baseline,
+            reads: recording.finish(),
             excludes: excludes.build().unwrap_or_else(|_| Gitignore::empty()),
         })
     }
@@ -83,13 +87,19 @@ fn find_settings(root: FilePath, reader: &Reader) -> Result<(FilePath, Settings)
     Ok((root, Settings::default()))
 }
 
-fn configurations(home: FilePath, settings: &Settings, options: &Options, reader: &Reader) -> Result<Vec<Arc<Configuration>>, Error> {
+fn configurations(
+    home: FilePath,
+    settings: &Settings,
+    options: &Options,
+    reader: &Reader,
+) -> Result<Vec<Arc<Configuration>>, Error> {
     let named = &settings.configurations;
     let unnamed = settings::Configuration::default();
     let chosen: Vec<_> = match &options.configuration {
         Some(name) => {
             let hint = || did_you_mean(name, named.keys().map(String::as_str));
-            let unknown = || Error::Usage(format!("{} has no configuration `{name}`{}", settings::FILE_NAME, hint()));
+            let unknown =
+                || Error::Usage(format!("{} has no configuration `{name}`{}", settings::FILE_NAME, hint()));
             vec![(Some(name), named.get(name).ok_or_else(unknown)?)]
         }
         None if named.is_empty() => vec![(None, &unnamed)],
@@ -119,7 +129,12 @@ fn build_options(own: &settings::Configuration, settings: &Settings, options: &O
     }
 }
 
-fn toolchain_options(home: FilePath, target: Target, options: &Options, reader: &Reader) -> Result<ToolchainOptions, Error> {
+fn toolchain_options(
+    home: FilePath,
+    target: Target,
+    options: &Options,
+    reader: &Reader,
+) -> Result<ToolchainOptions, Error> {
     let site = options.site.as_ref().or(target.site.as_ref()).filter(|_| !options.ignore_site);
     Ok(ToolchainOptions {
         no_probe: options.no_probe || (target.probe == Some(false) && !options.ignore_site),

@@ -13,7 +13,9 @@ const FOLDER: &str = ".forelink/sites";
 
 fn file_in(home: FilePath, name: &str) -> Result<FilePath, Error> {
     if name.is_empty() || !name.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it)) {
-        return Err(Error::Usage(format!("`{name}` cannot name a site: use letters, digits, `-`, `_` and `.`")));
+        return Err(Error::Usage(format!(
+            "`{name}` cannot name a site: use letters, digits, `-`, `_` and `.`"
+        )));
     }
     Ok(home.join(&format!("{FOLDER}/{name}.toml")))
 }
@@ -24,7 +26,8 @@ pub(crate) fn load(home: FilePath, name: &str, reader: &Reader) -> Result<Arc<Si
     for &folder in &folders {
         let file = file_in(folder, name)?;
         if reader.is_file(file) {
-            let site = Site::parse(read(file, reader)?.as_str()).map_err(|message| Problem::in_file(file, message))?;
+            let site = Site::parse(read(file, reader)?.as_str())
+                .map_err(|message| Problem::in_file(file, message))?;
             return Ok(Arc::new(site));
         }
     }
@@ -39,7 +42,9 @@ impl Analysis {
         let file = file_in(self.setup.home, name)?;
         match self.setup.configurations.as_slice() {
             [only] => Ok((file, only.toolchain.render_site(name))),
-            _ => Err(Error::Usage("a site is saved for one configuration: choose it with --configuration".into())),
+            _ => Err(Error::Usage(
+                "a site is saved for one configuration: choose it with --configuration".into(),
+            )),
         }
     }
 }

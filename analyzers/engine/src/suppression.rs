@@ -16,7 +16,9 @@ pub(crate) fn covers(finding: &Finding, files: &Files) -> bool {
         let content = text.as_str();
         content.match_indices(MARKER).any(|(at, _)| match directive(&content[text.line_around(at)], rule) {
             Some(Reach::File) => true,
-            Some(Reach::Line) => reaches(&text, text.position(at).line, text.position(span.start as usize).line),
+            Some(Reach::Line) => {
+                reaches(&text, text.position(at).line, text.position(span.start as usize).line)
+            }
             None => false,
         })
     })
@@ -45,7 +47,9 @@ fn directive(line: &str, rule: &str) -> Option<Reach> {
 fn reaches(text: &Text, comment: usize, line: usize) -> bool {
     let is_alone = |line: usize| {
         let before = text.as_str()[text.line_range(line)].split_once(MARKER).map(|(before, _)| before.trim());
-        before.is_some_and(|before| matches!(before, "c" | "C") || before.chars().all(|it| "#!/*@".contains(it)))
+        before.is_some_and(|before| {
+            matches!(before, "c" | "C") || before.chars().all(|it| "#!/*@".contains(it))
+        })
     };
     let start = statement_start(text, line);
     (start..=line).contains(&comment) || (comment < start && (comment..start).rev().all(is_alone))
@@ -86,7 +90,9 @@ fn comment_style(file: FilePath, content: &str) -> Option<Style> {
     match Language::of(file) {
         Some(Language::Fortran) => Some(Style::Fortran),
         Some(_) => Some(Style::C),
-        None if C_HEADERS.contains(&extension.as_str()) => Some(if content.contains(';') { Style::C } else { Style::Fortran }),
+        None if C_HEADERS.contains(&extension.as_str()) => {
+            Some(if content.contains(';') { Style::C } else { Style::Fortran })
+        }
         None if FORTRAN_INCLUDES.contains(&extension.as_str()) && !is_make_include => {
             Some(if content.contains(";\n") { Style::C } else { Style::Fortran })
         }
@@ -98,7 +104,8 @@ fn comment_style(file: FilePath, content: &str) -> Option<Style> {
 mod tests {
     use super::*;
 
-    static RULE: Rule = Rule { name: "link/x", summary: "", explanation: "", toolchain_says: &[], wrong: "", right: "" };
+    static RULE: Rule =
+        Rule { name: "link/x", summary: "", explanation: "", toolchain_says: &[], wrong: "", right: "" };
 
     fn at_fault(name: &str, content: &str) -> (Finding, Files) {
         let span = Span::at(FilePath::new(name), content.find("FAULT").unwrap());
@@ -114,7 +121,10 @@ mod tests {
     fn a_comment_covers_its_line_or_the_next_statement() {
         assert!(is_silenced("/a.c", "FAULT(); // forelink: ignore"));
         assert!(is_silenced("/a.f", "C forelink: ignore[abi, link]\n      CALL FAULT"));
-        assert!(is_silenced("/Makefile", "# forelink: ignore[link/x]\n# forelink: ignore[abi]\nA = a \\\n FAULT"));
+        assert!(is_silenced(
+            "/Makefile",
+            "# forelink: ignore[link/x]\n# forelink: ignore[abi]\nA = a \\\n FAULT"
+        ));
         assert!(is_silenced("/a.sh", "FAULT\n\n# forelink: ignore-file[link/x]"));
     }
 
@@ -131,7 +141,11 @@ mod tests {
     fn the_written_comment_suits_each_language_and_works() {
         for (name, before, after) in [
             ("/a.cu", "  FAULT();", "  /* forelink: ignore[link/x] */\n  FAULT();"),
-            ("/a.f", "      CALL F(\n     &FAULT)", "      CALL F(\n! forelink: ignore[link/x]\n     &FAULT)"),
+            (
+                "/a.f",
+                "      CALL F(\n     &FAULT)",
+                "      CALL F(\n! forelink: ignore[link/x]\n     &FAULT)",
+            ),
             ("/make.inc", "a:\n\tcc \\\n\tFAULT", "a:\n# forelink: ignore[link/x]\n\tcc \\\n\tFAULT"),
         ] {
             let (finding, files) = at_fault(name, before);

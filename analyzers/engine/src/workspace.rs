@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{FileKind, FilePath, Files, Reader, Reads, Text};
+use forelink_model::{FileKind, FilePath, Files, Text};
 
 use crate::analysis::Scope;
 use crate::check::Changes;
@@ -33,7 +33,7 @@ pub struct Workspace {
     options: Options,
     files: Files,
     changes: Changes,
-    setup: Option<(Arc<Setup>, Reads)>,
+    setup: Option<Arc<Setup>>,
     latest: Option<Arc<Analysis>>,
 }
 
@@ -42,8 +42,11 @@ impl Workspace {
     pub fn new(path: FilePath, options: Options) -> Self {
         let files = Files::default();
         let scope = match files.kind(path) {
-            Some(FileKind::Folder) => Scope { root: path, only: None },
-            _ => Scope { root: build_folder_of(path, &files), only: Some(path) },
+            Some(FileKind::Folder) => Scope { root: path, only: None, shallow: false },
+            _ => {
+                let build = build_folder_of(path, &files);
+                Scope { root: build.unwrap_or(path.parent()), only: Some(path), shallow: build.is_none() }
+            }
         };
         Self { scope, options, files, changes: Changes::Any, setup: None, latest: None }
     }
@@ -92,23 +95,19 @@ impl Workspace {
     }
 
     fn current_setup(&mut self) -> Result<Arc<Setup>, Error> {
-        if let Some((setup, _)) = self.setup.as_ref().filter(|(_, reads)| self.changes.spare(reads, &self.files)) {
-            return Ok(setup.clone());
-        }
-        let reader = Reader::new(&self.files);
-        let setup = Arc::new(Setup::load(self.scope.root, &self.options, &reader)?);
-        self.setup = Some((setup.clone(), reader.finish()));
-        Ok(setup)
+        let kept = self.setup.take().filter(|setup| self.changes.spare(&setup.reads, &self.files));
+        let load = || Setup::load(self.scope.root, &self.options, &self.files).map(Arc::new);
+        Ok(self.setup.insert(kept.map_or_else(load, Ok)?).clone())
     }
 }
 
 /// The top of the nearest unbroken chain of folders with build files, within the file's repository.
-fn build_folder_of(file: FilePath, files: &Files) -> FilePath {
+fn build_folder_of(file: FilePath, files: &Files) -> Option<FilePath> {
     let has = |folder: FilePath, name: &str| files.kind(folder.join(name)).is_some();
     let builds = |folder: &FilePath| BUILD_FILES.iter().any(|name| has(*folder, name));
     let above: Vec<_> = file.parent().ancestors().collect();
     // Outside a repository, a build file far above is more likely a stray one than this file's.
     let reach = above.iter().position(|&folder| has(folder, ".git")).map_or(2, |top| top + 1);
     let chain = above.into_iter().take(reach).skip_while(|folder| !builds(folder)).take_while(builds);
-    chain.last().unwrap_or(file.parent())
+    chain.last()
 }

@@ -14,7 +14,9 @@ pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
             Severity::Info => "notice",
         };
         let mut lines = vec![diagnostic.headline()];
-        lines.extend(diagnostic.related.iter().map(|related| format!("{}: {}", related.location, related.message)));
+        lines.extend(
+            diagnostic.related.iter().map(|related| format!("{}: {}", related.location, related.message)),
+        );
         lines.extend(diagnostic.fixes.iter().map(|fix| format!("Fix: {}", fix.title)));
         annotate(level, diagnostic.rule, &diagnostic.location, &lines.join("\n"), out)?;
     }
@@ -24,9 +26,21 @@ pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     report.closing_lines().iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
-fn annotate(level: &str, title: &str, location: &Location, message: &str, out: &mut impl Write) -> io::Result<()> {
+fn annotate(
+    level: &str,
+    title: &str,
+    location: &Location,
+    message: &str,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let (start, end) = (location.range.start, location.range.end);
-    write!(out, "::{level} title=forelink {title},file={},line={},endLine={}", property(&location.file), start.line, end.line)?;
+    write!(
+        out,
+        "::{level} title=forelink {title},file={},line={},endLine={}",
+        property(&location.file),
+        start.line,
+        end.line
+    )?;
     // GitHub refuses columns in an annotation of several lines.
     if start.line == end.line {
         write!(out, ",col={},endColumn={}", start.column, end.column)?;

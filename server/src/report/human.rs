@@ -16,7 +16,8 @@ pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let is_plain = AutoStream::choice(&io::stdout()) == ColorChoice::Never;
     let renderer = if is_plain { Renderer::plain() } else { Renderer::styled() };
     for diagnostic in &report.diagnostics {
-        let groups: Vec<_> = std::iter::once(explanation(diagnostic)).chain(diagnostic.fixes.iter().map(suggestion)).collect();
+        let groups: Vec<_> =
+            std::iter::once(explanation(diagnostic)).chain(diagnostic.fixes.iter().map(suggestion)).collect();
         writeln!(out, "{}\n", renderer.render(&groups))?;
     }
     for gap in report.gaps.iter().take(GAPS_SHOWN) {
@@ -38,7 +39,12 @@ fn explanation(diagnostic: &Diagnostic) -> Group<'_> {
         Severity::Info => Level::INFO,
     };
     let mut marks = vec![(&diagnostic.location, AnnotationKind::Primary, None)];
-    marks.extend(diagnostic.related.iter().map(|it| (&it.location, AnnotationKind::Context, Some(it.message.as_str()))));
+    marks.extend(
+        diagnostic
+            .related
+            .iter()
+            .map(|it| (&it.location, AnnotationKind::Context, Some(it.message.as_str()))),
+    );
     let snippets = by_file(marks, |mark| mark.0).into_iter().map(|(file, marks)| {
         let annotations = marks.into_iter().map(|(at, kind, label)| kind.span(first_line(at)).label(label));
         Snippet::source(file.text.as_str()).path(file.file.as_str()).annotations(annotations)
@@ -46,16 +52,22 @@ fn explanation(diagnostic: &Diagnostic) -> Group<'_> {
     let printed = diagnostic.toolchain_says.iter().map(|text| format!("the toolchain would print: {text}"));
     let configurations = diagnostic.configuration_list().map(|list| format!("in the configuration {list}"));
     let notes = printed.chain(diagnostic.notes.iter().cloned()).chain(configurations);
-    let notes = notes.map(|note| Level::NOTE.message(note.lines().map(printable).collect::<Vec<_>>().join("\n")));
-    Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule)).elements(snippets).elements(notes)
+    let notes =
+        notes.map(|note| Level::NOTE.message(note.lines().map(printable).collect::<Vec<_>>().join("\n")));
+    Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule))
+        .elements(snippets)
+        .elements(notes)
 }
 
 fn suggestion(fix: &Fix) -> Group<'_> {
     let level = Level::HELP.with_name(if fix.safe { "fix" } else { "unsafe fix" });
-    let snippets = by_file(fix.edits.iter().collect(), |edit| &edit.location).into_iter().map(|(file, edits)| {
-        let patches = edits.into_iter().map(|edit| Patch::new(edit.location.bytes.clone(), edit.text.replace("\r\n", "\n")));
-        Snippet::source(file.text.as_str()).path(file.file.as_str()).patches(patches)
-    });
+    let snippets =
+        by_file(fix.edits.iter().collect(), |edit| &edit.location).into_iter().map(|(file, edits)| {
+            let patches = edits
+                .into_iter()
+                .map(|edit| Patch::new(edit.location.bytes.clone(), edit.text.replace("\r\n", "\n")));
+            Snippet::source(file.text.as_str()).path(file.file.as_str()).patches(patches)
+        });
     Group::with_title(level.secondary_title(printable(&fix.title))).elements(snippets)
 }
 

@@ -32,7 +32,8 @@ pub struct Point {
 impl Location {
     pub fn new(span: Span, files: &Files, working_folder: FilePath) -> Self {
         let text = files.read(span.file).unwrap_or_else(|_| Arc::new(Text::new("")));
-        let [start, end] = [span.start, span.end.max(span.start)].map(|at| text.as_str().floor_char_boundary(at as usize));
+        let [start, end] =
+            [span.start, span.end.max(span.start)].map(|at| text.as_str().floor_char_boundary(at as usize));
         let point = |offset| {
             let position = text.position(offset);
             Point { line: position.line, column: position.column }

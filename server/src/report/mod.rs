@@ -81,7 +81,9 @@ impl Report {
                 report.diagnostics.push(Diagnostic::new(diagnostic, fixes.unwrap_or_default(), locate));
             }
             let gaps = analysis.gaps.iter();
-            report.gaps.extend(gaps.map(|gap| Remark { location: locate(gap.span), message: gap.message.clone() }));
+            report
+                .gaps
+                .extend(gaps.map(|gap| Remark { location: locate(gap.span), message: gap.message.clone() }));
             report.summary.add(analysis.summary());
         }
         report
@@ -115,7 +117,8 @@ impl Diagnostic {
             safe: fix.safe,
             edits: fix.edits.into_iter().map(edit).collect(),
         };
-        let related = finding.related.into_iter().map(|it| Remark { location: locate(it.span), message: it.message });
+        let related =
+            finding.related.into_iter().map(|it| Remark { location: locate(it.span), message: it.message });
         Self {
             rule: finding.rule.name,
             severity: finding.severity,
@@ -151,7 +154,8 @@ impl Report {
     fn fingerprints(&self) -> impl Iterator<Item = String> {
         let mut seen = std::collections::HashMap::new();
         self.diagnostics.iter().map(move |Diagnostic { rule, location, subject, .. }| {
-            let nth = seen.entry((rule, &location.file, subject)).and_modify(|nth| *nth += 1).or_insert(0_usize);
+            let nth =
+                seen.entry((rule, &location.file, subject)).and_modify(|nth| *nth += 1).or_insert(0_usize);
             let identity = format!("{rule}\0{}\0{subject}\0{nth}", location.file);
             format!("{:016x}", xxhash_rust::xxh3::xxh3_64(identity.as_bytes()))
         })
@@ -160,5 +164,7 @@ impl Report {
 
 /// One line in which a project's text cannot steer the terminal or forge another line.
 pub fn printable(text: &str) -> String {
-    text.chars().flat_map(|it| if it.is_control() && it != '\t' { it.escape_default().collect() } else { vec![it] }).collect()
+    text.chars()
+        .flat_map(|it| if it.is_control() && it != '\t' { it.escape_default().collect() } else { vec![it] })
+        .collect()
 }

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Diagnostic, Edit, Fix, Location, Remark, Report};
 
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub(super) fn log(report: &Report) -> Value {
     let gap = |gap: &Remark| json!({"level": "note", "message": message(&gap.message), "locations": [place(&gap.location)]});

@@ -50,12 +50,21 @@ impl Report {
             (count(Severity::Info), "info", "infos"),
             (self.gaps.len(), "gap", "gaps"),
         ];
-        let parts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|&(count, one, many)| counted(count, one, many)).collect();
-        let mut line = if parts.is_empty() { "No faults found".to_owned() } else { format!("Found {}", parts.join(", ")) };
+        let parts: Vec<_> = counts
+            .iter()
+            .filter(|it| it.0 > 0)
+            .map(|&(count, one, many)| counted(count, one, many))
+            .collect();
+        let mut line = if parts.is_empty() {
+            "No faults found".to_owned()
+        } else {
+            format!("Found {}", parts.join(", "))
+        };
         if self.summary.baselined > 0 {
             line += &format!(" ({} more in the baseline)", self.summary.baselined);
         }
-        let fixable = self.diagnostics.iter().filter(|it| it.severity > Severity::Info && !it.fixes.is_empty());
+        let fixable =
+            self.diagnostics.iter().filter(|it| it.severity > Severity::Info && !it.fixes.is_empty());
         let safe = fixable.clone().filter(|it| it.fixes.iter().any(|fix| fix.safe)).count();
         line += &match (safe, fixable.count() - safe) {
             (0, 0) => ".".to_owned(),

@@ -25,7 +25,11 @@ fn hold_to_toolchain(folder: &Path) {
     let (seen, log) = outcome(&case, &case.copy());
     let expected = if case.truth == Truth::Latent { Truth::Clean } else { case.truth };
     assert_eq!(seen, expected, "{log}");
-    assert!(regex::Regex::new(&case.error).expect("a pattern").is_match(&log), "no {:?} in {log}", case.error);
+    assert!(
+        regex::Regex::new(&case.error).expect("a pattern").is_match(&log),
+        "no {:?} in {log}",
+        case.error
+    );
     if case.truth != Truth::Clean {
         let repaired = if case.fixable { case.fixed_by_forelink(&[]) } else { case.fixed_by_hand() };
         let (seen, log) = outcome(&case, &repaired);

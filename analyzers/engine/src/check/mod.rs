@@ -158,8 +158,10 @@ fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedB
     }
     // A new plan may generate other headers, which no list of changes names.
     let same_plan = earlier.is_some_and(|earlier| Arc::ptr_eq(&earlier.planned, &planned));
-    let round = Round { files: &files, changes: if same_plan { round.changes } else { &Changes::Any }, ..*round };
-    let compiled = Compiled::new(&round, &planned.configuration, &planned.jobs, earlier.map(|build| &build.compiled));
+    let round =
+        Round { files: &files, changes: if same_plan { round.changes } else { &Changes::Any }, ..*round };
+    let compiled =
+        Compiled::new(&round, &planned.configuration, &planned.jobs, earlier.map(|build| &build.compiled));
     let objects = Objects::new(plan, |step| Some(compiled.object(planned.job_of(step)?).clone()));
     CheckedBuild { planned, files, objects, compiled, verdicts: Vec::new(), overall: Arc::default() }
 }
@@ -182,11 +184,13 @@ fn judge(
         project: &projects[index],
     };
     let contexts: Vec<_> = (0..builds.len()).map(context).collect();
-    let staleness: Vec<_> = builds.iter().zip(earlier).map(|(build, &old)| verdicts::Staleness::of(build, old)).collect();
+    let staleness: Vec<_> =
+        builds.iter().zip(earlier).map(|(build, &old)| verdicts::Staleness::of(build, old)).collect();
     let all_steady = builds.len() == earlier_count && staleness.iter().all(verdicts::Staleness::is_steady);
     let judge_build = |index: usize| {
         let steps = staleness[index].verdicts(round, &contexts[index], &projects[index]);
-        let kept = earlier[index].map(|build| &build.overall).filter(|old| all_steady && old.stands(round.changes));
+        let kept =
+            earlier[index].map(|build| &build.overall).filter(|old| all_steady && old.stands(round.changes));
         (steps, kept.cloned().unwrap_or_else(|| Arc::new(judge_overall(builds, &contexts, index))))
     };
     (0..builds.len()).into_par_iter().map(judge_build).collect()

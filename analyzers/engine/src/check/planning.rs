@@ -24,18 +24,26 @@ pub(crate) struct Planned {
 impl Planned {
     fn new(round: &Round, entry: Entry, configuration: &Arc<Configuration>) -> Self {
         let reader = Reader::new(round.files);
-        let evaluate = || forelink_buildfiles::evaluate(entry, &configuration.build, &configuration.toolchain, &reader);
+        let evaluate =
+            || forelink_buildfiles::evaluate(entry, &configuration.build, &configuration.toolchain, &reader);
         let build = contained(Span::at(entry.file, 0), evaluate)
             .map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
         let mut jobs = Jobs::default();
         let steps = build.iter().flat_map(|build| &build.plan.steps);
- let job_of_step = steps.map(|step| Some(jobs.add(Job::of(step)?))).collect();
-        Self { entry, configuration: configuration.clone(), build, reads: reader.finish(), jobs: Arc::new(jobs), job_of_step }
+        let job_of_step = steps.map(|step| Some(jobs.add(Job::of(step)?))).collect();
+        Self {
+            entry,
+            configuration: configuration.clone(),
+            build,
+            reads: reader.finish(),
+            jobs: Arc::new(jobs),
+            job_of_step,
+        }
     }
 
     pub fn plan(&self) -> &Plan {
- self.build.as_ref().map_or_else(|empty| empty, |build| &build.plan)
-}
+        self.build.as_ref().map_or_else(|empty| empty, |build| &build.plan)
+    }
 
     pub(super) fn job_of(&self, step: StepId) -> Option<usize> {
         self.job_of_step[step.0 as usize]
@@ -43,8 +51,12 @@ impl Planned {
 }
 
 /// Each plan, with the same build as the round before left it.
-pub(super) fn plan_builds<'a>(round: &Round, before: &'a [CheckedBuild]) -> Vec<(Arc<Planned>, Option<&'a CheckedBuild>)> {
-    let before: FxHashMap<_, _> = before.iter().map(|build| ((build.entry(), build.configuration()), build)).collect();
+pub(super) fn plan_builds<'a>(
+    round: &Round,
+    before: &'a [CheckedBuild],
+) -> Vec<(Arc<Planned>, Option<&'a CheckedBuild>)> {
+    let before: FxHashMap<_, _> =
+        before.iter().map(|build| ((build.entry(), build.configuration()), build)).collect();
     let mut plans = Vec::new();
     for configuration in &round.setup.configurations {
         let mut covered = FxHashSet::default();
@@ -53,8 +65,11 @@ pub(super) fn plan_builds<'a>(round: &Round, before: &'a [CheckedBuild]) -> Vec<
                 continue;
             }
             let earlier = before.get(&(entry, configuration.name)).copied();
-            let kept = earlier.map(|build| &build.planned).filter(|old| round.changes.spare(&old.reads, round.files));
-            let planned = kept.cloned().unwrap_or_else(|| Arc::new(Planned::new(round, entry, configuration)));
+            let kept = earlier
+                .map(|build| &build.planned)
+                .filter(|old| round.changes.spare(&old.reads, round.files));
+            let planned =
+                kept.cloned().unwrap_or_else(|| Arc::new(Planned::new(round, entry, configuration)));
             covered.extend(planned.plan().covers.iter().copied());
             plans.push((planned, earlier));
         }

@@ -44,8 +44,18 @@ impl<'a> Neighbourhood<'a> {
         let folders: FxHashSet<_> = built.iter().map(|source| source.parent()).collect();
         let top = self.build.entry().file.parent();
         let is_near = |source: FilePath| source.is_within(top) || folders.contains(&source.parent());
-        let sources = self.round.inventory.sources.iter().filter(|(source, _)| !built.contains(source) && is_near(*source));
-        let unbuilt = |&(source, language)| Unbuilt { source, language, lower_case: OnceLock::new(), compiled: OnceLock::new() };
+        let sources = self
+            .round
+            .inventory
+            .sources
+            .iter()
+            .filter(|(source, _)| !built.contains(source) && is_near(*source));
+        let unbuilt = |&(source, language)| Unbuilt {
+            source,
+            language,
+            lower_case: OnceLock::new(),
+            compiled: OnceLock::new(),
+        };
         sources.map(unbuilt).collect()
     }
 
@@ -54,11 +64,15 @@ impl<'a> Neighbourhood<'a> {
         unbuilt.lower_case.get_or_init(|| read().unwrap_or_default()).contains(stem)
     }
 
-    fn compile_like_nearest(&self, &Unbuilt { source, language, .. }: &Unbuilt) -> (Arc<Object>, Option<StepId>) {
+    fn compile_like_nearest(
+        &self,
+        &Unbuilt { source, language, .. }: &Unbuilt,
+    ) -> (Arc<Object>, Option<StepId>) {
         let plan = self.build.plan();
         let peers = plan.ids().filter_map(|id| Some((id, plan.step(id).compile()?)));
         let distance = |other: FilePath| {
-            let shared = source.as_str().split('/').zip(other.as_str().split('/')).take_while(|(a, b)| a == b);
+            let shared =
+                source.as_str().split('/').zip(other.as_str().split('/')).take_while(|(a, b)| a == b);
             (std::cmp::Reverse(shared.count()), other.extension() != source.extension())
         };
         let peers = peers.filter(|(_, compile)| Language::of(compile.source) == Some(language));
@@ -80,7 +94,8 @@ impl Project for Neighbourhood<'_> {
         self.consulted.store(true, Ordering::Relaxed);
         let stem = stem_of(name);
         let unbuilt = self.unbuilt.get_or_init(|| self.find_unbuilt());
-        let likely = unbuilt.iter().filter(|source| unbuilt.len() <= FEW_SOURCES || self.spells(source, &stem));
+        let likely =
+            unbuilt.iter().filter(|source| unbuilt.len() <= FEW_SOURCES || self.spells(source, &stem));
         let compiled = likely.map(|source| source.compiled.get_or_init(|| self.compile_like_nearest(source)));
         compiled.filter(|(object, _)| may_define(object, &stem)).cloned().collect()
     }
@@ -93,7 +108,8 @@ impl Project for Neighbourhood<'_> {
 
 /// The part of a symbol that its definition spells, in lower case.
 fn stem_of(symbol: &str) -> String {
-    let unqualified = ["::", "_MOD_", "_mp_"].iter().fold(symbol, |name, scope| name.rsplit(scope).next().unwrap_or(name));
+    let unqualified =
+        ["::", "_MOD_", "_mp_"].iter().fold(symbol, |name, scope| name.rsplit(scope).next().unwrap_or(name));
     unqualified.trim_matches('_').to_ascii_lowercase()
 }
 

@@ -36,7 +36,9 @@ impl Job {
 
     /// How early this job's compiler looks for modules in `folder`.
     fn search_rank(&self, folder: FilePath) -> usize {
-        let search = [self.folder, self.source.parent()].into_iter().chain(self.config.include_folders.iter().copied());
+        let search = [self.folder, self.source.parent()]
+            .into_iter()
+            .chain(self.config.include_folders.iter().copied());
         search.chain([self.module_folder]).position(|searched| searched == folder).unwrap_or(usize::MAX)
     }
 }
@@ -84,7 +86,12 @@ pub(super) struct Compiled {
 }
 
 impl Compiled {
-    pub fn new(round: &Round, configuration: &Configuration, jobs: &Arc<Jobs>, earlier: Option<&Self>) -> Self {
+    pub fn new(
+        round: &Round,
+        configuration: &Configuration,
+        jobs: &Arc<Jobs>,
+        earlier: Option<&Self>,
+    ) -> Self {
         let compiler = Compiler { round, configuration };
         round.control.expect_sources(jobs.list.len());
         let first_pass = |(index, job): (usize, &Job)| {
@@ -128,7 +135,8 @@ impl Compiled {
         let compiler = Compiler { round, configuration };
         let scanned = compiler.scan(job);
         let written = || self.products.iter().flat_map(|product| &product.written);
-        let used = scanned.uses().iter().filter_map(|&name| written().find(|(module, _)| module.name == name));
+        let used =
+            scanned.uses().iter().filter_map(|&name| written().find(|(module, _)| module.name == name));
         let used: Vec<_> = used.cloned().collect();
         compiler.finish(job, scanned, &used).object.clone()
     }
@@ -199,7 +207,10 @@ impl Compiler<'_> {
         Arc::new(Product {
             defines: unit.defines.clone(),
             uses: unit.uses.clone(),
-            written: written.into_iter().map(|module| (module.clone(), FxBuildHasher.hash_one(module))).collect(),
+            written: written
+                .into_iter()
+                .map(|module| (module.clone(), FxBuildHasher.hash_one(module)))
+                .collect(),
             used_digests,
             ..Product::plain(object, reads)
         })
@@ -211,7 +222,8 @@ impl Compiler<'_> {
         let mut products: Vec<Option<Arc<Product>>> = vec![None; jobs.len()];
         let mut waiting: Vec<_> = scanned.into_iter().enumerate().collect();
         while !waiting.is_empty() {
-            let is_ready = |(job, _): &(usize, Scanned)| writers[*job].iter().all(|(_, by)| products[*by].is_some());
+            let is_ready =
+                |(job, _): &(usize, Scanned)| writers[*job].iter().all(|(_, by)| products[*by].is_some());
             let mut wave: Vec<_> = waiting.extract_if(.., |job| is_ready(job)).collect();
             if wave.is_empty() {
                 // Modules that use each other cannot be compiled. The first goes without the rest.
@@ -236,7 +248,15 @@ impl Compiler<'_> {
 impl Product {
     fn plain(object: Object, reads: Reads) -> Self {
         let (defines, uses, written, used_digests) = Default::default();
-        Self { shape: shape_of(&object), object: Arc::new(object), reads, defines, uses, written, used_digests }
+        Self {
+            shape: shape_of(&object),
+            object: Arc::new(object),
+            reads,
+            defines,
+            uses,
+            written,
+            used_digests,
+        }
     }
 }
 
@@ -250,12 +270,16 @@ fn module_writers(jobs: &[Job], scanned: &[Scanned]) -> Vec<Vec<(Name, usize)>> 
         }
     }
     let choose = |user: usize, module: Name| {
-        let rank = |&writer: &usize| (jobs[user].search_rank(jobs[writer].module_folder), writer > user, writer.abs_diff(user));
+        let rank = |&writer: &usize| {
+            (jobs[user].search_rank(jobs[writer].module_folder), writer > user, writer.abs_diff(user))
+        };
         match writers.get(&module)?.as_slice() {
             &[only] => Some((module, only)),
             several => Some((module, several.iter().copied().min_by_key(rank)?)),
         }
     };
-    let chosen = |(user, scanned): (usize, &Scanned)| scanned.uses().iter().filter_map(|&module| choose(user, module)).collect();
+    let chosen = |(user, scanned): (usize, &Scanned)| {
+        scanned.uses().iter().filter_map(|&module| choose(user, module)).collect()
+    };
     scanned.iter().enumerate().map(chosen).collect()
 }

@@ -31,14 +31,18 @@ impl Unplanned {
                 jobs.add(Job::alone(source, toolchain.default_config(source, language)));
             }
         }
-        let compile = || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled));
+        let compile =
+            || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled));
         let compiled = round.control.timed(Phase::Sources, compile);
-        let kept = earlier.filter(|old| old.compiled.shapes().eq(compiled.shapes()) && old.verdict.stands(round.changes));
+        let kept = earlier
+            .filter(|old| old.compiled.shapes().eq(compiled.shapes()) && old.verdict.stands(round.changes));
         let verdict = kept.map(|old| old.verdict.clone()).unwrap_or_else(|| {
             let objects: Vec<_> = compiled.objects().cloned().collect();
             let check = || forelink_rules::abi::check_unplanned(&objects, toolchain, round.files);
             let findings = round.control.timed(Phase::Links, || contained(Span::at(first, 0), check));
-            Arc::new(findings.map_or_else(Verdict::from, |findings| Verdict { findings, ..Verdict::default() }))
+            Arc::new(
+                findings.map_or_else(Verdict::from, |findings| Verdict { findings, ..Verdict::default() }),
+            )
         });
         Some(Self { sources, compiled, verdict })
     }

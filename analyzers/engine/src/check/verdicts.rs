@@ -39,7 +39,8 @@ impl Verdict {
 
     /// Whether its places still hold, given that no object changed its shape.
     pub(super) fn stands(&self, changes: &Changes) -> bool {
-        let requests = self.findings.iter().flat_map(|finding| &finding.remedies).flat_map(|remedy| &remedy.requests);
+        let requests =
+            self.findings.iter().flat_map(|finding| &finding.remedies).flat_map(|remedy| &remedy.requests);
         let edited = requests.filter_map(|request| match request {
             Request::Edit(edit) => Some(edit.span),
             _ => None,
@@ -65,7 +66,10 @@ impl<'a> Staleness<'a> {
         };
         let mut reshaped = Vec::with_capacity(build.plan().steps.len());
         for id in build.plan().ids() {
-            let own = build.planned.job_of(id).is_some_and(|job| build.compiled.shape(job) != earlier.compiled.shape(job));
+            let own = build
+                .planned
+                .job_of(id)
+                .is_some_and(|job| build.compiled.shape(job) != earlier.compiled.shape(job));
             let mut makers = build.plan().step(id).inputs().iter().filter_map(|input| input.made_by);
             reshaped.push(own || makers.any(|maker| reshaped.get(maker.0 as usize) != Some(&false)));
         }

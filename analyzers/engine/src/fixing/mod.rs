@@ -58,7 +58,8 @@ impl Analysis {
             let mut prover = Prover::new(self);
             let mut fixes = vec![None; self.diagnostics.len()];
             for (index, diagnostic) in by_severity {
-                let affordable = prover.steps_tried < REPORT_BUDGET_STEPS || diagnostic.finding.remedies.is_empty();
+                let affordable =
+                    prover.steps_tried < REPORT_BUDGET_STEPS || diagnostic.finding.remedies.is_empty();
                 fixes[index] = affordable.then(|| prover.fixes(diagnostic));
             }
             fixes
@@ -93,7 +94,13 @@ impl Analysis {
                 None => break,
             }
         }
-        let change = |path| Some(FileChange { path, before: self.files.read(path).ok()?, after: current.files.read(path).ok()? });
+        let change = |path| {
+            Some(FileChange {
+                path,
+                before: self.files.read(path).ok()?,
+                after: current.files.read(path).ok()?,
+            })
+        };
         Repair { changes: edited.into_iter().filter_map(change).collect(), applied, remaining: current }
     }
 }

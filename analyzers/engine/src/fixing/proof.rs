@@ -48,7 +48,8 @@ impl<'a> Prover<'a> {
 
     /// The first fix that holds, and the analysis after it.
     pub fn best(&mut self, diagnostic: &Diagnostic, safety: Safety) -> Option<(Fix, Arc<Analysis>)> {
-        let mut allowed = diagnostic.finding.remedies.iter().filter(|it| it.safe || safety == Safety::AlsoUnsafe);
+        let mut allowed =
+            diagnostic.finding.remedies.iter().filter(|it| it.safe || safety == Safety::AlsoUnsafe);
         allowed.find_map(|remedy| self.prove(diagnostic, remedy))
     }
 
@@ -60,8 +61,12 @@ impl<'a> Prover<'a> {
             edits.dedup();
             let Some(trial) = self.trial(&edits) else { continue };
             // An error that sinks to a warning has only been hidden behind a gap.
-            let floor = self.faults.get(diagnostic.faults.first()?).map_or(Severity::Info, |&was| was.min(Severity::Warning));
-            if diagnostic.faults.iter().any(|fault| trial.faults.get(fault).is_some_and(|&now| now >= floor)) {
+            let floor = self
+                .faults
+                .get(diagnostic.faults.first()?)
+                .map_or(Severity::Info, |&was| was.min(Severity::Warning));
+            if diagnostic.faults.iter().any(|fault| trial.faults.get(fault).is_some_and(|&now| now >= floor))
+            {
                 continue;
             }
             let proved = (Fix { title, safe: remedy.safe, edits }, trial.after.clone());
@@ -81,9 +86,11 @@ impl<'a> Prover<'a> {
         if let Some(edits) = remedy.requests.iter().map(as_edit).collect() {
             return vec![Patch { title: remedy.title.clone(), edits }];
         }
-        let Some(build) = diagnostic.build.and_then(|index| self.before.builds.get(index)) else { return Vec::new() };
+        let Some(build) = diagnostic.build.and_then(|index| self.before.builds.get(index)) else {
+            return Vec::new();
+        };
         let Ok(writer) = &build.planned.build else { return Vec::new() };
- let write = || writer.write(remedy, build.toolchain(), &Reader::new(&self.before.files));
+        let write = || writer.write(remedy, build.toolchain(), &Reader::new(&self.before.files));
         contained(diagnostic.finding.span, write).unwrap_or_default()
     }
 
@@ -102,11 +109,23 @@ impl<'a> Prover<'a> {
         for file in edits.iter().map(|edit| edit.span.file).collect::<BTreeSet<_>>() {
             let is_generated = before.builds.iter().any(|build| build.plan().generated.contains_key(&file));
             let text = files.read(file).ok().filter(|_| !is_generated && is_inside(file, before.root()))?;
-            files.overlay(file, Ok(Arc::new(text.edited(edits.iter().filter(|edit| edit.span.file == file))?)));
+            files.overlay(
+                file,
+                Ok(Arc::new(text.edited(edits.iter().filter(|edit| edit.span.file == file))?)),
+            );
             changes.add(file);
         }
-        let after = Analysis::new(before.scope, before.setup.clone(), files, Some((before, &changes)), &Control::default())?;
-        let replanned = after.builds.iter().filter(|new| !before.builds.iter().any(|old| Arc::ptr_eq(&old.planned, &new.planned)));
+        let after = Analysis::new(
+            before.scope,
+            before.setup.clone(),
+            files,
+            Some((before, &changes)),
+            &Control::default(),
+        )?;
+        let replanned = after
+            .builds
+            .iter()
+            .filter(|new| !before.builds.iter().any(|old| Arc::ptr_eq(&old.planned, &new.planned)));
         // Even a trial that keeps every plan walks them all.
         let walked = after.builds.iter().map(|build| build.plan().steps.len()).sum::<usize>() / 20;
         self.steps_tried += 1 + walked + replanned.map(|build| build.plan().steps.len()).sum::<usize>();
@@ -134,7 +153,8 @@ impl<'a> Prover<'a> {
 fn faults_of(analysis: &Analysis) -> FxHashMap<Fault, Severity> {
     let mut faults = FxHashMap::default();
     for (finding, build) in analysis.findings() {
-        let worst = faults.entry(Fault::of(finding, build.map(|(_, build)| build))).or_insert(finding.severity);
+        let worst =
+            faults.entry(Fault::of(finding, build.map(|(_, build)| build))).or_insert(finding.severity);
         *worst = finding.severity.max(*worst);
     }
     faults
@@ -173,6 +193,7 @@ fn points_into(finding: &Finding, edits: &[Edit]) -> bool {
     edits.iter().filter(|edit| edit.span.file == finding.span.file).any(|edit| {
         let start = (edit.span.start as usize).saturating_add_signed(shift);
         shift += edit.text.len() as isize - edit.span.range().len() as isize;
-        !edit.text.is_empty() && Span::new(edit.span.file, start..start + edit.text.len()).contains(finding.span)
+        !edit.text.is_empty()
+            && Span::new(edit.span.file, start..start + edit.text.len()).contains(finding.span)
     })
 }

@@ -32,7 +32,8 @@ impl FileChange {
     pub fn save(&self, root: FilePath) -> io::Result<()> {
         let target = self.path.as_path().canonicalize()?;
         let metadata = target.metadata()?;
-        let mut draft = tempfile::Builder::new().prefix(".forelink").tempfile_in(target.parent().unwrap_or(&target))?;
+        let mut draft =
+            tempfile::Builder::new().prefix(".forelink").tempfile_in(target.parent().unwrap_or(&target))?;
         draft.write_all(&self.after.encode())?;
         // Only root may give a file away, and for anyone else the new owner is the right one.
         let _ = std::os::unix::fs::fchown(draft.as_file(), Some(metadata.uid()), Some(metadata.gid()));

@@ -163,7 +163,10 @@ mod tests {
 
     #[test]
     fn a_bad_value_gets_its_line_and_the_nearest_word() {
-        assert_eq!(problem("\n[rules]\nabi = \"warn\""), (3, "unknown value `warn`; did you mean `warning`?".into()));
+        assert_eq!(
+            problem("\n[rules]\nabi = \"warn\""),
+            (3, "unknown value `warn`; did you mean `warning`?".into())
+        );
         assert_eq!(problem("build-system = \"cmak\"").1, "unknown value `cmak`; did you mean `cmake`?");
         assert_eq!(problem("[rules]\nlnk = \"off\""), (2, "unknown rule `lnk`; did you mean `link`?".into()));
     }
@@ -175,7 +178,8 @@ mod tests {
 
     #[test]
     fn values_of_any_simple_type_become_text() {
-        let settings = Settings::parse(FilePath::new("/f"), "[variables]\nA = 1\nB = false\nC = 'x y'").unwrap();
+        let settings =
+            Settings::parse(FilePath::new("/f"), "[variables]\nA = 1\nB = false\nC = 'x y'").unwrap();
         let values: Vec<_> = settings.variables.values().map(Value::to_string).collect();
         assert_eq!(values, ["1", "0", "x y"]);
     }

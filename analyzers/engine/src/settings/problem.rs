@@ -36,7 +36,9 @@ pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) ->
     let known: Vec<_> = known.into_iter().collect();
     let likenesses = known.iter().map(|other| (strsim::jaro_winkler(word, other), other));
     match likenesses.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((likeness, nearest)) if likeness >= LIKENESS_TO_SUGGEST => format!("; did you mean `{nearest}`?"),
+        Some((likeness, nearest)) if likeness >= LIKENESS_TO_SUGGEST => {
+            format!("; did you mean `{nearest}`?")
+        }
         Some(_) if known.len() <= 12 => format!("; the choices are `{}`", known.join("`, `")),
         _ => String::new(),
     }

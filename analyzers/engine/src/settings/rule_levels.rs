@@ -59,7 +59,8 @@ impl TryFrom<String> for Selector {
 impl RuleLevels {
     /// The severity to report a finding with, or `None` where its rule is off.
     pub fn apply(&self, rule: &str, own: Severity) -> Option<Severity> {
-        let level = |selector: &str| self.0.iter().find(|(key, _)| key.0 == selector).map(|(_, level)| *level);
+        let level =
+            |selector: &str| self.0.iter().find(|(key, _)| key.0 == selector).map(|(_, level)| *level);
         match [rule, family_of(rule), EVERY_RULE].into_iter().find_map(level).unwrap_or(Level::On) {
             Level::Off => None,
             Level::On => Some(own),
