@@ -1,0 +1,34 @@
+use forelink_fixture::Project;
+
+use crate::MISSING_LIBM;
+
+#[test]
+fn one_fix_repairs_every_program_that_shares_the_fault() {
+    let project = Project::new(MISSING_LIBM).edit("Makefile", "app: main.o", "all: app twin\napp twin: main.o");
+    assert_eq!(project.check().faults().len(), 1);
+    assert_eq!(project.fixed().file("Makefile").matches("-lm").count(), 1);
+}
+
+#[test]
+fn an_edit_that_the_command_line_overrides_is_not_offered() {
+    let project = Project::new(MISSING_LIBM).edit("Makefile", "app:", "LDLIBS = -ldl\napp:").define("LDLIBS", "-ldl");
+    assert!(project.fixed().file("Makefile").starts_with("LDLIBS = -ldl\n"));
+}
+
+#[test]
+fn a_rename_that_breaks_another_program_is_not_applied() {
+    let project = Project::new(
+        "--- build.sh\n#!/bin/sh\ngcc -c tick.c\ngfortran -o a a.f90 tick.o\ngcc -o b b.c tick.o\n\
+         --- tick.c\nvoid tick(void) {}\n\
+         --- a.f90\ncall tick\nend\n\
+         --- b.c\nvoid tick(void);\nint main(void) { tick(); }\n",
+    );
+    assert!(project.check().faults()[0].fixes.iter().all(|(title, _)| !title.contains("tick_")));
+}
+
+#[test]
+fn unsafe_fixes_wait_to_be_asked_for() {
+    let project = Project::new(MISSING_LIBM).edit("Makefile", "$(LDLIBS)", "-lm -lpthreadd");
+    assert_eq!(project.safely_fixed().file("Makefile"), project.file("Makefile"));
+    assert!(!project.fixed().file("Makefile").contains("-lpthreadd"));
+}

@@ -1,0 +1,16 @@
+//! The engine as a whole: settings, caches, proofs, and the manual that it generates.
+
+mod fixes;
+mod manual;
+mod settings;
+mod workspace;
+
+/// A program that calls `sqrt` and does not link libm.
+const MISSING_LIBM: &str = "\
+--- Makefile
+app: main.o
+\tgcc -o $@ $^ $(LDLIBS)
+--- main.c
+#include <math.h>
+int main(int argc, char **argv) { return sqrt(argc); }
+";

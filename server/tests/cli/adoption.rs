@@ -1,0 +1,57 @@
+//! Baselines, configurations and site profiles.
+
+use forelink_tests::Scratch;
+use serde_json::json;
+
+use crate::{MISSING_LIBM, check, json};
+
+#[test]
+fn a_baseline_hides_old_findings_and_gaps_wherever_they_move() {
+    let scratch = Scratch::with_files(&format!("{MISSING_LIBM}--- tool/run.sh\ngcc -o t t.c $(./libs)\n--- tool/t.c\nint main() {{}}\n"));
+    assert!(check(&scratch, &["--write-baseline", "known.json"]).succeeded());
+    let moved = Scratch::default();
+    moved.copy_in(scratch.path());
+    moved.write("main.c", format!("\n\n{}", moved.read("main.c")));
+    moved.write("tool/run.sh", format!("\n\n{}", moved.read("tool/run.sh")));
+    moved.write("forelink.toml", "baseline = 'known.json'");
+    let report = check(&moved, &["--fail-on-gaps", "--format", "json"]);
+    assert!(report.succeeded(), "{}", report.log());
+    assert_eq!(json(&report)["summary"]["baselined"], 2);
+
+    moved.write("main.c", moved.read("main.c") + "void absent(void);\nvoid f(void) { absent(); }\n");
+    let report = json(&check(&moved, &["--format", "json"]));
+    assert_eq!(report["diagnostics"].as_array().unwrap().iter().map(|it| &it["subject"]).collect::<Vec<_>>(), ["absent"]);
+}
+
+#[test]
+fn a_baseline_of_the_first_format_opens_and_a_newer_one_is_refused() {
+    let scratch = Scratch::with_files(MISSING_LIBM);
+    let known = r#"[{"file": "main.c", "rule": "link/missing-library", "subject": "m", "count": 1}]"#;
+    scratch.write("1.json", format!(r#"{{"version": 1, "findings": {known}, "gaps": []}}"#));
+    assert!(check(&scratch, &["--baseline", "1.json"]).succeeded());
+    scratch.write("2.json", r#"{"version": 2}"#);
+    let newer = check(&scratch, &["--baseline", "2.json"]);
+    assert!(newer.status == Some(2) && newer.stderr.contains("upgrade"), "{}", newer.log());
+}
+
+#[test]
+fn a_finding_names_the_configurations_that_have_it() {
+    let settings = "[configurations.bare]\n[configurations.libm]\nvariables.LDLIBS = '-lm'\n[configurations.rt]\nvariables.LDLIBS = '-lrt'";
+    let scratch = Scratch::with_files(&format!("{MISSING_LIBM}--- forelink.toml\n{settings}"));
+    let report = json(&check(&scratch, &["--format", "json"]));
+    assert_eq!(report["diagnostics"][0]["configurations"], json!(["bare", "rt"]));
+    assert_eq!(report["summary"]["links_checked"], 3);
+    assert!(check(&scratch, &["--configuration", "libm"]).succeeded());
+}
+
+#[test]
+fn a_saved_site_gives_its_verdict_elsewhere() {
+    let scratch = Scratch::with_files("--- build.sh\nnvcc -arch=sm_70 k.cu\n--- k.cu\nint main() {}\n");
+    for (site, version, status) in [("old", "12.4", 0), ("new", "13.0", 1)] {
+        assert!(scratch.forelink(&["--save-site", site, "--no-probe", "--cuda-version", version]).succeeded());
+        let outcome = scratch.forelink(&["--check", "--site", site]);
+        assert_eq!(outcome.status, Some(status), "{}", outcome.log());
+        assert!(outcome.stdout.lines().last().is_some_and(|line| line.contains(version) && line.contains(site)));
+    }
+    assert!(scratch.forelink(&["--check", "--site", "neww"]).stderr.contains("did you mean `new`"));
+}

@@ -1,0 +1,47 @@
+//! Other programs take what forelink prints.
+
+use std::path::Path;
+
+use forelink_tests::Scratch;
+
+fn example() -> Scratch {
+    let scratch = Scratch::default();
+    scratch.copy_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/heat"));
+    scratch
+}
+
+#[test]
+fn git_applies_the_patch_and_the_example_then_builds() {
+    let scratch = example();
+    assert_eq!(scratch.check(&[]).faults().len(), 3);
+    assert!(!scratch.shell("make").succeeded());
+    scratch.write("fix.patch", scratch.forelink(&["--check", "--diff", "--unsafe-fixes"]).stdout);
+    scratch.must("git apply fix.patch && make clean && make");
+    assert!(scratch.check(&[]).faults().is_empty());
+}
+
+#[test]
+fn git_applies_a_patch_to_an_odd_file() {
+    let scratch = Scratch::with_files("--- a \"b\"/main.c\n#include <math.h>\nint main(int n, char **v) { return sqrt(n); }\n");
+    scratch.write("a \"b\"/Makefile", b"# caf\xe9\r\nmain: main.o\r\nLDLIBS = -ldl");
+    let forelink = forelink_tests::binary();
+    scratch.must(&format!("'{}' --check --diff | git apply", forelink.display()));
+    assert!(scratch.check(&[]).faults().is_empty());
+}
+
+#[test]
+fn clangd_reads_the_compile_database() {
+    let scratch = Scratch::with_files("--- Makefile\nCFLAGS = -DWIDTH=3\napp: app.o\n--- app.c\nint main(void) { return WIDTH; }\n");
+    assert!(!scratch.shell("clangd --check=app.c").succeeded());
+    scratch.write("compile_commands.json", scratch.forelink(&["--commands", "--format", "json"]).stdout);
+    scratch.must("clangd --check=app.c");
+}
+
+#[test]
+fn the_sarif_is_valid_against_its_schema() {
+    let scratch = example();
+    scratch.write("tool/build.sh", "gcc -o t $(./objects)\n");
+    scratch.write("report.sarif", scratch.forelink(&["--check", "--format", "sarif"]).stdout);
+    let schema = std::env::var("SARIF_SCHEMA").expect("tests/run-real sets SARIF_SCHEMA");
+    scratch.must(&format!("/usr/bin/jsonschema --instance report.sarif '{schema}'"));
+}
