@@ -1,24 +1,108 @@
-//! GNU Make.
+//! GNU Make 4.3, and the functions of 4.4, evaluated without running anything.
+//!
+//! [`read`] turns makefiles into variables and rules, [`update`] walks the rules of one goal, and
+//! [`goals`] chooses the goals. Recipes go to the shell evaluator, which comes back for a recursive make.
 
-use forelink_model::{Command, FilePath, Patch, Reader, Remedy};
-use forelink_toolchain::Toolchain;
+mod automatic;
+mod builtin;
+mod conditional;
+mod expand;
+mod functions;
+mod goals;
+mod implicit;
+mod include;
+mod invocation;
+mod notes;
+mod pattern;
+mod read;
+mod recipe;
+mod rule_line;
+mod rules;
+mod search;
+mod stop;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod update;
+mod variables;
 
-use crate::Build;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use forelink_model::{Doubt, Environment, Gap, Span};
+
+use self::automatic::Automatic;
+pub(crate) use self::goals::{check_other_goals, evaluate, run};
+use self::include::Missing;
+use self::invocation::Invocation;
+pub(crate) use self::notes::Notes;
+use self::rules::Rules;
+use self::update::Progress;
+use self::variables::{Variable, Variables};
 use crate::recorder::Recorder;
-use crate::shell::Status;
+use crate::traced::Traced;
 
-#[derive(Default)]
-pub(crate) struct Notes {}
-
-/// Evaluates every goal of the Makefile at the top of a build.
-pub(crate) fn evaluate(_recorder: &mut Recorder, _makefile: FilePath) {}
-
-/// Runs a `make` command of a script or recipe.
-pub(crate) fn run(_recorder: &mut Recorder, _command: &Command) -> Status {
-    Status::SUCCESS
+/// One run of make.
+struct Make<'r, 'a> {
+    recorder: &'r mut Recorder<'a>,
+    invocation: Invocation,
+    variables: Variables,
+    rules: Rules,
+    progress: Progress,
+    /// The line being evaluated.
+    at: Span,
+    /// Set while it is not certain that real make gets to this line.
+    doubt: Option<Doubt>,
+    /// Set once an included file that may set any variable could not be read.
+    missing_settings: Option<Arc<Gap>>,
+    missing: Vec<Missing>,
+    recipe_prefix: char,
+    open_conditionals: usize,
+    automatic: Option<Automatic>,
+    /// The recursive variables whose values are being expanded.
+    expanding: Vec<Rc<Variable>>,
+    /// How many numbered variables the enclosing `call`s define.
+    call_arguments: usize,
+    /// Set while the text for an `eval` is expanded.
+    in_template: bool,
+    /// How often `MAKECMDGOALS` was read, apart from the conditions below.
+    goal_reads: usize,
+    /// The conditions that read `MAKECMDGOALS`, and whether they held.
+    goal_conditions: Vec<(Traced, bool)>,
+    /// That of the recipes whose targets export nothing of their own.
+    environment: Option<Arc<Environment>>,
 }
 
-/// Writes a remedy into Makefiles and scripts.
-pub(crate) fn write(_build: &Build, _remedy: &Remedy, _toolchain: &Toolchain, _reader: &Reader) -> Vec<Patch> {
+impl<'r, 'a> Make<'r, 'a> {
+    fn new(recorder: &'r mut Recorder<'a>, invocation: Invocation) -> Self {
+        Self {
+            recorder,
+            variables: Variables::default(),
+            rules: Rules::default(),
+            progress: Progress::default(),
+            at: invocation.span,
+            doubt: None,
+            missing_settings: None,
+            missing: Vec::new(),
+            recipe_prefix: '\t',
+            open_conditionals: 0,
+            automatic: None,
+            expanding: Vec::new(),
+            call_arguments: 0,
+            in_template: false,
+            goal_reads: 0,
+            goal_conditions: Vec::new(),
+            environment: None,
+            invocation,
+        }
+    }
+}
+
+pub(crate) fn write(
+    _: &crate::Build,
+    _: &forelink_model::Remedy,
+    _: &forelink_toolchain::Toolchain,
+    _: &forelink_model::Reader,
+) -> Vec<forelink_model::Patch> {
     Vec::new()
 }

@@ -159,7 +159,7 @@ impl Recorder<'_> {
     }
 
     /// The file of the disk that `path` is a copy of or a link to.
-    pub(super) fn original_of(&self, path: FilePath) -> Option<FilePath> {
+    pub fn original_of(&self, path: FilePath) -> Option<FilePath> {
         let resolved = self.tree.resolve(path);
         match self.tree.node(resolved) {
             Some(Node::Copy(original, _)) => Some(*original),

@@ -1,0 +1,136 @@
+//! `ifeq`, `ifneq`, `ifdef` and `ifndef`, also where the answer is unknown.
+
+use forelink_model::{Doubt, Name};
+
+use super::Make;
+use super::stop::Outcome;
+use super::syntax::{Lines, first_word, range_of};
+use crate::traced::{Traced, graver};
+
+/// How far a branch is searched for the `$(error)` that would end the build.
+const LOOKAHEAD_LINES: usize = 200;
+
+/// One `if` that has not met its `endif`.
+pub(super) struct Conditional {
+    pub state: Branch,
+    pub has_else: bool,
+    /// Set once a condition in the chain was assumed.
+    pub doubt: Option<Doubt>,
+    /// The branch being skipped might be the one that real make takes.
+    pub is_possible: bool,
+    /// A branch so far is taken whenever those before it are not.
+    pub is_settled: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Branch {
+    Taken,
+    /// None has been taken yet.
+    Waiting,
+    Passed,
+}
+
+pub(super) fn is_condition(word: &str) -> bool {
+    matches!(word, "ifeq" | "ifneq" | "ifdef" | "ifndef")
+}
+
+/// The two operands of `(a,b)` or `"a" 'b'`.
+fn operands(text: &str) -> Option<(&str, &str)> {
+    let Some(inner) = text.strip_prefix('(') else {
+        let (first, rest) = quoted(text)?;
+        return Some((first, quoted(rest.trim_ascii_start())?.0));
+    };
+    let (first, rest) = split_unnested(inner, ',')?;
+    Some((first.trim_ascii_end(), split_unnested(rest.trim_ascii_start(), ')')?.0))
+}
+
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    let quote = text.chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
+    text.get(1..)?.split_once(quote)
+}
+
+fn split_unnested(text: &str, separator: char) -> Option<(&str, &str)> {
+    let mut depth = 0_isize;
+    text.split_once(|character| {
+        let ends = character == separator && depth <= 0;
+        depth += isize::from(character == '(') - isize::from(character == ')');
+        ends
+    })
+}
+
+/// Whether the branch that starts at `lines` ends the build or complains, and whether its `else` does.
+fn complaints(lines: Lines) -> (bool, bool) {
+    let (mut depth, mut in_else, mut complains) = (0_usize, false, (false, false));
+    for line in lines.take(LOOKAHEAD_LINES) {
+        match first_word(line) {
+            (word, _) if is_condition(word) => depth += 1,
+            ("endif", _) if depth == 0 => break,
+            ("endif", _) => depth -= 1,
+            ("else", rest) if depth == 0 && is_condition(first_word(rest).0) => break,
+            ("else", _) if depth == 0 => in_else = true,
+            ("$(error" | "${error", _) if depth == 0 && in_else => complains.1 = true,
+            ("$(error" | "${error", _) if depth == 0 => complains.0 = true,
+            _ => {}
+        }
+    }
+    complains
+}
+
+/// An unknown probe is taken to have succeeded, and to have printed something.
+fn probably_equal(written: &str, known: &str) -> bool {
+    matches!(known, "1" | "yes" | "true" | "ok") || known == "0" && written.contains("$$?")
+}
+
+impl Make<'_, '_> {
+    /// Whether to take the branch under `condition`, which was cut from `line`, and the doubt about that.
+    pub(super) fn decide(&mut self, line: &Traced, condition: &str, ahead: Lines) -> Outcome<(bool, Option<Doubt>)> {
+        let reads = self.goal_reads;
+        let (holds, doubt) = self.test(line, condition)?;
+        if self.goal_reads > reads {
+            self.goal_reads = reads;
+            self.goal_conditions.push((line.slice_of(condition), holds));
+        }
+        let Some(doubt) = doubt else { return Ok((holds, None)) };
+        let takes = match complaints(ahead) {
+            (true, false) => false,
+            (false, true) => true,
+            _ => holds,
+        };
+        Ok((takes, Some(Doubt::Assumed(doubt.gap().clone()))))
+    }
+
+    pub(super) fn test(&mut self, line: &Traced, condition: &str) -> Outcome<(bool, Option<Doubt>)> {
+        let (keyword, rest) = first_word(condition);
+        let (holds, doubt) = match keyword {
+            "ifdef" | "ifndef" => self.is_defined(line, rest)?,
+            _ => self.are_equal(line, rest)?,
+        };
+        Ok((holds == matches!(keyword, "ifeq" | "ifdef"), doubt))
+    }
+
+    fn is_defined(&mut self, line: &Traced, name: &str) -> Outcome<(bool, Option<Doubt>)> {
+        let expanded = self.expand_range(line, range_of(line, name))?;
+        let (word, rest) = first_word(expanded.as_str());
+        if !rest.is_empty() {
+            return Err(self.refuse_expanded(&expanded, "invalid syntax in conditional", "`ifdef` takes one name"));
+        }
+        let name = Name::from(word);
+        let value = self.layers(name).first().map(|variable| variable.unexpanded()).unwrap_or_default();
+        let doubts = [expanded.doubt(), value.doubt(), self.variables.doubts.get(&name).cloned()];
+        Ok((!value.is_empty(), doubts.into_iter().flatten().next()))
+    }
+
+    fn are_equal(&mut self, line: &Traced, text: &str) -> Outcome<(bool, Option<Doubt>)> {
+        let Some((first, second)) = operands(text) else {
+            return Err(self.refuse("invalid syntax in conditional", "a comparison is written `ifeq (a,b)`"));
+        };
+        let left = self.expand_range(line, range_of(line, first))?;
+        let right = self.expand_range(line, range_of(line, second))?;
+        let equal = match (left.unknown_gap(), right.unknown_gap()) {
+            (Some(_), None) => probably_equal(text, right.as_str()),
+            (None, Some(_)) => probably_equal(text, left.as_str()),
+            _ => left.as_str() == right.as_str(),
+        };
+        Ok((equal, graver(left.doubt().as_ref(), right.doubt().as_ref())))
+    }
+}

@@ -1,0 +1,230 @@
+//! Finds and reads the makefiles of one run, remaking those that a rule can supply.
+
+use std::rc::Rc;
+
+use forelink_model::{Doubt, FilePath, Gap, Name, ReadError, Span};
+
+use super::Make;
+use super::pattern::Pattern;
+use super::rules::{Prerequisite, file_name};
+use super::stop::{Outcome, STEP_COST, Stop};
+use super::syntax::{Modifiers, Operator, parse_assignment, span_of};
+use super::variables::{Setting, Source, Variable};
+use crate::traced::Traced;
+
+const USUAL_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+
+/// How often make may start again because it has remade an included file.
+const MAX_RESTARTS: usize = 16;
+
+/// What starting make counts for against the limit on work.
+const START_COST: usize = 256 * STEP_COST;
+
+/// An included file that could not be read.
+pub(super) struct Missing {
+    name: Traced,
+    error: ReadError,
+    is_required: bool,
+    span: Span,
+    doubt: Option<Doubt>,
+}
+
+impl Missing {
+    fn matters(&self, path: FilePath) -> bool {
+        let is_optional = !self.is_required && self.error == ReadError::Absent && self.name.unknown_gap().is_none();
+        !is_optional && !lists_dependencies(path)
+    }
+}
+
+/// Such a file only lists the headers and modules that objects need, and sets no variable.
+fn lists_dependencies(path: FilePath) -> bool {
+    let says_so = |part: &str| matches!(part, "dep" | "deps") || part.contains("depend");
+    matches!(path.extension(), "d" | "P") || path.file_name().to_ascii_lowercase().split(['.', '_', '-']).any(says_so)
+}
+
+impl Make<'_, '_> {
+    /// Reads everything, up to the point where make would start on its goals.
+    pub(super) fn read_makefiles(&mut self) -> Outcome<()> {
+        let invocation = self.invocation.clone();
+        for _ in 0..MAX_RESTARTS {
+            self.spend(START_COST)?;
+            self.define_start_variables()?;
+            for statement in invocation.statements.iter() {
+                self.read_text(statement)?;
+            }
+            for name in self.top_makefiles()? {
+                self.include_file(Traced::outside(name.as_str()), true)?;
+            }
+            self.finish_reading()?;
+            if !self.remake_missing()? {
+                break;
+            }
+            self.start_again(&invocation);
+        }
+        self.report_missing()
+    }
+
+    fn start_again(&mut self, invocation: &super::Invocation) {
+        (self.variables, self.rules, self.progress) = Default::default();
+        (self.goal_reads, self.environment, self.recipe_prefix) = (0, None, '\t');
+        self.invocation = invocation.clone();
+        self.missing.clear();
+        self.goal_conditions.clear();
+    }
+
+    fn top_makefiles(&mut self) -> Outcome<Vec<Name>> {
+        if self.invocation.makefiles.is_empty() {
+            let usual = USUAL_NAMES.into_iter().find(|name| self.kind_of(name).is_some());
+            self.invocation.makefiles.extend(usual.map(Name::from));
+        }
+        let folder = self.invocation.folder;
+        let may_be_written = self.recorder.may_be_written(folder.join("Makefile")).is_some();
+        // Without a makefile, the built-in rules can still make a goal from its source.
+        if self.invocation.makefiles.is_empty() && (self.invocation.goals.is_empty() || may_be_written) {
+            let name = folder.file_name();
+            return Err(self.give_up(format!("make is run in `{name}`, which has no Makefile; configure or fetch it first")));
+        }
+        Ok(self.invocation.makefiles.clone())
+    }
+
+    fn define_start_variables(&mut self) -> Outcome<()> {
+        self.define_builtins();
+        let source = if self.invocation.environment_overrides { Source::OverridingEnvironment } else { Source::Environment };
+        for (&name, word) in self.invocation.environment.variables.iter().filter(|(name, _)| **name != "SHELL") {
+            let value = Traced::from(word);
+            let at = span_of(&value, value.as_str());
+            self.variables.global.insert(name, Rc::new(Variable::recursive(value, at, source)));
+        }
+        self.variables.set_text("CURDIR", self.invocation.folder.as_str(), Source::File);
+        self.variables.set_text("MAKELEVEL", &self.invocation.level.to_string(), Source::Environment);
+        if self.invocation.level == 0 || self.invocation.environment.get("PWD").is_none() {
+            self.variables.set_text("PWD", self.invocation.folder.as_str(), Source::Environment);
+        }
+        for name in ["MAKEFILE_LIST", "MAKEFLAGS", "MFLAGS", ".DEFAULT_GOAL"] {
+            self.variables.set_text(name, "", Source::File);
+        }
+        self.name_goals(&self.invocation.goals.clone());
+        for word in self.invocation.definitions.clone() {
+            if let Some(assignment) = parse_assignment(word.as_str()) {
+                let setting = self.setting(&word, assignment, Modifiers::default())?;
+                self.assign(Setting { source: Source::CommandLine, ..setting })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn name_goals(&mut self, goals: &[Name]) {
+        let goals: Vec<_> = goals.iter().map(Name::as_str).collect();
+        if !goals.is_empty() {
+            self.variables.set_text("MAKECMDGOALS", &goals.join(" "), Source::Default);
+        }
+    }
+
+    fn finish_reading(&mut self) -> Outcome<()> {
+        let flags = self.value_of("MAKEFLAGS".into(), None)?;
+        self.invocation.take_makeflags(flags.as_str());
+        if self.invocation.lacks_builtin_variables {
+            self.undefine_rule_variables();
+        }
+        let folders = self.value_of("VPATH".into(), None)?;
+        self.rules.search.add_folders(Pattern::ending_in(Traced::default()), folders.as_str());
+        self.convert_suffix_rules();
+        Ok(())
+    }
+
+    pub(super) fn include(&mut self, names: &Traced, is_required: bool) -> Outcome<()> {
+        self.file_names(names).into_iter().try_for_each(|name| self.include_file(name, is_required))
+    }
+
+    fn include_file(&mut self, name: Traced, is_required: bool) -> Outcome<()> {
+        let own = file_name(name.as_str());
+        let elsewhere = self.invocation.include_folders.iter().map(|folder| Name::from(&format!("{folder}/{own}")));
+        let found = std::iter::once(own).chain(elsewhere).find(|name| self.kind_of(name).is_some()).unwrap_or(own);
+        let path = self.path_of(&found);
+        // Automake's lists of headers are long, and change no command.
+        if matches!(path.extension(), "Po" | "Plo") {
+            return Ok(());
+        }
+        let text = match self.recorder.read(path) {
+            Ok(text) => text,
+            Err(error) => {
+                self.miss(Missing { name, error, is_required, span: self.at, doubt: self.doubt.clone() });
+                return Ok(());
+            }
+        };
+        self.recorder.cover(path);
+        self.recorder.notes.make.files.insert(path);
+        let (name, value) = ("MAKEFILE_LIST".into(), Traced::outside(found.as_str()));
+        let (operator, source, modifiers) = (Operator::Append, Source::File, Modifiers::default());
+        self.assign(Setting { name, operator, value, at: None, source, modifiers, is_block: false })?;
+        let text = self.trace_file(path, text.as_str());
+        self.read_text(&text)
+    }
+
+    /// Text that the build wrote has no place on disk, unless it is a copy.
+    fn trace_file(&mut self, path: FilePath, text: &str) -> Traced {
+        let file = self.recorder.original_of(path).unwrap_or(path);
+        if self.recorder.reader.read(file).is_ok_and(|on_disk| on_disk.as_str() == text) {
+            self.recorder.notes.make.files.insert(file);
+            return Traced::written(text, Span::new(file, 0..text.len()));
+        }
+        Traced::computed(text, self.at)
+    }
+
+    fn miss(&mut self, missing: Missing) {
+        let path = self.path_of(missing.name.as_str());
+        if missing.matters(path) && self.missing_settings.is_none() {
+            self.missing_settings = Some(self.gap_of(&missing));
+        }
+        if !matches!(path.extension(), "d" | "P") {
+            self.missing.push(missing);
+        }
+    }
+
+    fn gap_of(&self, Missing { name, error, span, .. }: &Missing) -> std::sync::Arc<Gap> {
+        if let Some(gap) = name.unknown_gap() {
+            return gap.clone();
+        }
+        let (text, path) = (name.as_str(), self.path_of(name.as_str()));
+        let is_template = |(other, _): &(Name, _)| other.strip_prefix(path.file_name()).is_some_and(|rest| rest.starts_with('.'));
+        let template = self.recorder.list(path.parent()).into_iter().find(is_template);
+        let remedy = match (name.to_word().unset_variable(), template) {
+            (Some(variable), _) => format!("set {variable} with -D {variable}=..."),
+            (None, Some((template, _))) => format!("make it from `{template}`"),
+            (None, None) => "create it, as the project's instructions say".to_owned(),
+        };
+        Gap::new(*span, format!("the makefile `{text}` {error}; {remedy}"))
+    }
+
+    /// Whether a rule has supplied a file that was missing.
+    fn remake_missing(&mut self) -> Outcome<bool> {
+        let absent = self.missing.iter().filter(|missing| missing.error == ReadError::Absent);
+        let names: Vec<_> = absent.map(|missing| Prerequisite::new(missing.name.clone(), None)).collect();
+        let (missing_settings, mut has_new) = (self.missing_settings.take(), false);
+        for name in names {
+            if self.can_make(&name)? {
+                self.update(&name)?;
+                has_new |= self.kind_of(&name.name).is_some();
+            }
+        }
+        self.missing_settings = missing_settings.filter(|_| !has_new);
+        Ok(has_new)
+    }
+
+    /// A file of the project that its user must write ends the run. One of the build machine leaves it in doubt.
+    fn report_missing(&mut self) -> Outcome<()> {
+        let mut outcome = Ok(());
+        for missing in std::mem::take(&mut self.missing) {
+            if !missing.matters(self.path_of(missing.name.as_str())) {
+                continue;
+            }
+            let gap = self.gap_of(&missing);
+            self.recorder.gap(gap);
+            let is_local = !missing.name.as_str().starts_with('/') && missing.name.unknown_gap().is_none();
+            if is_local && missing.error == ReadError::Absent && missing.doubt.is_none() {
+                outcome = Err(Stop);
+            }
+        }
+        outcome
+    }
+}

@@ -1,0 +1,46 @@
+//! What all the runs of make in one build share, and what they note for writing fixes.
+
+use forelink_model::{FilePath, Name, Span, StepId};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::invocation::Invocation;
+
+#[derive(Default)]
+pub(crate) struct Notes {
+    /// The files that were read as makefiles.
+    pub files: IndexSet<FilePath, FxBuildHasher>,
+    /// Each assignment that took effect, by the place of its value.
+    pub assignments: IndexMap<Span, Assigned, FxBuildHasher>,
+    pub(super) session: Session,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Assigned {
+    pub variable: Name,
+    pub is_conditional: bool,
+}
+
+/// A moment of the build. The files on disk date from moment 0.
+pub(super) type Moment = u64;
+
+#[derive(Default)]
+pub(super) struct Session {
+    pub work: usize,
+    pub depth: usize,
+    pub now: Moment,
+    /// When the current goal made each target.
+    pub made: FxHashMap<FilePath, Moment>,
+    /// Every target that some goal has reached.
+    pub reached: FxHashSet<FilePath>,
+    /// The first step that wrote each file.
+    pub first_makers: FxHashMap<FilePath, StepId>,
+    /// The files that different steps write.
+    pub reused: FxHashSet<FilePath>,
+    /// The current goal has written such a file, so what other goals linked tells nothing about it.
+    pub goal_reuses: bool,
+    /// The makes whose recipes are running, outermost first.
+    pub callers: Vec<Invocation>,
+    /// The first run of each makefile, whose other goals are checked at the end.
+    pub first_runs: IndexMap<(FilePath, Vec<Name>), Invocation, FxBuildHasher>,
+}

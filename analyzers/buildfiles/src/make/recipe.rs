@@ -1,0 +1,185 @@
+//! Expands a recipe and hands its lines to the shell evaluator.
+
+use std::sync::Arc;
+
+use forelink_model::{Doubt, Environment, FilePath, Gap, Name, Origin, Span, StepId, Word};
+
+use super::Make;
+use super::automatic::Automatic;
+use super::rules::Recipe;
+use super::stop::Outcome;
+use super::syntax::Lines;
+use super::update::Context;
+use super::variables::Source;
+use crate::notes::Author;
+use crate::recorder::Writes;
+use crate::shell::{self, Place};
+use crate::traced::{Traced, graver};
+
+/// What a recipe did, so that a later goal need not evaluate it again.
+pub(super) struct Remembered {
+    writes: Writes,
+    outputs: Vec<FilePath>,
+    /// Its steps take no other step's output, so they are the same in every goal.
+    only_compiles: bool,
+}
+
+/// One command for the shell.
+struct Line {
+    text: Traced,
+    span: Span,
+    doubt: Option<Doubt>,
+    ignores_failure: bool,
+}
+
+impl Make<'_, '_> {
+    pub(super) fn run_recipe(&mut self, recipe: &Recipe, automatic: Automatic, key: (Context, usize)) -> Outcome<()> {
+        let session = &mut self.recorder.notes.make.session;
+        if let Some(known) = self.progress.recipes.get(&key).filter(|known| known.only_compiles || !session.goal_reuses) {
+            session.goal_reuses |= known.outputs.iter().any(|output| session.reused.contains(output));
+            self.recorder.replay(&known.writes);
+            return Ok(());
+        }
+        let (mark, first_step) = (self.recorder.mark(), self.recorder.plan().steps.len());
+        let (lines, environment) =
+            self.with_automatic(automatic, |make| Ok((make.expand_recipe(recipe)?, make.recipe_environment()?)))?;
+        for line in lines {
+            self.run_line(line, &environment);
+        }
+        let ((target, _), _) = key;
+        let (outputs, only_compiles) = self.note_outputs(first_step, self.path_of(&target));
+        if only_compiles || !self.recorder.notes.make.session.goal_reuses {
+            let writes = self.recorder.writes_since(mark);
+            self.progress.recipes.insert(key, Remembered { writes, outputs, only_compiles });
+        }
+        Ok(())
+    }
+
+    /// The files that the steps from `first_step` on have written, and whether all those steps are compiles.
+    fn note_outputs(&mut self, first_step: usize, target: FilePath) -> (Vec<FilePath>, bool) {
+        let plan = self.recorder.plan();
+        let new_steps = plan.ids().skip(first_step).chain(self.recorder.maker_of(target));
+        let written: Vec<(FilePath, StepId)> = new_steps.filter_map(|id| Some((plan.step(id).output?, id))).collect();
+        let only_compiles = !written.is_empty() && written.iter().all(|&(_, id)| plan.step(id).compile().is_some());
+        let session = &mut self.recorder.notes.make.session;
+        for &(output, step) in &written {
+            if *session.first_makers.entry(output).or_insert(step) != step {
+                session.reused.insert(output);
+            }
+            session.goal_reuses |= session.reused.contains(&output);
+        }
+        (written.into_iter().map(|(output, _)| output).collect(), only_compiles)
+    }
+
+    /// Make expands every line before it runs the first.
+    fn expand_recipe(&mut self, recipe: &Recipe) -> Outcome<Vec<Line>> {
+        let (header, mut lines) = (self.at, Vec::new());
+        for written in &recipe.lines {
+            self.at = written.span.unwrap_or(header);
+            self.doubt = graver(recipe.doubt.as_ref(), written.doubt.as_ref());
+            let expanded = self.expand(&written.text);
+            let doubt = self.doubt.take();
+            let expanded = expanded?;
+            self.spend_on(&expanded)?;
+            let ignores_all = prefix_of(written.text.as_str()).contains('-');
+            for text in Lines::new(expanded.as_str()) {
+                let prefix = prefix_of(text);
+                let (before, command) = (expanded.slice_of(prefix), expanded.slice_of(text.split_at(prefix.len()).1));
+                if !command.is_empty() && !self.lacks_program(&before) {
+                    let doubt = graver(doubt.as_ref(), before.doubt().filter(|doubt| matches!(doubt, Doubt::Assumed(_))).as_ref());
+                    let ignores_failure = ignores_all || prefix.contains('-');
+                    lines.push(Line { text: command, span: self.at, doubt, ignores_failure });
+                }
+            }
+        }
+        self.at = header;
+        Ok(if self.rules.uses_one_shell { as_one(lines) } else { lines })
+    }
+
+    /// In `$(F90) -c a.f90` with no F90, make takes the `-` for a prefix. The user has to name the compiler.
+    fn lacks_program(&mut self, prefix: &Traced) -> bool {
+        let dash = prefix.as_str().find(" -").filter(|_| prefix.as_str().ends_with('-'));
+        let unset = prefix.runs().iter().find_map(|run| match run.origin {
+            Origin::Unset(variable, span) if dash.is_some_and(|dash| run.range().end <= dash) => Some((variable, span)),
+            _ => None,
+        });
+        if let Some((variable, span)) = unset {
+            let message = format!("this command's program is {variable}, which has no value; set it with -D {variable}=...");
+            self.recorder.gap(Gap::new(span, message));
+        }
+        unset.is_some()
+    }
+
+    fn run_line(&mut self, line: Line, environment: &Arc<Environment>) {
+        let missing = self.missing_settings.clone().map(Doubt::Assumed);
+        let doubts = [&line.doubt, &self.invocation.doubt, &self.progress.failure, &missing];
+        let doubt = doubts.into_iter().flatten().next().cloned();
+        let place = Place { folder: self.invocation.folder, environment: environment.clone(), span: line.span, doubt };
+        self.recorder.author = Author::Make(0);
+        let status = shell::run_line(self.recorder, &line.text, &place);
+        let is_fatal = !line.ignores_failure && !self.invocation.ignores_errors;
+        if is_fatal && !status.succeeded() && status.doubt.is_none() && self.progress.failure.is_none() {
+            let message = "this command fails on this machine, so make may not get to those after it";
+            self.progress.failure = Some(Doubt::Assumed(Gap::new(line.span, message)));
+        }
+    }
+
+    fn is_exported(&self, name: Name, source: Source) -> bool {
+        let is_plain = || name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        let is_inherited = || name != "SHELL" && self.invocation.environment.variables.contains_key(&name);
+        self.variables.exports.get(&name).copied().unwrap_or_else(|| match source {
+            Source::Default | Source::Automatic => false,
+            Source::CommandLine => is_plain(),
+            _ => self.variables.exports_all && is_plain() || is_inherited(),
+        })
+    }
+
+    fn recipe_environment(&mut self) -> Outcome<Arc<Environment>> {
+        let of_targets = self.variables.scopes().flat_map(|scope| &scope.variables);
+        let of_targets = of_targets.filter(|(name, variable)| self.is_exported(**name, variable.source));
+        let own: Vec<_> = of_targets.map(|(name, _)| *name).collect();
+        let shared = match self.environment.clone() {
+            Some(shared) => shared,
+            None => self.shared_environment()?,
+        };
+        self.exporting(shared, own)
+    }
+
+    fn shared_environment(&mut self) -> Outcome<Arc<Environment>> {
+        let is_unchanged = |source| matches!(source, Source::Environment | Source::OverridingEnvironment);
+        let changed = self.variables.global.iter().filter(|(_, variable)| !is_unchanged(variable.source));
+        let names = changed.filter(|(name, variable)| self.is_exported(**name, variable.source)).map(|(name, _)| *name).collect();
+        let mut inherited = self.invocation.environment.clone();
+        for (name, _) in self.variables.exports.iter().filter(|(_, is_exported)| !**is_exported) {
+            Arc::make_mut(&mut inherited).variables.remove(name);
+        }
+        let scope = self.variables.scope.take();
+        let shared = self.exporting(inherited, names);
+        self.variables.scope = scope;
+        Ok(self.environment.insert(shared?).clone())
+    }
+
+    fn exporting(&mut self, mut environment: Arc<Environment>, names: Vec<Name>) -> Outcome<Arc<Environment>> {
+        for name in names {
+            let value: Word = self.value_of(name, None)?.to_word();
+            Arc::make_mut(&mut environment).variables.insert(name, value);
+        }
+        Ok(environment)
+    }
+}
+
+/// The `@`, `-`, `+` and blanks that start a command.
+fn prefix_of(line: &str) -> &str {
+    line.split_at(line.len() - line.trim_start_matches(['@', '-', '+', ' ', '\t']).len()).0
+}
+
+/// Under `.ONESHELL` the whole recipe is one script.
+fn as_one(lines: Vec<Line>) -> Vec<Line> {
+    let whole = lines.into_iter().reduce(|all, next| Line {
+        text: Traced::join([all.text, next.text], "\n"),
+        span: all.span.cover(next.span),
+        doubt: all.doubt.or(next.doubt),
+        ignores_failure: all.ignores_failure,
+    });
+    whole.into_iter().collect()
+}
