@@ -6,9 +6,12 @@ mod commands;
 mod diff;
 mod explain;
 mod failure;
+mod graph;
+mod lsp;
 mod progress;
 mod report;
 mod run;
+mod why;
 
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -45,7 +48,7 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode, Failure> {
         status = answer(&run, &mut text)?;
         run.finish();
     } else {
-        return Err(Failure::new("the language server is not built yet"));
+        return Ok(lsp::serve(arguments.options(working_folder)));
     }
     let mut out = BufWriter::new(std::io::stdout().lock());
     match out.write_all(&text).and_then(|()| out.flush()) {
@@ -61,6 +64,10 @@ fn answer(run: &Run, out: &mut Vec<u8>) -> Result<ExitCode, Failure> {
         return check::run(run, out);
     } else if arguments.commands {
         commands::print(run, out)?;
+    } else if let Some(symbol) = &arguments.why {
+        why::print(run, symbol, out)?;
+    } else if let Some(kind) = arguments.graph {
+        graph::print(run, kind, out)?;
     } else if let Some(name) = &arguments.save_site {
         run.save_site(name)?;
     }

@@ -11,7 +11,7 @@ use crate::settings::Problem;
 use crate::setup::Setup;
 use crate::{Analysis, Control, Options};
 
-const BUILD_FILES: [&str; 4] = ["CMakeLists.txt", "GNUmakefile", "makefile", "Makefile"];
+pub const BUILD_FILES: [&str; 4] = ["CMakeLists.txt", "GNUmakefile", "makefile", "Makefile"];
 
 /// Why there is no analysis.
 #[derive(Clone, Debug, PartialEq, Eq)]

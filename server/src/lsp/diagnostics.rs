@@ -1,0 +1,69 @@
+//! Findings as LSP shows them: once where they stand, and once more at their other end.
+
+use forelink_engine::{Analysis, Diagnostic};
+use forelink_model::{FilePath, Related, Severity, Span};
+use serde_json::json;
+use tower_lsp_server::ls_types::{self as lsp, DiagnosticSeverity};
+
+use super::positions::Positions;
+use super::protocol::page_of;
+use super::snapshot::View;
+
+pub const SOURCE: &str = "forelink";
+
+/// Where a finding is shown again: at the build line or, where it names none, in the other file that it names.
+fn other_end<'a>(analysis: &Analysis, diagnostic: &'a Diagnostic) -> Option<&'a Related> {
+    let build = diagnostic.build.and_then(|index| analysis.builds.get(index));
+    let builds = |file: FilePath| build.is_some_and(|build| build.entry().file == file || build.plan().covers.contains(&file));
+    let own = diagnostic.finding.span.file;
+    let elsewhere = diagnostic.finding.related.iter().filter(|it| it.span.file != own && it.span.file.is_within(analysis.root()));
+    elsewhere.min_by_key(|it| builds(it.span.file) == builds(own))
+}
+
+pub fn show(view: View, diagnostic: &Diagnostic) -> Vec<(Span, lsp::Diagnostic)> {
+    let (finding, positions) = (&diagnostic.finding, view.positions);
+    let mut headline = finding.message.clone();
+    if !diagnostic.configurations.is_empty() {
+        let names: Vec<_> = diagnostic.configurations.iter().map(|name| name.as_str()).collect();
+        headline += &format!(" [{}]", names.join(", "));
+    }
+    let says = finding.toolchain_says.iter().map(|text| format!("the toolchain would say: {text}"));
+    let lines: Vec<_> = std::iter::once(headline.clone()).chain(finding.notes.iter().cloned()).chain(says).collect();
+    let related = finding.related.iter().filter_map(|it| link(positions, it.span, &it.message));
+    let own = lsp::Diagnostic {
+        severity: Some(match finding.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Info => DiagnosticSeverity::INFORMATION,
+        }),
+        code: Some(lsp::NumberOrString::String(finding.rule.name.to_owned())),
+        code_description: page_of(finding.rule.name).map(|href| lsp::CodeDescription { href }),
+        related_information: Some(related.collect()),
+        ..error(positions, finding.span, lines.join("\n"))
+    };
+    let echo = other_end(view.analysis, diagnostic).map(|end| {
+        let echo = lsp::Diagnostic {
+            range: positions.range(end.span),
+            message: format!("{}: {headline}", end.message),
+            related_information: Some(Vec::from_iter(link(positions, finding.span, "the fault shows here"))),
+            data: Some(json!({ "echo": true })),
+            ..own.clone()
+        };
+        (end.span, echo)
+    });
+    std::iter::once((finding.span, own)).chain(echo).collect()
+}
+
+/// The places at which [`show`] puts a finding.
+pub fn places(analysis: &Analysis, diagnostic: &Diagnostic) -> impl Iterator<Item = Span> {
+    std::iter::once(diagnostic.finding.span).chain(other_end(analysis, diagnostic).map(|end| end.span))
+}
+
+pub fn error(positions: Positions, span: Span, message: String) -> lsp::Diagnostic {
+    let (severity, source) = (Some(DiagnosticSeverity::ERROR), Some(SOURCE.to_owned()));
+    lsp::Diagnostic { range: positions.range(span), severity, source, message, ..Default::default() }
+}
+
+fn link(positions: Positions, span: Span, message: &str) -> Option<lsp::DiagnosticRelatedInformation> {
+    Some(lsp::DiagnosticRelatedInformation { location: positions.location(span)?, message: message.to_owned() })
+}

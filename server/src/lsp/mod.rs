@@ -1,0 +1,57 @@
+//! The language server.
+//!
+//! One thread, the [`session`], owns all state and takes events in the order in which they arrived. A request asks
+//! it for a [`snapshot`] and is answered from that on another thread, so proving a fix never holds up typing.
+
+mod actions;
+mod backend;
+mod buffer;
+mod diagnostics;
+mod hover;
+mod interface;
+mod lenses;
+mod outbox;
+mod positions;
+mod project;
+mod protocol;
+mod publisher;
+mod session;
+mod snapshot;
+mod watch;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use backend::Backend;
+use forelink_engine::Options;
+use tower_lsp_server::{LspService, Server};
+
+/// The server often shares a login node with dozens of users.
+const DEFAULT_JOBS: usize = 2;
+/// A notification waits while this many requests are open, so it is far above any editor's use.
+const MAX_OPEN_REQUESTS: usize = 4096;
+/// Requests run the linker, which recurses as it does on the engine's own threads.
+const STACK_BYTES: usize = 64 << 20;
+
+pub fn serve(options: Options) -> ExitCode {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    forelink_engine::set_jobs(DEFAULT_JOBS.min(cores));
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(STACK_BYTES).build() {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            eprintln!("forelink: the server could not start: {error}");
+            return ExitCode::FAILURE;
+        }
+    };
+    let was_shut_down = Arc::new(AtomicBool::new(false));
+    runtime.block_on(async {
+        let service = LspService::build(|client| Backend::new(client, options, was_shut_down.clone()));
+        let (service, socket) = service.custom_method(protocol::PAGE_REQUEST, Backend::page).finish();
+        let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
+        server.concurrency_level(MAX_OPEN_REQUESTS).serve(service).await;
+    });
+    // Some editors leave standard input open, and dropping the runtime would wait for it.
+    runtime.shutdown_background();
+    if was_shut_down.load(Ordering::Relaxed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,100 @@
+//! One workspace folder, or one file outside them all.
+
+use std::sync::{Arc, OnceLock};
+
+use forelink_engine::{Analysis, BUILD_FILES, Control, Error, Fix, Options, Workspace};
+use forelink_model::{FilePath, Files, Language};
+
+use super::protocol::Settings;
+
+const SCRIPT_SUFFIXES: [&str; 5] = ["sh", "bash", "slurm", "sbatch", "pbs"];
+
+pub struct Project {
+    workspace: Workspace,
+    /// With the editor's choice of configuration, which may be meant for another folder.
+    options: Options,
+    /// Whether this project has been seen to lack that configuration.
+    lacks_configuration: bool,
+    checked: Option<Arc<Checked>>,
+    is_stale: bool,
+}
+
+/// A project at one moment.
+pub struct Checked {
+    pub root: FilePath,
+    pub files: Files,
+    pub outcome: Result<Arc<Analysis>, Error>,
+    /// Editors ask for the fixes at every move of the cursor, and proving them is dear.
+    fixes: Vec<OnceLock<Vec<Fix>>>,
+}
+
+/// Whether a file outside every folder is worth a check of its own, as a header or `.bashrc` is not.
+pub fn stands_alone(file: FilePath) -> bool {
+    Language::of(file).is_some() || BUILD_FILES.contains(&file.file_name()) || SCRIPT_SUFFIXES.contains(&file.extension())
+}
+
+impl Project {
+    pub fn new(path: FilePath, base: &Options, settings: &Settings) -> Self {
+        let options = settings.over(base);
+        Self { workspace: Workspace::new(path, options.clone()), options, lacks_configuration: false, checked: None, is_stale: true }
+    }
+
+    /// For telling it of a change.
+    pub fn workspace(&mut self) -> &mut Workspace {
+        self.is_stale = true;
+        &mut self.workspace
+    }
+
+    pub fn configure(&mut self, base: &Options, settings: &Settings) {
+        let options = settings.over(base);
+        if options != self.options {
+            (self.options, self.lacks_configuration, self.checked, self.is_stale) = (options, false, None, true);
+        }
+    }
+
+    /// Whether the next check starts from nothing.
+    pub fn is_cold(&self) -> bool {
+        self.checked.is_none()
+    }
+
+    pub fn checked(&self) -> Option<Arc<Checked>> {
+        self.checked.clone()
+    }
+
+    /// `None` where it was cancelled.
+    pub fn check(&mut self, control: &Control) -> Option<()> {
+        if !self.is_stale {
+            return Some(());
+        }
+        let mut outcome = self.analyse(control);
+        let lacks = match (&self.options.configuration, &outcome) {
+            (Some(_), Err(Error::Usage(_))) => true,
+            (Some(name), Ok(analysis)) => !analysis.configuration_names().contains(name),
+            _ => self.lacks_configuration,
+        };
+        if std::mem::replace(&mut self.lacks_configuration, lacks) != lacks {
+            outcome = self.analyse(control);
+        }
+        if matches!(outcome, Err(Error::Cancelled)) {
+            return None;
+        }
+        let fixes = vec![OnceLock::new(); outcome.as_ref().map_or(0, |analysis| analysis.diagnostics.len())];
+        let checked = Checked { root: self.workspace.root(), files: self.workspace.files().clone(), outcome, fixes };
+        (self.checked, self.is_stale) = (Some(Arc::new(checked)), false);
+        Some(())
+    }
+
+    fn analyse(&mut self, control: &Control) -> Result<Arc<Analysis>, Error> {
+        let configuration = self.options.configuration.clone().filter(|_| !self.lacks_configuration);
+        self.workspace.set_options(Options { configuration, ..self.options.clone() });
+        self.workspace.analyse(control)
+    }
+}
+
+impl Checked {
+    /// The proved fixes of a diagnostic, by its index.
+    pub fn fixes(&self, index: usize) -> &[Fix] {
+        let (Ok(analysis), Some(fixes)) = (&self.outcome, self.fixes.get(index)) else { return &[] };
+        fixes.get_or_init(|| analysis.diagnostics.get(index).map(|it| analysis.fixes(it)).unwrap_or_default())
+    }
+}

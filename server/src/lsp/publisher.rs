@@ -1,0 +1,180 @@
+//! Tells the editor what has changed, and keeps half-typed code from raising a storm.
+//!
+//! What an edit clears, and the one or two findings that it raises, are shown at once. An edit that raises more, or
+//! that makes part of its file unreadable, is probably not finished, so what it raises waits for a pause.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use forelink_engine::{Control, Diagnostic, Error};
+use forelink_model::{FilePath, Name, Severity};
+use tokio::sync::oneshot;
+use tower_lsp_server::ls_types::{self as lsp, MessageType};
+
+use super::diagnostics;
+use super::outbox::{Outbox, Outgoing};
+use super::positions::uri_of;
+use super::protocol::{Abilities, Settings, State, Status, StatusGap};
+use super::snapshot::Snapshot;
+
+const PAUSE: Duration = Duration::from_secs(1);
+const MAX_NEW_WHILE_TYPING: usize = 2;
+
+/// What a finding keeps while text moves around it.
+type Identity = (&'static str, Name, FilePath);
+
+pub struct Publisher {
+    outbox: Outbox,
+    published: BTreeMap<FilePath, Vec<lsp::Diagnostic>>,
+    status: Option<Status>,
+    /// The findings and the number of gaps in each file, when nothing was last held back.
+    settled: BTreeSet<Identity>,
+    settled_gaps: BTreeMap<FilePath, usize>,
+    /// The latest edit's file, and when the pause after it is over.
+    typing: Option<(FilePath, Instant)>,
+    is_holding: bool,
+}
+
+impl Publisher {
+    pub fn new(outbox: Outbox) -> Self {
+        let (published, settled, settled_gaps) = Default::default();
+        Self { outbox, published, status: None, settled, settled_gaps, typing: None, is_holding: false }
+    }
+
+    pub fn typed_in(&mut self, file: FilePath) {
+        self.typing = Some((file, Instant::now() + PAUSE));
+    }
+
+    pub fn typing_ended(&mut self) {
+        self.typing = None;
+    }
+
+    /// When to publish again, where findings are held back.
+    pub fn holds_until(&self) -> Option<Instant> {
+        self.typing.filter(|_| self.is_holding).map(|(_, time)| time)
+    }
+
+    /// Shows progress until the result is dropped.
+    pub fn announce_work(&mut self, control: &Arc<Control>, abilities: Abilities) -> oneshot::Sender<()> {
+        let (guard, ended) = oneshot::channel();
+        if abilities.progress {
+            self.outbox.send(Outgoing::Progress(control.clone(), ended));
+        }
+        self.set_status(Status { state: State::Checking, ..self.status.clone().unwrap_or_default() }, abilities);
+        guard
+    }
+
+    pub fn fail(&mut self, reason: &str, abilities: Abilities) {
+        self.is_holding = false;
+        self.set_status(Status { state: State::Failed, summary: reason.to_owned(), ..Status::default() }, abilities);
+    }
+
+    pub fn publish(&mut self, snapshot: &Snapshot, settings: &Settings) {
+        self.settle(snapshot);
+        let mut current: BTreeMap<FilePath, Vec<lsp::Diagnostic>> = BTreeMap::new();
+        let mut status = status_without_counts(snapshot, settings);
+        // Folders may overlap.
+        let mut seen = BTreeSet::new();
+        for view in snapshot.views() {
+            for diagnostic in &view.analysis.diagnostics {
+                if self.settled.contains(&identity(diagnostic)) && seen.insert((identity(diagnostic), diagnostic.finding.span)) {
+                    status.errors += usize::from(diagnostic.finding.severity == Severity::Error);
+                    status.warnings += usize::from(diagnostic.finding.severity == Severity::Warning);
+                    for (span, shown) in diagnostics::show(view, diagnostic) {
+                        current.entry(span.file).or_default().push(shown);
+                    }
+                }
+            }
+        }
+        for checked in &snapshot.checked {
+            if let Err(Error::Settings(problem)) = &checked.outcome {
+                let shown = diagnostics::error(snapshot.positions(checked), problem.span, problem.message.clone());
+                current.insert(problem.span.file, vec![shown]);
+            }
+        }
+        self.send_differences(current, snapshot.abilities);
+        if !self.is_holding {
+            self.set_status(status, snapshot.abilities);
+        }
+    }
+
+    /// Accepts the snapshot's new findings, unless they look like the work of an unfinished edit.
+    fn settle(&mut self, snapshot: &Snapshot) {
+        let found: BTreeSet<_> = snapshot.views().flat_map(|view| &view.analysis.diagnostics).map(identity).collect();
+        let mut gaps = BTreeMap::new();
+        for gap in snapshot.views().flat_map(|view| &view.analysis.gaps) {
+            *gaps.entry(gap.span.file).or_default() += 1;
+        }
+        let typed_in = self.typing.filter(|&(_, until)| Instant::now() < until).map(|(file, _)| file);
+        self.is_holding = typed_in.is_some_and(|file| {
+            found.difference(&self.settled).count() > MAX_NEW_WHILE_TYPING || gaps.get(&file) > self.settled_gaps.get(&file)
+        });
+        if !self.is_holding {
+            (self.settled, self.settled_gaps) = (found, gaps);
+        }
+    }
+
+    fn send_differences(&mut self, current: BTreeMap<FilePath, Vec<lsp::Diagnostic>>, abilities: Abilities) {
+        let typed_in = self.typing.map(|(file, _)| file);
+        for &file in self.published.keys().chain(current.keys()).collect::<BTreeSet<_>>() {
+            // An editor moves its marks with the text, so those of an edited file may be out of place.
+            let is_due = self.published.get(&file) != current.get(&file) || Some(file) == typed_in;
+            if let Some(uri) = uri_of(file).filter(|_| is_due) {
+                self.outbox.send(Outgoing::Diagnostics(uri, current.get(&file).cloned().unwrap_or_default()));
+            }
+        }
+        self.published = current;
+        if abilities.refreshes_lenses {
+            self.outbox.send(Outgoing::RefreshLenses);
+        }
+    }
+
+    fn set_status(&mut self, status: Status, abilities: Abilities) {
+        let earlier = self.status.replace(status.clone()).unwrap_or_default();
+        if status.state != State::Checking && (earlier.state, &earlier.summary) != (status.state, &status.summary) {
+            match status.state {
+                State::Failed if !abilities.status => self.outbox.send(Outgoing::Show(MessageType::ERROR, status.summary.clone())),
+                State::Failed => self.outbox.log(MessageType::ERROR, &status.summary),
+                _ => self.outbox.log(MessageType::INFO, format!("{} Toolchain: {}.", status.summary, status.toolchain)),
+            }
+        }
+        if abilities.status && (status != earlier || status.state == State::Checking) {
+            self.outbox.send(Outgoing::Status(status));
+        }
+    }
+}
+
+fn identity(Diagnostic { finding, .. }: &Diagnostic) -> Identity {
+    (finding.rule.name, finding.subject, finding.span.file)
+}
+
+fn status_without_counts(snapshot: &Snapshot, settings: &Settings) -> Status {
+    let mut status = Status { state: State::Ready, ..Status::default() };
+    let (mut files, mut links, mut complete) = (0, 0, 0);
+    let (mut toolchains, mut names, mut gaps) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for view in snapshot.views() {
+        let summary = view.analysis.summary();
+        (files, links, complete) = (files + summary.files, links + summary.links_checked, complete + summary.links_complete);
+        toolchains.insert(summary.toolchain);
+        names.extend(view.analysis.configuration_names().iter().cloned());
+        for gap in view.analysis.gaps.iter().filter(|&gap| gaps.insert(gap)) {
+            status.gaps.extend(view.positions.location(gap.span).map(|location| StatusGap { location, message: gap.message.clone() }));
+        }
+    }
+    status.toolchain = Vec::from_iter(toolchains).join("; ");
+    status.summary = format!("Files checked: {files}. Links checked in full: {complete} of {links}.");
+    if !settings.configuration.is_empty() && !names.contains(&settings.configuration) {
+        status.summary += &format!(" There is no configuration `{}`, so all were checked.", settings.configuration);
+    }
+    status.configurations = names.into_iter().collect();
+    for checked in &snapshot.checked {
+        let reason = match &checked.outcome {
+            Err(Error::Usage(message)) => message.clone(),
+            Err(Error::Settings(problem)) => format!("see {}", problem.span.file),
+            Ok(_) | Err(Error::Cancelled) => continue,
+        };
+        (status.state, status.summary) = (State::Failed, format!("forelink could not check {}: {reason}", checked.root));
+    }
+    status
+}

@@ -1,0 +1,238 @@
+//! The thread that owns the server's state.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Instant, SystemTime};
+
+use forelink_engine::{Control, Options};
+use forelink_model::{FilePath, Text};
+use serde_json::Value;
+use tokio::sync::oneshot;
+use tower_lsp_server::ls_types::{MessageType, TextDocumentContentChangeEvent};
+
+use super::buffer;
+use super::outbox::{Outbox, Outgoing};
+use super::project::{Project, stands_alone};
+use super::protocol::{Abilities, Settings};
+use super::publisher::Publisher;
+use super::snapshot::Snapshot;
+use super::watch::Watcher;
+
+/// Each path costs a walk over the engine's cache, so past this many their folders stand for them.
+const MAX_CHANGED_PATHS: usize = 64;
+
+pub enum Event {
+    Initialize(Abilities),
+    Initialized,
+    Folders { added: Vec<FilePath>, removed: Vec<FilePath> },
+    Settings(Value),
+    Opened(FilePath, String),
+    Changed(FilePath, Vec<TextDocumentContentChangeEvent>),
+    Saved,
+    Closed(FilePath),
+    Disk(Vec<FilePath>),
+    /// It is answered once all that came before it has been analysed.
+    Ask(oneshot::Sender<Snapshot>),
+}
+
+#[derive(Clone)]
+pub struct Inbox {
+    events: Sender<Event>,
+    running: Arc<Mutex<Arc<Control>>>,
+}
+
+impl Inbox {
+    pub fn send(&self, event: Event) {
+        // Changes on disk cancel nothing: a running build would keep any analysis from finishing.
+        if matches!(event, Event::Changed(..) | Event::Settings(_)) {
+            self.running.lock().unwrap_or_else(PoisonError::into_inner).cancel();
+        }
+        let _ = self.events.send(event);
+    }
+
+    fn new_control(&self) -> Arc<Control> {
+        let control = Arc::new(Control::default());
+        *self.running.lock().unwrap_or_else(PoisonError::into_inner) = control.clone();
+        control
+    }
+}
+
+pub struct Session {
+    options: Options,
+    abilities: Abilities,
+    is_initialized: bool,
+    settings: Settings,
+    folders: BTreeSet<FilePath>,
+    buffers: BTreeMap<FilePath, String>,
+    /// By workspace folder, or by open file outside them all.
+    projects: BTreeMap<FilePath, Project>,
+    /// The editor has not been told of the latest change.
+    is_behind: bool,
+    waiting: Vec<oneshot::Sender<Snapshot>>,
+    publisher: Publisher,
+    watcher: Watcher,
+    outbox: Outbox,
+}
+
+impl Session {
+    pub fn start(options: Options, outbox: Outbox) -> Inbox {
+        let (sender, events) = mpsc::channel();
+        let inbox = Inbox { events: sender, running: Arc::default() };
+        let (own, from_disk) = (inbox.clone(), inbox.clone());
+        let session = Self {
+            options,
+            abilities: Abilities::default(),
+            is_initialized: false,
+            settings: Settings::default(),
+            folders: BTreeSet::new(),
+            buffers: BTreeMap::new(),
+            projects: BTreeMap::new(),
+            is_behind: true,
+            waiting: Vec::new(),
+            publisher: Publisher::new(outbox.clone()),
+            watcher: Watcher::start(outbox.clone(), move |paths| from_disk.send(Event::Disk(paths))),
+            outbox,
+        };
+        std::thread::spawn(move || session.run(&events, &own));
+        inbox
+    }
+
+    fn run(mut self, events: &Receiver<Event>, inbox: &Inbox) {
+        loop {
+            let first = match self.publisher.holds_until() {
+                _ if self.is_behind && self.is_initialized => Err(RecvTimeoutError::Timeout),
+                Some(time) => events.recv_timeout(time.saturating_duration_since(Instant::now())),
+                None => events.recv().map_err(Into::into),
+            };
+            if matches!(first, Err(RecvTimeoutError::Disconnected)) {
+                return;
+            }
+            let control = inbox.new_control();
+            let turn = AssertUnwindSafe(|| {
+                first.into_iter().chain(events.try_iter()).for_each(|event| self.take(event));
+                self.catch_up(&control);
+            });
+            if catch_unwind(turn).is_err() {
+                self.recover();
+            }
+        }
+    }
+
+    /// After a panic the caches cannot be trusted. The next event starts afresh from the buffers.
+    fn recover(&mut self) {
+        self.projects.clear();
+        self.waiting.clear();
+        self.is_behind = false;
+        self.publisher.fail("forelink met an internal error, which its log describes. It checks again at your next edit.", self.abilities);
+    }
+
+    fn take(&mut self, event: Event) {
+        match event {
+            Event::Initialize(abilities) => self.abilities = abilities,
+            Event::Initialized => self.is_initialized = true,
+            Event::Folders { added, removed } => {
+                self.folders.retain(|folder| !removed.contains(folder));
+                self.folders.extend(added);
+            }
+            Event::Settings(sent) => self.configure(&sent),
+            Event::Opened(path, text) => {
+                self.buffers.insert(path, text);
+                self.share_buffer(path);
+                self.watcher.sweep();
+            }
+            Event::Changed(path, changes) => {
+                let Some(text) = self.buffers.get_mut(&path) else { return };
+                changes.into_iter().for_each(|change| buffer::apply(text, change, self.abilities.encoding));
+                self.share_buffer(path);
+                self.publisher.typed_in(path);
+            }
+            Event::Saved => {
+                self.publisher.typing_ended();
+                self.watcher.sweep();
+            }
+            Event::Closed(path) => {
+                self.buffers.remove(&path);
+                self.projects.values_mut().for_each(|project| project.workspace().close_buffer(path));
+            }
+            Event::Disk(paths) => {
+                for path in coarsened(paths) {
+                    self.projects.values_mut().for_each(|project| project.workspace().disk_changed(path));
+                }
+            }
+            Event::Ask(reply) => return self.waiting.push(reply),
+        }
+        self.is_behind = true;
+    }
+
+    fn configure(&mut self, sent: &Value) {
+        match Settings::parse(sent) {
+            Ok(settings) => {
+                self.projects.values_mut().for_each(|project| project.configure(&self.options, &settings));
+                self.settings = settings;
+            }
+            Err(error) => {
+                self.outbox.send(Outgoing::Show(MessageType::ERROR, format!("forelink ignores the editor's settings: {error}")));
+            }
+        }
+    }
+
+    fn share_buffer(&mut self, path: FilePath) {
+        if let Some(text) = self.buffers.get(&path).map(|text| Arc::new(Text::new(text))) {
+            self.projects.values_mut().for_each(|project| project.workspace().set_buffer(path, text.clone()));
+        }
+    }
+
+    fn catch_up(&mut self, control: &Arc<Control>) {
+        if !self.is_initialized {
+            return;
+        }
+        self.choose_projects();
+        let began = SystemTime::now();
+        let is_cold = self.projects.values().any(Project::is_cold);
+        let _progress = is_cold.then(|| self.publisher.announce_work(control, self.abilities));
+        self.is_behind |= is_cold;
+        for project in self.projects.values_mut() {
+            if project.check(control).is_none() {
+                return;
+            }
+        }
+        let checked = self.projects.values().filter_map(Project::checked).collect();
+        let snapshot = Snapshot { checked, abilities: self.abilities, shows_lenses: self.settings.code_lens };
+        let was_behind = std::mem::take(&mut self.is_behind);
+        if was_behind || self.publisher.holds_until().is_some() {
+            self.publisher.publish(&snapshot, &self.settings);
+        }
+        if was_behind {
+            self.watcher.follow(snapshot.interest(), began);
+        }
+        for reply in self.waiting.drain(..) {
+            let _ = reply.send(snapshot.clone());
+        }
+    }
+
+    fn choose_projects(&mut self) {
+        let is_outside = |path: &FilePath| !self.folders.iter().any(|&folder| path.is_within(folder));
+        let loose = self.buffers.keys().copied().filter(is_outside).filter(|&path| stands_alone(path));
+        let wanted: BTreeSet<_> = self.folders.iter().copied().chain(loose).collect();
+        self.projects.retain(|path, _| wanted.contains(path));
+        for path in wanted {
+            self.projects.entry(path).or_insert_with(|| {
+                let mut project = Project::new(path, &self.options, &self.settings);
+                for (&file, text) in &self.buffers {
+                    project.workspace().set_buffer(file, Arc::new(Text::new(text)));
+                }
+                project
+            });
+        }
+    }
+}
+
+fn coarsened(paths: Vec<FilePath>) -> BTreeSet<FilePath> {
+    let mut paths = BTreeSet::from_iter(paths);
+    while paths.len() > MAX_CHANGED_PATHS {
+        paths = paths.into_iter().map(FilePath::parent).collect();
+    }
+    paths
+}
