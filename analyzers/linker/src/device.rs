@@ -95,14 +95,14 @@ pub(crate) fn link(linker: &Linker, step: StepId, driver: &Driver, flags: &Devic
 }
 
 /// nvlink reads neither what goes straight to ld, nor `-l:libx.a`, nor the output of `ld -r`.
-fn is_visible(input: &Input) -> bool {
+pub fn is_seen_by_nvlink(input: &Input) -> bool {
     !input.mode.host_only && !matches!(&input.named, InputName::Library(name) if name.starts_with(':'))
 }
 
 fn visible_units(linker: &Linker, step: StepId, libraries: &mut Vec<Arc<Library>>) -> Vec<Unit> {
     let mut units = Vec::new();
     let inputs = linker.plan.step(step).inputs().iter().zip(linker.inputs(step));
-    for (_, found) in inputs.filter(|(input, found)| is_visible(input) && !matches!(found, Found::Merged(_))) {
+    for (_, found) in inputs.filter(|(input, found)| is_seen_by_nvlink(input) && !matches!(found, Found::Merged(_))) {
         units.extend(linker.units(found));
         let prebuilt = found.library().filter(|it| matches!(it.kind, LibraryKind::Archive | LibraryKind::Object));
         libraries.extend(prebuilt.cloned());
@@ -173,7 +173,7 @@ impl<'a> Resolver<'a> {
             for (index, need) in self.needs(step).iter().enumerate() {
                 let user = DeviceUser { step, need: index as u32 };
                 // The library is drawn in before dead code is dropped.
-                if is_runtime(need.kind) && outcome.runtime.is_none_or(|(sure, _)| sure == Certainty::Maybe) {
+                if uses_device_runtime(need.kind) && outcome.runtime.is_none_or(|(sure, _)| sure == Certainty::Maybe) {
                     outcome.runtime = Some((need.live.unwrap_or(Certainty::Maybe), user));
                 }
                 pending.extend(need.live.map(|certainty| (user, certainty, None)));
@@ -185,7 +185,7 @@ impl<'a> Resolver<'a> {
             }
             self.reached.insert(user, (certainty, caller));
             let Some(need) = self.needs(user.step).get(user.need as usize) else { continue };
-            if is_runtime(need.kind) && certainty == Certainty::Certain {
+            if uses_device_runtime(need.kind) && certainty == Certainty::Certain {
                 outcome.runtime = outcome.runtime.filter(|(sure, _)| *sure == certainty).or(Some((certainty, user)));
             }
             let definers: Vec<_> = self.definers(need.symbol).collect();
@@ -208,11 +208,11 @@ impl<'a> Resolver<'a> {
         definers: &[(StepId, &DeviceDefinition, Certainty)],
     ) -> Option<Unresolved> {
         use DeviceNeedKind::{Address, Call, UnsizedArray, Variable};
-        if !matches!(need.kind, Call | Address | Variable | UnsizedArray) || outcome.skipped_for(user.step).is_some() {
+        if is_device_builtin(need.symbol) || !matches!(need.kind, Call | Address | Variable | UnsizedArray) || outcome.skipped_for(user.step).is_some() {
             return None;
         }
         let skipped: Vec<_> = definers.iter().filter_map(|&(step, ..)| Some((step, outcome.skipped_for(step)?))).collect();
-        if skipped.len() < definers.len() || outcome.libraries.iter().any(|library| may_define(library, need.symbol)) {
+        if skipped.len() < definers.len() || outcome.libraries.iter().any(|library| may_define_on_device(library, need.symbol)) {
             return None;
         }
         let caller = |user: &DeviceUser| self.reached.get(user).and_then(|(_, caller)| *caller);
@@ -231,11 +231,19 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn is_runtime(kind: DeviceNeedKind) -> bool {
+/// Whether, with relocatable device code, such a use takes code from libcudadevrt.
+pub fn uses_device_runtime(kind: DeviceNeedKind) -> bool {
     matches!(kind, DeviceNeedKind::Launch | DeviceNeedKind::Runtime | DeviceNeedKind::StubbedRuntime)
 }
 
-fn may_define(library: &Library, symbol: Symbol) -> bool {
+/// Whether the compiler or the driver supplies a device function that a source may declare itself.
+pub fn is_device_builtin(symbol: Symbol) -> bool {
+    let name = symbol.name.as_str();
+    name.starts_with("__") || ["malloc", "free", "memcpy", "memset", "printf", "vprintf"].contains(&name)
+}
+
+/// Whether a prebuilt library has relocatable device code that may define `symbol`.
+pub fn may_define_on_device(library: &Library, symbol: Symbol) -> bool {
     // The toolkit's own archives come with every link, and hold nothing that a source names.
     !["cudadevrt", "cudart_static"].contains(&library.name.as_str())
         && library.device_members().iter().any(|member| {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use forelink_linker::Linker;
-use forelink_model::{FilePath, Files, Object, Objects, Plan, SourceConfig, StepId};
+use forelink_model::{
+    FilePath, Files, InputName, Object, Objects, Plan, Severity, SourceConfig, Span, StepId, Word, WordIndex,
+};
 use forelink_toolchain::Toolchain;
 
 pub struct Context<'a> {
@@ -27,9 +29,64 @@ pub trait Project: Sync {
 }
 
 impl Context<'_> {
-    /// A path as messages give it: from the folder of the step's command.
+    /// A path as messages give it: from the folder of the step's command or of its build file, whichever
+    /// is shorter.
     pub fn show(&self, step: StepId, path: FilePath) -> String {
-        let relative = path.relative_to(self.plan.step(step).command.folder);
-        if relative.len() < path.as_str().len() { relative } else { path.to_string() }
+        let command = &self.plan.step(step).command;
+        let ways = [command.folder, command.span.file.parent()].map(|folder| path.relative_to(folder));
+        ways.into_iter().chain([path.to_string()]).min_by_key(String::len).unwrap_or_default()
+    }
+
+    /// What messages call a step: a compile's source, and otherwise the file that it makes.
+    pub fn title(&self, id: StepId) -> String {
+        let step = self.plan.step(id);
+        match (step.compile(), step.output) {
+            (Some(compile), _) => self.show(id, compile.source),
+            (None, Some(output)) => output.file_name().to_owned(),
+            (None, None) => "the link".to_owned(),
+        }
+    }
+
+    /// The file name that the toolchain's messages give for a step's output.
+    pub fn output_name(&self, step: StepId) -> &'static str {
+        self.plan.step(step).output.map_or("a.out", FilePath::file_name)
+    }
+
+    /// The recipe line, script line or CMake command behind a step.
+    pub fn command_span(&self, step: StepId) -> Span {
+        self.plan.step(step).command.span
+    }
+
+    /// The word that names one of a step's inputs.
+    pub fn input_word(&self, step: StepId, input: usize) -> Option<WordIndex> {
+        self.plan.step(step).inputs().get(input)?.word
+    }
+
+    pub fn input_span(&self, step: StepId, input: usize) -> Span {
+        let command = &self.plan.step(step).command;
+        self.input_word(step, input).map_or(command.span, |word| command.span_of(word))
+    }
+
+    /// An input as messages give it: `-lm`, `libgrid.a`, or the source of an object.
+    pub fn input_title(&self, step: StepId, input: usize) -> String {
+        let Some(input) = self.plan.step(step).inputs().get(input) else { return String::new() };
+        match (&input.named, input.made_by) {
+            (InputName::Library(name), _) => format!("-l{name}"),
+            (_, Some(maker)) => self.title(maker),
+            (InputName::Path(path), None) => path.file_name().to_owned(),
+            (InputName::Unknown(_), None) => "an unknown input".to_owned(),
+        }
+    }
+
+    /// Whether a word of the step may stand for any object or library.
+    pub fn has_unknown_inputs(&self, step: StepId) -> bool {
+        self.plan.step(step).inputs().iter().any(|input| matches!(input.named, InputName::Unknown(_)))
+    }
+
+    /// The most that a finding can be which rests on these words of a step.
+    pub fn trust(&self, step: StepId, words: impl IntoIterator<Item = WordIndex>) -> Severity {
+        let command = &self.plan.step(step).command;
+        let is_doubted = |word| command.words.get(word).is_some_and(|word: &Word| word.doubt.is_some());
+        if command.doubt.is_some() || words.into_iter().any(is_doubted) { Severity::Warning } else { Severity::Error }
     }
 }

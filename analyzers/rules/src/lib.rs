@@ -6,6 +6,7 @@ mod context;
 pub mod device;
 pub mod link;
 pub mod mpi;
+mod wording;
 
 pub use context::{Context, Project};
 use forelink_model::{Finding, Rule, StepId};
@@ -21,6 +22,11 @@ pub fn check_step(context: &Context, step: StepId) -> Vec<Finding> {
     let mut findings = Vec::new();
     for check in [build::check_step, device::check_step, link::check_step, abi::check_step, mpi::check_step] {
         check(context, step, &mut findings);
+    }
+    let trust = context.trust(step, []);
+    for finding in &mut findings {
+        finding.severity = finding.severity.min(trust);
+        finding.step.get_or_insert(step);
     }
     findings
 }

@@ -1,9 +1,41 @@
 //! The `link/` rules.
 
+mod chain;
+mod duplicate;
+mod language_not_enabled;
+mod left_out;
+mod missing_library;
+mod missing_main;
+mod missing_runtime;
+mod not_found;
+mod order;
+mod pic;
+mod undefined;
+
 use forelink_model::{Finding, Rule, StepId};
+pub(crate) use missing_library::library_request;
 
 use crate::Context;
 
-pub const RULES: &[&Rule] = &[];
+pub const RULES: &[&Rule] = &[
+    &missing_library::RULE,
+    &missing_runtime::RULE,
+    &order::RULE,
+    &not_found::RULE,
+    &left_out::RULE,
+    &language_not_enabled::RULE,
+    &missing_main::RULE,
+    &undefined::RULE,
+    &duplicate::RULE,
+    &pic::RULE,
+];
 
-pub(crate) fn check_step(_context: &Context, _step: StepId, _findings: &mut Vec<Finding>) {}
+pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
+    let (Some(link), Some(outcome)) = (context.plan.step(step).link(), context.linker.host(step)) else { return };
+    let site = chain::Site { context, step, link, outcome };
+    not_found::check(&site, findings);
+    chain::explain_undefined(&site, findings);
+    missing_main::check_foreign_main(&site, findings);
+    duplicate::check(&site, findings);
+    pic::check(&site, findings);
+}

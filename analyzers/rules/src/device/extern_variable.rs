@@ -1,0 +1,56 @@
+use forelink_linker::HostOutcome;
+use forelink_model::{Certainty, DeviceNeedKind, Finding, Rule, Severity, Vendor};
+
+use super::definers::Definers;
+use super::repair;
+use super::uses::Route;
+use crate::Context;
+use crate::wording::quoted;
+
+pub(super) static RULE: Rule = Rule {
+    name: "device/extern-variable",
+    summary: "Without relocatable device code, an `extern` device variable is a private copy that stays zero",
+    explanation: "In a whole-program compile, nvcc takes `extern __device__`, `extern __constant__` and `extern \
+__managed__` for a definition, with no more than a warning. The program builds, the other file sets its own variable, \
+and the kernel reads zero. Both files need `-rdc=true`, and then a device link.",
+    toolchain_says: &["warning #20044-D: extern declaration of the entity … is treated as a static definition"],
+    wrong: "--- build.sh
+nvcc fall.cu params.cu -o orbit
+--- fall.cu
+extern __constant__ float gravity;
+__global__ void fall(float *v) { v[0] -= gravity; }
+int main() { fall<<<1, 1>>>(nullptr); }
+--- params.cu
+__constant__ float gravity = 9.81f;
+",
+    right: "--- build.sh
+nvcc -rdc=true fall.cu params.cu -o orbit
+",
+};
+
+pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+    for step in outcome.objects() {
+        let (Some(compile), Some(object)) = (context.plan.step(step).compile(), context.objects.get(step)) else { continue };
+        if compile.config.cuda.rdc || compile.config.vendor != Vendor::Nvcc {
+            continue;
+        }
+        let read = object.device.needs.iter().filter(|it| it.kind == DeviceNeedKind::Variable && it.live == Some(Certainty::Certain));
+        // With no definition elsewhere, the private copy is the only one, and works.
+        let doubled: Vec<_> = read.filter_map(|need| Some((need, Definers::among(context, outcome.objects(), step, need.symbol)?))).collect();
+        let Some(&(need, definer)) = doubled.first() else { continue };
+        let route = Route::new(context, &[], need);
+        let message = format!(
+            "{}, which {} defines, but without -rdc=true {} gets a private copy that stays zero",
+            route.sentence(&quoted(doubled.iter().map(|(need, _)| need.written))), context.title(definer.step), context.title(step)
+        );
+        // The file may fill its own copy, with cudaMemcpyToSymbol.
+        let mut finding = Finding::new(&RULE, need.symbol.name, need.span, message)
+            .at_run_time()
+            .at_most(Severity::Warning)
+            .related(definer.definition.span, format!("`{}` is defined here", need.written))
+            .related(context.command_span(step), "compiled here")
+            .toolchain_says(format!("warning #20044-D: extern declaration of the entity {} is treated as a static definition", need.written));
+        finding.remedies = repair::enable_rdc(context, &Definers::new(context), &[step]);
+        findings.push(route.shown_in(finding));
+    }
+}

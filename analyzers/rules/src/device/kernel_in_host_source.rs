@@ -1,0 +1,48 @@
+use forelink_model::{Compile, Finding, Language, Object, Remedy, Request, Rule, SourceFault, StepId, Vendor};
+
+use crate::Context;
+
+pub(super) static RULE: Rule = Rule {
+    name: "device/kernel-in-host-source",
+    summary: "Kernel code is given to a compiler that does not know CUDA",
+    explanation: "Only a file that is compiled as CUDA may hold `<<<…>>>` or use `threadIdx`, whether itself or in \
+a header. nvcc decides by the suffix, and hands a `.c` or `.cpp` file to the host compiler unless it is given `-x cu`. \
+CMake does the same unless the source has the property `LANGUAGE CUDA`. Renaming the file to `.cu` works for both.",
+    toolchain_says: &["'threadIdx' was not declared in this scope", "expected primary-expression before '<' token"],
+    wrong: "--- build.sh
+nvcc paint.cpp -o paint
+--- paint.cpp
+#include <cuda_runtime.h>
+__global__ void fill(float *x) { x[threadIdx.x] = 1; }
+int main() { fill<<<1, 1>>>(nullptr); }
+",
+    right: "--- build.sh
+nvcc -x cu paint.cpp -o paint
+",
+};
+
+pub(super) fn check(context: &Context, step: StepId, compile: &Compile, object: &Object, findings: &mut Vec<Finding>) {
+    let first = object.faults.iter().find_map(|fault| match fault {
+        SourceFault::KernelSyntax { construct, span } => Some((*construct, *span)),
+        _ => None,
+    });
+    // The HPC compilers and unknown ones may take CUDA in any file.
+    let is_host_only = !matches!(compile.config.vendor, Vendor::NvHpc | Vendor::Unknown) && !compile.config.has_unknown_flags;
+    let Some((construct, span)) = first.filter(|_| is_host_only) else { return };
+    let (source, is_nvcc) = (context.title(step), compile.driver.vendor == Vendor::Nvcc);
+    let why = match is_nvcc {
+        true => format!("without -x cu nvcc hands {source} to the host compiler"),
+        false => format!("{source} is compiled by {}", compile.driver.name),
+    };
+    let says = match construct.as_str() {
+        "<<<" => "expected primary-expression before '<' token".to_owned(),
+        "__global__" | "__device__" => format!("'{construct}' does not name a type"),
+        _ => format!("'{construct}' was not declared in this scope"),
+    };
+    let requests = vec![Request::CompileAs { step, language: Language::Cuda }];
+    let finding = Finding::new(&RULE, source.as_str(), span, format!("`{construct}` is CUDA, but {why}"))
+        .related(context.command_span(step), "compiled here")
+        .toolchain_says(says)
+        .remedy(Remedy { title: format!("Compile {source} as CUDA"), safe: is_nvcc, requests });
+    findings.push(finding);
+}

@@ -1,0 +1,94 @@
+use forelink_linker::{HostOutcome, Need, Supplier};
+use forelink_model::{Certainty, Finding, Remedy, Request, Rule, Severity, StepId};
+
+use super::definers::{carrier, input_with};
+use super::repair;
+use crate::Context;
+use crate::wording::{grouped, listed};
+
+pub(super) static RULE: Rule = Rule {
+    name: "device/device-link-inputs",
+    summary: "The output of a device link does not fit the host link that takes it",
+    explanation: "The output of `nvcc -dlink` refers to every object that it was made from, so it is linked as \
+well as those objects and never in their place. It must stand before an archive that holds them, or within it: ld \
+does not go back for members that nothing had asked for.\n\nA link may have several device links only if no object is \
+in two of them. Merge those that overlap into one.",
+    toolchain_says: &["undefined reference to `__fatbinwrap_…'", "multiple definition of `__cudaRegisterLinkedBinary_…'"],
+    wrong: "--- build.sh
+nvcc -dc step.cu
+nvcc -dlink step.o -o dlink.o
+g++ main.cpp dlink.o -o step -L/usr/local/cuda/lib64 -lcudart
+--- main.cpp
+int main() {}
+--- step.cu
+__global__ void step() {}
+",
+    right: "--- build.sh
+nvcc -dc step.cu
+nvcc -dlink step.o -o dlink.o
+g++ main.cpp step.o dlink.o -o step -L/usr/local/cuda/lib64 -lcudart
+",
+};
+
+pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+    let absent = outcome.undefined.iter().filter_map(|undefined| match undefined.need {
+        Need::Fatbin { device_link, object } if undefined.certainty == Certainty::Certain => {
+            Some((undefined.left_by.unwrap_or(step), device_link, object))
+        }
+        _ => None,
+    });
+    let cause = |&(link, device_link, object): &(StepId, StepId, StepId)| (link, device_link, input_with(context, link, object));
+    for ((link, device_link, archive), group) in grouped(absent, cause) {
+        let objects: Vec<_> = group.into_iter().map(|(.., object)| object).collect();
+        findings.push(not_taken(context, link, device_link, archive, &objects));
+    }
+    let doubled = outcome.duplicates.iter().filter_map(|it| match (&it.first.supplier, &it.second.supplier) {
+        (&Supplier::Generated(first), &Supplier::Generated(second)) if it.certainty == Certainty::Certain => Some((first, second)),
+        _ => None,
+    });
+    findings.extend(grouped(doubled, |pair| *pair).into_iter().filter_map(|(pair, _)| overlap(context, step, pair)));
+}
+
+fn not_taken(context: &Context, link: StepId, device_link: StepId, archive: Option<usize>, objects: &[StepId]) -> Finding {
+    let (output, made) = (context.title(link), context.title(device_link));
+    let sources = listed(objects.iter().map(|&object| context.title(object)));
+    let own = input_with(context, link, device_link);
+    let (rest, remedy) = match archive {
+        Some(archive) => {
+            let title = context.input_title(link, archive);
+            let words = own.and_then(|own| context.input_word(link, own)).zip(context.input_word(link, archive));
+            let request = words.map(|(word, before)| Request::MoveBefore { step: link, word, before });
+            (format!("stands after {title}, so ld has already passed what it needs from there"), request.map(|it| Remedy::safe(format!("Move {made} before {title}"), vec![it])))
+        }
+        None => {
+            let before = repair::first_archive_word(context, link);
+            let inputs = grouped(objects.iter().map(|&object| carrier(context, device_link, object)), |it| *it);
+            let requests = inputs.into_iter().map(|(input, _)| Request::AddInput { step: link, input, before });
+            (format!("{output} is linked without those objects themselves"), Some(Remedy::safe(format!("Add the objects to {output}"), requests.collect())))
+        }
+    };
+    let span = own.map_or(context.command_span(link), |own| context.input_span(link, own));
+    let is_open = archive.is_none() && context.linker.blindness(link).is_open();
+    let finding = Finding::new(&RULE, made.as_str(), span, format!("{made} is the device link of {sources}, but {rest}"))
+        .toolchain_says("undefined reference to `__fatbinwrap_…'")
+        .related(context.command_span(device_link), "device-linked here")
+        .at_most(if is_open { Severity::Warning } else { Severity::Error });
+    Finding { remedies: remedy.into_iter().collect(), ..finding }
+}
+
+/// `None` for an object that is listed twice, which is no matter of device links.
+fn overlap(context: &Context, link: StepId, (first, second): (StepId, StepId)) -> Option<Finding> {
+    let (ours, theirs) = (context.linker.device(first)?, context.linker.device(second)?);
+    let shared = ours.registered.iter().filter(|object| theirs.registered.contains(object));
+    let sources = listed(shared.map(|&object| context.title(object)));
+    let message = format!(
+        "the device links of {} and {} both take {sources}, and both are linked into {}",
+        context.title(first), context.title(second), context.title(link)
+    );
+    let finding = Finding::new(&RULE, context.title(second).as_str(), context.command_span(link), message)
+        .toolchain_says("multiple definition of `__cudaRegisterLinkedBinary_…'")
+        .related(context.command_span(first), "one device link")
+        .related(context.command_span(second), "the other")
+        .note("merge them into one device link");
+    Some(finding)
+}

@@ -1,0 +1,71 @@
+use forelink_linker::{HostOutcome, Need};
+use forelink_model::{Certainty, Finding, Remedy, Request, Rule, Severity, StepId};
+
+use super::definers::input_with;
+use super::repair;
+use super::uses::{Route, need_of};
+use crate::Context;
+
+pub(super) static RULE: Rule = Rule {
+    name: "device/missing-device-runtime",
+    summary: "A device link takes code from the device runtime, and the host link lacks `-lcudadevrt`",
+    explanation: "Kernels that launch kernels or call the CUDA runtime use the device runtime. nvlink finds it by \
+itself, and its output then refers to that library's host side. nvcc adds `-lcudadevrt` when it links; any other \
+driver has to be given it, after the output of the device link.",
+    toolchain_says: &["undefined reference to `__fatbinwrap_…cuda_device_runtime…'"],
+    wrong: "--- build.sh
+nvcc -dc tree.cu
+nvcc -dlink tree.o -o dlink.o
+g++ tree.o dlink.o -o tree -L/usr/local/cuda/lib64 -lcudart
+--- tree.cu
+__global__ void leaf() {}
+__global__ void root() { leaf<<<1, 1>>>(); }
+int main() { root<<<1, 1>>>(); }
+",
+    right: "--- build.sh
+nvcc -dc tree.cu
+nvcc -dlink tree.o -o dlink.o
+g++ tree.o dlink.o -o tree -L/usr/local/cuda/lib64 -lcudadevrt -lcudart
+",
+};
+
+pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+    for undefined in &outcome.undefined {
+        if let Need::DeviceRuntime(device_link) = undefined.need {
+            let link = undefined.left_by.unwrap_or(step);
+            let ceiling = if undefined.certainty == Certainty::Certain { Severity::Error } else { Severity::Info };
+            findings.extend(finding(context, link, device_link).map(|finding| finding.at_most(ceiling)));
+        }
+    }
+}
+
+fn finding(context: &Context, link: StepId, device_link: StepId) -> Option<Finding> {
+    let earlier = repair::device_runtime_input(context, link);
+    let is_named = |input| context.input_title(link, input).contains("cudadevrt");
+    let may_have_it = context.has_unknown_inputs(link) || (0..context.linker.inputs(link).len()).any(is_named);
+    // The HPC compilers add it as nvcc does.
+    if earlier.is_none() && (may_have_it || device_link == link) {
+        return None;
+    }
+    let need = need_of(context, context.linker.device(device_link)?.runtime?.1)?;
+    let route = Route::new(context, &[], need);
+    let output = context.title(link);
+    let (rest, remedy) = match earlier {
+        Some(input) => {
+            let after = context.input_word(link, input_with(context, link, device_link)?)?;
+            let request = Request::MoveAfter { step: link, word: context.input_word(link, input)?, after };
+            let made = context.title(device_link);
+            (format!("-lcudadevrt stands before {made}"), Remedy::safe(format!("Move -lcudadevrt after {made}"), vec![request]))
+        }
+        None => {
+            let request = repair::add_library(context, link, &context.toolchain.provider_named("cudadevrt")?);
+            (format!("{output} is linked without -lcudadevrt"), Remedy::safe(format!("Link {output} with -lcudadevrt"), vec![request]))
+        }
+    };
+    let message = format!("{} on the GPU, which needs the device runtime, but {rest}", route.sentence(&format!("`{}`", need.written)));
+    let finding = Finding::new(&RULE, "-lcudadevrt", need.span, message)
+        .toolchain_says("undefined reference to `__fatbinwrap_…_cuda_device_runtime_cu_…'")
+        .related(context.command_span(link), format!("{output} is linked here"))
+        .remedy(remedy);
+    Some(route.shown_in(finding))
+}

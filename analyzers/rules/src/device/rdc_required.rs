@@ -1,0 +1,194 @@
+use forelink_linker::is_device_builtin;
+use forelink_model::{
+    Certainty, Compile, DeviceNeed, DeviceNeedKind, Finding, GpuCode, Language, Object, Rule, Severity, StepId, Vendor,
+};
+
+use super::definers::{Definer, Definers};
+use super::mangle::mangled;
+use super::uses::Route;
+use super::{removed_call, repair, undefined};
+use crate::Context;
+use crate::wording::{grouped, quoted};
+
+pub(super) static RULE: Rule = Rule {
+    name: "device/rdc-required",
+    summary: "Device code needs something from outside its file, and is compiled without relocatable device code",
+    explanation: "By default nvcc compiles each file's device code as a whole program. It then cannot call a \
+`__device__` function or method of another file or of a device library such as NVSHMEM, launch a kernel, or call the \
+device runtime. Only code that a kernel reaches counts, unless `-G` is given; a launch counts anywhere.\n\n\
+The caller and the definer both need `-rdc=true` (or `-dc`), and the objects then need a device link. nvcc runs one \
+when it links, for the architecture on that command. Any other driver needs the output of `nvcc -dlink` and \
+`-lcudadevrt`. In CMake, set `CUDA_SEPARABLE_COMPILATION` on the caller's and the definer's target. The fix does all \
+of this.\n\nnvc, nvc++ and nvfortran make relocatable code unless they are given `-gpu=nordc`, under which an \
+`acc routine` cannot be called across files.",
+    toolchain_says: &[
+        "ptxas fatal   : Unresolved extern function '…'",
+        "ptxas fatal   : Unresolved extern variable '…'",
+        "Cannot take address of function '…'",
+        "kernel launch from __device__ or __global__ functions requires separate compilation mode",
+    ],
+    wrong: "--- Makefile
+NVCCFLAGS = -O2
+hydro: main.o eos.o
+\tnvcc $(NVCCFLAGS) $^ -o $@
+%.o: %.cu
+\tnvcc $(NVCCFLAGS) -c $< -o $@
+--- eos.cu
+__device__ double eos(double density) { return 0.4 * density; }
+--- main.cu
+__device__ double eos(double density);
+__global__ void step(double *p) { p[0] = eos(p[0]); }
+int main() { step<<<1, 1>>>(nullptr); }
+",
+    right: "--- Makefile
+NVCCFLAGS = -O2 -rdc=true
+hydro: main.o eos.o
+\tnvcc $(NVCCFLAGS) $^ -o $@
+%.o: %.cu
+\tnvcc $(NVCCFLAGS) -c $< -o $@
+",
+};
+
+/// What becomes of a use without relocatable device code, worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Harm {
+    Build,
+    /// Only PTX is made, so ptxas runs, and fails, when the driver loads the program.
+    Load,
+    /// The call compiles to `return cudaErrorUnknown`.
+    Stub,
+}
+
+struct Use<'a> {
+    need: &'a DeviceNeed,
+    harm: Harm,
+    certainty: Certainty,
+    definer: Option<Definer<'a>>,
+    /// The device library that has it.
+    library: Option<String>,
+}
+
+pub(super) fn check<'a>(context: &'a Context<'a>, step: StepId, compile: &Compile, object: &'a Object, findings: &mut Vec<Finding>) {
+    let is_compiled_for_gpu = compile.config.language == Language::Cuda || compile.config.vendor == Vendor::NvHpc;
+    if compile.config.cuda.rdc || !is_compiled_for_gpu || object.device.needs.is_empty() {
+        return;
+    }
+    let definers = Definers::new(context);
+    let (mut uses, mut nowhere) = (Vec::new(), Vec::new());
+    for need in &object.device.needs {
+        let Some((harm, certainty)) = harm(compile, need) else { continue };
+        let definer = definers.find(step, need.symbol);
+        let library = library_with(context, step, need);
+        let is_link_symbol = matches!(need.kind, DeviceNeedKind::Call | DeviceNeedKind::Address | DeviceNeedKind::UnsizedArray);
+        if !is_link_symbol || definer.is_some() || library.is_some() {
+            uses.push(Use { need, harm, certainty, definer, library });
+        } else if certainty == Certainty::Certain && harm == Harm::Build {
+            nowhere.push(need);
+        }
+    }
+    uses.sort_by_key(|it| (it.certainty == Certainty::Maybe, it.harm));
+    if !uses.is_empty() {
+        findings.push(finding(context, &definers, step, compile, &uses));
+    }
+    if compile.config.vendor == Vendor::Nvcc {
+        undefined::check_compile(context, &definers, step, &nowhere, findings);
+    }
+}
+
+fn harm(compile: &Compile, need: &DeviceNeed) -> Option<(Harm, Certainty)> {
+    use DeviceNeedKind::*;
+    let flags = &compile.device;
+    let runs_ptxas = flags.targets.is_empty() || flags.targets.iter().any(|target| target.code == GpuCode::Sass);
+    match need.kind {
+        // It depends on what else is linked, so it is judged there.
+        Variable => None,
+        RedeclaredVariable | InlineVariable => Some((Harm::Build, Certainty::Certain)),
+        _ if flags.extensible_whole_program || removed_call::is_removed(compile, need) => None,
+        Launch => Some((Harm::Build, Certainty::Certain)),
+        StubbedRuntime => Some((Harm::Stub, need.live?)),
+        Call | Address if is_device_builtin(need.symbol) => None,
+        // PTX on its own is for OptiX or for linking at run time.
+        _ if flags.device_only && !runs_ptxas => None,
+        _ => Some((if runs_ptxas { Harm::Build } else { Harm::Load }, need.live?)),
+    }
+}
+
+fn library_with(context: &Context, step: StepId, need: &DeviceNeed) -> Option<String> {
+    if let Some(provider) = context.toolchain.device_providers(need.symbol).first() {
+        return Some(provider.title.to_owned());
+    }
+    let inputs = context.linker.links_of(step).into_iter().flat_map(|link| context.linker.inputs(link));
+    let mut libraries = inputs.filter_map(|found| found.library());
+    let library = libraries.find(|it| it.kind != forelink_toolchain::LibraryKind::Shared && forelink_linker::may_define_on_device(it, need.symbol))?;
+    Some(library.path.file_name().to_owned())
+}
+
+fn finding(context: &Context, definers: &Definers, step: StepId, compile: &Compile, uses: &[Use]) -> Finding {
+    let first = &uses[0];
+    let route = Route::new(context, &[], first.need);
+    let lacking = match compile.config.vendor {
+        Vendor::NvHpc => "with -gpu=nordc",
+        Vendor::Llvm => "without -fgpu-rdc",
+        _ => "without -rdc=true",
+    };
+    let message = format!("{}, but {} is compiled {lacking}{}", cause(context, &route, first), context.title(step), match first.harm {
+        Harm::Build => "",
+        Harm::Load => ", so its PTX fails to load",
+        Harm::Stub => ", so the call only returns cudaErrorUnknown",
+    });
+    let is_verified = compile.config.vendor == Vendor::Nvcc && !compile.config.has_unknown_flags && first.harm != Harm::Stub;
+    let ceiling = match first.certainty {
+        Certainty::Maybe => Severity::Info,
+        Certainty::Certain if is_verified => Severity::Error,
+        Certainty::Certain => Severity::Warning,
+    };
+    let mut finding = Finding::new(&RULE, first.need.symbol.name, first.need.span, message).at_most(ceiling);
+    finding = route.shown_in(finding).related(context.command_span(step), "compiled here");
+    if let Some(definer) = first.definer.filter(|_| first.need.kind != DeviceNeedKind::Launch) {
+        finding = finding.related(definer.definition.span, format!("`{}` is defined here", first.need.written));
+    }
+    let others = grouped(uses.iter().filter(|it| it.need.written != first.need.written), |it| it.need.written);
+    if !others.is_empty() {
+        finding = finding.note(format!("the same holds for {}", quoted(others.iter().map(|(name, _)| name))));
+    }
+    finding = match first.harm {
+        Harm::Build if compile.config.vendor == Vendor::NvHpc => finding,
+        Harm::Build => finding.toolchain_says(says(first.need)),
+        Harm::Load => finding.at_run_time().toolchain_says("a PTX JIT compilation failed"),
+        Harm::Stub => finding.at_run_time(),
+    };
+    if compile.config.vendor != Vendor::Llvm {
+        finding.remedies = repair::enable_rdc(context, definers, &[step]);
+    }
+    finding
+}
+
+fn cause(context: &Context, route: &Route, first: &Use) -> String {
+    let name = format!("`{}`", first.need.written);
+    let sentence = route.sentence(&name);
+    match (first.need.kind, first.definer, &first.library) {
+        (DeviceNeedKind::Launch, ..) => format!("{sentence} from the GPU, which is dynamic parallelism"),
+        (DeviceNeedKind::Runtime | DeviceNeedKind::StubbedRuntime, ..) => format!("{sentence} from the device runtime"),
+        (DeviceNeedKind::RedeclaredVariable, ..) => format!("the device variable {name} is declared `extern` and then defined"),
+        (DeviceNeedKind::InlineVariable, ..) => format!("{name} is an inline device variable with external linkage"),
+        (_, Some(definer), _) => format!("{sentence}, which {} defines", context.title(definer.step)),
+        (_, None, Some(library)) => format!("{sentence} from {library}"),
+        (_, None, None) => sentence,
+    }
+}
+
+/// What nvcc prints.
+pub(super) fn says(need: &DeviceNeed) -> String {
+    let symbol = mangled(need.symbol);
+    match need.kind {
+        DeviceNeedKind::Launch => "kernel launch from __device__ or __global__ functions requires separate compilation mode".to_owned(),
+        DeviceNeedKind::Address => format!("Cannot take address of function '{symbol}'"),
+        DeviceNeedKind::UnsizedArray | DeviceNeedKind::Variable => format!("ptxas fatal   : Unresolved extern variable '{symbol}'"),
+        DeviceNeedKind::RedeclaredVariable => format!("redefinition of '{}'", need.written),
+        DeviceNeedKind::InlineVariable => {
+            "An inline __device__/__constant__/__managed__ variable must have internal linkage when the program is compiled in whole program mode (-rdc=false)".to_owned()
+        }
+        DeviceNeedKind::Runtime => format!("ptxas fatal   : Unresolved extern function '__cudaCDP2{}'", symbol.trim_start_matches("cuda")),
+        DeviceNeedKind::Call | DeviceNeedKind::StubbedRuntime => format!("ptxas fatal   : Unresolved extern function '{symbol}'"),
+    }
+}

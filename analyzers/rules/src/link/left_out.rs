@@ -1,0 +1,196 @@
+use std::sync::Arc;
+
+use forelink_linker::{Blindness, Found, Need, Undefined};
+use forelink_model::{
+    Action, Binding, Certainty, Definition, FilePath, Finding, Name, Object, Remedy, Request, Rule, Severity, StepId, Symbol,
+};
+use forelink_toolchain::LibraryRole;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::chain::{Pending, Site, take_by};
+use super::{language_not_enabled, missing_library};
+
+pub(super) static RULE: Rule = Rule {
+    name: "link/left-out",
+    summary: "A source, object or library of the project defines the symbol, and is not in the link",
+    explanation: "The project has the definition, but the link never sees it: a new source was not added to the \
+list of objects, an object is compiled and not linked, or a program does not link one of the project's own \
+libraries. The fix adds it.",
+    toolchain_says: &["undefined reference to `…'"],
+    wrong: "--- Makefile
+OBJS = main.o
+wave: $(OBJS)
+\t$(CC) -o $@ $(OBJS)
+--- main.c
+void write_checkpoint(void);
+int main(void) { write_checkpoint(); }
+--- checkpoint.c
+void write_checkpoint(void) {}
+",
+    right: "--- Makefile
+OBJS = main.o checkpoint.o
+wave: $(OBJS)
+\t$(CC) -o $@ $(OBJS)
+",
+};
+
+/// How many distinct symbols of one link are looked for among the sources that nothing compiles.
+const MAX_UNBUILT_SEARCHES: usize = 200;
+
+fn definition_of(object: &Object, symbol: Symbol) -> Option<&Definition> {
+    object.definitions.iter().find(|it| it.binding != Binding::Local && it.symbol.matches(symbol).is_some())
+}
+
+fn is_program(object: &Object) -> bool {
+    definition_of(object, Symbol::plain("main")).is_some()
+}
+
+/// Symbols that another compile step of the plan defines.
+pub(super) fn explain_built(site: &Site, blindness: &Blindness, pending: &mut Pending, findings: &mut Vec<Finding>) {
+    let context = site.context;
+    // A project's stubs for MPI, CUDA or OpenMP are for the builds that do without them.
+    let is_candidate = |undefined: &Undefined| {
+        undefined.certainty == Certainty::Certain
+            && matches!(undefined.need, Need::Reference { .. })
+            && missing_library::providers(site, undefined).iter().all(|it| it.role == LibraryRole::Other && !blindness.is_open())
+    };
+    let wanted: FxHashSet<Name> = pending.iter().filter(|it| is_candidate(it)).map(|it| it.symbol.name).collect();
+    if wanted.is_empty() {
+        return;
+    }
+    let mut definers: FxHashMap<Name, Vec<(StepId, Symbol)>> = FxHashMap::default();
+    for (step, object) in context.objects.iter() {
+        let defined = object.definitions.iter().filter(|it| it.binding != Binding::Local && wanted.contains(&it.symbol.name));
+        for definition in defined.filter(|_| !is_program(object)) {
+            definers.entry(definition.symbol.name).or_default().push((step, definition.symbol));
+        }
+    }
+    let mut chosen = FxHashMap::default();
+    let groups = take_by(site, pending, |undefined| {
+        let candidates = definers.get(&undefined.symbol.name).filter(|_| is_candidate(undefined))?;
+        let matching = candidates.iter().filter(|(_, symbol)| symbol.matches(undefined.symbol).is_some());
+        let definer = matching.map(|(step, _)| *step).min_by_key(|&step| remoteness(site, step))?;
+        let carrier = carrier(site, definer);
+        chosen.entry(carrier).or_insert((definer, undefined.symbol));
+        Some(carrier)
+    });
+    findings.extend(groups.iter().map(|(carrier, group)| built(site, *carrier, chosen[carrier], group)));
+}
+
+/// Prefers an object of the link's own configuration, then one that nothing else uses.
+fn remoteness(site: &Site, definer: StepId) -> impl Ord + use<> {
+    let (link, step) = (site.context.plan.step(site.step), site.context.plan.step(definer));
+    let is_used = !site.context.linker.users(definer).is_empty();
+    (step.configuration != link.configuration, step.goal != link.goal, is_used, definer.0.abs_diff(site.step.0))
+}
+
+/// What the link should name to get an object: the library that holds it, or the object itself.
+fn carrier(site: &Site, object: StepId) -> StepId {
+    let is_library = |&user: &StepId| match &site.context.plan.step(user).action {
+        Action::Archive(_) => true,
+        Action::Link(link) => link.shared && user != site.step,
+        _ => false,
+    };
+    // A library that is rebuilt for another goal is no other library.
+    let output = |step| site.context.plan.step(step).output;
+    let is_linked = |user: StepId| site.link.inputs.iter().any(|it| it.made_by.is_some_and(|maker| output(maker) == output(user)));
+    site.context.linker.users(object).iter().copied().find(|user| is_library(user) && !is_linked(*user)).unwrap_or(object)
+}
+
+fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), group: &[&Undefined]) -> Finding {
+    let context = site.context;
+    let (step, after) = site.link_to_repair(group);
+    let (source, output, input) = (context.title(definer), context.title(step), context.output_name(carrier));
+    let message = if carrier == definer {
+        format!("{}, which {source} defines, but its object is not linked into {output}", site.uses(group))
+    } else {
+        format!("{}, which {input} defines, but {output} is linked without that library", site.uses(group))
+    };
+    let mut finding = site.finding(&RULE, context.title(carrier).as_str(), group, message);
+    if let Some(definition) = context.objects.get(definer).and_then(|object| definition_of(object, symbol)) {
+        finding = finding.related(definition.span, format!("`{}` is defined here", definition.written));
+    }
+    let words = context.plan.step(step).inputs().iter().filter_map(|input| input.word);
+    let before = words.filter(|&word| after.is_some_and(|after| word > after)).min();
+    let add = |step, before| {
+        Remedy::safe(format!("Add {input} to {}", context.title(step)), vec![Request::AddInput { step, input: carrier, before }])
+    };
+    if carrier != definer {
+        return finding.remedy(add(step, before));
+    }
+    finding.remedies.extend(holding_archive(site, group).map(|archive| add(archive, None)));
+    finding = finding.remedy(add(step, first_library_word(site, step)));
+    // An object that lives only within another command, or another target, has to be compiled again.
+    let source = context.plan.step(definer).compile().map(|compile| compile.source);
+    finding.remedies.extend(source.into_iter().flat_map(|source| add_source(site, source, Some(definer), group)));
+    finding
+}
+
+/// An object goes before the libraries, which it may need in turn.
+fn first_library_word(site: &Site, step: StepId) -> Option<usize> {
+    let inputs = site.context.plan.step(step).inputs().iter().zip(site.context.linker.inputs(step));
+    let is_object = |found: &Found| matches!(found, Found::Object(_) | Found::DeviceLink(_));
+    let after_objects = inputs.skip_while(|(_, found)| !is_object(found));
+    after_objects.filter(|(_, found)| !is_object(found)).find_map(|(input, _)| input.word)
+}
+
+/// The project's archive whose members make all of these uses.
+fn holding_archive(site: &Site, group: &[&Undefined]) -> Option<StepId> {
+    let input = group.first()?.input.filter(|&input| group.iter().all(|it| it.input == Some(input)))?;
+    match site.context.linker.inputs(site.step).get(input)? {
+        Found::Archive(archive) => Some(*archive),
+        _ => None,
+    }
+}
+
+fn add_source(site: &Site, source: FilePath, like: Option<StepId>, group: &[&Undefined]) -> Vec<Remedy> {
+    let context = site.context;
+    let is_kin = |&step: &StepId| context.plan.step(step).compile().is_some_and(|it| it.source.extension() == source.extension());
+    let users = group.iter().filter_map(|undefined| Some(site.reference(undefined)?.0));
+    let Some(like) = users.chain(site.outcome.objects()).find(is_kin).or(like) else { return Vec::new() };
+    let steps = holding_archive(site, group).into_iter().chain([site.link_to_repair(group).0]);
+    let title = |step| format!("Add {} to {}", context.show(site.step, source), context.title(step));
+    steps.map(|step| Remedy::safe(title(step), vec![Request::AddSource { step, source, like }])).collect()
+}
+
+/// Symbols that a source defines which no step compiles.
+pub(super) fn explain_unbuilt(site: &Site, blindness: &Blindness, pending: &mut Pending, findings: &mut Vec<Finding>) {
+    let mut sources: Vec<(Arc<Object>, Option<StepId>)> = Vec::new();
+    let mut searched = FxHashSet::default();
+    let groups = take_by(site, pending, |undefined| {
+        let symbol = undefined.symbol;
+        let defines = |object: &Object| {
+            let is_listed = language_not_enabled::fault_of(site, object.source).is_some();
+            definition_of(object, symbol).is_some() && (is_listed || !is_program(object))
+        };
+        if !sources.iter().any(|(object, _)| defines(object)) && searched.len() < MAX_UNBUILT_SEARCHES && searched.insert(symbol) {
+            let near = site.span(undefined).file.parent();
+            let found = site.context.project.unbuilt_sources(&symbol.name).into_iter().filter(|(object, _)| defines(object));
+            sources.extend(found.min_by_key(|(object, _)| {
+                let is_listed = language_not_enabled::fault_of(site, object.source).is_some();
+                (!is_listed, object.source.relative_to(near).matches('/').count(), object.source)
+            }));
+        }
+        sources.iter().position(|(object, _)| defines(object))
+    });
+    for (position, group) in groups {
+        let (object, like) = &sources[position];
+        let finding = language_not_enabled::finding(site, object.source, &group).unwrap_or_else(|| {
+            // An unknown library may well be this source, built elsewhere.
+            let ceiling = if blindness.is_open() { Severity::Info } else { Severity::Error };
+            unbuilt(site, object, *like, &group).at_most(ceiling)
+        });
+        findings.push(finding);
+    }
+}
+
+fn unbuilt(site: &Site, object: &Object, like: Option<StepId>, group: &[&Undefined]) -> Finding {
+    let source = site.context.show(site.step, object.source);
+    let message = format!("{}, which {source} defines, but the build does not compile that file", site.uses(group));
+    let mut finding = site.finding(&RULE, source.as_str(), group, message);
+    if let Some(definition) = definition_of(object, group[0].symbol) {
+        finding = finding.related(definition.span, format!("`{}` is defined here", definition.written));
+    }
+    finding.remedies = add_source(site, object.source, like, group);
+    finding
+}

@@ -1,0 +1,184 @@
+use std::sync::Arc;
+
+use forelink_linker::{Blindness, Found, Undefined};
+use forelink_model::{
+    Action, Finding, Input, InputMode, InputName, LibraryRequest, Name, Remedy, Request, Rule, StepId, Symbol,
+};
+use forelink_toolchain::{Library, LibraryRole, Provider, Resolution};
+use rustc_hash::FxHashMap;
+
+use super::chain::{Pending, Site, take_by};
+use super::missing_runtime;
+use crate::Context;
+
+pub(super) static RULE: Rule = Rule {
+    name: "link/missing-library",
+    summary: "The code calls a library that the link does not name",
+    explanation: "Including a library's header does not link the library. nvcc adds the CUDA runtime by itself, \
+but no other CUDA library, and other drivers add none: every object from a `.cu` file needs `-lcudart`, even one \
+with no CUDA in it. gcc does not add the math library.\n\nA library that another shared library depends on does \
+not serve the program's own calls. It must be named as well.\n\nThe fix adds the library after its users, with \
+`-L` where the link does not search its folder, or its imported target in CMake.",
+    toolchain_says: &["undefined reference to `…'", "error adding symbols: DSO missing from command line"],
+    wrong: "--- Makefile
+norm: norm.cu
+\tnvcc norm.cu -o norm
+--- norm.cu
+#include <cublas_v2.h>
+int main() {
+    cublasHandle_t blas;
+    cublasCreate(&blas);
+}
+",
+    right: "--- Makefile
+norm: norm.cu
+\tnvcc norm.cu -o norm -lcublas
+",
+};
+
+/// The shortest library name that is tried as the prefix of a symbol.
+const MIN_PREFIX: usize = 3;
+
+pub(super) fn explain(site: &Site, blindness: &Blindness, pending: &mut Pending, findings: &mut Vec<Finding>) {
+    let mut chosen: Vec<Provider> = Vec::new();
+    let mut known = FxHashMap::default();
+    let mut names = None;
+    let groups = take_by(site, pending, |undefined| {
+        *known.entry(undefined.symbol).or_insert_with(|| {
+            let mut providers = providers(site, undefined);
+            if let Some(position) = chosen.iter().position(|it| providers.contains(it)) {
+                return Some(position);
+            }
+            if providers.is_empty() && !blindness.is_open() {
+                let names = names.get_or_insert_with(|| site.context.toolchain.library_names(&site.link.search));
+                providers.extend(uncatalogued(site, undefined, names));
+            }
+            let provider = providers.into_iter().next()?;
+            chosen.iter().position(|it| *it == provider).or_else(|| {
+                chosen.push(provider);
+                Some(chosen.len() - 1)
+            })
+        })
+    });
+    for (position, group) in groups {
+        let provider = &chosen[position];
+        if !blindness.is_open() || !may_be_supplied(site, provider) {
+            findings.push(finding(site, provider, &group));
+        }
+    }
+}
+
+/// The catalog's libraries for a symbol. One that is linked, and in this version lacks it, does not count.
+pub(super) fn providers(site: &Site, undefined: &Undefined) -> Vec<Provider> {
+    let context = site.context;
+    let compile = site.reference(undefined).and_then(|(step, _)| context.plan.step(step).compile());
+    let mpi = compile.and_then(|compile| compile.config.mpi.as_ref()).or(site.link.driver.mpi.as_ref());
+    let mut providers = context.toolchain.providers(undefined.symbol, mpi);
+    providers.retain(|provider| match resolve(context, site.step, provider.name) {
+        Resolution::Found(library) | Resolution::Elsewhere { library, .. } => library.find(undefined.symbol).is_some(),
+        _ => true,
+    });
+    providers
+}
+
+/// An installed library that the catalog does not know: one that a linked library depends on, or one that is
+/// named like the symbol or its header.
+fn uncatalogued(site: &Site, undefined: &Undefined, names: &[Name]) -> Option<Provider> {
+    let symbol = undefined.symbol;
+    let indirect = site.outcome.indirect_supply(site.context.linker, symbol);
+    let library = indirect.and_then(|(found, _)| found.library().cloned()).or_else(|| {
+        let header = site.reference(undefined).and_then(|(_, reference)| reference.sites.as_ref()?.header);
+        let hints = [symbol.name.as_str(), header.map_or("", |span| span.file.stem())].map(str::to_lowercase);
+        let is_hinted = |name: &&Name| {
+            name.len() >= MIN_PREFIX && hints.iter().any(|hint| hint.starts_with(&name.to_lowercase()))
+                || hints[1].strip_suffix("lib") == Some(name.as_str())
+        };
+        names.iter().filter(is_hinted).find_map(|&name| defining(site, name, symbol))
+    })?;
+    let folder = Some(library.path.parent());
+    Some(Provider { name: library.name, title: "", folder, cmake: None, role: LibraryRole::Other })
+}
+
+pub(super) fn defining(site: &Site, name: Name, symbol: Symbol) -> Option<Arc<Library>> {
+    match resolve(site.context, site.step, name) {
+        Resolution::Found(library) => library.find(symbol).map(|_| library),
+        _ => None,
+    }
+}
+
+/// What `-l{name}` would find on a link or device link.
+pub(super) fn resolve(context: &Context, step: StepId, name: Name) -> Resolution {
+    let step = context.plan.step(step);
+    let search = match &step.action {
+        Action::Link(link) => &link.search,
+        Action::DeviceLink(link) => &link.search,
+        _ => return Resolution::NotFound,
+    };
+    let input = Input { named: InputName::Library(name), word: None, made_by: None, mode: InputMode::default() };
+    context.toolchain.resolve(&input, search, &step.command)
+}
+
+/// Whether one of the link's unknown inputs could well be this library. An unread source or a library of an
+/// unrelated name is no language's runtime and no part of CUDA, though it may be a BLAS or an MPI.
+fn may_be_supplied(site: &Site, provider: &Provider) -> bool {
+    let stem = match provider.role {
+        LibraryRole::Other | LibraryRole::Mpi(_) => return true,
+        LibraryRole::OpenMp => "omp",
+        _ => provider.name.as_str(),
+    };
+    let inputs = site.link.inputs.iter().zip(site.context.linker.inputs(site.step));
+    inputs.into_iter().any(|(input, found)| match (&input.named, found) {
+        (InputName::Unknown(_), _) | (_, Found::NotFound | Found::Shared(_)) => true,
+        (InputName::Library(name), Found::Unknown(_)) => name.contains(stem) || stem.len() < MIN_PREFIX,
+        (InputName::Path(path), Found::Unknown(_)) => path.file_name().contains(stem),
+        _ => false,
+    })
+}
+
+/// How to ask for a catalog library on a link or device link.
+pub(crate) fn library_request(context: &Context, step: StepId, provider: &Provider) -> LibraryRequest {
+    let folder = match resolve(context, step, provider.name) {
+        Resolution::Found(_) => None,
+        Resolution::Elsewhere { folder, .. } => Some(folder),
+        Resolution::NotFound | Resolution::Unknown(_) => provider.folder,
+    };
+    let cmake = provider.cmake.map(|(package, target)| (package.to_owned(), target.to_owned()));
+    LibraryRequest { name: provider.name.to_string(), folder, cmake }
+}
+
+fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
+    let context = site.context;
+    let (step, after) = site.link_to_repair(group);
+    let flag = format!("-l{}", provider.name);
+    let mut finding = missing_runtime::finding(site, provider, group).unwrap_or_else(|| {
+        let library = if provider.title.is_empty() { format!("lib{}", provider.name) } else { provider.title.to_owned() };
+        let is_implicit = site.reference(group[0]).filter(|(_, reference)| reference.implicit);
+        let uses = match is_implicit {
+            Some((user, _)) if provider.role == LibraryRole::CudaRuntime => {
+                format!("{}, like all that nvcc compiles as CUDA, needs {library}", context.title(user))
+            }
+            _ => format!("{} from {library}", site.uses(group)),
+        };
+        site.finding(&RULE, flag.as_str(), group, format!("{uses}, but {} is linked without {flag}", context.title(step)))
+    });
+    if group[0].left_by.is_none()
+        && let Some((found, input)) = site.outcome.indirect_supply(context.linker, group[0].symbol)
+    {
+        let file = found.library().map_or("", |library| library.path.file_name());
+        let symbol = group[0].symbol;
+        finding = finding
+            .toolchain_says(format!(
+                "undefined reference to symbol '{symbol}'\n{file}: error adding symbols: DSO missing from command line"
+            ))
+            .note(format!("{} depends on {file}, but that serves only its own calls", context.input_title(site.step, input)));
+    }
+    let add = |step, after| {
+        let library = library_request(context, step, provider);
+        Remedy::safe(format!("Link {} with {flag}", context.title(step)), vec![Request::AddLibrary { step, library, after }])
+    };
+    finding = finding.remedy(add(step, after));
+    if step != site.step {
+        finding = finding.remedy(add(site.step, site.last_user_word(group)));
+    }
+    finding
+}

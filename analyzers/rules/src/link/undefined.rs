@@ -1,0 +1,145 @@
+use forelink_linker::Undefined;
+use forelink_model::{Binding, Definition, Edit, FilePath, Finding, Name, Remedy, Request, Rule, StepId, Symbol};
+use rustc_hash::FxHashMap;
+
+use super::chain::{Pending, Site};
+use crate::wording::grouped;
+
+pub(super) static RULE: Rule = Rule {
+    name: "link/undefined-symbol",
+    summary: "Nothing defines a symbol that the program uses",
+    explanation: "No object or library of the link defines the symbol, nor does any other source of the project or \
+any library that forelink knows. It is reported only where every input of the link is known.\n\nThe usual causes \
+are a misspelt name, a C++ declaration whose parameters differ from the definition's, a definition behind a false \
+`#if`, and a function that was declared and never written. The message gives the nearest name that is defined. A \
+reference fails even in a function that nobody calls, unless `--gc-sections` or link-time optimisation removes it.",
+    toolchain_says: &["undefined reference to `…'"],
+    wrong: "--- Makefile
+flow: main.o grid.o
+\t$(CC) -o $@ $^
+--- grid.c
+int count_cells(void) { return 8; }
+--- main.c
+int count_cels(void);
+int main(void) { return count_cels(); }
+",
+    right: "--- main.c
+int count_cells(void);
+int main(void) { return count_cells(); }
+",
+};
+
+/// How many distinct symbols of one link are compared with all that it defines.
+const MAX_NEAREST_SEARCHES: usize = 50;
+
+/// What several undefined symbols share when one missing thing explains them all.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cause {
+    Header(FilePath),
+    Module(&'static str),
+    Alone(Symbol),
+}
+
+pub(super) fn explain(site: &Site, pending: Pending, findings: &mut Vec<Finding>) {
+    let mut nearest = FxHashMap::default();
+    for undefined in &pending {
+        if nearest.len() < MAX_NEAREST_SEARCHES {
+            nearest.entry(undefined.symbol).or_insert_with(|| nearest_definition(site, undefined.symbol));
+        }
+    }
+    let near = |undefined: &Undefined| nearest.get(&undefined.symbol).copied().flatten();
+    let cause = |undefined: &&Undefined| {
+        shared_cause(site, undefined).filter(|_| near(undefined).is_none()).unwrap_or(Cause::Alone(undefined.symbol))
+    };
+    for (_, group) in grouped(pending, cause) {
+        let group = site.ranked(group);
+        findings.push(finding(site, &group, near(group[0])));
+    }
+}
+
+fn shared_cause(site: &Site, undefined: &Undefined) -> Option<Cause> {
+    if let Some((module, _)) = undefined.symbol.name.as_str().split_once("_MOD_") {
+        return Some(Cause::Module(module));
+    }
+    let (step, reference) = site.reference(undefined)?;
+    let header = reference.sites.as_ref()?.header?.file;
+    (header != site.context.objects.get(step)?.source).then_some(Cause::Header(header))
+}
+
+fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definition)>) -> Finding {
+    let (context, first) = (site.context, group[0]);
+    let mut message = format!("{}, which nothing in {} defines", site.uses(group), context.title(site.step));
+    let Some((step, definition)) = nearest else {
+        let finding = site.finding(&RULE, first.symbol.name, group, message);
+        return match context.toolchain.providers(first.symbol, None).first() {
+            Some(provider) => finding.note(format!("other versions of {} define it, but the installed one does not", provider.title)),
+            None => finding,
+        };
+    };
+    let source = context.title(step);
+    message += &match (definition.symbol.name == first.symbol.name, definition.binding) {
+        (true, Binding::Local) => format!("; the one in {source} is local to that file"),
+        (true, _) => format!("; it asks for `{}`, and {source} defines `{}`", first.symbol, definition.symbol),
+        (false, _) => format!("; did you mean `{}`?", definition.written),
+    };
+    let mut finding = site
+        .finding(&RULE, first.symbol.name, group, message)
+        .related(definition.span, format!("`{}` is defined here", definition.written));
+    if definition.symbol.name != first.symbol.name {
+        finding.remedies.extend(rename(site, group, definition.written));
+    }
+    finding
+}
+
+/// An overload, a local definition, or the closest spelling.
+fn nearest_definition<'a>(site: &Site<'a>, symbol: Symbol) -> Option<(StepId, &'a Definition)> {
+    let context = site.context;
+    let steps = site.outcome.objects().chain(
+        context.linker.inputs(site.step).iter().flat_map(|found| match found {
+            forelink_linker::Found::Shared(library) => {
+                context.linker.host(*library).into_iter().flat_map(|outcome| outcome.objects()).collect()
+            }
+            _ => context.linker.units(found).iter().filter_map(|unit| unit.object()).collect::<Vec<_>>(),
+        }),
+    );
+    let definitions = steps.filter_map(|step| Some((step, context.objects.get(step)?))).flat_map(|(step, object)| {
+        object.definitions.iter().map(move |definition| (step, definition))
+    });
+    let last_part = |name: Name| name.as_str().rsplit("::").next().unwrap_or_default();
+    let allowed = (last_part(symbol.name).len() / 5).min(2);
+    let scored = definitions.filter_map(|(step, definition)| {
+        let (ours, theirs) = (symbol.name, definition.symbol.name);
+        if ours != theirs && definition.binding == Binding::Local {
+            return None;
+        }
+        let distance = match ours.len().abs_diff(theirs.len()) <= allowed {
+            true => Some(strsim::osa_distance(&ours, &theirs)).filter(|&distance| distance <= allowed),
+            false => None,
+        };
+        // A forgotten namespace or class is further off than any typing slip.
+        let distance = distance.or((last_part(ours) == last_part(theirs)).then_some(allowed + 1))?;
+        Some((distance, step, definition))
+    });
+    scored.min_by_key(|&(distance, ..)| distance).map(|(_, step, definition)| (step, definition))
+}
+
+/// Corrects each use and declaration, where all of them spell the name out.
+fn rename(site: &Site, group: &[&Undefined], name: Name) -> Option<Remedy> {
+    let mut spans = Vec::new();
+    for undefined in group {
+        let (_, reference) = site.reference(undefined)?;
+        let declared = reference.sites.iter().flat_map(|sites| sites.name.iter().chain(&sites.other_names));
+        let is_labelled = reference.sites.as_ref().is_some_and(|sites| sites.label.is_some());
+        if is_labelled || name.contains("::") || reference.written.eq_ignore_ascii_case(&name) {
+            return None;
+        }
+        for &span in [reference.span].iter().chain(&reference.other_uses).chain(declared) {
+            let text = site.context.files.read(span.file).ok()?;
+            spans.push(text.slice(span).eq_ignore_ascii_case(&reference.written).then_some(span)?);
+        }
+    }
+    spans.sort();
+    spans.dedup();
+    let edits = spans.into_iter().map(|span| Request::Edit(Edit::replace(span, name.as_str())));
+    Some(Remedy::risky(format!("Use `{name}`"), edits.collect()))
+}
