@@ -1,6 +1,7 @@
 //! Helpers for the tests that drive the built `forelink` and real tools. A missing tool fails the test.
 
 mod case;
+pub mod lsp;
 pub mod report;
 
 use std::path::{Path, PathBuf};

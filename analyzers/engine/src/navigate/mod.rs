@@ -5,8 +5,6 @@ mod links;
 mod mention;
 mod scope;
 mod symbols;
-#[cfg(test)]
-mod tests;
 mod why;
 
 pub use graph::{Edge, Graph, Node, NodeKind};

@@ -1,0 +1,65 @@
+//! The editor says nothing in these tests: the server must notice by itself.
+
+use std::fs;
+
+use crate::UNDEFINED;
+use forelink_tests::lsp::{Editor};
+use crate::folder::Folder;
+
+const LACKS_HELPER: &[&str] = &["main.c:2 link/undefined-symbol"];
+const HELPER: &str = "--- src/helper.c\nint helper(void) { return 0; }\n";
+
+#[test]
+fn files_and_folders_come_and_go() {
+    let folder = Folder::with(UNDEFINED);
+    let mut editor = Editor::on(&folder);
+    // The second time, the folder is a new one under an old name.
+    for _ in 0..2 {
+        editor.expect(LACKS_HELPER);
+        folder.write(HELPER);
+        editor.expect(&[]);
+        folder.write(&HELPER.replace("int helper", "int other"));
+        editor.expect(LACKS_HELPER);
+        folder.write(HELPER);
+        editor.expect(&[]);
+        fs::remove_dir_all(folder.path("src")).unwrap();
+    }
+    editor.expect(LACKS_HELPER);
+    fs::remove_file(folder.path("main.c")).unwrap();
+    editor.wait_until("the deleted file has no diagnostics", |it| !it.diagnostics.contains_key("main.c"));
+}
+
+#[test]
+fn a_change_behind_a_symbolic_link_counts() {
+    let folder = Folder::with(&UNDEFINED.replace("--- ", "--- project/"));
+    folder.write(HELPER);
+    std::os::unix::fs::symlink("../src/helper.c", folder.path("project/linked.c")).unwrap();
+    let mut editor = Editor::start(&folder, &["project"], serde_json::json!({}));
+    editor.expect(&[]);
+    for _ in 0..2 {
+        folder.write(&HELPER.replace("int helper", "int other"));
+        editor.expect(&["project/main.c:2 link/undefined-symbol"]);
+        folder.write(HELPER);
+        editor.expect(&[]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ignored_and_output_folders_are_not_watched() {
+    use std::os::unix::fs::MetadataExt;
+
+    let folder = Folder::with(UNDEFINED);
+    folder.write("--- .gitignore\nruns\n--- runs/1/a.c\n\n--- build/CMakeCache.txt\n\n--- build/deep/b.c\n\n");
+    folder.write(HELPER);
+    let mut editor = Editor::on(&folder);
+    // The second change can only have come through a watch, so by then all are in place.
+    folder.write(&HELPER.replace("int helper", "int other"));
+    editor.expect(LACKS_HELPER);
+    folder.write(HELPER);
+    editor.expect(&[]);
+    let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", editor.server.id())).unwrap().flatten();
+    let watches: String = descriptors.filter_map(|entry| fs::read_to_string(entry.path()).ok()).collect();
+    let is_watched = |path| watches.contains(&format!(" ino:{:x} ", folder.path(path).metadata().unwrap().ino()));
+    assert_eq!(["src", "runs", "runs/1", "build/deep"].map(is_watched), [true, false, false, false]);
+}
