@@ -1,9 +1,50 @@
 //! Fortran, in two passes: each file on its own, then with the modules that it uses.
+//!
+//! The first pass joins lines into statements and finds their kinds and nesting. The second reads each
+//! unit's declarations, then walks its statements for what they refer to. There are no tokens and no tree:
+//! names are slices of the statements' text, and only those that reach the object are interned.
+
+mod calls;
+mod code;
+mod convention;
+mod cursor;
+mod declarations;
+mod definitions;
+mod derived;
+mod directives;
+mod execution;
+mod expression;
+mod flow;
+mod header;
+mod imports;
+mod intrinsic_calls;
+mod intrinsics;
+mod kinds;
+mod libraries;
+mod lines;
+mod mangling;
+mod mismatch;
+mod outline;
+mod output;
+mod procedures;
+mod runtime;
+mod scope;
+mod statement;
+mod symbols;
+#[cfg(test)]
+mod tests;
+mod units;
+mod value;
 
 use std::sync::Arc;
 
-use forelink_model::{FilePath, Language, Name, Object, Reader, SourceConfig};
+use forelink_model::{BlindSpot, FilePath, Gap, Hidden, Name, Object, ReadError, Reader, SourceConfig, Span};
 use forelink_toolchain::Toolchain;
+
+use self::code::{Code, Source, Statement};
+use self::statement::Kind;
+pub use self::symbols::Module;
+use crate::preprocess;
 
 /// A file as the first pass leaves it.
 pub struct Unit {
@@ -12,12 +53,10 @@ pub struct Unit {
     pub defines: Vec<Name>,
     /// The module files that it reads, apart from its own and the intrinsic ones.
     pub uses: Vec<Name>,
-}
-
-/// What a module file holds. Its hash covers everything that a user of it can see.
-#[derive(Hash)]
-pub struct Module {
-    pub name: Name,
+    code: Code,
+    blind_spots: Vec<BlindSpot>,
+    /// Its units do not nest, so a name may not mean what it seems to.
+    is_garbled: bool,
 }
 
 pub struct Compiled {
@@ -25,16 +64,88 @@ pub struct Compiled {
     pub modules: Vec<Arc<Module>>,
 }
 
-pub fn scan(source: FilePath, _config: &SourceConfig, _toolchain: &Toolchain, _reader: &Reader) -> Unit {
-    Unit { source, defines: Vec::new(), uses: Vec::new() }
+pub fn scan(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, reader: &Reader) -> Unit {
+    let mut unit = Unit {
+        source,
+        defines: Vec::new(),
+        uses: Vec::new(),
+        code: Code::default(),
+        blind_spots: Vec::new(),
+        is_garbled: false,
+    };
+    match open(source, config, toolchain, reader) {
+        Ok(text) => unit.read(text, config, reader),
+        Err(gap) => unit.blind_spots.push(BlindSpot { gap, hides: Hidden::Anything }),
+    }
+    unit
 }
 
 /// `modules` holds those of [`Unit::uses`] that some step of the plan writes.
 pub fn resolve(
     unit: &Unit,
-    _config: &SourceConfig,
+    config: &SourceConfig,
     _toolchain: &Toolchain,
-    _modules: &[Arc<Module>],
+    modules: &[Arc<Module>],
 ) -> Compiled {
-    Compiled { object: Object::empty(unit.source, Language::Fortran), modules: Vec::new() }
+    units::compile(unit, config, modules)
+}
+
+fn open(
+    source: FilePath,
+    config: &SourceConfig,
+    toolchain: &Toolchain,
+    reader: &Reader,
+) -> Result<Source, Arc<Gap>> {
+    let suffix = source.extension();
+    let by_suffix = suffix == "fpp" || suffix.starts_with(|letter: char| letter.is_ascii_uppercase());
+    if config.fortran.preprocess.unwrap_or(by_suffix) {
+        return Ok(Source::Preprocessed(Arc::new(preprocess::traditional(
+            source, config, toolchain, reader,
+        )?)));
+    }
+    reader.read(source).map(|text| Source::File(source, text)).map_err(|error| match error {
+        ReadError::Ungenerated(gap) => gap,
+        other => Gap::new(
+            Span::at(source, 0),
+            format!("{} {other}, so what it defines is unknown", source.file_name()),
+        ),
+    })
+}
+
+impl Unit {
+    fn read(&mut self, text: Source, config: &SourceConfig, reader: &Reader) {
+        if let Source::Preprocessed(output) = &text {
+            self.blind_spots.extend(output.blind_spots.iter().cloned());
+        }
+        let (code, blind_spots) = lines::Joiner::new(self.source, config, reader).join(text);
+        self.code = code;
+        self.blind_spots.extend(blind_spots);
+        let misplaced = outline::outline(&mut self.code);
+        if let Some(&worst) = misplaced.iter().min_by_key(|statement| statement.kind != Kind::AbsentInclude) {
+            self.is_garbled = worst.kind != Kind::AbsentInclude;
+            self.blind_spots.push(self.doubt(worst, &misplaced));
+        }
+        for &statement in &self.code.statements {
+            self.defines.extend(imports::module_defined(&self.code, statement));
+            self.uses.extend(imports::module_needed(&self.code, statement));
+        }
+        self.uses.sort_unstable();
+        self.uses.dedup();
+        self.uses.retain(|module| !self.defines.contains(module));
+    }
+
+    fn doubt(&self, statement: Statement, misplaced: &[Statement]) -> BlindSpot {
+        let message = match statement.kind {
+            Kind::AbsentInclude => "this file was not read, so the procedures that it defines are unknown",
+            Kind::Unreadable => "this statement could not be read, so what the file defines is uncertain",
+            _ => "this statement has no matching start or `end`, so what the file defines is uncertain",
+        };
+        let hides = if statement.kind == Kind::AbsentInclude {
+            Hidden::Anything
+        } else {
+            let headers = self.code.statements.iter().filter(|other| other.after != 0).chain(misplaced);
+            Hidden::Names(headers.flat_map(|&other| self.code.words(self.code.whole(other))).collect())
+        };
+        BlindSpot { gap: Gap::new(self.code.span(self.code.whole(statement)), message), hides }
+    }
 }

@@ -1,0 +1,370 @@
+//! Joins the lines of fixed and free form into statements, and reads included files in.
+
+use std::sync::Arc;
+
+use forelink_model::{BlindSpot, FilePath, Gap, Hidden, Reader, SourceConfig, Span, Vendor};
+
+use super::code::{Code, FOREIGN, Piece, Source, Statement};
+use super::cursor::Cursor;
+use super::libraries::Library;
+use super::statement::Kind;
+
+const MAX_INCLUDE_DEPTH: usize = 40;
+const MAX_INCLUDES: usize = 20_000;
+const MAX_CODE_BYTES: usize = 128 << 20;
+
+/// Finding a place walks its piece, so a very long line is several.
+const MAX_PIECE_BYTES: usize = 256;
+
+const LABEL_COLUMNS: usize = 5;
+const STATEMENT_COLUMN: usize = 6;
+const DEFAULT_FIXED_WIDTH: usize = 72;
+
+pub struct Joiner<'a> {
+    config: &'a SourceConfig,
+    reader: &'a Reader<'a>,
+    main: FilePath,
+    /// `None` for free form.
+    fixed_width: Option<usize>,
+    text: Vec<u8>,
+    code: Code,
+    blind_spots: Vec<BlindSpot>,
+    start: usize,
+    label: u32,
+    /// The quote of an open string, or 0.
+    quote: u8,
+    /// The last line of free form ended in `&`.
+    continued: bool,
+    /// Directives that wait for the end of the statement that they interrupt.
+    directives: Vec<(u32, std::ops::Range<usize>)>,
+    depth: usize,
+}
+
+/// What is left of a line.
+#[derive(Clone, Copy)]
+struct Line<'t> {
+    bytes: &'t [u8],
+    source: u32,
+    offset: usize,
+}
+
+impl Line<'_> {
+    fn skip(self, count: usize) -> Self {
+        Self { bytes: self.bytes.get(count..).unwrap_or_default(), offset: self.offset + count, ..self }
+    }
+
+    fn trim_start(self) -> Self {
+        self.skip(self.bytes.iter().take_while(|&&byte| byte <= b' ').count())
+    }
+
+    fn first(self) -> Option<u8> {
+        self.bytes.first().copied()
+    }
+
+    fn starts_with(self, word: &str) -> bool {
+        self.bytes.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
+    }
+
+    fn is_comment(self) -> bool {
+        matches!(self.trim_start().first(), None | Some(b'!'))
+    }
+}
+
+impl<'a> Joiner<'a> {
+    pub fn new(main: FilePath, config: &'a SourceConfig, reader: &'a Reader<'a>) -> Self {
+        let suffix = main.extension().to_ascii_lowercase();
+        let by_suffix = matches!(suffix.as_str(), "f" | "for" | "ftn" | "fpp" | "f77");
+        let width = match config.fortran.fixed_width {
+            Some(0) => usize::MAX,
+            width => width.map_or(DEFAULT_FIXED_WIDTH, usize::from),
+        };
+        Self {
+            config,
+            reader,
+            main,
+            fixed_width: config.fortran.fixed_form.unwrap_or(by_suffix).then_some(width),
+            text: Vec::new(),
+            code: Code::default(),
+            blind_spots: Vec::new(),
+            start: 0,
+            label: 0,
+            quote: 0,
+            continued: false,
+            directives: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    pub fn join(mut self, source: Source) -> (Code, Vec<BlindSpot>) {
+        self.read(source);
+        self.end_statement();
+        self.text.shrink_to_fit();
+        self.code.pieces.shrink_to_fit();
+        self.code.text = String::from_utf8(self.text).unwrap_or_default();
+        (self.code, self.blind_spots)
+    }
+
+    fn read(&mut self, source: Source) {
+        let index = self.code.sources.len() as u32;
+        self.code.sources.push(source.clone());
+        let bytes = source.text().as_bytes();
+        let mut offset = 0;
+        for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
+            let line = Line { bytes: bytes.get(offset..end).unwrap_or_default(), source: index, offset };
+            match self.fixed_width {
+                Some(width) => self.fixed_line(line, width),
+                None => self.free_line(line),
+            }
+            offset = end + 1;
+        }
+    }
+
+    fn fixed_line(&mut self, line: Line, width: usize) {
+        let mut field_start = 0;
+        match line.first() {
+            None | Some(b'#' | b'd' | b'D') => return,
+            Some(b'c' | b'C' | b'*' | b'!') => {
+                let conditional = self.conditional_sentinel(line.skip(1));
+                field_start = 1 + conditional.unwrap_or(0);
+                let mut field = line.bytes.iter().take(LABEL_COLUMNS).skip(field_start);
+                if conditional.is_none() || !field.all(|&byte| byte <= b' ' || byte.is_ascii_digit()) {
+                    return self.directive(line.skip(1));
+                }
+            }
+            _ if self.include(line) => return,
+            _ => {}
+        }
+        let field = line.bytes.get(field_start..STATEMENT_COLUMN.min(line.bytes.len())).unwrap_or_default();
+        let (label, continues, rest) = match field.iter().position(|&byte| byte == b'\t') {
+            Some(tab) => {
+                let rest = line.skip(field_start + tab + 1);
+                let continues = matches!(rest.first(), Some(b'1'..=b'9'));
+                (field.get(..tab), continues, rest.skip(continues.into()))
+            }
+            None => {
+                let continues = line.bytes.get(LABEL_COLUMNS).is_some_and(|mark| !b" 0\r".contains(mark));
+                (
+                    field.get(..LABEL_COLUMNS - field_start).or(Some(field)),
+                    continues,
+                    line.skip(STATEMENT_COLUMN),
+                )
+            }
+        };
+        let label = label.unwrap_or_default();
+        let kept = rest.bytes.get(..width.saturating_sub(STATEMENT_COLUMN)).unwrap_or(rest.bytes);
+        let rest = Line { bytes: kept, ..rest };
+        if label.contains(&b'!') || !continues && rest.is_comment() {
+            return;
+        }
+        if !continues {
+            self.end_statement();
+            self.label = label_of(label);
+        }
+        self.append(rest);
+    }
+
+    fn free_line(&mut self, line: Line) {
+        let mut rest = line.trim_start();
+        if rest.first() == Some(b'!') {
+            match self.conditional_sentinel(rest.skip(1)).map(|length| rest.skip(1 + length)) {
+                Some(code) if matches!(code.first(), Some(b' ' | b'\t' | b'&')) => rest = code.trim_start(),
+                _ => return self.directive(rest.skip(1)),
+            }
+        }
+        if rest.is_comment() || rest.first() == Some(b'#') || !self.continued && self.include(rest) {
+            return;
+        }
+        if self.continued {
+            rest = rest.skip(usize::from(rest.first() == Some(b'&')));
+        }
+        self.continued = false;
+        self.append(rest);
+        if !self.continued {
+            self.end_statement();
+        }
+    }
+
+    /// The length of the `$` or `@cuf` that makes a comment code under these flags.
+    fn conditional_sentinel(&self, comment: Line) -> Option<usize> {
+        match comment.first()? {
+            b'$' => self.config.openmp.then_some(1),
+            b'@' if comment.starts_with("@cuf") => self.config.fortran.cuda_fortran.then_some(4),
+            b'@' if comment.starts_with("@acc") => self.config.openacc.then_some(4),
+            _ => None,
+        }
+    }
+
+    /// Keeps the first line of a directive that the compiler heeds.
+    fn directive(&mut self, comment: Line) {
+        if comment.first() != Some(b'$') && comment.bytes.get(3) != Some(&b'$') {
+            return;
+        }
+        let sentinels = [
+            ("$omp", self.config.openmp),
+            ("$acc", self.config.openacc),
+            ("$cuf", self.config.fortran.cuda_fortran),
+            ("gcc$", self.config.vendor == Vendor::Gnu),
+            ("dir$", self.config.vendor != Vendor::Gnu),
+            ("dec$", self.config.vendor != Vendor::Gnu),
+        ];
+        if sentinels.iter().any(|&(sentinel, heeded)| heeded && comment.starts_with(sentinel)) {
+            self.directives.push((comment.source, comment.offset..comment.offset + comment.bytes.len()));
+            if self.text.len() == self.start {
+                self.end_statement();
+            }
+        }
+    }
+
+    fn append(&mut self, line: Line) {
+        let mut piece_end = 0;
+        let mut bytes = line.bytes.iter().enumerate();
+        while let Some((at, &byte)) = bytes.next() {
+            if self.quote == 0 && byte <= b' ' {
+                continue;
+            }
+            if at >= piece_end {
+                self.start_piece(line.skip(at));
+                piece_end = at + MAX_PIECE_BYTES;
+            }
+            match byte {
+                b'&' if self.continues_at(line.skip(at + 1)) => return self.continued = true,
+                0x80.. => self.text.push(FOREIGN),
+                _ if self.quote != 0 => {
+                    self.quote = if byte == self.quote { 0 } else { self.quote };
+                    self.text.push(byte);
+                }
+                b'!' => return,
+                b'\'' | b'"' => {
+                    self.quote = byte;
+                    self.text.push(byte);
+                }
+                b';' => {
+                    self.end_statement();
+                    piece_end = 0;
+                }
+                b'h' | b'H' if self.text.last().is_some_and(u8::is_ascii_digit) => {
+                    if let Some(last) = self.hollerith_length().and_then(|length| length.checked_sub(1)) {
+                        bytes.nth(last);
+                        piece_end = 0;
+                    }
+                    self.text.push(b'h');
+                }
+                _ => self.text.push(byte.to_ascii_lowercase()),
+            }
+        }
+    }
+
+    fn continues_at(&self, rest: Line) -> bool {
+        let blank = rest.trim_start().bytes.is_empty();
+        self.fixed_width.is_none() && (blank || self.quote == 0 && rest.is_comment())
+    }
+
+    /// The count before the `H` of a Hollerith constant, whose text may hold any character.
+    fn hollerith_length(&self) -> Option<usize> {
+        let statement = self.text.get(self.start..)?;
+        let digits = statement.iter().rev().take(4).take_while(|byte| byte.is_ascii_digit()).count();
+        let (before, count) = statement.split_at_checked(statement.len() - digits)?;
+        b"(,/=".contains(before.last()?).then(|| label_of(count) as usize)
+    }
+
+    fn start_piece(&mut self, line: Line) {
+        let start = self.text.len() as u32;
+        self.code.pieces.push(Piece { start, source: line.source, source_offset: line.offset as u32 });
+    }
+
+    fn end_statement(&mut self) {
+        self.push_statement(Kind::Unreadable);
+        if self.directives.is_empty() {
+            return;
+        }
+        let continued = self.continued;
+        for (source, range) in std::mem::take(&mut self.directives) {
+            let Some(file) = self.code.sources.get(source as usize).cloned() else { continue };
+            let offset = range.start;
+            self.append(Line {
+                bytes: file.text().as_bytes().get(range).unwrap_or_default(),
+                source,
+                offset,
+            });
+            self.push_statement(Kind::Directive);
+        }
+        self.continued = continued;
+    }
+
+    fn push_statement(&mut self, kind: Kind) {
+        let text = self.text.get(self.start..).unwrap_or_default();
+        let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        if let Some((label, [_, ..])) = text.split_at_checked(digits) {
+            self.code.statements.push(Statement {
+                start: (self.start + digits) as u32,
+                end: self.text.len() as u32,
+                label: self.label.max(label_of(label)),
+                after: 0,
+                kind,
+                keyword_length: 0,
+            });
+        }
+        (self.start, self.label, self.quote) = (self.text.len(), 0, 0);
+    }
+
+    /// Whether this is an `include` line, which is then followed.
+    fn include(&mut self, line: Line) -> bool {
+        let line = line.trim_start();
+        if !line.starts_with("include") {
+            return false;
+        }
+        let quoted = line.skip("include".len()).trim_start();
+        let text = std::str::from_utf8(quoted.bytes).ok().filter(|text| text.starts_with(['\'', '"']));
+        let (Some(text), Some(source)) = (text, self.code.sources.get(line.source as usize)) else {
+            return false;
+        };
+        let name = Cursor(text).string();
+        let span = source.span(line.offset..quoted.offset + text.len().min(name.len() + 2));
+        self.end_statement();
+        if let Err(problem) = self.follow(name, span) {
+            let kind =
+                if Library::of_include(name).is_some() { Kind::LibraryInclude } else { Kind::AbsentInclude };
+            self.append(Line { bytes: quoted.bytes.get(..name.len() + 2).unwrap_or(quoted.bytes), ..quoted });
+            self.push_statement(kind);
+            if kind == Kind::AbsentInclude {
+                self.blind_spots.push(BlindSpot { gap: problem, hides: Hidden::Nothing });
+            }
+        }
+        true
+    }
+
+    fn follow(&mut self, name: &str, span: Span) -> Result<(), Arc<Gap>> {
+        let gap = |problem: String| Gap::new(span, format!("the included file `{name}` {problem}"));
+        // A library's file is read only where the project has its own beside the source.
+        let searched =
+            if Library::of_include(name).is_some() { &[][..] } else { &self.config.include_folders };
+        let folders = [span.file.parent(), self.main.parent()].into_iter().chain(searched.iter().copied());
+        let found = folders.map(|folder| folder.join(name)).find(|&path| self.reader.is_file(path));
+        let path = found.ok_or_else(|| {
+            gap("was not found, so what it declares is unknown; add its folder with -I".into())
+        })?;
+        if self.depth >= MAX_INCLUDE_DEPTH {
+            return Err(gap(format!("is nested deeper than the limit of {MAX_INCLUDE_DEPTH}")));
+        }
+        if self.code.sources.len() > MAX_INCLUDES || self.text.len() > MAX_CODE_BYTES {
+            return Err(gap(format!(
+                "is past the limit of {MAX_INCLUDES} files or {} MiB",
+                MAX_CODE_BYTES >> 20
+            )));
+        }
+        let text = self.reader.read(path).map_err(|error| match error {
+            forelink_model::ReadError::Ungenerated(gap) => gap,
+            other => gap(other.to_string()),
+        })?;
+        self.depth += 1;
+        self.read(Source::File(path, text));
+        self.end_statement();
+        self.depth -= 1;
+        Ok(())
+    }
+}
+
+fn label_of(field: &[u8]) -> u32 {
+    let digits = field.iter().filter(|byte| byte.is_ascii_digit()).take(LABEL_COLUMNS);
+    digits.fold(0, |label, digit| label * 10 + u32::from(digit - b'0'))
+}

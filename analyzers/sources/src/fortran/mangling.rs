@@ -1,0 +1,61 @@
+//! The symbols that each compiler gives to Fortran names.
+
+use forelink_model::{Name, NameCase, SourceConfig, Underscores, Vendor};
+
+/// An external procedure, `entry`, `block data` or COMMON block without `bind(C)`.
+pub fn external(written: &str, config: &SourceConfig) -> Name {
+    let underscores = match config.fortran.underscores {
+        Underscores::None => "",
+        Underscores::Second if written.contains('_') => "__",
+        Underscores::One | Underscores::Second => "_",
+    };
+    let mut symbol = [written, underscores].concat();
+    match config.fortran.name_case {
+        NameCase::Lower => symbol.make_ascii_lowercase(),
+        NameCase::Upper => symbol.make_ascii_uppercase(),
+        NameCase::AsWritten => {}
+    }
+    Name::from(&symbol)
+}
+
+pub fn module_procedure(module: &str, name: &str, vendor: Vendor) -> Name {
+    module_member(module, 'P', name, vendor)
+}
+
+pub fn module_variable(module: &str, name: &str, vendor: Vendor) -> Name {
+    module_member(module, 'E', name, vendor)
+}
+
+/// A submodule's own members belong to `parent@child`.
+fn module_member(module: &str, flang_tag: char, name: &str, vendor: Vendor) -> Name {
+    let module = module.replace('@', if vendor == Vendor::Llvm { "S" } else { "." });
+    Name::from(&match vendor {
+        Vendor::Llvm => format!("_QM{module}{flang_tag}{name}"),
+        Vendor::Intel => format!("{module}_mp_{name}_"),
+        Vendor::NvHpc => format!("{module}_{name}_"),
+        Vendor::Cray => format!("{name}${module}_"),
+        Vendor::Ibm => format!("__{module}_NMOD_{name}"),
+        Vendor::Gnu | Vendor::Nvcc | Vendor::Unknown => format!("__{module}_MOD_{name}"),
+    })
+}
+
+pub fn blank_common(vendor: Vendor) -> Name {
+    Name::from(match vendor {
+        Vendor::Intel | Vendor::NvHpc | Vendor::Cray => "_BLNK__",
+        _ => "__BLNK__",
+    })
+}
+
+/// Compilers whose driver adds `main` give the program another name.
+pub fn program(vendor: Vendor) -> Name {
+    Name::from(match vendor {
+        Vendor::Intel => "MAIN__",
+        Vendor::NvHpc | Vendor::Cray => "MAIN_",
+        _ => "main",
+    })
+}
+
+/// nvfortran, Cray's and IBM's compilers pool a module's variables under symbols of their own.
+pub fn names_variables(vendor: Vendor) -> bool {
+    matches!(vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Intel)
+}
