@@ -1,7 +1,10 @@
 //! Evaluates Make, CMake and shell into plans, and writes fixes to them.
 
 mod cmake;
+mod database;
+mod discover;
 mod make;
+mod ninja;
 mod notes;
 mod recorder;
 mod shell;
@@ -13,6 +16,7 @@ use std::sync::Arc;
 use forelink_model::{BuildSystem, Environment, FilePath, Patch, Plan, Reader, Remedy, Request, StepId};
 use forelink_toolchain::Toolchain;
 
+pub use crate::discover::discover;
 use crate::notes::{Author, Notes};
 use crate::recorder::Recorder;
 
@@ -38,17 +42,13 @@ pub struct Build {
     notes: Notes,
 }
 
-/// The builds that these files may start, each before any that it could cover.
-pub fn discover(_files: &[FilePath], _reader: &Reader) -> Vec<Entry> {
-    Vec::new()
-}
-
 pub fn evaluate(entry: Entry, options: &BuildOptions, toolchain: &Toolchain, reader: &Reader) -> Build {
     let mut recorder = Recorder::new(options, toolchain, reader);
     match entry.system {
         BuildSystem::Make => make::evaluate(&mut recorder, entry.file),
         BuildSystem::Cmake => cmake::evaluate(&mut recorder, entry.file),
-        BuildSystem::Shell | BuildSystem::CompileCommands => {}
+        BuildSystem::CompileCommands => database::evaluate(&mut recorder, entry.file),
+        BuildSystem::Shell => return shell::evaluate(entry.file, options, toolchain, reader),
     }
     recorder.finish()
 }

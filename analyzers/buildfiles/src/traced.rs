@@ -40,17 +40,20 @@ impl Run {
         Piece { len: self.end - self.start, origin: self.origin, trail: self.trail.clone() }
     }
 
-    /// The part of this run within `start..end`, counted from `start`.
-    fn cut(&self, start: u32, end: u32) -> Self {
-        let (from, to) = (self.start.max(start), self.end.min(end));
-        let origin = match self.origin {
-            Origin::Written(span) if span.end - span.start == self.end - self.start => {
-                let offset = span.start + (from - self.start);
-                Origin::Written(Span { start: offset, end: offset + (to - from), ..span })
+    fn origin_within(&self, start: u32, end: u32) -> Origin {
+        let within = |offset: u32| offset.clamp(self.start, self.end) - self.start;
+        match self.origin {
+            Origin::Written(span) if span.range().len() == self.range().len() => {
+                Origin::Written(Span { start: span.start + within(start), end: span.start + within(end), ..span })
             }
             origin => origin,
-        };
-        Self { start: from - start, end: to - start, origin, ..self.clone() }
+        }
+    }
+
+    /// The part of this run within `start..end`, counted from `start`.
+    fn cut(&self, start: u32, end: u32) -> Self {
+        let origin = self.origin_within(start, end);
+        Self { start: self.start.max(start) - start, end: self.end.min(end) - start, origin, ..self.clone() }
     }
 
     /// Takes in `next` where it only continues this run.
@@ -133,6 +136,26 @@ impl Traced {
 
     pub fn runs(&self) -> &[Run] {
         &self.runs
+    }
+
+    /// The empty runs that stand within `range`.
+    pub fn marks(&self, range: Range<usize>) -> impl Iterator<Item = &Run> {
+        let first = self.runs.partition_point(|run| (run.start as usize) < range.start);
+        self.runs.iter().skip(first).take_while(move |run| (run.start as usize) < range.end).filter(|run| run.is_empty())
+    }
+
+    /// Where `range` stands in the outermost text: for what a variable supplied, that is its reference.
+    pub fn span_of(&self, range: Range<usize>) -> Option<Span> {
+        let (start, end) = (range.start as u32, range.end as u32);
+        let place = |run: &Run| match (&run.trail, run.origin_within(start, end)) {
+            (Some(hop), _) => hop.used_at,
+            (None, Origin::Written(span) | Origin::Computed(span) | Origin::Unset(_, span)) => Some(span),
+            (None, Origin::Outside) => None,
+        };
+        let first = self.runs.get(self.runs.partition_point(|run| run.end <= start)).or(self.runs.last())?;
+        let last = self.runs.get(self.runs.partition_point(|run| run.end < end)).filter(|_| start < end);
+        let first = place(first)?;
+        Some(last.and_then(place).filter(|last| last.start >= first.start).map_or(first, |last| first.cover(last)))
     }
 
     /// The gravest doubt about any part.

@@ -1,9 +1,40 @@
 //! Shell scripts and recipes.
 
+mod arithmetic;
+mod awk;
+mod braces;
+mod branches;
+mod builtins;
+mod csh;
+mod dispatch;
+mod expand;
+mod file_commands;
+mod filters;
+mod find;
+mod modules;
+mod options;
+mod parameter;
+mod parse;
+mod parse_word;
+mod pkg_config;
+mod real;
+mod regexes;
+mod run;
+mod script;
+mod sed;
+mod syntax;
+mod test;
+mod text;
+mod utilities;
+mod variables;
+
 use std::sync::Arc;
 
 use forelink_model::{Doubt, Environment, FilePath, Gap, Span, Word};
 
+pub(crate) use self::script::{evaluate, has_shell_interpreter, is_script};
+use self::dispatch::Call;
+use self::run::Shell;
 use crate::recorder::Recorder;
 use crate::traced::Traced;
 
@@ -34,6 +65,10 @@ impl Status {
         Self { code: 0, doubt: Some(gap) }
     }
 
+    fn of(holds: bool, doubt: Option<Doubt>) -> Self {
+        Self { code: u8::from(!holds), doubt: doubt.map(|doubt| doubt.gap().clone()) }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.code == 0
     }
@@ -46,19 +81,41 @@ pub(crate) struct Captured {
 }
 
 /// Runs an expanded recipe line in a shell of its own, and records what it does.
-pub(crate) fn run_line(_recorder: &mut Recorder, _line: &Traced, _place: &Place) -> Status {
-    Status::SUCCESS
+pub(crate) fn run_line(recorder: &mut Recorder, line: &Traced, place: &Place) -> Status {
+    let mut shell = Shell::new(recorder, place);
+    shell.run_text(line, place.span).ok();
+    shell.status
 }
 
 /// Runs a line for its output, as `$(shell)` does. Compilers in it are probes, and are not recorded.
-pub(crate) fn capture(_recorder: &mut Recorder, line: &Traced, place: &Place) -> Captured {
-    let gap = Gap::new(place.span, "not run");
-    Captured { output: Traced::unknown(line.as_str(), gap.clone()), status: Status::assumed_success(gap) }
+pub(crate) fn capture(recorder: &mut Recorder, line: &Traced, place: &Place) -> Captured {
+    probe(recorder, line, place, |shell| drop(shell.run_text(line, place.span)))
 }
 
 /// As [`capture`], for commands that no shell reads. Each one's output is the next one's input.
-pub(crate) fn capture_pipeline(recorder: &mut Recorder, _commands: &[Vec<Word>], place: &Place) -> Captured {
-    capture(recorder, &Traced::default(), place)
+pub(crate) fn capture_pipeline(recorder: &mut Recorder, commands: &[Vec<Word>], place: &Place) -> Captured {
+    let quoted = |word: &Word| Traced::from(word).derive(format!("'{}'", word.text.replace('\'', "'\\''")), place.span);
+    let line = Traced::join(commands.iter().map(|words| Traced::join(words.iter().map(quoted), " ")), " | ");
+    probe(recorder, &line, place, |shell| {
+        for (index, words) in commands.iter().enumerate() {
+            if index > 0 {
+                shell.input = shell.output.replace(Traced::default());
+            }
+            let words: Vec<_> = words.iter().map(Traced::from).collect();
+            shell.call_program(Call::new(&words, place.span)).ok();
+        }
+    })
+}
+
+fn probe(recorder: &mut Recorder, line: &Traced, place: &Place, run: impl FnOnce(&mut Shell)) -> Captured {
+    let mut shell = Shell::new(recorder, place);
+    (shell.is_probing, shell.output) = (true, Some(Traced::default()));
+    run(&mut shell);
+    let mut captured = Captured { output: shell.output.unwrap_or_default(), status: shell.status };
+    if recorder.options.allow_shell {
+        real::settle(&mut captured, "sh", line, place.folder, &place.environment, place.span);
+    }
+    captured
 }
 
 /// The words of a text in which only quotes and backslashes are special, as in a response file.

@@ -1,0 +1,313 @@
+//! Runs one simple command: finds what its name means, and hands compilers to the recorder.
+
+use std::sync::Arc;
+
+use forelink_model::{Command, Doubt, Gap, Language, Name, Origin, ReadError, Span, Word};
+use forelink_toolchain::{ProgramKind, program_kind};
+
+use super::Status;
+use super::expand::Arguments;
+use super::run::{Flow, Jump, Shell};
+use super::syntax::{Simple, is_name};
+use crate::notes::{CommandNote, Vanished};
+use crate::recorder::{is_optional, launcher_words, program_name};
+use crate::traced::{Run, Traced, graver};
+use crate::{cmake, make};
+
+/// Programs that run the rest of their line, each with its options that take a value.
+const PREFIXES: &[(&str, &[&str])] = &[
+    ("builtin", &[]), ("command", &[]), ("env", &["-u", "-C"]), ("exec", &["-a"]), ("nice", &["-n"]),
+    ("nohup", &[]), ("stdbuf", &["-o", "-e", "-i"]), ("sudo", &["-u"]), ("time", &["-f", "-o"]),
+    ("timeout", &["-s", "-k"]), ("bear", &[]),
+];
+
+/// Programs that write nothing that a build reads.
+const HARMLESS: &[&str] = &[
+    "chgrp", "chmod", "chown", "clear", "cmp", "ctags", "cuobjdump", "date", "df", "diff", "du", "etags", "file", "free",
+    "getconf", "hostname", "id", "ldconfig", "ldd", "lscpu", "lsb_release", "nm", "nvidia-smi", "objdump", "printenv", "readelf",
+    "rmdir", "scontrol", "sinfo", "size", "squeue", "stat", "sw_vers", "sysctl", "tput", "whoami",
+];
+
+pub fn is_build_tool(program: &str) -> bool {
+    matches!(program_name(program), "make" | "gmake" | "gnumake" | "ninja" | "cmake" | "cmake3")
+}
+
+/// An expanded command.
+#[derive(Clone, Copy)]
+pub struct Call<'w> {
+    /// The program, then its arguments.
+    pub words: &'w [Traced],
+    pub marks: &'w [(usize, Run)],
+    pub span: Span,
+}
+
+impl<'w> Call<'w> {
+    pub fn new(words: &'w [Traced], span: Span) -> Self {
+        Self { words, marks: &[], span }
+    }
+
+    pub fn program(self) -> &'w str {
+        self.words.first().map_or("", Traced::as_str)
+    }
+
+    pub fn arguments(self) -> &'w [Traced] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    pub fn texts(self) -> Vec<&'w str> {
+        self.arguments().iter().map(Traced::as_str).collect()
+    }
+
+    pub fn doubt(self) -> Option<Doubt> {
+        self.words.iter().fold(None, |doubt, word| graver(doubt.as_ref(), word.doubt().as_ref()))
+    }
+}
+
+impl Shell<'_, '_> {
+    pub fn run_simple(&mut self, simple: &Simple, span: Span) -> Flow {
+        self.substitution_status = None;
+        let (mut arguments, mut marks) = (Arguments::default(), simple.marks.iter().peekable());
+        for index in 0..=simple.words.len() {
+            while let Some((_, mark)) = marks.next_if(|(before, _)| *before == index) {
+                arguments.marks.push((arguments.words.len(), mark.clone()));
+            }
+            if let Some(phrase) = simple.words.get(index) {
+                self.expand_into(phrase, &mut arguments);
+            }
+        }
+        let hidden: Vec<_> = simple.assignments.iter().map(|it| (it.variable, self.scope.get(it.variable))).collect();
+        simple.assignments.iter().for_each(|assignment| self.assign(assignment));
+        if arguments.words.is_empty() {
+            self.status = self.substitution_status.take().unwrap_or(Status::SUCCESS);
+            return Ok(());
+        }
+        hidden.iter().for_each(|(name, _)| self.scope.change(*name).is_exported = true);
+        stand_in_for_compiler(&mut arguments);
+        let call = Call { words: &arguments.words, marks: &arguments.marks, span };
+        let flow = if self.declare(call, &simple.declared) { Ok(()) } else { self.call(call) };
+        hidden.into_iter().rev().for_each(|(name, variable)| self.scope.restore(name, variable));
+        flow
+    }
+
+    pub fn call(&mut self, call: Call) -> Flow {
+        let function = Some(call.program()).filter(|_| !self.scope.functions.is_empty());
+        let Some(body) = function.and_then(|name| self.scope.functions.get(&Name::from(name)).cloned()) else {
+            return self.call_program(call);
+        };
+        self.frames.push(Vec::new());
+        let flow = self.with_parameters(call.arguments(), |shell| shell.run_stage(&body));
+        for (name, variable) in self.frames.pop().into_iter().flatten().rev() {
+            self.scope.restore(name, variable);
+        }
+        flow.or_else(|jump| if matches!(jump, Jump::Exit) { Err(jump) } else { Ok(()) })
+    }
+
+    pub fn with_parameters(&mut self, parameters: &[Traced], run: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let outer = std::mem::replace(&mut self.scope.parameters, parameters.to_vec());
+        // `main "$@"` hands the script's own arguments on.
+        let were_open = self.scope.parameters_are_open;
+        self.scope.parameters_are_open &= parameters.is_empty() && self.missed.argument;
+        let flow = run(self);
+        (self.scope.parameters, self.scope.parameters_are_open) = (outer, were_open);
+        flow
+    }
+
+    pub fn call_program(&mut self, call: Call) -> Flow {
+        let name = program_name(call.program());
+        if let Some(flow) = self.builtin(call) {
+            return flow;
+        }
+        if let Some((_, valued)) = PREFIXES.iter().find(|(prefix, _)| *prefix == name) {
+            return self.call_after_prefix(call, valued);
+        }
+        let kind = program_kind(call.program());
+        let is_system_path = matches!(call.program().strip_suffix(name), Some("" | "/bin/" | "/usr/bin/"));
+        let status = match name {
+            _ if kind.is_some() => None,
+            "cmake" | "cmake3" if call.texts().first() == Some(&"-E") => self.cmake_command_mode(call),
+            _ if is_build_tool(name) => self.call_build_tool(call, name),
+            _ => self.call_script(call).or_else(|| if is_system_path { self.utility(name, call) } else { None }),
+        };
+        self.status = status.or_else(|| self.call_tool(call, kind)).unwrap_or_else(|| self.not_run(call));
+        Ok(())
+    }
+
+    fn call_after_prefix(&mut self, call: Call, valued: &[&str]) -> Flow {
+        let (mut rest, mut hidden) = (call.arguments(), Vec::new());
+        while let [word, after @ ..] = rest {
+            let text = word.as_str();
+            if let Some((name, value)) = text.split_once('=').filter(|(name, _)| is_name(name)) {
+                hidden.push((name.into(), self.scope.get(name.into())));
+                self.scope.set(name, word.slice_of(value), None);
+                self.scope.change(name.into()).is_exported = true;
+            } else if !text.starts_with(|first: char| first == '-' || first.is_ascii_digit()) {
+                break;
+            }
+            rest = after.get(usize::from(valued.contains(&text))..).unwrap_or_default();
+        }
+        let skipped = call.words.len() - rest.len();
+        let marks: Vec<_> = call.marks.iter().filter_map(|(before, run)| Some((before.checked_sub(skipped)?, run.clone()))).collect();
+        self.status = Status::SUCCESS;
+        let inner = Call { words: rest, marks: &marks, span: call.span };
+        let flow = if rest.is_empty() { Ok(()) } else { self.deeper(call.span, |shell| shell.call_program(inner)) };
+        hidden.into_iter().rev().for_each(|(name, variable)| self.scope.restore(name, variable));
+        if call.program() == "exec" && !rest.is_empty() { Err(Jump::Exit) } else { flow }
+    }
+
+    fn command(&mut self, call: Call) -> Command {
+        let assumed = call.marks.iter().find_map(|(_, run)| run.doubt.as_ref()).map(|doubt| Doubt::Assumed(doubt.gap().clone()));
+        Command {
+            words: call.words.iter().map(Traced::to_word).collect(),
+            folder: self.scope.folder,
+            environment: self.scope.environment(),
+            span: if self.script.is_some() { call.span } else { self.line },
+            doubt: self.doubt.clone().or(assumed),
+        }
+    }
+
+    fn call_build_tool(&mut self, call: Call, name: &str) -> Option<Status> {
+        if self.is_probing || call.texts().contains(&"--version") {
+            return None;
+        }
+        let mut command = self.command(call);
+        let is_cmake = name.starts_with("cmake") || self.redirect_to_cmake(&mut command);
+        if !is_cmake && name == "ninja" {
+            return None;
+        }
+        let run = if is_cmake { cmake::run } else { make::run };
+        let status = self.recorder.nested(call.span, |recorder| run(recorder, &command));
+        self.print_unknown(call);
+        status
+    }
+
+    /// Rewrites `make` or `ninja` in a folder that CMake has configured to `cmake --build`.
+    fn redirect_to_cmake(&self, command: &mut Command) -> bool {
+        let (mut folder, mut targets, mut words) = (command.folder, Vec::new(), command.words.iter().skip(1));
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                "-C" => folder = folder.join(words.next().map_or(".", Word::as_str)),
+                "-f" => return false,
+                text if text.starts_with("-C") => folder = folder.join(text.trim_start_matches("-C")),
+                text if text.starts_with('-') || text.contains('=') || text.parse::<u32>().is_ok() || word.is_unknown() => {}
+                _ => targets.push(word.clone()),
+            }
+        }
+        let is_configured = self.recorder.is_cmake_build_folder(folder);
+        if is_configured {
+            let start = ["cmake", "--build", folder.as_str()].into_iter().chain(targets.first().map(|_| "--target"));
+            command.words = start.map(|text| Word::new(text, Origin::Computed(command.span))).chain(targets).collect();
+        }
+        is_configured
+    }
+
+    /// Compilers, archivers, linkers and launchers.
+    fn call_tool(&mut self, call: Call, kind: Option<ProgramKind>) -> Option<Status> {
+        let mut command = self.command(call);
+        if self.output.is_some() {
+            let words = command.words.get(launcher_words(&command.words)..).unwrap_or_default();
+            if let Some(answer) = self.recorder.toolchain.query(words, self.lookup(&command.environment)) {
+                let answer = Traced::computed(answer.trim_end_matches('\n'), call.span);
+                self.print_line(&answer.doubted(call.doubt().as_ref()));
+                return Some(Status::SUCCESS);
+            }
+        }
+        if self.is_probing || (self.is_asking && self.is_trial(call)) {
+            return None;
+        }
+        let vanished = call.marks.iter().map(|(before, run)| Vanished { before: *before, piece: run.to_piece() });
+        let mut note = CommandNote { words: Some(call.span), statement: Some(self.statement), vanished: vanished.collect(), ..CommandNote::default() };
+        if self.script.is_some() && kind != Some(ProgramKind::Launcher) {
+            doubt_what_the_user_supplies(&mut command, &mut note);
+        }
+        self.recorder.record_noted(command, note)?;
+        self.print_unknown(call);
+        Some(Status::SUCCESS)
+    }
+
+    /// Whether a compiler in a condition only tries a flag or a snippet.
+    fn is_trial(&self, call: Call) -> bool {
+        call.arguments().iter().any(|word| {
+            let is_snippet = |path| Language::of(path).is_some() && self.recorder.is_written(path);
+            matches!(word.as_str(), "-" | "/dev/null") || is_snippet(self.path(word))
+        })
+    }
+
+    pub fn lookup<'e>(&'e self, environment: &'e forelink_model::Environment) -> forelink_toolchain::Place<'e> {
+        forelink_toolchain::Place { folder: self.scope.folder, environment, reader: self.recorder.reader }
+    }
+
+    fn print_unknown(&mut self, call: Call) {
+        if self.output.is_some() {
+            self.print_line(&Traced::unknown(program_name(call.program()), self.why_unknown(call)));
+        }
+    }
+
+    fn why_unknown(&self, call: Call) -> Arc<Gap> {
+        let unknown = call.words.iter().chain(&self.input).find_map(Traced::unknown_gap).cloned();
+        unknown.unwrap_or_else(|| {
+            let shown: Vec<_> = call.words.iter().take(3).map(Traced::as_str).collect();
+            let shown: String = shown.join(" ").lines().next().unwrap_or_default().chars().take(60).collect();
+            let remedy = if self.is_probing { "give its result with -D NAME=VALUE, or let it run with --allow-shell" } else { "run it once to supply what it writes" };
+            Gap::new(call.span, format!("`{shown}` was not run; {remedy}"))
+        })
+    }
+
+    /// A command that forelink does not evaluate. It probably succeeds, and may print or write anything.
+    pub fn not_run(&mut self, call: Call) -> Status {
+        let (gap, name) = (self.why_unknown(call), program_name(call.program()));
+        self.print_unknown(call);
+        let output = call.arguments().iter().skip_while(|word| word.as_str() != "-o").nth(1);
+        if let Some(path) = output.map(|word| self.path(word)).filter(|path| !path.as_str().starts_with("/dev/")) {
+            self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), call.span);
+        }
+        if !self.is_probing && !HARMLESS.contains(&name) && !super::utilities::is_filter(name) {
+            self.recorder.may_write_within(self.scope.folder, gap.clone());
+            for word in call.arguments().iter().filter(|word| word.as_str().starts_with(['/', '.'])) {
+                self.recorder.may_write_within(self.path(word), gap.clone());
+            }
+        }
+        Status::assumed_success(gap)
+    }
+}
+
+/// `$CC -c a.c`, where CC comes from an environment that is not this one.
+fn stand_in_for_compiler(arguments: &mut Arguments) {
+    let Some((0, Run { origin: Origin::Unset(name, span), .. })) = arguments.marks.first() else { return };
+    let is_argument = |word: &Traced| {
+        let path = forelink_model::FilePath::new(word.as_str());
+        word.as_str().starts_with('-') || path.extension() == "o" || Language::of(path).is_some()
+    };
+    if arguments.words.first().is_some_and(is_argument) {
+        arguments.words.insert(0, Traced::unknown(name, unset_gap(*name, *span)).through(*name, Some(*span), None));
+        arguments.marks.remove(0);
+        arguments.marks.iter_mut().for_each(|(before, _)| *before += 1);
+    }
+}
+
+pub fn unset_gap(name: Name, span: Span) -> Arc<Gap> {
+    match name.parse::<u32>() {
+        Ok(_) => Gap::new(span, format!("`${name}` is an argument of the script, and is not known")),
+        Err(_) => Gap::new(span, format!("{name} has no value here; set it with -D {name}=...")),
+    }
+}
+
+/// A script's arguments, and the variables that it expects in its environment, may hold any flag or file.
+fn doubt_what_the_user_supplies(command: &mut Command, note: &mut CommandNote) {
+    for word in &mut command.words {
+        if let Some(name) = word.unset_variable().filter(|name| name.parse::<u32>().is_ok() || word.text.is_empty()) {
+            *word = Traced::unknown(&name, unset_gap(name, word.span().unwrap_or(command.span))).to_word();
+        }
+    }
+    for index in (0..note.vanished.len()).rev() {
+        let Some(&Vanished { before, ref piece }) = note.vanished.get(index) else { continue };
+        let Origin::Unset(name, span) = piece.origin else { continue };
+        let is_value = before > 0 && matches!(command.text_of(before - 1), "-o" | "-I" | "-L" | "-arch" | "-gencode");
+        if name.parse::<u32>().is_ok() || is_value {
+            command.words.insert(before.min(command.words.len()), Traced::unknown(&name, unset_gap(name, span)).to_word());
+            note.vanished.remove(index);
+            note.vanished.iter_mut().skip(index).for_each(|later| later.before += 1);
+        } else if !is_optional(&name) {
+            command.doubt = command.doubt.take().or(Some(Doubt::Assumed(unset_gap(name, span))));
+        }
+    }
+}
