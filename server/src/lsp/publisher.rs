@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use forelink_engine::{Control, Diagnostic, Error};
 use forelink_model::{FilePath, Name, Severity};
@@ -18,7 +17,6 @@ use super::positions::uri_of;
 use super::protocol::{Abilities, Settings, State, Status, StatusGap};
 use super::snapshot::Snapshot;
 
-const PAUSE: Duration = Duration::from_secs(1);
 const MAX_NEW_WHILE_TYPING: usize = 2;
 
 /// What a finding keeps while text moves around it.
@@ -31,28 +29,12 @@ pub struct Publisher {
     /// The findings and the number of gaps in each file, when nothing was last held back.
     settled: BTreeSet<Identity>,
     settled_gaps: BTreeMap<FilePath, usize>,
-    /// The latest edit's file, and when the pause after it is over.
-    typing: Option<(FilePath, Instant)>,
-    is_holding: bool,
 }
 
 impl Publisher {
     pub fn new(outbox: Outbox) -> Self {
         let (published, settled, settled_gaps) = Default::default();
-        Self { outbox, published, status: None, settled, settled_gaps, typing: None, is_holding: false }
-    }
-
-    pub fn typed_in(&mut self, file: FilePath) {
-        self.typing = Some((file, Instant::now() + PAUSE));
-    }
-
-    pub fn typing_ended(&mut self) {
-        self.typing = None;
-    }
-
-    /// When to publish again, where findings are held back.
-    pub fn holds_until(&self) -> Option<Instant> {
-        self.typing.filter(|_| self.is_holding).map(|(_, time)| time)
+        Self { outbox, published, status: None, settled, settled_gaps }
     }
 
     /// Shows progress until the result is dropped.
@@ -66,12 +48,12 @@ impl Publisher {
     }
 
     pub fn fail(&mut self, reason: &str, abilities: Abilities) {
-        self.is_holding = false;
         self.set_status(Status { state: State::Failed, summary: reason.to_owned(), ..Status::default() }, abilities);
     }
 
-    pub fn publish(&mut self, snapshot: &Snapshot, settings: &Settings) {
-        self.settle(snapshot);
+    /// `typed_in` is set until the user pauses.
+    pub fn publish(&mut self, snapshot: &Snapshot, settings: &Settings, typed_in: Option<FilePath>) {
+        let is_settled = self.settle(snapshot, typed_in);
         let mut current: BTreeMap<FilePath, Vec<lsp::Diagnostic>> = BTreeMap::new();
         let mut status = status_without_counts(snapshot, settings);
         // Folders may overlap.
@@ -93,30 +75,30 @@ impl Publisher {
                 current.insert(problem.span.file, vec![shown]);
             }
         }
-        self.send_differences(current, snapshot.abilities);
-        if !self.is_holding {
+        self.send_differences(current, typed_in);
+        if snapshot.abilities.refreshes_lenses {
+            self.outbox.send(Outgoing::RefreshLenses);
+        }
+        if is_settled {
             self.set_status(status, snapshot.abilities);
         }
     }
 
     /// Accepts the snapshot's new findings, unless they look like the work of an unfinished edit.
-    fn settle(&mut self, snapshot: &Snapshot) {
+    fn settle(&mut self, snapshot: &Snapshot, typed_in: Option<FilePath>) -> bool {
         let found: BTreeSet<_> = snapshot.views().flat_map(|view| &view.analysis.diagnostics).map(identity).collect();
         let mut gaps = BTreeMap::new();
         for gap in snapshot.views().flat_map(|view| &view.analysis.gaps) {
             *gaps.entry(gap.span.file).or_default() += 1;
         }
-        let typed_in = self.typing.filter(|&(_, until)| Instant::now() < until).map(|(file, _)| file);
-        self.is_holding = typed_in.is_some_and(|file| {
+        let is_unfinished = typed_in.is_some_and(|file| {
             found.difference(&self.settled).count() > MAX_NEW_WHILE_TYPING || gaps.get(&file) > self.settled_gaps.get(&file)
         });
-        if !self.is_holding {
-            (self.settled, self.settled_gaps) = (found, gaps);
-        }
+        if !is_unfinished { (self.settled, self.settled_gaps) = (found, gaps); }
+ !is_unfinished
     }
 
-    fn send_differences(&mut self, current: BTreeMap<FilePath, Vec<lsp::Diagnostic>>, abilities: Abilities) {
-        let typed_in = self.typing.map(|(file, _)| file);
+    fn send_differences(&mut self, current: BTreeMap<FilePath, Vec<lsp::Diagnostic>>, typed_in: Option<FilePath>) {
         for &file in self.published.keys().chain(current.keys()).collect::<BTreeSet<_>>() {
             // An editor moves its marks with the text, so those of an edited file may be out of place.
             let is_due = self.published.get(&file) != current.get(&file) || Some(file) == typed_in;
@@ -125,9 +107,6 @@ impl Publisher {
             }
         }
         self.published = current;
-        if abilities.refreshes_lenses {
-            self.outbox.send(Outgoing::RefreshLenses);
-        }
     }
 
     fn set_status(&mut self, status: Status, abilities: Abilities) {

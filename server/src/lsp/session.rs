@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use forelink_engine::{Control, Options};
 use forelink_model::{FilePath, Text};
@@ -22,6 +22,9 @@ use super::watch::Watcher;
 
 /// Each path costs a walk over the engine's cache, so past this many their folders stand for them.
 const MAX_CHANGED_PATHS: usize = 64;
+
+/// After this long without a keystroke, an edit counts as finished.
+const PAUSE: Duration = Duration::from_secs(1);
 
 pub enum Event {
     Initialize(Abilities),
@@ -70,6 +73,10 @@ pub struct Session {
     projects: BTreeMap<FilePath, Project>,
     /// The editor has not been told of the latest change.
     is_behind: bool,
+    /// The file of the latest keystroke, and when the pause after it is over.
+    typing: Option<(FilePath, Instant)>,
+    /// When the first analysis began whose reads the watcher has not been given.
+    unwatched_since: Option<SystemTime>,
     waiting: Vec<oneshot::Sender<Snapshot>>,
     publisher: Publisher,
     watcher: Watcher,
@@ -90,7 +97,7 @@ impl Session {
             buffers: BTreeMap::new(),
             projects: BTreeMap::new(),
             is_behind: true,
-            waiting: Vec::new(),
+            typing: None, unwatched_since: None, waiting: Vec::new(),
             publisher: Publisher::new(outbox.clone()),
             watcher: Watcher::start(outbox.clone(), move |paths| from_disk.send(Event::Disk(paths))),
             outbox,
@@ -101,9 +108,10 @@ impl Session {
 
     fn run(mut self, events: &Receiver<Event>, inbox: &Inbox) {
         loop {
-            let first = match self.publisher.holds_until() {
-                _ if self.is_behind && self.is_initialized => Err(RecvTimeoutError::Timeout),
-                Some(time) => events.recv_timeout(time.saturating_duration_since(Instant::now())),
+            let first = match self.typing {
+ _ if !self.is_initialized => events.recv().map_err(Into::into),
+ _ if self.is_behind => Err(RecvTimeoutError::Timeout),
+                Some((_, time)) => events.recv_timeout(time.saturating_duration_since(Instant::now())),
                 None => events.recv().map_err(Into::into),
             };
             if matches!(first, Err(RecvTimeoutError::Disconnected)) {
@@ -124,7 +132,7 @@ impl Session {
     fn recover(&mut self) {
         self.projects.clear();
         self.waiting.clear();
-        self.is_behind = false;
+        (self.is_behind, self.typing) = (false, None);
         self.publisher.fail("forelink met an internal error, which its log describes. It checks again at your next edit.", self.abilities);
     }
 
@@ -146,10 +154,10 @@ impl Session {
                 let Some(text) = self.buffers.get_mut(&path) else { return };
                 changes.into_iter().for_each(|change| buffer::apply(text, change, self.abilities.encoding));
                 self.share_buffer(path);
-                self.publisher.typed_in(path);
+                self.typing = Some((path, Instant::now() + PAUSE));
             }
             Event::Saved => {
-                self.publisher.typing_ended();
+                self.typing = None;
                 self.watcher.sweep();
             }
             Event::Closed(path) => {
@@ -189,10 +197,12 @@ impl Session {
             return;
         }
         self.choose_projects();
-        let began = SystemTime::now();
+        let began = self.unwatched_since.unwrap_or_else(SystemTime::now);
+ let has_paused = self.typing.take_if(|(_, until)| *until <= Instant::now()).is_some();
         let is_cold = self.projects.values().any(Project::is_cold);
         let _progress = is_cold.then(|| self.publisher.announce_work(control, self.abilities));
-        self.is_behind |= is_cold;
+        self.is_behind |= is_cold || has_paused;
+        self.unwatched_since = self.unwatched_since.or(self.is_behind.then_some(began));
         for project in self.projects.values_mut() {
             if project.check(control).is_none() {
                 return;
@@ -200,12 +210,13 @@ impl Session {
         }
         let checked = self.projects.values().filter_map(Project::checked).collect();
         let snapshot = Snapshot { checked, abilities: self.abilities, shows_lenses: self.settings.code_lens };
-        let was_behind = std::mem::take(&mut self.is_behind);
-        if was_behind || self.publisher.holds_until().is_some() {
-            self.publisher.publish(&snapshot, &self.settings);
-        }
-        if was_behind {
-            self.watcher.follow(snapshot.interest(), began);
+        if std::mem::take(&mut self.is_behind) {
+            self.publisher.publish(&snapshot, &self.settings, self.typing.map(|(file, _)| file));
+            // Listing all that a large project reads is too much work for every keystroke.
+            if self.typing.is_none() {
+                self.watcher.follow(snapshot.interest(), began);
+                self.unwatched_since = None;
+            }
         }
         for reply in self.waiting.drain(..) {
             let _ = reply.send(snapshot.clone());

@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
-use forelink_model::{FileKind, FilePath, Files};
+use forelink_model::{FileKind, FilePath, Files, Language};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tower_lsp_server::ls_types::MessageType;
@@ -79,12 +79,14 @@ struct Watches {
     is_deaf: bool,
     swept: SystemTime,
     changed: BTreeSet<FilePath>,
+    /// Changes that did not matter when they came. The engine may still hold an old answer about them.
+    passed_over: BTreeSet<FilePath>,
 }
 
 impl Watches {
     fn new(inotify: Option<RecommendedWatcher>, outbox: Outbox) -> Self {
-        let (read, real_of, covered, changed) = Default::default();
-        Self { inotify, outbox, read, real_of, covered, is_deaf: false, swept: SystemTime::now(), changed }
+        let (read, real_of, covered, changed, passed_over) = Default::default();
+        Self { inotify, outbox, read, real_of, covered, is_deaf: false, swept: SystemTime::now(), changed, passed_over }
     }
 
     fn run(mut self, messages: &Receiver<Message>, report: impl Fn(Vec<FilePath>)) {
@@ -129,6 +131,9 @@ impl Watches {
         }
         // These were read before their watches were in place.
         self.changed.extend(new.iter().flat_map(|&path| differences(path, &self.read[&path], &disk, began)));
+        if !self.passed_over.is_empty() {
+            self.changed.extend(new.iter().flat_map(|path| path.ancestors()).filter(|path| self.passed_over.remove(path)));
+        }
         self.covered.extend(new);
     }
 
@@ -174,9 +179,7 @@ impl Watches {
                     if moves {
                         self.uncover(path);
                     }
-                    if self.matters(path, moves) {
-                        self.changed.insert(path);
-                    }
+                    if self.matters(path, moves) { self.changed.insert(path); } else if moves || !path.as_path().is_dir() { self.passed_over.insert(path); }
                 }
             }
         }
@@ -198,7 +201,8 @@ impl Watches {
         if moves {
             self.read.contains_key(&path.parent()) || within(&self.read, path).next().is_some()
         } else {
-            self.read.contains_key(&path) && !path.as_path().is_dir()
+            // To explain a fault, a rule may look into any source.
+(self.read.contains_key(&path) || Language::of(path).is_some()) && !path.as_path().is_dir()
         }
     }
 }
