@@ -126,13 +126,16 @@ impl DeviceOutcome {
         } else if is_relocatable(compile) && (driver.vendor != Vendor::NvHpc || flags.rdc_word.is_some()) {
             self.objects.push(step);
             self.registered.push(step);
-            let linked = flags.targets.iter().filter(|target| target.code == GpuCode::Sass);
+            // Beside machine code, PTX is not linked.
+let has_sass = flags.targets.iter().any(|target| target.code == GpuCode::Sass);
+let linked = flags.targets.iter().filter(|target| target.code == GpuCode::Sass || !has_sass);
             let mut architectures = linked.filter_map(|target| target.architecture);
             self.skipped.extend(architectures.find(|&it| !serves(&compile.device.targets, it)).map(|it| (step, it)));
         }
     }
 
-    fn skipped_for(&self, step: StepId) -> Option<u16> {
+    /// The architecture for which an object is skipped.
+    pub fn skipped_for(&self, step: StepId) -> Option<u16> {
         self.skipped.iter().find(|(skipped, _)| *skipped == step).map(|(_, architecture)| *architecture)
     }
 }

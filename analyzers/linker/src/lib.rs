@@ -5,6 +5,8 @@ mod device;
 mod gaps;
 mod host;
 mod inputs;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use std::sync::OnceLock;

@@ -1,4 +1,7 @@
 //! Holds forelink to real tools. `tests/run-real` installs them and runs this.
 
+mod device_links;
+mod differential;
+mod host_links;
 mod projects;
 mod reports;

@@ -97,3 +97,17 @@ fn malformed(context: &Context, step: StepId, fault: &FlagFault, corrected: Opti
         .related(command.span, "given to nvcc here")
         .at_most(context.trust(step, [word]))
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_list_loses_the_number_where_it_is_written() {
+        let makefile = "--- Makefile\nSMS = 35 80\nFLAGS = $(foreach sm,$(SMS),-gencode arch=compute_$(sm),code=sm_$(sm))\nsaxpy: saxpy.cu\n\tnvcc $(FLAGS) $< -o $@\n";
+        let project = Project::new(super::RULE.wrong).with(makefile).cuda_version("12.4");
+        assert_eq!(project.check().only(super::RULE.name).marked, "35");
+        assert!(project.fixed().file("Makefile").starts_with("SMS = 80\n"));
+        project.cuda_version("11.8").check().assert_clean();
+    }
+}

@@ -74,3 +74,16 @@ fn remedy(context: &Context, compile: StepId, link: StepId, own: &str) -> Remedy
     let requests = [Request::RemoveWords { step: link, words: words(link) }, Request::CopyWords { from: compile, words: words(compile), to: link }];
     Remedy::risky(title, requests.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn older_ptx_serves_a_newer_link_and_machine_code_does_not() {
+        let project = Project::new(super::RULE.wrong).edit("build.sh", "nvcc heat.o", "nvcc -arch=sm_90 heat.o");
+        project.clone().edit("build.sh", "-arch=sm_90", "-arch=sm_80").check().assert_clean();
+        let seen = project.edit("build.sh", "-arch=sm_90", "-gencode arch=compute_80,code=sm_80").check().only(super::RULE.name);
+        assert_eq!((seen.severity.as_str(), seen.breaks.as_str()), ("warning", "run"));
+    }
+}

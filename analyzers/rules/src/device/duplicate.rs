@@ -89,3 +89,15 @@ fn report<'a>(context: &Context, link: StepId, pairs: impl IntoIterator<Item = P
         findings.push(finding.related(context.command_span(link), "linked here").toolchain_says(says((first, second))));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn without_rdc_variables_are_private_and_functions_still_clash() {
+        let project = Project::new(super::RULE.wrong).edit("build.sh", "-rdc=true ", "");
+        project.check().assert_clean();
+        project.edit("gravity.cuh", "__constant__", "__device__ int one() { return 1; }\n__constant__").check().only(super::RULE.name);
+    }
+}

@@ -54,3 +54,13 @@ pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, finding
         findings.push(route.shown_in(finding));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_private_copy_that_is_the_only_one_works() {
+        Project::new(super::RULE.wrong).edit("build.sh", " params.cu", "").check().assert_clean();
+    }
+}

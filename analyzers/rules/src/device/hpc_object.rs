@@ -79,3 +79,14 @@ fn let_driver_link(context: &Context, device_link: StepId) -> Option<Remedy> {
     let requests = vec![Request::ReplaceWord { step, word, text: "-cuda".into() }];
     Some(Remedy::risky(format!("Let {} -cuda device-link", driver.name), requests))
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn all_three_ways_out_are_offered() {
+        let seen = Project::new(super::RULE.wrong).check().only(super::RULE.name);
+        assert_eq!(seen.fixes.iter().map(|(_, safe)| *safe).collect::<Vec<_>>(), [true, false, false], "{seen:?}");
+    }
+}

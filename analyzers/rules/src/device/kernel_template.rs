@@ -11,7 +11,7 @@ pub(super) static RULE: Rule = Rule {
     summary: "A kernel template is launched in one file and instantiated in another, which CUDA 13 rejects",
     explanation: "From CUDA 13, a whole-program compile keeps the host stubs of `__global__` templates to its own \
 file, so a launch finds no instance that another file makes. CUDA 12.8 and 12.9 warn of this, and forelink mentions it \
-there; `--cuda-version 13.0` shows what an upgrade breaks.\n\nCompile both files with `-rdc=true`, or with \
+there; `--cuda-version 13.0` shows what an upgrade breaks.\n\nCompile the instantiating file with `-rdc=true`, or with \
 `-static-global-template-stub=false`, or define the template in the header.",
     toolchain_says: &["undefined reference to `void …<…>(…)'", "warning #20281-D: in whole program compilation mode"],
     wrong: "--- build.sh
@@ -49,7 +49,7 @@ pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, finding
         let failing: Vec<_> = launches
             .filter_map(|&(symbol, span)| {
                 let definer = Definers::among(context, outcome.objects(), step, symbol)?;
-                Some((symbol, span, definer, keeps_stubs(context, step).max(keeps_stubs(context, definer.step))?))
+                Some((symbol, span, definer, keeps_stubs(context, definer.step)?))
             })
             .collect();
         let Some(&(symbol, span, definer, severity)) = failing.iter().rev().max_by_key(|(.., severity)| *severity) else { continue };
@@ -74,5 +74,17 @@ pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, finding
             finding = finding.remedy(Remedy::safe(format!("Compile with {KEEP_STUBS}"), flags.collect()));
         }
         findings.push(finding);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn it_is_only_worth_knowing_before_cuda_13() {
+        let project = Project::new(super::RULE.wrong).edit("build.sh", "/usr/local/cuda-13.0/bin/", "");
+        assert_eq!(project.clone().cuda_version("12.9").check().find(super::RULE.name).severity, "info");
+        assert_eq!(project.cuda_version("13.0").check().only(super::RULE.name).severity, "error");
     }
 }

@@ -92,3 +92,23 @@ fn overlap(context: &Context, link: StepId, (first, second): (StepId, StepId)) -
         .note("merge them into one device link");
     Some(finding)
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    #[test]
+    fn the_output_belongs_before_the_archive() {
+        let project = Project::new(RULE.wrong).edit("build.sh", "g++ main.cpp", "ar rcs libstep.a step.o\ng++ main.cpp libstep.a");
+        assert!(project.check().only(RULE.name).message.contains("stands after libstep.a"));
+        assert!(project.fixed().file("build.sh").contains("dlink.o libstep.a"));
+    }
+
+    #[test]
+    fn an_object_may_be_in_one_device_link_only() {
+        let project = Project::new(RULE.wrong).with(RULE.right).edit("build.sh", "g++", "nvcc -dlink step.o -o again.o\ng++ again.o");
+        assert!(project.check().only(RULE.name).message.contains("both take step.cu"));
+    }
+}

@@ -165,3 +165,24 @@ fn prebuilt(context: &Context, link: StepId, outcome: &HostOutcome) -> Option<Fi
         .note(format!("let nvcc link, or give {library} to `nvcc -dlink` and link its output too"));
     Some(finding)
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    #[test]
+    fn a_device_link_that_exists_is_linked_and_not_made_again() {
+        let project = Project::new(RULE.wrong).with(RULE.right).edit("build.sh", "step.o dlink.o", "step.o");
+        assert!(project.check().only(RULE.name).message.contains("without dlink.o"));
+        assert_eq!(project.fixed().file("build.sh").matches("-dlink").count(), 1);
+    }
+
+    #[test]
+    fn a_library_that_nothing_links_fails_when_it_is_loaded() {
+        let project = Project::new(RULE.wrong).with("--- build.sh\nnvcc -Xcompiler -fPIC -dc step.cu\ng++ -shared step.o -o libstep.so\n");
+        let seen = project.check().only(RULE.name);
+        assert_eq!((seen.severity.as_str(), seen.breaks.as_str()), ("warning", "run"));
+    }
+}

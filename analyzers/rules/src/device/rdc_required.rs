@@ -192,3 +192,63 @@ pub(super) fn says(need: &DeviceNeed) -> String {
         DeviceNeedKind::Call | DeviceNeedKind::StubbedRuntime => format!("ptxas fatal   : Unresolved extern function '{symbol}'"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    fn with_flags(flags: &str) -> Project {
+        Project::new(RULE.wrong).edit("Makefile", "-O2", flags)
+    }
+
+    #[test]
+    fn the_finding_shows_the_way_from_the_kernel() {
+        let relay = "__device__ double relay(double x) { return eos(x); }\n__global__ void step(double *p) { p[0] = relay(p[0]); }\n//";
+        let seen = Project::new(RULE.wrong).edit("main.cu", "__global__", relay).check().only(RULE.name);
+        assert_eq!((seen.marked.as_str(), seen.line), ("eos", 2));
+        assert!(seen.notes.contains(&"the call path is step -> relay -> eos".to_owned()), "{seen:?}");
+        assert_eq!(seen.toolchain_says, "ptxas fatal   : Unresolved extern function '_Z3eosd'");
+    }
+
+    #[test]
+    fn dead_code_counts_only_under_device_debugging() {
+        let unreached = |flags| with_flags(flags).edit("main.cu", "__global__ void step", "__global__ void step(double *) {}\n__device__ void unused");
+        unreached("-O2").check().assert_clean();
+        unreached("-G").check().only(RULE.name);
+    }
+
+    #[test]
+    fn ptx_alone_fails_only_when_it_is_loaded() {
+        assert_eq!(with_flags("-arch=compute_80 -code=compute_80").check().only(RULE.name).breaks, "run");
+    }
+
+    #[test]
+    fn nvccs_link_gets_the_architecture_too() {
+        let script = "--- Makefile\napp:\n\tnvcc -arch=sm_90 -c main.cu eos.cu\n\tnvcc main.o eos.o -o app\n";
+        let fixed = Project::new(RULE.wrong).with(script).fixed();
+        assert_eq!(fixed.file("Makefile").matches("-arch=sm_90").count(), 2, "{}", fixed.file("Makefile"));
+    }
+
+    #[test]
+    fn a_host_link_gets_a_device_link_in_the_same_fix() {
+        let project = Project::new(RULE.wrong).edit("Makefile", "nvcc $(NVCCFLAGS) $^", "g++ $^ -L/usr/local/cuda/lib64 -lcudart");
+        let makefile = project.fixed().file("Makefile").to_owned();
+        assert!(["-rdc=true", "-dlink", "-lcudadevrt"].iter().all(|word| makefile.contains(word)), "{makefile}");
+    }
+
+    #[test]
+    fn a_flag_that_turns_it_off_is_replaced() {
+        let project = with_flags("-rdc=false");
+        assert!(project.check().only(RULE.name).fixes.iter().all(|(_, safe)| !safe));
+        assert!(project.fixed().file("Makefile").starts_with("NVCCFLAGS = -rdc=true\n"));
+    }
+
+    #[test]
+    fn the_definer_needs_it_as_well() {
+        let project = Project::new(RULE.wrong).with("--- Makefile\napp:\n\tnvcc -dc main.cu\n\tnvcc -c eos.cu\n\tnvcc main.o eos.o -o app\n");
+        assert!(project.check().only(RULE.name).message.contains("eos.cu, which defines it"));
+        project.fixed();
+    }
+}

@@ -227,3 +227,32 @@ pub(super) fn check_compile(context: &Context, definers: &Definers, step: StepId
         findings.push(route.shown_in(finding).related(context.command_span(step), "compiled here").toolchain_says(rdc_required::says(need)));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    fn archived(link: &str) -> Project {
+        Project::new(RULE.wrong).edit("build.sh", "nvcc main.o -o hydro", &format!("ar rcs libeos.a eos.o\n{link}"))
+    }
+
+    #[test]
+    fn nvlink_reads_archives_in_any_order_but_not_by_file_name() {
+        archived("nvcc -L. -leos main.o -o hydro").check().assert_clean();
+        assert!(archived("nvcc -L. -l:libeos.a main.o -o hydro").check().find(RULE.name).message.contains("does not read"));
+    }
+
+    #[test]
+    fn no_call_crosses_between_device_links() {
+        let seen = archived("nvcc -dlink eos.o -o d.o\nnvcc main.o eos.o d.o -o hydro").check().only(RULE.name);
+        assert!(seen.message.contains("already device-linked into d.o"), "{seen:?}");
+    }
+
+    #[test]
+    fn a_host_definition_does_not_serve() {
+        let project = Project::new(RULE.wrong).with(RULE.right).edit("eos.cu", "__device__ ", "");
+        assert!(project.check().only(RULE.name).message.contains("only for the host"));
+    }
+}

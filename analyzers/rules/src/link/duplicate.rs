@@ -153,3 +153,31 @@ fn make_inline(site: &Site, group: &[Clash]) -> Option<Remedy> {
     }
     Some(Remedy::risky(format!("Make {} inline", quoted(group.iter().map(|clash| clash.definition.written))), edits))
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn tentative_definitions_are_made_common() {
+        assert!(Project::new(super::RULE.wrong).safely_fixed().file("Makefile").contains("-fcommon"));
+    }
+
+    #[test]
+    fn a_function_in_a_header_is_made_inline() {
+        let project = Project::new(
+            "--- build.sh\ng++ a.cpp b.cpp\n--- h.h\nint one() { return 1; }\n--- a.cpp\n#include \"h.h\"\nint main() {}\n--- b.cpp\n#include \"h.h\"\n",
+        );
+        assert_eq!(project.check().only(super::RULE.name).file, "h.h");
+        assert!(project.fixed().file("h.h").starts_with("inline int one"));
+    }
+
+    #[test]
+    fn a_member_clashes_only_once_it_is_drawn_in() {
+        let project = Project::new(
+            "--- build.sh\ngcc -c a.c b.c\nar rcs libb.a b.o\ngcc a.o libb.a\n--- a.c\nint g(void);\nint f(void) { return 1; }\nint main(void) { return f(); }\n--- b.c\nint f(void) { return 2; }\nint g(void) { return 3; }\n",
+        );
+        project.check().assert_clean();
+        project.edit("a.c", "return f()", "return g()").check().only(super::RULE.name);
+    }
+}

@@ -194,3 +194,27 @@ fn unbuilt(site: &Site, object: &Object, like: Option<StepId>, group: &[&Undefin
     finding.remedies = add_source(site, object.source, like, group);
     finding
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_source_that_nothing_compiles_joins_the_list() {
+        let fixed = Project::new(super::RULE.wrong).fixed();
+        assert!(fixed.file("Makefile").contains("OBJS = main.o checkpoint.o"), "{}", fixed.file("Makefile"));
+    }
+
+    #[test]
+    fn an_object_within_an_archive_is_asked_for_as_that_archive() {
+        let project = Project::new(super::RULE.wrong).with("--- Makefile\nall: libio.a wave\nlibio.a: checkpoint.o\n\tar rcs $@ $^\nwave: main.o\n\tcc -o $@ $^\n");
+        assert!(project.check().only(super::RULE.name).message.contains("libio.a"));
+        assert!(project.fixed().file("Makefile").contains("main.o libio.a"));
+    }
+
+    #[test]
+    fn another_program_is_no_candidate() {
+        let project = Project::new(super::RULE.wrong).edit("checkpoint.c", "void write", "int main(void) {}\nvoid write");
+        project.check().only("link/undefined-symbol");
+    }
+}

@@ -182,3 +182,48 @@ fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
     }
     finding
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    const WAVE: &str = "--- wave.c
+#include <math.h>
+double wave(double x) { return sin(x) + exp(x); }
+--- main.c
+double wave(double x);
+int main(int argc, char **argv) { return wave(argc) > 0; }
+";
+
+    fn built_by(script: &str) -> Project {
+        Project::new(WAVE).with(&format!("--- build.sh\n{script}\n"))
+    }
+
+    #[test]
+    fn one_library_is_one_finding() {
+        let seen = built_by("gcc main.c wave.c -o app").check().only(super::RULE.name);
+        assert!(seen.message.contains("`sin` and `exp`") && seen.message.contains("-lm"), "{seen:?}");
+        assert_eq!((seen.marked.as_str(), seen.severity.as_str()), ("sin", "error"));
+    }
+
+    #[test]
+    fn a_shared_library_fails_only_in_a_program_and_is_repaired_itself() {
+        let library = "gcc -shared -fPIC wave.c -o libwave.so";
+        built_by(library).check().assert_clean();
+        let fixed = built_by(&format!("{library}\ngcc main.c -o app -L. -lwave")).fixed();
+        assert!(fixed.file("build.sh").lines().any(|line| line.contains("-shared") && line.contains("-lm")));
+    }
+
+    #[test]
+    fn an_unknown_word_may_be_the_library() {
+        let checked = built_by("gcc main.c wave.c -o app $(./conf --libs)").check();
+        assert_eq!(checked.assert_silent().links_complete, 0);
+    }
+
+    #[test]
+    fn a_library_of_another_name_is_not_the_cuda_runtime() {
+        let project = Project::new("--- build.sh\nnvcc -c a.cu\ng++ a.o -o app -L/site/lib -lmesh\n--- a.cu\nint main() {}\n");
+        let seen = project.check().only(super::RULE.name);
+        assert!(seen.severity == "warning" && seen.message.contains("-lcudart"), "{seen:?}");
+    }
+}

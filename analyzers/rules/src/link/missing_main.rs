@@ -78,3 +78,20 @@ pub(super) fn check_foreign_main(site: &Site, findings: &mut Vec<Finding>) {
         findings.push(finding);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_forgotten_c_is_one_finding() {
+        let project = Project::new("--- build.sh\ngcc a.c -o a.o\n--- a.c\nint g(void);\nint f(void) { return g(); }\n");
+        assert!(project.check().only(super::RULE.name).message.contains("nothing in it defines `main`"));
+    }
+
+    #[test]
+    fn a_c_main_under_ifort_needs_its_flag() {
+        let project = Project::new("--- build.sh\nicx -c a.c\nifort a.o -o app\n--- a.c\nint main(void) {}\n");
+        assert!(project.fixed().file("build.sh").contains("-nofor-main"));
+    }
+}

@@ -57,3 +57,17 @@ pub(super) fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) ->
     let request = Request::Enable { step, feature: Feature::OpenMp };
     Some(finding.remedy(Remedy::safe(format!("Link {output} with OpenMP"), vec![request])))
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn openmp_is_asked_for_by_its_flag() {
+        let project = Project::new(
+            "--- build.sh\ngcc -fopenmp -c a.c\ngcc a.o -o app\n--- a.c\nint main(void) {\n#pragma omp parallel\n{}\n}\n",
+        );
+        project.check().only(super::RULE.name);
+        assert_eq!(project.fixed().file("build.sh").matches("-fopenmp").count(), 2);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod chain;
 mod duplicate;
+mod indirect;
 mod language_not_enabled;
 mod left_out;
 mod missing_library;
@@ -22,7 +23,8 @@ pub const RULES: &[&Rule] = &[
     &missing_runtime::RULE,
     &order::RULE,
     &not_found::RULE,
-    &left_out::RULE,
+    &indirect::RULE,
+&left_out::RULE,
     &language_not_enabled::RULE,
     &missing_main::RULE,
     &undefined::RULE,
@@ -34,7 +36,8 @@ pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Fin
     let (Some(link), Some(outcome)) = (context.plan.step(step).link(), context.linker.host(step)) else { return };
     let site = chain::Site { context, step, link, outcome };
     not_found::check(&site, findings);
-    chain::explain_undefined(&site, findings);
+    indirect::check(&site, findings);
+chain::explain_undefined(&site, findings);
     missing_main::check_foreign_main(&site, findings);
     duplicate::check(&site, findings);
     pic::check(&site, findings);

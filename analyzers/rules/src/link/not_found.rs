@@ -156,3 +156,20 @@ fn meant(site: &Site, name: Name) -> Vec<Name> {
     });
     scored.min().map(|(.., other)| other).into_iter().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn libraries_of_one_unsearched_folder_are_one_finding() {
+        let project = Project::new("--- build.sh\nnvcc -c a.cu\ng++ a.o -o app -lcublas -lcudart\n--- a.cu\nint main() {}\n");
+        assert!(project.check().only(super::RULE.name).message.contains("-lcublas and -lcudart"));
+        assert!(project.fixed().file("build.sh").contains("-L/usr/local/cuda/lib64"));
+    }
+
+    #[test]
+    fn the_projects_own_library_gets_its_folder() {
+        assert!(Project::new(super::RULE.wrong).fixed().file("Makefile").contains("-Llib"));
+    }
+}

@@ -106,3 +106,53 @@ fn enclose(site: &Site, first: WordIndex, last: WordIndex) -> Option<Remedy> {
     let start = Request::InsertBefore { step, word: first, words: vec!["-Wl,--start-group".into()] };
     Some(Remedy::safe("Put the archives in a group", vec![start, end]))
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    /// `main` calls into liba.a, which calls libb.a, which calls another member of liba.a.
+    fn archives(link: &str) -> Project {
+        Project::new(&format!(
+            "--- build.sh
+gcc -c main.c first.c second.c third.c
+ar rcs liba.a first.o third.o
+ar rcs libb.a second.o
+{link}
+--- main.c
+int first(void);
+int main(void) {{ return first(); }}
+--- first.c
+int second(void);
+int first(void) {{ return second(); }}
+--- second.c
+int third(void);
+int second(void) {{ return third(); }}
+--- third.c
+int third(void) {{ return 3; }}
+"
+        ))
+    }
+
+    #[test]
+    fn a_cycle_is_named_and_gets_its_archive_again() {
+        let project = archives("gcc main.o -o app -L. -la -lb");
+        assert!(project.check().only(super::RULE.name).message.contains("-la and -lb need each other"));
+        assert!(project.fixed().file("build.sh").contains("-la -lb -la"));
+    }
+
+    #[test]
+    fn groups_nvcc_and_lld_go_back() {
+        for link in ["gcc main.o -Wl,--start-group -la -lb -Wl,--end-group", "nvcc -lb -la main.o", "gcc -fuse-ld=lld -lb -la main.o"] {
+            archives(&format!("{link} -L. -o app")).check().assert_clean();
+        }
+    }
+
+    #[test]
+    fn a_shared_library_is_dropped_only_under_as_needed() {
+        let project = Project::new(super::RULE.wrong);
+        assert!(project.fixed().file("Makefile").contains("wave.c -lm") || project.fixed().file("Makefile").contains("wave -lm"));
+        project.clone().edit("Makefile", "-lm", "-Wl,--no-as-needed -lm").check().assert_clean();
+        project.edit("Makefile", "-lm", "-fuse-ld=gold -lm").check().assert_clean();
+    }
+}

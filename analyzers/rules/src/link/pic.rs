@@ -1,4 +1,4 @@
-use forelink_linker::{Found, Loaded, Unit};
+use forelink_linker::{Found, Loaded, Unit, is_relocatable};
 use forelink_model::{Action, Feature, Finding, Name, Remedy, Request, Rule, Severity, Span, StepId, Vendor};
 
 use super::chain::Site;
@@ -29,6 +29,9 @@ liblog.so: log.c
 /// Linker options under which a library's references to its own symbols need no relocation.
 const BINDING_LOCALLY: [&str; 3] = ["-Bsymbolic", "-version-script", "-exclude-libs"];
 
+/// The global data by which relocatable device code and its device link find each other.
+const FATBIN: &str = "__fatbinwrap";
+
 struct Misfit {
     step: StepId,
     name: Name,
@@ -54,12 +57,13 @@ fn misfit(site: &Site, unit: &Unit) -> Option<Misfit> {
     let (&Unit::Object(step) | &Unit::DeviceLink(step)) = unit else { return None };
     match &context.plan.step(step).action {
         Action::Compile(compile) if !(compile.config.pic || compile.config.lto || compile.config.has_unknown_flags) => {
-            let (name, span) = context.objects.get(step)?.needs_pic?;
+            let fatbin = is_relocatable(compile).then(|| (FATBIN.into(), context.command_span(step)));
+let (name, span) = context.objects.get(step)?.needs_pic.or(fatbin)?;
             Some(Misfit { step, name, span, is_verified: matches!(compile.config.vendor, Vendor::Gnu | Vendor::Nvcc) })
         }
         Action::DeviceLink(link) if !link.pic && !context.linker.device(step)?.registered.is_empty() => {
             let is_verified = !context.has_unknown_inputs(step);
-            Some(Misfit { step, name: "__fatbinwrap".into(), span: context.command_span(step), is_verified })
+            Some(Misfit { step, name: FATBIN.into(), span: context.command_span(step), is_verified })
         }
         _ => None,
     }
@@ -85,4 +89,23 @@ fn finding(site: &Site, group: &[Misfit]) -> Finding {
         finding = finding.note(format!("so is {}", listed(others.iter().map(|misfit| context.title(misfit.step)))));
     }
     finding
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn static_data_needs_no_pic() {
+        Project::new(super::RULE.wrong).edit("log.c", "int log_level", "static int log_level").check().assert_clean();
+    }
+
+    #[test]
+    fn the_output_of_a_device_link_needs_it_too() {
+        let project = Project::new(
+            "--- build.sh\nnvcc -Xcompiler -fPIC -dc a.cu\nnvcc -dlink a.o -o d.o\ng++ -shared a.o d.o -o liba.so\n--- a.cu\n__global__ void k() {}\n",
+        );
+        assert_eq!(project.check().only(super::RULE.name).line, 2);
+        assert_eq!(project.fixed().file("build.sh").matches("-fPIC").count(), 2);
+    }
 }

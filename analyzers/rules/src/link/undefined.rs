@@ -143,3 +143,30 @@ fn rename(site: &Site, group: &[&Undefined], name: Name) -> Option<Remedy> {
     let edits = spans.into_iter().map(|span| Request::Edit(Edit::replace(span, name.as_str())));
     Some(Remedy::risky(format!("Use `{name}`"), edits.collect()))
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_slip_gets_the_nearest_name() {
+        let project = Project::new(super::RULE.wrong);
+        assert!(project.check().only(super::RULE.name).message.ends_with("did you mean `count_cells`?"));
+        assert_eq!(project.fixed().file("main.c").matches("count_cells").count(), 2);
+    }
+
+    #[test]
+    fn other_parameters_are_another_cxx_symbol() {
+        let project = Project::new("--- build.sh\ng++ a.cpp b.cpp\n--- a.cpp\nvoid f(int);\nint main() { f(1); }\n--- b.cpp\nvoid f(long) {}\n");
+        assert!(project.check().only(super::RULE.name).message.contains("asks for `f(int)`, and b.cpp defines `f(long)`"));
+    }
+
+    #[test]
+    fn only_dropped_code_may_refer_to_nothing() {
+        let source = "--- a.c\nvoid gone(void);\nvoid unused(void) { gone(); }\nint main(void) {}\n";
+        let project = Project::new(source).with("--- build.sh\ngcc -ffunction-sections -Wl,--gc-sections a.c\n");
+        project.check().assert_clean();
+        project.clone().edit("a.c", "{}", "{ unused(); }").check().only(super::RULE.name);
+        project.edit("build.sh", "-Wl,--gc-sections", "").check().only(super::RULE.name);
+    }
+}

@@ -1,0 +1,154 @@
+//! What the seeded link tests share: generated builds, run for real with a cache of objects, and checked
+//! by one run of forelink.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use fastrand::Rng;
+use forelink_tests::report::Diagnostic;
+use forelink_tests::{Outcome, Report, Scratch};
+
+/// Stands before the real compilers on PATH, and compiles each text with each set of flags only once.
+const CACHING_COMPILER: &str = r#"#!/bin/bash
+PATH=${PATH#*:}
+case " $* " in *" -c "* | *" -dc "*) ;; *) exec "${0##*/}" "$@" ;; esac
+for word; do
+  [[ $previous == -o ]] && object=$word
+  [[ $word == *.c || $word == *.cpp || $word == *.cu || $word == *.f90 ]] && source=$word
+  previous=$word
+done
+key=${0%/*}/$(sha1sum <<< "$0 $* $(< "$source")")
+key=${key%% *}
+[[ -e $key.log ]] || { "${0##*/}" "$@" > "$key.log" 2>&1 && cp "$object" "$key.o"; }
+[[ -e $key.o ]] || { cat "$key.log"; exit 1; }
+cp "$key.o" "$object"
+"#;
+
+pub fn chance(rng: &mut Rng, percent: u8) -> bool {
+    rng.u8(..100) < percent
+}
+
+/// One generated project.
+#[derive(Default)]
+pub struct Sample {
+    pub sources: BTreeMap<String, String>,
+    /// Each output with its inputs and its command, in order.
+    rules: Vec<(String, Vec<String>, String)>,
+    pub as_makefile: bool,
+}
+
+impl Sample {
+    /// Compiles a source, and returns its object.
+    pub fn compile(&mut self, compiler: &str, source: &str, text: &str) -> String {
+        let object = format!("{}.o", source.split('.').next().unwrap());
+        self.sources.insert(source.to_owned(), text.to_owned());
+        self.step(&object, &[source.to_owned()], format!("{compiler} {source} -o {object}"));
+        object
+    }
+
+    pub fn step(&mut self, output: &str, inputs: &[String], command: String) {
+        self.rules.push((output.to_owned(), inputs.to_vec(), command));
+    }
+
+    fn build_file(&self) -> (&'static str, String) {
+        if !self.as_makefile {
+            let lines = self.rules.iter().map(|(.., command)| format!("{command}\n"));
+            return ("build.sh", format!("#!/bin/sh\nset -e\n{}", lines.collect::<String>()));
+        }
+        let mut text = String::new();
+        for (output, inputs, command) in self.rules.iter().rev() {
+            writeln!(text, "{output}: {}\n\t{command}\n", inputs.join(" ")).unwrap();
+        }
+        ("Makefile", text)
+    }
+}
+
+/// A sample that has been built for real.
+pub struct Built {
+    pub folder: String,
+    build_file: &'static str,
+    pub outcome: Outcome,
+}
+
+pub struct Bench {
+    /// Holds only what a user would have, since this is where forelink looks.
+    pub projects: Scratch,
+    builds: Scratch,
+    pub samples: Vec<Built>,
+}
+
+impl Bench {
+    /// Draws samples until there are `count`, of which at least a third build and a third fail.
+    pub fn fill(count: usize, mut draw: impl FnMut() -> Sample) -> Self {
+        let mut bench = Self { projects: Scratch::default(), builds: Scratch::default(), samples: Vec::new() };
+        bench.builds.write("cache/gcc", CACHING_COMPILER);
+        bench.builds.must("cd cache && chmod +x gcc && for name in g++ gfortran nvcc; do ln gcc $name; done");
+        bench.builds.set_env("PATH", &format!("{}/cache:$PATH", bench.builds.path().display()));
+        for attempt in 0..count * 5 {
+            if bench.samples.len() < count {
+                bench.try_sample(format!("s{attempt:04}"), &draw(), count - count.div_ceil(3));
+            }
+        }
+        assert_eq!(bench.samples.len(), count, "the generator makes too few samples of one outcome");
+        bench
+    }
+
+    fn try_sample(&mut self, folder: String, sample: &Sample, most_alike: usize) {
+        let (build_file, text) = sample.build_file();
+        let files = sample.sources.iter().map(|(name, text)| (name.as_str(), text)).chain([(build_file, &text)]);
+        files.for_each(|(name, text)| self.projects.write(&format!("{folder}/{name}"), text));
+        let outcome = self.build(&folder, build_file);
+        if self.samples.iter().filter(|it| it.outcome.succeeded() == outcome.succeeded()).count() < most_alike {
+            self.samples.push(Built { folder, build_file, outcome });
+        } else {
+            std::fs::remove_dir_all(self.projects.path().join(folder)).unwrap();
+        }
+    }
+
+    fn build(&self, folder: &str, build_file: &str) -> Outcome {
+        let command = if build_file == "Makefile" { "make -s" } else { "sh build.sh" };
+        let project = self.projects.path().join(folder);
+        self.builds.shell(&format!("rm -rf work && cp -R '{}' work && cd work && {command}", project.display()))
+    }
+
+    /// Builds a sample as it now stands.
+    pub fn rebuild(&self, sample: &Built) -> Outcome {
+        self.build(&sample.folder, sample.build_file)
+    }
+
+    /// A description of each sample on which forelink and the toolchain disagree. A gap is a disagreement.
+    pub fn disagreements(&self, report: &Report) -> Vec<String> {
+        let disagreeing = self.samples.iter().filter(|sample| {
+            let about_build: Vec<_> = sample.faults(report).into_iter().filter(|it| it.breaks == "build").collect();
+            let has_gap = report.gaps.iter().any(|gap| gap.file.starts_with(&sample.folder));
+            let is_predicted = about_build.iter().any(|it| it.severity == "error");
+            has_gap || if sample.outcome.succeeded() { !about_build.is_empty() } else { !is_predicted }
+        });
+        disagreeing.map(|sample| self.describe(sample, &sample.outcome, report)).collect()
+    }
+
+    pub fn describe(&self, sample: &Built, outcome: &Outcome, report: &Report) -> String {
+        let said: Vec<_> = sample.faults(report).iter().map(|it| format!("{}: {}", it.severity, it.message)).collect();
+        let gaps: Vec<_> = report.gaps.iter().filter(|gap| gap.file.starts_with(&sample.folder)).collect();
+        let files = self.projects.must(&format!("cd {} && tail -n +1 *", sample.folder));
+        let log: Vec<_> = outcome.log().lines().take(6).map(str::to_owned).collect();
+        format!("##### {}\n{files}\nbuilds: {}\n{}\nforelink: {said:#?} {gaps:?}", sample.folder, outcome.succeeded(), log.join("\n"))
+    }
+
+    /// Prints the tally, and fails on any disagreement.
+    #[track_caller]
+    pub fn assert_agreement(&self, report: &Report) {
+        let disagreements = self.disagreements(report);
+        let (count, building) = (self.samples.len(), self.samples.iter().filter(|it| it.outcome.succeeded()).count());
+        println!("agreed on {} of {count}; {building} build and {} fail", count - disagreements.len(), count - building);
+        assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
+        assert!(report.summary.links_checked >= count && report.is_complete(), "{:?}", report.summary);
+    }
+}
+
+impl Built {
+    /// The errors and warnings about this sample.
+    pub fn faults<'a>(&self, report: &'a Report) -> Vec<&'a Diagnostic> {
+        report.faults().into_iter().filter(|diagnostic| diagnostic.file.starts_with(&self.folder)).collect()
+    }
+}
