@@ -34,7 +34,8 @@ impl ArchiveIndex {
                 });
             }
         }
-        let is_doubtful = |&step: &StepId| linker.objects.get(step).is_some_and(|it| !it.blind_spots.is_empty());
+        let is_doubtful =
+            |&step: &StepId| linker.objects.get(step).is_some_and(|it| !it.blind_spots.is_empty());
         index.doubtful = index.units().filter_map(Unit::object).filter(is_doubtful).collect();
         index
     }
@@ -48,13 +49,18 @@ impl ArchiveIndex {
                     self.unknown.extend_from_slice(&linker.archive(*inner).unknown);
                     self.members.push(linker.units(found).into());
                 }
-                Found::Object(inner) if seen.insert(*inner) => self.members.push(smallvec![Unit::Object(*inner)]),
+                Found::Object(inner) if seen.insert(*inner) => {
+                    self.members.push(smallvec![Unit::Object(*inner)])
+                }
                 Found::DeviceLink(inner) if seen.insert(*inner) => {
                     self.members.push(smallvec![Unit::DeviceLink(*inner)]);
                 }
-                Found::Library(library) if matches!(library.kind, LibraryKind::Object | LibraryKind::Archive) => {
+                Found::Library(library)
+                    if matches!(library.kind, LibraryKind::Object | LibraryKind::Archive) =>
+                {
                     let members = 0..library.member_count();
-                    self.members.extend(members.map(|member| smallvec![Unit::Member(library.clone(), member)]));
+                    self.members
+                        .extend(members.map(|member| smallvec![Unit::Member(library.clone(), member)]));
                 }
                 Found::Unknown(gap) => self.unknown.push(gap.clone()),
                 _ => {}

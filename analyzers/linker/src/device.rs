@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, Certainty, DeviceDefinition, DeviceFlags, DeviceNeed, DeviceNeedKind, Driver, GpuCode, GpuTarget,
-    Input, InputName, Mangling, Name, StepId, Symbol, Vendor,
+    Binding, Certainty, DeviceDefinition, DeviceFlags, DeviceNeed, DeviceNeedKind, Driver, GpuCode,
+    GpuTarget, Input, InputName, Mangling, Name, StepId, Symbol, Vendor,
 };
 use forelink_toolchain::{Library, LibraryKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -67,7 +67,9 @@ pub struct DeviceClash {
 pub fn serves(targets: &[GpuTarget], architecture: u16) -> bool {
     targets.is_empty()
         || targets.iter().any(|target| {
-            target.architecture.is_none_or(|own| own <= architecture && (target.code != GpuCode::Sass || own / 10 == architecture / 10))
+            target.architecture.is_none_or(|own| {
+                own <= architecture && (target.code != GpuCode::Sass || own / 10 == architecture / 10)
+            })
         })
 }
 
@@ -102,9 +104,12 @@ pub fn is_seen_by_nvlink(input: &Input) -> bool {
 fn visible_units(linker: &Linker, step: StepId, libraries: &mut Vec<Arc<Library>>) -> Vec<Unit> {
     let mut units = Vec::new();
     let inputs = linker.plan.step(step).inputs().iter().zip(linker.inputs(step));
-    for (_, found) in inputs.filter(|(input, found)| is_seen_by_nvlink(input) && !matches!(found, Found::Merged(_))) {
+    for (_, found) in
+        inputs.filter(|(input, found)| is_seen_by_nvlink(input) && !matches!(found, Found::Merged(_)))
+    {
         units.extend(linker.units(found));
-        let prebuilt = found.library().filter(|it| matches!(it.kind, LibraryKind::Archive | LibraryKind::Object));
+        let prebuilt =
+            found.library().filter(|it| matches!(it.kind, LibraryKind::Archive | LibraryKind::Object));
         libraries.extend(prebuilt.cloned());
     }
     for unit in &units {
@@ -119,7 +124,10 @@ fn visible_units(linker: &Linker, step: StepId, libraries: &mut Vec<Arc<Library>
 
 impl DeviceOutcome {
     fn take(&mut self, linker: &Linker, step: StepId, driver: &Driver, flags: &DeviceFlags) {
-        let (Some(compile), Some(object)) = (linker.plan.step(step).compile(), linker.objects.get(step)) else { return };
+        let (Some(compile), Some(object)) = (linker.plan.step(step).compile(), linker.objects.get(step))
+        else {
+            return;
+        };
         if is_hpc_relocatable(compile, object) {
             let list = if driver.vendor == Vendor::NvHpc { &mut self.objects } else { &mut self.foreign };
             list.push(step);
@@ -127,10 +135,11 @@ impl DeviceOutcome {
             self.objects.push(step);
             self.registered.push(step);
             // Beside machine code, PTX is not linked.
-let has_sass = flags.targets.iter().any(|target| target.code == GpuCode::Sass);
-let linked = flags.targets.iter().filter(|target| target.code == GpuCode::Sass || !has_sass);
+            let has_sass = flags.targets.iter().any(|target| target.code == GpuCode::Sass);
+            let linked = flags.targets.iter().filter(|target| target.code == GpuCode::Sass || !has_sass);
             let mut architectures = linked.filter_map(|target| target.architecture);
-            self.skipped.extend(architectures.find(|&it| !serves(&compile.device.targets, it)).map(|it| (step, it)));
+            self.skipped
+                .extend(architectures.find(|&it| !serves(&compile.device.targets, it)).map(|it| (step, it)));
         }
     }
 
@@ -149,11 +158,15 @@ struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     fn index(&mut self, outcome: &mut DeviceOutcome) {
-        let is_strong = |definition: &DeviceDefinition| matches!(definition.binding, Binding::Strong | Binding::Tentative);
+        let is_strong = |definition: &DeviceDefinition| {
+            matches!(definition.binding, Binding::Strong | Binding::Tentative)
+        };
         for position in 0..outcome.objects.len() {
             let step = outcome.objects[position];
-            let definitions = self.linker.objects.get(step).into_iter().flat_map(|object| &object.device.definitions);
-            for (index, definition) in definitions.enumerate().filter(|(_, it)| it.binding != Binding::Local) {
+            let definitions =
+                self.linker.objects.get(step).into_iter().flat_map(|object| &object.device.definitions);
+            for (index, definition) in definitions.enumerate().filter(|(_, it)| it.binding != Binding::Local)
+            {
                 let named = self.definitions.entry(definition.symbol.name).or_default();
                 let same = named.iter().find(|(other, _, known)| {
                     let is_same = known.symbol == definition.symbol
@@ -163,7 +176,9 @@ impl<'a> Resolver<'a> {
                 if let Some(&(other, other_index, _)) = same
                     && outcome.skipped_for(step).or(outcome.skipped_for(other)).is_none()
                 {
-                    outcome.clashes.push(DeviceClash { first: (other, other_index), second: (step, index as u32) });
+                    outcome
+                        .clashes
+                        .push(DeviceClash { first: (other, other_index), second: (step, index as u32) });
                 }
                 named.push((step, index as u32, definition));
             }
@@ -176,7 +191,9 @@ impl<'a> Resolver<'a> {
             for (index, need) in self.needs(step).iter().enumerate() {
                 let user = DeviceUser { step, need: index as u32 };
                 // The library is drawn in before dead code is dropped.
-                if uses_device_runtime(need.kind) && outcome.runtime.is_none_or(|(sure, _)| sure == Certainty::Maybe) {
+                if uses_device_runtime(need.kind)
+                    && outcome.runtime.is_none_or(|(sure, _)| sure == Certainty::Maybe)
+                {
                     outcome.runtime = Some((need.live.unwrap_or(Certainty::Maybe), user));
                 }
                 pending.extend(need.live.map(|certainty| (user, certainty, None)));
@@ -189,12 +206,15 @@ impl<'a> Resolver<'a> {
             self.reached.insert(user, (certainty, caller));
             let Some(need) = self.needs(user.step).get(user.need as usize) else { continue };
             if uses_device_runtime(need.kind) && certainty == Certainty::Certain {
-                outcome.runtime = outcome.runtime.filter(|(sure, _)| *sure == certainty).or(Some((certainty, user)));
+                outcome.runtime =
+                    outcome.runtime.filter(|(sure, _)| *sure == certainty).or(Some((certainty, user)));
             }
             let definers: Vec<_> = self.definers(need.symbol).collect();
             for &(step, definition, matching) in &definers {
                 let sure = if definers.len() == 1 { certainty } else { certainty.min(matching) };
-                pending.extend(definition.needs.iter().map(|&need| (DeviceUser { step, need }, sure, Some(user))));
+                pending.extend(
+                    definition.needs.iter().map(|&need| (DeviceUser { step, need }, sure, Some(user))),
+                );
             }
             if let Some(unresolved) = self.failure(outcome, user, need, &definers) {
                 outcome.unresolved.retain(|known| known.user != user);
@@ -211,17 +231,29 @@ impl<'a> Resolver<'a> {
         definers: &[(StepId, &DeviceDefinition, Certainty)],
     ) -> Option<Unresolved> {
         use DeviceNeedKind::{Address, Call, UnsizedArray, Variable};
-        if is_device_builtin(need.symbol) || !matches!(need.kind, Call | Address | Variable | UnsizedArray) || outcome.skipped_for(user.step).is_some() {
+        if is_device_builtin(need.symbol)
+            || !matches!(need.kind, Call | Address | Variable | UnsizedArray)
+            || outcome.skipped_for(user.step).is_some()
+        {
             return None;
         }
-        let skipped: Vec<_> = definers.iter().filter_map(|&(step, ..)| Some((step, outcome.skipped_for(step)?))).collect();
-        if skipped.len() < definers.len() || outcome.libraries.iter().any(|library| may_define_on_device(library, need.symbol)) {
+        let skipped: Vec<_> =
+            definers.iter().filter_map(|&(step, ..)| Some((step, outcome.skipped_for(step)?))).collect();
+        if skipped.len() < definers.len()
+            || outcome.libraries.iter().any(|library| may_define_on_device(library, need.symbol))
+        {
             return None;
         }
         let caller = |user: &DeviceUser| self.reached.get(user).and_then(|(_, caller)| *caller);
-        let mut callers: Callers = std::iter::successors(caller(&user), caller).take(self.reached.len()).collect();
+        let mut callers: Callers =
+            std::iter::successors(caller(&user), caller).take(self.reached.len()).collect();
         callers.reverse();
-        Some(Unresolved { user, callers, certainty: Certainty::Certain, skipped_definer: skipped.first().copied() })
+        Some(Unresolved {
+            user,
+            callers,
+            certainty: Certainty::Certain,
+            skipped_definer: skipped.first().copied(),
+        })
     }
 
     fn needs(&self, step: StepId) -> &'a [DeviceNeed] {
@@ -230,7 +262,9 @@ impl<'a> Resolver<'a> {
 
     fn definers(&self, symbol: Symbol) -> impl Iterator<Item = (StepId, &'a DeviceDefinition, Certainty)> {
         let named = self.definitions.get(&symbol.name).into_iter().flatten();
-        named.filter_map(move |&(step, _, definition)| Some((step, definition, definition.symbol.matches(symbol)?)))
+        named.filter_map(move |&(step, _, definition)| {
+            Some((step, definition, definition.symbol.matches(symbol)?))
+        })
     }
 }
 

@@ -33,8 +33,11 @@ impl Blindness {
     /// Whether an unread part of a source names `symbol`, and so may well define it.
     pub fn hides(&self, symbol: Symbol) -> bool {
         let name = symbol.name.to_lowercase();
-        let last = ["::", "_mod_"].iter().fold(name.as_str(), |name, mark| name.rsplit(mark).next().unwrap_or(name));
-        [name.as_str(), last, last.trim_start_matches('~'), last.trim_end_matches('_')].iter().any(|it| self.names.contains(it))
+        let last =
+            ["::", "_mod_"].iter().fold(name.as_str(), |name, mark| name.rsplit(mark).next().unwrap_or(name));
+        [name.as_str(), last, last.trim_start_matches('~'), last.trim_end_matches('_')]
+            .iter()
+            .any(|it| self.names.contains(it))
             || last.starts_with("operator") && self.names.contains("operator")
     }
 

@@ -20,7 +20,11 @@ pub enum Found {
     Shared(StepId),
     Library(Arc<Library>),
     /// ld stops here, since it does not search `folder`. The simulation goes on as if it did.
-    Elsewhere { library: Arc<Library>, folder: FilePath, absent_folder: Option<(FilePath, Option<WordIndex>)> },
+    Elsewhere {
+        library: Arc<Library>,
+        folder: FilePath,
+        absent_folder: Option<(FilePath, Option<WordIndex>)>,
+    },
     /// ld stops here, and what the library would have defined is unknown.
     NotFound,
     Unknown(Arc<Gap>),

@@ -20,26 +20,48 @@ fn span() -> Span {
 }
 
 fn driver() -> Driver {
-    Driver { name: "cc".into(), vendor: Vendor::Gnu, language: Language::C, version: None, mpi: None, cuda: None }
+    Driver {
+        name: "cc".into(),
+        vendor: Vendor::Gnu,
+        language: Language::C,
+        version: None,
+        mpi: None,
+        cuda: None,
+    }
 }
 
 fn inputs(steps: &[StepId]) -> Vec<Input> {
     let mode = InputMode { as_needed: true, ..InputMode::default() };
-    steps.iter().map(|&step| Input { named: InputName::Path(span().file), word: None, made_by: Some(step), mode }).collect()
+    steps
+        .iter()
+        .map(|&step| Input { named: InputName::Path(span().file), word: None, made_by: Some(step), mode })
+        .collect()
 }
 
 fn add_symbol(object: &mut Object, word: &str) {
     let written = Name::from(word.trim_matches(|c: char| !c.is_alphanumeric()));
     let (symbol, span) = (Symbol::plain(written), span());
     let certainty = if word.ends_with('?') { Certainty::Maybe } else { Certainty::Certain };
-    let entity = if word.starts_with(['=', '#']) { Entity::Data(Type::Unknown) } else { Entity::Procedure(None) };
+    let entity =
+        if word.starts_with(['=', '#']) { Entity::Data(Type::Unknown) } else { Entity::Procedure(None) };
     let binding = match word.chars().next() {
         Some('+' | '#') => Binding::Strong,
         Some('~') => Binding::Weak,
         Some('=') => Binding::Common,
         _ => {
             let (other_uses, within, weak) = (Box::default(), Box::default(), word.ends_with('!'));
-            let reference = Reference { symbol, written, span, other_uses, certainty, implicit: false, weak, within, entity, sites: None };
+            let reference = Reference {
+                symbol,
+                written,
+                span,
+                other_uses,
+                certainty,
+                implicit: false,
+                weak,
+                within,
+                entity,
+                sites: None,
+            };
             return object.references.push(reference);
         }
     };
@@ -49,9 +71,22 @@ fn add_symbol(object: &mut Object, word: &str) {
 impl Build {
     fn push(&mut self, action: Action, object: Option<Object>) -> StepId {
         let folder = FilePath::new("/p");
-        let command = Arc::new(Command { words: Vec::new(), folder, environment: Arc::default(), span: span(), doubt: None });
+        let command = Arc::new(Command {
+            words: Vec::new(),
+            folder,
+            environment: Arc::default(),
+            span: span(),
+            doubt: None,
+        });
         self.objects.push(object.map(Arc::new));
-        self.plan.push(Step { command, goal: None, configuration: None, output: None, action, faults: Vec::new() })
+        self.plan.push(Step {
+            command,
+            goal: None,
+            configuration: None,
+            output: None,
+            action,
+            faults: Vec::new(),
+        })
     }
 
     fn object(&mut self, symbols: &str) -> StepId {
@@ -59,7 +94,14 @@ impl Build {
         let mut object = Object::empty(source, Language::C);
         symbols.split(' ').for_each(|word| add_symbol(&mut object, word));
         let (config, device) = (Arc::new(SourceConfig::plain(Language::C)), DeviceFlags::default());
-        let compile = Compile { driver: driver(), source, source_word: 0, config, module_folder: source.parent(), device };
+        let compile = Compile {
+            driver: driver(),
+            source,
+            source_word: 0,
+            config,
+            module_folder: source.parent(),
+            device,
+        };
         self.push(Action::Compile(compile), Some(object))
     }
 
@@ -93,12 +135,17 @@ impl Build {
     fn faults(&mut self, steps: &[StepId]) -> Vec<String> {
         let program = self.link(steps, false);
         let objects = Objects::new(&self.plan, |step| self.objects[step.0 as usize].clone());
-        let toolchain = Toolchain::new(ToolchainOptions { no_probe: true, ..ToolchainOptions::default() }, &Environment::default());
+        let toolchain = Toolchain::new(
+            ToolchainOptions { no_probe: true, ..ToolchainOptions::default() },
+            &Environment::default(),
+        );
         let linker = Linker::new(&self.plan, &objects, &toolchain);
         let outcome = linker.host(program).unwrap();
         let mark = |certainty| if certainty == Certainty::Maybe { "?" } else { "" };
         let undefined = outcome.undefined.iter().map(|it| format!("{}{}", it.symbol, mark(it.certainty)));
-        undefined.chain(outcome.duplicates.iter().map(|it| format!("2{}{}", it.symbol, mark(it.certainty)))).collect()
+        undefined
+            .chain(outcome.duplicates.iter().map(|it| format!("2{}{}", it.symbol, mark(it.certainty))))
+            .collect()
     }
 }
 

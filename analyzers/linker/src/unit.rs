@@ -7,7 +7,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, Certainty, Compile, Definition, Entity, Language, Object, Objects, Reference, StepId, Symbol, Vendor,
+    Binding, Certainty, Compile, Definition, Entity, Language, Object, Objects, Reference, StepId, Symbol,
+    Vendor,
 };
 use forelink_toolchain::Library;
 
@@ -32,7 +33,10 @@ pub enum Unit {
 #[derive(Clone, Debug)]
 pub enum Supplier {
     /// An index into the definitions of a compile step's object.
-    Object { step: StepId, definition: u32 },
+    Object {
+        step: StepId,
+        definition: u32,
+    },
     Library(Arc<Library>),
     /// nvcc's bookkeeping, in the output of this compile or device link.
     Generated(StepId),
@@ -44,11 +48,17 @@ pub enum Supplier {
 #[derive(Clone, Debug)]
 pub enum Need {
     /// An index into the references of a compile step's object.
-    Reference { step: StepId, index: u32 },
+    Reference {
+        step: StepId,
+        index: u32,
+    },
     /// This relocatable object needs a device link.
     Registration(StepId),
     /// A device link took an object, which must then be in the host link too.
-    Fatbin { device_link: StepId, object: StepId },
+    Fatbin {
+        device_link: StepId,
+        object: StepId,
+    },
     /// This device link took code from libcudadevrt.
     DeviceRuntime(StepId),
     Member(Arc<Library>, u32),
@@ -89,7 +99,10 @@ pub(crate) struct Wanted {
 /// Whether nvcc compiles relocatable device code here.
 pub fn is_relocatable(compile: &Compile) -> bool {
     let config = &compile.config;
-    config.cuda.rdc && config.vendor == Vendor::Nvcc && config.language == Language::Cuda && !compile.device.device_only
+    config.cuda.rdc
+        && config.vendor == Vendor::Nvcc
+        && config.language == Language::Cuda
+        && !compile.device.device_only
 }
 
 /// Whether nvc, nvc++ or nvfortran puts relocatable device code into this object.
@@ -117,7 +130,9 @@ impl Unit {
         match self {
             &Self::Object(step) => {
                 let definitions = linker.objects.get(step).into_iter().flat_map(|object| &object.definitions);
-                for (index, definition) in definitions.enumerate().filter(|(_, it)| it.binding != Binding::Local) {
+                for (index, definition) in
+                    definitions.enumerate().filter(|(_, it)| it.binding != Binding::Local)
+                {
                     visit(Defined {
                         symbol: definition.symbol,
                         binding: definition.binding,
@@ -166,7 +181,10 @@ impl Unit {
             &Self::DeviceLink(step) => {
                 let Some(outcome) = linker.device(step) else { return };
                 for &object in &outcome.registered {
-                    visit(certain(bookkeeping(linker, FATBIN, object), Need::Fatbin { device_link: step, object }));
+                    visit(certain(
+                        bookkeeping(linker, FATBIN, object),
+                        Need::Fatbin { device_link: step, object },
+                    ));
                 }
                 if let Some((certainty, _)) = outcome.runtime {
                     let symbol = Symbol::plain(DEVICE_RUNTIME_FATBIN);

@@ -87,6 +87,10 @@ impl Context<'_> {
     pub fn trust(&self, step: StepId, words: impl IntoIterator<Item = WordIndex>) -> Severity {
         let command = &self.plan.step(step).command;
         let is_doubted = |word| command.words.get(word).is_some_and(|word: &Word| word.doubt.is_some());
-        if command.doubt.is_some() || words.into_iter().any(is_doubted) { Severity::Warning } else { Severity::Error }
+        if command.doubt.is_some() || words.into_iter().any(is_doubted) {
+            Severity::Warning
+        } else {
+            Severity::Error
+        }
     }
 }

@@ -12,12 +12,21 @@ const CALLERS: &[(&str, &str)] = &[
     ("__device__ float leaf(float);", "x[0] = leaf(x[0]);"),
     ("__device__ float relay(float);", "x[0] = relay(x[0]);"),
     ("struct Cell { __device__ float mass() const; float v; };", "Cell cell{x[0]}; x[1] = cell.mass();"),
-    ("namespace md { __device__ float force(float); }\ntemplate <class T> __device__ T twice(T v) { return 2 * md::force(v); }", "x[0] = twice(x[0]);"),
+    (
+        "namespace md { __device__ float force(float); }\ntemplate <class T> __device__ T twice(T v) { return 2 * md::force(v); }",
+        "x[0] = twice(x[0]);",
+    ),
     ("__device__ float leaf(float);", "auto apply = [](float v) { return leaf(v); }; x[0] = apply(x[0]);"),
     ("__device__ float leaf(float);\n__device__ float (*chosen)(float) = leaf;", "x[0] = chosen(x[0]);"),
     ("__device__ float leaf(float);\n__device__ float unreached(float v) { return leaf(v); }", "x[0] = 1;"),
-    ("__device__ float leaf(float);\ninline __device__ float unused(float v) { return leaf(v); }", "x[0] = 1;"),
-    ("__device__ float leaf(float);\n__host__ __device__ inline float either(float v) {\n#ifndef __CUDA_ARCH__\n  return v;\n#else\n  return leaf(v);\n#endif\n}", "x[0] = either(x[0]);"),
+    (
+        "__device__ float leaf(float);\ninline __device__ float unused(float v) { return leaf(v); }",
+        "x[0] = 1;",
+    ),
+    (
+        "__device__ float leaf(float);\n__host__ __device__ inline float either(float v) {\n#ifndef __CUDA_ARCH__\n  return v;\n#else\n  return leaf(v);\n#endif\n}",
+        "x[0] = either(x[0]);",
+    ),
     ("extern __constant__ float gravity;", "x[0] = gravity;"),
     ("__global__ void child(float *x) { x[0] = 1; }", "child<<<1, 1>>>(x);"),
 ];
@@ -39,7 +48,9 @@ fn draw(rng: &mut Rng) -> Sample {
     let mut sample = Sample::default();
     sample.as_makefile = rng.bool();
     let (head, body) = rng.choice(CALLERS).unwrap();
-    let main = format!("{head}\n__global__ void kernel(float *x) {{ {body} }}\nint main() {{ kernel<<<1, 1>>>(nullptr); }}\n");
+    let main = format!(
+        "{head}\n__global__ void kernel(float *x) {{ {body} }}\nint main() {{ kernel<<<1, 1>>>(nullptr); }}\n"
+    );
     let rdc_percent = rng.choice([0, 75, 100, 100]).unwrap();
     let mut objects = Vec::new();
     for (source, text) in [("main.cu", main.as_str()), ("middle.cu", MIDDLE), ("deep.cu", DEEP)] {
@@ -52,7 +63,11 @@ fn draw(rng: &mut Rng) -> Sample {
         sample.step("libparts.a", &members, format!("ar rcs libparts.a {}", members.join(" ")));
         objects.push("libparts.a".to_owned());
     }
-    if chance(rng, 40) { link_with_nvcc(rng, &mut sample, objects) } else { link_with_host_compiler(rng, &mut sample, objects) }
+    if chance(rng, 40) {
+        link_with_nvcc(rng, &mut sample, objects)
+    } else {
+        link_with_host_compiler(rng, &mut sample, objects)
+    }
     sample
 }
 
@@ -70,7 +85,11 @@ fn link_with_host_compiler(rng: &mut Rng, sample: &mut Sample, mut inputs: Vec<S
     }
     let driver = rng.choice(["g++", "gcc", "gfortran", "mpicxx"]).unwrap();
     let runtime = if chance(rng, 60) { "-lcudadevrt -lcudart" } else { "-lcudart" };
-    sample.step("program", &inputs, format!("{driver} {} -o program -L/usr/local/cuda/lib64 {runtime} -lstdc++", inputs.join(" ")));
+    sample.step(
+        "program",
+        &inputs,
+        format!("{driver} {} -o program -L/usr/local/cuda/lib64 {runtime} -lstdc++", inputs.join(" ")),
+    );
 }
 
 #[test]
@@ -85,7 +104,8 @@ fn device_links_end_as_predicted_and_repairs_build() {
     let faulty: Vec<_> = bench.samples.iter().filter(|sample| !sample.faults(&before).is_empty()).collect();
     let unrepaired = faulty.iter().filter_map(|sample| {
         let outcome = bench.rebuild(sample);
-        (!outcome.succeeded() || !sample.faults(&after).is_empty()).then(|| bench.describe(sample, &outcome, &after))
+        (!outcome.succeeded() || !sample.faults(&after).is_empty())
+            .then(|| bench.describe(sample, &outcome, &after))
     });
     let unrepaired: Vec<_> = unrepaired.collect();
     println!("repaired {} of {}", faulty.len() - unrepaired.len(), faulty.len());

@@ -80,7 +80,8 @@ pub struct Bench {
 impl Bench {
     /// Draws samples until there are `count`, of which at least a third build and a third fail.
     pub fn fill(count: usize, mut draw: impl FnMut() -> Sample) -> Self {
-        let mut bench = Self { projects: Scratch::default(), builds: Scratch::default(), samples: Vec::new() };
+        let mut bench =
+            Self { projects: Scratch::default(), builds: Scratch::default(), samples: Vec::new() };
         bench.builds.write("cache/gcc", CACHING_COMPILER);
         bench.builds.must("cd cache && chmod +x gcc && for name in g++ gfortran nvcc; do ln gcc $name; done");
         bench.builds.set_env("PATH", &format!("{}/cache:$PATH", bench.builds.path().display()));
@@ -95,10 +96,12 @@ impl Bench {
 
     fn try_sample(&mut self, folder: String, sample: &Sample, most_alike: usize) {
         let (build_file, text) = sample.build_file();
-        let files = sample.sources.iter().map(|(name, text)| (name.as_str(), text)).chain([(build_file, &text)]);
+        let files =
+            sample.sources.iter().map(|(name, text)| (name.as_str(), text)).chain([(build_file, &text)]);
         files.for_each(|(name, text)| self.projects.write(&format!("{folder}/{name}"), text));
         let outcome = self.build(&folder, build_file);
-        if self.samples.iter().filter(|it| it.outcome.succeeded() == outcome.succeeded()).count() < most_alike {
+        if self.samples.iter().filter(|it| it.outcome.succeeded() == outcome.succeeded()).count() < most_alike
+        {
             self.samples.push(Built { folder, build_file, outcome });
         } else {
             std::fs::remove_dir_all(self.projects.path().join(folder)).unwrap();
@@ -108,7 +111,8 @@ impl Bench {
     fn build(&self, folder: &str, build_file: &str) -> Outcome {
         let command = if build_file == "Makefile" { "make -s" } else { "sh build.sh" };
         let project = self.projects.path().join(folder);
-        self.builds.shell(&format!("rm -rf work && cp -R '{}' work && cd work && {command}", project.display()))
+        self.builds
+            .shell(&format!("rm -rf work && cp -R '{}' work && cd work && {command}", project.display()))
     }
 
     /// Builds a sample as it now stands.
@@ -119,7 +123,8 @@ impl Bench {
     /// A description of each sample on which forelink and the toolchain disagree. A gap is a disagreement.
     pub fn disagreements(&self, report: &Report) -> Vec<String> {
         let disagreeing = self.samples.iter().filter(|sample| {
-            let about_build: Vec<_> = sample.faults(report).into_iter().filter(|it| it.breaks == "build").collect();
+            let about_build: Vec<_> =
+                sample.faults(report).into_iter().filter(|it| it.breaks == "build").collect();
             let has_gap = report.gaps.iter().any(|gap| gap.file.starts_with(&sample.folder));
             let is_predicted = about_build.iter().any(|it| it.severity == "error");
             has_gap || if sample.outcome.succeeded() { !about_build.is_empty() } else { !is_predicted }
@@ -128,19 +133,30 @@ impl Bench {
     }
 
     pub fn describe(&self, sample: &Built, outcome: &Outcome, report: &Report) -> String {
-        let said: Vec<_> = sample.faults(report).iter().map(|it| format!("{}: {}", it.severity, it.message)).collect();
+        let said: Vec<_> =
+            sample.faults(report).iter().map(|it| format!("{}: {}", it.severity, it.message)).collect();
         let gaps: Vec<_> = report.gaps.iter().filter(|gap| gap.file.starts_with(&sample.folder)).collect();
         let files = self.projects.must(&format!("cd {} && tail -n +1 *", sample.folder));
         let log: Vec<_> = outcome.log().lines().take(6).map(str::to_owned).collect();
-        format!("##### {}\n{files}\nbuilds: {}\n{}\nforelink: {said:#?} {gaps:?}", sample.folder, outcome.succeeded(), log.join("\n"))
+        format!(
+            "##### {}\n{files}\nbuilds: {}\n{}\nforelink: {said:#?} {gaps:?}",
+            sample.folder,
+            outcome.succeeded(),
+            log.join("\n")
+        )
     }
 
     /// Prints the tally, and fails on any disagreement.
     #[track_caller]
     pub fn assert_agreement(&self, report: &Report) {
         let disagreements = self.disagreements(report);
-        let (count, building) = (self.samples.len(), self.samples.iter().filter(|it| it.outcome.succeeded()).count());
-        println!("agreed on {} of {count}; {building} build and {} fail", count - disagreements.len(), count - building);
+        let (count, building) =
+            (self.samples.len(), self.samples.iter().filter(|it| it.outcome.succeeded()).count());
+        println!(
+            "agreed on {} of {count}; {building} build and {} fail",
+            count - disagreements.len(),
+            count - building
+        );
         assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
         assert!(report.summary.links_checked >= count && report.is_complete(), "{:?}", report.summary);
     }

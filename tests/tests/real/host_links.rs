@@ -28,7 +28,9 @@ enum Holder {
 }
 
 fn module(rng: &mut Rng, number: usize) -> Module {
-    let calls: Vec<_> = (1..MODULES).filter(|&other| other != number && chance(rng, if other > number { 30 } else { 6 })).collect();
+    let calls: Vec<_> = (1..MODULES)
+        .filter(|&other| other != number && chance(rng, if other > number { 30 } else { 6 }))
+        .collect();
     let sum: String = calls.iter().map(|other| format!(" + f{other}(n - 1)")).collect();
     match rng.u8(..10) {
         0 if number > 0 => fortran_module(rng, number, calls, &sum),
@@ -38,8 +40,15 @@ fn module(rng: &mut Rng, number: usize) -> Module {
 }
 
 fn fortran_module(rng: &mut Rng, number: usize, calls: Vec<usize>, sum: &str) -> Module {
-    let header = |number| format!("function f{number}(n) bind(c)\n  use iso_c_binding\n  integer(c_int), value :: n\n  integer(c_int) :: f{number}\n");
-    let interfaces: String = calls.iter().map(|&other| format!("interface\n{}end function\nend interface\n", header(other))).collect();
+    let header = |number| {
+        format!(
+            "function f{number}(n) bind(c)\n  use iso_c_binding\n  integer(c_int), value :: n\n  integer(c_int) :: f{number}\n"
+        )
+    };
+    let interfaces: String = calls
+        .iter()
+        .map(|&other| format!("interface\n{}end function\nend interface\n", header(other)))
+        .collect();
     let (statement, library) = if rng.bool() { ("print *, n", Some("-lgfortran")) } else { ("", None) };
     let text = format!("{}{interfaces}  {statement}\n  f{number} = n{sum}\nend function\n", header(number));
     Module { suffix: "f90", text, calls, library }
@@ -54,8 +63,16 @@ fn c_module(rng: &mut Rng, number: usize, mut calls: Vec<usize>, sum: &str, suff
         4 | 5 => ("int counter;".to_owned(), "counter".to_owned(), None),
         6 => ("int counter = 1;".to_owned(), "counter".to_owned(), None),
         7 => (format!("{linkage}int hook(void) {{ return {number}; }}"), "0".to_owned(), None),
-        8 => (format!("{linkage}__attribute__((weak)) int hook(void) {{ return 0; }}"), "hook()".to_owned(), None),
-        9 => (format!("{linkage}int hook(void) __attribute__((weak));"), "(hook ? hook() : 0)".to_owned(), None),
+        8 => (
+            format!("{linkage}__attribute__((weak)) int hook(void) {{ return 0; }}"),
+            "hook()".to_owned(),
+            None,
+        ),
+        9 => (
+            format!("{linkage}int hook(void) __attribute__((weak));"),
+            "(hook ? hook() : 0)".to_owned(),
+            None,
+        ),
         10 if other != number => {
             calls.push(other);
             (format!("int unused{number}(int n) {{ return f{other}(n); }}"), "0".to_owned(), None)
@@ -64,8 +81,17 @@ fn c_module(rng: &mut Rng, number: usize, mut calls: Vec<usize>, sum: &str, suff
         _ => (String::new(), "0".to_owned(), None),
     };
     let declarations: String = calls.iter().map(|other| format!("{linkage}int f{other}(int n);\n")).collect();
-    let name = if number == 0 { "int main(int n, char **words)".to_owned() } else { format!("{linkage}int f{number}(int n)") };
-    Module { suffix, text: format!("{declarations}{head}\n{name} {{ return {term}{sum}; }}\n"), calls, library }
+    let name = if number == 0 {
+        "int main(int n, char **words)".to_owned()
+    } else {
+        format!("{linkage}int f{number}(int n)")
+    };
+    Module {
+        suffix,
+        text: format!("{declarations}{head}\n{name} {{ return {term}{sum}; }}\n"),
+        calls,
+        library,
+    }
 }
 
 /// What `main` needs, with now and then one module too few or too many.
@@ -80,7 +106,14 @@ fn choose<'a>(rng: &mut Rng, pool: &'a [Vec<Module>]) -> Vec<(usize, &'a Module)
 }
 
 /// Makes a library of some objects, and returns how a link names it.
-fn library(rng: &mut Rng, sample: &mut Sample, holder: Holder, name: usize, objects: &[String], later: &[String]) -> String {
+fn library(
+    rng: &mut Rng,
+    sample: &mut Sample,
+    holder: Holder,
+    name: usize,
+    objects: &[String],
+    later: &[String],
+) -> String {
     let file = format!("libp{name}.{}", if holder == Holder::Shared { "so" } else { "a" });
     let command = match holder {
         Holder::Shared => {
@@ -101,7 +134,10 @@ fn draw(rng: &mut Rng, pool: &[Vec<Module>]) -> Sample {
     let mut holders = vec![(Holder::Objects, Vec::new())];
     for &(number, module) in &modules {
         if number > 0 && chance(rng, 60) {
-            holders.push((rng.choice([Holder::Objects, Holder::Archive, Holder::Archive, Holder::Shared]).unwrap(), Vec::new()));
+            holders.push((
+                rng.choice([Holder::Objects, Holder::Archive, Holder::Archive, Holder::Shared]).unwrap(),
+                Vec::new(),
+            ));
         }
         let place = if chance(rng, 85) { holders.len() - 1 } else { rng.usize(..holders.len()) };
         let mut compiler = match module.suffix {
@@ -113,21 +149,41 @@ fn draw(rng: &mut Rng, pool: &[Vec<Module>]) -> Sample {
         .to_owned();
         compiler += if holders[place].0 == Holder::Shared && chance(rng, 90) { " -fPIC" } else { "" };
         compiler += if collects_garbage { " -ffunction-sections" } else { "" };
-        holders[place].1.push(sample.compile(&compiler, &format!("m{number}.{}", module.suffix), &module.text));
+        holders[place].1.push(sample.compile(
+            &compiler,
+            &format!("m{number}.{}", module.suffix),
+            &module.text,
+        ));
     }
     let libraries: BTreeSet<_> = modules.iter().filter_map(|(_, module)| module.library).collect();
-    let mut inputs: Vec<String> = libraries.into_iter().filter(|_| chance(rng, 90)).map(str::to_owned).collect();
+    let mut inputs: Vec<String> =
+        libraries.into_iter().filter(|_| chance(rng, 90)).map(str::to_owned).collect();
     let mut usable = inputs.clone();
-    for (name, (holder, objects)) in holders.iter().enumerate().rev().filter(|(_, (_, objects))| !objects.is_empty()) {
-        let named = if *holder == Holder::Objects { objects.join(" ") } else { library(rng, &mut sample, *holder, name, objects, &usable) };
+    for (name, (holder, objects)) in
+        holders.iter().enumerate().rev().filter(|(_, (_, objects))| !objects.is_empty())
+    {
+        let named = if *holder == Holder::Objects {
+            objects.join(" ")
+        } else {
+            library(rng, &mut sample, *holder, name, objects, &usable)
+        };
         usable.extend((*holder == Holder::Shared).then(|| named.clone()));
         inputs.insert(0, named);
     }
     disturb(rng, &mut inputs);
     let driver = rng.choice(["gcc", "gcc", "gcc", "g++", "gfortran", "mpicc", "gcc -fuse-ld=gold"]).unwrap();
-    let options = [(collects_garbage, "-Wl,--gc-sections"), (chance(rng, 4), "-Wl,--allow-shlib-undefined"), (chance(rng, 4), "-Wl,-z,muldefs"), (chance(rng, 4), "-u f3")];
+    let options = [
+        (collects_garbage, "-Wl,--gc-sections"),
+        (chance(rng, 4), "-Wl,--allow-shlib-undefined"),
+        (chance(rng, 4), "-Wl,-z,muldefs"),
+        (chance(rng, 4), "-u f3"),
+    ];
     let options: Vec<_> = options.into_iter().filter(|(is_on, _)| *is_on).map(|(_, option)| option).collect();
-    sample.step("program", &[], format!("{driver} -o program -L. -Wl,-rpath,. {} {}", options.join(" "), inputs.join(" ")));
+    sample.step(
+        "program",
+        &[],
+        format!("{driver} -o program -L. -Wl,-rpath,. {} {}", options.join(" "), inputs.join(" ")),
+    );
     sample
 }
 
@@ -140,7 +196,11 @@ fn disturb(rng: &mut Rng, inputs: &mut Vec<String>) {
     if chance(rng, 12) {
         inputs.push(inputs[rng.usize(..inputs.len())].clone());
     }
-    let brackets = [(25, "--start-group", "--end-group"), (20, "--no-as-needed", "--as-needed"), (10, "--whole-archive", "--no-whole-archive")];
+    let brackets = [
+        (25, "--start-group", "--end-group"),
+        (20, "--no-as-needed", "--as-needed"),
+        (10, "--whole-archive", "--no-whole-archive"),
+    ];
     for (percent, opening, closing) in brackets {
         if chance(rng, percent) {
             let start = rng.usize(..inputs.len().div_ceil(2));
@@ -153,7 +213,8 @@ fn disturb(rng: &mut Rng, inputs: &mut Vec<String>) {
 #[test]
 fn host_links_end_as_predicted() {
     let mut rng = Rng::with_seed(seed());
-    let pool: Vec<Vec<_>> = (0..MODULES).map(|number| (0..VERSIONS).map(|_| module(&mut rng, number)).collect()).collect();
+    let pool: Vec<Vec<_>> =
+        (0..MODULES).map(|number| (0..VERSIONS).map(|_| module(&mut rng, number)).collect()).collect();
     let bench = Bench::fill(samples(100), || draw(&mut rng, &pool));
     bench.assert_agreement(&bench.projects.check(&[]));
 }

@@ -15,7 +15,8 @@ pub(super) fn doubt_dead_references(linker: &Linker, link: &Link, outcome: &mut 
     }
     let mut live = Live { link, definitions: FxHashMap::default() };
     let roots = link.forced_undefined.iter().copied().chain(["main".into()]).map(Symbol::plain);
-    let for_libraries = outcome.table.wanted.iter().copied().filter(|&it| !outcome.table.is_wanted_by_object(it));
+    let for_libraries =
+        outcome.table.wanted.iter().copied().filter(|&it| !outcome.table.is_wanted_by_object(it));
     let mut reached: Vec<Symbol> = roots.chain(for_libraries).collect();
     let mut changed: Vec<StepId> = outcome.objects().collect();
     let mut seen = FxHashSet::default();
@@ -32,7 +33,10 @@ pub(super) fn doubt_dead_references(linker: &Linker, link: &Link, outcome: &mut 
         changed.dedup();
         for step in std::mem::take(&mut changed) {
             let (Some(object), Some(config)) = (linker.objects.get(step), config(step)) else { continue };
-            let staying = object.references.iter().filter(|it| it.certainty == Certainty::Certain && live.keeps(step, object, config, it));
+            let staying = object
+                .references
+                .iter()
+                .filter(|it| it.certainty == Certainty::Certain && live.keeps(step, object, config, it));
             reached.extend(staying.map(|reference| reference.symbol).filter(|symbol| !seen.contains(symbol)));
         }
     }
@@ -67,7 +71,8 @@ impl Live<'_> {
         // Otherwise all functions share one section, except that an optimised `main` has its own.
         let in_text = |index: &u32| {
             object.definitions.get(*index as usize).is_some_and(|definition| {
-                !matches!(definition.entity, Entity::Data(_)) && (config.optimisation < 2 || definition.symbol.name != "main")
+                !matches!(definition.entity, Entity::Data(_))
+                    && (config.optimisation < 2 || definition.symbol.name != "main")
             })
         };
         let sits_in_text = reference.within.is_empty() || reference.within.iter().any(in_text);

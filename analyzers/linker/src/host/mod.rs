@@ -4,6 +4,7 @@
 //! So a link is resolved with all such references and, where that fails, again without them. Only what
 //! fails both times is certain.
 
+mod leftovers;
 mod liveness;
 mod pass;
 mod shared;
@@ -141,7 +142,9 @@ impl HostOutcome {
     /// What a reference to `symbol` is bound to, or would be if no member had to be drawn in for it.
     pub fn supply(&self, linker: &Linker, symbol: Symbol) -> Option<Supply> {
         self.table.supply(symbol).or_else(|| {
-            self.kept.iter().find_map(|(shared, input)| Some(shared.find(linker, symbol)?.supply(Some(*input))))
+            self.kept
+                .iter()
+                .find_map(|(shared, input)| Some(shared.find(linker, symbol)?.supply(Some(*input))))
         })
     }
 
@@ -189,5 +192,7 @@ impl Linker<'_> {
 
 /// The real symbol's name changes with each toolkit, so the library is known by its own.
 fn is_device_runtime_for(library: &Library, symbol: Symbol) -> bool {
-    library.kind == LibraryKind::Archive && library.name == "cudadevrt" && symbol.name == crate::unit::DEVICE_RUNTIME_FATBIN
+    library.kind == LibraryKind::Archive
+        && library.name == "cudadevrt"
+        && symbol.name == crate::unit::DEVICE_RUNTIME_FATBIN
 }

@@ -15,25 +15,17 @@ use super::shared::{Shared, dependencies_of};
 use super::table::Table;
 use super::{HostOutcome, InputUse, Loaded, Undefined, is_device_runtime_for};
 use crate::archive::ArchiveIndex;
-use crate::unit::{Defined, Wanted};
-use crate::{Found, Linker, Need, Supplier, Unit};
-
-/// What ld's default script and the start-up objects define.
-const LINKER_SYMBOLS: &[&str] = &[
-    "_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "__bss_start", "__data_start", "__dso_handle", "__ehdr_start", "__etext",
-    "__executable_start", "__fini_array_end", "__fini_array_start", "__init_array_end", "__init_array_start",
-    "__preinit_array_end", "__preinit_array_start", "_edata", "_end", "_etext", "_fini", "_init", "_start",
-    "data_start", "edata", "end", "etext",
-];
+use crate::unit::Defined;
+use crate::{Found, Linker, Supplier, Unit};
 
 pub(super) struct Pass<'a> {
-    linker: &'a Linker<'a>,
-    link: &'a Link,
+    pub linker: &'a Linker<'a>,
+    pub link: &'a Link,
     /// References that are less sure than this are taken to be absent.
-    least: Certainty,
-    outcome: HostOutcome,
+    pub least: Certainty,
+    pub outcome: HostOutcome,
     /// What the project's shared libraries leave undefined, each with the input that brings it.
-    inherited: Vec<Undefined>,
+    pub inherited: Vec<Undefined>,
 }
 
 /// A library that may be searched, again if it is in a group.
@@ -119,7 +111,13 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn read_library(&mut self, library: &Arc<Library>, input: usize, mode: InputMode, searches: &mut Vec<Search<'a>>) {
+    fn read_library(
+        &mut self,
+        library: &Arc<Library>,
+        input: usize,
+        mode: InputMode,
+        searches: &mut Vec<Search<'a>>,
+    ) {
         match library.kind {
             LibraryKind::Script => {
                 for part in library.parts() {
@@ -127,7 +125,9 @@ impl<'a> Pass<'a> {
                     self.read_library(&part.library, input, mode, searches);
                 }
             }
-            LibraryKind::Shared => self.read_shared(Shared::Installed(library.clone()), input, mode, searches),
+            LibraryKind::Shared => {
+                self.read_shared(Shared::Installed(library.clone()), input, mode, searches)
+            }
             _ if library.is_stand_in && (mode.whole_archive || library.kind == LibraryKind::Object) => {
                 self.keep(Shared::Installed(library.clone()), input);
             }
@@ -188,7 +188,9 @@ impl<'a> Pass<'a> {
             position = next;
             let (member, symbol) = (next.0, self.outcome.table.wanted[next.1]);
             let initialises = |(at, defined): &(u32, Defined)| {
-                *at == member && defined.is_data && matches!(defined.binding, Binding::Strong | Binding::Tentative)
+                *at == member
+                    && defined.is_data
+                    && matches!(defined.binding, Binding::Strong | Binding::Tentative)
             };
             let draws = self.is_undefined(symbol)
                 || self.outcome.table.is_common(symbol) && archive.definers(symbol).any(initialises);
@@ -223,7 +225,10 @@ impl<'a> Pass<'a> {
                 let supplier = Supplier::Library(library.clone());
                 let (binding, certainty) = (Binding::Strong, Certainty::Certain);
                 self.outcome.uses[search.input].is_used = true;
-                self.outcome.table.define_shared(Defined { symbol, binding, certainty, is_data: true, supplier }, search.input);
+                self.outcome.table.define_shared(
+                    Defined { symbol, binding, certainty, is_data: true, supplier },
+                    search.input,
+                );
             } else if let Some(export) = library.find(symbol).filter(|it| search.taken.insert(it.member)) {
                 if library.is_stand_in {
                     self.keep(Shared::Installed(library.clone()), search.input);
@@ -252,19 +257,25 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn is_kept(&self, shared: &Shared) -> bool {
+    pub fn is_kept(&self, shared: &Shared) -> bool {
         self.outcome.kept.iter().any(|(kept, _)| kept == shared)
     }
 
     /// Another shared library's reference counts only where that library does not depend on this one.
     fn is_needed(&self, shared: &Shared) -> bool {
         let table = &self.outcome.table;
-        let mut served = table.wanted.iter().filter(|&&it| self.is_undefined(it) && shared.find(self.linker, it).is_some()).peekable();
+        let mut served = table
+            .wanted
+            .iter()
+            .filter(|&&it| self.is_undefined(it) && shared.find(self.linker, it).is_some())
+            .peekable();
         if served.peek().is_none() {
             return false;
         }
         served.any(|&symbol| table.is_wanted_by_object(symbol))
-            || !dependencies_of(self.linker, self.outcome.kept.iter().map(|(kept, _)| kept)).libraries.contains(shared)
+            || !dependencies_of(self.linker, self.outcome.kept.iter().map(|(kept, _)| kept))
+                .libraries
+                .contains(shared)
     }
 
     fn keep(&mut self, shared: Shared, input: usize) {
@@ -319,78 +330,10 @@ impl<'a> Pass<'a> {
         let HostOutcome { table, kept, .. } = &mut self.outcome;
         if table.want(symbol, by_object)
             && table.bound(symbol).is_none()
-            && let Some((defined, input)) = kept.iter().find_map(|(it, input)| Some((it.find(self.linker, symbol)?, *input)))
+            && let Some((defined, input)) =
+                kept.iter().find_map(|(it, input)| Some((it.find(self.linker, symbol)?, *input)))
         {
             table.define_shared(defined, input);
-        }
-    }
-
-    fn finish(mut self) -> HostOutcome {
-        let mut any_unbound = false;
-        let HostOutcome { table, uses, .. } = &mut self.outcome;
-        for &symbol in &table.wanted {
-            match table.supply(symbol) {
-                Some(supply) => supply.input.into_iter().for_each(|input| uses[input].needed_for.push(symbol)),
-                None => any_unbound = true,
-            }
-        }
-        if any_unbound || self.link.shared {
-            self.collect_own();
-        }
-        self.collect_inherited();
-        self.outcome
-    }
-
-    fn collect_own(&mut self) {
-        let HostOutcome { loaded, table, unresolved, borrowed, .. } = &mut self.outcome;
-        let main = Symbol::plain("main");
-        if self.link.needs_main && table.bound(main).is_none() {
-            let certainty = Certainty::Certain;
-            unresolved.push(Undefined { symbol: main, need: Need::Main, certainty, input: None, left_by: None });
-        }
-        for Loaded { unit, input } in loaded.iter() {
-            unit.each_reference(self.linker, |wanted| match table.supply(wanted.symbol) {
-                _ if wanted.certainty < self.least => {}
-                None if is_from_linker(wanted.symbol) => {}
-                None => {
-                    let Wanted { symbol, certainty, need } = wanted;
-                    unresolved.push(Undefined { symbol, need, certainty, input: *input, left_by: None });
-                }
-                Some(supply) => {
-                    if matches!(supply.supplier, Supplier::Object { .. }) && table.own(wanted.symbol).is_none() {
-                        borrowed.push(wanted);
-                    }
-                }
-            });
-        }
-    }
-
-    /// A shared library's references may also be served by what any library of the link depends on, and
-    /// those libraries' own references count too.
-    fn collect_inherited(&mut self) {
-        if self.outcome.shared_libraries().next().is_none() {
-            return;
-        }
-        let linker = self.linker;
-        let indirect = dependencies_of(linker, self.outcome.kept.iter().map(|(kept, _)| kept));
-        for library in &indirect.libraries {
-            if let &Shared::Built(step) = library
-                && !self.is_kept(library)
-            {
-                let left = linker.host(step).into_iter().flat_map(|outcome| &outcome.unresolved);
-                let left = left.filter(|it| it.left_by.is_none() && it.certainty >= self.least);
-                self.inherited.extend(left.map(|it| Undefined { input: None, left_by: Some(step), ..it.clone() }));
-            }
-        }
-        for mut left in std::mem::take(&mut self.inherited) {
-            let is_served = self.outcome.supply(linker, left.symbol).is_some()
-                || indirect.libraries.iter().any(|library| library.find(linker, left.symbol).is_some());
-            if indirect.is_open {
-                left.certainty = Certainty::Maybe;
-            }
-            if !is_served {
-                self.outcome.unresolved.push(left);
-            }
         }
     }
 }
@@ -399,9 +342,4 @@ impl<'a> Search<'a> {
     fn new(pool: Pool<'a>, input: usize) -> Self {
         Self { pool, input, asked: 0, taken: FxHashSet::default() }
     }
-}
-
-fn is_from_linker(symbol: Symbol) -> bool {
-    let name = symbol.name.as_str();
-    LINKER_SYMBOLS.contains(&name) || name.starts_with("__start_") || name.starts_with("__stop_")
 }

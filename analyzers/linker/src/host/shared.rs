@@ -57,7 +57,10 @@ pub(super) struct Dependencies {
 }
 
 /// All that these libraries need, directly or through one another.
-pub(super) fn dependencies_of<'a>(linker: &Linker, roots: impl IntoIterator<Item = &'a Shared>) -> Dependencies {
+pub(super) fn dependencies_of<'a>(
+    linker: &Linker,
+    roots: impl IntoIterator<Item = &'a Shared>,
+) -> Dependencies {
     let mut all = Dependencies::default();
     let mut pending: Vec<Shared> = roots.into_iter().cloned().collect();
     while let Some(next) = pending.pop() {

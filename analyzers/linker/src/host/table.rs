@@ -92,9 +92,10 @@ impl Table {
             return None;
         }
         let same_unit = match (&old.defined.supplier, &new.defined.supplier) {
-            (Supplier::Object { step, definition }, Supplier::Object { step: other, definition: another }) => {
-                step == other && definition != another
-            }
+            (
+                Supplier::Object { step, definition },
+                Supplier::Object { step: other, definition: another },
+            ) => step == other && definition != another,
             (Supplier::Library(_), Supplier::Library(_)) => true,
             _ => false,
         };

@@ -11,7 +11,10 @@ and `sm_37`, and CUDA 13 dropped all before `sm_75`. One that is newer than the 
 fix drops the architecture from its list or, where it is the only one, puts the nearest in its place; choose that of \
 your own GPU if you know it.\n\nThe forms are `-arch=sm_80` and `-gencode arch=compute_80,code=sm_80`. `arch=` takes \
 a `compute_` name, and `code=` must not be older.",
-    toolchain_says: &["nvcc fatal   : Unsupported gpu architecture '…'", "nvcc fatal   : Value '…' is not defined for option 'gpu-architecture'"],
+    toolchain_says: &[
+        "nvcc fatal   : Unsupported gpu architecture '…'",
+        "nvcc fatal   : Value '…' is not defined for option 'gpu-architecture'",
+    ],
     wrong: "--- Makefile
 saxpy: saxpy.cu
 \tnvcc -arch=sm_20 saxpy.cu -o saxpy
@@ -31,9 +34,15 @@ pub(super) fn check(context: &Context, step: StepId, findings: &mut Vec<Finding>
 fn finding(context: &Context, step: StepId, fault: &FlagFault) -> Option<Finding> {
     let (word, command) = (fault.word, &context.plan.step(step).command);
     let (architecture, nearest, why) = match &fault.kind {
-        &FlagFaultKind::RemovedArchitecture { architecture, oldest } => (architecture, oldest, "no longer supports"),
-        &FlagFaultKind::FutureArchitecture { architecture, newest } => (architecture, newest, "does not know"),
-        FlagFaultKind::MalformedArchitecture { corrected } => return Some(malformed(context, step, fault, corrected.as_deref())),
+        &FlagFaultKind::RemovedArchitecture { architecture, oldest } => {
+            (architecture, oldest, "no longer supports")
+        }
+        &FlagFaultKind::FutureArchitecture { architecture, newest } => {
+            (architecture, newest, "does not know")
+        }
+        FlagFaultKind::MalformedArchitecture { corrected } => {
+            return Some(malformed(context, step, fault, corrected.as_deref()));
+        }
         _ => return None,
     };
     let driver = match &context.plan.step(step).action {
@@ -42,10 +51,18 @@ fn finding(context: &Context, step: StepId, fault: &FlagFault) -> Option<Finding
         Action::Link(link) => Some(&link.driver),
         _ => None,
     };
-    let toolkit = driver.and_then(|driver| driver.cuda).map_or("this CUDA".to_owned(), |version| format!("CUDA {version}"));
+    let toolkit = driver
+        .and_then(|driver| driver.cuda)
+        .map_or("this CUDA".to_owned(), |version| format!("CUDA {version}"));
     let name = format!("sm_{architecture}");
-    let message = format!("{toolkit} {why} the architecture {name} (compute_{architecture}); the nearest that it has is sm_{nearest}");
-    let span = command.words.get(word).and_then(|word| place_of(word, &architecture.to_string())).unwrap_or(command.span_of(word));
+    let message = format!(
+        "{toolkit} {why} the architecture {name} (compute_{architecture}); the nearest that it has is sm_{nearest}"
+    );
+    let span = command
+        .words
+        .get(word)
+        .and_then(|word| place_of(word, &architecture.to_string()))
+        .unwrap_or(command.span_of(word));
     let change = |to| vec![Request::ChangeArchitecture { step, word, from: architecture, to }];
     let mut finding = Finding::new(&RULE, name.as_str(), span, message)
         .toolchain_says(fault.toolchain_says.as_str())
@@ -61,17 +78,22 @@ fn finding(context: &Context, step: StepId, fault: &FlagFault) -> Option<Finding
 fn place_of(word: &Word, number: &str) -> Option<Span> {
     let offset = word.as_str().find(number)?;
     let mut end = 0;
-    word.pieces.iter().find(|piece| {
-        end += piece.len as usize;
-        offset < end
-    })?.span()
+    word.pieces
+        .iter()
+        .find(|piece| {
+            end += piece.len as usize;
+            offset < end
+        })?
+        .span()
 }
 
 fn has_other_architecture(context: &Context, step: StepId) -> bool {
     let is_refused = |architecture| {
         context.plan.step(step).faults.iter().any(|fault| match fault.kind {
             FlagFaultKind::RemovedArchitecture { architecture: refused, .. }
-            | FlagFaultKind::FutureArchitecture { architecture: refused, .. } => Some(refused) == architecture,
+            | FlagFaultKind::FutureArchitecture { architecture: refused, .. } => {
+                Some(refused) == architecture
+            }
             _ => false,
         })
     };
@@ -86,7 +108,9 @@ fn malformed(context: &Context, step: StepId, fault: &FlagFault, corrected: Opti
     let mut finding = Finding::new(&RULE, text, command.span_of(word), "");
     if let Some(variable) = command.words.get(word).and_then(Word::unset_variable) {
         message += &format!(", in which {variable} is not set");
-        finding = finding.at_most(forelink_model::Severity::Warning).note(format!("give its value with -D {variable}=..."));
+        finding = finding
+            .at_most(forelink_model::Severity::Warning)
+            .note(format!("give its value with -D {variable}=..."));
     } else if let Some(corrected) = corrected {
         message += &format!("; did you mean `{corrected}`?");
         let request = Request::ReplaceWord { step, word, text: corrected.to_owned() };

@@ -31,36 +31,59 @@ nvcc -arch=sm_90 heat.o -o heat
 
 pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
     let has_code = |&&(step, _): &&(StepId, u16)| {
-        context.objects.get(step).is_some_and(|object| !object.device.definitions.is_empty()) && !has_unknown_words(context, step)
+        context.objects.get(step).is_some_and(|object| !object.device.definitions.is_empty())
+            && !has_unknown_words(context, step)
     };
     let skipped: Vec<_> = outcome.skipped.iter().filter(has_code).copied().collect();
-    let broken = outcome.unresolved.iter().filter(|it| it.certainty == Certainty::Certain).find_map(|unresolved| {
-        Some((unresolved.skipped_definer.filter(|it| skipped.contains(it))?, unresolved.user, need_of(context, unresolved.user)?))
-    });
-    let Some((first, architecture)) = broken.map(|(definer, ..)| definer).or(skipped.first().copied()) else { return };
-    let (Some(compiled), Some(linked)) = (device_flags(context, first), device_flags(context, link)) else { return };
+    let broken =
+        outcome.unresolved.iter().filter(|it| it.certainty == Certainty::Certain).find_map(|unresolved| {
+            Some((
+                unresolved.skipped_definer.filter(|it| skipped.contains(it))?,
+                unresolved.user,
+                need_of(context, unresolved.user)?,
+            ))
+        });
+    let Some((first, architecture)) = broken.map(|(definer, ..)| definer).or(skipped.first().copied()) else {
+        return;
+    };
+    let (Some(compiled), Some(linked)) = (device_flags(context, first), device_flags(context, link)) else {
+        return;
+    };
     let is_refused = |step| !context.plan.step(step).faults.is_empty();
     if has_unknown_words(context, link) || is_refused(link) || is_refused(first) {
         return;
     }
-    let own = listed(compiled.targets.iter().filter_map(|target| target.architecture).map(|it| format!("sm_{it}")));
+    let own =
+        listed(compiled.targets.iter().filter_map(|target| target.architecture).map(|it| format!("sm_{it}")));
     let how = if linked.architecture_words.is_empty() { ", the default" } else { "" };
     let mut message = format!(
         "{} is device-linked for sm_{architecture}{how}, so nvlink skips {}, compiled for {own}",
-        context.title(link), listed(skipped.iter().map(|&(step, _)| context.title(step)))
+        context.title(link),
+        listed(skipped.iter().map(|&(step, _)| context.title(step)))
     );
-    let mut says = format!("nvlink warning : SM Arch ('sm_{architecture}') not found in '{}'", context.output_name(first));
+    let mut says = format!(
+        "nvlink warning : SM Arch ('sm_{architecture}') not found in '{}'",
+        context.output_name(first)
+    );
     if let Some((_, user, need)) = broken {
         message += &format!(", and `{}` is undefined", need.written);
-        says += &format!("\nnvlink error   : Undefined reference to '{}' in '{}'", mangled(need.symbol), context.output_name(user.step));
+        says += &format!(
+            "\nnvlink error   : Undefined reference to '{}' in '{}'",
+            mangled(need.symbol),
+            context.output_name(user.step)
+        );
     }
     let command = &context.plan.step(first).command;
     let compiled_at = compiled.architecture_words.first().map_or(command.span, |&word| command.span_of(word));
-    let mut finding = Finding::new(&RULE, format!("sm_{architecture}").as_str(), context.command_span(link), message)
-        .toolchain_says(says)
-        .related(compiled_at, format!("compiled for {own} here"));
+    let mut finding =
+        Finding::new(&RULE, format!("sm_{architecture}").as_str(), context.command_span(link), message)
+            .toolchain_says(says)
+            .related(compiled_at, format!("compiled for {own} here"));
     if broken.is_none() {
-        finding = finding.at_run_time().at_most(Severity::Warning).note("the link passes; some drivers run the program, and others fail at its first launch");
+        finding = finding
+            .at_run_time()
+            .at_most(Severity::Warning)
+            .note("the link passes; some drivers run the program, and others fail at its first launch");
     }
     findings.push(finding.remedy(remedy(context, first, link, &own)));
 }
@@ -70,8 +93,12 @@ fn remedy(context: &Context, compile: StepId, link: StepId, own: &str) -> Remedy
     if let Some(request) = repair::copy_architecture(context, compile, link) {
         return Remedy::safe(title, vec![request]);
     }
-    let words = |step| device_flags(context, step).map(|flags| flags.architecture_words.clone()).unwrap_or_default();
-    let requests = [Request::RemoveWords { step: link, words: words(link) }, Request::CopyWords { from: compile, words: words(compile), to: link }];
+    let words =
+        |step| device_flags(context, step).map(|flags| flags.architecture_words.clone()).unwrap_or_default();
+    let requests = [
+        Request::RemoveWords { step: link, words: words(link) },
+        Request::CopyWords { from: compile, words: words(compile), to: link },
+    ];
     Remedy::risky(title, requests.into())
 }
 
@@ -81,9 +108,13 @@ mod tests {
 
     #[test]
     fn older_ptx_serves_a_newer_link_and_machine_code_does_not() {
-        let project = Project::new(super::RULE.wrong).edit("build.sh", "nvcc heat.o", "nvcc -arch=sm_90 heat.o");
+        let project =
+            Project::new(super::RULE.wrong).edit("build.sh", "nvcc heat.o", "nvcc -arch=sm_90 heat.o");
         project.clone().edit("build.sh", "-arch=sm_90", "-arch=sm_80").check().assert_clean();
-        let seen = project.edit("build.sh", "-arch=sm_90", "-gencode arch=compute_80,code=sm_80").check().only(super::RULE.name);
+        let seen = project
+            .edit("build.sh", "-arch=sm_90", "-gencode arch=compute_80,code=sm_80")
+            .check()
+            .only(super::RULE.name);
         assert_eq!((seen.severity.as_str(), seen.breaks.as_str()), ("warning", "run"));
     }
 }

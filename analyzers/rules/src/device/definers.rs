@@ -43,17 +43,24 @@ impl<'a> Definers<'a> {
     pub fn find(&self, user: StepId, symbol: Symbol) -> Option<Definer<'a>> {
         let linker = self.context.linker;
         let links = linker.links_of(user);
-        let others = self.named(symbol.name).iter().filter(|it| it.step != user && defines(it.definition, symbol));
+        let others =
+            self.named(symbol.name).iter().filter(|it| it.step != user && defines(it.definition, symbol));
         others.copied().min_by_key(|definer| {
             let own = linker.links_of(definer.step);
             let is_beside = own.iter().any(|link| links.contains(link));
-            let is_in_library = own.iter().any(|&link| linker.users(link).iter().any(|it| links.contains(it)));
+            let is_in_library =
+                own.iter().any(|&link| linker.users(link).iter().any(|it| links.contains(it)));
             (!is_beside, !is_in_library, definer.step.0.abs_diff(user.0))
         })
     }
 
     /// The other object among `objects` that defines a symbol.
-    pub fn among(context: &Context<'a>, objects: impl IntoIterator<Item = StepId>, user: StepId, symbol: Symbol) -> Option<Definer<'a>> {
+    pub fn among(
+        context: &Context<'a>,
+        objects: impl IntoIterator<Item = StepId>,
+        user: StepId,
+        symbol: Symbol,
+    ) -> Option<Definer<'a>> {
         objects.into_iter().filter(|&step| step != user).find_map(|step| {
             let definitions = &context.objects.get(step)?.device.definitions;
             Some(Definer { step, definition: definitions.iter().find(|it| defines(it, symbol))? })
@@ -67,13 +74,15 @@ pub(super) fn defines(definition: &DeviceDefinition, symbol: Symbol) -> bool {
 
 /// The input of a link or device link that is, or holds, the output of a compile or device link.
 pub(super) fn input_with(context: &Context, link: StepId, wanted: StepId) -> Option<usize> {
-    let is_wanted = |unit: &Unit| matches!(*unit, Unit::Object(step) | Unit::DeviceLink(step) if step == wanted);
+    let is_wanted =
+        |unit: &Unit| matches!(*unit, Unit::Object(step) | Unit::DeviceLink(step) if step == wanted);
     context.linker.inputs(link).iter().position(|found| context.linker.units(found).iter().any(is_wanted))
 }
 
 /// The step whose output brings an object into a link: the object's own, or an archive's.
 pub(super) fn carrier(context: &Context, link: StepId, object: StepId) -> StepId {
-    let input = input_with(context, link, object).and_then(|input| context.plan.step(link).inputs().get(input));
+    let input =
+        input_with(context, link, object).and_then(|input| context.plan.step(link).inputs().get(input));
     input.and_then(|input| input.made_by).unwrap_or(object)
 }
 

@@ -13,7 +13,9 @@ pub(super) static RULE: Rule = Rule {
     explanation: "In a whole-program compile, nvcc takes `extern __device__`, `extern __constant__` and `extern \
 __managed__` for a definition, with no more than a warning. The program builds, the other file sets its own variable, \
 and the kernel reads zero. Both files need `-rdc=true`, and then a device link.",
-    toolchain_says: &["warning #20044-D: extern declaration of the entity … is treated as a static definition"],
+    toolchain_says: &[
+        "warning #20044-D: extern declaration of the entity … is treated as a static definition",
+    ],
     wrong: "--- build.sh
 nvcc fall.cu params.cu -o orbit
 --- fall.cu
@@ -30,18 +32,29 @@ nvcc -rdc=true fall.cu params.cu -o orbit
 
 pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
     for step in outcome.objects() {
-        let (Some(compile), Some(object)) = (context.plan.step(step).compile(), context.objects.get(step)) else { continue };
+        let (Some(compile), Some(object)) = (context.plan.step(step).compile(), context.objects.get(step))
+        else {
+            continue;
+        };
         if compile.config.cuda.rdc || compile.config.vendor != Vendor::Nvcc {
             continue;
         }
-        let read = object.device.needs.iter().filter(|it| it.kind == DeviceNeedKind::Variable && it.live == Some(Certainty::Certain));
+        let read = object
+            .device
+            .needs
+            .iter()
+            .filter(|it| it.kind == DeviceNeedKind::Variable && it.live == Some(Certainty::Certain));
         // With no definition elsewhere, the private copy is the only one, and works.
-        let doubled: Vec<_> = read.filter_map(|need| Some((need, Definers::among(context, outcome.objects(), step, need.symbol)?))).collect();
+        let doubled: Vec<_> = read
+            .filter_map(|need| Some((need, Definers::among(context, outcome.objects(), step, need.symbol)?)))
+            .collect();
         let Some(&(need, definer)) = doubled.first() else { continue };
         let route = Route::new(context, &[], need);
         let message = format!(
             "{}, which {} defines, but without -rdc=true {} gets a private copy that stays zero",
-            route.sentence(&quoted(doubled.iter().map(|(need, _)| need.written))), context.title(definer.step), context.title(step)
+            route.sentence(&quoted(doubled.iter().map(|(need, _)| need.written))),
+            context.title(definer.step),
+            context.title(step)
         );
         // The file may fill its own copy, with cudaMemcpyToSymbol.
         let mut finding = Finding::new(&RULE, need.symbol.name, need.span, message)
@@ -49,7 +62,10 @@ pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, finding
             .at_most(Severity::Warning)
             .related(definer.definition.span, format!("`{}` is defined here", need.written))
             .related(context.command_span(step), "compiled here")
-            .toolchain_says(format!("warning #20044-D: extern declaration of the entity {} is treated as a static definition", need.written));
+            .toolchain_says(format!(
+                "warning #20044-D: extern declaration of the entity {} is treated as a static definition",
+                need.written
+            ));
         finding.remedies = repair::enable_rdc(context, &Definers::new(context), &[step]);
         findings.push(route.shown_in(finding));
     }

@@ -44,26 +44,38 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &HostOutcome, find
         return;
     }
     let objects = outcome.objects().filter_map(|step| Some((step, context.objects.get(step)?)));
-    let references = objects.flat_map(|(step, object)| object.references.iter().map(move |reference| (step, reference)));
-    let launches = references.filter(|(_, it)| matches!(it.entity, Entity::Kernel(_)) && it.certainty == Certainty::Certain);
+    let references =
+        objects.flat_map(|(step, object)| object.references.iter().map(move |reference| (step, reference)));
+    let launches = references
+        .filter(|(_, it)| matches!(it.entity, Entity::Kernel(_)) && it.certainty == Certainty::Certain);
     let hidden = launches.filter_map(|(step, reference)| {
         let supply = outcome.supply(context.linker, reference.symbol)?;
         let (definer, definition) = supply.supplier.definition(context.objects)?;
-        let input = supply.input.filter(|&input| matches!(context.linker.inputs(link)[input], forelink_linker::Found::Shared(_)))?;
-        (hides_kernels(context, step) || hides_kernels(context, definer)).then_some((input, [step, definer], reference, definition))
+        let input = supply.input.filter(|&input| {
+            matches!(context.linker.inputs(link)[input], forelink_linker::Found::Shared(_))
+        })?;
+        (hides_kernels(context, step) || hides_kernels(context, definer)).then_some((
+            input,
+            [step, definer],
+            reference,
+            definition,
+        ))
     });
     for (input, group) in grouped(hidden, |(input, ..)| *input) {
         let (_, [step, _], reference, definition) = group[0];
         let message = format!(
             "{} launches {} from {}, but CUDA 13 hides the kernels of a shared library",
-            context.title(step), quoted(group.iter().map(|(_, _, it, _)| it.written)), context.input_title(link, input)
+            context.title(step),
+            quoted(group.iter().map(|(_, _, it, _)| it.written)),
+            context.input_title(link, input)
         );
         let steps = grouped(group.iter().flat_map(|(_, steps, ..)| *steps), |step| *step).into_iter();
         let flags = steps.map(|(step, _)| Request::AddFlags { step, words: vec![KEEP_VISIBLE.into()] });
         // A visibility attribute on the kernel overrides the default, and the definition does not record one.
         let text = context.files.read(definition.span.file);
         let may_be_exported = text.is_ok_and(|text| {
-            let line = text.as_str().get(text.line_around(definition.span.start as usize)).unwrap_or_default();
+            let line =
+                text.as_str().get(text.line_around(definition.span.start as usize)).unwrap_or_default();
             !line.trim_start().trim_start_matches("extern \"C\" ").starts_with("__global__ void")
         });
         let finding = Finding::new(&RULE, reference.symbol.name, reference.span, message)

@@ -36,16 +36,22 @@ nvc++ -acc -cuda advect.o limiter.o -o transport
 };
 
 pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
-    let Some((&first, compile)) = outcome.foreign.first().and_then(|step| Some((step, context.plan.step(*step).compile()?))) else { return };
+    let Some((&first, compile)) =
+        outcome.foreign.first().and_then(|step| Some((step, context.plan.step(*step).compile()?)))
+    else {
+        return;
+    };
     // The fault is in the output, which does no harm while nothing links it.
     if context.linker.host(link).is_none() && context.linker.users(link).is_empty() {
         return;
     }
     let message = format!(
         "{} compiles {} to relocatable device code unless it is given -gpu=nordc, and nvcc's device link of that leaves `__fatbinwrap` undefined",
-        compile.driver.name, listed(outcome.foreign.iter().map(|&step| context.title(step)))
+        compile.driver.name,
+        listed(outcome.foreign.iter().map(|&step| context.title(step)))
     );
-    let span = input_with(context, link, first).map_or(context.command_span(link), |input| context.input_span(link, input));
+    let span = input_with(context, link, first)
+        .map_or(context.command_span(link), |input| context.input_span(link, input));
     let mut finding = Finding::new(&RULE, context.title(first).as_str(), span, message)
         .related(context.command_span(first), "compiled here")
         .toolchain_says("undefined reference to `__fatbinwrap_…'");
@@ -60,14 +66,17 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
     let flags = outcome.foreign.iter().map(|&step| Request::AddFlags { step, words: vec![flag.into()] });
     finding = finding.remedy(Remedy::safe(format!("Compile with {flag}"), flags.collect()));
     if context.linker.host(link).is_none() {
-        finding.remedies.extend(take_out(context, link, outcome).into_iter().chain(let_driver_link(context, link)));
+        finding
+            .remedies
+            .extend(take_out(context, link, outcome).into_iter().chain(let_driver_link(context, link)));
     }
     findings.push(finding);
 }
 
 fn take_out(context: &Context, link: StepId, outcome: &DeviceOutcome) -> Option<Remedy> {
     let inputs = context.plan.step(link).inputs();
-    let words = outcome.foreign.iter().map(|&step| inputs.iter().find(|input| input.made_by == Some(step))?.word);
+    let words =
+        outcome.foreign.iter().map(|&step| inputs.iter().find(|input| input.made_by == Some(step))?.word);
     let request = Request::RemoveWords { step: link, words: words.collect::<Option<_>>()? };
     Some(Remedy::risky(format!("Take it out of the device link of {}", context.title(link)), vec![request]))
 }
@@ -87,6 +96,10 @@ mod tests {
     #[test]
     fn all_three_ways_out_are_offered() {
         let seen = Project::new(super::RULE.wrong).check().only(super::RULE.name);
-        assert_eq!(seen.fixes.iter().map(|(_, safe)| *safe).collect::<Vec<_>>(), [true, false, false], "{seen:?}");
+        assert_eq!(
+            seen.fixes.iter().map(|(_, safe)| *safe).collect::<Vec<_>>(),
+            [true, false, false],
+            "{seen:?}"
+        );
     }
 }

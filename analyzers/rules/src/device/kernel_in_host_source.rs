@@ -1,4 +1,6 @@
-use forelink_model::{Compile, Finding, Language, Object, Remedy, Request, Rule, SourceFault, StepId, Vendor};
+use forelink_model::{
+    Compile, Finding, Language, Object, Remedy, Request, Rule, SourceFault, StepId, Vendor,
+};
 
 use crate::Context;
 
@@ -8,7 +10,10 @@ pub(super) static RULE: Rule = Rule {
     explanation: "Only a file that is compiled as CUDA may hold `<<<…>>>` or use `threadIdx`, whether itself or in \
 a header. nvcc decides by the suffix, and hands a `.c` or `.cpp` file to the host compiler unless it is given `-x cu`. \
 CMake does the same unless the source has the property `LANGUAGE CUDA`. Renaming the file to `.cu` works for both.",
-    toolchain_says: &["'threadIdx' was not declared in this scope", "expected primary-expression before '<' token"],
+    toolchain_says: &[
+        "'threadIdx' was not declared in this scope",
+        "expected primary-expression before '<' token",
+    ],
     wrong: "--- build.sh
 nvcc paint.cpp -o paint
 --- paint.cpp
@@ -21,13 +26,20 @@ nvcc -x cu paint.cpp -o paint
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId, compile: &Compile, object: &Object, findings: &mut Vec<Finding>) {
+pub(super) fn check(
+    context: &Context,
+    step: StepId,
+    compile: &Compile,
+    object: &Object,
+    findings: &mut Vec<Finding>,
+) {
     let first = object.faults.iter().find_map(|fault| match fault {
         SourceFault::KernelSyntax { construct, span } => Some((*construct, *span)),
         _ => None,
     });
     // The HPC compilers and unknown ones may take CUDA in any file.
-    let is_host_only = !matches!(compile.config.vendor, Vendor::NvHpc | Vendor::Unknown) && !compile.config.has_unknown_flags;
+    let is_host_only = !matches!(compile.config.vendor, Vendor::NvHpc | Vendor::Unknown)
+        && !compile.config.has_unknown_flags;
     let Some((construct, span)) = first.filter(|_| is_host_only) else { return };
     let (source, is_nvcc) = (context.title(step), compile.driver.vendor == Vendor::Nvcc);
     let why = match is_nvcc {

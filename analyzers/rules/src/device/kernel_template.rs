@@ -13,7 +13,10 @@ pub(super) static RULE: Rule = Rule {
 file, so a launch finds no instance that another file makes. CUDA 12.8 and 12.9 warn of this, and forelink mentions it \
 there; `--cuda-version 13.0` shows what an upgrade breaks.\n\nCompile the instantiating file with `-rdc=true`, or with \
 `-static-global-template-stub=false`, or define the template in the header.",
-    toolchain_says: &["undefined reference to `void …<…>(…)'", "warning #20281-D: in whole program compilation mode"],
+    toolchain_says: &[
+        "undefined reference to `void …<…>(…)'",
+        "warning #20281-D: in whole program compilation mode",
+    ],
     wrong: "--- build.sh
 /usr/local/cuda-13.0/bin/nvcc main.cu tools.cu -o plume
 --- main.cu
@@ -33,7 +36,11 @@ const KEEP_STUBS: &str = "-static-global-template-stub=false";
 
 /// Whether a compile keeps its stubs to itself. `Info` where it would after an upgrade.
 fn keeps_stubs(context: &Context, step: StepId) -> Option<Severity> {
-    let compile = context.plan.step(step).compile().filter(|it| it.config.vendor == Vendor::Nvcc && !it.config.cuda.rdc)?;
+    let compile = context
+        .plan
+        .step(step)
+        .compile()
+        .filter(|it| it.config.vendor == Vendor::Nvcc && !it.config.cuda.rdc)?;
     let is_new = compile.config.cuda.version.is_some_and(|version| version >= CUDA_13);
     match compile.device.static_template_stubs {
         Some(false) => None,
@@ -45,14 +52,19 @@ fn keeps_stubs(context: &Context, step: StepId) -> Option<Severity> {
 
 pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
     for step in outcome.objects() {
-        let launches = context.objects.get(step).into_iter().flat_map(|object| &object.device.foreign_template_launches);
+        let launches =
+            context.objects.get(step).into_iter().flat_map(|object| &object.device.foreign_template_launches);
         let failing: Vec<_> = launches
             .filter_map(|&(symbol, span)| {
                 let definer = Definers::among(context, outcome.objects(), step, symbol)?;
                 Some((symbol, span, definer, keeps_stubs(context, definer.step)?))
             })
             .collect();
-        let Some(&(symbol, span, definer, severity)) = failing.iter().rev().max_by_key(|(.., severity)| *severity) else { continue };
+        let Some(&(symbol, span, definer, severity)) =
+            failing.iter().rev().max_by_key(|(.., severity)| *severity)
+        else {
+            continue;
+        };
         let message = format!(
             "{} launches the kernel template {}, which only {} instantiates; without -rdc=true that {} with CUDA 13",
             context.title(step),
@@ -66,11 +78,13 @@ pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, finding
             .related(context.command_span(step), "compiled here")
             .toolchain_says(format!("undefined reference to `void {}<…>(…)'", symbol.name));
         if severity > Severity::Info {
-            let mut steps: Vec<_> = failing.iter().map(|(_, _, definer, _)| definer.step).chain([step]).collect();
+            let mut steps: Vec<_> =
+                failing.iter().map(|(_, _, definer, _)| definer.step).chain([step]).collect();
             steps.sort_unstable();
             steps.dedup();
             finding.remedies = repair::enable_rdc(context, &Definers::new(context), &steps);
-            let flags = steps.into_iter().map(|step| Request::AddFlags { step, words: vec![KEEP_STUBS.into()] });
+            let flags =
+                steps.into_iter().map(|step| Request::AddFlags { step, words: vec![KEEP_STUBS.into()] });
             finding = finding.remedy(Remedy::safe(format!("Compile with {KEEP_STUBS}"), flags.collect()));
         }
         findings.push(finding);

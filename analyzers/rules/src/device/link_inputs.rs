@@ -13,7 +13,10 @@ pub(super) static RULE: Rule = Rule {
 well as those objects and never in their place. It must stand before an archive that holds them, or within it: ld \
 does not go back for members that nothing had asked for.\n\nA link may have several device links only if no object is \
 in two of them. Merge those that overlap into one.",
-    toolchain_says: &["undefined reference to `__fatbinwrap_…'", "multiple definition of `__cudaRegisterLinkedBinary_…'"],
+    toolchain_says: &[
+        "undefined reference to `__fatbinwrap_…'",
+        "multiple definition of `__cudaRegisterLinkedBinary_…'",
+    ],
     wrong: "--- build.sh
 nvcc -dc step.cu
 nvcc -dlink step.o -o dlink.o
@@ -37,42 +40,71 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
         }
         _ => None,
     });
-    let cause = |&(link, device_link, object): &(StepId, StepId, StepId)| (link, device_link, input_with(context, link, object));
+    let cause = |&(link, device_link, object): &(StepId, StepId, StepId)| {
+        (link, device_link, input_with(context, link, object))
+    };
     for ((link, device_link, archive), group) in grouped(absent, cause) {
         let objects: Vec<_> = group.into_iter().map(|(.., object)| object).collect();
         findings.push(not_taken(context, link, device_link, archive, &objects));
     }
-    let doubled = outcome.duplicates.iter().filter_map(|it| match (&it.first.supplier, &it.second.supplier) {
-        (&Supplier::Generated(first), &Supplier::Generated(second)) if it.certainty == Certainty::Certain => Some((first, second)),
-        _ => None,
-    });
-    findings.extend(grouped(doubled, |pair| *pair).into_iter().filter_map(|(pair, _)| overlap(context, step, pair)));
+    let doubled =
+        outcome.duplicates.iter().filter_map(|it| match (&it.first.supplier, &it.second.supplier) {
+            (&Supplier::Generated(first), &Supplier::Generated(second))
+                if it.certainty == Certainty::Certain =>
+            {
+                Some((first, second))
+            }
+            _ => None,
+        });
+    findings.extend(
+        grouped(doubled, |pair| *pair).into_iter().filter_map(|(pair, _)| overlap(context, step, pair)),
+    );
 }
 
-fn not_taken(context: &Context, link: StepId, device_link: StepId, archive: Option<usize>, objects: &[StepId]) -> Finding {
+fn not_taken(
+    context: &Context,
+    link: StepId,
+    device_link: StepId,
+    archive: Option<usize>,
+    objects: &[StepId],
+) -> Finding {
     let (output, made) = (context.title(link), context.title(device_link));
     let sources = listed(objects.iter().map(|&object| context.title(object)));
     let own = input_with(context, link, device_link);
     let (rest, remedy) = match archive {
         Some(archive) => {
             let title = context.input_title(link, archive);
-            let words = own.and_then(|own| context.input_word(link, own)).zip(context.input_word(link, archive));
+            let words =
+                own.and_then(|own| context.input_word(link, own)).zip(context.input_word(link, archive));
             let request = words.map(|(word, before)| Request::MoveBefore { step: link, word, before });
-            (format!("stands after {title}, so ld has already passed what it needs from there"), request.map(|it| Remedy::safe(format!("Move {made} before {title}"), vec![it])))
+            (
+                format!("stands after {title}, so ld has already passed what it needs from there"),
+                request.map(|it| Remedy::safe(format!("Move {made} before {title}"), vec![it])),
+            )
         }
         None => {
             let before = repair::first_archive_word(context, link);
-            let inputs = grouped(objects.iter().map(|&object| carrier(context, device_link, object)), |it| *it);
-            let requests = inputs.into_iter().map(|(input, _)| Request::AddInput { step: link, input, before });
-            (format!("{output} is linked without those objects themselves"), Some(Remedy::safe(format!("Add the objects to {output}"), requests.collect())))
+            let inputs =
+                grouped(objects.iter().map(|&object| carrier(context, device_link, object)), |it| *it);
+            let requests =
+                inputs.into_iter().map(|(input, _)| Request::AddInput { step: link, input, before });
+            (
+                format!("{output} is linked without those objects themselves"),
+                Some(Remedy::safe(format!("Add the objects to {output}"), requests.collect())),
+            )
         }
     };
     let span = own.map_or(context.command_span(link), |own| context.input_span(link, own));
     let is_open = archive.is_none() && context.linker.blindness(link).is_open();
-    let finding = Finding::new(&RULE, made.as_str(), span, format!("{made} is the device link of {sources}, but {rest}"))
-        .toolchain_says("undefined reference to `__fatbinwrap_…'")
-        .related(context.command_span(device_link), "device-linked here")
-        .at_most(if is_open { Severity::Warning } else { Severity::Error });
+    let finding = Finding::new(
+        &RULE,
+        made.as_str(),
+        span,
+        format!("{made} is the device link of {sources}, but {rest}"),
+    )
+    .toolchain_says("undefined reference to `__fatbinwrap_…'")
+    .related(context.command_span(device_link), "device-linked here")
+    .at_most(if is_open { Severity::Warning } else { Severity::Error });
     Finding { remedies: remedy.into_iter().collect(), ..finding }
 }
 
@@ -83,7 +115,9 @@ fn overlap(context: &Context, link: StepId, (first, second): (StepId, StepId)) -
     let sources = listed(shared.map(|&object| context.title(object)));
     let message = format!(
         "the device links of {} and {} both take {sources}, and both are linked into {}",
-        context.title(first), context.title(second), context.title(link)
+        context.title(first),
+        context.title(second),
+        context.title(link)
     );
     let finding = Finding::new(&RULE, context.title(second).as_str(), context.command_span(link), message)
         .toolchain_says("multiple definition of `__cudaRegisterLinkedBinary_…'")
@@ -101,14 +135,22 @@ mod tests {
 
     #[test]
     fn the_output_belongs_before_the_archive() {
-        let project = Project::new(RULE.wrong).edit("build.sh", "g++ main.cpp", "ar rcs libstep.a step.o\ng++ main.cpp libstep.a");
+        let project = Project::new(RULE.wrong).edit(
+            "build.sh",
+            "g++ main.cpp",
+            "ar rcs libstep.a step.o\ng++ main.cpp libstep.a",
+        );
         assert!(project.check().only(RULE.name).message.contains("stands after libstep.a"));
         assert!(project.fixed().file("build.sh").contains("dlink.o libstep.a"));
     }
 
     #[test]
     fn an_object_may_be_in_one_device_link_only() {
-        let project = Project::new(RULE.wrong).with(RULE.right).edit("build.sh", "g++", "nvcc -dlink step.o -o again.o\ng++ again.o");
+        let project = Project::new(RULE.wrong).with(RULE.right).edit(
+            "build.sh",
+            "g++",
+            "nvcc -dlink step.o -o again.o\ng++ again.o",
+        );
         assert!(project.check().only(RULE.name).message.contains("both take step.cu"));
     }
 }

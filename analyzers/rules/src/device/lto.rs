@@ -28,16 +28,24 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
     if device_flags(context, link).is_none_or(|flags| flags.lto) || has_unknown_words(context, link) {
         return;
     }
-    let only_lto = outcome.registered.iter().filter(|&&step| outcome.skipped_for(step).is_none()).find_map(|&step| {
-        let targets = &device_flags(context, step)?.targets;
-        targets.iter().all(|target| target.code == GpuCode::Lto).then_some((step, targets.first()?.word))
-    });
+    let only_lto =
+        outcome.registered.iter().filter(|&&step| outcome.skipped_for(step).is_none()).find_map(|&step| {
+            let targets = &device_flags(context, step)?.targets;
+            targets.iter().all(|target| target.code == GpuCode::Lto).then_some((step, targets.first()?.word))
+        });
     let Some((step, word)) = only_lto else { return };
-    let message = format!("{} is compiled to LTO code only, but the device link of {} lacks -dlto", context.title(step), context.title(link));
+    let message = format!(
+        "{} is compiled to LTO code only, but the device link of {} lacks -dlto",
+        context.title(step),
+        context.title(link)
+    );
     let command = &context.plan.step(step).command;
     let finding = Finding::new(&RULE, "-dlto", context.command_span(link), message)
         .related(word.map_or(command.span, |word| command.span_of(word)), "LTO code is asked for here")
         .toolchain_says("nvlink fatal   : LTO objects found, use -dlto")
-        .remedy(Remedy::safe("Link with -dlto", vec![Request::AddFlags { step: link, words: vec!["-dlto".into()] }]));
+        .remedy(Remedy::safe(
+            "Link with -dlto",
+            vec![Request::AddFlags { step: link, words: vec!["-dlto".into()] }],
+        ));
     findings.push(finding);
 }

@@ -3,9 +3,22 @@
 use forelink_model::{Mangling, Symbol};
 
 const BUILTINS: &[(&str, &str)] = &[
-    ("void", "v"), ("bool", "b"), ("char", "c"), ("signed char", "a"), ("unsigned char", "h"), ("short", "s"),
-    ("unsigned short", "t"), ("int", "i"), ("unsigned int", "j"), ("long", "l"), ("unsigned long", "m"),
-    ("long long", "x"), ("unsigned long long", "y"), ("float", "f"), ("double", "d"), ("long double", "e"),
+    ("void", "v"),
+    ("bool", "b"),
+    ("char", "c"),
+    ("signed char", "a"),
+    ("unsigned char", "h"),
+    ("short", "s"),
+    ("unsigned short", "t"),
+    ("int", "i"),
+    ("unsigned int", "j"),
+    ("long", "l"),
+    ("unsigned long", "m"),
+    ("long long", "x"),
+    ("unsigned long long", "y"),
+    ("float", "f"),
+    ("double", "d"),
+    ("long double", "e"),
 ];
 
 /// How many of `*`, `&` and `const` one parameter may have.
@@ -34,7 +47,11 @@ impl<'a> Mangler<'a> {
             Some((scope, last)) => {
                 let is_constructor = scope.rsplit("::").next() == Some(last);
                 let last = if is_constructor { "C1".to_owned() } else { identifier(last)? };
-                format!("_ZN{}{}{last}E", if qualifier.contains("const") { "K" } else { "" }, self.scope(scope)?)
+                format!(
+                    "_ZN{}{}{last}E",
+                    if qualifier.contains("const") { "K" } else { "" },
+                    self.scope(scope)?
+                )
             }
         };
         match list {
@@ -67,12 +84,15 @@ impl<'a> Mangler<'a> {
     }
 
     fn ty(&mut self, ty: &'a str, depth: usize) -> Option<String> {
-        let builtin = BUILTINS.iter().find(|(spelling, _)| *spelling == ty).map(|(_, code)| (*code).to_owned());
+        let builtin =
+            BUILTINS.iter().find(|(spelling, _)| *spelling == ty).map(|(_, code)| (*code).to_owned());
         if let Some(known) = builtin.or_else(|| self.substitution(ty)) {
             return Some(known);
         }
         let suffixes = [("*", 'P'), ("&&", 'O'), ("&", 'R'), (" const", 'K')];
-        let Some((inner, code)) = suffixes.iter().find_map(|(suffix, code)| Some((ty.strip_suffix(suffix)?, code))) else {
+        let Some((inner, code)) =
+            suffixes.iter().find_map(|(suffix, code)| Some((ty.strip_suffix(suffix)?, code)))
+        else {
             let scope = self.scope(ty)?;
             return Some(if ty.contains("::") { format!("N{scope}E") } else { scope });
         };

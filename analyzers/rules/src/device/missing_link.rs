@@ -51,14 +51,19 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
     let is_last = is_library && outcome.undefined.is_empty() && context.linker.users(step).is_empty();
     let undefined = if is_last { &outcome.unresolved } else { &outcome.undefined };
     let objects = undefined.iter().filter_map(|undefined| match undefined.need {
-        Need::Registration(object) if undefined.certainty == Certainty::Certain => Some((undefined.left_by.unwrap_or(step), object)),
+        Need::Registration(object) if undefined.certainty == Certainty::Certain => {
+            Some((undefined.left_by.unwrap_or(step), object))
+        }
         _ => None,
     });
     for ((link, cause), group) in grouped(objects, |&(link, object)| (link, cause(context, link, object))) {
         let objects: Vec<_> = group.into_iter().map(|(_, object)| object).collect();
         let mut finding = finding(context, link, cause, &objects);
         if is_last {
-            finding = finding.at_run_time().at_most(Severity::Warning).note("the library links, and then fails to load");
+            finding = finding
+                .at_run_time()
+                .at_most(Severity::Warning)
+                .note("the library links, and then fails to load");
         }
         findings.push(finding);
     }
@@ -66,13 +71,18 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
 }
 
 fn cause(context: &Context, link: StepId, object: StepId) -> Cause {
-    let takes = |&device_link: &StepId| context.linker.host(device_link).is_none() && context.linker.device(device_link).is_some_and(|it| it.registered.contains(&object));
+    let takes = |&device_link: &StepId| {
+        context.linker.host(device_link).is_none()
+            && context.linker.device(device_link).is_some_and(|it| it.registered.contains(&object))
+    };
     let present = device_links_in(context, link);
     if let Some(passed) = present.iter().copied().find(takes) {
         return Cause::Passed(passed);
     }
     let is_nvcc = context.plan.step(link).link().is_some_and(|link| link.driver.vendor == Vendor::Nvcc);
-    if let Some(input) = input_with(context, link, object).filter(|_| is_nvcc && context.linker.device(link).is_some()) {
+    if let Some(input) =
+        input_with(context, link, object).filter(|_| is_nvcc && context.linker.device(link).is_some())
+    {
         return Cause::Unseen(input);
     }
     let is_spare = |&device_link: &StepId| takes(&device_link) && fits(context, link, device_link);
@@ -92,31 +102,59 @@ fn fits(context: &Context, link: StepId, device_link: StepId) -> bool {
 fn finding(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) -> Finding {
     let (output, first) = (context.title(link), objects[0]);
     let driver = context.plan.step(link).link().map(|link| &link.driver);
-    let add_new = Remedy::safe(format!("Add a device link to {output}"), vec![repair::add_device_link(context, link, first)]);
+    let add_new = Remedy::safe(
+        format!("Add a device link to {output}"),
+        vec![repair::add_device_link(context, link, first)],
+    );
     let (rest, mut remedies) = match cause {
         Cause::Passed(device_link) => {
             let archive = input_with(context, link, device_link).unwrap_or_default();
             let title = context.input_title(link, archive);
-            let rest = format!("its device link is in {title}, which ld has already passed when it is needed");
+            let rest =
+                format!("its device link is in {title}, which ld has already passed when it is needed");
             (rest, [add_new].into_iter().chain(link_directly(context, link, device_link)).collect())
         }
         Cause::NotLinked(device_link) => {
-            let rest = format!("{output} is linked without {}, the output of its device link", context.title(device_link));
+            let rest = format!(
+                "{output} is linked without {}, the output of its device link",
+                context.title(device_link)
+            );
             (rest, link_directly(context, link, device_link).into_iter().chain([add_new]).collect())
         }
         Cause::Partial(device_link) => {
-            let requests = grouped(objects.iter().map(|&it| repair::add_to_device_link(context, device_link, link, it)), Request::clone);
-            let remedy = Remedy::safe(format!("Add it to {}", context.title(device_link)), requests.into_iter().map(|(it, _)| it).collect());
-            (format!("is left out of the device link that makes {}", context.title(device_link)), vec![remedy, add_new])
+            let requests = grouped(
+                objects.iter().map(|&it| repair::add_to_device_link(context, device_link, link, it)),
+                Request::clone,
+            );
+            let remedy = Remedy::safe(
+                format!("Add it to {}", context.title(device_link)),
+                requests.into_iter().map(|(it, _)| it).collect(),
+            );
+            (
+                format!("is left out of the device link that makes {}", context.title(device_link)),
+                vec![remedy, add_new],
+            )
         }
         Cause::Unseen(input) => (
-            format!("nvcc's device link does not read {} as it is given here", context.input_title(link, input)),
+            format!(
+                "nvcc's device link does not read {} as it is given here",
+                context.input_title(link, input)
+            ),
             undefined::name_plainly(context, link, input).into_iter().collect(),
         ),
-        Cause::Absent => (format!("{} links {output} without a device link", driver.map_or("", |it| it.name.as_str())), vec![add_new]),
+        Cause::Absent => (
+            format!("{} links {output} without a device link", driver.map_or("", |it| it.name.as_str())),
+            vec![add_new],
+        ),
     };
     if driver.is_some_and(|driver| driver.vendor == Vendor::NvHpc) && cause == Cause::Absent {
-        remedies.insert(0, Remedy::safe("Link with -cuda", vec![Request::AddFlags { step: link, words: vec!["-cuda".into()] }]));
+        remedies.insert(
+            0,
+            Remedy::safe(
+                "Link with -cuda",
+                vec![Request::AddFlags { step: link, words: vec!["-cuda".into()] }],
+            ),
+        );
     }
     let sources = listed(objects.iter().map(|&object| context.title(object)));
     let verb = if objects.len() == 1 { "is" } else { "are" };
@@ -125,9 +163,11 @@ fn finding(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) ->
         _ => (context.command_span(link), None),
     };
     let message = format!("{sources} {verb} compiled as relocatable device code, but {rest}");
-    let file = context.plan.step(first).compile().map_or("", |compile| compile.source.file_name()).replace('.', "_");
+    let file =
+        context.plan.step(first).compile().map_or("", |compile| compile.source.file_name()).replace('.', "_");
     let rdc_word = super::device_flags(context, first).and_then(|flags| flags.rdc_word);
-    let compiled_at = rdc_word.map_or(context.command_span(first), |word| context.plan.step(first).command.span_of(word));
+    let compiled_at =
+        rdc_word.map_or(context.command_span(first), |word| context.plan.step(first).command.span_of(word));
     let is_open = context.has_unknown_inputs(link) || has_unknown_object(context, link);
     let mut finding = Finding::new(&RULE, context.title(first).as_str(), span, message)
         .toolchain_says(format!("undefined reference to `__cudaRegisterLinkedBinary_…_{file}_…'"))
@@ -148,18 +188,32 @@ fn has_unknown_object(context: &Context, link: StepId) -> bool {
 }
 
 fn link_directly(context: &Context, link: StepId, device_link: StepId) -> Option<Remedy> {
-    let request = Request::AddInput { step: link, input: device_link, before: repair::first_archive_word(context, link) };
-    Some(Remedy::safe(format!("Add {} to {}", context.plan.step(device_link).output?.file_name(), context.title(link)), vec![request]))
+    let request = Request::AddInput {
+        step: link,
+        input: device_link,
+        before: repair::first_archive_word(context, link),
+    };
+    Some(Remedy::safe(
+        format!("Add {} to {}", context.plan.step(device_link).output?.file_name(), context.title(link)),
+        vec![request],
+    ))
 }
 
 /// A prebuilt archive with relocatable code, in a link that has no device link at all.
 fn prebuilt(context: &Context, link: StepId, outcome: &HostOutcome) -> Option<Finding> {
-    let is_member = |it: &&Undefined| matches!(it.need, Need::Member(..)) && is_about_device_link(it) && it.certainty == Certainty::Certain;
+    let is_member = |it: &&Undefined| {
+        matches!(it.need, Need::Member(..)) && is_about_device_link(it) && it.certainty == Certainty::Certain
+    };
     let undefined = outcome.undefined.iter().find(is_member)?;
     let has_one = context.linker.device(link).is_some() || !device_links_in(context, link).is_empty();
-    let input = undefined.input.filter(|_| !has_one && undefined.left_by.is_none() && !context.linker.blindness(link).is_open())?;
+    let input = undefined
+        .input
+        .filter(|_| !has_one && undefined.left_by.is_none() && !context.linker.blindness(link).is_open())?;
     let library = context.input_title(link, input);
-    let message = format!("{library} holds relocatable device code, but {} is linked without a device link", context.title(link));
+    let message = format!(
+        "{library} holds relocatable device code, but {} is linked without a device link",
+        context.title(link)
+    );
     let finding = Finding::new(&RULE, library.as_str(), context.input_span(link, input), message)
         .toolchain_says(format!("undefined reference to `{}'", undefined.symbol))
         .note(format!("let nvcc link, or give {library} to `nvcc -dlink` and link its output too"));
@@ -181,7 +235,8 @@ mod tests {
 
     #[test]
     fn a_library_that_nothing_links_fails_when_it_is_loaded() {
-        let project = Project::new(RULE.wrong).with("--- build.sh\nnvcc -Xcompiler -fPIC -dc step.cu\ng++ -shared step.o -o libstep.so\n");
+        let project = Project::new(RULE.wrong)
+            .with("--- build.sh\nnvcc -Xcompiler -fPIC -dc step.cu\ng++ -shared step.o -o libstep.so\n");
         let seen = project.check().only(RULE.name);
         assert_eq!((seen.severity.as_str(), seen.breaks.as_str()), ("warning", "run"));
     }

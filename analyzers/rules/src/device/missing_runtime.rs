@@ -33,7 +33,8 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
     for undefined in &outcome.undefined {
         if let Need::DeviceRuntime(device_link) = undefined.need {
             let link = undefined.left_by.unwrap_or(step);
-            let ceiling = if undefined.certainty == Certainty::Certain { Severity::Error } else { Severity::Info };
+            let ceiling =
+                if undefined.certainty == Certainty::Certain { Severity::Error } else { Severity::Info };
             findings.extend(finding(context, link, device_link).map(|finding| finding.at_most(ceiling)));
         }
     }
@@ -42,7 +43,8 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
 fn finding(context: &Context, link: StepId, device_link: StepId) -> Option<Finding> {
     let earlier = repair::device_runtime_input(context, link);
     let is_named = |input| context.input_title(link, input).contains("cudadevrt");
-    let may_have_it = context.has_unknown_inputs(link) || (0..context.linker.inputs(link).len()).any(is_named);
+    let may_have_it =
+        context.has_unknown_inputs(link) || (0..context.linker.inputs(link).len()).any(is_named);
     // The HPC compilers add it as nvcc does.
     if earlier.is_none() && (may_have_it || device_link == link) {
         return None;
@@ -55,14 +57,23 @@ fn finding(context: &Context, link: StepId, device_link: StepId) -> Option<Findi
             let after = context.input_word(link, input_with(context, link, device_link)?)?;
             let request = Request::MoveAfter { step: link, word: context.input_word(link, input)?, after };
             let made = context.title(device_link);
-            (format!("-lcudadevrt stands before {made}"), Remedy::safe(format!("Move -lcudadevrt after {made}"), vec![request]))
+            (
+                format!("-lcudadevrt stands before {made}"),
+                Remedy::safe(format!("Move -lcudadevrt after {made}"), vec![request]),
+            )
         }
         None => {
             let request = repair::add_library(context, link, &context.toolchain.provider_named("cudadevrt")?);
-            (format!("{output} is linked without -lcudadevrt"), Remedy::safe(format!("Link {output} with -lcudadevrt"), vec![request]))
+            (
+                format!("{output} is linked without -lcudadevrt"),
+                Remedy::safe(format!("Link {output} with -lcudadevrt"), vec![request]),
+            )
         }
     };
-    let message = format!("{} on the GPU, which needs the device runtime, but {rest}", route.sentence(&format!("`{}`", need.written)));
+    let message = format!(
+        "{} on the GPU, which needs the device runtime, but {rest}",
+        route.sentence(&format!("`{}`", need.written))
+    );
     let finding = Finding::new(&RULE, "-lcudadevrt", need.span, message)
         .toolchain_says("undefined reference to `__fatbinwrap_…_cuda_device_runtime_cu_…'")
         .related(context.command_span(link), format!("{output} is linked here"))

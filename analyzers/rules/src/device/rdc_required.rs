@@ -1,6 +1,7 @@
 use forelink_linker::is_device_builtin;
 use forelink_model::{
-    Certainty, Compile, DeviceNeed, DeviceNeedKind, Finding, GpuCode, Language, Object, Rule, Severity, StepId, Vendor,
+    Certainty, Compile, DeviceNeed, DeviceNeedKind, Finding, GpuCode, Language, Object, Rule, Severity,
+    StepId, Vendor,
 };
 
 use super::definers::{Definer, Definers};
@@ -68,8 +69,15 @@ struct Use<'a> {
     library: Option<String>,
 }
 
-pub(super) fn check<'a>(context: &'a Context<'a>, step: StepId, compile: &Compile, object: &'a Object, findings: &mut Vec<Finding>) {
-    let is_compiled_for_gpu = compile.config.language == Language::Cuda || compile.config.vendor == Vendor::NvHpc;
+pub(super) fn check<'a>(
+    context: &'a Context<'a>,
+    step: StepId,
+    compile: &Compile,
+    object: &'a Object,
+    findings: &mut Vec<Finding>,
+) {
+    let is_compiled_for_gpu =
+        compile.config.language == Language::Cuda || compile.config.vendor == Vendor::NvHpc;
     if compile.config.cuda.rdc || !is_compiled_for_gpu || object.device.needs.is_empty() {
         return;
     }
@@ -79,7 +87,10 @@ pub(super) fn check<'a>(context: &'a Context<'a>, step: StepId, compile: &Compil
         let Some((harm, certainty)) = harm(compile, need) else { continue };
         let definer = definers.find(step, need.symbol);
         let library = library_with(context, step, need);
-        let is_link_symbol = matches!(need.kind, DeviceNeedKind::Call | DeviceNeedKind::Address | DeviceNeedKind::UnsizedArray);
+        let is_link_symbol = matches!(
+            need.kind,
+            DeviceNeedKind::Call | DeviceNeedKind::Address | DeviceNeedKind::UnsizedArray
+        );
         if !is_link_symbol || definer.is_some() || library.is_some() {
             uses.push(Use { need, harm, certainty, definer, library });
         } else if certainty == Certainty::Certain && harm == Harm::Build {
@@ -98,7 +109,8 @@ pub(super) fn check<'a>(context: &'a Context<'a>, step: StepId, compile: &Compil
 fn harm(compile: &Compile, need: &DeviceNeed) -> Option<(Harm, Certainty)> {
     use DeviceNeedKind::*;
     let flags = &compile.device;
-    let runs_ptxas = flags.targets.is_empty() || flags.targets.iter().any(|target| target.code == GpuCode::Sass);
+    let runs_ptxas =
+        flags.targets.is_empty() || flags.targets.iter().any(|target| target.code == GpuCode::Sass);
     match need.kind {
         // It depends on what else is linked, so it is judged there.
         Variable => None,
@@ -119,7 +131,10 @@ fn library_with(context: &Context, step: StepId, need: &DeviceNeed) -> Option<St
     }
     let inputs = context.linker.links_of(step).into_iter().flat_map(|link| context.linker.inputs(link));
     let mut libraries = inputs.filter_map(|found| found.library());
-    let library = libraries.find(|it| it.kind != forelink_toolchain::LibraryKind::Shared && forelink_linker::may_define_on_device(it, need.symbol))?;
+    let library = libraries.find(|it| {
+        it.kind != forelink_toolchain::LibraryKind::Shared
+            && forelink_linker::may_define_on_device(it, need.symbol)
+    })?;
     Some(library.path.file_name().to_owned())
 }
 
@@ -131,12 +146,19 @@ fn finding(context: &Context, definers: &Definers, step: StepId, compile: &Compi
         Vendor::Llvm => "without -fgpu-rdc",
         _ => "without -rdc=true",
     };
-    let message = format!("{}, but {} is compiled {lacking}{}", cause(context, &route, first), context.title(step), match first.harm {
-        Harm::Build => "",
-        Harm::Load => ", so its PTX fails to load",
-        Harm::Stub => ", so the call only returns cudaErrorUnknown",
-    });
-    let is_verified = compile.config.vendor == Vendor::Nvcc && !compile.config.has_unknown_flags && first.harm != Harm::Stub;
+    let message = format!(
+        "{}, but {} is compiled {lacking}{}",
+        cause(context, &route, first),
+        context.title(step),
+        match first.harm {
+            Harm::Build => "",
+            Harm::Load => ", so its PTX fails to load",
+            Harm::Stub => ", so the call only returns cudaErrorUnknown",
+        }
+    );
+    let is_verified = compile.config.vendor == Vendor::Nvcc
+        && !compile.config.has_unknown_flags
+        && first.harm != Harm::Stub;
     let ceiling = match first.certainty {
         Certainty::Maybe => Severity::Info,
         Certainty::Certain if is_verified => Severity::Error,
@@ -145,9 +167,11 @@ fn finding(context: &Context, definers: &Definers, step: StepId, compile: &Compi
     let mut finding = Finding::new(&RULE, first.need.symbol.name, first.need.span, message).at_most(ceiling);
     finding = route.shown_in(finding).related(context.command_span(step), "compiled here");
     if let Some(definer) = first.definer.filter(|_| first.need.kind != DeviceNeedKind::Launch) {
-        finding = finding.related(definer.definition.span, format!("`{}` is defined here", first.need.written));
+        finding =
+            finding.related(definer.definition.span, format!("`{}` is defined here", first.need.written));
     }
-    let others = grouped(uses.iter().filter(|it| it.need.written != first.need.written), |it| it.need.written);
+    let others =
+        grouped(uses.iter().filter(|it| it.need.written != first.need.written), |it| it.need.written);
     if !others.is_empty() {
         finding = finding.note(format!("the same holds for {}", quoted(others.iter().map(|(name, _)| name))));
     }
@@ -168,9 +192,15 @@ fn cause(context: &Context, route: &Route, first: &Use) -> String {
     let sentence = route.sentence(&name);
     match (first.need.kind, first.definer, &first.library) {
         (DeviceNeedKind::Launch, ..) => format!("{sentence} from the GPU, which is dynamic parallelism"),
-        (DeviceNeedKind::Runtime | DeviceNeedKind::StubbedRuntime, ..) => format!("{sentence} from the device runtime"),
-        (DeviceNeedKind::RedeclaredVariable, ..) => format!("the device variable {name} is declared `extern` and then defined"),
-        (DeviceNeedKind::InlineVariable, ..) => format!("{name} is an inline device variable with external linkage"),
+        (DeviceNeedKind::Runtime | DeviceNeedKind::StubbedRuntime, ..) => {
+            format!("{sentence} from the device runtime")
+        }
+        (DeviceNeedKind::RedeclaredVariable, ..) => {
+            format!("the device variable {name} is declared `extern` and then defined")
+        }
+        (DeviceNeedKind::InlineVariable, ..) => {
+            format!("{name} is an inline device variable with external linkage")
+        }
         (_, Some(definer), _) => format!("{sentence}, which {} defines", context.title(definer.step)),
         (_, None, Some(library)) => format!("{sentence} from {library}"),
         (_, None, None) => sentence,
@@ -214,7 +244,13 @@ mod tests {
 
     #[test]
     fn dead_code_counts_only_under_device_debugging() {
-        let unreached = |flags| with_flags(flags).edit("main.cu", "__global__ void step", "__global__ void step(double *) {}\n__device__ void unused");
+        let unreached = |flags| {
+            with_flags(flags).edit(
+                "main.cu",
+                "__global__ void step",
+                "__global__ void step(double *) {}\n__device__ void unused",
+            )
+        };
         unreached("-O2").check().assert_clean();
         unreached("-G").check().only(RULE.name);
     }
@@ -233,9 +269,16 @@ mod tests {
 
     #[test]
     fn a_host_link_gets_a_device_link_in_the_same_fix() {
-        let project = Project::new(RULE.wrong).edit("Makefile", "nvcc $(NVCCFLAGS) $^", "g++ $^ -L/usr/local/cuda/lib64 -lcudart");
+        let project = Project::new(RULE.wrong).edit(
+            "Makefile",
+            "nvcc $(NVCCFLAGS) $^",
+            "g++ $^ -L/usr/local/cuda/lib64 -lcudart",
+        );
         let makefile = project.fixed().file("Makefile").to_owned();
-        assert!(["-rdc=true", "-dlink", "-lcudadevrt"].iter().all(|word| makefile.contains(word)), "{makefile}");
+        assert!(
+            ["-rdc=true", "-dlink", "-lcudadevrt"].iter().all(|word| makefile.contains(word)),
+            "{makefile}"
+        );
     }
 
     #[test]
@@ -247,7 +290,8 @@ mod tests {
 
     #[test]
     fn the_definer_needs_it_as_well() {
-        let project = Project::new(RULE.wrong).with("--- Makefile\napp:\n\tnvcc -dc main.cu\n\tnvcc -c eos.cu\n\tnvcc main.o eos.o -o app\n");
+        let project = Project::new(RULE.wrong)
+            .with("--- Makefile\napp:\n\tnvcc -dc main.cu\n\tnvcc -c eos.cu\n\tnvcc main.o eos.o -o app\n");
         assert!(project.check().only(RULE.name).message.contains("eos.cu, which defines it"));
         project.fixed();
     }

@@ -9,7 +9,9 @@ pub(super) static RULE: Rule = Rule {
     explanation: "Up to CUDA 11 a kernel could wait for the kernels that it had launched. From CUDA 12 the call is \
 an error in device code, with or without relocatable device code. Move the work that follows it into a kernel of its \
 own, and launch that into `cudaStreamTailLaunch`: it starts once the parent and its children have finished.",
-    toolchain_says: &["calling a __host__ function(\"cudaDeviceSynchronize\") from a __global__ function(\"…\") is not allowed"],
+    toolchain_says: &[
+        "calling a __host__ function(\"cudaDeviceSynchronize\") from a __global__ function(\"…\") is not allowed",
+    ],
     wrong: "--- Makefile
 tree: tree.cu
 \tnvcc -rdc=true tree.cu -o tree
@@ -36,18 +38,28 @@ int main() { root<<<1, 1>>>(nullptr); }
 const REMOVED_IN: Version = Version::new(12, 0);
 
 pub(super) fn is_removed(compile: &Compile, need: &DeviceNeed) -> bool {
-    let keeps_old_runtime = |flag: &MacroFlag| matches!(flag, MacroFlag::Define(it) if it.starts_with("CUDA_FORCE_CDP1"));
+    let keeps_old_runtime =
+        |flag: &MacroFlag| matches!(flag, MacroFlag::Define(it) if it.starts_with("CUDA_FORCE_CDP1"));
     need.symbol.name == "cudaDeviceSynchronize"
         && compile.config.language == forelink_model::Language::Cuda
         && compile.config.cuda.version.is_some_and(|version| version >= REMOVED_IN)
         && !compile.config.macros.iter().any(keeps_old_runtime)
 }
 
-pub(super) fn check(context: &Context, step: StepId, compile: &Compile, object: &Object, findings: &mut Vec<Finding>) {
+pub(super) fn check(
+    context: &Context,
+    step: StepId,
+    compile: &Compile,
+    object: &Object,
+    findings: &mut Vec<Finding>,
+) {
     let is_certain = |need: &&DeviceNeed| need.live == Some(forelink_model::Certainty::Certain);
     for need in object.device.needs.iter().filter(is_certain).filter(|need| is_removed(compile, need)) {
         let route = Route::new(context, &[], need);
-        let message = format!("{} on the GPU, which CUDA no longer allows from version 12", route.sentence("`cudaDeviceSynchronize`"));
+        let message = format!(
+            "{} on the GPU, which CUDA no longer allows from version 12",
+            route.sentence("`cudaDeviceSynchronize`")
+        );
         let finding = Finding::new(&RULE, need.symbol.name, need.span, message)
             .related(context.command_span(step), "compiled here")
             .toolchain_says("calling a __host__ function(\"cudaDeviceSynchronize\") from a __global__ function is not allowed")

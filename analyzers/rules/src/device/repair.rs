@@ -14,7 +14,8 @@ use crate::wording::grouped;
 /// Turns on relocatable device code for `steps` and for all that they call, with what their links then need.
 pub(super) fn enable_rdc(context: &Context, definers: &Definers, steps: &[StepId]) -> Vec<Remedy> {
     let (steps, libraries) = closure(context, definers, steps);
-    let lacks_rdc = |step: &&StepId| context.plan.step(**step).compile().is_some_and(|it| !it.config.cuda.rdc);
+    let lacks_rdc =
+        |step: &&StepId| context.plan.step(**step).compile().is_some_and(|it| !it.config.cuda.rdc);
     let switches: Vec<_> = steps.iter().filter(lacks_rdc).map(|&step| switch_on(context, step)).collect();
     let safe = switches.iter().all(|request| matches!(request, Request::Enable { .. }));
     let remedy = |title: &str, requests| Remedy { title: title.to_owned(), safe, requests };
@@ -33,7 +34,11 @@ pub(super) fn enable_rdc(context: &Context, definers: &Definers, steps: &[StepId
 }
 
 /// The steps with the definers of all that they need, and the device libraries that supply the rest.
-fn closure(context: &Context, definers: &Definers, steps: &[StepId]) -> (Vec<StepId>, Vec<(forelink_model::Symbol, Provider)>) {
+fn closure(
+    context: &Context,
+    definers: &Definers,
+    steps: &[StepId],
+) -> (Vec<StepId>, Vec<(forelink_model::Symbol, Provider)>) {
     let mut steps = steps.to_vec();
     let mut libraries = Vec::new();
     let mut next = 0;
@@ -41,7 +46,11 @@ fn closure(context: &Context, definers: &Definers, steps: &[StepId]) -> (Vec<Ste
         next += 1;
         for need in context.objects.get(step).into_iter().flat_map(|object| &object.device.needs) {
             match definers.find(step, need.symbol).filter(|_| need.kind != DeviceNeedKind::StubbedRuntime) {
-                Some(definer) if !steps.contains(&definer.step) && share_a_link(context, step, definer.step) => steps.push(definer.step),
+                Some(definer)
+                    if !steps.contains(&definer.step) && share_a_link(context, step, definer.step) =>
+                {
+                    steps.push(definer.step)
+                }
                 Some(_) => {}
                 None if need.live.is_some() && need.kind == DeviceNeedKind::Call => {
                     let provider = context.toolchain.device_providers(need.symbol).into_iter().next();
@@ -63,7 +72,9 @@ fn share_a_link(context: &Context, one: StepId, other: StepId) -> bool {
 fn switch_on(context: &Context, step: StepId) -> Request {
     let command = &context.plan.step(step).command;
     let off = device_flags(context, step).and_then(|flags| flags.rdc_word);
-    let word = off.and_then(|word| [word, word + 1].into_iter().find(|&word| turned_on(command.text_of(word)).is_some()));
+    let word = off.and_then(|word| {
+        [word, word + 1].into_iter().find(|&word| turned_on(command.text_of(word)).is_some())
+    });
     match word.and_then(|word| Some((word, turned_on(command.text_of(word))?))) {
         Some((word, text)) => Request::ReplaceWord { step, word, text },
         None => Request::Enable { step, feature: Feature::Rdc },
@@ -79,11 +90,18 @@ fn turned_on(flag: &str) -> Option<String> {
     }
 }
 
-fn prepare_link(context: &Context, link: StepId, steps: &[StepId], libraries: &[(forelink_model::Symbol, Provider)]) -> Vec<Request> {
-    let linked: Vec<_> = steps.iter().copied().filter(|&step| input_with(context, link, step).is_some()).collect();
+fn prepare_link(
+    context: &Context,
+    link: StepId,
+    steps: &[StepId],
+    libraries: &[(forelink_model::Symbol, Provider)],
+) -> Vec<Request> {
+    let linked: Vec<_> =
+        steps.iter().copied().filter(|&step| input_with(context, link, step).is_some()).collect();
     let Some(&like) = linked.first() else { return Vec::new() };
     if let Some(outcome) = context.linker.device(link) {
-        let is_supplied = |symbol| outcome.libraries.iter().any(|library| may_define_on_device(library, symbol));
+        let is_supplied =
+            |symbol| outcome.libraries.iter().any(|library| may_define_on_device(library, symbol));
         let is_open = context.linker.blindness(link).is_open();
         let lacking = libraries.iter().filter(|(symbol, _)| !is_open && !is_supplied(*symbol));
         let added = lacking.map(|(_, provider)| add_library(context, link, provider));
@@ -93,16 +111,25 @@ fn prepare_link(context: &Context, link: StepId, steps: &[StepId], libraries: &[
         return vec![add_device_link(context, link, like)];
     };
     let absent = linked.iter().filter(|&&step| input_with(context, device_link, step).is_none());
-    let mut requests: Vec<_> = absent.map(|&step| add_to_device_link(context, device_link, link, step)).collect();
-    let needs = linked.iter().filter_map(|&step| context.objects.get(step)).flat_map(|object| &object.device.needs);
-    if needs.into_iter().any(|need| forelink_linker::uses_device_runtime(need.kind)) && device_runtime_input(context, link).is_none() {
-        requests.extend(context.toolchain.provider_named("cudadevrt").map(|it| add_library(context, link, &it)));
+    let mut requests: Vec<_> =
+        absent.map(|&step| add_to_device_link(context, device_link, link, step)).collect();
+    let needs =
+        linked.iter().filter_map(|&step| context.objects.get(step)).flat_map(|object| &object.device.needs);
+    if needs.into_iter().any(|need| forelink_linker::uses_device_runtime(need.kind))
+        && device_runtime_input(context, link).is_none()
+    {
+        requests
+            .extend(context.toolchain.provider_named("cudadevrt").map(|it| add_library(context, link, &it)));
     }
     requests
 }
 
 pub(super) fn device_runtime_input(context: &Context, link: StepId) -> Option<usize> {
-    context.linker.inputs(link).iter().position(|found| found.library().is_some_and(|it| it.name == "cudadevrt"))
+    context
+        .linker
+        .inputs(link)
+        .iter()
+        .position(|found| found.library().is_some_and(|it| it.name == "cudadevrt"))
 }
 
 /// Adds a library after the objects and archives of a link or device link.
@@ -123,15 +150,22 @@ pub(super) fn copy_architecture(context: &Context, from: StepId, to: StepId) -> 
 /// A device link of all the link's CUDA objects. A flag in a shared variable makes each of them relocatable,
 /// and nvlink ignores those that are not.
 pub(super) fn add_device_link(context: &Context, link: StepId, like: StepId) -> Request {
-    let is_cuda = |step| context.plan.step(step).compile().is_some_and(|it| it.config.language == Language::Cuda);
+    let is_cuda =
+        |step| context.plan.step(step).compile().is_some_and(|it| it.config.language == Language::Cuda);
     let inputs = context.plan.step(link).inputs().iter().zip(context.linker.inputs(link));
-    let with_cuda = inputs.filter(|(_, found)| context.linker.units(found).iter().filter_map(|it| it.object()).any(is_cuda));
+    let with_cuda = inputs
+        .filter(|(_, found)| context.linker.units(found).iter().filter_map(|it| it.object()).any(is_cuda));
     let makers = grouped(with_cuda.filter_map(|(input, _)| input.made_by), |maker| *maker);
     Request::AddDeviceLink { link, inputs: makers.into_iter().map(|(maker, _)| maker).collect(), like }
 }
 
 /// Gives a device link an object of `link`, or the archive that holds it unless that holds the device link too.
-pub(super) fn add_to_device_link(context: &Context, device_link: StepId, link: StepId, object: StepId) -> Request {
+pub(super) fn add_to_device_link(
+    context: &Context,
+    device_link: StepId,
+    link: StepId,
+    object: StepId,
+) -> Request {
     let archive = carrier(context, link, object);
     let input = if archive == carrier(context, link, device_link) { object } else { archive };
     Request::AddInput { step: device_link, input, before: None }

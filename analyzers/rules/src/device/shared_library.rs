@@ -42,5 +42,8 @@ pub(super) fn holding(context: &Context, link: StepId, object: StepId) -> Option
 }
 
 pub(super) fn reason(context: &Context, library: StepId) -> String {
-    format!("which is in the shared library {}, and nvlink reads only objects and static archives", context.title(library))
+    format!(
+        "which is in the shared library {}, and nvlink reads only objects and static archives",
+        context.title(library)
+    )
 }

@@ -1,6 +1,7 @@
 use forelink_linker::{DeviceOutcome, Found, Unresolved, is_seen_by_nvlink};
 use forelink_model::{
-    Binding, Certainty, DeviceNeed, FilePath, Finding, Hidden, Name, Remedy, Request, Rule, Severity, StepId, Symbol,
+    Binding, Certainty, DeviceNeed, FilePath, Finding, Hidden, Name, Remedy, Request, Rule, Severity, StepId,
+    Symbol,
 };
 
 use super::definers::{Definer, Definers, carrier, defines, input_with};
@@ -56,19 +57,31 @@ struct Failure<'a> {
     definer: Option<Definer<'a>>,
 }
 
-pub(super) fn check<'a>(context: &'a Context<'a>, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check<'a>(
+    context: &'a Context<'a>,
+    link: StepId,
+    outcome: &DeviceOutcome,
+    findings: &mut Vec<Finding>,
+) {
     if outcome.unresolved.is_empty() {
         return;
     }
     let (definers, blindness) = (Definers::new(context), context.linker.blindness(link));
-    let failures = outcome.unresolved.iter().filter(|it| it.skipped_definer.is_none()).filter_map(|unresolved| {
-        let Unresolved { user, callers, certainty, .. } = unresolved;
-        let need = need_of(context, *user).filter(|need| !blindness.hides(need.symbol))?;
-        let route = Route::new(context, callers, need);
-        let units = context.linker.inputs(link).iter().flat_map(|found| context.linker.units(found));
-        let given = Definers::among(context, units.filter_map(|unit| unit.object()), user.step, need.symbol);
-        Some(Failure { user: user.step, route, certainty: *certainty, definer: given.or_else(|| definers.find(user.step, need.symbol)) })
-    });
+    let failures =
+        outcome.unresolved.iter().filter(|it| it.skipped_definer.is_none()).filter_map(|unresolved| {
+            let Unresolved { user, callers, certainty, .. } = unresolved;
+            let need = need_of(context, *user).filter(|need| !blindness.hides(need.symbol))?;
+            let route = Route::new(context, callers, need);
+            let units = context.linker.inputs(link).iter().flat_map(|found| context.linker.units(found));
+            let given =
+                Definers::among(context, units.filter_map(|unit| unit.object()), user.step, need.symbol);
+            Some(Failure {
+                user: user.step,
+                route,
+                certainty: *certainty,
+                definer: given.or_else(|| definers.find(user.step, need.symbol)),
+            })
+        });
     for (cause, mut group) in grouped(failures, |failure| cause(context, link, outcome, failure)) {
         group.sort_by_key(|failure| failure.certainty == Certainty::Maybe);
         let is_guess = matches!(cause, Cause::Unbuilt(..) | Cause::Library(_) | Cause::Nowhere(_));
@@ -78,7 +91,8 @@ pub(super) fn check<'a>(context: &'a Context<'a>, link: StepId, outcome: &Device
             (Certainty::Certain, true) => Severity::Warning,
             (Certainty::Maybe, _) => Severity::Info,
         };
-        findings.extend(finding(context, &definers, link, cause, &group).map(|finding| finding.at_most(ceiling)));
+        findings
+            .extend(finding(context, &definers, link, cause, &group).map(|finding| finding.at_most(ceiling)));
     }
 }
 
@@ -90,25 +104,37 @@ fn cause(context: &Context, link: StepId, outcome: &DeviceOutcome, failure: &Fai
         return library.or_else(unbuilt).unwrap_or(Cause::Nowhere(symbol));
     };
     let Some(input) = input_with(context, link, step) else {
-        return shared_library::holding(context, link, step).map_or(Cause::LeftOut(step), Cause::InSharedLibrary);
+        return shared_library::holding(context, link, step)
+            .map_or(Cause::LeftOut(step), Cause::InSharedLibrary);
     };
     let is_merged = matches!(context.linker.inputs(link)[input], Found::Merged(_));
     match outcome.covered.iter().find(|(object, _)| *object == step) {
         Some(&(_, by)) => Cause::Covered(by),
-        None if is_merged || !is_seen_by_nvlink(&context.plan.step(link).inputs()[input]) => Cause::Unseen(input),
+        None if is_merged || !is_seen_by_nvlink(&context.plan.step(link).inputs()[input]) => {
+            Cause::Unseen(input)
+        }
         None => Cause::NotRelocatable(step),
     }
 }
 
 fn unbuilt_definer(context: &Context, symbol: Symbol) -> Option<(FilePath, Option<StepId>)> {
     let mut sources = context.project.unbuilt_sources(&symbol.name).into_iter();
-    sources.find(|(object, _)| object.device.definitions.iter().any(|it| defines(it, symbol))).map(|(object, like)| (object.source, like))
+    sources
+        .find(|(object, _)| object.device.definitions.iter().any(|it| defines(it, symbol)))
+        .map(|(object, like)| (object.source, like))
 }
 
-fn finding(context: &Context, definers: &Definers, link: StepId, cause: Cause, group: &[Failure]) -> Option<Finding> {
+fn finding(
+    context: &Context,
+    definers: &Definers,
+    link: StepId,
+    cause: Cause,
+    group: &[Failure],
+) -> Option<Finding> {
     let first = &group[0];
     let need = first.route.need;
-    let (output, source) = (context.title(link), first.definer.map(|it| context.title(it.step)).unwrap_or_default());
+    let (output, source) =
+        (context.title(link), first.definer.map(|it| context.title(it.step)).unwrap_or_default());
     let (rule, rest, remedies) = match cause {
         // nvcc's link of another vendor's object has its own finding.
         Cause::NotRelocatable(step) if context.plan.step(step).compile()?.config.cuda.rdc => return None,
@@ -117,41 +143,65 @@ fn finding(context: &Context, definers: &Definers, link: StepId, cause: Cause, g
             format!("but {source}, which defines it, is compiled without -rdc=true"),
             repair::enable_rdc(context, definers, &[step]),
         ),
-        Cause::InSharedLibrary(library) => (&shared_library::RULE, shared_library::reason(context, library), Vec::new()),
+        Cause::InSharedLibrary(library) => {
+            (&shared_library::RULE, shared_library::reason(context, library), Vec::new())
+        }
         Cause::Covered(by) => {
-            let rest = format!("but {source}, which defines it, is already device-linked into {}, and no device call crosses from one device link to another", context.title(by));
+            let rest = format!(
+                "but {source}, which defines it, is already device-linked into {}, and no device call crosses from one device link to another",
+                context.title(by)
+            );
             (&RULE, rest, vec![add_input(context, by, first.user)])
         }
         Cause::Unseen(input) => {
-            let rest = format!("which {source} defines, but nvlink does not read {} as it is given here", context.input_title(link, input));
+            let rest = format!(
+                "which {source} defines, but nvlink does not read {} as it is given here",
+                context.input_title(link, input)
+            );
             (&RULE, rest, name_plainly(context, link, input).into_iter().collect())
         }
         Cause::LeftOut(step) => {
-            let rest = format!("which {source} defines, but its object is not in the device link of {output}");
+            let rest =
+                format!("which {source} defines, but its object is not in the device link of {output}");
             (&RULE, rest, left_out(context, link, step))
         }
         Cause::Unbuilt(source, _) => {
             let shown = context.show(link, source);
             let add = |step| Request::AddSource { step, source, like: first.user };
-            let steps = [link].into_iter().chain(context.linker.links_of(link).into_iter().filter(|_| context.linker.host(link).is_none()));
+            let steps = [link].into_iter().chain(
+                context.linker.links_of(link).into_iter().filter(|_| context.linker.host(link).is_none()),
+            );
             let remedy = Remedy::safe(format!("Add {shown} to {output}"), steps.map(add).collect());
             (&RULE, format!("which {shown} defines, but the build does not compile that file"), vec![remedy])
         }
         Cause::Library(name) => {
             let provider = context.toolchain.provider_named(&name)?;
-            let remedy = Remedy::safe(format!("Link {output} with -l{name}"), vec![repair::add_library(context, link, &provider)]);
-            (&RULE, format!("from {}, but the device link of {output} lacks -l{name}", provider.title), vec![remedy])
+            let remedy = Remedy::safe(
+                format!("Link {output} with -l{name}"),
+                vec![repair::add_library(context, link, &provider)],
+            );
+            (
+                &RULE,
+                format!("from {}, but the device link of {output} lacks -l{name}", provider.title),
+                vec![remedy],
+            )
         }
         Cause::Nowhere(_) => (&RULE, nowhere(context, definers, need), Vec::new()),
     };
     let names = quoted(group.iter().map(|failure| failure.route.need.written));
-    let mut finding = Finding::new(rule, need.symbol.name, need.span, format!("{}, {rest}", first.route.sentence(&names)))
-        .toolchain_says(format!("nvlink error   : Undefined reference to '{}' in '{}'", mangled(need.symbol), context.output_name(first.user)));
+    let mut finding =
+        Finding::new(rule, need.symbol.name, need.span, format!("{}, {rest}", first.route.sentence(&names)))
+            .toolchain_says(format!(
+                "nvlink error   : Undefined reference to '{}' in '{}'",
+                mangled(need.symbol),
+                context.output_name(first.user)
+            ));
     finding = first.route.shown_in(finding).related(context.command_span(link), "device-linked here");
     if let Some(definer) = first.definer {
         finding = finding.related(definer.definition.span, format!("`{}` is defined here", need.written));
         if matches!(cause, Cause::NotRelocatable(_)) {
-            finding = finding.related(context.command_span(definer.step), format!("{source} is compiled here"));
+            finding =
+                finding.related(context.command_span(definer.step), format!("{source} is compiled here"));
         }
     }
     Some(Finding { remedies, ..finding })
@@ -164,12 +214,19 @@ fn add_input(context: &Context, step: StepId, input: StepId) -> Remedy {
 
 fn left_out(context: &Context, link: StepId, object: StepId) -> Vec<Remedy> {
     let hosts = context.linker.links_of(link).into_iter().filter(|_| context.linker.host(link).is_none());
-    let (with, without): (Vec<_>, Vec<_>) = hosts.partition(|&host| input_with(context, host, object).is_some());
+    let (with, without): (Vec<_>, Vec<_>) =
+        hosts.partition(|&host| input_with(context, host, object).is_some());
     if let Some(&host) = with.first() {
-        let title = format!("Add {} to {}", context.output_name(carrier(context, host, object)), context.title(link));
+        let title =
+            format!("Add {} to {}", context.output_name(carrier(context, host, object)), context.title(link));
         return vec![Remedy::safe(title, vec![repair::add_to_device_link(context, link, host, object)])];
     }
-    let archive = context.linker.users(object).iter().copied().find(|&user| context.linker.host(user).is_none() && context.linker.device(user).is_none());
+    let archive = context
+        .linker
+        .users(object)
+        .iter()
+        .copied()
+        .find(|&user| context.linker.host(user).is_none() && context.linker.device(user).is_none());
     let input = archive.unwrap_or(object);
     let mut whole = add_input(context, link, input);
     whole.requests.extend(without.into_iter().map(|step| Request::AddInput { step, input, before: None }));
@@ -184,17 +241,28 @@ fn left_out(context: &Context, link: StepId, object: StepId) -> Vec<Remedy> {
 pub(super) fn name_plainly(context: &Context, step: StepId, input: usize) -> Option<Remedy> {
     let word = context.input_word(step, input)?;
     let name = context.plan.step(step).command.text_of(word).strip_prefix("-l:lib")?.strip_suffix(".a")?;
-    Some(Remedy::risky(format!("Name it -l{name}"), vec![Request::ReplaceWord { step, word, text: format!("-l{name}") }]))
+    Some(Remedy::risky(
+        format!("Name it -l{name}"),
+        vec![Request::ReplaceWord { step, word, text: format!("-l{name}") }],
+    ))
 }
 
 /// The rest of a message about a symbol that no object has as device code.
 fn nowhere(context: &Context, definers: &Definers, need: &DeviceNeed) -> String {
-    let on_host = context.objects.iter().find(|(_, object)| object.definitions.iter().any(|it| it.symbol.matches(need.symbol).is_some()));
+    let on_host = context
+        .objects
+        .iter()
+        .find(|(_, object)| object.definitions.iter().any(|it| it.symbol.matches(need.symbol).is_some()));
     match (definers.named(need.symbol.name).first(), on_host) {
         (Some(near), _) if near.definition.binding == Binding::Local => {
             format!("but the one in {} is local to that file", context.title(near.step))
         }
-        (Some(near), _) => format!("but asks for `{}`, and {} defines `{}`", need.symbol, context.title(near.step), near.definition.symbol),
+        (Some(near), _) => format!(
+            "but asks for `{}`, and {} defines `{}`",
+            need.symbol,
+            context.title(near.step),
+            near.definition.symbol
+        ),
         (None, Some((step, _))) => format!("which {} defines only for the host", context.title(step)),
         (None, None) => "which nothing defines as device code".to_owned(),
     }
@@ -202,7 +270,13 @@ fn nowhere(context: &Context, definers: &Definers, need: &DeviceNeed) -> String 
 
 /// The uses in a whole-program compile that no object of the plan could serve. ptxas fails whatever the link
 /// holds, though a library that is unknown may be where the definition was meant to come from.
-pub(super) fn check_compile(context: &Context, definers: &Definers, step: StepId, needs: &[&DeviceNeed], findings: &mut Vec<Finding>) {
+pub(super) fn check_compile(
+    context: &Context,
+    definers: &Definers,
+    step: StepId,
+    needs: &[&DeviceNeed],
+    findings: &mut Vec<Finding>,
+) {
     let Some(object) = context.objects.get(step) else { return };
     let is_hidden = |need: &DeviceNeed| {
         let name = need.symbol.name.rsplit("::").next().unwrap_or_default().to_lowercase();
@@ -215,16 +289,31 @@ pub(super) fn check_compile(context: &Context, definers: &Definers, step: StepId
         let mut finding = match unbuilt_definer(context, need.symbol) {
             Some((unbuilt, _)) => {
                 let shown = context.show(step, unbuilt);
-                let message = format!("{sentence}, which {shown} defines, but the build does not compile that file, and {source} is compiled without -rdc=true");
-                Finding { remedies: repair::enable_rdc(context, definers, &[step]), ..Finding::new(&rdc_required::RULE, need.symbol.name, need.span, message) }
+                let message = format!(
+                    "{sentence}, which {shown} defines, but the build does not compile that file, and {source} is compiled without -rdc=true"
+                );
+                Finding {
+                    remedies: repair::enable_rdc(context, definers, &[step]),
+                    ..Finding::new(&rdc_required::RULE, need.symbol.name, need.span, message)
+                }
             }
-            None => Finding::new(&RULE, need.symbol.name, need.span, format!("{sentence}, {}", nowhere(context, definers, need)))
-                .note("a definition in another file or library also needs -rdc=true"),
+            None => Finding::new(
+                &RULE,
+                need.symbol.name,
+                need.span,
+                format!("{sentence}, {}", nowhere(context, definers, need)),
+            )
+            .note("a definition in another file or library also needs -rdc=true"),
         };
         if context.plan.step(step).compile().is_some_and(|compile| compile.config.has_unknown_flags) {
             finding = finding.at_most(Severity::Warning);
         }
-        findings.push(route.shown_in(finding).related(context.command_span(step), "compiled here").toolchain_says(rdc_required::says(need)));
+        findings.push(
+            route
+                .shown_in(finding)
+                .related(context.command_span(step), "compiled here")
+                .toolchain_says(rdc_required::says(need)),
+        );
     }
 }
 
@@ -235,18 +324,29 @@ mod tests {
     use super::RULE;
 
     fn archived(link: &str) -> Project {
-        Project::new(RULE.wrong).edit("build.sh", "nvcc main.o -o hydro", &format!("ar rcs libeos.a eos.o\n{link}"))
+        Project::new(RULE.wrong).edit(
+            "build.sh",
+            "nvcc main.o -o hydro",
+            &format!("ar rcs libeos.a eos.o\n{link}"),
+        )
     }
 
     #[test]
     fn nvlink_reads_archives_in_any_order_but_not_by_file_name() {
         archived("nvcc -L. -leos main.o -o hydro").check().assert_clean();
-        assert!(archived("nvcc -L. -l:libeos.a main.o -o hydro").check().find(RULE.name).message.contains("does not read"));
+        assert!(
+            archived("nvcc -L. -l:libeos.a main.o -o hydro")
+                .check()
+                .find(RULE.name)
+                .message
+                .contains("does not read")
+        );
     }
 
     #[test]
     fn no_call_crosses_between_device_links() {
-        let seen = archived("nvcc -dlink eos.o -o d.o\nnvcc main.o eos.o d.o -o hydro").check().only(RULE.name);
+        let seen =
+            archived("nvcc -dlink eos.o -o d.o\nnvcc main.o eos.o d.o -o hydro").check().only(RULE.name);
         assert!(seen.message.contains("already device-linked into d.o"), "{seen:?}");
     }
 

@@ -53,7 +53,8 @@ impl<'a> Route<'a> {
         for (caller, callee) in self.stops.iter().zip(&self.stops[1..]) {
             finding = finding.related(callee.1, format!("`{}` calls `{}`", caller.0, callee.0));
         }
-        let names: Vec<_> = self.stops.iter().map(|(name, _)| name.as_str()).chain([self.need.written.as_str()]).collect();
+        let names: Vec<_> =
+            self.stops.iter().map(|(name, _)| name.as_str()).chain([self.need.written.as_str()]).collect();
         finding.note(format!("the call path is {}", names.join(" -> ")))
     }
 }

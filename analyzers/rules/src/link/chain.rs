@@ -23,7 +23,8 @@ pub(super) struct Site<'a> {
 pub(super) type Pending<'a> = Vec<&'a Undefined>;
 
 pub(super) fn explain_undefined(site: &Site, findings: &mut Vec<Finding>) {
-    let mut pending: Pending = site.outcome.undefined.iter().filter(|it| !device::is_about_device_link(it)).collect();
+    let mut pending: Pending =
+        site.outcome.undefined.iter().filter(|it| !device::is_about_device_link(it)).collect();
     if pending.is_empty() {
         return;
     }
@@ -60,14 +61,19 @@ type Explanation = fn(&Context, StepId, &mut Vec<(StepId, &Reference)>) -> Vec<F
 impl<'a> Site<'a> {
     /// Lets another family of rules explain the certain references.
     fn hand_over(&self, pending: &mut Pending, explain: Explanation) -> Vec<Finding> {
-        let offered = |undefined: &Undefined| self.reference(undefined).filter(|_| undefined.certainty == Certainty::Certain);
+        let offered = |undefined: &Undefined| {
+            self.reference(undefined).filter(|_| undefined.certainty == Certainty::Certain)
+        };
         let mut references: Vec<_> = pending.iter().filter_map(|undefined| offered(undefined)).collect();
         if references.is_empty() {
             return Vec::new();
         }
         let findings = explain(self.context, self.step, &mut references);
-        let left: FxHashSet<_> = references.iter().map(|(step, reference)| (*step, reference.symbol)).collect();
-        pending.retain(|it| offered(it).is_none_or(|(step, reference)| left.contains(&(step, reference.symbol))));
+        let left: FxHashSet<_> =
+            references.iter().map(|(step, reference)| (*step, reference.symbol)).collect();
+        pending.retain(|it| {
+            offered(it).is_none_or(|(step, reference)| left.contains(&(step, reference.symbol)))
+        });
         findings
     }
 
@@ -110,7 +116,13 @@ impl<'a> Site<'a> {
     }
 
     /// A finding at the first of a ranked group of uses, which points at the link and at some of the rest.
-    pub fn finding(&self, rule: &'static Rule, subject: impl Into<Name>, group: &[&Undefined], message: String) -> Finding {
+    pub fn finding(
+        &self,
+        rule: &'static Rule,
+        subject: impl Into<Name>,
+        group: &[&Undefined],
+        message: String,
+    ) -> Finding {
         let context = self.context;
         let Some((first, rest)) = group.split_first() else {
             return Finding::new(rule, subject, context.command_span(self.step), message);
@@ -124,7 +136,8 @@ impl<'a> Site<'a> {
         }
         if let Some(library) = first.left_by {
             let library = context.title(library);
-            finding = finding.note(format!("{library} may leave symbols undefined, but a program that links it may not"));
+            finding = finding
+                .note(format!("{library} may leave symbols undefined, but a program that links it may not"));
         }
         if first.certainty == Certainty::Maybe {
             finding = finding.note("the compiler may leave this reference out, and the link then passes");
@@ -137,7 +150,8 @@ impl<'a> Site<'a> {
             return Severity::Info;
         }
         let word = undefined.input.and_then(|input| self.context.input_word(self.step, input));
-        let compile = self.reference(undefined).map_or(Severity::Error, |(step, _)| self.context.trust(step, []));
+        let compile =
+            self.reference(undefined).map_or(Severity::Error, |(step, _)| self.context.trust(step, []));
         compile.min(self.context.trust(self.step, word))
     }
 
@@ -152,7 +166,9 @@ impl<'a> Site<'a> {
     pub fn link_to_repair(&self, group: &[&Undefined]) -> (StepId, Option<WordIndex>) {
         let library = group.first().and_then(|undefined| undefined.left_by);
         match library.filter(|_| group.iter().all(|undefined| undefined.left_by == library)) {
-            Some(library) => (library, self.context.plan.step(library).inputs().iter().filter_map(|it| it.word).max()),
+            Some(library) => {
+                (library, self.context.plan.step(library).inputs().iter().filter_map(|it| it.word).max())
+            }
             None => (self.step, self.last_user_word(group)),
         }
     }

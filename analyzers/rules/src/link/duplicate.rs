@@ -48,7 +48,12 @@ struct Clash<'a> {
 pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
     let clashes = site.outcome.duplicates.iter().filter_map(|duplicate| Clash::new(site, duplicate));
     let cause = |clash: &Clash| {
-        (clash.definition.span.file, clash.earlier.map(|(_, it)| it.span.file), clash.is_tentative(), clash.is_listed_twice())
+        (
+            clash.definition.span.file,
+            clash.earlier.map(|(_, it)| it.span.file),
+            clash.is_tentative(),
+            clash.is_listed_twice(),
+        )
     };
     findings.extend(grouped(clashes, cause).iter().map(|(_, group)| finding(site, group)));
 }
@@ -57,18 +62,26 @@ impl<'a> Clash<'a> {
     fn new(site: &Site<'a>, duplicate: &'a Duplicate) -> Option<Self> {
         let objects = site.context.objects;
         let sides = [(&duplicate.second, &duplicate.first), (&duplicate.first, &duplicate.second)];
-        let ((step, definition), other) = sides.into_iter().find_map(|(ours, other)| Some((ours.supplier.definition(objects)?, other)))?;
+        let ((step, definition), other) =
+            sides.into_iter().find_map(|(ours, other)| Some((ours.supplier.definition(objects)?, other)))?;
         let earlier = other.supplier.definition(objects);
         let is_same_symbol = match (duplicate.symbol.mangling, earlier) {
             (Mangling::Plain, _) | (Mangling::Cxx(Some(_)), Some(_)) => true,
             (Mangling::Cxx(_), _) => earlier.is_some_and(|(_, earlier)| earlier.span == definition.span),
         };
         let is_certain = is_same_symbol && duplicate.certainty == Certainty::Certain;
-        (is_certain && !stops_nvlink(site, step, definition)).then_some(Self { duplicate, step, definition, other, earlier })
+        (is_certain && !stops_nvlink(site, step, definition)).then_some(Self {
+            duplicate,
+            step,
+            definition,
+            other,
+            earlier,
+        })
     }
 
     fn is_tentative(&self) -> bool {
-        let bindings = [Some(self.definition), self.earlier.map(|(_, it)| it)].map(|it| it.map(|it| it.binding));
+        let bindings =
+            [Some(self.definition), self.earlier.map(|(_, it)| it)].map(|it| it.map(|it| it.binding));
         bindings.contains(&Some(Binding::Tentative)) && !self.is_listed_twice()
     }
 
@@ -88,10 +101,13 @@ fn stops_nvlink(site: &Site, step: StepId, definition: &Definition) -> bool {
         Unit::DeviceLink(link) => context.linker.device(link),
         _ => None,
     });
-    device_links.flat_map(|outcome| &outcome.clashes).flat_map(|clash| [clash.first, clash.second]).any(|(other, index)| {
-        let clashing = context.objects.get(other).and_then(|object| object.device.definitions.get(index as usize));
-        other == step && clashing.is_some_and(|clashing| clashing.symbol == definition.symbol)
-    })
+    device_links.flat_map(|outcome| &outcome.clashes).flat_map(|clash| [clash.first, clash.second]).any(
+        |(other, index)| {
+            let clashing =
+                context.objects.get(other).and_then(|object| object.device.definitions.get(index as usize));
+            other == step && clashing.is_some_and(|clashing| clashing.symbol == definition.symbol)
+        },
+    )
 }
 
 fn finding(site: &Site, group: &[Clash]) -> Finding {
@@ -107,11 +123,14 @@ fn finding(site: &Site, group: &[Clash]) -> Finding {
         format!("the object of {source} is linked into {output} twice, and with it {names}")
     } else if first.is_one_text() {
         let header = context.show(site.step, first.definition.span.file);
-        format!("{header} defines {names}, so {other} and {source} both do, and both are linked into {output}")
+        format!(
+            "{header} defines {names}, so {other} and {source} both do, and both are linked into {output}"
+        )
     } else {
         format!("{other} and {source} both define {names}, and both are linked into {output}")
     };
-    let words = [&first.duplicate.first, &first.duplicate.second].map(|it| context.input_word(site.step, it.input?));
+    let words =
+        [&first.duplicate.first, &first.duplicate.second].map(|it| context.input_word(site.step, it.input?));
     let mut finding = Finding::new(&RULE, first.duplicate.symbol.name, first.definition.span, message)
         .toolchain_says(format!("multiple definition of `{}'", first.duplicate.symbol))
         .related(context.command_span(site.step), format!("{output} is linked here"))
@@ -123,7 +142,8 @@ fn finding(site: &Site, group: &[Clash]) -> Finding {
         let remove = words[1].map(|word| vec![Request::RemoveWords { step: site.step, words: vec![word] }]);
         finding.remedies.extend(remove.map(|requests| Remedy::risky("List the object once", requests)));
     } else if first.is_tentative() {
-        finding = finding.note("declare it `extern`, and define it in one source").remedy(allow_common(group));
+        finding =
+            finding.note("declare it `extern`, and define it in one source").remedy(allow_common(group));
     } else {
         finding.remedies.extend(make_inline(site, group));
     }
@@ -131,10 +151,14 @@ fn finding(site: &Site, group: &[Clash]) -> Finding {
 }
 
 fn allow_common(group: &[Clash]) -> Remedy {
-    let sides = group.iter().flat_map(|clash| clash.earlier.into_iter().chain([(clash.step, clash.definition)]));
+    let sides =
+        group.iter().flat_map(|clash| clash.earlier.into_iter().chain([(clash.step, clash.definition)]));
     let tentative = sides.filter(|(_, definition)| definition.binding == Binding::Tentative);
     let steps = grouped(tentative, |(step, _)| *step).into_iter();
-    Remedy::safe("Compile with -fcommon", steps.map(|(step, _)| Request::AddFlags { step, words: vec!["-fcommon".into()] }).collect())
+    Remedy::safe(
+        "Compile with -fcommon",
+        steps.map(|(step, _)| Request::AddFlags { step, words: vec!["-fcommon".into()] }).collect(),
+    )
 }
 
 fn make_inline(site: &Site, group: &[Clash]) -> Option<Remedy> {
@@ -142,8 +166,10 @@ fn make_inline(site: &Site, group: &[Clash]) -> Option<Remedy> {
     let mut edits = Vec::new();
     for (_, same) in grouped(group, |clash| clash.definition.span) {
         let clash = same[0];
-        let is_function = matches!(clash.definition.entity, Entity::Procedure(_)) && clash.definition.symbol.name != "main";
-        let header = clash.definition.sites.as_ref()?.header.filter(|_| is_function && clash.is_one_text())?;
+        let is_function =
+            matches!(clash.definition.entity, Entity::Procedure(_)) && clash.definition.symbol.name != "main";
+        let header =
+            clash.definition.sites.as_ref()?.header.filter(|_| is_function && clash.is_one_text())?;
         let keyword = match objects.get(clash.step)?.language {
             Language::C => "static inline ",
             Language::Cxx | Language::Cuda => "inline ",
@@ -151,7 +177,10 @@ fn make_inline(site: &Site, group: &[Clash]) -> Option<Remedy> {
         };
         edits.push(Request::Edit(Edit::before(header, keyword)));
     }
-    Some(Remedy::risky(format!("Make {} inline", quoted(group.iter().map(|clash| clash.definition.written))), edits))
+    Some(Remedy::risky(
+        format!("Make {} inline", quoted(group.iter().map(|clash| clash.definition.written))),
+        edits,
+    ))
 }
 
 #[cfg(test)]

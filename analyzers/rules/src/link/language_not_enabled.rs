@@ -30,7 +30,9 @@ add_executable(blur main.cpp blur.cu)
 /// Where a skipped source is listed, and its language.
 pub(super) fn fault_of(site: &Site, wanted: FilePath) -> Option<(Span, Language)> {
     site.context.plan.faults.iter().find_map(|fault| match fault {
-        &BuildFault::LanguageNotEnabled { source, span, language, .. } if source == wanted => Some((span, language)),
+        &BuildFault::LanguageNotEnabled { source, span, language, .. } if source == wanted => {
+            Some((span, language))
+        }
         _ => None,
     })
 }
@@ -44,7 +46,8 @@ pub(super) fn finding(site: &Site, source: FilePath, group: &[&Undefined]) -> Op
         Language::Fortran => "Fortran",
     };
     let shown = site.context.show(site.step, source);
-    let message = format!("{}, but CMake skips {shown}, because the language {name} is not enabled", site.uses(group));
+    let message =
+        format!("{}, but CMake skips {shown}, because the language {name} is not enabled", site.uses(group));
     let remedy = Remedy::safe(format!("Enable {name}"), vec![Request::EnableLanguage { source, language }]);
     Some(site.finding(&RULE, shown.as_str(), group, message).related(listed_at, "listed here").remedy(remedy))
 }

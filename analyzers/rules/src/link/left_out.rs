@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use forelink_linker::{Blindness, Found, Need, Undefined};
 use forelink_model::{
-    Action, Binding, Certainty, Definition, FilePath, Finding, Name, Object, Remedy, Request, Rule, Severity, StepId, Symbol,
+    Action, Binding, Certainty, Definition, FilePath, Finding, Name, Object, Remedy, Request, Rule, Severity,
+    StepId, Symbol,
 };
 use forelink_toolchain::LibraryRole;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,21 +47,32 @@ fn is_program(object: &Object) -> bool {
 }
 
 /// Symbols that another compile step of the plan defines.
-pub(super) fn explain_built(site: &Site, blindness: &Blindness, pending: &mut Pending, findings: &mut Vec<Finding>) {
+pub(super) fn explain_built(
+    site: &Site,
+    blindness: &Blindness,
+    pending: &mut Pending,
+    findings: &mut Vec<Finding>,
+) {
     let context = site.context;
     // A project's stubs for MPI, CUDA or OpenMP are for the builds that do without them.
     let is_candidate = |undefined: &Undefined| {
         undefined.certainty == Certainty::Certain
             && matches!(undefined.need, Need::Reference { .. })
-            && missing_library::providers(site, undefined).iter().all(|it| it.role == LibraryRole::Other && !blindness.is_open())
+            && missing_library::providers(site, undefined)
+                .iter()
+                .all(|it| it.role == LibraryRole::Other && !blindness.is_open())
     };
-    let wanted: FxHashSet<Name> = pending.iter().filter(|it| is_candidate(it)).map(|it| it.symbol.name).collect();
+    let wanted: FxHashSet<Name> =
+        pending.iter().filter(|it| is_candidate(it)).map(|it| it.symbol.name).collect();
     if wanted.is_empty() {
         return;
     }
     let mut definers: FxHashMap<Name, Vec<(StepId, Symbol)>> = FxHashMap::default();
     for (step, object) in context.objects.iter() {
-        let defined = object.definitions.iter().filter(|it| it.binding != Binding::Local && wanted.contains(&it.symbol.name));
+        let defined = object
+            .definitions
+            .iter()
+            .filter(|it| it.binding != Binding::Local && wanted.contains(&it.symbol.name));
         for definition in defined.filter(|_| !is_program(object)) {
             definers.entry(definition.symbol.name).or_default().push((step, definition.symbol));
         }
@@ -81,7 +93,12 @@ pub(super) fn explain_built(site: &Site, blindness: &Blindness, pending: &mut Pe
 fn remoteness(site: &Site, definer: StepId) -> impl Ord + use<> {
     let (link, step) = (site.context.plan.step(site.step), site.context.plan.step(definer));
     let is_used = !site.context.linker.users(definer).is_empty();
-    (step.configuration != link.configuration, step.goal != link.goal, is_used, definer.0.abs_diff(site.step.0))
+    (
+        step.configuration != link.configuration,
+        step.goal != link.goal,
+        is_used,
+        definer.0.abs_diff(site.step.0),
+    )
 }
 
 /// What the link should name to get an object: the library that holds it, or the object itself.
@@ -93,8 +110,16 @@ fn carrier(site: &Site, object: StepId) -> StepId {
     };
     // A library that is rebuilt for another goal is no other library.
     let output = |step| site.context.plan.step(step).output;
-    let is_linked = |user: StepId| site.link.inputs.iter().any(|it| it.made_by.is_some_and(|maker| output(maker) == output(user)));
-    site.context.linker.users(object).iter().copied().find(|user| is_library(user) && !is_linked(*user)).unwrap_or(object)
+    let is_linked = |user: StepId| {
+        site.link.inputs.iter().any(|it| it.made_by.is_some_and(|maker| output(maker) == output(user)))
+    };
+    site.context
+        .linker
+        .users(object)
+        .iter()
+        .copied()
+        .find(|user| is_library(user) && !is_linked(*user))
+        .unwrap_or(object)
 }
 
 fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), group: &[&Undefined]) -> Finding {
@@ -113,7 +138,10 @@ fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), grou
     let words = context.plan.step(step).inputs().iter().filter_map(|input| input.word);
     let before = words.filter(|&word| after.is_some_and(|after| word > after)).min();
     let add = |step, before| {
-        Remedy::safe(format!("Add {input} to {}", context.title(step)), vec![Request::AddInput { step, input: carrier, before }])
+        Remedy::safe(
+            format!("Add {input} to {}", context.title(step)),
+            vec![Request::AddInput { step, input: carrier, before }],
+        )
     };
     if carrier != definer {
         return finding.remedy(add(step, before));
@@ -122,7 +150,9 @@ fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), grou
     finding = finding.remedy(add(step, first_library_word(site, step)));
     // An object that lives only within another command, or another target, has to be compiled again.
     let source = context.plan.step(definer).compile().map(|compile| compile.source);
-    finding.remedies.extend(source.into_iter().flat_map(|source| add_source(site, source, Some(definer), group)));
+    finding
+        .remedies
+        .extend(source.into_iter().flat_map(|source| add_source(site, source, Some(definer), group)));
     finding
 }
 
@@ -145,7 +175,9 @@ fn holding_archive(site: &Site, group: &[&Undefined]) -> Option<StepId> {
 
 fn add_source(site: &Site, source: FilePath, like: Option<StepId>, group: &[&Undefined]) -> Vec<Remedy> {
     let context = site.context;
-    let is_kin = |&step: &StepId| context.plan.step(step).compile().is_some_and(|it| it.source.extension() == source.extension());
+    let is_kin = |&step: &StepId| {
+        context.plan.step(step).compile().is_some_and(|it| it.source.extension() == source.extension())
+    };
     let users = group.iter().filter_map(|undefined| Some(site.reference(undefined)?.0));
     let Some(like) = users.chain(site.outcome.objects()).find(is_kin).or(like) else { return Vec::new() };
     let steps = holding_archive(site, group).into_iter().chain([site.link_to_repair(group).0]);
@@ -154,7 +186,12 @@ fn add_source(site: &Site, source: FilePath, like: Option<StepId>, group: &[&Und
 }
 
 /// Symbols that a source defines which no step compiles.
-pub(super) fn explain_unbuilt(site: &Site, blindness: &Blindness, pending: &mut Pending, findings: &mut Vec<Finding>) {
+pub(super) fn explain_unbuilt(
+    site: &Site,
+    blindness: &Blindness,
+    pending: &mut Pending,
+    findings: &mut Vec<Finding>,
+) {
     let mut sources: Vec<(Arc<Object>, Option<StepId>)> = Vec::new();
     let mut searched = FxHashSet::default();
     let groups = take_by(site, pending, |undefined| {
@@ -163,9 +200,17 @@ pub(super) fn explain_unbuilt(site: &Site, blindness: &Blindness, pending: &mut 
             let is_listed = language_not_enabled::fault_of(site, object.source).is_some();
             definition_of(object, symbol).is_some() && (is_listed || !is_program(object))
         };
-        if !sources.iter().any(|(object, _)| defines(object)) && searched.len() < MAX_UNBUILT_SEARCHES && searched.insert(symbol) {
+        if !sources.iter().any(|(object, _)| defines(object))
+            && searched.len() < MAX_UNBUILT_SEARCHES
+            && searched.insert(symbol)
+        {
             let near = site.span(undefined).file.parent();
-            let found = site.context.project.unbuilt_sources(&symbol.name).into_iter().filter(|(object, _)| defines(object));
+            let found = site
+                .context
+                .project
+                .unbuilt_sources(&symbol.name)
+                .into_iter()
+                .filter(|(object, _)| defines(object));
             sources.extend(found.min_by_key(|(object, _)| {
                 let is_listed = language_not_enabled::fault_of(site, object.source).is_some();
                 (!is_listed, object.source.relative_to(near).matches('/').count(), object.source)
@@ -186,7 +231,8 @@ pub(super) fn explain_unbuilt(site: &Site, blindness: &Blindness, pending: &mut 
 
 fn unbuilt(site: &Site, object: &Object, like: Option<StepId>, group: &[&Undefined]) -> Finding {
     let source = site.context.show(site.step, object.source);
-    let message = format!("{}, which {source} defines, but the build does not compile that file", site.uses(group));
+    let message =
+        format!("{}, which {source} defines, but the build does not compile that file", site.uses(group));
     let mut finding = site.finding(&RULE, source.as_str(), group, message);
     if let Some(definition) = definition_of(object, group[0].symbol) {
         finding = finding.related(definition.span, format!("`{}` is defined here", definition.written));
@@ -214,7 +260,11 @@ mod tests {
 
     #[test]
     fn another_program_is_no_candidate() {
-        let project = Project::new(super::RULE.wrong).edit("checkpoint.c", "void write", "int main(void) {}\nvoid write");
+        let project = Project::new(super::RULE.wrong).edit(
+            "checkpoint.c",
+            "void write",
+            "int main(void) {}\nvoid write",
+        );
         project.check().only("link/undefined-symbol");
     }
 }

@@ -39,7 +39,12 @@ norm: norm.cu
 /// The shortest library name that is tried as the prefix of a symbol.
 const MIN_PREFIX: usize = 3;
 
-pub(super) fn explain(site: &Site, blindness: &Blindness, pending: &mut Pending, findings: &mut Vec<Finding>) {
+pub(super) fn explain(
+    site: &Site,
+    blindness: &Blindness,
+    pending: &mut Pending,
+    findings: &mut Vec<Finding>,
+) {
     let mut chosen: Vec<Provider> = Vec::new();
     let mut known = FxHashMap::default();
     let mut names = None;
@@ -50,7 +55,8 @@ pub(super) fn explain(site: &Site, blindness: &Blindness, pending: &mut Pending,
                 return Some(position);
             }
             if providers.is_empty() && !blindness.is_open() {
-                let names = names.get_or_insert_with(|| site.context.toolchain.library_names(&site.link.search));
+                let names =
+                    names.get_or_insert_with(|| site.context.toolchain.library_names(&site.link.search));
                 providers.extend(uncatalogued(site, undefined, names));
             }
             let provider = providers.into_iter().next()?;
@@ -75,7 +81,9 @@ pub(super) fn providers(site: &Site, undefined: &Undefined) -> Vec<Provider> {
     let mpi = compile.and_then(|compile| compile.config.mpi.as_ref()).or(site.link.driver.mpi.as_ref());
     let mut providers = context.toolchain.providers(undefined.symbol, mpi);
     providers.retain(|provider| match resolve(context, site.step, provider.name) {
-        Resolution::Found(library) | Resolution::Elsewhere { library, .. } => library.find(undefined.symbol).is_some(),
+        Resolution::Found(library) | Resolution::Elsewhere { library, .. } => {
+            library.find(undefined.symbol).is_some()
+        }
         _ => true,
     });
     providers
@@ -114,7 +122,8 @@ pub(super) fn resolve(context: &Context, step: StepId, name: Name) -> Resolution
         Action::DeviceLink(link) => &link.search,
         _ => return Resolution::NotFound,
     };
-    let input = Input { named: InputName::Library(name), word: None, made_by: None, mode: InputMode::default() };
+    let input =
+        Input { named: InputName::Library(name), word: None, made_by: None, mode: InputMode::default() };
     context.toolchain.resolve(&input, search, &step.command)
 }
 
@@ -151,7 +160,11 @@ fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
     let (step, after) = site.link_to_repair(group);
     let flag = format!("-l{}", provider.name);
     let mut finding = missing_runtime::finding(site, provider, group).unwrap_or_else(|| {
-        let library = if provider.title.is_empty() { format!("lib{}", provider.name) } else { provider.title.to_owned() };
+        let library = if provider.title.is_empty() {
+            format!("lib{}", provider.name)
+        } else {
+            provider.title.to_owned()
+        };
         let is_implicit = site.reference(group[0]).filter(|(_, reference)| reference.implicit);
         let uses = match is_implicit {
             Some((user, _)) if provider.role == LibraryRole::CudaRuntime => {
@@ -159,7 +172,12 @@ fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
             }
             _ => format!("{} from {library}", site.uses(group)),
         };
-        site.finding(&RULE, flag.as_str(), group, format!("{uses}, but {} is linked without {flag}", context.title(step)))
+        site.finding(
+            &RULE,
+            flag.as_str(),
+            group,
+            format!("{uses}, but {} is linked without {flag}", context.title(step)),
+        )
     });
     if group[0].left_by.is_none()
         && let Some((found, input)) = site.outcome.indirect_supply(context.linker, group[0].symbol)
@@ -174,7 +192,10 @@ fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
     }
     let add = |step, after| {
         let library = library_request(context, step, provider);
-        Remedy::safe(format!("Link {} with {flag}", context.title(step)), vec![Request::AddLibrary { step, library, after }])
+        Remedy::safe(
+            format!("Link {} with {flag}", context.title(step)),
+            vec![Request::AddLibrary { step, library, after }],
+        )
     };
     finding = finding.remedy(add(step, after));
     if step != site.step {
@@ -222,7 +243,9 @@ int main(int argc, char **argv) { return wave(argc) > 0; }
 
     #[test]
     fn a_library_of_another_name_is_not_the_cuda_runtime() {
-        let project = Project::new("--- build.sh\nnvcc -c a.cu\ng++ a.o -o app -L/site/lib -lmesh\n--- a.cu\nint main() {}\n");
+        let project = Project::new(
+            "--- build.sh\nnvcc -c a.cu\ng++ a.o -o app -L/site/lib -lmesh\n--- a.cu\nint main() {}\n",
+        );
         let seen = project.check().only(super::RULE.name);
         assert!(seen.severity == "warning" && seen.message.contains("-lcudart"), "{seen:?}");
     }

@@ -1,5 +1,7 @@
 use forelink_linker::Need;
-use forelink_model::{Definition, Finding, Language, Remedy, Request, Rule, Severity, StepId, Symbol, Vendor};
+use forelink_model::{
+    Definition, Finding, Language, Remedy, Request, Rule, Severity, StepId, Symbol, Vendor,
+};
 
 use super::chain::{Pending, Site};
 
@@ -39,18 +41,30 @@ pub(super) fn explain(site: &Site, pending: &mut Pending, findings: &mut Vec<Fin
         return;
     }
     let (context, step) = (site.context, site.step);
-    let (output, driver, linked_at) = (context.title(step), site.link.driver.name, context.command_span(step));
+    let (output, driver, linked_at) =
+        (context.title(step), site.link.driver.name, context.command_span(step));
     let finding = match FORTRAN_ENTRIES.iter().find_map(|name| defined(site, name)) {
         Some((compile, program)) => {
-            let compiler = context.plan.step(compile).compile().map(|compile| compile.driver.name).unwrap_or_default();
+            let compiler =
+                context.plan.step(compile).compile().map(|compile| compile.driver.name).unwrap_or_default();
             let message = format!(
                 "{driver} links {output}, but the `main` of a program that {compiler} compiles comes only from {compiler} itself, so the linker language must be Fortran"
             );
-            let remedy = Remedy::risky(format!("Let {compiler} link {output}"), vec![Request::LinkAs { step, language: Language::Fortran }]);
-            Finding::new(&RULE, "main", program.span, message).related(linked_at, "linked here").remedy(remedy)
+            let remedy = Remedy::risky(
+                format!("Let {compiler} link {output}"),
+                vec![Request::LinkAs { step, language: Language::Fortran }],
+            );
+            Finding::new(&RULE, "main", program.span, message)
+                .related(linked_at, "linked here")
+                .remedy(remedy)
         }
-        None => Finding::new(&RULE, "main", linked_at, format!("{driver} links {output} as a program, but nothing in it defines `main`"))
-            .note("`-c` makes an object, and `-shared` a library"),
+        None => Finding::new(
+            &RULE,
+            "main",
+            linked_at,
+            format!("{driver} links {output} as a program, but nothing in it defines `main`"),
+        )
+        .note("`-c` makes an object, and `-shared` a library"),
     };
     findings.push(finding.toolchain_says("undefined reference to `main'"));
     // With the wrong driver, or a forgotten `-c`, the rest is undefined for the same reason.
@@ -66,15 +80,25 @@ pub(super) fn check_foreign_main(site: &Site, findings: &mut Vec<Finding>) {
         _ => return,
     };
     let command = &site.context.plan.step(step).command;
-    let is_told = command.words.iter().any(|word| word.is_unknown() || word.as_str().replace('_', "-") == flag);
-    let Some((compile, main)) = defined(site, "main").filter(|_| !site.link.shared && !is_told) else { return };
+    let is_told =
+        command.words.iter().any(|word| word.is_unknown() || word.as_str().replace('_', "-") == flag);
+    let Some((compile, main)) = defined(site, "main").filter(|_| !site.link.shared && !is_told) else {
+        return;
+    };
     if site.context.objects.get(compile).is_some_and(|object| object.language != Language::Fortran) {
-        let message = format!("{} defines `main`, but {} links a `main` of its own unless it is given {flag}", site.context.title(compile), driver.name);
+        let message = format!(
+            "{} defines `main`, but {} links a `main` of its own unless it is given {flag}",
+            site.context.title(compile),
+            driver.name
+        );
         let finding = Finding::new(&RULE, flag, main.span, message)
             .at_most(Severity::Warning)
             .related(command.span, "linked here")
             .toolchain_says("multiple definition of `main'")
-            .remedy(Remedy::safe(format!("Add {flag}"), vec![Request::AddFlags { step, words: vec![flag.into()] }]));
+            .remedy(Remedy::safe(
+                format!("Add {flag}"),
+                vec![Request::AddFlags { step, words: vec![flag.into()] }],
+            ));
         findings.push(finding);
     }
 }
@@ -85,13 +109,16 @@ mod tests {
 
     #[test]
     fn a_forgotten_c_is_one_finding() {
-        let project = Project::new("--- build.sh\ngcc a.c -o a.o\n--- a.c\nint g(void);\nint f(void) { return g(); }\n");
+        let project = Project::new(
+            "--- build.sh\ngcc a.c -o a.o\n--- a.c\nint g(void);\nint f(void) { return g(); }\n",
+        );
         assert!(project.check().only(super::RULE.name).message.contains("nothing in it defines `main`"));
     }
 
     #[test]
     fn a_c_main_under_ifort_needs_its_flag() {
-        let project = Project::new("--- build.sh\nicx -c a.c\nifort a.o -o app\n--- a.c\nint main(void) {}\n");
+        let project =
+            Project::new("--- build.sh\nicx -c a.c\nifort a.o -o app\n--- a.c\nint main(void) {}\n");
         assert!(project.fixed().file("build.sh").contains("-nofor-main"));
     }
 }

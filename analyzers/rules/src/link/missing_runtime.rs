@@ -49,7 +49,10 @@ pub(super) fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) ->
     let driver = site.context.plan.step(step).link()?.driver.name;
     let is_openmp = provider.role == LibraryRole::OpenMp;
     let lacking = if is_openmp { format!("-fopenmp or {flag}") } else { flag.clone() };
-    let message = format!("{} from the {runtime} runtime, but {driver} links {output} without {lacking}", site.uses(group));
+    let message = format!(
+        "{} from the {runtime} runtime, but {driver} links {output} without {lacking}",
+        site.uses(group)
+    );
     let finding = site.finding(&RULE, flag.as_str(), group, message);
     if !is_openmp {
         return Some(finding);

@@ -24,7 +24,7 @@ pub const RULES: &[&Rule] = &[
     &order::RULE,
     &not_found::RULE,
     &indirect::RULE,
-&left_out::RULE,
+    &left_out::RULE,
     &language_not_enabled::RULE,
     &missing_main::RULE,
     &undefined::RULE,
@@ -33,11 +33,13 @@ pub const RULES: &[&Rule] = &[
 ];
 
 pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
-    let (Some(link), Some(outcome)) = (context.plan.step(step).link(), context.linker.host(step)) else { return };
+    let (Some(link), Some(outcome)) = (context.plan.step(step).link(), context.linker.host(step)) else {
+        return;
+    };
     let site = chain::Site { context, step, link, outcome };
     not_found::check(&site, findings);
     indirect::check(&site, findings);
-chain::explain_undefined(&site, findings);
+    chain::explain_undefined(&site, findings);
     missing_main::check_foreign_main(&site, findings);
     duplicate::check(&site, findings);
     pic::check(&site, findings);

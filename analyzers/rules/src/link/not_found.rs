@@ -60,7 +60,8 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
             },
             // The library may be installed too, on a machine that is not looked at.
             Found::Unknown(_) if site.link.search.open.is_none() => {
-                let unsearched = built_folder(site, name).map(|folder| elsewhere(site, (folder, None), &[named]));
+                let unsearched =
+                    built_folder(site, name).map(|folder| elsewhere(site, (folder, None), &[named]));
                 findings.extend(unsearched.map(|finding| finding.at_most(Severity::Warning)));
             }
             _ => {}
@@ -74,7 +75,9 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
 /// The folder in which an earlier step builds the library, where the link does not search it.
 fn built_folder(site: &Site, name: Name) -> Option<FilePath> {
     let outputs = site.context.plan.steps.iter().take(site.step.0 as usize).filter_map(|step| step.output);
-    let mut folders = outputs.filter(|it| it.stem().strip_prefix("lib") == Some(&name) && matches!(it.extension(), "a" | "so")).map(FilePath::parent);
+    let mut folders = outputs
+        .filter(|it| it.stem().strip_prefix("lib") == Some(&name) && matches!(it.extension(), "a" | "so"))
+        .map(FilePath::parent);
     folders.find(|folder| site.link.search.folders.iter().all(|(searched, _)| searched != folder))
 }
 
@@ -92,9 +95,15 @@ fn elsewhere(site: &Site, (folder, absent): Place, group: &[Named]) -> Finding {
     let flags = listed(group.iter().map(|named| format!("-l{}", named.name)));
     let shown = site.context.show(step, folder);
     let finding = match absent {
-        None => finding(site, group[0], format!("{driver} does not find {flags}, because it does not search {shown}")),
+        None => finding(
+            site,
+            group[0],
+            format!("{driver} does not find {flags}, because it does not search {shown}"),
+        ),
         Some(absent) => {
-            let message = format!("on this machine {driver} does not find {flags}: there is no {absent}, and {shown} is not searched");
+            let message = format!(
+                "on this machine {driver} does not find {flags}: there is no {absent}, and {shown} is not searched"
+            );
             finding(site, group[0], message).at_most(Severity::Warning)
         }
     };
@@ -118,14 +127,18 @@ fn nowhere(site: &Site, named: Named) -> Finding {
         return finding;
     }
     if let Some((last, others)) = flags.split_last() {
-        let insert = (!others.is_empty()).then(|| Request::InsertBefore { step, word, words: others.to_vec() });
-        let requests = insert.into_iter().chain([Request::ReplaceWord { step, word, text: last.clone() }]).collect();
-        finding = finding.remedy(Remedy::risky(format!("Replace -l{name} with {}", flags.join(" ")), requests));
+        let insert =
+            (!others.is_empty()).then(|| Request::InsertBefore { step, word, words: others.to_vec() });
+        let requests =
+            insert.into_iter().chain([Request::ReplaceWord { step, word, text: last.clone() }]).collect();
+        finding =
+            finding.remedy(Remedy::risky(format!("Replace -l{name} with {}", flags.join(" ")), requests));
     }
     let nothing_lacks = site.outcome.unresolved.is_empty() && site.context.linker.gaps(step).is_empty();
     if nothing_lacks && site.context.linker.device(step).is_none_or(|device| device.unresolved.is_empty()) {
         let request = Request::RemoveWords { step, words: vec![word] };
-        finding = finding.remedy(Remedy::risky(format!("Remove -l{name}, which nothing needs"), vec![request]));
+        finding =
+            finding.remedy(Remedy::risky(format!("Remove -l{name}, which nothing needs"), vec![request]));
     }
     finding
 }
@@ -140,20 +153,28 @@ fn meant(site: &Site, name: Name) -> Vec<Name> {
         return halves.to_vec();
     }
     let bare = name.trim_start_matches("lib").trim_end_matches(".so").trim_end_matches(".a").to_lowercase();
-    let built = context.plan.steps.iter().filter_map(|step| step.output?.stem().strip_prefix("lib")).map(Name::from);
+    let built =
+        context.plan.steps.iter().filter_map(|step| step.output?.stem().strip_prefix("lib")).map(Name::from);
     let installed = context.toolchain.library_names(&site.link.search).into_iter();
-    let scored = installed.map(|it| (it, false)).chain(built.map(|it| (it, true))).filter_map(|(other, is_built)| {
-        let lower = other.to_lowercase();
-        let distance = strsim::damerau_levenshtein(&bare, &lower);
-        let is_related = lower.starts_with(&bare) || bare.starts_with(&lower);
-        let is_close = distance <= bare.len() / 4 || distance == 1 && (is_related || bare.len() > 2);
-        if other == name || !(is_close || is_related) {
-            return None;
-        }
-        let helps = site.outcome.unresolved.iter().any(|it| defining(site, other, it.symbol).is_some());
-        let is_known = is_built || context.toolchain.provider_named(&other).is_some();
-        ((is_close || helps) && (is_built || is_found(&other))).then_some((!helps, distance, !is_related, !is_known, other))
-    });
+    let scored =
+        installed.map(|it| (it, false)).chain(built.map(|it| (it, true))).filter_map(|(other, is_built)| {
+            let lower = other.to_lowercase();
+            let distance = strsim::damerau_levenshtein(&bare, &lower);
+            let is_related = lower.starts_with(&bare) || bare.starts_with(&lower);
+            let is_close = distance <= bare.len() / 4 || distance == 1 && (is_related || bare.len() > 2);
+            if other == name || !(is_close || is_related) {
+                return None;
+            }
+            let helps = site.outcome.unresolved.iter().any(|it| defining(site, other, it.symbol).is_some());
+            let is_known = is_built || context.toolchain.provider_named(&other).is_some();
+            ((is_close || helps) && (is_built || is_found(&other))).then_some((
+                !helps,
+                distance,
+                !is_related,
+                !is_known,
+                other,
+            ))
+        });
     scored.min().map(|(.., other)| other).into_iter().collect()
 }
 
@@ -163,7 +184,9 @@ mod tests {
 
     #[test]
     fn libraries_of_one_unsearched_folder_are_one_finding() {
-        let project = Project::new("--- build.sh\nnvcc -c a.cu\ng++ a.o -o app -lcublas -lcudart\n--- a.cu\nint main() {}\n");
+        let project = Project::new(
+            "--- build.sh\nnvcc -c a.cu\ng++ a.o -o app -lcublas -lcudart\n--- a.cu\nint main() {}\n",
+        );
         assert!(project.check().only(super::RULE.name).message.contains("-lcublas and -lcudart"));
         assert!(project.fixed().file("build.sh").contains("-L/usr/local/cuda/lib64"));
     }

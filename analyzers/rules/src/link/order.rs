@@ -1,5 +1,7 @@
 use forelink_linker::{Found, Undefined};
-use forelink_model::{Certainty, Edit, Finding, InputName, LibraryRequest, Origin, Remedy, Request, Rule, WordIndex};
+use forelink_model::{
+    Certainty, Edit, Finding, InputName, LibraryRequest, Origin, Remedy, Request, Rule, WordIndex,
+};
 use forelink_toolchain::LibraryKind;
 
 use super::chain::{Pending, Site, take_by};
@@ -34,7 +36,9 @@ pub(super) fn explain(site: &Site, pending: &mut Pending, findings: &mut Vec<Fin
         offering.find_map(|(input, _)| Some((input, site.context.input_word(site.step, input)?)))
     };
     for ((input, word), group) in take_by(site, pending, passed_over) {
-        let is_guess = |it: &&Undefined| it.certainty == Certainty::Maybe && it.symbol.mangling != forelink_model::Mangling::Plain;
+        let is_guess = |it: &&Undefined| {
+            it.certainty == Certainty::Maybe && it.symbol.mangling != forelink_model::Mangling::Plain
+        };
         if !group.iter().all(is_guess) {
             findings.push(finding(site, input, word, &group));
         }
@@ -64,16 +68,19 @@ fn finding(site: &Site, input: usize, word: WordIndex, group: &[&Undefined]) -> 
         finding = finding.remedy(Remedy::safe(format!("Move {library} after {user_title}"), vec![request]));
     }
     if site.outcome.uses[input].is_used {
-        finding.remedies.extend(repeat(site, input, after).map(|request| {
-            Remedy::safe(format!("Link {library} again after {user_title}"), vec![request])
-        }));
+        finding.remedies.extend(
+            repeat(site, input, after).map(|request| {
+                Remedy::safe(format!("Link {library} again after {user_title}"), vec![request])
+            }),
+        );
         finding.remedies.extend(enclose(site, word, after));
     }
     finding
 }
 
 fn is_shared(found: &Found) -> bool {
-    matches!(found, Found::Shared(_)) || found.library().is_some_and(|library| library.kind != LibraryKind::Archive)
+    matches!(found, Found::Shared(_))
+        || found.library().is_some_and(|library| library.kind != LibraryKind::Archive)
 }
 
 /// Whether the members taken from one input need something that another input defines.
@@ -81,7 +88,9 @@ fn draws_on(site: &Site, input: usize, other: usize) -> bool {
     let members = site.outcome.loaded.iter().filter(|loaded| loaded.input == Some(input));
     let objects = members.filter_map(|loaded| site.context.objects.get(loaded.unit.object()?));
     objects.flat_map(|object| &object.references).any(|reference| {
-        site.outcome.supply(site.context.linker, reference.symbol).is_some_and(|supply| supply.input == Some(other))
+        site.outcome
+            .supply(site.context.linker, reference.symbol)
+            .is_some_and(|supply| supply.input == Some(other))
     })
 }
 
@@ -100,7 +109,9 @@ fn enclose(site: &Site, first: WordIndex, last: WordIndex) -> Option<Remedy> {
     let (step, words) = (site.step, &site.context.plan.step(site.step).command.words);
     let end = match words.get(last)?.pieces.last()?.origin {
         Origin::Written(span) => Request::Edit(Edit::after(span, " -Wl,--end-group")),
-        _ if last + 1 < words.len() => Request::InsertBefore { step, word: last + 1, words: vec!["-Wl,--end-group".into()] },
+        _ if last + 1 < words.len() => {
+            Request::InsertBefore { step, word: last + 1, words: vec!["-Wl,--end-group".into()] }
+        }
         _ => Request::AddFlags { step, words: vec!["-Wl,--end-group".into()] },
     };
     let start = Request::InsertBefore { step, word: first, words: vec!["-Wl,--start-group".into()] };
@@ -143,7 +154,11 @@ int third(void) {{ return 3; }}
 
     #[test]
     fn groups_nvcc_and_lld_go_back() {
-        for link in ["gcc main.o -Wl,--start-group -la -lb -Wl,--end-group", "nvcc -lb -la main.o", "gcc -fuse-ld=lld -lb -la main.o"] {
+        for link in [
+            "gcc main.o -Wl,--start-group -la -lb -Wl,--end-group",
+            "nvcc -lb -la main.o",
+            "gcc -fuse-ld=lld -lb -la main.o",
+        ] {
             archives(&format!("{link} -L. -o app")).check().assert_clean();
         }
     }
@@ -151,7 +166,10 @@ int third(void) {{ return 3; }}
     #[test]
     fn a_shared_library_is_dropped_only_under_as_needed() {
         let project = Project::new(super::RULE.wrong);
-        assert!(project.fixed().file("Makefile").contains("wave.c -lm") || project.fixed().file("Makefile").contains("wave -lm"));
+        assert!(
+            project.fixed().file("Makefile").contains("wave.c -lm")
+                || project.fixed().file("Makefile").contains("wave -lm")
+        );
         project.clone().edit("Makefile", "-lm", "-Wl,--no-as-needed -lm").check().assert_clean();
         project.edit("Makefile", "-lm", "-fuse-ld=gold -lm").check().assert_clean();
     }

@@ -12,7 +12,9 @@ shared library as long as it only calls functions and uses strings and `static` 
 variable (`stderr` is one) or takes the address of a global function, as every kernel's registration does.\n\nnvcc \
 takes the flag as `-Xcompiler -fPIC`, and the output of `nvcc -dlink` needs it too. In CMake, set \
 `POSITION_INDEPENDENT_CODE` on the static library.",
-    toolchain_says: &["relocation R_X86_64_PC32 against symbol `…' can not be used when making a shared object; recompile with -fPIC"],
+    toolchain_says: &[
+        "relocation R_X86_64_PC32 against symbol `…' can not be used when making a shared object; recompile with -fPIC",
+    ],
     wrong: "--- Makefile
 liblog.so: log.c
 \tgcc -shared log.c -o liblog.so
@@ -41,12 +43,15 @@ struct Misfit {
 
 pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
     let command = &site.context.plan.step(site.step).command;
-    if !site.link.shared || command.position(|word| BINDING_LOCALLY.iter().any(|it| word.contains(it))).is_some() {
+    if !site.link.shared
+        || command.position(|word| BINDING_LOCALLY.iter().any(|it| word.contains(it))).is_some()
+    {
         return;
     }
     let inputs = site.context.linker.inputs(site.step);
     let archive = |loaded: &Loaded| loaded.input.filter(|&input| matches!(inputs[input], Found::Archive(_)));
-    let misfits = site.outcome.loaded.iter().filter_map(|loaded| Some((archive(loaded), misfit(site, &loaded.unit)?)));
+    let misfits =
+        site.outcome.loaded.iter().filter_map(|loaded| Some((archive(loaded), misfit(site, &loaded.unit)?)));
     for (_, group) in grouped(misfits, |(archive, _)| *archive) {
         findings.push(finding(site, &group.into_iter().map(|(_, misfit)| misfit).collect::<Vec<_>>()));
     }
@@ -56,10 +61,17 @@ fn misfit(site: &Site, unit: &Unit) -> Option<Misfit> {
     let context = site.context;
     let (&Unit::Object(step) | &Unit::DeviceLink(step)) = unit else { return None };
     match &context.plan.step(step).action {
-        Action::Compile(compile) if !(compile.config.pic || compile.config.lto || compile.config.has_unknown_flags) => {
+        Action::Compile(compile)
+            if !(compile.config.pic || compile.config.lto || compile.config.has_unknown_flags) =>
+        {
             let fatbin = is_relocatable(compile).then(|| (FATBIN.into(), context.command_span(step)));
-let (name, span) = context.objects.get(step)?.needs_pic.or(fatbin)?;
-            Some(Misfit { step, name, span, is_verified: matches!(compile.config.vendor, Vendor::Gnu | Vendor::Nvcc) })
+            let (name, span) = context.objects.get(step)?.needs_pic.or(fatbin)?;
+            Some(Misfit {
+                step,
+                name,
+                span,
+                is_verified: matches!(compile.config.vendor, Vendor::Gnu | Vendor::Nvcc),
+            })
         }
         Action::DeviceLink(link) if !link.pic && !context.linker.device(step)?.registered.is_empty() => {
             let is_verified = !context.has_unknown_inputs(step);
@@ -72,7 +84,10 @@ let (name, span) = context.objects.get(step)?.needs_pic.or(fatbin)?;
 fn finding(site: &Site, group: &[Misfit]) -> Finding {
     let (context, first) = (site.context, &group[0]);
     let (source, library) = (context.title(first.step), context.title(site.step));
-    let message = format!("{source} uses `{}` and goes into the shared library {library}, but is built without -fPIC", first.name);
+    let message = format!(
+        "{source} uses `{}` and goes into the shared library {library}, but is built without -fPIC",
+        first.name
+    );
     let requests = group.iter().map(|misfit| Request::Enable { step: misfit.step, feature: Feature::Pic });
     let mut finding = Finding::new(&RULE, source.as_str(), first.span, message)
         .toolchain_says(format!(
@@ -86,7 +101,8 @@ fn finding(site: &Site, group: &[Misfit]) -> Finding {
     if let [_, others @ ..] = group
         && !others.is_empty()
     {
-        finding = finding.note(format!("so is {}", listed(others.iter().map(|misfit| context.title(misfit.step)))));
+        finding =
+            finding.note(format!("so is {}", listed(others.iter().map(|misfit| context.title(misfit.step)))));
     }
     finding
 }
@@ -97,7 +113,10 @@ mod tests {
 
     #[test]
     fn static_data_needs_no_pic() {
-        Project::new(super::RULE.wrong).edit("log.c", "int log_level", "static int log_level").check().assert_clean();
+        Project::new(super::RULE.wrong)
+            .edit("log.c", "int log_level", "static int log_level")
+            .check()
+            .assert_clean();
     }
 
     #[test]

@@ -1,5 +1,7 @@
 use forelink_linker::Undefined;
-use forelink_model::{Binding, Definition, Edit, FilePath, Finding, Name, Remedy, Request, Rule, StepId, Symbol};
+use forelink_model::{
+    Binding, Definition, Edit, FilePath, Finding, Name, Remedy, Request, Rule, StepId, Symbol,
+};
 use rustc_hash::FxHashMap;
 
 use super::chain::{Pending, Site};
@@ -49,7 +51,9 @@ pub(super) fn explain(site: &Site, pending: Pending, findings: &mut Vec<Finding>
     }
     let near = |undefined: &Undefined| nearest.get(&undefined.symbol).copied().flatten();
     let cause = |undefined: &&Undefined| {
-        shared_cause(site, undefined).filter(|_| near(undefined).is_none()).unwrap_or(Cause::Alone(undefined.symbol))
+        shared_cause(site, undefined)
+            .filter(|_| near(undefined).is_none())
+            .unwrap_or(Cause::Alone(undefined.symbol))
     };
     for (_, group) in grouped(pending, cause) {
         let group = site.ranked(group);
@@ -72,14 +76,19 @@ fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definiti
     let Some((step, definition)) = nearest else {
         let finding = site.finding(&RULE, first.symbol.name, group, message);
         return match context.toolchain.providers(first.symbol, None).first() {
-            Some(provider) => finding.note(format!("other versions of {} define it, but the installed one does not", provider.title)),
+            Some(provider) => finding.note(format!(
+                "other versions of {} define it, but the installed one does not",
+                provider.title
+            )),
             None => finding,
         };
     };
     let source = context.title(step);
     message += &match (definition.symbol.name == first.symbol.name, definition.binding) {
         (true, Binding::Local) => format!("; the one in {source} is local to that file"),
-        (true, _) => format!("; it asks for `{}`, and {source} defines `{}`", first.symbol, definition.symbol),
+        (true, _) => {
+            format!("; it asks for `{}`, and {source} defines `{}`", first.symbol, definition.symbol)
+        }
         (false, _) => format!("; did you mean `{}`?", definition.written),
     };
     let mut finding = site
@@ -94,17 +103,16 @@ fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definiti
 /// An overload, a local definition, or the closest spelling.
 fn nearest_definition<'a>(site: &Site<'a>, symbol: Symbol) -> Option<(StepId, &'a Definition)> {
     let context = site.context;
-    let steps = site.outcome.objects().chain(
-        context.linker.inputs(site.step).iter().flat_map(|found| match found {
+    let steps =
+        site.outcome.objects().chain(context.linker.inputs(site.step).iter().flat_map(|found| match found {
             forelink_linker::Found::Shared(library) => {
                 context.linker.host(*library).into_iter().flat_map(|outcome| outcome.objects()).collect()
             }
             _ => context.linker.units(found).iter().filter_map(|unit| unit.object()).collect::<Vec<_>>(),
-        }),
-    );
-    let definitions = steps.filter_map(|step| Some((step, context.objects.get(step)?))).flat_map(|(step, object)| {
-        object.definitions.iter().map(move |definition| (step, definition))
-    });
+        }));
+    let definitions = steps
+        .filter_map(|step| Some((step, context.objects.get(step)?)))
+        .flat_map(|(step, object)| object.definitions.iter().map(move |definition| (step, definition)));
     let last_part = |name: Name| name.as_str().rsplit("::").next().unwrap_or_default();
     let allowed = (last_part(symbol.name).len() / 5).min(2);
     let scored = definitions.filter_map(|(step, definition)| {
@@ -157,14 +165,23 @@ mod tests {
 
     #[test]
     fn other_parameters_are_another_cxx_symbol() {
-        let project = Project::new("--- build.sh\ng++ a.cpp b.cpp\n--- a.cpp\nvoid f(int);\nint main() { f(1); }\n--- b.cpp\nvoid f(long) {}\n");
-        assert!(project.check().only(super::RULE.name).message.contains("asks for `f(int)`, and b.cpp defines `f(long)`"));
+        let project = Project::new(
+            "--- build.sh\ng++ a.cpp b.cpp\n--- a.cpp\nvoid f(int);\nint main() { f(1); }\n--- b.cpp\nvoid f(long) {}\n",
+        );
+        assert!(
+            project
+                .check()
+                .only(super::RULE.name)
+                .message
+                .contains("asks for `f(int)`, and b.cpp defines `f(long)`")
+        );
     }
 
     #[test]
     fn only_dropped_code_may_refer_to_nothing() {
         let source = "--- a.c\nvoid gone(void);\nvoid unused(void) { gone(); }\nint main(void) {}\n";
-        let project = Project::new(source).with("--- build.sh\ngcc -ffunction-sections -Wl,--gc-sections a.c\n");
+        let project =
+            Project::new(source).with("--- build.sh\ngcc -ffunction-sections -Wl,--gc-sections a.c\n");
         project.check().assert_clean();
         project.clone().edit("a.c", "{}", "{ unused(); }").check().only(super::RULE.name);
         project.edit("build.sh", "-Wl,--gc-sections", "").check().only(super::RULE.name);
