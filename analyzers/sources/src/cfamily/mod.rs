@@ -1,18 +1,135 @@
 //! C, C++ and CUDA.
+//!
+//! A source is preprocessed, and each of its files is parsed into a [`Fragment`] that the header cache shares.
+//! Names are then resolved only as far as the code that the compiler would emit reaches.
 
-use forelink_model::{FilePath, Object, Reader, SourceConfig};
+mod abi;
+mod constants;
+mod device;
+mod graph;
+mod host;
+mod items;
+mod overloads;
+mod parse;
+mod syntax;
+mod types;
+mod unit;
+mod walk;
+
+use std::sync::Arc;
+
+use forelink_model::{
+    Binding, BlindSpot, Certainty, Definition, DeviceCode, Entity, FilePath, Gap, Hidden, Language, Name, Object, Reader, Reference,
+    SourceConfig, SourceFault, Span, Symbol, Vendor,
+};
 use forelink_toolchain::Toolchain;
 
 pub use crate::preprocess::HeaderCache;
+use crate::preprocess::{self, Expanded, Setup};
+use graph::Graph;
+pub(crate) use syntax::Fragment;
+use unit::{MAX_STEPS, Unit};
 
-pub fn compile(
-    source: FilePath,
-    config: &SourceConfig,
-    _toolchain: &Toolchain,
-    _headers: &HeaderCache,
-    _reader: &Reader,
-) -> Object {
-    Object::empty(source, config.language)
+/// What nvcc 12 compiles for, where nothing names an architecture.
+const DEFAULT_ARCHITECTURE: u16 = 520;
+
+pub fn compile(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, headers: &HeaderCache, reader: &Reader) -> Object {
+    let setup = |architecture| Setup::new(source, config, toolchain, headers, architecture);
+    let compiled = || {
+        let (mut object, has_device_pass) = host_pass(&setup(None), reader)?;
+        if has_device_pass {
+            let newest = config.cuda.architectures.last().copied().unwrap_or(DEFAULT_ARCHITECTURE);
+            object.device = device_pass(&setup(Some(newest)), reader, &mut object.blind_spots)?;
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        object.blind_spots.retain(|spot| seen.insert((spot.gap.clone(), spot.hides.clone())));
+        Ok(object)
+    };
+    compiled().unwrap_or_else(|gap| Object::unknown(source, config.language, gap))
 }
 
-pub struct Fragment {}
+/// Also tells whether the device sees other code, and so needs a pass of its own.
+fn host_pass(setup: &Setup, reader: &Reader) -> Result<(Object, bool), Arc<Gap>> {
+    let config = setup.config;
+    let (expanded, macros) = preprocess::tokens(setup, reader)?;
+    let unit = Unit::new(&expanded, &macros, setup);
+    let mut graph = Graph::new(&unit);
+    let mut object = Object::empty(setup.source, config.language);
+    host::describe(&mut graph, &mut object);
+    add_library_uses(&expanded, config, &mut object);
+    let is_cuda = config.language == Language::Cuda;
+    let has_device_pass = is_cuda && expanded.files().iter().any(|file| file.reads_architecture);
+    if !has_device_pass && (is_cuda || config.openacc || config.openmp) {
+        object.device = device::describe(&mut graph);
+    }
+    object.faults.extend(kernel_syntax(&unit));
+    object.blind_spots = blind_spots(&expanded, &unit, setup.source);
+    Ok((object, has_device_pass))
+}
+
+fn device_pass(setup: &Setup, reader: &Reader, spots: &mut Vec<BlindSpot>) -> Result<DeviceCode, Arc<Gap>> {
+    let (expanded, macros) = preprocess::tokens(setup, reader)?;
+    let unit = Unit::new(&expanded, &macros, setup);
+    let code = device::describe(&mut Graph::new(&unit));
+    spots.extend(blind_spots(&expanded, &unit, setup.source));
+    Ok(code)
+}
+
+/// What a source refers to by including a header, or by being CUDA.
+fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Object) {
+    let mut implicit = Vec::new();
+    if config.language == Language::Cuda {
+        let start = Span::at(object.source, 0);
+        implicit.push((Symbol::plain("__cudaRegisterFatBinary"), Name::from(object.source.file_name()), start, Certainty::Certain));
+        // From CUDA 13 on, a kernel's stub has a guarded static variable.
+        let is_guarded = config.cuda.version.is_some_and(|version| version.major >= 13);
+        let is_stub = |each: &&Definition| matches!(each.entity, Entity::Kernel(_)) && each.binding == Binding::Strong;
+        let stub = object.definitions.iter().find(is_stub).filter(|_| is_guarded);
+        implicit.extend(stub.map(|stub| (Symbol::plain("__cxa_guard_acquire"), stub.written, stub.span, stub.certainty)));
+    }
+    for include in expanded.files().into_iter().flat_map(|file| &file.library_includes) {
+        if !object.library_headers.iter().any(|(known, _)| *known == include.name) {
+            object.library_headers.push((include.name, include.span));
+        }
+        // From GCC 13 on, the library initialises the streams itself.
+        let starts_streams = include.name == "iostream" && config.compiler_version.is_none_or(|version| version.major < 13);
+        let streams = starts_streams.then(|| (Symbol::plain("_ZNSt8ios_base4InitC1Ev"), Certainty::Certain));
+        let limit = if include.assumed { Certainty::Maybe } else { Certainty::Certain };
+        let references = include.references.iter().copied().chain(streams);
+        implicit.extend(references.map(|(symbol, certainty)| (symbol, include.name, include.span, certainty.min(limit))));
+    }
+    for (symbol, written, span, certainty) in implicit {
+        if !object.references.iter().any(|known| known.symbol == symbol) {
+            let reference = host::reference(symbol, written, span, Entity::Procedure(None));
+            object.references.push(Reference { implicit: true, certainty, ..reference });
+        }
+    }
+}
+
+/// The first construct that stops a compiler which does not know CUDA.
+fn kernel_syntax(unit: &Unit) -> Option<SourceFault> {
+    // CUDA's headers define its qualifiers away for a host compiler, and may declare `threadIdx`.
+    let stops = |construct: Name| match construct.as_str() {
+        "<<<" => true,
+        _ if unit.lacks_header || unit.config.has_unknown_flags => false,
+        "threadIdx" | "blockIdx" => unit.entries(construct).is_empty() && !unit.macros.headers.has_library(),
+        _ => !unit.macros.headers.has_library(),
+    };
+    let knows_cuda = matches!(unit.config.vendor, Vendor::NvHpc | Vendor::Unknown);
+    let constructs = unit.files.iter().flat_map(|(file, _)| &file.kernel_syntax);
+    let &(construct, span) = constructs.filter(|(construct, _)| !knows_cuda && stops(*construct)).min_by_key(|(construct, _)| *construct != "<<<")?;
+    Some(SourceFault::KernelSyntax { construct, span })
+}
+
+fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindSpot> {
+    let mut spots = expanded.blind_spots();
+    for unread in unit.files.iter().flat_map(|(file, _)| &file.unread).filter(|unread| unread.may_define) {
+        let message = format!("this declaration {}, so what it defines is unknown", unread.reason);
+        spots.push(BlindSpot { gap: Gap::new(unread.span, message), hides: preprocess::hidden_names(unread.names.iter().copied()) });
+    }
+    if unit.is_exhausted() {
+        let message = format!("resolving the names of {} passes the limit of {MAX_STEPS} steps", source.file_name());
+        spots.push(BlindSpot { gap: Gap::new(Span::at(source, 0), message), hides: Hidden::Anything });
+    }
+    spots
+}

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use forelink_model::{FilePath, Gap, Hidden, Name, ReadError, Reader, SourceConfig, Span};
 use forelink_toolchain::Toolchain;
 
-pub use arithmetic::Value;
+pub use arithmetic::{Value, evaluate};
 pub use cache::HeaderCache;
 pub use lexer::{Kind, Token, spelling};
 pub use macros::MacroTable;

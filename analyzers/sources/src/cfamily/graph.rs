@@ -1,0 +1,239 @@
+//! The call graph of a translation unit, built as far as it is asked about.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use forelink_model::{Certainty, Name, Span};
+use forelink_toolchain::LibraryFunction;
+use rustc_hash::FxHashMap;
+
+use super::constants::{Constant, Stage};
+use super::items::Item;
+use super::syntax::Declaration;
+use super::types::Ty;
+use super::unit::{Entry, Unit};
+
+/// How often one definition is walked with different template arguments, or different constants.
+const MAX_INSTANCES: usize = 24;
+
+/// The ways of compiling that keep different code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Plain,
+    Optimised,
+    /// nvcc's `-G`, which drops no branch. It also tells which templates are instantiated.
+    Everything,
+}
+
+/// Whether some code is compiled, at each [`Level`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Presence([Option<Certainty>; 3]);
+
+const SURE: Option<Certainty> = Some(Certainty::Certain);
+const UNSURE: Option<Certainty> = Some(Certainty::Maybe);
+
+impl Presence {
+    pub const ALWAYS: Self = Self([SURE; 3]);
+    pub const MAYBE: Self = Self([UNSURE; 3]);
+    pub const NEVER: Self = Self([None; 3]);
+    pub const DEAD: Self = Self([None, None, SURE]);
+    pub const UNLESS_OPTIMISED: Self = Self([SURE, UNSURE, SURE]);
+
+    pub fn of(certainty: Certainty) -> Self {
+        Self([Some(certainty); 3])
+    }
+
+    /// Of a branch that a constant condition rules out or, where its value is unknown, may rule out.
+    pub fn against(condition: Constant) -> Self {
+        match (condition.stage, condition.value) {
+            (Stage::Parsing, Some(_)) => Self::DEAD,
+            (Stage::Parsing, None) => Self([UNSURE, UNSURE, SURE]),
+            (Stage::Optimising, Some(_)) => Self([SURE, None, SURE]),
+            _ => Self::UNLESS_OPTIMISED,
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(std::array::from_fn(|level| self.0[level].min(other.0[level])))
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self(std::array::from_fn(|level| self.0[level].max(other.0[level])))
+    }
+
+    pub fn at(self, level: Level) -> Option<Certainty> {
+        self.0[level as usize]
+    }
+}
+
+#[derive(Clone)]
+pub struct Use<'u> {
+    pub target: Target<'u>,
+    pub manner: Manner,
+    pub span: Span,
+    pub presence: Presence,
+    pub space: Space,
+}
+
+#[derive(Clone)]
+pub enum Target<'u> {
+    /// With its node where the unit defines it.
+    Item { item: Rc<Item<'u>>, node: Option<NodeId>, is_ambiguous: bool },
+    /// A function or variable with C linkage that the project does not declare.
+    Library { written: Name, function: LibraryFunction },
+    /// The compiler adds it, for the construct that is `written`.
+    Implicit { symbol: &'static str, written: Name },
+    /// An OpenACC or OpenMP construct that puts code on the GPU.
+    Offload,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Call,
+    Launch,
+    /// Of a function.
+    Address,
+    /// A virtual method of a class that is constructed.
+    Table,
+    Data,
+}
+
+/// Where a use runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Space {
+    /// Wherever its function does.
+    Inherited,
+    /// In a `__device__` lambda.
+    Device,
+    /// In a `__host__ __device__` lambda or an offloaded region.
+    Both,
+}
+
+pub type NodeId = usize;
+
+/// A definition with one choice of template arguments and of constant arguments.
+#[derive(Clone)]
+pub struct Node<'u> {
+    pub item: Rc<Item<'u>>,
+    pub entry: Entry<'u>,
+    pub arguments: Vec<Ty>,
+    pub constants: Vec<Option<Constant>>,
+    uses: Option<Rc<[Use<'u>]>>,
+}
+
+/// How a walk came to a node.
+#[derive(Clone, Copy)]
+pub struct Reached {
+    pub certainty: Certainty,
+    /// The caller and the call. A root has none.
+    pub from: Option<(NodeId, Span)>,
+}
+
+/// The nodes that a walk came to.
+#[derive(Default)]
+pub struct Reach {
+    pub order: Vec<NodeId>,
+    pub how: FxHashMap<NodeId, Reached>,
+    /// The nodes that use each node.
+    callers: FxHashMap<NodeId, Vec<NodeId>>,
+}
+
+impl Reach {
+    pub fn certainty(&self, node: NodeId) -> Option<Certainty> {
+        self.how.get(&node).map(|reached| reached.certainty)
+    }
+
+    /// These nodes, and all from which the walk could come to them.
+    pub fn with_callers(&self, mut nodes: Vec<NodeId>) -> Vec<NodeId> {
+        let mut seen: rustc_hash::FxHashSet<_> = nodes.iter().copied().collect();
+        let mut next = 0;
+        while let Some(node) = nodes.get(next) {
+            let callers = self.callers.get(node).into_iter().flatten().copied();
+            nodes.extend(callers.filter(|&caller| seen.insert(caller)));
+            next += 1;
+        }
+        nodes
+    }
+}
+
+pub struct Graph<'u> {
+    pub unit: &'u Unit<'u>,
+    nodes: Vec<Node<'u>>,
+    instances: FxHashMap<*const Declaration, Vec<NodeId>>,
+}
+
+impl<'u> Graph<'u> {
+    pub fn new(unit: &'u Unit<'u>) -> Self {
+        Self { unit, nodes: Vec::new(), instances: FxHashMap::default() }
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node<'u> {
+        &self.nodes[id]
+    }
+
+    /// The node of an item's definition, of which nothing more is known.
+    pub fn general(&mut self, item: &Rc<Item<'u>>) -> NodeId {
+        self.instance(item, item.entry, Vec::new(), Vec::new())
+    }
+
+    pub fn instance(&mut self, item: &Rc<Item<'u>>, entry: Entry<'u>, mut arguments: Vec<Ty>, mut constants: Vec<Option<Constant>>) -> NodeId {
+        let known = self.instances.entry(entry.declaration).or_default();
+        let find = |arguments: &[Ty], constants: &[Option<Constant>]| {
+            known.iter().copied().find(|&id| self.nodes[id].arguments == arguments && self.nodes[id].constants == constants)
+        };
+        if known.len() >= MAX_INSTANCES && find(&arguments, &constants).is_none() {
+            arguments.clear();
+            let vague = Some(Constant { value: None, stage: Stage::Inlining });
+            constants = vec![vague; constants.len()];
+        }
+        find(&arguments, &constants).unwrap_or_else(|| {
+            known.push(self.nodes.len());
+            self.nodes.push(Node { item: item.clone(), entry, arguments, constants, uses: None });
+            self.nodes.len() - 1
+        })
+    }
+
+    /// A node for those uses of a host function that run on the GPU, where it has any.
+    pub fn device_part(&mut self, id: NodeId) -> Option<NodeId> {
+        let uses: Rc<[_]> = self.uses(id).iter().filter(|each| each.space != Space::Inherited).cloned().collect();
+        (!uses.is_empty()).then(|| {
+            self.nodes.push(Node { uses: Some(uses), ..self.nodes[id].clone() });
+            self.nodes.len() - 1
+        })
+    }
+
+    pub fn uses(&mut self, id: NodeId) -> Rc<[Use<'u>]> {
+        if let Some(uses) = &self.nodes[id].uses {
+            return uses.clone();
+        }
+        let uses: Rc<[_]> = super::walk::uses_of(&self.nodes[id].clone(), self).into();
+        self.nodes[id].uses = Some(uses.clone());
+        uses
+    }
+
+    /// Walks from `roots` along the uses that `follows` takes, by the surest and then the shortest way.
+    pub fn reach(&mut self, roots: &[(NodeId, Certainty)], level: Level, follows: impl Fn(&Use, &Item) -> bool) -> Reach {
+        let mut reach = Reach::default();
+        let mut queues: [VecDeque<(NodeId, Reached)>; 2] = Default::default();
+        for &(root, certainty) in roots {
+            queues[certainty as usize].push_back((root, Reached { certainty, from: None }));
+        }
+        while let Some((id, reached)) = queues.iter_mut().rev().find_map(VecDeque::pop_front) {
+            if reach.how.contains_key(&id) {
+                continue;
+            }
+            reach.how.insert(id, reached);
+            reach.order.push(id);
+            for each in self.uses(id).iter() {
+                if let Target::Item { item, node: Some(callee), .. } = &each.target
+                    && let Some(certainty) = each.presence.at(level).filter(|_| follows(each, item))
+                {
+                    let certainty = certainty.min(reached.certainty);
+                    queues[certainty as usize].push_back((*callee, Reached { certainty, from: Some((id, each.span)) }));
+                    reach.callers.entry(*callee).or_default().push(id);
+                }
+            }
+        }
+        reach
+    }
+}

@@ -1,0 +1,233 @@
+//! The host side of an object: what is emitted, and what that refers to.
+
+use std::rc::Rc;
+
+use forelink_model::{Binding, Certainty, Declaration, Definition, Entity, Language, Mangling, Name, Object, Reference, Span, Symbol, Type, Vendor};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::abi::{Abi, is_interoperable};
+use super::graph::{Graph, Level, Manner, NodeId, Reach, Space, Target, Use};
+use super::items::Item;
+use super::syntax::{self, Traits};
+use super::unit::{Unit, last_part};
+
+/// The uses of one symbol that are kept besides the first.
+const MAX_OTHER_USES: usize = 1000;
+
+/// Adds the definitions, references and declarations.
+pub fn describe(graph: &mut Graph, object: &mut Object) {
+    let unit = graph.unit;
+    let level = if unit.config.optimisation == 0 { Level::Plain } else { Level::Optimised };
+    let source = object.source;
+    let is_own = |declaration: &syntax::Declaration| declaration.path.span.file == source;
+    let on_demand = Traits::TEMPLATE | Traits::INLINE | Traits::CONSTEXPR;
+    let items = unit.defined_items(|each| is_own(each) || unit.is_c() || !each.traits.has(on_demand));
+    let mut roots = Vec::new();
+    for item in items.iter().filter(|item| unit.runs_on_host(item)) {
+        roots.extend(emitted_unasked(graph, item).map(|certainty| (graph.general(item), certainty)));
+    }
+    let reach = graph.reach(&roots, level, |each, item| each.space != Space::Device && unit.runs_on_host(item));
+    let mut host = Host { unit, abi: Abi::new(unit), object, level, positions: FxHashMap::default(), pending: Vec::new(), known: FxHashMap::default() };
+    let reached = reach.order.iter().map(|&id| graph.node(id).item.clone());
+    for item in items.iter().filter(|item| !item.is_on_demand() || is_own(item.entry.declaration)).cloned().chain(reached) {
+        host.define(&item);
+    }
+    for &id in &reach.order {
+        let certainty = reach.certainty(id).unwrap_or(Certainty::Maybe);
+        let in_code = graph.node(id).item.function().is_some();
+        graph.uses(id).iter().for_each(|each| host.note(each, id, certainty, in_code));
+    }
+    host.finish(graph, &reach);
+    host.declare(&items);
+}
+
+/// Whether the compiler emits a definition that nothing in the unit uses.
+fn emitted_unasked<'u>(graph: &mut Graph<'u>, item: &Rc<Item<'u>>) -> Option<Certainty> {
+    let config = graph.unit.config;
+    if item.is_template() {
+        return is_instantiated(graph.unit, item).then_some(Certainty::Maybe);
+    }
+    let runs_at_start = |graph: &mut Graph<'u>| {
+        let node = graph.general(item);
+        item.function().is_none() && graph.uses(node).iter().any(|each| each.manner == Manner::Call)
+    };
+    let is_kept_unoptimised = config.optimisation == 0 && config.vendor == Vendor::Gnu && !item.ty.is_const();
+    let is_emitted = item.has(Traits::USED)
+        || (!item.is_on_demand() && (item.binding != Binding::Local || is_kept_unoptimised))
+        || (item.function().is_none() && runs_at_start(graph));
+    is_emitted.then(|| item.certainty())
+}
+
+/// Whether the unit instantiates a template, or its class, explicitly.
+pub fn is_instantiated(unit: &Unit, item: &Item) -> bool {
+    let owner = || unit.entries(Name::from(last_part(item.entry.context.scope)));
+    item.has(Traits::INSTANTIATION | Traits::SPECIALISATION)
+        || (item.is_member && owner().iter().any(|entry| entry.declaration.traits.has(Traits::INSTANTIATION)))
+}
+
+struct Host<'o, 'u> {
+    unit: &'u Unit<'u>,
+    abi: Abi<'u>,
+    object: &'o mut Object,
+    level: Level,
+    /// The index of each item's definition.
+    positions: FxHashMap<*const syntax::Declaration, u32>,
+    /// Each reference with all its uses and the nodes that hold them.
+    pending: Vec<(Reference, Vec<Span>, Vec<NodeId>)>,
+    known: FxHashMap<Symbol, usize>,
+}
+
+impl<'u> Host<'_, 'u> {
+    fn define(&mut self, item: &Item) {
+        if self.positions.contains_key(&item.id()) {
+            return;
+        }
+        self.positions.insert(item.id(), self.object.definitions.len() as u32);
+        let path = &item.entry.declaration.path;
+        // The host's copy of a device variable is private, and only registers it.
+        let is_shadow = item.function().is_none() && !self.unit.runs_on_host(item);
+        let is_sure = !item.is_on_demand() || item.binding == Binding::Local;
+        if item.has(Traits::KERNEL) && item.binding == Binding::Strong {
+            self.object.needs_pic.get_or_insert((path.name, path.span));
+        }
+        self.object.definitions.push(Definition {
+            symbol: item.symbol,
+            written: path.name,
+            span: path.span,
+            binding: if is_shadow { Binding::Local } else { item.binding },
+            certainty: if is_sure { item.certainty() } else { Certainty::Maybe },
+            entity: self.abi.entity(item, is_interoperable(item) && !item.is_on_demand()),
+            sites: self.abi.sites(item, &item.entry),
+        });
+    }
+
+    fn note(&mut self, each: &Use<'u>, holder: NodeId, reached: Certainty, in_code: bool) {
+        let Some(certainty) = each.presence.at(self.level).filter(|_| each.space != Space::Device) else { return };
+        let mut certainty = certainty.min(reached);
+        let is_data = each.manner == Manner::Data;
+        let plain = |symbol: Name, written| {
+            reference(Symbol::plain(symbol), written, each.span, if is_data { Entity::Data(Type::Unknown) } else { Entity::Procedure(None) })
+        };
+        let is_exposed = in_code && certainty == Certainty::Certain;
+        let made = match &each.target {
+            Target::Item { item, node, is_ambiguous } => {
+                if is_exposed && self.is_preemptible(item, each.manner) {
+                    self.object.needs_pic.get_or_insert((item.entry.name(), each.span));
+                }
+                if !(self.unit.runs_on_host(item) || item.has(Traits::KERNEL)) {
+                    return;
+                }
+                if node.is_some() {
+                    if !self.calls_external_definition(item) {
+                        return self.define(item);
+                    }
+                    certainty = certainty.min(if self.level == Level::Plain { Certainty::Certain } else { Certainty::Maybe });
+                }
+                if item.binding == Binding::Local && node.is_none() || self.unit.may_be_unread(item.entry.name()) {
+                    certainty = Certainty::Maybe;
+                }
+                self.item_reference(item, *is_ambiguous, each.span)
+            }
+            Target::Library { written, function } => {
+                let Some(symbol) = function.host else { return };
+                if is_exposed && is_data {
+                    self.object.needs_pic.get_or_insert((*written, each.span));
+                }
+                plain(symbol, *written)
+            }
+            Target::Implicit { symbol, written } => Reference { implicit: true, ..plain(Name::from(symbol), *written) },
+            Target::Offload => return,
+        };
+        self.add(Reference { certainty, ..made }, holder);
+    }
+
+    /// Whether code that is not position-independent would reach it in a way that a shared library forbids.
+    fn is_preemptible(&self, item: &Item, manner: Manner) -> bool {
+        let is_hidden = item.has(Traits::HIDDEN) || (self.unit.config.hidden_visibility && item.is_defined());
+        let is_direct = match manner {
+            Manner::Data => !(item.ty.is_const() && item.is_defined()) && self.unit.runs_on_host(item),
+            Manner::Address => item.is_defined(),
+            _ => false,
+        };
+        is_direct && !is_hidden && item.binding != Binding::Local
+    }
+
+    /// C's `inline` without `extern` gives no symbol, so a call that is not inlined needs another object's.
+    fn calls_external_definition(&self, item: &Item) -> bool {
+        self.unit.is_c() && item.binding == Binding::Local && item.function().is_some() && !item.has(Traits::STATIC | Traits::ALWAYS_INLINE)
+    }
+
+    fn item_reference(&self, item: &Item, is_ambiguous: bool, span: Span) -> Reference {
+        let mut symbol = item.symbol;
+        if is_ambiguous && symbol.mangling != Mangling::Plain {
+            symbol.mangling = Mangling::Cxx(None);
+        }
+        if self.known.contains_key(&symbol) {
+            return reference(symbol, item.entry.name(), span, Entity::Procedure(None));
+        }
+        let entity = self.abi.entity(item, is_interoperable(item));
+        Reference { weak: item.has(Traits::WEAK), sites: self.abi.sites(item, &item.entry), ..reference(symbol, item.entry.name(), span, entity) }
+    }
+
+    fn add(&mut self, new: Reference, holder: NodeId) {
+        let position = *self.known.entry(new.symbol).or_insert(self.pending.len());
+        let Some((known, spans, holders)) = self.pending.get_mut(position) else {
+            let span = new.span;
+            return self.pending.push((new, vec![span], vec![holder]));
+        };
+        if new.certainty > known.certainty {
+            (known.certainty, known.span) = (new.certainty, new.span);
+            holders.clear();
+        }
+        spans.extend((spans.len() <= MAX_OTHER_USES).then_some(new.span));
+        holders.push(holder);
+    }
+
+    fn finish(&mut self, graph: &Graph, reach: &Reach) {
+        let config = self.unit.config;
+        let is_visible = |definition: &&Definition| definition.binding != Binding::Local && definition.symbol.mangling != Mangling::Cxx(None);
+        let defined: FxHashSet<_> = self.object.definitions.iter().filter(is_visible).map(|each| each.symbol).collect();
+        for (mut reference, mut spans, holders) in std::mem::take(&mut self.pending) {
+            let holders = if config.function_sections || config.lto { reach.with_callers(holders) } else { holders };
+            let mut within: Vec<_> = holders.iter().filter_map(|&id| self.positions.get(&graph.node(id).item.id()).copied()).collect();
+            within.sort_unstable();
+            within.dedup();
+            spans.retain(|&span| span != reference.span);
+            spans.sort_unstable();
+            spans.dedup();
+            (reference.within, reference.other_uses) = (within.into(), spans.into());
+            self.object.references.extend((!defined.contains(&reference.symbol)).then_some(reference));
+        }
+    }
+
+    /// The source's own prototypes, and those with C linkage whose names it defines with another.
+    fn declare(&mut self, defined: &[Rc<Item>]) {
+        let own = self.unit.files.first().map_or(&[][..], |(file, _)| &file.declarations);
+        let prototypes = own.iter().filter(|each| matches!(each.what, syntax::What::Function(None))).map(|each| each.path.name);
+        let is_mangled = |item: &&Rc<Item>| self.unit.config.language != Language::C && !item.is_member && !is_interoperable(item);
+        let mut seen = FxHashSet::default();
+        let names = prototypes.chain(defined.iter().filter(is_mangled).map(|item| item.entry.name())).filter(|&name| seen.insert(name));
+        for item in names.flat_map(|name| self.unit.items(name).to_vec()) {
+            if item.function().is_some() && is_interoperable(&item) && !item.is_defined() && item.binding != Binding::Local {
+                let path = &item.entry.declaration.path;
+                let (entity, sites) = (self.abi.entity(&item, true), self.abi.sites(&item, &item.entry));
+                self.object.declarations.push(Declaration { symbol: item.symbol, written: path.name, span: path.span, entity, sites });
+            }
+        }
+    }
+}
+
+pub fn reference(symbol: Symbol, written: Name, span: Span, entity: Entity) -> Reference {
+    Reference {
+        symbol,
+        written,
+        span,
+        other_uses: Box::default(),
+        certainty: Certainty::Certain,
+        implicit: false,
+        weak: false,
+        within: Box::default(),
+        entity,
+        sites: None,
+    }
+}

@@ -1,0 +1,267 @@
+//! Functions and variables: each with all its declarations, its symbol and its binding.
+
+use std::rc::Rc;
+
+use forelink_model::{Binding, Certainty, Language, Mangling, Name, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::syntax::{Declaration, Traits, What};
+use super::types::{FunctionTy, Ty};
+use super::unit::{Entry, Unit};
+
+/// Among more overloads than this, declarations are joined only where their types are equal.
+const MAX_LOOSE_OVERLOADS: usize = 256;
+
+pub struct Item<'u> {
+    /// The first definition or, where there is none, the first declaration that says most.
+    pub entry: Entry<'u>,
+    pub entries: Vec<Entry<'u>>,
+    /// Of all its declarations together.
+    pub traits: Traits,
+    /// With its template's parameters left open.
+    pub ty: Ty,
+    pub symbol: Symbol,
+    pub binding: Binding,
+    /// It belongs to a class.
+    pub is_member: bool,
+}
+
+impl<'u> Item<'u> {
+    pub fn function(&self) -> Option<&FunctionTy> {
+        match &self.ty {
+            Ty::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// There are several where a template is specialised, or C repeats a tentative definition.
+    pub fn definitions(&self) -> impl Iterator<Item = &Entry<'u>> {
+        self.entries.iter().filter(|entry| self.defines(entry.declaration))
+    }
+
+    /// A declaration through a typedef of a function type only looks like a variable's definition.
+    fn defines(&self, declaration: &Declaration) -> bool {
+        declaration.is_definition() && self.function().is_some() == matches!(declaration.what, What::Function(_))
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.defines(self.entry.declaration)
+    }
+
+    pub fn has(&self, traits: Traits) -> bool {
+        self.traits.has(traits)
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.has(Traits::TEMPLATE)
+    }
+
+    pub fn is_field(&self) -> bool {
+        self.is_member && !self.has(Traits::STATIC) && self.function().is_none()
+    }
+
+    /// It is compiled only where something uses it.
+    pub fn is_on_demand(&self) -> bool {
+        self.is_template() || (self.has(Traits::INLINE | Traits::CONSTEXPR) && self.binding != Binding::Strong)
+    }
+
+    /// How many arguments a call must give.
+    pub fn required_arguments(&self) -> usize {
+        let functions = self.entries.iter().filter_map(|entry| entry.declaration.function());
+        let required = functions.map(|function| function.parameters.iter().take_while(|each| !each.has_default).count());
+        required.chain(self.function().map(|function| function.parameters.len())).min().unwrap_or(0)
+    }
+
+    /// `Maybe` where an assumed condition decides whether, or under what name, it is declared.
+    pub fn certainty(&self) -> Certainty {
+        let is_assumed = |entry: &Entry| entry.declaration.path.assumed;
+        if is_assumed(&self.entry) || self.entries.first().is_some_and(is_assumed) { Certainty::Maybe } else { Certainty::Certain }
+    }
+
+    pub fn id(&self) -> *const Declaration {
+        self.entry.declaration
+    }
+}
+
+struct Group<'u> {
+    ty: Ty,
+    entries: Vec<Entry<'u>>,
+}
+
+impl Group<'_> {
+    fn is_defined(&self) -> bool {
+        self.entries.iter().any(|entry| entry.declaration.is_definition())
+    }
+
+    /// Whether this could declare what `defined` defines, though some of their types are unknown.
+    fn may_declare(&self, defined: &Self) -> bool {
+        let scope = |group: &Self| group.entries.first().map(|entry| entry.context.scope);
+        let (Ty::Function(ours), Ty::Function(theirs)) = (&self.ty, &defined.ty) else { return false };
+        scope(self) == scope(defined)
+            && (ours.parameters.len(), ours.is_const) == (theirs.parameters.len(), theirs.is_const)
+            && ours.parameters.iter().zip(&theirs.parameters).all(|(ours, theirs)| ours.may_equal(theirs))
+    }
+}
+
+impl<'u> Unit<'u> {
+    /// The declarations that may put something in the object.
+    pub fn definitions(&self) -> impl Iterator<Item = &'u Declaration> {
+        self.files.iter().flat_map(|&(file, _)| {
+            file.definitions.iter().filter_map(move |&position| file.declarations.get(position as usize))
+        })
+    }
+
+    /// The items that have such a declaration and pass `wanted`, in the order of their first one.
+    pub fn defined_items(&self, wanted: impl Fn(&Declaration) -> bool) -> Vec<Rc<Item<'u>>> {
+        let mut seen = FxHashSet::default();
+        let names = self.definitions().filter(|each| wanted(each)).map(|each| each.path.name).filter(|&name| seen.insert(name));
+        let items = names.flat_map(|name| self.items(name).to_vec());
+        items.filter(|item| item.is_defined()).collect()
+    }
+
+    /// The items that these declarations declare.
+    pub fn items_of(&self, entries: &[Entry]) -> Vec<Rc<Item<'u>>> {
+        let mut homes: Vec<_> = entries.iter().map(|entry| (entry.name(), entry.context.scope)).collect();
+        homes.sort_unstable();
+        homes.dedup();
+        let at_home = |(name, scope)| self.items(name).iter().filter(|item| item.entry.context.scope == scope).cloned().collect::<Vec<_>>();
+        homes.into_iter().flat_map(at_home).collect()
+    }
+
+    /// Every function and variable of an unqualified name, in any scope.
+    pub fn items(&self, name: Name) -> Rc<[Rc<Item<'u>>]> {
+        if let Some(known) = self.items.borrow().get(&name) {
+            return known.clone();
+        }
+        let items: Rc<[_]> = self.groups(name).into_iter().filter_map(|group| self.item(group)).map(Rc::new).collect();
+        self.items.borrow_mut().insert(name, items.clone());
+        items
+    }
+
+    fn groups(&self, name: Name) -> Vec<Group<'u>> {
+        let mut groups: Vec<Group> = Vec::new();
+        let mut positions = FxHashMap::default();
+        for entry in self.entries(name).iter().filter(|entry| self.declares_item(entry)) {
+            let ty = self.open_type(entry);
+            let overload = match &ty {
+                Ty::Function(function) if !self.is_c() => Some((function.parameters.clone(), function.is_const)),
+                _ => None,
+            };
+            let position = *positions.entry((entry.context.scope, overload)).or_insert(groups.len());
+            match groups.get_mut(position) {
+                Some(group) => group.entries.push(*entry),
+                None => groups.push(Group { ty, entries: vec![*entry] }),
+            }
+        }
+        if groups.len() > MAX_LOOSE_OVERLOADS {
+            return groups;
+        }
+        let (mut defined, declared): (Vec<_>, Vec<_>) = groups.into_iter().partition(Group::is_defined);
+        let count = defined.len();
+        for group in declared {
+            match defined.iter_mut().take(count).find(|defined| group.may_declare(defined)) {
+                Some(defined) => drop(defined.entries.splice(..0, group.entries)),
+                None => defined.push(group),
+            }
+        }
+        defined
+    }
+
+    fn declares_item(&self, entry: &Entry) -> bool {
+        let is_value = |name| {
+            let holds_value = |other: &Entry| matches!(other.declaration.what, What::Variable(_) | What::Enumerator(_));
+            self.entries(name).iter().any(|other| holds_value(other) && !other.declaration.traits.has(Traits::MEMBER))
+        };
+        match entry.declaration.what {
+            What::Function(_) => !entry.declaration.deciding_name.is_some_and(is_value),
+            What::Variable(_) => entry.declaration.deciding_name.is_none_or(is_value),
+            _ => false,
+        }
+    }
+
+    fn open_type(&self, entry: &Entry) -> Ty {
+        let parameters: Vec<_> = (0..entry.declaration.template_parameters.len()).map(Ty::Parameter).collect();
+        self.type_of(entry, &parameters)
+    }
+
+    fn item(&self, Group { ty, entries }: Group<'u>) -> Option<Item<'u>> {
+        let merit = |entry: &&Entry| {
+            let declaration = entry.declaration;
+            let is_primary = !declaration.traits.has(Traits::SPECIALISATION);
+            let is_full = !declaration.function().is_some_and(|function| function.unspecified);
+            let has_value = matches!(declaration.what, What::Variable(Some(_)));
+            (declaration.is_definition() && (declaration.body().is_some() || !matches!(ty, Ty::Function(_))), has_value, is_primary, is_full)
+        };
+        let entry = *entries.iter().rev().max_by_key(merit)?;
+        let ty = if entries.len() > 1 { self.open_type(&entry) } else { ty };
+        let traits = entries.iter().fold(Traits::NONE, |all, each| all | each.declaration.traits);
+        let is_member = traits.has(Traits::MEMBER);
+        let mut item = Item { entry, entries, traits, ty, symbol: Symbol::plain(entry.name()), binding: Binding::Strong, is_member };
+        item.symbol = self.symbol(&item);
+        item.binding = self.binding(&item);
+        Some(item)
+    }
+
+    fn symbol(&self, item: &Item) -> Symbol {
+        let (name, scope) = (item.entry.name(), item.entry.context.scope);
+        if let Some(label) = item.entries.iter().find_map(|entry| entry.declaration.label) {
+            return Symbol::plain(label);
+        }
+        let has_c_linkage = !item.is_member && item.entries.iter().any(|entry| entry.context.c_linkage == Some(true));
+        let is_generic = item.has(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::INSTANTIATION);
+        let parameters = match item.function() {
+            _ if self.is_c() || has_c_linkage || (scope.is_empty() && name == "main") => return Symbol::plain(name),
+            _ if is_generic || name.starts_with("operator ") => None,
+            Some(function) => function.spelling(),
+            None if scope.is_empty() => return Symbol::plain(name),
+            None => Some(String::new()),
+        };
+        Symbol { name: item.entry.qualified(), mangling: Mangling::Cxx(parameters.map(|text| Name::from(&text))) }
+    }
+
+    fn binding(&self, item: &Item) -> Binding {
+        let is_plain_function = item.function().is_some() && item.symbol.mangling == Mangling::Plain;
+        let is_internal = item.entries.iter().any(|entry| entry.context.internal) && !is_plain_function;
+        if is_internal || (item.has(Traits::STATIC) && !item.is_member) {
+            Binding::Local
+        } else if item.has(Traits::WEAK) {
+            Binding::Weak
+        } else if self.is_c() {
+            self.c_binding(item)
+        } else if item.is_template() || item.has(Traits::INLINE) {
+            Binding::Weak
+        } else if item.function().is_some() || item.is_member {
+            if item.has(Traits::CONSTEXPR) { Binding::Weak } else { Binding::Strong }
+        } else {
+            self.cxx_variable_binding(item)
+        }
+    }
+
+    fn c_binding(&self, item: &Item) -> Binding {
+        let has = |entry: &Entry, traits| entry.declaration.traits.has(traits);
+        let is_gnu = item.has(Traits::GNU_INLINE) || self.config.standard.is_some_and(|name| name.ends_with("89") || name.ends_with("90"));
+        let only_inline = match item.entry.declaration.what {
+            What::Variable(None) if item.has(Traits::THREAD_LOCAL | Traits::ALIAS) => false,
+            What::Variable(None) => return if self.config.common { Binding::Common } else { Binding::Tentative },
+            _ if is_gnu => has(&item.entry, Traits::INLINE) && has(&item.entry, Traits::EXTERN),
+            _ => item.entries.iter().all(|entry| has(entry, Traits::INLINE) && !has(entry, Traits::EXTERN)),
+        };
+        if only_inline { Binding::Local } else { Binding::Strong }
+    }
+
+    fn cxx_variable_binding(&self, item: &Item) -> Binding {
+        let is_unnamed = item.ty.element().class_name().is_some_and(|class| class.contains('{'));
+        let has_c_linkage = item.entry.context.c_linkage == Some(true);
+        let is_constant = item.has(Traits::CONSTEXPR) || (item.ty.is_const() && !item.ty.is_reference());
+        if (is_constant && !item.has(Traits::EXTERN)) || (is_unnamed && !has_c_linkage) { Binding::Local } else { Binding::Strong }
+    }
+
+    /// Whether code for the GPU can use it. Under OpenACC and OpenMP the compiler makes device versions unasked.
+    pub fn runs_on_device(&self, item: &Item) -> bool {
+        self.config.language != Language::Cuda || item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED | Traits::CONSTEXPR)
+    }
+
+    pub fn runs_on_host(&self, item: &Item) -> bool {
+        self.config.language != Language::Cuda || item.has(Traits::HOST) || !item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED)
+    }
+}

@@ -1,0 +1,241 @@
+//! Hiding from the grammars what they cannot parse, or need not. What is hidden can still be read in the tokens.
+
+use forelink_model::Language;
+
+use crate::preprocess::{Kind, Token, parenthesised};
+
+/// Stands for a type or value that is not looked into.
+pub const OPAQUE: &str = "_opaque_";
+/// Stands for `sizeof(...)` and its kin.
+pub const SIZE: &str = "_size_";
+
+/// A braced list of literals that is longer than this is parsed as an empty one.
+const LONG_LIST: usize = 32;
+
+/// How far a launch configuration or a `new` expression's type may reach.
+const MAX_LOOKAHEAD: usize = 512;
+
+/// A word of the text that is parsed, and the index of the token behind it.
+#[derive(Clone, Copy)]
+pub struct Shown {
+    pub text: &'static str,
+    pub token: usize,
+}
+
+/// Whether it is a word that, with its parentheses, only decorates a declaration.
+pub fn is_decorator(word: &str) -> bool {
+    matches!(
+        word,
+        "__attribute__" | "__attribute" | "__declspec" | "__launch_bounds__" | "__align__" | "__builtin_align__"
+            | "alignas" | "_Alignas" | "__cluster_dims__" | "__maxnreg__" | "__nonnull" | "asm" | "__asm" | "__asm__"
+    )
+}
+
+fn is_hidden_word(word: &str, language: Language) -> bool {
+    match word {
+        "restrict" | "_Noreturn" | "_Atomic" => language == Language::C,
+        "noexcept" | "explicit" | "consteval" | "constinit" => language != Language::C,
+        _ => matches!(
+            word,
+            "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__"
+                | "__forceinline__" | "__noinline__" | "__inline__" | "__inline" | "__inline_hint__"
+                | "__grid_constant__" | "__device_builtin__" | "__restrict__" | "__restrict" | "__extension__"
+                | "__volatile__" | "__thread" | "_Thread_local" | "thread_local" | "register" | "_Complex"
+                | "__complex__" | "__real__" | "__imag__" | "__cdecl" | "__stdcall" | "__THROW" | "__wur"
+        ),
+    }
+}
+
+/// How many tokens a decorator at the start of `tokens` takes, or 0.
+fn decorator_length(tokens: &[Token]) -> usize {
+    match tokens {
+        [word, rest @ ..] if is_decorator(word.as_str()) => {
+            let qualifiers = rest.iter().take(3).take_while(|token| token.is_identifier()).count();
+            let operand = rest.get(qualifiers..).and_then(parenthesised);
+            operand.map_or(0, |(_, after)| tokens.len() - after.len())
+        }
+        [first, second, ..] if first.is("[") && second.is("[") => {
+            let mut pairs = tokens.windows(2).take(MAX_LOOKAHEAD);
+            pairs.position(|pair| pair.iter().all(|token| token.is("]"))).map_or(0, |end| end + 2)
+        }
+        _ => 0,
+    }
+}
+
+pub fn without_decorators(mut tokens: &[Token]) -> Vec<Token> {
+    let mut kept = Vec::new();
+    while let Some(first) = tokens.first() {
+        let length = decorator_length(tokens);
+        kept.extend((length == 0).then_some(*first));
+        tokens = tokens.get(length.max(1)..).unwrap_or_default();
+    }
+    kept
+}
+
+/// The brackets of `tokens` must be balanced, which keeps every search for a closing one short.
+pub fn mask(tokens: &[Token], language: Language) -> Vec<Shown> {
+    let mut masker = Masker { tokens, language, shown: Vec::with_capacity(tokens.len()), open: Vec::new(), launch_end: None };
+    let mut index = 0;
+    if language == Language::C && lacks_result_type(tokens) {
+        masker.show("int", 0);
+    }
+    while index < tokens.len() {
+        index += masker.step(index);
+    }
+    masker.shown
+}
+
+/// `main() {`, which old C takes to return `int`.
+fn lacks_result_type(tokens: &[Token]) -> bool {
+    let is_name = |name: &Token| {
+        name.is_identifier() && !name.as_str().starts_with('_') && name.as_str().bytes().any(|byte| byte.is_ascii_lowercase())
+    };
+    matches!(tokens, [name, open, inner, .., last] if is_name(name) && open.is("(") && !inner.is("*") && last.is("}"))
+}
+
+struct Masker<'t> {
+    tokens: &'t [Token],
+    language: Language,
+    shown: Vec<Shown>,
+    /// The brackets that are open.
+    open: Vec<&'static str>,
+    /// The index and length of the `>>>` that is due.
+    launch_end: Option<(usize, usize)>,
+}
+
+impl Masker<'_> {
+    fn text(&self, index: usize) -> &'static str {
+        self.tokens.get(index).map_or("", Token::as_str)
+    }
+
+    fn show(&mut self, text: &'static str, token: usize) {
+        self.shown.push(Shown { text, token });
+    }
+
+    /// Gives the number of tokens that it has dealt with.
+    fn step(&mut self, index: usize) -> usize {
+        let Some(rest @ [token, ..]) = self.tokens.get(index..) else { return 1 };
+        match (token.kind, decorator_length(rest)) {
+            (_, length @ 1..) => return length,
+            (Kind::Pragma, _) => {}
+            (Kind::Identifier, _) => return self.word(index, rest),
+            (Kind::Number, _) => self.show("0", index),
+            (Kind::Character, _) => self.show("0", index),
+            (Kind::String, _) => {
+                self.show("\"\"", index);
+                // Adjacent strings are one, and so are those around a macro such as `PRId64`.
+                let continues = |token: &&Token| token.kind == Kind::String || token.as_str().starts_with("PRI");
+                return rest.iter().take_while(continues).count();
+            }
+            _ => return self.punctuator(index, rest),
+        }
+        1
+    }
+
+    fn word(&mut self, index: usize, rest: &[Token]) -> usize {
+        let word = self.text(index);
+        let (previous, next) = (self.shown.last().map_or("", |shown| shown.text), self.text(index + 1));
+        let with_operand = || rest.get(1..).and_then(parenthesised).map_or(1, |(_, after)| rest.len() - after.len());
+        let is_real = |word| matches!(word, "float" | "double" | "long");
+        match word {
+            "sizeof" if next == "..." => {
+                self.show(SIZE, index);
+                return 5;
+            }
+            "sizeof" | "alignof" | "_Alignof" | "__alignof__" | "offsetof" | "__builtin_offsetof" if next == "(" => {
+                self.show(SIZE, index);
+                return with_operand();
+            }
+            "typeof" | "__typeof" | "__typeof__" | "decltype" | "typeid" | "va_arg" | "__builtin_va_arg" | "_Generic"
+            | "__builtin_types_compatible_p" | "_Atomic"
+                if next == "(" =>
+            {
+                self.show(OPAQUE, index);
+                return with_operand();
+            }
+            "static_assert" | "_Static_assert" => return with_operand(),
+            "throw" if previous == ")" && next == "(" && matches!(self.text(index + with_operand()), "{" | ":") => {
+                return with_operand();
+            }
+            "noexcept" if self.language != Language::C => return with_operand(),
+            "extern" if rest.get(1).is_some_and(|token| token.kind == Kind::String) => return 2,
+            "extern" if next == "template" => {}
+            "complex" if self.language == Language::C && (is_real(previous) || is_real(next)) => {}
+            "typename" if matches!(self.text(index + 2), "::" | "<") || next == "::" => {}
+            "template" if matches!(previous, "." | "->" | "::") => {}
+            "new" if self.language != Language::C && previous != "operator" => return self.allocation(index, rest),
+            "__const" | "__const__" => self.show("const", index),
+            _ if is_hidden_word(word, self.language) => {}
+            _ => self.show(word, index),
+        }
+        1
+    }
+
+    /// The grammar has no `new T*[n]`. Since that constructs nothing, `new int[n]` does as well.
+    fn allocation(&mut self, index: usize, rest: &[Token]) -> usize {
+        self.show("new", index);
+        let end = rest.iter().take(MAX_LOOKAHEAD).position(|token| matches!(token.as_str(), "[" | "(" | ";" | ")" | "{"));
+        let Some(end) = end.filter(|&end| self.text(index + end - 1) == "*") else { return 1 };
+        self.show("int", index + end - 1);
+        end
+    }
+
+    fn punctuator(&mut self, index: usize, rest: &[Token]) -> usize {
+        let text = self.text(index);
+        let previous = self.shown.last().map_or("", |shown| shown.text);
+        if let Some((_, length)) = self.launch_end.take_if(|(end, _)| *end == index) {
+            self.show(")", index + length - 1);
+            return length;
+        }
+        match text {
+            // `kernel<<<a, b>>>(x)` is parsed as `kernel(a, b)(x)`.
+            "<<" if self.text(index + 1) == "<" && previous != "operator" => {
+                self.launch_end = launch_end(rest).map(|(end, length)| (index + end, length));
+                self.show("(", index);
+                return 2;
+            }
+            "{" => {
+                if let Some(length) = self.list(index, rest, previous) {
+                    return length;
+                }
+                self.open.push(text);
+            }
+            "(" | "[" => self.open.push(text),
+            ")" | "]" | "}" => drop(self.open.pop()),
+            _ => {}
+        }
+        self.show(text, index);
+        1
+    }
+
+    /// Shortens a table of numbers, and a default argument such as `= {0, 0}`, which the grammar lacks.
+    fn list(&mut self, index: usize, rest: &[Token], previous: &str) -> Option<usize> {
+        let mut depth = 0usize;
+        let mut literals = rest.iter().take_while(|token| !token.is_identifier() && !token.is(";"));
+        let end = literals.position(|token| {
+            depth = (depth + usize::from(token.is("{"))).saturating_sub(usize::from(token.is("}")));
+            depth == 0
+        })?;
+        if previous == "=" && self.open.last() == Some(&"(") {
+            self.show(OPAQUE, index);
+        } else if end > LONG_LIST {
+            self.show("{", index);
+            self.show("}", index + end);
+        } else {
+            return None;
+        }
+        Some(end + 1)
+    }
+}
+
+/// Where the `>>>` before a launch's arguments starts, and how many tokens it is.
+fn launch_end(tokens: &[Token]) -> Option<(usize, usize)> {
+    (2..tokens.len().min(MAX_LOOKAHEAD)).find_map(|start| {
+        let mut texts = tokens.iter().skip(start).map(Token::as_str);
+        match [(); 4].map(|()| texts.next().unwrap_or_default()) {
+            [">>", ">", "(", _] | [">", ">>", "(", _] => Some((start, 2)),
+            [">", ">", ">", "("] => Some((start, 3)),
+            _ => None,
+        }
+    })
+}

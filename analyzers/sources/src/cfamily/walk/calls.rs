@@ -1,0 +1,302 @@
+//! Calls, and the uses of the project's own functions and variables.
+
+use std::rc::Rc;
+
+use forelink_model::{Binding, Name, Span, Symbol};
+
+use super::{Operand, Walker};
+use crate::cfamily::constants::{Constant, IS_VALUE, Stage};
+use crate::cfamily::graph::{Manner, Presence, Target};
+use crate::cfamily::items::Item;
+use crate::cfamily::overloads::{Candidate, deduce};
+use crate::cfamily::syntax::{Call, Expression, Path, Traits};
+use crate::cfamily::types::{IS_TYPE, Ty};
+use crate::cfamily::unit::last_part;
+
+/// A call whose callee is yet to be chosen.
+pub struct Invocation<'a> {
+    pub operands: &'a [Operand],
+    pub object: Operand,
+    /// The template arguments that are written.
+    pub explicit: Vec<Ty>,
+    pub manner: Manner,
+    pub span: Span,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn on(object: Operand, operands: &'a [Operand], span: Span) -> Self {
+        Self { operands, object, explicit: Vec::new(), manner: Manner::Call, span }
+    }
+}
+
+impl<'u> Walker<'_, 'u> {
+    pub(super) fn call(&mut self, call: &'u Call) -> Operand {
+        let operands = self.walk_all(&call.arguments);
+        let mut invocation = Invocation::on(Operand::of(self.this.clone()), &operands, call.span);
+        if let Some(configuration) = &call.launch {
+            self.walk_all(configuration);
+            invocation.manner = Manner::Launch;
+            self.implicit("__cudaPushCallConfiguration", Name::from("<<<"), call.span);
+        }
+        let (Expression::Name(path) | Expression::Member(_, path)) = &call.callee else {
+            let callee = self.walk(&call.callee);
+            return self.call_value(callee, &invocation);
+        };
+        (invocation.span, invocation.explicit) = (path.span, self.unit.template_arguments(path, &self.site));
+        let presence = if path.assumed { Presence::MAYBE } else { Presence::ALWAYS };
+        let outer = self.presence;
+        self.presence = outer.and(presence);
+        let result = match &call.callee {
+            Expression::Member(object, _) => {
+                invocation.object = self.walk(object);
+                self.call_method(path, invocation)
+            }
+            _ => self.call_named(path, invocation),
+        };
+        self.presence = if path.assumed { outer } else { self.presence };
+        result
+    }
+
+    /// A call through a pointer, or of an object.
+    fn call_value(&mut self, callee: Operand, invocation: &Invocation) -> Operand {
+        if let Ty::Function(function) = callee.ty.pointee().unwrap_or(&callee.ty).bare() {
+            return Operand::of(function.result.clone());
+        }
+        let methods = self.methods(&callee.ty, Name::from("operator()"));
+        self.choose(&methods, &Invocation::on(callee, invocation.operands, invocation.span)).unwrap_or_default()
+    }
+
+    fn call_named(&mut self, path: &'u Path, mut invocation: Invocation) -> Operand {
+        if let Some(callee) = self.local(path) {
+            return self.call_value(callee, &invocation);
+        }
+        let mut items = self.unit.items_of(&self.unit.find(path, &self.site, IS_VALUE));
+        if let [variable] = &items[..]
+            && variable.function().is_none()
+        {
+            let callee = self.variable(variable, &invocation.object, path);
+            return self.call_value(callee, &invocation);
+        }
+        if self.site.binding(path.name).is_some() || (items.is_empty() && !self.unit.find(path, &self.site, IS_TYPE).is_empty()) {
+            let ty = self.unit.named_type(path, &self.site);
+            return self.temporary(ty, &invocation);
+        }
+        if !path.qualifiers.is_empty() {
+            // `Base::f()` is no virtual call, and in `Box<T>::f()` the arguments are the class's.
+            invocation.object.is_exact = true;
+            if let Some(class) = items.first().and_then(|item| self.unit.class(item.entry.context.scope))
+                && class.declaration.traits.has(Traits::TEMPLATE)
+            {
+                invocation.object.ty = self.unit.type_of(&class, &std::mem::take(&mut invocation.explicit));
+            }
+        } else if !items.iter().any(|item| item.is_member) {
+            self.add_associated(path.name, invocation.operands, &mut items);
+        }
+        let is_contested = !self.unit.is_c() && !items.is_empty() && self.has_library_overloads(path, &items);
+        let best = self.best(&items, &invocation);
+        match &best[..] {
+            [] if items.is_empty() || is_contested => self.undeclared_call(path, &invocation),
+            // No declaration fits, so the types were misjudged or an overload is unknown.
+            [] => self.guess(&items, &invocation),
+            _ if is_contested && !best.iter().all(|each| each.is_unrivalled(invocation.operands)) => {
+                self.under(Presence::MAYBE, |this| this.invoke(&best, &invocation));
+                Operand::default()
+            }
+            _ => self.invoke_named(path, &best, &invocation),
+        }
+    }
+
+    /// A function that the project declares may still be one that the compiler computes itself.
+    fn invoke_named(&mut self, path: &Path, best: &[Candidate<'u>], invocation: &Invocation) -> Operand {
+        let is_external = best.iter().all(|each| !each.item.is_defined() && each.item.symbol == Symbol::plain(path.name));
+        let presence = if is_external { self.built_in_presence(path.name, invocation.operands) } else { Presence::ALWAYS };
+        let result = self.under(presence, |this| this.invoke(best, invocation));
+        if best.iter().all(|each| each.item.has(Traits::NO_RETURN)) {
+            self.statement(&Expression::Leave);
+        }
+        result
+    }
+
+    /// Adds the functions that the namespaces of the operands' classes hold.
+    pub(super) fn add_associated(&self, name: Name, operands: &[Operand], items: &mut Vec<Rc<Item<'u>>>) {
+        let classes = operands.iter().filter_map(|operand| operand.ty.pointee().unwrap_or(&operand.ty).class_name());
+        for class in classes {
+            for item in self.unit.items(name).iter().filter(|item| !item.is_member && item.function().is_some()) {
+                let scope = item.entry.context.scope;
+                let is_around = scope.is_empty() || class.strip_prefix(scope.as_str()).is_some_and(|rest| rest.starts_with("::"));
+                if self.unit.step() && is_around && !items.iter().any(|known| Rc::ptr_eq(known, item)) {
+                    items.push(item.clone());
+                }
+            }
+        }
+    }
+
+    pub(super) fn methods(&self, class: &Ty, name: Name) -> Vec<Rc<Item<'u>>> {
+        class.class_name().map(|class| self.unit.items_of(&self.unit.find_in(class, name, IS_VALUE))).unwrap_or_default()
+    }
+
+    fn call_method(&mut self, path: &'u Path, mut invocation: Invocation) -> Operand {
+        if invocation.object.ty.is_vague() && invocation.object.ty.standard_name().is_none() {
+            let all = self.unit.items(path.name);
+            let methods: Vec<_> = all.iter().filter(|item| item.is_member && !item.has(Traits::VIRTUAL)).cloned().collect();
+            let best = self.best(&methods, &invocation);
+            self.under(Presence::MAYBE, |this| this.invoke(&best, &invocation));
+            return Operand::default();
+        }
+        let methods = if path.qualifiers.is_empty() {
+            self.methods(&invocation.object.ty, path.name)
+        } else {
+            invocation.object.is_exact = true;
+            self.unit.items_of(&self.unit.find(path, &self.site, IS_VALUE))
+        };
+        match &methods[..] {
+            [field] if field.function().is_none() => {
+                let callee = self.variable(field, &invocation.object, path);
+                self.call_value(callee, &invocation)
+            }
+            _ => self.choose(&methods, &invocation).unwrap_or_else(|| self.guess(&methods, &invocation)),
+        }
+    }
+
+    fn best(&self, items: &[Rc<Item<'u>>], invocation: &Invocation) -> Vec<Candidate<'u>> {
+        let candidates = items.iter().filter_map(|item| self.unit.candidate(item, invocation.operands, 0));
+        self.unit.best(candidates.collect(), &invocation.object.ty)
+    }
+
+    /// Calls the best of some overloads. `None` where none fits.
+    pub(super) fn choose(&mut self, items: &[Rc<Item<'u>>], invocation: &Invocation) -> Option<Operand> {
+        let best = self.best(items, invocation);
+        (!best.is_empty()).then(|| self.invoke(&best, invocation))
+    }
+
+    fn guess(&mut self, items: &[Rc<Item<'u>>], invocation: &Invocation) -> Operand {
+        for item in items.iter().filter(|item| item.function().is_some() && !item.has(Traits::VIRTUAL | Traits::DELETED)) {
+            self.under(Presence::MAYBE, |this| this.use_item(item, invocation.manner, invocation.span, (&[], &[]), true));
+        }
+        Operand::default()
+    }
+
+    /// Calls one of `best`. Where all are defined elsewhere, the name is certain even if the overload is not.
+    pub(super) fn invoke(&mut self, best: &[Candidate<'u>], invocation: &Invocation) -> Operand {
+        let is_ambiguous = best.len() > 1;
+        let are_alike = |pair: &[Candidate]| pair[0].item.symbol.name == pair[1].item.symbol.name
+            && self.unit.runs_on_device(&pair[0].item) == self.unit.runs_on_device(&pair[1].item);
+        let is_sure = !is_ambiguous || (best.iter().all(|each| !each.item.is_defined()) && best.windows(2).all(are_alike));
+        let mut results = Vec::new();
+        for Candidate { item, skipped, .. } in best {
+            let operands = invocation.operands.get(*skipped..).unwrap_or_default();
+            let arguments = self.instantiate(item, operands, invocation);
+            if invocation.object.is_exact || !self.is_virtual(item) {
+                let presence = if is_sure { Presence::ALWAYS } else { Presence::MAYBE };
+                self.under(presence, |this| this.use_item(item, invocation.manner, invocation.span, (&arguments, operands), is_ambiguous));
+            }
+            results.push(self.result(item, &arguments, operands));
+        }
+        results.dedup_by(|ours, theirs| ours.ty == theirs.ty);
+        results.pop().filter(|_| results.is_empty()).unwrap_or_default()
+    }
+
+    fn result(&self, item: &Item, arguments: &[Ty], operands: &[Operand]) -> Operand {
+        let ty = if item.is_template() { self.unit.type_of(&item.entry, arguments) } else { item.ty.clone() };
+        let is_computed = item.has(Traits::CONSTEXPR) && operands.iter().all(|operand| operand.constant.is_some());
+        let constant = self.unit.constant_result(&item.entry).or(is_computed.then_some(Constant::literal(None)));
+        let result = match ty {
+            Ty::Function(function) => function.result.clone(),
+            _ => Ty::Unknown,
+        };
+        Operand { constant, ..Operand::of(result) }
+    }
+
+    /// The arguments of a template: its class's, then those that are written, then those that are deduced.
+    fn instantiate(&self, item: &Item, operands: &[Operand], invocation: &Invocation) -> Vec<Ty> {
+        let count = item.entry.declaration.template_parameters.len();
+        let Some(function) = item.function().filter(|_| count > 0) else { return Vec::new() };
+        let mut arguments = self.owner_arguments(item, &invocation.object.ty);
+        arguments.extend(invocation.explicit.iter().cloned());
+        arguments.resize(count, Ty::Unknown);
+        function.parameters.iter().zip(operands).for_each(|(parameter, operand)| deduce(parameter, &operand.ty, &mut arguments));
+        arguments
+    }
+
+    /// The template arguments of the class that holds a member, given an object of it or of a derived class.
+    fn owner_arguments(&self, item: &Item, object: &Ty) -> Vec<Ty> {
+        let scope = item.entry.context.scope;
+        let Some(class) = self.unit.class(scope).filter(|_| item.is_member && item.is_template()) else { return Vec::new() };
+        let bases = object.class_name().map(|name| self.unit.bases(name, object.arguments())).unwrap_or_default();
+        let owner = std::iter::once(object).chain(&bases).find(|ty| ty.class_name() == Some(scope));
+        self.unit.type_of(&class, owner.map_or(&[], Ty::arguments)).arguments().to_vec()
+    }
+
+    /// Whether it is virtual itself, or overrides what is.
+    pub(super) fn is_virtual(&self, item: &Item) -> bool {
+        let overrides = || {
+            let bases = self.unit.bases(item.entry.context.scope, &[]);
+            let is_destructor = item.entry.name().starts_with('~');
+            bases.iter().any(|base| {
+                let name = if is_destructor { base.class_name().map_or_else(Name::default, destructor_name) } else { item.entry.name() };
+                let parameters = |item: &Item| item.function().map(|function| function.parameters.len());
+                self.methods(base, name).iter().any(|other| parameters(other) == parameters(item) && self.is_virtual(other))
+            })
+        };
+        item.has(Traits::VIRTUAL) || (item.is_member && self.unit.descend(overrides))
+    }
+
+    pub(super) fn use_item(&mut self, item: &Rc<Item<'u>>, manner: Manner, span: Span, (arguments, operands): (&[Ty], &[Operand]), is_ambiguous: bool) {
+        let target = |node| Target::Item { item: item.clone(), node, is_ambiguous };
+        if !item.is_defined() {
+            return self.under(Presence::of(item.certainty()), |this| this.record(target(None), manner, span));
+        }
+        // A function that is emitted anyway gains nothing from being walked with its caller's constants.
+        let is_inlined = manner == Manner::Call && (item.binding != Binding::Strong || item.has(Traits::DEVICE));
+        let passed = |operand: &Operand| operand.constant.map(|known| known.no_sooner_than(Stage::Inlining));
+        let mut constants: Vec<_> = operands.iter().filter(|_| is_inlined).map(passed).collect();
+        if constants.iter().all(Option::is_none) {
+            constants.clear();
+        }
+        let definitions: Vec<_> = if item.function().is_some() { item.definitions().copied().collect() } else { vec![item.entry] };
+        let presence = if definitions.len() > 1 { Presence::MAYBE } else { Presence::of(item.certainty()) };
+        for entry in definitions.into_iter().take_while(|_| self.unit.step()) {
+            let node = self.graph.instance(item, entry, arguments.to_vec(), constants.clone());
+            self.under(presence, |this| this.record(target(Some(node)), manner, span));
+        }
+    }
+
+    /// The use of a variable, or of a member of `object`.
+    pub(super) fn variable(&mut self, item: &Rc<Item<'u>>, object: &Operand, path: &Path) -> Operand {
+        let arguments = self.owner_arguments(item, &object.ty);
+        let ty = if item.is_template() { self.unit.type_of(&item.entry, &arguments) } else { item.ty.clone() };
+        if item.is_field() {
+            let is_const = object.ty.is_const() && !ty.is_const() && !ty.is_reference() && !ty.is_vague();
+            return Operand { is_exact: !ty.is_reference(), ..Operand::of(if is_const { Ty::Const(ty.into()) } else { ty }) };
+        }
+        let constant = item.entries.iter().find_map(|entry| self.unit.constant_of(entry));
+        let presence = match constant {
+            Some(Constant { stage: Stage::Parsing, .. }) if !item.is_defined() => Presence::NEVER,
+            Some(known) => Presence::against(Constant { value: None, ..known }),
+            None if path.assumed => Presence::MAYBE,
+            None => Presence::ALWAYS,
+        };
+        self.under(presence, |this| this.use_item(item, Manner::Data, path.span, (&arguments, &[]), false));
+        Operand { constant, is_exact: !ty.is_reference(), ty }
+    }
+
+    pub(super) fn field(&mut self, object: &'u Expression, path: &Path) -> Operand {
+        let object = self.walk(object);
+        if self.unit.is_c() {
+            return Operand::default();
+        }
+        match &self.methods(&object.ty, path.name)[..] {
+            [field] if field.function().is_none() => self.variable(field, &object, path),
+            // In a part that could not be parsed, this may be a call.
+            [] if object.ty == Ty::Unknown && self.presence.and(Presence::MAYBE) == self.presence => {
+                let methods: Vec<_> = self.unit.items(path.name).iter().filter(|item| item.is_member && item.is_defined()).cloned().collect();
+                self.guess(&methods, &Invocation::on(object, &[], path.span))
+            }
+            _ => Operand::default(),
+        }
+    }
+}
+
+pub fn destructor_name(class: Name) -> Name {
+    Name::from(&format!("~{}", last_part(class)))
+}

@@ -1,0 +1,182 @@
+//! The calls that no text shows: constructors, destructors and the tables of virtual methods.
+
+use std::rc::Rc;
+
+use forelink_model::{Name, Span};
+
+use super::calls::{Invocation, destructor_name};
+use super::{Operand, Walker};
+use crate::cfamily::graph::{Manner, Node, Presence};
+use crate::cfamily::items::Item;
+use crate::cfamily::syntax::{Body, Expression, Traits, What};
+use crate::cfamily::types::{Ty, needs_runtime};
+use crate::cfamily::unit::{Entry, Wanted};
+
+impl<'u> Walker<'_, 'u> {
+    /// Starts and ends the life of a variable, and gives its initial value.
+    pub(super) fn initialise(&mut self, ty: &Ty, value: Option<&'u Expression>, span: Span) -> Operand {
+        let operands = match value {
+            Some(Expression::Braces(arguments)) => self.walk_all(arguments),
+            other => other.map(|value| self.walk(value)).into_iter().collect(),
+        };
+        if matches!(ty, Ty::Array(..)) && value.is_some() {
+            self.destroy(ty.element(), span);
+        } else if !ty.is_reference() {
+            self.construct(ty.element(), &operands, span);
+            self.destroy(ty.element(), span);
+        }
+        match &operands[..] {
+            [only] if ty.pointee().is_none() || ty.is_reference() => only.clone(),
+            [only] => Operand::of(only.ty.clone()),
+            _ => Operand::default(),
+        }
+    }
+
+    pub(super) fn temporary(&mut self, ty: Ty, invocation: &Invocation) -> Operand {
+        self.construct(&ty, invocation.operands, invocation.span);
+        self.destroy(&ty, invocation.span);
+        let constant = invocation.operands.first().and_then(|only| only.constant).filter(|_| ty.class_name().is_none());
+        Operand { ty, constant, is_exact: true }
+    }
+
+    pub(super) fn construct(&mut self, ty: &Ty, operands: &[Operand], span: Span) {
+        if let Some(name) = ty.standard_name().filter(|name| needs_runtime(name)) {
+            let presence = if name == "vector" || name.ends_with("stream") { Presence::ALWAYS } else { Presence::UNLESS_OPTIMISED };
+            return self.under(presence, |this| this.cxx_runtime("_ZdlPv", Name::from(&format!("std::{name}")), span));
+        }
+        let Some(class) = self.class_of(ty) else { return };
+        let is_constructor: Wanted = |entry| entry.is_constructor();
+        let constructors = self.unit.items_of(&self.unit.find_in(class.qualified(), class.name(), is_constructor));
+        let invocation = Invocation::on(Operand { is_exact: true, ..Operand::of(ty.clone()) }, operands, span);
+        match operands {
+            // It may be a copy that is elided, or that the implicit constructor makes.
+            [only] if only.ty.is_vague() || only.ty.class_name() == ty.class_name() => {
+                let is_sure = only.ty.is_vague() && only.constant.is_some();
+                self.under(if is_sure { Presence::ALWAYS } else { Presence::MAYBE }, |this| this.choose(&constructors, &invocation));
+            }
+            _ if !constructors.is_empty() => drop(self.choose(&constructors, &invocation)),
+            [] => self.unit.descend(|| self.construct_parts(ty, class, &[], span)),
+            _ => {}
+        }
+    }
+
+    fn class_of(&self, ty: &Ty) -> Option<Entry<'u>> {
+        self.unit.class(ty.class_name().filter(|_| !self.unit.is_c())?)
+    }
+
+    /// The bases and the member variables of a class, each with the name that initialises it.
+    fn parts(&self, ty: &Ty, class: Entry<'u>) -> Vec<(Option<Entry<'u>>, Ty)> {
+        let is_field = |member: &Entry| {
+            matches!(member.declaration.what, What::Variable(_)) && !member.declaration.traits.has(Traits::STATIC)
+        };
+        let fields = self.unit.members(class).filter(is_field);
+        let fields = fields.map(|field| (Some(field), self.unit.type_of(&field, ty.arguments())));
+        let bases = self.unit.bases(class.qualified(), ty.arguments()).into_iter().map(|base| (None, base));
+        bases.chain(fields).filter(|(_, part)| !part.is_reference()).collect()
+    }
+
+    /// What a constructor does besides its body. `given` are the parts that its list initialises.
+    fn construct_parts(&mut self, ty: &Ty, class: Entry<'u>, given: &[Name], span: Span) {
+        for (field, part) in self.parts(ty, class) {
+            let name = field.map(|field| field.name()).or(part.class_name());
+            match field.map(|field| &field.declaration.what) {
+                _ if name.is_some_and(|name| given.contains(&name)) => {}
+                Some(What::Variable(Some(value))) => drop(self.under(Presence::MAYBE, |this| this.initialise(&part, Some(value), span))),
+                _ if part.standard_name().is_some() => self.under(Presence::MAYBE, |this| this.construct(&part, &[], span)),
+                _ => self.construct(part.element(), &[], span),
+            }
+        }
+        self.use_table(ty, class, span);
+    }
+
+    pub(super) fn destroy(&mut self, ty: &Ty, span: Span) {
+        let Some(class) = self.class_of(ty) else { return };
+        let destructors = self.methods(ty, destructor_name(class.qualified()));
+        let invocation = Invocation::on(Operand { is_exact: true, ..Operand::of(ty.clone()) }, &[], span);
+        if self.choose(&destructors, &invocation).is_none() {
+            self.unit.descend(|| self.destroy_parts(ty, class, span));
+        }
+    }
+
+    fn destroy_parts(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
+        self.parts(ty, class).iter().for_each(|(_, part)| self.destroy(part.element(), span));
+    }
+
+    /// `delete` calls a virtual destructor through the table.
+    pub(super) fn delete(&mut self, ty: &Ty, span: Span) -> bool {
+        let destructors = ty.class_name().map(|class| self.methods(ty, destructor_name(class))).unwrap_or_default();
+        let is_direct = !destructors.iter().any(|destructor| self.is_virtual(destructor));
+        if is_direct {
+            self.destroy(ty, span);
+        }
+        is_direct
+    }
+
+    /// The part of a constructor or destructor that its body does not show, and what a key function brings.
+    pub(super) fn special_member(&mut self, node: &Node<'u>, class: Entry<'u>, body: &'u Body) {
+        let (this, span) = (self.this.clone(), node.entry.declaration.path.span);
+        if node.entry.name().starts_with('~') {
+            self.destroy_parts(&this, class, span);
+        }
+        if self.key_function(class).is_some_and(|key| Rc::ptr_eq(&key, &node.item)) && !node.item.has(Traits::DEVICE) {
+            self.use_virtual_methods(&this, class, span);
+        }
+        if !node.entry.is_constructor() {
+            return;
+        }
+        let mut given = Vec::new();
+        for (path, arguments) in &body.initialisers {
+            let operands = self.walk_all(arguments);
+            let (name, part) = match &self.methods(&this, path.name)[..] {
+                [field] => (Some(path.name), self.variable(field, &Operand::of(this.clone()), path).ty),
+                _ => {
+                    let base = self.unit.named_type(path, &self.site);
+                    (base.class_name(), base)
+                }
+            };
+            given.extend(name);
+            if !part.is_reference() {
+                self.construct(&part, &operands, path.span);
+            }
+        }
+        if !given.contains(&class.qualified()) {
+            self.construct_parts(&this, class, &given, span);
+        }
+    }
+
+    fn virtual_methods(&self, class: Entry<'u>) -> Vec<Rc<Item<'u>>> {
+        let has_bases = matches!(&class.declaration.what, What::Class(Some(definition)) if !definition.bases.is_empty());
+        let may_be = |member: &Entry| {
+            member.declaration.function().is_some() && (has_bases || member.declaration.traits.has(Traits::VIRTUAL))
+        };
+        let own = |member: Entry| {
+            let declares = |item: &&Rc<Item>| item.entries.iter().any(|each| std::ptr::eq(each.declaration, member.declaration));
+            self.unit.items(member.name()).iter().find(declares).cloned()
+        };
+        let methods = self.unit.members(class).filter(may_be).filter_map(own);
+        methods.filter(|item| !item.has(Traits::PURE | Traits::DELETED) && self.is_virtual(item)).collect()
+    }
+
+    /// The object that defines a class's first virtual method that is not inline also holds its table.
+    fn key_function(&self, class: Entry<'u>) -> Option<Rc<Item<'u>>> {
+        self.virtual_methods(class).into_iter().find(|item| !item.is_on_demand())
+    }
+
+    fn use_table(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
+        // The optimiser may see through every virtual call of an object that never escapes.
+        self.under(Presence::UNLESS_OPTIMISED, |this| match this.key_function(class) {
+            Some(key) if !key.has(Traits::DEVICE) => this.use_item(&key, Manner::Table, span, (&[], &[]), false),
+            _ => this.use_virtual_methods(ty, class, span),
+        });
+    }
+
+    fn use_virtual_methods(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
+        let methods = self.virtual_methods(class);
+        if !methods.is_empty() {
+            self.cxx_runtime("_ZTVN10__cxxabiv117__class_type_infoE", class.name(), span);
+        }
+        for item in &methods {
+            self.use_item(item, Manner::Table, span, (ty.arguments(), &[]), false);
+        }
+    }
+}
