@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{left_out, missing_library, missing_main, order, undefined};
 use crate::wording::{listed, quoted};
-use crate::{Context, abi, device};
+use crate::{Context, abi, device, mpi};
 
 /// How many further uses a finding points at.
 const MAX_RELATED_USES: usize = 5;
@@ -34,7 +34,7 @@ pub(super) fn explain_undefined(site: &Site, findings: &mut Vec<Finding>) {
 
     let mut probable = Vec::new();
     order::explain(site, &mut pending, &mut probable);
-    let about_mpi = site.hand_over(&mut pending, |_, _, _| Vec::new());
+    let about_mpi = site.hand_over(&mut pending, mpi::explain_undefined);
     if !blindness.is_open() {
         probable.extend(about_mpi);
     }

@@ -1,14 +1,81 @@
 //! The `mpi/` rules.
 
-use forelink_model::{Finding, Rule, StepId};
+mod choice;
+mod foreign_module;
+mod header_not_found;
+mod launcher;
+mod launcher_option;
+mod missing_bindings;
+mod mixed;
+mod not_linked;
+
+use forelink_model::{Finding, Language, Reference, Rule, StepId};
+use forelink_toolchain::{LibraryRole, Provider};
 
 use crate::Context;
 
-pub const RULES: &[&Rule] = &[];
+pub const RULES: &[&Rule] = &[
+    &launcher::RULE,
+    &launcher_option::RULE,
+    &mixed::RULE,
+    &not_linked::RULE,
+    &missing_bindings::RULE,
+    &header_not_found::RULE,
+    &foreign_module::RULE,
+];
 
-pub(crate) fn check_step(_context: &Context, _step: StepId, _findings: &mut Vec<Finding>) {}
+pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
+    findings.extend(header_not_found::check(context, step));
+    findings.extend(foreign_module::check(context, step));
+    findings.extend(mixed::check(context, step));
+}
 
 /// How this plan's programs are started. A job script may start what another of the `builds` links.
-pub fn check_launches(_context: &Context, _builds: &[Context]) -> Vec<Finding> {
-    Vec::new()
+pub fn check_launches(context: &Context, builds: &[Context]) -> Vec<Finding> {
+    let mut findings = launcher::check(context, builds);
+    // Once the launcher is the right one, its options may be right too.
+    let misplaced: Vec<_> = findings.iter().filter_map(|finding| finding.step).collect();
+    let others = context.plan.ids().filter(|step| !misplaced.contains(step));
+    findings.extend(others.flat_map(|step| launcher_option::check(context, step)));
+    findings
+}
+
+/// An undefined symbol that a part of MPI defines.
+struct Wanted<'a> {
+    user: StepId,
+    reference: &'a Reference,
+    provider: Provider,
+    /// The language whose bindings hold it.
+    bindings: Language,
+}
+
+/// Explains the undefined symbols that belong to MPI, and takes them out of `pending`.
+pub(crate) fn explain_undefined(context: &Context, link: StepId, pending: &mut Vec<(StepId, &Reference)>) -> Vec<Finding> {
+    let linked = choice::of_link(context, link);
+    let mut wanted = Vec::new();
+    pending.retain(|&(user, reference)| {
+        let compiled = choice::of_compile(context, user);
+        let mpi = compiled.as_ref().or(linked.as_ref()).map(|choice| &choice.mpi);
+        let providers = context.toolchain.providers(reference.symbol, mpi);
+        let Some((provider, bindings)) = providers.into_iter().find_map(|provider| match provider.role {
+            LibraryRole::Mpi(bindings) => Some((provider, bindings)),
+            _ => None,
+        }) else {
+            return true;
+        };
+        // What is missing because of a mixture is reported as that mixture.
+        if compiled.zip(linked.as_ref()).is_some_and(|(compiled, linked)| compiled.clashes_with(linked)) {
+            return false;
+        }
+        let is_explained = linked.is_none() || (bindings != Language::C && !choice::links_library(context, link, provider.name));
+        if is_explained {
+            wanted.push(Wanted { user, reference, provider, bindings });
+        }
+        !is_explained
+    });
+    wanted.sort_by_key(|wanted| wanted.reference.implicit);
+    match linked {
+        None => not_linked::finding(context, link, &wanted).into_iter().collect(),
+        Some(_) => missing_bindings::findings(context, link, wanted),
+    }
 }

@@ -1,0 +1,39 @@
+use forelink_model::{BuildFault, Finding, Remedy, Request, Rule};
+
+pub(super) static RULE: Rule = Rule {
+    name: "build/syntax",
+    summary: "The build tool cannot read a build file",
+    explanation: "The tool stops before it builds anything. The commonest cause is a recipe that starts with spaces, \
+as one pasted from a web page does: make wants a tab.\n\nWhere the repair is mechanical, the fix makes it.",
+    toolchain_says: &["*** missing separator.  Stop."],
+    wrong: "--- Makefile
+hello: hello.c
+    gcc hello.c -o hello
+--- hello.c
+int main(void) { return 0; }
+",
+    right: "--- Makefile
+hello: hello.c
+\tgcc hello.c -o hello
+",
+};
+
+pub(super) fn check(fault: &BuildFault) -> Option<Finding> {
+    let BuildFault::Syntax { span, message, toolchain_says, repair } = fault else { return None };
+    let mut finding = Finding::new(&RULE, span.file.file_name(), *span, message).toolchain_says(toolchain_says);
+    let repairs = repair.iter().map(|patch| Remedy::risky(&patch.title, patch.edits.iter().cloned().map(Request::Edit).collect()));
+    finding.remedies.extend(repairs);
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    #[test]
+    fn spaces_become_a_tab() {
+        assert_eq!(Project::new(RULE.wrong).fixed().file("Makefile"), Project::new(RULE.right).file("Makefile"));
+    }
+}

@@ -1,0 +1,207 @@
+use forelink_model::{
+    Action, Edit, FilePath, Finding, Launch, MpiSign, Name, Origin, Reader, Remedy, Request, Rule, Severity, Span, StepId, Word,
+};
+use forelink_toolchain::Place;
+
+use super::choice::{self, Choice};
+use crate::Context;
+use crate::wording::grouped;
+
+pub(super) static RULE: Rule = Rule {
+    name: "mpi/launcher-mismatch",
+    summary: "A program is built with one MPI and started by another's launcher",
+    explanation: "A launcher tells each process its rank through a protocol of its own MPI. A process of another MPI \
+hears nothing and runs alone: there is no error, and every process is rank 0 of 1.\n\nThe launcher is followed \
+through its path, `PATH` and `module load`, in Makefiles and job scripts. Where the project has no launch line and \
+its build names an MPI by its own folder, the `mpirun` on `PATH` is what its user will type, and that one is \
+checked. A folder's name tells its MPI even where the folder does not exist.\n\nThe fix names the matching launcher, \
+or loads the build's module.",
+    toolchain_says: &["rank 0 of 1"],
+    wrong: "--- Makefile
+ranks: ranks.c
+\tmpicc.mpich ranks.c -o ranks
+run: ranks
+\tmpirun.openmpi -np 2 ./ranks
+--- ranks.c
+#include <mpi.h>
+int main(int argc, char **argv) { return MPI_Init(&argc, &argv); }
+",
+    right: "--- Makefile
+ranks: ranks.c
+\tmpicc.mpich ranks.c -o ranks
+run: ranks
+\tmpirun.mpich -np 2 ./ranks
+",
+};
+
+const SYMPTOM: &str = "every process will be rank 0 of 1";
+
+pub(super) fn launches<'a>(context: &'a Context) -> impl Iterator<Item = (StepId, &'a Launch)> {
+    context.plan.ids().filter_map(|id| match &context.plan.step(id).action {
+        Action::Launch(launch) => Some((id, launch)),
+        _ => None,
+    })
+}
+
+fn programs(context: &Context) -> impl Iterator<Item = (StepId, FilePath)> {
+    let steps = context.plan.ids().map(|id| (id, context.plan.step(id)));
+    steps.filter_map(|(id, step)| Some((id, step.output.filter(|_| step.link().is_some_and(|link| !link.shared))?)))
+}
+
+/// The MPI of a program that calls it.
+fn built_with(context: &Context, link: StepId) -> Option<Choice> {
+    let chosen = choice::of_link(context, link).filter(|chosen| chosen.mpi.family.is_some())?;
+    let outcome = context.linker.host(link)?;
+    let uses_mpi = outcome.objects().any(|step| choice::header_of(context, step).is_some());
+    (uses_mpi || outcome.shared_libraries().next().is_some()).then_some(chosen)
+}
+
+pub(super) fn check(context: &Context, builds: &[Context]) -> Vec<Finding> {
+    if launches(context).next().is_some() {
+        let all: Vec<_> = builds.iter().flat_map(|build| programs(build).map(move |(link, path)| (build, link, path))).collect();
+        return launches(context).filter_map(|(step, launch)| check_launch(context, step, launch, &all)).collect();
+    }
+    let is_own = |chosen: &Choice| matches!(chosen.mpi.sign, MpiSign::Prefix | MpiSign::Suffix);
+    let links = programs(context).filter(|(link, _)| choice::of_link(context, *link).as_ref().is_some_and(is_own));
+    let chosen = grouped(links.filter_map(|(link, _)| built_with(context, link)), |chosen| chosen.mpi.clone());
+    if chosen.is_empty() || builds.iter().any(|build| launches(build).next().is_some()) {
+        return Vec::new();
+    }
+    chosen.iter().filter_map(|(_, group)| check_path(context, group.first()?)).collect()
+}
+
+fn check_launch(context: &Context, step: StepId, launch: &Launch, all: &[(&Context, StepId, FilePath)]) -> Option<Finding> {
+    let (program, _) = launch.program?;
+    let matching = |fits: &dyn Fn(FilePath) -> bool| -> Vec<_> {
+        all.iter().filter(|(_, _, path)| fits(*path)).map(|&(build, link, _)| (build, link)).collect()
+    };
+    let mut makers = launch.made_by.map_or_else(|| matching(&|path| path == program), |link| vec![(context, link)]);
+    // A job is often submitted from a folder that no file records.
+    let is_guessed = makers.is_empty() && program.file_name() != "a.out";
+    if is_guessed {
+        makers = matching(&|path| path.file_name() == program.file_name());
+    }
+    let started = Choice::new(context, step, 0, launch.mpi.clone().or(launch.loaded_mpi.clone())?);
+    // Where the project can build it in several ways, the launcher need suit only one.
+    let built: Option<Vec<_>> = makers.iter().map(|&(build, link)| Some((build, built_with(build, link).filter(|it| it.clashes_with(&started))?))).collect();
+    let (build, built) = built?.into_iter().next()?;
+    let severity = match (built.mpi.sign, started.mpi.sign) {
+        (MpiSign::Default, MpiSign::Default) => Severity::Warning,
+        _ if built.certainly_differs_from(&started) => Severity::Error,
+        (MpiSign::Prefix, _) => Severity::Warning,
+        // One side names a module or another machine's MPI, which the user's shell gives the other side too.
+        _ => return None,
+    };
+    let (name, ours, theirs) = (program.file_name(), built.describe(build), started.describe(context));
+    let message = match launch.mpi {
+        Some(_) => format!("{name} is built with {ours} and started by {theirs}, so {SYMPTOM}"),
+        None => format!("{name} is built with {ours} and run under {theirs}, so it will not find its MPI"),
+    };
+    let mut finding = Finding::new(&RULE, name, context.plan.step(step).command.span_of(0), message)
+        .in_step(step)
+        .at_run_time()
+        .at_most(severity.min(context.trust(step, [0])).min(build.trust(built.step, [built.word])))
+        .at_most(if is_guessed || launch.mpi.is_none() { Severity::Warning } else { Severity::Error })
+        .related(built.span, format!("{name} gets {} here", built.mpi.title));
+    if started.span != finding.span {
+        finding = finding.related(started.span, format!("{} is chosen here", started.mpi.title));
+    }
+    finding.remedies = remedies(context, &started, &built, built.module(build));
+    Some(finding)
+}
+
+fn remedies(context: &Context, started: &Choice, built: &Choice, module: Option<Name>) -> Vec<Remedy> {
+    let mut remedies = Vec::new();
+    if let Some((request, module)) = swap_module(context, started, module).zip(module) {
+        remedies.push(Remedy::risky(format!("Load {module}, as the build does"), vec![request]));
+    }
+    if let Some(edit) = drop_path_line(context, started).filter(|_| built.is_default()) {
+        remedies.push(Remedy::risky(format!("Do not put {} on PATH", started.mpi.title), vec![Request::Edit(edit)]));
+    }
+    if let Some(text) = context.toolchain.mpi_launcher(&built.mpi, &Reader::new(context.files)) {
+        let text = text.replace(&format!("{}/", context.plan.step(started.step).command.folder), "./");
+        remedies.push(Remedy::risky(format!("Start it with {text}"), vec![Request::ReplaceWord { step: started.step, word: 0, text }]));
+    }
+    remedies
+}
+
+/// Loads `module` in place of the one that made this choice, where its name is written out.
+pub(super) fn swap_module(context: &Context, chosen: &Choice, module: Option<Name>) -> Option<Request> {
+    let (old, text) = (chosen.module(context)?, context.files.read(chosen.span.file).ok()?);
+    (text.slice(chosen.span) == old.as_str()).then_some(Request::Edit(Edit::replace(chosen.span, module?.as_str())))
+}
+
+/// Removes a line that does nothing but put one folder on PATH.
+fn drop_path_line(context: &Context, chosen: &Choice) -> Option<Edit> {
+    let MpiSign::Path(span) = chosen.mpi.sign else { return None };
+    let text = context.files.read(span.file).ok()?;
+    let range = text.line_around(span.start as usize);
+    let line = text.as_str().get(range.clone())?;
+    let value = line.strip_prefix("export ").unwrap_or(line).strip_prefix("PATH=")?;
+    let line = Span::new(span.file, range.start..(range.end + 1).min(text.as_str().len()));
+    (value.matches(':').count() == 1 && !value.contains([';', '&', ' '])).then(|| Edit::delete(line))
+}
+
+/// With no launch line, the user types `mpirun`.
+fn check_path(context: &Context, built: &Choice) -> Option<Finding> {
+    let (command, reader) = (&context.plan.step(built.step).command, Reader::new(context.files));
+    let place = Place { folder: command.folder, environment: &command.environment, reader: &reader };
+    let on_path = context.toolchain.mpi_of_program(&Word::new("mpirun", Origin::Outside), place)?;
+    on_path.family.filter(|family| Some(*family) != built.mpi.family)?;
+    let (name, ours) = (context.title(built.step), built.describe(context));
+    let message = format!("{name} is built with {ours}, but the `mpirun` on PATH is {}'s: if that starts it, {SYMPTOM}", on_path.title);
+    // Debian installs its MPIs side by side, and whoever writes `mpicc.mpich` knows of `mpirun.mpich`.
+    let severity = if built.mpi.sign == MpiSign::Prefix { Severity::Warning } else { Severity::Info };
+    let finding = Finding::new(&RULE, built.mpi.title, built.span, message).in_step(built.step).at_run_time().at_most(severity);
+    Some(match context.toolchain.mpi_launcher(&built.mpi, &reader) {
+        Some(launcher) => finding.note(format!("start it with {launcher}")),
+        None => finding,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    fn with_job(build: &str, job: &str) -> Project {
+        let program = RULE.wrong.split_once("--- ranks.c").unwrap().1;
+        Project::new(&format!("--- build.sh\n{build}\n--- job.slurm\n#SBATCH -n 2\n{job}\n--- ranks.c{program}"))
+    }
+
+    #[test]
+    fn the_launcher_is_replaced() {
+        let project = Project::new(RULE.wrong);
+        let seen = project.check().only(RULE.name);
+        assert_eq!((&*seen.severity, &*seen.breaks, &*seen.marked), ("error", "run", "mpirun.openmpi"));
+        assert!(project.fixed().file("Makefile").contains("\tmpirun.mpich -np 2"));
+    }
+
+    #[test]
+    fn a_job_script_gets_the_builds_module() {
+        let project = with_job("module load openmpi/4.1.5\nmpicc ranks.c -o ranks", "module load mpich/4.1\nmpirun ./ranks");
+        assert_eq!(project.check().only(RULE.name).file, "job.slurm");
+        assert!(project.fixed().file("job.slurm").contains("module load openmpi/4.1.5\n"));
+    }
+
+    #[test]
+    fn srun_is_a_warning_where_the_modules_differ() {
+        let project = with_job("module load openmpi\nmpicc ranks.c -o ranks", "module load mpich\nsrun ./ranks");
+        assert_eq!(project.check().only(RULE.name).severity, "warning");
+    }
+
+    #[test]
+    fn a_folders_name_tells_its_mpi() {
+        let project = with_job("/opt/mpich2-1.4.1p1/bin/mpicc ranks.c -o ranks", "export PATH=/opt/openmpi-4/bin:$PATH\nmpirun ./ranks");
+        assert!(project.check().only(RULE.name).message.contains("MPICH 1.4"));
+    }
+
+    #[test]
+    fn nothing_is_said_where_one_side_is_open_or_some_build_fits() {
+        with_job("mpicc ranks.c -o ranks", "module load mpich\nmpirun ./ranks").check().assert_silent();
+        with_job("module load intel-mpi\nmpicc ranks.c -o ranks", "module load mvapich2\nmpirun ./ranks").check().assert_silent();
+        let either = with_job("mpicc.mpich ranks.c -o ranks", "mpirun.openmpi ./ranks");
+        either.with("--- other.sh\nmpicc.openmpi ranks.c -o ranks\n").check().assert_silent();
+    }
+}

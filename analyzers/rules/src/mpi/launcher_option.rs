@@ -1,0 +1,97 @@
+use forelink_model::{Action, Command, Finding, MpiFamily, Remedy, Request, Rule, Severity, StepId, WordIndex};
+use forelink_toolchain::launcher_option_family;
+
+use super::choice::Choice;
+use crate::Context;
+
+pub(super) static RULE: Rule = Rule {
+    name: "mpi/launcher-option",
+    summary: "A launcher is given an option that only another MPI's launcher takes",
+    explanation: "The MPI standard fixes little more than `mpiexec -n`. Open MPI's launcher refuses `-ppn` and `-genv`, \
+and that of MPICH and Intel MPI refuses `--oversubscribe`, `-x` and `--mca`.\n\nWhere the project does not choose the \
+launcher, this is a warning about the one on this machine. The fix writes the launcher's own option, or removes one \
+that it has no use for.",
+    toolchain_says: &["mpirun: Error: unknown option \"…\"", "match_arg (…): unrecognized argument …"],
+    wrong: "--- job.sh
+mpirun.openmpi -np 8 -ppn 4 ./solver
+",
+    right: "--- job.sh
+mpirun.openmpi -np 8 -npernode 4 ./solver
+",
+};
+
+pub(super) fn check(context: &Context, step: StepId) -> Vec<Finding> {
+    let command = &context.plan.step(step).command;
+    let Action::Launch(launch) = &context.plan.step(step).action else { return Vec::new() };
+    let Some((launcher, family)) = launch.mpi.as_ref().and_then(|mpi| Some((Choice::new(context, step, 0, mpi.clone()), mpi.family?))) else {
+        return Vec::new();
+    };
+    let is_foreign = |word: &&WordIndex| launcher_option_family(command.text_of(**word)).is_some_and(|own| own != family);
+    let finding = |&word: &WordIndex| {
+        let option = command.text_of(word);
+        let (owner, says) = match family {
+            MpiFamily::OpenMpi => ("MPICH and Intel MPI", format!("mpirun: Error: unknown option \"{option}\"")),
+            MpiFamily::Mpich => ("Open MPI", format!("match_arg: unrecognized argument {}", option.trim_start_matches('-'))),
+        };
+        let message = format!("`{option}` is an option of {owner}, but the launcher is {}", launcher.describe(context));
+        let mut finding = Finding::new(&RULE, option, command.span_of(word), message)
+            .in_step(step)
+            .at_run_time()
+            .toolchain_says(says)
+            .at_most(if launcher.is_default() { Severity::Warning } else { context.trust(step, [0, word]) });
+        finding.remedies.extend(translation(command, step, word));
+        finding
+    };
+    launch.options.iter().filter(is_foreign).map(finding).collect()
+}
+
+fn translation(command: &Command, step: StepId, word: WordIndex) -> Option<Remedy> {
+    let (option, value) = (command.text_of(word), command.text_of(word + 1));
+    let replace = |word, text: &str| Request::ReplaceWord { step, word, text: text.to_owned() };
+    let remove = |values: usize| {
+        let request = Request::RemoveWords { step, words: (word..=word + values).collect() };
+        Some(Remedy::risky(format!("Remove {option}"), vec![request]))
+    };
+    let (own, mut requests) = match option.trim_start_matches('-') {
+        "ppn" | "perhost" => ("-npernode", Vec::new()),
+        "npernode" => ("-ppn", Vec::new()),
+        "hosts" => ("-host", Vec::new()),
+        "prepend-rank" => ("--tag-output", Vec::new()),
+        "tag-output" => ("-prepend-rank", Vec::new()),
+        "x" if value.contains('=') => ("-genv", Vec::new()),
+        "genv" if value.contains('=') => ("-x", Vec::new()),
+        "genv" => {
+            let setting = format!("{value}={}", command.text_of(word + 2));
+            ("-x", vec![replace(word + 1, &setting), Request::RemoveWords { step, words: vec![word + 2] }])
+        }
+        // MPICH's launcher passes on the whole environment, overbooks and runs as root unasked.
+        "x" => return remove(1),
+        "oversubscribe" | "allow-run-as-root" => return remove(0),
+        "mca" | "gmca" => return remove(2),
+        _ => return None,
+    };
+    requests.insert(0, replace(word, own));
+    Some(Remedy::risky(format!("Replace {option} with {own}"), requests))
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    fn fixed(line: &str) -> String {
+        Project::new(&format!("--- job.sh\n{line}\n")).fixed().file("job.sh").trim_end().to_owned()
+    }
+
+    #[test]
+    fn options_are_translated_or_removed() {
+        assert_eq!(fixed("mpirun.openmpi -genv A 1 ./solver"), "mpirun.openmpi -x A=1 ./solver");
+        assert_eq!(fixed("mpirun.mpich --oversubscribe -n 2 ./solver"), "mpirun.mpich -n 2 ./solver");
+    }
+
+    #[test]
+    fn the_programs_own_options_and_an_unknown_launchers_are_left_alone() {
+        for line in ["mpirun.mpich -n 2 ./solver -x 4", "mpirun -ppn 2 ./solver", "srun -x node1 ./solver"] {
+            assert_eq!(fixed(line), line);
+        }
+    }
+}

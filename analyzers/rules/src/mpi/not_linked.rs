@@ -1,0 +1,107 @@
+use forelink_model::{Finding, Language, Reader, Remedy, Request, Rule, StepId, Vendor};
+
+use super::{Wanted, choice};
+use crate::Context;
+use crate::link::library_request;
+use crate::wording::{grouped, listed, quoted};
+
+pub(super) static RULE: Rule = Rule {
+    name: "mpi/not-linked",
+    summary: "The code calls MPI, and the link has no MPI library",
+    explanation: "MPI's wrappers (`mpicc`, `mpicxx`, `mpif90`) add its libraries only to the commands that they run. \
+Objects that a wrapper compiled still need them when gcc, gfortran or nvcc links.\n\nOne fix lets the wrapper link. \
+The other adds the libraries, or MPI's imported target in CMake.",
+    toolchain_says: &["undefined reference to `MPI_…'", "undefined reference to `mpi_…_'"],
+    wrong: "--- Makefile
+ring: ring.c
+\tmpicc -c ring.c
+\tgcc ring.o -o ring
+--- ring.c
+#include <mpi.h>
+int main(int argc, char **argv) { return MPI_Init(&argc, &argv); }
+",
+    right: "--- Makefile
+ring: ring.c
+\tmpicc -c ring.c
+\tmpicc ring.o -o ring
+",
+};
+
+pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Option<Finding> {
+    let driver = &context.plan.step(link).link()?.driver;
+    let message = format!(
+        "{}, but {} is linked by `{}` without MPI's wrapper or {}",
+        uses(context, wanted),
+        context.title(link),
+        driver.name,
+        flags(wanted),
+    );
+    let mut finding = undefined(context, &RULE, link, wanted, message)?;
+    // Each wrapper adds the bindings of its own language and of C.
+    let suffices = wanted.iter().all(|it| it.bindings == Language::C || it.bindings == driver.language);
+    let compiled = wanted.iter().find_map(|it| choice::of_compile(context, it.user).filter(|choice| choice.word == 0));
+    let wrapper = compiled.filter(|_| suffices && driver.vendor != Vendor::Nvcc).and_then(|compiled| {
+        let own = context.plan.step(compiled.step).compile().filter(|it| it.driver.language == driver.language && it.driver.mpi.is_some());
+        let own = own.map(|_| context.plan.step(compiled.step).command.text_of(0).to_owned());
+        own.or_else(|| context.toolchain.mpi_wrapper(&compiled.mpi, driver.language, &Reader::new(context.files)))
+    });
+    if let Some(text) = wrapper {
+        let title = format!("Link {} with {text}", context.title(link));
+        finding.remedies.insert(0, Remedy::risky(title, vec![Request::ReplaceWord { step: link, word: 0, text }]));
+    }
+    Some(finding)
+}
+
+/// "main.c uses `MPI_Init`".
+pub(super) fn uses(context: &Context, wanted: &[Wanted]) -> String {
+    let verb = if grouped(wanted, |it| it.user).len() == 1 { "uses" } else { "use" };
+    let shown = wanted.iter().filter(|it| !it.reference.implicit || wanted.iter().all(|it| it.reference.implicit));
+    format!("{} {verb} {}", listed(wanted.iter().map(|it| context.title(it.user))), quoted(shown.map(|it| it.reference.written)))
+}
+
+pub(super) fn flags(wanted: &[Wanted]) -> String {
+    listed(wanted.iter().map(|it| format!("-l{}", it.provider.name)))
+}
+
+/// A finding at the first use, with the remedy that adds the libraries.
+pub(super) fn undefined(context: &Context, rule: &'static Rule, link: StepId, wanted: &[Wanted], message: String) -> Option<Finding> {
+    let first = wanted.first()?;
+    let mut providers: Vec<_> = grouped(wanted, |it| it.provider.name).into_iter().filter_map(|(_, group)| group.first().copied()).collect();
+    // The bindings of Fortran and C++ call those of C.
+    providers.sort_by_key(|it| it.bindings == Language::C);
+    let inputs = context.plan.step(link).inputs().iter();
+    let after = inputs.filter(|input| input.made_by.is_some()).filter_map(|input| input.word).max();
+    let add = |it: &&Wanted| Request::AddLibrary { step: link, library: library_request(context, link, &it.provider), after };
+    let title = format!("Link {} with {}", context.title(link), flags(wanted));
+    let finding = Finding::new(rule, format!("-l{}", first.provider.name), first.reference.span, message)
+        .toolchain_says(format!("undefined reference to `{}'", first.reference.symbol))
+        .related(context.command_span(link), format!("{} is linked here", context.title(link)))
+        .at_most(context.trust(first.user, []))
+        .remedy(Remedy::safe(title, providers.iter().map(add).collect()));
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    #[test]
+    fn the_wrapper_takes_over_the_link() {
+        let project = Project::new(RULE.wrong);
+        assert_eq!(project.check().only(RULE.name).marked, "MPI_Init");
+        assert!(project.fixed().file("Makefile").contains("\tmpicc ring.o -o ring"));
+    }
+
+    #[test]
+    fn nvcc_stays_and_gets_the_library() {
+        let fixed = Project::new(RULE.wrong).edit("Makefile", "gcc ring.o", "nvcc ring.o").fixed();
+        assert!(fixed.file("Makefile").contains("\tnvcc ring.o") && fixed.file("Makefile").contains("-lmpi"));
+    }
+
+    #[test]
+    fn an_unknown_word_may_be_the_library() {
+        Project::new(RULE.wrong).edit("Makefile", "-o ring", "-o ring $(shell ./site-libs)").check().assert_silent();
+    }
+}
