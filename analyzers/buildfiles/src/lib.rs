@@ -6,6 +6,7 @@ mod discover;
 mod make;
 mod ninja;
 mod notes;
+mod patch;
 mod recorder;
 mod shell;
 mod traced;
@@ -13,7 +14,7 @@ mod wildcard;
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, Environment, FilePath, Patch, Plan, Reader, Remedy, Request, StepId};
+use forelink_model::{BuildSystem, Environment, FilePath, Patch, Plan, Reader, Remedy, Request};
 use forelink_toolchain::Toolchain;
 
 pub use crate::discover::discover;
@@ -58,7 +59,7 @@ impl Build {
     pub fn write(&self, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
         match remedy.requests.iter().find_map(|request| self.author_of(request)) {
             Some(Author::Cmake(_)) => cmake::write(self, remedy, toolchain, reader),
-            Some(Author::Make(_) | Author::Script) => make::write(self, remedy, toolchain, reader),
+            Some(Author::Make(_) | Author::Script) => patch::write(self, remedy, reader),
             // A compile database is itself generated, so an edit to it would not last.
             Some(Author::Database) => Vec::new(),
             None => {
@@ -73,26 +74,9 @@ impl Build {
     }
 
     fn author_of(&self, request: &Request) -> Option<Author> {
-        let of = |step: &StepId| self.notes.of(*step).map(|note| note.author);
         match request {
-            Request::Edit(_) => None,
             Request::EnableLanguage { .. } => Some(Author::Cmake(0)),
-            Request::AddFlags { step, .. }
-            | Request::Enable { step, .. }
-            | Request::CopyWords { to: step, .. }
-            | Request::AddLibrary { step, .. }
-            | Request::AddLibraryFolder { step, .. }
-            | Request::AddInput { step, .. }
-            | Request::AddSource { step, .. }
-            | Request::AddDeviceLink { link: step, .. }
-            | Request::MoveAfter { step, .. }
-            | Request::MoveBefore { step, .. }
-            | Request::InsertBefore { step, .. }
-            | Request::ReplaceWord { step, .. }
-            | Request::RemoveWords { step, .. }
-            | Request::ChangeArchitecture { step, .. }
-            | Request::LinkAs { step, .. }
-            | Request::CompileAs { step, .. } => of(step),
+            _ => Some(self.notes.of(request.step()?)?.author),
         }
     }
 }

@@ -100,6 +100,31 @@ pub enum Request {
     Edit(Edit),
 }
 
+impl Request {
+    /// The step whose command is to change.
+    pub fn step(&self) -> Option<StepId> {
+        match *self {
+            Self::Edit(_) | Self::EnableLanguage { .. } => None,
+            Self::AddFlags { step, .. }
+            | Self::Enable { step, .. }
+            | Self::CopyWords { to: step, .. }
+            | Self::AddLibrary { step, .. }
+            | Self::AddLibraryFolder { step, .. }
+            | Self::AddInput { step, .. }
+            | Self::AddSource { step, .. }
+            | Self::AddDeviceLink { link: step, .. }
+            | Self::MoveAfter { step, .. }
+            | Self::MoveBefore { step, .. }
+            | Self::InsertBefore { step, .. }
+            | Self::ReplaceWord { step, .. }
+            | Self::RemoveWords { step, .. }
+            | Self::ChangeArchitecture { step, .. }
+            | Self::LinkAs { step, .. }
+            | Self::CompileAs { step, .. } => Some(step),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Feature {
     Rdc,

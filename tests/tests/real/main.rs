@@ -3,5 +3,6 @@
 mod device_links;
 mod differential;
 mod host_links;
+mod make;
 mod projects;
 mod reports;

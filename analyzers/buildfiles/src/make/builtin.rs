@@ -80,7 +80,7 @@ fn suffix_recipe(from: &str, to: &str) -> Option<String> {
 
 fn recipe(text: &str) -> Rc<Recipe> {
     let line = |text| RecipeLine { text: Traced::outside(text), span: None, doubt: None };
-    Rc::new(Recipe { lines: text.lines().map(line).collect(), doubt: None })
+    Rc::new(Recipe { lines: text.lines().map(line).collect(), place: None, doubt: None })
 }
 
 fn pattern_rule(target: &str, prerequisite: &str, recipe: Rc<Recipe>) -> PatternRule {

@@ -36,7 +36,7 @@ impl Make<'_, '_> {
         let group = group.map(|pattern| file_name(&pattern.spell(folder, stem))).collect();
         let [folder, stem] = [folder, stem].map(|part| stem_of(&target.text, name, part));
         let lists = vec![Rc::new(self.fill(&rule, &target.text, &folder, &stem)?)];
-        Ok(Some(Rule { lists, recipe: rule.recipe.clone(), stem: Some(Traced::join([folder, stem], "")), group }))
+        Ok(Some(Rule { lists, is_implicit: true, recipe: rule.recipe.clone(), stem: Some(Traced::join([folder, stem], "")), group }))
     }
 
     fn fill(&mut self, rule: &PatternRule, target: &Traced, folder: &Traced, stem: &Traced) -> Outcome<Prerequisites> {

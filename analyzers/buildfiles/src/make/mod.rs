@@ -35,7 +35,7 @@ use self::automatic::Automatic;
 pub(crate) use self::goals::{check_other_goals, evaluate, run};
 use self::include::Missing;
 use self::invocation::Invocation;
-pub(crate) use self::notes::Notes;
+pub(crate) use self::notes::{Notes, RuleNote};
 use self::rules::Rules;
 use self::update::Progress;
 use self::variables::{Variable, Variables};
@@ -57,7 +57,8 @@ struct Make<'r, 'a> {
     missing_settings: Option<Arc<Gap>>,
     missing: Vec<Missing>,
     recipe_prefix: char,
-    open_conditionals: usize,
+    /// How many conditionals and `eval`s are open.
+    nesting: usize,
     automatic: Option<Automatic>,
     /// The recursive variables whose values are being expanded.
     expanding: Vec<Rc<Variable>>,
@@ -85,7 +86,7 @@ impl<'r, 'a> Make<'r, 'a> {
             missing_settings: None,
             missing: Vec::new(),
             recipe_prefix: '\t',
-            open_conditionals: 0,
+            nesting: 0,
             automatic: None,
             expanding: Vec::new(),
             call_arguments: 0,
@@ -96,13 +97,4 @@ impl<'r, 'a> Make<'r, 'a> {
             invocation,
         }
     }
-}
-
-pub(crate) fn write(
-    _: &crate::Build,
-    _: &forelink_model::Remedy,
-    _: &forelink_toolchain::Toolchain,
-    _: &forelink_model::Reader,
-) -> Vec<forelink_model::Patch> {
-    Vec::new()
 }

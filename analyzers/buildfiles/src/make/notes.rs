@@ -12,13 +12,34 @@ pub(crate) struct Notes {
     pub files: IndexSet<FilePath, FxBuildHasher>,
     /// Each assignment that took effect, by the place of its value.
     pub assignments: IndexMap<Span, Assigned, FxBuildHasher>,
+    /// One for each recipe that was evaluated. [`Author::Make`](crate::notes::Author::Make) holds the index.
+    pub rules: Vec<RuleNote>,
     pub(super) session: Session,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Assigned {
     pub variable: Name,
-    pub is_conditional: bool,
+    /// It is a line of its own, in no conditional, template or rule.
+    pub is_top_level: bool,
+}
+
+/// The rule by which a target was made.
+#[derive(Clone, Debug)]
+pub(crate) struct RuleNote {
+    pub target: Name,
+    /// From its first line to the end of its recipe. For a built-in rule, a line that names the target.
+    pub place: Span,
+    /// Where a rule that names the target lists its prerequisites.
+    pub prerequisites: Option<Span>,
+    pub needs: Vec<Name>,
+    /// The variables through which those are listed.
+    pub variables: IndexSet<Name, FxBuildHasher>,
+    /// It is a pattern, so its recipe serves other targets too.
+    pub is_shared: bool,
+    /// It is a pattern for the targets of one list only.
+    pub is_static: bool,
+    pub is_builtin: bool,
 }
 
 /// A moment of the build. The files on disk date from moment 0.

@@ -42,10 +42,10 @@ impl Make<'_, '_> {
     pub(super) fn read_text(&mut self, text: &Traced) -> Outcome<()> {
         let (lines, doubt) = (Lines::new(text.as_str()), self.doubt.clone());
         let mut reading = Reading { text, lines, conditionals: Vec::new(), doubt, rule: None, spaces: Vec::new() };
-        let outer = (self.at, self.open_conditionals);
+        let outer = (self.at, self.nesting);
         let result = self.deeper(|make| make.read_lines(&mut reading));
         self.report_spaces(&reading.spaces);
-        (self.at, self.open_conditionals) = outer;
+        (self.at, self.nesting) = outer;
         self.doubt = reading.doubt;
         result
     }
@@ -248,7 +248,7 @@ impl Make<'_, '_> {
         } else {
             return Ok(false);
         }
-        self.open_conditionals = self.open_conditionals + reading.conditionals.len() - before;
+        self.nesting = self.nesting + reading.conditionals.len() - before;
         let assumed = reading.conditionals.iter().find_map(|conditional| conditional.doubt.as_ref());
         self.doubt = graver(reading.doubt.as_ref(), assumed);
         Ok(true)

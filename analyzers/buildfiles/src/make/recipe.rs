@@ -6,7 +6,8 @@ use forelink_model::{Doubt, Environment, FilePath, Gap, Name, Origin, Span, Step
 
 use super::Make;
 use super::automatic::Automatic;
-use super::rules::Recipe;
+use super::notes::RuleNote;
+use super::rules::{Recipe, Rule};
 use super::stop::Outcome;
 use super::syntax::Lines;
 use super::update::Context;
@@ -33,26 +34,45 @@ struct Line {
 }
 
 impl Make<'_, '_> {
-    pub(super) fn run_recipe(&mut self, recipe: &Recipe, automatic: Automatic, key: (Context, usize)) -> Outcome<()> {
+    pub(super) fn run_recipe(&mut self, rule: &Rule, recipe: &Recipe, automatic: Automatic, key: (Context, usize)) -> Outcome<()> {
         let session = &mut self.recorder.notes.make.session;
         if let Some(known) = self.progress.recipes.get(&key).filter(|known| known.only_compiles || !session.goal_reuses) {
             session.goal_reuses |= known.outputs.iter().any(|output| session.reused.contains(output));
             self.recorder.replay(&known.writes);
             return Ok(());
         }
+        let ((target, _), _) = key;
+        let author = self.note_rule(target, rule, recipe, &automatic);
         let (mark, first_step) = (self.recorder.mark(), self.recorder.plan().steps.len());
         let (lines, environment) =
             self.with_automatic(automatic, |make| Ok((make.expand_recipe(recipe)?, make.recipe_environment()?)))?;
         for line in lines {
+            self.recorder.author = author;
             self.run_line(line, &environment);
         }
-        let ((target, _), _) = key;
         let (outputs, only_compiles) = self.note_outputs(first_step, self.path_of(&target));
         if only_compiles || !self.recorder.notes.make.session.goal_reuses {
             let writes = self.recorder.writes_since(mark);
             self.progress.recipes.insert(key, Remembered { writes, outputs, only_compiles });
         }
         Ok(())
+    }
+
+    fn note_rule(&mut self, target: Name, rule: &Rule, recipe: &Recipe, automatic: &Automatic) -> Author {
+        let runs = automatic.normal.iter().flat_map(|prerequisite| prerequisite.text.runs());
+        let hops = runs.flat_map(|run| std::iter::successors(run.trail.as_deref(), |hop| hop.inner.as_deref()));
+        let notes = &mut self.recorder.notes.make.rules;
+        notes.push(RuleNote {
+            target,
+            place: recipe.place.unwrap_or(self.at),
+            prerequisites: rule.lists.iter().skip(usize::from(rule.stem.is_some())).find_map(|list| list.at),
+            needs: automatic.normal.iter().map(|prerequisite| prerequisite.name).collect(),
+            variables: hops.map(|hop| hop.variable).collect(),
+            is_shared: rule.stem.is_some(),
+            is_static: rule.stem.is_some() && !rule.is_implicit,
+            is_builtin: recipe.place.is_none(),
+        });
+        Author::Make(notes.len() as u32 - 1)
     }
 
     /// The files that the steps from `first_step` on have written, and whether all those steps are compiles.
@@ -115,7 +135,6 @@ impl Make<'_, '_> {
         let doubts = [&line.doubt, &self.invocation.doubt, &self.progress.failure, &missing];
         let doubt = doubts.into_iter().flatten().next().cloned();
         let place = Place { folder: self.invocation.folder, environment: environment.clone(), span: line.span, doubt };
-        self.recorder.author = Author::Make(0);
         let status = shell::run_line(self.recorder, &line.text, &place);
         let is_fatal = !line.ignores_failure && !self.invocation.ignores_errors;
         if is_fatal && !status.succeeded() && status.doubt.is_none() && self.progress.failure.is_none() {

@@ -162,7 +162,9 @@ impl Make<'_, '_> {
     pub(super) fn close_rule(&mut self, rule: Option<PendingRule>) -> Outcome<()> {
         let Some(mut rule) = rule else { return Ok(()) };
         let doubt = rule.doubt.clone();
-        let recipe = rule.lines.take().map(|lines| Rc::new(Recipe { lines, doubt }));
+        let end = rule.lines.iter().flatten().filter_map(|line| line.span).next_back();
+        let place = Some(end.map_or(rule.header, |end| rule.header.cover(end)));
+        let recipe = rule.lines.take().map(|lines| Rc::new(Recipe { lines, place, doubt }));
         let patterns: Vec<_> = rule.targets.iter().map(Pattern::parse).filter(Pattern::has_stem).collect();
         let written = std::mem::take(&mut rule.prerequisites).doubted(rule.doubt.as_ref());
         let is_deferred = self.rules.expands_twice && written.as_str().contains('$');
@@ -185,7 +187,7 @@ impl Make<'_, '_> {
             if self.take_special_target(&name, &shared) {
                 continue;
             }
-            let new = Rule { lists: list.into_iter().collect(), recipe: recipe.clone(), stem: stem.flatten(), group: group.clone() };
+            let new = Rule { lists: list.into_iter().collect(), recipe: recipe.clone(), stem: stem.flatten(), is_implicit: false, group: group.clone() };
             if !self.rules.add(name, new, rule.is_double, rule.header) {
                 self.at = rule.header;
                 let make_says = format!("target file '{name}' has both : and :: entries");

@@ -79,6 +79,8 @@ impl Prerequisites {
 #[derive(Debug)]
 pub(super) struct Recipe {
     pub lines: Vec<RecipeLine>,
+    /// From the rule's first line to its last. `None` for a built-in rule.
+    pub place: Option<Span>,
     /// Set where real make may have another recipe.
     pub doubt: Option<Doubt>,
 }
@@ -98,6 +100,8 @@ pub(super) struct Rule {
     pub lists: Vec<Rc<Prerequisites>>,
     pub recipe: Option<Rc<Recipe>>,
     pub stem: Option<Traced>,
+    /// A pattern rule supplied the recipe, and the first of the lists.
+    pub is_implicit: bool,
     /// The targets that one run of the recipe makes together.
     pub group: Rc<[Name]>,
 }

@@ -128,7 +128,7 @@ impl Make<'_, '_> {
             newest = newest.max(changed);
             let is_unconditional = rules.len() > 1 && automatic.normal.is_empty() || self.invocation.always_makes;
             if let Some(recipe) = rule.recipe.as_ref().filter(|_| is_unconditional || existing.is_none_or(|age| changed > age)) {
-                self.run_recipe(recipe, automatic, (context, index))?;
+                self.run_recipe(rule, recipe, automatic, (context, index))?;
                 has_run = true;
             }
         }

@@ -188,7 +188,7 @@ impl Make<'_, '_> {
                 self.variables.global.insert(name, Rc::new(variable));
             }
         }
-        self.note_assignment(&setting);
+        self.note_assignment(&setting, self.nesting == 0 && !setting.is_block);
         Ok(())
     }
 
@@ -203,6 +203,7 @@ impl Make<'_, '_> {
         if let Some(export) = setting.modifiers.export {
             self.variables.exports.insert(name, export);
         }
+        self.note_assignment(setting, false);
         match (setting.operator, table.get_mut(&name)) {
             (Operator::IfUndefined, own) if own.is_some() || global.is_some() => {}
             (Operator::Append, Some(own)) => {
@@ -262,9 +263,9 @@ impl Make<'_, '_> {
         }
     }
 
-    fn note_assignment(&mut self, setting: &Setting) {
+    fn note_assignment(&mut self, setting: &Setting, is_top_level: bool) {
         if let Some(value) = setting.at.filter(|_| setting.source != Source::CommandLine) {
-            let assigned = Assigned { variable: setting.name, is_conditional: self.open_conditionals > 0 };
+            let assigned = Assigned { variable: setting.name, is_top_level };
             self.recorder.notes.make.assignments.insert(value, assigned);
         }
     }

@@ -168,7 +168,9 @@ pub(super) fn eval(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let outer = std::mem::replace(&mut make.in_template, true);
     let text = make.expand(call.get(0));
     make.in_template = false;
+    make.nesting += 1;
     let result = text.and_then(|text| make.read_text(&text));
+    make.nesting -= 1;
     make.in_template = outer;
     result.map(|()| Traced::default())
 }

@@ -1,0 +1,140 @@
+//! Spells new words as the file's author would, and so that they mean what they say.
+
+use forelink_model::{FilePath, Name, Span, StepId, WordIndex};
+use indexmap::IndexSet;
+
+use super::Writer;
+use super::list::{Dialect, Kind, List};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Token {
+    /// A word as the program is to get it.
+    Literal(String),
+    /// Text of a build file, with its references and quotes.
+    Written(String),
+}
+
+pub(super) fn literal(words: &[impl AsRef<str>]) -> Vec<Token> {
+    words.iter().map(|word| Token::Literal(word.as_ref().to_owned())).collect()
+}
+
+/// For a fix's title.
+pub(super) fn shown(tokens: &[Token]) -> String {
+    tokens.iter().map(|(Token::Literal(text) | Token::Written(text))| text.as_str()).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether neither make nor a shell would take any of it for syntax.
+pub(super) fn is_plain(text: &str) -> bool {
+    text.chars().all(|character| character.is_alphanumeric() || "-_./=,+:@".contains(character))
+}
+
+impl Token {
+    /// `None` where a list of this kind cannot hold it.
+    pub fn spelt(&self, kind: Kind, dialect: Dialect) -> Option<String> {
+        match (self, kind) {
+            (Self::Written(text), Kind::Scalar(_, quote)) => {
+                let clashes = text.contains(['"', '\'']) || quote == Some('\'') && text.contains('$');
+                (!clashes).then(|| text.clone())
+            }
+            (Self::Written(text), _) => Some(text.clone()),
+            (Self::Literal(text), Kind::Prerequisites) => (is_plain(text) && !text.contains([':', '='])).then(|| text.clone()),
+            (Self::Literal(text), _) if is_plain(text) => Some(text.clone()),
+            (Self::Literal(text), _) if text.contains('\n') => None,
+            (Self::Literal(_), Kind::Scalar(..)) => None,
+            (Self::Literal(text), _) => {
+                let quoted = format!("'{}'", text.replace('\'', r"'\''"));
+                Some(match (dialect, kind) {
+                    (Dialect::Shell, _) => quoted,
+                    (Dialect::Make, Kind::Command) => quoted.replace('$', "$$"),
+                    (Dialect::Make, _) => quoted.replace('$', "$$").replace('#', r"\#"),
+                })
+            }
+        }
+    }
+}
+
+pub(super) fn spell(tokens: &[Token], kind: Kind, dialect: Dialect) -> Option<String> {
+    let spelt: Option<Vec<_>> = tokens.iter().map(|token| token.spelt(kind, dialect)).collect();
+    Some(spelt?.join(" "))
+}
+
+/// `path` as a command in `folder` would name it. Only a path that shares more than the root is relative.
+pub(super) fn path_from(folder: FilePath, path: FilePath) -> String {
+    let shared = folder.ancestors().find(|&above| path.is_within(above));
+    let is_near = path.is_within(folder) || shared.is_some_and(|shared| shared.ancestors().count() > 2);
+    if is_near { path.relative_to(folder) } else { path.as_str().to_owned() }
+}
+
+impl Writer<'_> {
+    /// These words of a step as its author wrote them, where that is in `dialect` and holds outside the recipe.
+    pub(super) fn as_written(&self, step: StepId, words: &[WordIndex], dialect: Dialect) -> Vec<Token> {
+        let layout = self.layout(step);
+        let token = |&word: &WordIndex| {
+            let is_usable = |list: List, text: &str| list.dialect == dialect && !names_automatic(text, dialect);
+            let within = layout.route(word).iter().filter(|slot| (slot.first..=slot.last).all(|own| words.contains(&own)));
+            let written = within.map(|slot| (slot, self.text(slot.token))).find(|(slot, text)| is_usable(slot.list, text));
+            match written {
+                Some((slot, text)) => (slot.first, Token::Written(text)),
+                None => (word, Token::Literal(self.command(step).text_of(word).to_owned())),
+            }
+        };
+        words.iter().map(token).collect::<IndexSet<_>>().into_iter().map(|(_, token)| token).collect()
+    }
+
+    /// `-L` and a folder: first through a variable that holds the start of it, then as it is.
+    pub(super) fn folder_flags(&self, step: StepId, folder: FilePath) -> Vec<Token> {
+        let command = self.command(step);
+        let through = self.variable_above(command.span, folder).map(|(variable, rest)| match self.dialect(command.span) {
+            Dialect::Make => format!("-L$({variable}){rest}"),
+            Dialect::Shell => format!("-L${variable}{rest}"),
+        });
+        let is_project = folder.is_within(command.folder) || self.plan.steps.iter().any(|step| step.output.is_some_and(|output| output.parent() == folder));
+        let path = if is_project { folder.relative_to(command.folder) } else { folder.as_str().to_owned() };
+        through.map(Token::Written).into_iter().chain([Token::Literal(format!("-L{path}"))]).collect()
+    }
+
+    /// The variable that holds the longest start of `folder`, and the rest of it.
+    fn variable_above(&self, place: Span, folder: FilePath) -> Option<(Name, &'static str)> {
+        let dialect = self.dialect(place);
+        let assigned: Vec<(Name, Span)> = match dialect {
+            Dialect::Make => self.notes.make.assignments.iter().map(|(value, own)| (own.variable, *value)).collect(),
+            Dialect::Shell => self.notes.assignments.iter().map(|own| (own.variable, own.value)).collect(),
+        };
+        let written = assigned.into_iter().filter(|(_, value)| value.range().len() <= folder.as_str().len() + 2);
+        let written = written.map(|(variable, value)| (variable, self.text(value).trim_matches(['"', '\'']).to_owned()));
+        let commands = self.plan.steps.iter().map(|step| &step.command).filter(|command| command.span.file == place.file);
+        let used = commands.flat_map(|command| &command.words).filter(|word| word.pieces.len() > 1).flat_map(|word| {
+            word.pieces.iter().scan(0, |start, piece| {
+                let range = *start..*start + piece.len as usize;
+                *start = range.end;
+                Some(piece.hops().last().zip(word.as_str().get(range)).map(|(hop, text)| (hop.variable, text.to_owned())))
+            })
+        });
+        let rests = written.chain(used.flatten()).filter_map(|(variable, value)| {
+            let rest = folder.as_str().strip_prefix(value.trim_end_matches('/')).filter(|_| value.matches('/').count() > 1)?;
+            let is_general = matches!(value.trim_end_matches('/'), "/usr/local" | "/usr/lib");
+            (!is_general && is_plain(rest) && (rest.is_empty() || rest.starts_with('/'))).then_some((variable, rest))
+        });
+        rests.min_by_key(|(_, rest)| rest.len())
+    }
+}
+
+/// Whether the text names something that has a meaning only in its own recipe or function.
+fn names_automatic(text: &str, dialect: Dialect) -> bool {
+    let is_local = |rest: &str| rest.trim_start_matches(['(', '{']).starts_with(|first: char| "@<^+?*|".contains(first) || first.is_ascii_digit());
+    text.split('$').skip(1).any(is_local) || dialect == Dialect::Make && text.contains("$$")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_and_escapes_for_each_kind_of_list() {
+        let (token, name) = (Token::Literal("-L/my libs/$x#1".to_owned()), Name::from("LIBS"));
+        assert_eq!(token.spelt(Kind::Command, Dialect::Shell).unwrap(), "'-L/my libs/$x#1'");
+        assert_eq!(token.spelt(Kind::Variable(name), Dialect::Make).unwrap(), r"'-L/my libs/$$x\#1'");
+        assert_eq!(token.spelt(Kind::Scalar(name, Some('"')), Dialect::Shell), None);
+        assert_eq!(token.spelt(Kind::Prerequisites, Dialect::Make), None);
+    }
+}
