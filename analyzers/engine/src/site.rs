@@ -41,7 +41,7 @@ impl Analysis {
     pub fn site_profile(&self, name: &str) -> Result<(FilePath, String), Error> {
         let file = file_in(self.setup.home, name)?;
         match self.setup.configurations.as_slice() {
-            [only] => Ok((file, only.toolchain.render_site(name))),
+            [only] => Ok((file, only.toolchain.render_site(name, self.setup.home))),
             _ => Err(Error::Usage(
                 "a site is saved for one configuration: choose it with --configuration".into(),
             )),

@@ -168,6 +168,8 @@ pub struct DeviceFlags {
     pub static_template_stubs: Option<bool>,
     /// `--device-entity-has-hidden-visibility`, where it is given.
     pub hidden_device_entities: Option<bool>,
+    /// The driver's device link takes nvcc's objects: nvcc itself, or an HPC compiler under `-cuda`.
+    pub links_cuda_objects: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,6 +1,42 @@
-use forelink_model::*;
+//! The headers of the toolchain and of the catalog's libraries, which are never parsed.
 
-use crate::Toolchain;
+use std::sync::LazyLock;
+
+use forelink_model::{Certainty, FilePath, Language, Mangling, MpiFamily, Name, SourceConfig, Symbol, Type, Version};
+
+use crate::machine::{CATALOG_CUDA, is_local};
+use crate::{Toolchain, catalog};
+
+/// The bits after those of the catalog's headers.
+const UNLISTED: usize = 255;
+const LIBRARY: usize = 254;
+
+const CXX_HEADERS: &str = "algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex concepts \
+    condition_variable coroutine cxxabi.h deque exception execution expected filesystem format forward_list fstream functional \
+    future generator initializer_list iomanip ios iosfwd iostream istream iterator latch limits list locale map mdspan memory \
+    memory_resource mutex new numbers numeric optional ostream print queue random ranges ratio regex scoped_allocator semaphore \
+    set shared_mutex source_location span sstream stack stacktrace stdexcept stop_token streambuf string string_view syncstream \
+    system_error thread tuple type_traits typeindex typeinfo unordered_map unordered_set utility valarray variant vector version \
+    bits/stdc++.h";
+
+/// What libstdc++'s headers include of the C library's, directly or not.
+const UNDER_CXX: &str = "stddef.h stdint.h stdlib.h stdio.h wchar.h ctype.h errno.h pthread.h time.h";
+const UNDER_CUDA: &str = "cuda_runtime.h stddef.h stdlib.h string.h math.h time.h limits.h ctype.h assert.h stdio.h";
+
+/// Headers that only hold inline, device or template code, by the starts of their names.
+const CUDA_HEADER_STARTS: &str = "thrust/ cub/ cuda/ nv/ crt/ cooperative_groups nvtx3/ cuda_fp cuda_bf cuda_pipeline cuda_awbarrier \
+    cuda_occupancy.h cuda_device_runtime_api.h cuda_texture_types.h cuda_surface_types.h cudaTypedefs.h mma.h nvfunctional sm_2 sm_3 sm_6 \
+    device_functions.h device_atomic_functions.h device_double_functions.h device_launch_parameters.h device_types.h math_functions.h \
+    texture_types.h texture_fetch_functions.h texture_indirect_functions.h surface_types.h surface_functions.h common_functions.h \
+    channel_descriptor.h host_config.h curand_kernel.h curand_mtgp32 curand_normal.h curand_uniform.h curand_philox curand_discrete";
+const SYSTEM_HEADER_STARTS: &str = "sys/ bits/ gnu/ linux/ asm/ asm-generic/ net/ netinet/ arpa/ ext/ tr1/ experimental/ parallel/ \
+    arm_neon.h cpuid.h mm_malloc.h stdatomic.h tgmath.h unwind.h ucontext.h fpu_control.h ISO_Fortran_binding.h";
+
+/// The device runtime's calls that its header turns into stubs without RDC.
+const STUBBED: [&str; 5] = ["Malloc", "GetDevice", "DeviceGetAttribute", "FuncGetAttributes", "OccupancyMaxActiveBlocksPerMultiprocessor"];
+
+/// Every NVSHMEM call in device code reads this, whichever version's header inlines it.
+const NVSHMEM_STATE: &str = "nvshmemi_device_state_d";
 
 /// A set of the catalog's headers. Join the sets of a unit's includes with `|`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -20,15 +56,54 @@ impl std::ops::BitOrAssign for Headers {
     }
 }
 
+/// The sets that every look-up needs.
+struct Landmarks {
+    cxx: Headers,
+    cuda: Headers,
+    mpi: Headers,
+    /// Open MPI's own `mpi.h`. The catalog's plain one is MPICH's.
+    open_mpi: Headers,
+    nvshmem: Headers,
+}
+
+static LANDMARKS: LazyLock<Landmarks> = LazyLock::new(|| Landmarks {
+    cxx: Headers::of(UNDER_CXX) | Headers::bit(UNLISTED),
+    cuda: Headers::of(UNDER_CUDA) | Headers::bit(UNLISTED),
+    mpi: Headers::of("mpi.h"),
+    open_mpi: Headers::of("openmpi/mpi.h"),
+    nvshmem: Headers::of("nvshmem.h nvshmemx.h"),
+});
+
 impl Headers {
     /// Whether the catalog lists all of their C names. It is false with the C++ library, Thrust and the like.
     pub fn are_listed(self) -> bool {
-        false
+        !self.meets(Self::bit(UNLISTED))
     }
 
     /// Whether one belongs to a library such as MPI or cuBLAS, and not to the language or the system.
     pub fn has_library(self) -> bool {
-        false
+        self.meets(Self::bit(LIBRARY))
+    }
+
+    fn bit(bit: usize) -> Self {
+        Self(std::array::from_fn(|index| u64::from(bit / 64 == index) << (bit % 64)))
+    }
+
+    fn of(names: &str) -> Self {
+        names.split(' ').filter_map(catalog::header_bit).map(Self::bit).fold(Self::default(), |all, bit| all | bit)
+    }
+
+    fn meets(self, other: Self) -> bool {
+        self.0.iter().zip(other.0).any(|(ours, theirs)| ours & theirs != 0)
+    }
+
+    /// The meanings of a name, under the MPI that `config` leads to.
+    fn meanings(mut self, name: &str, config: &SourceConfig) -> impl Iterator<Item = (&'static str, catalog::Fields)> {
+        let family = config.mpi.as_ref().and_then(|mpi| mpi.family);
+        if self.meets(LANDMARKS.mpi) && (family == Some(MpiFamily::OpenMpi) || (family.is_none() && name.starts_with("MPICH"))) {
+            self = Self(std::array::from_fn(|index| self.0[index] & !LANDMARKS.mpi.0[index])) | LANDMARKS.open_mpi;
+        }
+        catalog::declarations(name).filter(move |(set, ..)| self.meets(Self(*set))).map(|(_, kind, fields)| (kind, fields))
     }
 }
 
@@ -71,47 +146,134 @@ pub enum DeviceSupport {
 }
 
 impl Toolchain {
-    /// The macros that the compiler defines unasked, each as it would follow `-D`. For CUDA they are those
-    /// of the host pass, so `__CUDA_ARCH__` is not among them.
-    pub fn predefined_macros(&self, config: &SourceConfig) -> Vec<Name> {
-        Vec::new()
-    }
-
     /// What the compiler includes unasked: the CUDA runtime and parts of libc in a `.cu` file.
     pub fn implicit_headers(&self, config: &SourceConfig) -> Headers {
-        Headers::default()
+        if config.language == Language::Cuda { LANDMARKS.cuda } else { Headers::default() }
     }
 
     /// The catalog's entry for what an `#include` names: `stdio.h`, `vector`, `thrust/sort.h`, `mpi.h`.
     /// It is used where the search finds no file, or one for which [`Toolchain::is_installed`] holds.
     pub fn header(&self, name: &str) -> Option<Headers> {
-        None
+        let name = match name {
+            // NVTX 3 needs no library, and many builds reach it by this older name.
+            "nvToolsExt.h" | "nvToolsExtCuda.h" | "nvToolsExtCudaRt.h" => "nvtx3/nvToolsExt.h",
+            "hdf5/serial/hdf5.h" | "hdf5/openmpi/hdf5.h" => "hdf5.h",
+            "mpi/mpi.h" | "openmpi/mpi.h" | "mpich/mpi.h" => "mpi.h",
+            _ => name,
+        };
+        let starts_with_any = |starts: &str| starts.split(' ').any(|start| name.starts_with(start));
+        let (library, unlisted) = (Headers::bit(LIBRARY), Headers::bit(UNLISTED));
+        if let Some(bit) = catalog::header_bit(name) {
+            let is_librarys = catalog::library_of_header(name).is_some();
+            return Some(if is_librarys { Headers::bit(bit) | library } else { Headers::bit(bit) });
+        }
+        let of_c = name.strip_prefix('c').filter(|rest| !rest.contains('.')).and_then(|rest| catalog::header_bit(&format!("{rest}.h")));
+        if let Some(bit) = of_c {
+            return Some(Headers::bit(bit) | unlisted | Headers::of(if name == "cmath" { "stdlib.h" } else { "" }));
+        }
+        if CXX_HEADERS.split(' ').any(|known| known == name) {
+            let has_math = matches!(name, "complex" | "random" | "valarray" | "bits/stdc++.h");
+            return Some(LANDMARKS.cxx | Headers::of(if has_math { "math.h string.h" } else { "" }));
+        }
+        if starts_with_any(CUDA_HEADER_STARTS) {
+            return Some(LANDMARKS.cxx | LANDMARKS.cuda | library | Headers::of(if name.starts_with("curand") { "curand.h" } else { "" }));
+        }
+        (starts_with_any(SYSTEM_HEADER_STARTS) || name.ends_with("intrin.h")).then(|| unlisted | Headers::of("sys/types.h"))
     }
 
     /// Whether a file that the include search found is the machine's, and not a file of `source`'s project.
     pub fn is_installed(&self, file: FilePath, source: FilePath) -> bool {
-        false
+        // A toolkit or an MPI may lie beside the project, in its user's home.
+        let is_packages = |folder| self.machine.cuda_of_headers(folder).is_some() || self.machine.mpi_in(folder).is_some();
+        !is_local(file, source.parent()) || file.ancestors().filter(|folder| folder.file_name() == "include").take(1).any(is_packages)
     }
 
     /// The replacement of a macro of these headers, for `#if` and `#ifdef`: a number, or else its own name.
-    /// Versions follow `config`.
+    /// A macro that only decorates declarations is empty. Versions follow `config`.
     pub fn header_macro(&self, name: &str, headers: Headers, config: &SourceConfig) -> Option<Name> {
-        None
+        let (kind, mut fields) = headers.meanings(name, config).find(|(kind, _)| matches!(*kind, "m" | "n" | "r" | "g"))?;
+        let text = match kind {
+            _ if config.language != Language::C && name == "__BEGIN_DECLS" => "extern \"C\" {",
+            _ if config.language != Language::C && name == "__END_DECLS" => "}",
+            "n" => fields.next().unwrap_or(""),
+            _ => name,
+        };
+        Some(self.version_macro(name, config).map_or_else(|| text.into(), |number| number.to_string().as_str().into()))
+    }
+
+    fn cuda_version(&self, config: &SourceConfig) -> Version {
+        config.cuda.version.or_else(|| self.default_toolkit().version).unwrap_or(CATALOG_CUDA)
+    }
+
+    fn version_macro(&self, name: &str, config: &SourceConfig) -> Option<u32> {
+        let mpi = || config.mpi.as_ref()?.version;
+        let number = match name {
+            "CUDA_VERSION" | "CUDART_VERSION" | "__CUDART_API_VERSION" => {
+                let Version { major, minor } = self.cuda_version(config);
+                return Some(u32::from(major) * 1000 + u32::from(minor) * 10);
+            }
+            "CUBLAS_VER_MAJOR" => self.cuda_version(config).major,
+            "OMPI_MAJOR_VERSION" => mpi()?.major,
+            "OMPI_MINOR_VERSION" => mpi()?.minor,
+            // Few MPIs in use are whole for version 4, and code that asks must build with the others too.
+            "MPI_VERSION" if mpi().is_none_or(|version| version.major < 4) => 3,
+            _ => return None,
+        };
+        Some(number.into())
     }
 
     /// What these headers declare a name to be. Ask once the project's own declarations have no answer.
     pub fn declared(&self, name: &str, headers: Headers, config: &SourceConfig) -> Option<Declared> {
-        None
+        let is_nvshmems = name.starts_with("nvshmem") && !name.ends_with("_t") && headers.meets(LANDMARKS.nvshmem);
+        let function = |host| Declared::Function(LibraryFunction { host, device: self.device_support(name, is_nvshmems) });
+        // A name that is both a macro and something else is that other thing.
+        let meaning = headers.meanings(name, config).min_by_key(|(kind, _)| matches!(*kind, "m" | "n" | "g"));
+        let Some((kind, mut fields)) = meaning else { return is_nvshmems.then(|| function(None)) };
+        Some(match kind {
+            "f" => function(Some(name.into())),
+            "r" => function(Some(self.renamed_under(name, fields.next()?, config))),
+            "i" | "g" => function(None),
+            "v" => Declared::Variable { symbol: fields.next().unwrap_or(name).into() },
+            "t" => Declared::Type { ty: catalog::decode_type(fields.next()?), canonical: fields.next()?.into() },
+            _ => Declared::Constant(self.version_macro(name, config).map(i64::from).or_else(|| fields.next()?.parse().ok())),
+        })
+    }
+
+    /// The runtime's and the driver's suffixes come and go between toolkits, and the plain names stay exported.
+    fn renamed_under(&self, name: &str, symbol: &str, config: &SourceConfig) -> Name {
+        let is_versioned = name.starts_with("cu") && !name.starts_with("cublas") && symbol.starts_with(name);
+        let is_plain_exported = || catalog::lists_of(name).next().is_some();
+        if is_versioned && self.cuda_version(config).major != CATALOG_CUDA.major && is_plain_exported() { name } else { symbol }.into()
+    }
+
+    fn device_support(&self, name: &str, is_nvshmems: bool) -> DeviceSupport {
+        if is_nvshmems {
+            return DeviceSupport::Library(Symbol::plain(NVSHMEM_STATE));
+        }
+        let Some(call) = name.strip_prefix("cuda") else { return DeviceSupport::Builtin };
+        let symbol = format!("__cudaCDP2{call}");
+        match catalog::lists_of(&symbol).next() {
+            Some(_) if STUBBED.contains(&call.trim_end_matches("WithFlags")) => DeviceSupport::StubbedRuntime(Symbol::plain(symbol.as_str())),
+            Some(_) => DeviceSupport::Runtime(Symbol::plain(symbol.as_str())),
+            None => DeviceSupport::Builtin,
+        }
     }
 
     /// What merely including `headers` refers to: Open MPI's C++ bindings. `is_defined` tells which macros
     /// are defined at the `#include`.
     pub fn header_references(&self, headers: Headers, config: &SourceConfig, is_defined: &dyn Fn(&str) -> bool) -> Vec<(Symbol, Certainty)> {
-        Vec::new()
+        let is_included = config.language == Language::Cxx && headers.meets(LANDMARKS.mpi) && !is_defined("OMPI_SKIP_MPICXX");
+        let mpi = config.mpi.as_ref().filter(|mpi| is_included && mpi.family == Some(MpiFamily::OpenMpi));
+        // Since version 2 the bindings are built only on request, as Debian's are. Version 5 has none.
+        let is_built = |mpi| self.mpi_flags(mpi, Language::Cxx).libraries.contains(&"mpi_cxx".into());
+        let Some(mpi) = mpi.filter(|mpi| is_built(mpi)) else { return Vec::new() };
+        let certainty = if self.installed_wrapper(mpi, Language::Cxx).is_some() { Certainty::Certain } else { Certainty::Maybe };
+        let constructor = Symbol { name: "MPI::Comm::Comm".into(), mangling: Mangling::Cxx(Some("()".into())) };
+        vec![(constructor, certainty), (Symbol::plain("ompi_mpi_cxx_op_intercept"), certainty)]
     }
 
     /// The symbol that a header's macro makes of a name, where it is another: `cublasDgemm_v2`.
     pub fn renamed(&self, name: &str) -> Option<Name> {
-        None
+        catalog::declarations(name).find(|(_, kind, _)| *kind == "r")?.2.next().map(Name::from)
     }
 }

@@ -1,21 +1,30 @@
 //! What compilers, linkers and libraries do and hold.
-#![allow(unused_variables)]
 
+mod catalog;
 mod commands;
+mod drivers;
 mod headers;
 mod libraries;
 mod machine;
 mod mpi;
+mod names;
+mod predefined;
+mod site;
 
-pub use commands::*;
-pub use headers::*;
-pub use libraries::*;
-pub use machine::*;
-pub use mpi::*;
+use std::sync::{Arc, OnceLock};
 
-use std::sync::Arc;
-
-use forelink_model::{Environment, FilePath, Language, SourceConfig, Version};
+pub use catalog::{LibraryRole, Prototype};
+pub use commands::{Interpretation, cuda_architectures, default_cuda_architecture};
+use dashmap::DashMap;
+pub use drivers::{ProgramKind, program_kind};
+use forelink_model::{Environment, FilePath, Files, Language, Origin, Reader, SourceConfig, Version, Word};
+pub use headers::{Declared, DeviceSupport, Headers, LibraryFunction};
+pub use libraries::{DeviceMember, Export, Import, Library, LibraryKind, Provider, Resolution, ScriptPart};
+pub use machine::{CudaToolkit, Place};
+use machine::{Machine, Toolkit};
+pub use mpi::{MpiFlags, launcher_option_family, mpi_of_module};
+use rustc_hash::FxBuildHasher;
+pub use site::Site;
 
 /// What the user says about the build machine.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,37 +39,70 @@ pub struct ToolchainOptions {
     pub site: Option<Arc<Site>>,
 }
 
-/// A saved toolchain.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Site {}
-
-impl Site {
-    /// The error is a whole message.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        Ok(Self {})
-    }
+/// The machine that a build is judged on. It learns lazily, and is shared between threads.
+pub struct Toolchain {
+    options: ToolchainOptions,
+    machine: Machine,
+    default_toolkit: OnceLock<Toolkit>,
+    /// By a hash of the program's name and all else that decides what the name means.
+    compilers: DashMap<u64, Arc<drivers::Found>, FxBuildHasher>,
+    shelf: libraries::Shelf,
 }
 
-/// The machine that a build is judged on. It learns lazily, and is shared between threads.
-pub struct Toolchain {}
-
 impl Toolchain {
-    pub fn new(_options: ToolchainOptions, _environment: &Environment) -> Self {
-        Self {}
+    pub fn new(options: ToolchainOptions, environment: &Environment) -> Self {
+        Self {
+            machine: Machine::new(&options, environment),
+            options,
+            default_toolkit: OnceLock::new(),
+            compilers: DashMap::default(),
+            shelf: libraries::Shelf::default(),
+        }
     }
 
     /// For the summary: "CUDA 12.9, GCC 12.2, Open MPI 4.1".
     pub fn describe(&self) -> String {
-        String::new()
-    }
-
-    /// The text of a site profile (TOML), with all that the checks so far have asked of this machine.
-    pub fn render_site(&self, name: &str) -> String {
-        String::new()
+        let cuda = self.default_toolkit().version.map(|version| format!("CUDA {version}"));
+        let gcc = self.gcc_version().map(|version| format!("GCC {version}"));
+        let mpi = self.outside_any_project(|place| self.mpi_of_program(&Word::new("mpicc", Origin::Outside), place));
+        let mpi = mpi.filter(|mpi| mpi.family.is_some()).map(|mpi| match mpi.version {
+            Some(version) => format!("{} {version}", mpi.title),
+            None => mpi.title.to_string(),
+        });
+        let is_whole = self.default_toolkit().is_installed && self.machine.host().version.is_some() && mpi.is_some();
+        let known: Vec<_> = [cuda, gcc, mpi].into_iter().flatten().collect();
+        let text = match (known.join(", "), is_whole) {
+            (known, true) => known,
+            (known, false) if known.is_empty() => "the built-in catalog".to_owned(),
+            (known, false) => format!("{known} and the built-in catalog"),
+        };
+        match &self.options.site {
+            Some(site) => format!("site {}: {text}", site.name()),
+            None => text,
+        }
     }
 
     /// The flags for a source that no build compiles.
-    pub fn default_config(&self, _source: FilePath, language: Language) -> SourceConfig {
-        SourceConfig::plain(language)
+    pub fn default_config(&self, source: FilePath, language: Language) -> SourceConfig {
+        let mut config = SourceConfig { compiler_version: self.gcc_version(), ..SourceConfig::plain(language) };
+        config.fortran.cuda_fortran = source.extension().eq_ignore_ascii_case("cuf");
+        if config.fortran.cuda_fortran {
+            (config.vendor, config.compiler_version) = (forelink_model::Vendor::NvHpc, None);
+        }
+        if language == Language::Cuda {
+            config.cuda.version = self.default_toolkit().version;
+            config.cuda.architectures.push(default_cuda_architecture(config.cuda.version.unwrap_or(machine::CATALOG_CUDA)) * 10);
+        }
+        config
+    }
+
+    fn gcc_version(&self) -> Option<Version> {
+        self.options.gcc_version.or(self.machine.host().version)
+    }
+
+    /// Asks about the machine as the user's own shell sees it.
+    fn outside_any_project<T>(&self, ask: impl FnOnce(Place) -> T) -> T {
+        let files = Files::default();
+        ask(Place { folder: FilePath::new("/"), environment: &Environment::default(), reader: &Reader::new(&files) })
     }
 }

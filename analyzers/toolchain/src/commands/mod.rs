@@ -1,0 +1,119 @@
+//! What a command does: from its words to steps.
+
+mod archiver;
+mod arguments;
+mod host;
+mod invocation;
+mod launcher;
+mod ld;
+mod nvcc;
+#[cfg(test)]
+mod tests;
+mod vendor;
+
+use std::sync::Arc;
+
+use arguments::Argument;
+use forelink_model::{Action, Command, FilePath, Gap, Language, Reader, Step, Vendor};
+use invocation::Invocation;
+pub use nvcc::{cuda_architectures, default_cuda_architecture};
+
+use crate::drivers::{Kind, classify};
+use crate::{Place, Toolchain};
+
+/// What a command does.
+#[derive(Clone, Debug, Default)]
+pub struct Interpretation {
+    /// In order, with `goal`, `configuration` and every `made_by` unset. `gcc a.c b.c` is two compiles with
+    /// made-up outputs, and a link whose inputs are those paths. Empty for `gcc --version`.
+    pub steps: Vec<Step>,
+    pub gaps: Vec<Arc<Gap>>,
+    /// Files that it writes and no step stands for: the output of `-E`, `-M` or `-S`.
+    pub other_outputs: Vec<FilePath>,
+    /// `ar r`, `ar q`: the archive keeps the members that it had, apart from those of the same file name.
+    pub extends_archive: bool,
+}
+
+impl Interpretation {
+    fn push(&mut self, command: &Arc<Command>, output: Option<FilePath>, action: Action) {
+        let command = Arc::clone(command);
+        self.steps.push(Step { command, goal: None, configuration: None, output, action, faults: Vec::new() });
+    }
+}
+
+impl Toolchain {
+    /// `None` where the program is no compiler, archiver, linker or launcher. An unknown program that is
+    /// called like a compiler (`foo -c a.c -o a.o`) is `Vendor::Unknown`, with a gap.
+    pub fn interpret(&self, command: &Arc<Command>, reader: &Reader) -> Option<Interpretation> {
+        let place = Place { folder: command.folder, environment: &command.environment, reader };
+        let program = command.words.first()?;
+        let arguments = Argument::all_after(command, 0);
+        if let Some(compiler) = self.compiler(program, place) {
+            return Some(match compiler.toolkit {
+                Some(toolkit) => nvcc::interpret(self, command, place, &compiler, toolkit, arguments),
+                None => host::interpret(Invocation::new(self, command, place, compiler), arguments),
+            });
+        }
+        match classify(program.as_str()).map(|named| named.kind) {
+            Some(Kind::Archiver) => Some(archiver::interpret(command, &arguments)),
+            Some(Kind::Indexer) => Some(Interpretation::default()),
+            Some(Kind::Launcher) => Some(launcher::interpret(self, command, place)),
+            Some(Kind::Linker) => Some(ld::interpret(self, command, place, arguments)),
+            Some(Kind::Libtool) => self.libtool(command, place),
+            Some(Kind::Compiler(_)) | None => self.unknown_compiler(command, place, arguments),
+        }
+    }
+
+    /// `libtool --mode=compile COMPILER ...`. What a `.la` file brings to a link is not followed.
+    fn libtool(&self, command: &Arc<Command>, place: Place) -> Option<Interpretation> {
+        let mode = command.position(|word| matches!(word, "--mode=compile" | "--mode=link"))?;
+        let start = (mode..command.words.len()).find(|&index| !command.text_of(index).starts_with('-'))?;
+        let compiler = self.compiler(command.words.get(start)?, place).filter(|found| found.toolkit.is_none())?;
+        let output = command.position(|word| word == "-o").map(|index| command.folder.join(command.text_of(index + 1)));
+        if let Some(library) = output.filter(|output| output.extension() == "la") {
+            return Some(Interpretation { other_outputs: vec![library], ..Interpretation::default() });
+        }
+        let mut invocation = Invocation::new(self, command, place, compiler);
+        invocation.config.pic = true;
+        Some(host::interpret(invocation, Argument::all_after(command, start)))
+    }
+
+    fn unknown_compiler(&self, command: &Arc<Command>, place: Place, arguments: Vec<Argument>) -> Option<Interpretation> {
+        let program = command.words.first()?;
+        let name = program.as_str().rsplit('/').next()?;
+        let language = called_like_compiler(name, &arguments)?;
+        let gap = program.doubt.as_ref().map(|doubt| Arc::clone(doubt.gap())).unwrap_or_else(|| {
+            let remedy = "name the compiler behind it with -D, as in -D CC=gcc";
+            Gap::new(command.span_of(0), format!("`{name}` is not a compiler that forelink knows, so what it adds is unknown; {remedy}"))
+        });
+        let compiler = self.absent_compiler(name, Vendor::Unknown, language);
+        let mut invocation = Invocation::new(self, command, place, Arc::new(compiler));
+        invocation.unknown(Arc::clone(&gap), Some(0));
+        let mut interpretation = host::interpret(invocation, arguments);
+        interpretation.gaps.push(gap);
+        Some(interpretation)
+    }
+}
+
+/// The language of a program that is given what only a compiler is given.
+fn called_like_compiler(name: &str, arguments: &[Argument]) -> Option<Language> {
+    let texts = || arguments.iter().map(|argument| argument.text);
+    let output = texts().skip_while(|text| *text != "-o").nth(1);
+    let inputs = || texts().filter(|text| !text.starts_with('-') && Some(*text) != output);
+    let is_compiling = texts().any(|text| text == "-c");
+    if !is_compiling && output.is_none() {
+        return None;
+    }
+    let source = inputs().filter(|text| text.contains('.')).find_map(|text| Language::of(FilePath::new(text)));
+    let endings = ["cc", "CC", "++", "cxx", "fc", "f77", "f90", "f95", "fort", "fortran", "frt", "for", "wrapper"];
+    let has_compiler_sign = endings.iter().any(|ending| name.ends_with(ending))
+        || texts().any(|text| ["-I", "-L", "-O2", "-O3", "-std=", "-lm"].iter().any(|flag| text.starts_with(flag)));
+    let makes_object = output.is_some_and(|output| output.ends_with(".o"));
+    let makes_program = output.is_some_and(|output| Language::of(FilePath::new(output)).is_none() && !output.ends_with(".h"));
+    let is_like = match source {
+        Some(_) if is_compiling => makes_object || has_compiler_sign,
+        Some(_) => makes_program && has_compiler_sign && !texts().any(|text| text.ends_with(".py") || text.ends_with(".pl")),
+        None => makes_program && inputs().any(|text| text.ends_with(".o")) && !name.contains("strip") && !name.contains("obj"),
+    };
+    is_like.then_some(source.unwrap_or(Language::C))
+}

@@ -1,0 +1,160 @@
+//! Finding a link's inputs, and judging what it means when one is not there.
+
+use std::sync::Arc;
+
+use forelink_model::{Command, FilePath, Gap, Input, InputName, LibrarySearch, Name, WordIndex};
+
+use super::{Library, short_name};
+use crate::catalog::{self, Known, Package};
+use crate::machine::{Entry, Sight, beyond, is_local, is_open, library_files};
+use crate::mpi::Identity;
+use crate::Toolchain;
+
+/// What became of an input that no step of the plan makes.
+#[derive(Clone, Debug)]
+pub enum Resolution {
+    Found(Arc<Library>),
+    /// The linker certainly does not find it, and it is nowhere else that forelink knows.
+    NotFound,
+    /// The link does not search `folder`, where the library is.
+    Elsewhere {
+        library: Arc<Library>,
+        folder: FilePath,
+        /// A `-L` folder that this machine lacks, and the build machine may have. It makes the fault a
+        /// warning "on this machine"; without one it is certain.
+        absent_folder: Option<(FilePath, Option<WordIndex>)>,
+    },
+    Unknown(Arc<Gap>),
+}
+
+struct Lookup<'a> {
+    toolchain: &'a Toolchain,
+    input: &'a Input,
+    search: &'a LibrarySearch,
+    command: &'a Command,
+}
+
+impl Toolchain {
+    /// Finds an input of `command` that no step makes.
+    pub fn resolve(&self, input: &Input, search: &LibrarySearch, command: &Command) -> Resolution {
+        let lookup = Lookup { toolchain: self, input, search, command };
+        match &input.named {
+            InputName::Unknown(gap) => Resolution::Unknown(Arc::clone(gap)),
+            InputName::Path(path) => lookup.path(*path),
+            InputName::Library(name) => lookup.library(name.as_str()),
+        }
+    }
+
+    /// What may follow `-l`: the catalog's libraries and those in the searched folders, sorted.
+    pub fn library_names(&self, search: &LibrarySearch) -> Vec<Name> {
+        let files = search.folders.iter().flat_map(|&(folder, word)| match word {
+            Some(_) if self.machine.sight == Sight::Live => library_files(folder),
+            _ => self.machine.libraries_in(folder),
+        });
+        let listed = catalog::LIBRARIES.iter().filter(|known| known.is_offered).map(|known| Name::from(known.name));
+        let mut names: Vec<_> = files.map(|file| short_name(FilePath::new(&file)).into()).chain(listed).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}
+
+impl Lookup<'_> {
+    fn entry(&self, path: FilePath) -> Option<Entry> {
+        self.toolchain.entry_for(path, self.command.folder)
+    }
+
+    fn gap(&self, message: String) -> Resolution {
+        Resolution::Unknown(Gap::new(self.command.span_of(self.input.word.unwrap_or(0)), message))
+    }
+
+    fn open(&self, path: FilePath) -> Resolution {
+        match self.toolchain.open(path, self.command.folder) {
+            Ok(library) => {
+                if !self.toolchain.shelf.linked.contains_key(&path) {
+                    self.toolchain.shelf.linked.insert(path, Arc::clone(&library));
+                }
+                Resolution::Found(library)
+            }
+            Err(problem) => self.gap(format!("`{}` {problem}, so its symbols are unknown", self.shown(path))),
+        }
+    }
+
+    fn shown(&self, path: FilePath) -> String {
+        if is_local(path, self.command.folder) { path.relative_to(self.command.folder) } else { path.to_string() }
+    }
+
+    fn stand_in(&self, known: &'static Known) -> Resolution {
+        Resolution::Found(self.toolchain.stand_in(known, self.toolchain.usual_file(known)))
+    }
+
+    fn path(&self, path: FilePath) -> Resolution {
+        if self.entry(path) == Some(Entry::File) {
+            return self.open(path);
+        }
+        // A project's own libblas.a may hold anything.
+        let is_projects = self.input.word.is_some() && is_local(path, self.command.folder);
+        if let Some(known) = catalog::library(short_name(path)).filter(|_| !is_projects && path.file_name().starts_with("lib")) {
+            return Resolution::Found(self.toolchain.stand_in(known, path));
+        }
+        let unset = self.input.word.and_then(|word| self.command.words.get(word)?.unset_variable());
+        self.gap(match unset {
+            Some(variable) => format!("`{path}` is not there, and `{variable}` has no value; set it with -D {variable}=..."),
+            None => format!("`{}` is not there and no known step makes it, so its symbols are unknown; build it first", self.shown(path)),
+        })
+    }
+
+    fn library(&self, name: &'static str) -> Resolution {
+        let exact = name.strip_prefix(':');
+        let files = match exact {
+            Some(file) => vec![file.to_owned()],
+            None if self.input.mode.static_only => vec![format!("lib{name}.a")],
+            None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
+        };
+        let known = catalog::library(exact.map_or(name, |file| short_name(FilePath::new(file))));
+        for &(folder, word) in &self.search.folders {
+            if !self.toolchain.shelf.searched.contains(&folder) {
+                self.toolchain.shelf.searched.insert(folder);
+            }
+            if self.entry(folder).is_some() {
+                match files.iter().map(|file| folder.join(file)).find(|path| self.entry(*path) == Some(Entry::File)) {
+                    Some(path) => return self.open(path),
+                    None => continue,
+                }
+            }
+            // An MPI that is named by an absent folder is not to be mistaken for this machine's.
+            let mpi = known.filter(|known| known.package == Package::Mpi && word.is_some());
+            if let Some(known) = mpi.filter(|_| Identity::named(beyond(folder, self.command.folder)).is_some()) {
+                return Resolution::Found(self.toolchain.stand_in(known, folder.join(&format!("lib{}.so", known.name))));
+            }
+        }
+        self.not_found(name, known, &files)
+    }
+
+    fn not_found(&self, name: &str, known: Option<&'static Known>, files: &[String]) -> Resolution {
+        let toolchain = self.toolchain;
+        let is_unset = self.input.word.and_then(|word| self.command.words.get(word)).is_some_and(is_open);
+        let is_open = self.search.open.is_some() || self.input.word.is_none() || is_unset;
+        let absent_folder = self.search.folders.iter().copied().find(|&(folder, word)| word.is_some() && self.entry(folder).is_none());
+        let candidates = toolchain.other_folders().into_iter().filter(|_| !is_open);
+        let elsewhere = candidates.flat_map(|folder| files.iter().map(move |file| folder.join(file))).find(|path| toolchain.machine.is_file(*path));
+        if let Some(path) = elsewhere
+            && let Resolution::Found(library) = self.open(path)
+        {
+            return Resolution::Elsewhere { library, folder: path.parent(), absent_folder };
+        }
+        let searched = self.search.folders.iter().map(|(folder, _)| *folder);
+        match (known, absent_folder) {
+            (Some(known), _) if is_open || absent_folder.is_some() || toolchain.lacks_family(known, searched) => self.stand_in(known),
+            (None, _) if is_open || !toolchain.probes() => {
+                let why = "installed libraries are not read, and the catalog does not know it";
+                let why = self.search.open.as_ref().filter(|_| toolchain.probes()).map_or(why, |gap| &gap.message);
+                self.gap(format!("`-l{name}` was not found, so its symbols are unknown: {why}"))
+            }
+            (None, Some((folder, _))) => {
+                self.gap(format!("`-l{name}` was not found, and may be in `{}`, which this machine lacks; install it, or use --site", self.shown(folder)))
+            }
+            _ => Resolution::NotFound,
+        }
+    }
+}
