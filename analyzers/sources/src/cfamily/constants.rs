@@ -62,7 +62,8 @@ impl Unit<'_> {
             Expression::Literal(ty, value) => Some(Constant::literal(value.filter(|_| !Ty::Builtin(ty).is_real()))),
             Expression::Cast(_, inner, _) => self.constant(inner, site),
             Expression::Braces(only) if only.len() == 1 => self.constant(only.first()?, site),
-            Expression::Name(path) => match self.find(path, site, IS_VALUE).iter().max_by_key(|entry| entry.declaration.is_definition()) {
+            Expression::Name(path) if site.binding(path.name).is_some() => self.undeclared_constant(path, site),
+Expression::Name(path) => match self.find(path, site, IS_VALUE).iter().max_by_key(|entry| entry.declaration.is_definition()) {
                 Some(entry) => self.constant_of(entry),
                 None => self.undeclared_constant(path, site),
             },
@@ -105,7 +106,8 @@ impl Unit<'_> {
 
     /// A template's value, a library's constant, or a trait such as `std::is_same<A, B>::value`.
     pub fn undeclared_constant(&self, path: &Path, site: &Site) -> Option<Constant> {
-        if site.binding(path.name).is_some() || !path.arguments.is_empty() {
+        if let Some(Ty::Value(value)) = site.binding(path.name) { return Some(Constant::literal(Some(*value))); }
+if site.binding(path.name).is_some() || !path.arguments.is_empty() {
             return Some(Constant::literal(None));
         }
         match self.library(&path.name) {

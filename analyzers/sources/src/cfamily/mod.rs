@@ -12,6 +12,8 @@ mod items;
 mod overloads;
 mod parse;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod types;
 mod unit;
 mod walk;

@@ -149,7 +149,7 @@ pub fn deduce(parameter: &Ty, given: &Ty, arguments: &mut [Ty]) {
     match (parameter.bare(), given.decayed()) {
         (Ty::Parameter(position), given) => {
             if let Some(slot) = arguments.get_mut(*position).filter(|slot| **slot == Ty::Unknown) {
-                *slot = given.as_argument();
+                *slot = given.limited();
             }
         }
         (Ty::Pointer(inner), Ty::Pointer(given)) => deduce(inner, &given, arguments),

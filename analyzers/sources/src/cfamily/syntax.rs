@@ -135,7 +135,7 @@ pub struct Path {
     /// An empty first part is the global scope.
     pub qualifiers: Vec<Name>,
     pub name: Name,
-    /// The last template arguments in it. A value among them is an unknown type.
+    /// The last template arguments in it. 
     pub arguments: Vec<TypeSyntax>,
     /// The unqualified name.
     pub span: Span,
@@ -160,6 +160,8 @@ pub enum TypeSyntax {
     Reference(Box<TypeSyntax>, &'static str),
     Array(Box<TypeSyntax>, Option<Box<Expression>>),
     Function(Box<FunctionSyntax>),
+/// A template argument that is no type.
+Value(Box<Expression>),
 }
 
 #[derive(Clone, Debug)]

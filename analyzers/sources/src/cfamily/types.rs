@@ -5,7 +5,8 @@ use std::rc::Rc;
 use forelink_model::{Name, Type};
 use forelink_toolchain::Declared;
 
-use super::syntax::{FunctionSyntax, Path, Traits, TypeSyntax, What};
+use super::constants::IS_VALUE;
+use super::syntax::{Expression, FunctionSyntax, Path, Traits, TypeSyntax, What};
 use super::unit::{Entry, Site, Unit, Wanted};
 
 /// A template argument of more parts than this counts as unknown, so that recursive templates cannot grow it.
@@ -24,7 +25,9 @@ pub enum Ty {
     Foreign(Name, Rc<[Ty]>),
     /// A template's parameter, by its position.
     Parameter(usize),
-    Builtin(&'static str),
+    /// A template argument that is a number.
+Value(i64),
+Builtin(&'static str),
     /// From the catalog: its spelling and its layout.
     Library(Name, Type),
     /// By its qualified name.
@@ -147,7 +150,7 @@ impl Ty {
     }
 
     /// Itself, where it is small enough to be a template's argument.
-    pub fn as_argument(self) -> Self {
+    pub fn limited(self) -> Self {
         let mut waiting = vec![&self];
         for _ in 0..MAX_ARGUMENT_PARTS {
             match waiting.pop() {
@@ -174,7 +177,7 @@ impl Ty {
     /// As a demangler prints it. `None` where syntax cannot tell.
     pub fn spelling(&self) -> Option<String> {
         Some(match self {
-            Self::Unknown | Self::Parameter(_) | Self::Array(..) | Self::Function(_) => return None,
+            Self::Unknown | Self::Parameter(_) | Self::Value(_) | Self::Array(..) | Self::Function(_) => return None,
             Self::Builtin(name) => (*name).to_owned(),
             Self::Library(name, _) | Self::Enum(name, _) => spell_name(*name)?,
             Self::Class(name, arguments) if arguments.is_empty() => spell_name(*name)?,
@@ -242,6 +245,7 @@ impl<'u> Unit<'u> {
         match syntax {
             TypeSyntax::Unknown | TypeSyntax::Auto => Ty::Unknown,
             TypeSyntax::Builtin(name) => Ty::Builtin(name),
+TypeSyntax::Value(value) => self.constant(value, site).and_then(|known| known.value).map_or(Ty::Unknown, Ty::Value),
             TypeSyntax::Named(path) => self.descend(|| self.named_type(path, site)),
             TypeSyntax::Tagged(path) => self.descend(|| self.tagged_type(path, site)),
             TypeSyntax::Const(syntax) => self.resolve(syntax, site).constant(),
@@ -283,7 +287,14 @@ impl<'u> Unit<'u> {
     }
 
     pub fn template_arguments(&self, path: &Path, site: &Site) -> Vec<Ty> {
-        path.arguments.iter().map(|argument| self.resolve(argument, site).as_argument()).collect()
+        let resolve = |argument: &TypeSyntax| match (self.resolve(argument, site), argument) {
+ // The grammar takes a constant's name for a type's.
+ (Ty::Foreign(..), TypeSyntax::Named(name)) if !self.find(name, site, IS_VALUE).is_empty() => {
+   self.resolve(&TypeSyntax::Value(Box::new(Expression::Name(name.clone()))), site)
+ }
+ (ty, _) => ty.limited(),
+};
+path.arguments.iter().map(resolve).collect()
     }
 
     pub fn named_type(&self, path: &Path, site: &Site) -> Ty {

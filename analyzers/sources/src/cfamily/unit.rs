@@ -17,7 +17,7 @@ use super::types::Ty;
 use crate::preprocess::{Expanded, MacroTable, Setup};
 
 /// How many look-ups and expressions one translation unit may take.
-pub const MAX_STEPS: usize = 8_000_000;
+pub const MAX_STEPS: usize = 5_000_000;
 
 /// How deep typedefs, base classes and the like are followed.
 const MAX_DEPTH: usize = 48;
@@ -150,8 +150,9 @@ impl<'u> Unit<'u> {
     }
 
     /// Counts a step, and tells whether it was within the limit.
-    pub fn step(&self) -> bool {
-        self.steps.set(self.steps.get() + 1);
+    pub fn step(&self) -> bool { self.spend(1) }
+
+pub fn spend(&self, steps: usize) -> bool { self.steps.set(self.steps.get() + steps);
         !self.is_exhausted()
     }
 
@@ -284,7 +285,9 @@ impl<'u> Unit<'u> {
         let Some(entry) = self.class(class) else { return Vec::new() };
         let What::Class(Some(class)) = &entry.declaration.what else { return Vec::new() };
         let site = entry.site(arguments);
-        class.bases.iter().map(|base| self.resolve(base, &site)).collect()
+        // A template that derives from another instance of itself is not followed.
+let bases = class.bases.iter().map(|base| self.resolve(base, &site));
+bases.filter(|base| base.class_name() != Some(entry.qualified())).collect()
     }
 
     pub fn members(&self, class: Entry<'u>) -> impl Iterator<Item = Entry<'u>> + use<'u> {

@@ -9,6 +9,8 @@ mod lexer;
 mod macros;
 mod run;
 mod setup;
+#[cfg(test)]
+mod tests;
 mod traditional;
 
 use std::sync::Arc;

@@ -1,5 +1,6 @@
 //! The reading of one file, and the state that all files of a translation unit share.
 
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use forelink_model::{BlindSpot, Certainty, FilePath, Gap, Hidden, Name, Reader, Span, Symbol, Text};
@@ -81,6 +82,18 @@ impl Expanded {
         }
         spots
     }
+}
+
+impl fmt::Display for Expanded {
+ /// Its tokens and those of its headers, with a space between each two.
+ fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+  let mut parts: Vec<_> = self.tokens.iter().map(|token| token.text.to_string()).collect();
+  for (before, header) in self.includes.iter().rev() {
+    parts.insert(*before, header.to_string());
+  }
+  parts.retain(|part| !part.is_empty());
+  formatter.write_str(&parts.join(" "))
+ }
 }
 
 pub struct Unit<'a> {

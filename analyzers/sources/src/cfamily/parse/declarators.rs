@@ -56,8 +56,7 @@ impl Lowering<'_> {
 
     /// A type without a name, as in a cast or a template argument.
     pub(super) fn descriptor(&mut self, node: &Node) -> TypeSyntax {
-        if node.kind != "type_descriptor" {
-            return TypeSyntax::Unknown;
+        if node.kind != "type_descriptor" { return TypeSyntax::Value(Box::new(self.expression(node)));
         }
         let base = self.base_type(node, None).0;
         self.declarator(node.child("declarator"), base).ty

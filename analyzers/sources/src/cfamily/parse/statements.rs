@@ -23,10 +23,8 @@ impl Lowering<'_> {
         });
         // A name that only hidden tokens hold, as in `sizeof` or `asm`, is still used.
         let mut usage = std::mem::replace(&mut self.usage, outer_usage);
-        if let Some(block) = function.child("body").filter(|block| self.words.behind(block.words.clone()).len() > block.words.len()) {
-            for token in self.words.behind(block.words.clone()).iter().filter(|token| token.is_identifier()) {
-                usage.entry(token.text).or_insert(Usage { escapes: true, ..Usage::default() });
-            }
+        for token in self.words.hidden(function.child("body").map_or(0..0, |block| block.words.clone())) {
+            usage.entry(token.text).or_default().escapes = true;
         }
         let local_scope = (self.fragment.declarations.len() > first).then_some(context.scope);
         Body { initialisers, code, usage, local_scope }

@@ -106,14 +106,28 @@ impl<'t> Words<'t> {
         self.tokens.get(after(words.start)..after(words.end)).unwrap_or_default()
     }
 
-    pub fn span(&self, words: Range<usize>) -> Option<Span> {
+    /// The tokens between some words that the parser is not shown.
+pub fn hidden(&self, words: Range<usize>) -> impl Iterator<Item = &'t Token> {
+ let pairs = self.shown.get(words).unwrap_or_default().windows(2);
+ pairs.flat_map(|pair| self.tokens.get(pair[0].token + 1..pair[1].token).unwrap_or_default())
+}
+
+pub fn span(&self, words: Range<usize>) -> Option<Span> {
         Some(self.token(words.start)?.span.cover(self.token(words.end.checked_sub(1)?)?.span))
     }
 
     pub fn parse(&self, language: Language) -> Option<Node> {
+ // C++'s grammar also allows statements outside functions, and takes `int (*f)() = g;` for one.
+ let root = self.parse_after("", language)?;
+ let is_statement = root.children.first().is_some_and(|first| first.kind == "expression_statement" && !first.children.is_empty());
+ if is_statement { self.parse_after("register ", language) } else { Some(root) }
+}
+
+fn parse_after(&self, prefix: &str, language: Language) -> Option<Node> {
         let grammar: &'static Grammar = if language == Language::C { &C } else { &CUDA };
         let mut text = String::with_capacity(self.shown.len() * 5);
-        let mut starts = Vec::with_capacity(self.shown.len());
+        text.push_str(prefix);
+let mut starts = Vec::with_capacity(self.shown.len());
         for (index, shown) in self.shown.iter().enumerate() {
             starts.push(text.len());
             text.push_str(shown.text);

@@ -188,9 +188,8 @@ impl<'u> Walker<'_, 'u> {
             let arguments = self.instantiate(item, operands, invocation);
             if invocation.object.is_exact || !self.is_virtual(item) {
                 let presence = if is_sure { Presence::ALWAYS } else { Presence::MAYBE };
-                self.under(presence, |this| this.use_item(item, invocation.manner, invocation.span, (&arguments, operands), is_ambiguous));
-            }
-            results.push(self.result(item, &arguments, operands));
+                self.under(presence, |this| this.use_item(item, invocation.manner, invocation.span, (&arguments, operands), is_ambiguous));} else { self.devirtualise(item.entry.name(), invocation.span); }
+results.push(self.result(item, &arguments, operands));
         }
         results.dedup_by(|ours, theirs| ours.ty == theirs.ty);
         results.pop().filter(|_| results.is_empty()).unwrap_or_default()

@@ -15,6 +15,9 @@ use super::syntax::{Body, Branch, Expression, Lambda, Local, Path, Traits, TypeS
 use super::types::Ty;
 use super::unit::{Site, Unit};
 
+/// How many local variables a search passes in the time of one step.
+const VARIABLES_PER_STEP: usize = 128;
+
 /// What is known about the value of an expression.
 #[derive(Clone, Default)]
 pub struct Operand {
@@ -221,7 +224,12 @@ impl<'u> Walker<'_, 'u> {
         if local.traits.has(Traits::STATIC) && self.uses.iter().skip(before).any(|each| each.manner == Manner::Call) {
             self.under(Presence::UNLESS_OPTIMISED, |this| this.cxx_runtime("__cxa_guard_acquire", local.name, local.span));
         }
-        let is_fixed = declared.is_const() || local.traits.has(Traits::CONSTEXPR);
+        if self.body.is_some_and(|body| !body.usage.contains_key(&local.name)) {
+ // The optimiser drops what only initialises a variable that nothing uses.
+ let reads = self.uses.iter_mut().skip(before).filter(|each| matches!(each.manner, Manner::Data | Manner::Address));
+ reads.for_each(|each| each.presence = each.presence.and(Presence::UNLESS_OPTIMISED));
+}
+let is_fixed = declared.is_const() || local.traits.has(Traits::CONSTEXPR);
         let stage = if is_fixed && !self.unit.is_c() { Stage::Parsing } else { Stage::Optimising };
         let holds = is_fixed || !(self.is_changed(local.name) || matches!(declared, Ty::Volatile(_)));
         let constant = given.constant.filter(|_| holds).map(|known| known.no_sooner_than(stage));
@@ -248,7 +256,8 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn local(&mut self, path: &Path) -> Option<Operand> {
-        let named = |variable: &&mut Variable| self.unit.step() && variable.name == path.name;
+        self.unit.spend(self.variables.len() / VARIABLES_PER_STEP);
+let named = |variable: &&mut Variable| variable.name == path.name;
         let variable = self.variables.iter_mut().rev().find(named).filter(|_| path.qualifiers.is_empty())?;
         let here = self.presence;
         let woken = variable.dormant.iter().filter(|_| self.unit.step());

@@ -6,11 +6,11 @@ use forelink_model::{Name, Span};
 
 use super::calls::{Invocation, destructor_name};
 use super::{Operand, Walker};
-use crate::cfamily::graph::{Manner, Node, Presence};
+use crate::cfamily::graph::{Manner, Node, Presence, Target, Use};
 use crate::cfamily::items::Item;
 use crate::cfamily::syntax::{Body, Expression, Traits, What};
 use crate::cfamily::types::{Ty, needs_runtime};
-use crate::cfamily::unit::{Entry, Wanted};
+use crate::cfamily::unit::Entry;
 
 impl<'u> Walker<'_, 'u> {
     /// Starts and ends the life of a variable, and gives its initial value.
@@ -36,7 +36,7 @@ impl<'u> Walker<'_, 'u> {
         self.construct(&ty, invocation.operands, invocation.span);
         self.destroy(&ty, invocation.span);
         let constant = invocation.operands.first().and_then(|only| only.constant).filter(|_| ty.class_name().is_none());
-        Operand { ty, constant, is_exact: true }
+        Operand { constant, ..Operand::of(ty) }
     }
 
     pub(super) fn construct(&mut self, ty: &Ty, operands: &[Operand], span: Span) {
@@ -45,13 +45,12 @@ impl<'u> Walker<'_, 'u> {
             return self.under(presence, |this| this.cxx_runtime("_ZdlPv", Name::from(&format!("std::{name}")), span));
         }
         let Some(class) = self.class_of(ty) else { return };
-        let is_constructor: Wanted = |entry| entry.is_constructor();
-        let constructors = self.unit.items_of(&self.unit.find_in(class.qualified(), class.name(), is_constructor));
+        let constructors = self.constructors(class);
         let invocation = Invocation::on(Operand { is_exact: true, ..Operand::of(ty.clone()) }, operands, span);
         match operands {
             // It may be a copy that is elided, or that the implicit constructor makes.
             [only] if only.ty.is_vague() || only.ty.class_name() == ty.class_name() => {
-                let is_sure = only.ty.is_vague() && only.constant.is_some();
+                let is_sure = if only.ty.is_vague() { only.constant.is_some() } else { only.is_exact };
                 self.under(if is_sure { Presence::ALWAYS } else { Presence::MAYBE }, |this| this.choose(&constructors, &invocation));
             }
             _ if !constructors.is_empty() => drop(self.choose(&constructors, &invocation)),
@@ -60,7 +59,15 @@ impl<'u> Walker<'_, 'u> {
         }
     }
 
-    fn class_of(&self, ty: &Ty) -> Option<Entry<'u>> {
+    pub(super) fn sets_table_here(&self, ty: &Ty) -> bool {
+ self.class_of(ty).is_some_and(|class| self.constructors(class).iter().all(|constructor| constructor.is_defined()))
+}
+
+fn constructors(&self, class: Entry<'u>) -> Vec<Rc<Item<'u>>> {
+ self.unit.items_of(&self.unit.find_in(class.qualified(), class.name(), |entry| entry.is_constructor()))
+}
+
+fn class_of(&self, ty: &Ty) -> Option<Entry<'u>> {
         self.unit.class(ty.class_name().filter(|_| !self.unit.is_c())?)
     }
 
@@ -72,7 +79,7 @@ impl<'u> Walker<'_, 'u> {
         let fields = self.unit.members(class).filter(is_field);
         let fields = fields.map(|field| (Some(field), self.unit.type_of(&field, ty.arguments())));
         let bases = self.unit.bases(class.qualified(), ty.arguments()).into_iter().map(|base| (None, base));
-        bases.chain(fields).filter(|(_, part)| !part.is_reference()).collect()
+        bases.chain(fields).filter(|(_, part)| !part.is_reference() && part.element().class_name() != ty.class_name()).collect()
     }
 
     /// What a constructor does besides its body. `given` are the parts that its list initialises.
@@ -86,8 +93,8 @@ impl<'u> Walker<'_, 'u> {
                 _ => self.construct(part.element(), &[], span),
             }
         }
-        self.use_table(ty, class, span);
-    }
+        // The optimiser may see through every virtual call of an object that never escapes.
+self.under(Presence::UNLESS_OPTIMISED, |this| this.use_table(ty, span)); }
 
     pub(super) fn destroy(&mut self, ty: &Ty, span: Span) {
         let Some(class) = self.class_of(ty) else { return };
@@ -162,17 +169,37 @@ impl<'u> Walker<'_, 'u> {
         self.virtual_methods(class).into_iter().find(|item| !item.is_on_demand())
     }
 
-    fn use_table(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
-        // The optimiser may see through every virtual call of an object that never escapes.
-        self.under(Presence::UNLESS_OPTIMISED, |this| match this.key_function(class) {
-            Some(key) if !key.has(Traits::DEVICE) => this.use_item(&key, Manner::Table, span, (&[], &[]), false),
-            _ => this.use_virtual_methods(ty, class, span),
-        });
-    }
+pub(super) fn use_table(&mut self, ty: &Ty, span: Span) {
+let Some(class) = self.class_of(ty) else { return };
+match self.key_function(class) {
+Some(key) if !key.has(Traits::DEVICE) => self.use_item(&key, Manner::Table, span, (&[], &[]), false),
+_ => self.use_virtual_methods(ty, class, span), } }
 
-    fn use_virtual_methods(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
-        let methods = self.virtual_methods(class);
-        if !methods.is_empty() {
+    /// A class's virtual methods, and those that it inherits without overriding them.
+fn final_overriders(&self, ty: &Ty) -> Vec<Rc<Item<'u>>> {
+  let Some(class) = self.class_of(ty) else { return Vec::new() };
+  let bases = self.unit.bases(class.qualified(), ty.arguments());
+  let inherited = bases.iter().flat_map(|base| self.unit.descend(|| self.final_overriders(base)));
+  let is_overridden = |item: &Rc<Item>| item.entry.name().starts_with('~') || self.unit.members(class).any(|member| member.name() == item.entry.name());
+  self.virtual_methods(class).into_iter().chain(inherited.filter(|item| !is_overridden(item))).collect()
+}
+
+/// The optimiser turns a virtual call on an object that this function made into a direct one.
+pub(super) fn devirtualise(&mut self, name: Name, span: Span) {
+  let named = |each: &&Use<'u>| self.unit.step() && each.manner == Manner::Table && matches!(&each.target, Target::Item { item, .. } if item.entry.name() == name);
+  // A derived class's table is set after its base's.
+  let Some(entry) = self.uses.iter().rfind(named).cloned() else { return };
+  let Target::Item { item, .. } = &entry.target else { return };
+  let owner = item.entry.context.scope;
+  let made: Vec<_> = self.variables.iter().filter(|each| each.value.is_exact).filter_map(|each| each.value.ty.class_name()).collect();
+  if made == [owner] {
+    self.record(entry.target, Manner::Call, span);
+  }
+}
+
+fn use_virtual_methods(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
+        let methods = self.final_overriders(ty);
+if !methods.is_empty() {
             self.cxx_runtime("_ZTVN10__cxxabiv117__class_type_infoE", class.name(), span);
         }
         for item in &methods {

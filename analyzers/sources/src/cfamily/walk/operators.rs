@@ -14,7 +14,9 @@ impl<'u> Walker<'_, 'u> {
     pub(super) fn operator(&mut self, operator: &'static str, operands: &'u [Expression], span: Span) -> Operand {
         let operands = self.walk_all(operands);
         let first = operands.first().map_or(Ty::Unknown, |first| first.ty.clone());
-        let symbol = match operator {
+        // A constructor that is defined elsewhere sets the table there.
+if operator.starts_with("new") && self.sets_table_here(&first) { self.use_table(&first, span); }
+let symbol = match operator {
             "new" => "_Znwm",
             "new[]" => "_Znam",
             "new()" => return Operand::of(first.pointer()),

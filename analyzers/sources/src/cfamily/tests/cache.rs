@@ -1,0 +1,47 @@
+use super::*;
+
+fn references_with(cache: &HeaderCache, files: &Files, source: &str) -> String {
+    let config = SourceConfig::plain(Language::C);
+    references(&compile(FilePath::new(source), &config, &toolchain(), cache, &Reader::new(files)))
+}
+
+#[test]
+fn a_header_has_one_variant_for_each_set_of_macros_that_it_reads() {
+    let files = Files::default().with([
+        ("/p/inner.h", "#ifdef FAST\n#define NAME fast\n#else\n#define NAME slow\n#endif"),
+        ("/p/outer.h", "#include \"inner.h\"\nvoid NAME(void);"),
+        ("/p/a.c", "#include \"outer.h\"\nvoid f(void) { NAME(); }"),
+        ("/p/b.c", "#include <stdio.h>\n#define OTHER\n#include \"outer.h\"\nvoid f(void) { NAME(); }"),
+        ("/p/c.c", "#define FAST\n#include \"outer.h\"\nvoid f(void) { NAME(); }"),
+    ]);
+    let cache = HeaderCache::default();
+    let found = ["/p/a.c", "/p/b.c", "/p/c.c"].map(|source| references_with(&cache, &files, source));
+    assert_eq!(found, ["slow", "slow", "fast"]);
+    assert_eq!(cache.variant_count("/p/outer.h"), 2);
+}
+
+#[test]
+fn edits_are_seen_and_their_old_variants_dropped() {
+    let files = Files::default().with([
+        ("/p/outer.h", "#include \"inner.h\""),
+        ("/p/a.c", "#include \"outer.h\"\nvoid f(void) { NAME(); }"),
+    ]);
+    let cache = HeaderCache::default();
+    assert_eq!(references_with(&cache, &files, "/p/a.c"), "?NAME");
+    for edit in 0..10 {
+        let edited = files.clone().with([("/p/inner.h", format!("#define NAME v{edit}\nvoid NAME(void);").as_str())]);
+        assert_eq!(references_with(&cache, &edited, "/p/a.c"), format!("v{edit}"));
+    }
+    assert_eq!(cache.variant_count("/p/outer.h"), 2);
+}
+
+#[test]
+fn a_header_sees_the_library_headers_of_each_includer() {
+    let files = Files::default().with([
+        ("/p/h.h", "#ifdef MPI_VERSION\nvoid with(void);\n#define NAME with\n#else\nvoid without(void);\n#define NAME without\n#endif"),
+        ("/p/a.c", "#include \"h.h\"\nvoid f(void) { NAME(); }"),
+        ("/p/b.c", "#include <mpi.h>\n#include \"h.h\"\nvoid f(void) { NAME(); }"),
+    ]);
+    let cache = HeaderCache::default();
+    assert_eq!(["/p/a.c", "/p/b.c"].map(|source| references_with(&cache, &files, source)), ["without", "with"]);
+}

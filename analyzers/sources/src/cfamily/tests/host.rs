@@ -1,0 +1,165 @@
+use super::*;
+
+fn optimised(name: &str, text: &str) -> Object {
+    compile_files(&[(name, text)], |config| config.optimisation = 2)
+}
+
+fn implicit(object: &Object) -> String {
+    let certain = object.references.iter().filter(|each| each.implicit && each.certainty == Certainty::Certain);
+    sorted(certain.map(|each| each.symbol.to_string()))
+}
+
+#[test]
+fn c_bindings() {
+    let text = "int a; int a; int b = 1; extern int c; static int d; typedef void fn(void); fn only_declared;
+        __attribute__((weak)) void w(void) {} inline void i(void) {} extern inline void e(void) {}
+        void late(void); inline void late(void) {} void renamed(void) __asm__(\"other\"); void renamed(void) {}
+        old(x, y) int x; float *y; { return x; }";
+    let made = object("a.c", text);
+    assert_eq!(definitions(&made, Binding::Tentative), "a");
+    assert_eq!(definitions(&made, Binding::Strong), "b | e | late | old | other");
+    assert_eq!(definitions(&made, Binding::Weak), "w");
+    assert_eq!(definitions(&made, Binding::Local), "d | i");
+    assert_eq!(definitions(&compile_files(&[("a.c", text)], |config| config.common = true), Binding::Common), "a");
+}
+
+#[test]
+fn dead_code_refers_to_nothing() {
+    let text = "void a(void), b(void), c(void), d(void), e(void), f(void), g(void), h(void);
+        static const int off = 0; enum { NO };
+        static inline void unused(void) { a(); }
+        static void unoptimised(void) { b(); }
+        int run(int x) { if (0) c(); if (off) d(); if (NO && x) e(); (void)sizeof(f(), 1);
+            switch (x) { case 1: return 1; g(); case 2: h(); } return 0; a(); }";
+    assert_eq!(references(&object("a.c", text)), "b | d | h");
+    assert_eq!(references(&optimised("a.c", text)), "h");
+}
+
+#[test]
+fn what_the_optimiser_may_fold_is_uncertain() {
+    let text = "void a(void), b(void), c(void); static int quiet; static int on(void) { return 0; }
+        static void pick(int flag) { if (flag) a(); } void run(void) { pick(0); if (quiet) b(); if (on()) c(); }";
+    assert_eq!(references(&object("a.c", text)), "a | b | c");
+    assert_eq!(references(&optimised("a.c", text)), "?a | ?b | ?c");
+}
+
+#[test]
+fn the_compiler_computes_some_of_libm() {
+    let text = "#include <math.h>\ndouble f(double x) { double two = 2;
+        return sqrt(2.0) + fabs(x) + floor(x) + exp(two) + sin(x) + pow(x, 2); }";
+    assert_eq!(references(&object("a.c", text)), "exp | floor | pow | sin");
+    assert_eq!(references(&optimised("a.c", text)), "?floor | ?pow | sin");
+}
+
+#[test]
+fn locals_hide_functions() {
+    let text = "int f(int); int g(int); int run(int (*f)(int)) { { int g = 1; (void)g; } return f(1); }";
+    assert_eq!(references(&object("a.c", text)), "");
+}
+
+#[test]
+fn an_absent_header_leaves_only_undeclared_names_unsure() {
+    let made = object("a.c", "#include \"gone.h\"\nvoid known(void); void f(void) { known(); unknown(); }");
+    assert_eq!(references(&made), "known | ?unknown");
+    assert_eq!(made.blind_spots.iter().map(|spot| &spot.hides).collect::<Vec<_>>(), [&Hidden::Nothing]);
+    assert_eq!(references(&object("a.c", "void f(void) { implicit(); }")), "implicit");
+}
+
+#[test]
+fn an_unknown_condition_takes_the_branch_that_builds() {
+    let text = "#include \"config.h\"\n#ifndef A\n#error no\n#else\nint a;\n#endif\n#ifdef B\nint Skipped;\n#endif
+        #ifdef _WIN32\nint windows;\n#endif\nint sure;";
+    let made = object("a.c", text);
+    assert_eq!(definitions(&made, Binding::Tentative), "?a | sure");
+    assert_eq!(made.blind_spots[1].hides, Hidden::Names(vec!["int".into(), "skipped".into()]));
+}
+
+#[test]
+fn a_parse_error_hides_only_its_own_names() {
+    let made = object("a.c", "void g(void); int broken(int a, ?) { g(); } void fine(void) { int x = = 1; g(); }");
+    assert_eq!((definitions(&made, Binding::Strong), references(&made)), ("fine".into(), "g".into()));
+    let Hidden::Names(names) = &made.blind_spots[0].hides else { panic!() };
+    assert!(names.contains(&"broken".into()) && !names.contains(&"g".into()));
+}
+
+#[test]
+fn cxx_names_have_scopes_and_canonical_parameters() {
+    let text = "typedef double real; namespace geo { struct Grid { Grid(int); ~Grid(); int size() const; static int n; };
+        int count; const int fixed = 1; namespace { int hidden; } void fill(Grid &, const real[], unsigned); }
+        using namespace geo; int Grid::size() const { return n; } int top; extern \"C\" { void c(int); } void c(int) {}
+        void c(long) { Grid g(1); fill(g, 0, 2); }";
+    let made = object("a.cpp", text);
+    assert_eq!(definitions(&made, Binding::Strong), "c | c(long) | geo::Grid::size() const | geo::count | top");
+    assert_eq!(
+        references(&made),
+        "geo::Grid::Grid(int) | geo::Grid::n | geo::Grid::~Grid() | geo::fill(geo::Grid&, double const*, unsigned int)"
+    );
+}
+
+#[test]
+fn overloads_resolve_by_arity_and_type_or_stay_open() {
+    let text = "#include <vector>\nvoid f(int); void f(double); void f(int, int); void g(int *); void g(float *);
+        void h(int) {} void h(float); template <class T> void t(T);
+        void run(float x, std::vector<int> &v) { f(x); f(1, 2); g(v.data()); h(v.back()); t(x); }";
+    assert_eq!(references(&object("a.cpp", text)), "f(double) | f(int, int) | g(?) | ?h(?) | t(?)");
+}
+
+#[test]
+fn an_overload_of_a_library_function_is_not_taken_for_it() {
+    let text = "#include <cmath>\nstruct Dual {}; Dual exp(Dual); Dual log(Dual);
+        void run(double x, Dual d) { exp(x); log(d); }";
+    assert_eq!(references(&object("a.cpp", text)), "exp | log(Dual)");
+}
+
+#[test]
+fn virtual_calls_need_no_symbol() {
+    let text = "struct A { virtual void f(); }; struct B : A { void f(); void g(); }; void run(B *b) { b->f(); b->g(); }";
+    assert_eq!(references(&object("a.cpp", text)), "B::g()");
+}
+
+#[test]
+fn a_variable_is_told_from_a_prototype() {
+    let text = "struct T { T(int); }; const int n = 1; T variable(n); T function(T); void run(int k) { T local(k); }";
+    let made = object("a.cpp", text);
+    assert_eq!((definitions(&made, Binding::Strong), references(&made)), ("run(int) | variable".into(), "T::T(int)".into()));
+}
+
+#[test]
+fn runtimes_that_the_text_does_not_name() {
+    assert_eq!(implicit(&object("a.cu", "int f() { return 1; }")), "__cudaRegisterFatBinary");
+    assert_eq!(implicit(&object("a.cpp", "#include <algorithm>\nint f(int a) { return std::max(a, 1); }")), "");
+    assert_eq!(implicit(&object("a.cpp", "int **f(int n) { return new int *[n]; }")), "_Znam");
+    assert_eq!(implicit(&optimised("a.cpp", "#include <vector>\nvoid f(int n) { std::vector<int> v(n); }")), "_ZdlPv");
+    let parallel = "void f(int *a) {\n#pragma omp parallel for\nfor (int i = 0; i < 9; i++) a[i] = 0; }";
+    assert_eq!(implicit(&object("a.c", parallel)), "");
+    assert_eq!(implicit(&compile_files(&[("a.c", parallel)], |config| config.openmp = true)), "GOMP_parallel");
+}
+
+#[test]
+fn only_global_data_and_addresses_need_pic() {
+    let name = |text| object("a.c", text).needs_pic.map(|(name, _)| name.as_str());
+    assert_eq!(name("static int n; void g(void); int f(void) { g(); return n++; }"), None);
+    assert_eq!(name("int n; int f(void) { return n; }"), Some("n"));
+    assert_eq!(name("void g(void) {} void *f(void) { return g; }"), Some("g"));
+}
+
+#[test]
+fn kernel_syntax_stops_a_host_compiler() {
+    let construct = |text| match object("a.cpp", text).faults[..] {
+        [SourceFault::KernelSyntax { construct, .. }] => construct.as_str(),
+        _ => "",
+    };
+    assert_eq!(construct("void k(); void f() { k<<<1, 1>>>(); }"), "<<<");
+    assert_eq!(construct("__global__ void k() {}"), "__global__");
+    assert_eq!(construct("#include <cuda_runtime.h>\n__device__ int f() { return 1; }"), "");
+    assert_eq!(construct("struct I { int x; }; int f(I threadIdx) { return threadIdx.x; }"), "");
+}
+
+#[test]
+fn headers_take_the_context_of_their_include() {
+    let source = "extern \"C\" {\n#include \"f.h\"\n}\nnamespace n {\n#include \"f.h\"\n}\n#include \"open.h\"\nvoid c();
+        #include \"close.h\"\nvoid split(\n#include \"list.h\"\n) { f(); n::f(); c(); }";
+    let files = [("a.cpp", source), ("f.h", "void f();"), ("open.h", "extern \"C\" {"), ("close.h", "}"), ("list.h", "int a")];
+    let made = compile_files(&files, |_| {});
+    assert_eq!((definitions(&made, Binding::Strong), references(&made)), ("split(int)".into(), "c | f | n::f()".into()));
+}
