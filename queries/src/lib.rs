@@ -1,1 +1,0 @@
-//! The tree-sitter queries, embedded.
