@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use forelink_buildfiles::BuildOptions;
-use forelink_model::{BuildSystem, FilePath, Files, Name, ReadError, Reader, Reads, Text};
+use forelink_model::{BuildSystem, Environment, FilePath, Files, Name, ReadError, Reader, Reads, Text};
 use forelink_sources::cfamily::HeaderCache;
-use forelink_toolchain::{Toolchain, ToolchainOptions};
+use forelink_toolchain::{Site, Toolchain, ToolchainOptions};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::baseline::Baseline;
@@ -107,17 +107,27 @@ fn configurations(
     };
     let load = |(name, own): (Option<&String>, &settings::Configuration)| {
         let toolchain = toolchain_options(home, own.toolchain.or(&settings.toolchain), options, reader)?;
+        // With a site, this machine's variables would make the verdict differ from machine to machine.
+        let saved = |site: &Arc<Site>| {
+            Arc::new(Environment { variables: site.variables().collect(), ..Environment::default() })
+        };
+        let environment = toolchain.site.as_ref().map_or_else(|| options.environment.clone(), saved);
         Ok(Arc::new(Configuration {
             name: name.map(|name| Name::from(name)),
-            build: build_options(own, settings, options),
-            toolchain: Toolchain::new(toolchain, &options.environment),
+            toolchain: Toolchain::new(toolchain, &environment),
+            build: build_options(own, settings, options, environment),
             headers: HeaderCache::default(),
         }))
     };
     chosen.into_iter().map(load).collect()
 }
 
-fn build_options(own: &settings::Configuration, settings: &Settings, options: &Options) -> BuildOptions {
+fn build_options(
+    own: &settings::Configuration,
+    settings: &Settings,
+    options: &Options,
+    environment: Arc<Environment>,
+) -> BuildOptions {
     let stored = settings.variables.iter().chain(&own.variables);
     let stored: BTreeMap<_, _> = stored.map(|(name, value)| (name.clone(), value.to_string())).collect();
     let kept = stored.into_iter().filter(|(name, _)| options.defines.iter().all(|(given, _)| given != name));
@@ -125,7 +135,7 @@ fn build_options(own: &settings::Configuration, settings: &Settings, options: &O
         defines: kept.chain(options.defines.iter().cloned()).collect(),
         preset: options.preset.as_ref().or(own.preset.as_ref()).or(settings.preset.as_ref()).cloned(),
         allow_shell: options.allow_shell,
-        environment: options.environment.clone(),
+        environment,
     }
 }
 

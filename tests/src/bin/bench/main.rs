@@ -2,6 +2,7 @@
 
 mod cost;
 mod generate;
+mod typing;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -34,6 +35,19 @@ enum Work {
         #[arg(last = true)]
         flags: Vec<String>,
     },
+    /// Time keystrokes in a source, from the edit to the published diagnostics
+    Type {
+        folder: PathBuf,
+        /// The source, within the folder
+        file: String,
+        /// The line before which to type
+        line: usize,
+        /// What to type on a new line there, one character at a time
+        text: String,
+        /// More arguments for forelink
+        #[arg(last = true)]
+        flags: Vec<String>,
+    },
     /// Compare a generated project with one a tenth of its size, and two threads with one
     Scale {
         #[arg(default_value = "1000000")]
@@ -49,9 +63,24 @@ fn main() -> io::Result<()> {
             let ours = cold_check(&folder, &flags, runs)?;
             println!("forelink: {ours}");
             if let Some(line) = against {
-                let theirs = Cost::of(Command::new("bash").args(["-c", &format!("{{ {line}; }} || exit 2")]).current_dir(&folder), 1)?;
-                println!("{line}: {theirs}\nforelink takes 1/{:.0} of that CPU time", theirs.cpu.div_duration_f64(ours.cpu));
+                let theirs = Cost::of(
+                    Command::new("bash")
+                        .args(["-c", &format!("{{ {line}; }} || exit 2")])
+                        .current_dir(&folder),
+                    1,
+                )?;
+                println!(
+                    "{line}: {theirs}\nforelink takes 1/{:.0} of that CPU time",
+                    theirs.cpu.div_duration_f64(ours.cpu)
+                );
             }
+        }
+        Work::Type { folder, file, line, text, flags } => {
+            let cold = cold_check(&folder, &flags, runs)?.wall;
+            let delays = typing::delays(&folder.canonicalize()?, &file, line, &text, &flags, runs)?;
+            let [median, p95] = [50, 95].map(|percent| cost::percentile(delays.iter().copied(), percent));
+            println!("{} keystrokes: median {median:.1?}, p95 {p95:.1?}", delays.len());
+            println!("p95 is 1/{:.0} of the cold check's {cold:.1?}", cold.div_duration_f64(p95));
         }
         Work::Scale { lines } => scale(lines, runs)?,
     }
@@ -69,7 +98,8 @@ fn scale(lines: usize, runs: usize) -> io::Result<()> {
     let small_lines = generate::project(&small, lines / 10)?;
     let large_lines = generate::project(&large, small_lines * 10)?;
     let two_threads = |folder| cold_check(folder, &["--jobs", "2"], runs);
-    let (tenth, whole, serial) = (two_threads(&small)?, two_threads(&large)?, cold_check(&large, &["--jobs", "1"], runs)?);
+    let (tenth, whole, serial) =
+        (two_threads(&small)?, two_threads(&large)?, cold_check(&large, &["--jobs", "1"], runs)?);
     println!("{small_lines} lines: {tenth}\n{large_lines} lines: {whole}\non one thread: {serial}");
     println!(
         "{:.1} times the lines take {:.1} times the CPU time and {:.1} times the memory; two threads are {:.2} times as fast as one",
