@@ -1,24 +1,166 @@
-//! CMake, without configuring.
+//! CMake, without configuring. The [`language`] interpreter runs the project's files and builds a [`Project`];
+//! [`generate`] turns that into commands; [`fix`] writes requests back into the files.
 
-use forelink_model::{Command, FilePath, Patch, Reader, Remedy};
-use forelink_toolchain::Toolchain;
+mod command_line;
+mod commands;
+mod fix;
+mod generate;
+mod language;
+mod modules;
+mod presets;
+mod project;
+mod setup;
+#[cfg(test)]
+mod tests;
 
-use crate::Build;
+use forelink_model::{Doubt, FilePath, Gap, Span};
+
+pub(crate) use self::command_line::run;
+pub(crate) use self::fix::write;
+use self::language::{Interpreter, MAX_WORK, Outcome, Presumed};
+use self::project::{Project, TargetId};
+use self::setup::Setup;
 use crate::recorder::Recorder;
 use crate::shell::Status;
 
+const LISTS: &str = "CMakeLists.txt";
+
+/// How often a project is configured again with one more missing dependency taken for present.
+const MAX_RETRIES: usize = 3;
+const SCRIPT_WORK: usize = MAX_WORK / 20;
+
 #[derive(Default)]
-pub(crate) struct Notes {}
-
-/// Evaluates the CMakeLists.txt at the top of a build.
-pub(crate) fn evaluate(_recorder: &mut Recorder, _lists: FilePath) {}
-
-/// Runs a `cmake` command of a script or recipe.
-pub(crate) fn run(_recorder: &mut Recorder, _command: &Command) -> Status {
-    Status::SUCCESS
+pub(crate) struct Notes {
+    projects: Vec<Project>,
+    /// What the number of an [`Author::Cmake`](crate::notes::Author) stands for.
+    authors: Vec<Maker>,
+    /// The build folders that scripts have configured.
+    setups: Vec<Setup>,
+    /// The project whose commands are being recorded.
+    current: usize,
 }
 
-/// Writes a remedy into CMake files.
-pub(crate) fn write(_build: &Build, _remedy: &Remedy, _toolchain: &Toolchain, _reader: &Reader) -> Vec<Patch> {
-    Vec::new()
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Maker {
+    project: usize,
+    target: Option<TargetId>,
+    /// The project spells the command out, so that no property changes it.
+    is_custom: bool,
+}
+
+impl Notes {
+    fn author(&mut self, target: Option<TargetId>, is_custom: bool) -> u32 {
+        let maker = Maker { project: self.current, target, is_custom };
+        if self.authors.last() != Some(&maker) {
+            self.authors.push(maker);
+        }
+        self.authors.len() as u32 - 1
+    }
+}
+
+/// Evaluates a CMakeLists.txt. One that is only a part of a project is evaluated from that project's top.
+pub(crate) fn evaluate(recorder: &mut Recorder, lists: FilePath) {
+    let folder = lists.parent();
+    let top = setup::enclosing_project(folder, recorder.reader).unwrap_or(folder);
+    let setup = Setup::for_project(recorder, top);
+    let is_reached = build(recorder, &setup, folder, None);
+    if !is_reached && setup::calls(folder, &["project"], recorder.reader) == Some(true) {
+        let setup = Setup::for_project(recorder, folder);
+        build(recorder, &setup, folder, None);
+    } else if !is_reached {
+        let top = top.join(LISTS).relative_to(folder);
+        let message =
+            format!("this folder is not built in this configuration of {top}; turn it on with -D NAME=VALUE");
+        recorder.gap(Gap::new(Span::at(lists, 0), message));
+    }
+}
+
+/// Configures, and records the commands of the folder `scope`. False where the project leaves that folder out.
+fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<Doubt>) -> bool {
+    let (mut project, outcome) = configure_until_it_passes(recorder, setup);
+    let is_read = |folder| project.directories.iter().any(|directory| directory.source == folder);
+    if !is_read(scope) && !outcome.is_abandoned {
+        return false;
+    }
+    // A subdirectory that an option leaves out is still no project of its own.
+    for folder in setup::named_subdirectories(scope, is_read, recorder.reader) {
+        recorder.cover(folder.join(LISTS));
+    }
+    outcome.gaps.into_iter().for_each(|gap| recorder.gap(gap));
+    outcome.faults.into_iter().for_each(|fault| recorder.fault(fault));
+    project.doubt = project.doubt.or(doubt.map(|doubt| Doubt::Assumed(doubt.gap().clone())));
+    if !outcome.is_abandoned {
+        let index = recorder.notes.cmake.projects.len();
+        recorder.notes.cmake.projects.push(Project::default());
+        let outer = std::mem::replace(&mut recorder.notes.cmake.current, index);
+        generate::generate(recorder, &project, scope, Span::at(scope.join(LISTS), 0));
+        recorder.notes.cmake.current = outer;
+        recorder.notes.cmake.projects[index] = project;
+    }
+    true
+}
+
+/// A project that stops for want of something that this machine lacks is built on another machine. So the
+/// searches that failed before the error are taken, latest first, to find something opaque.
+fn configure_until_it_passes(recorder: &mut Recorder, setup: &Setup) -> (Project, Outcome) {
+    let mut presumed = Presumed::default();
+    let first = configure(recorder, setup, &presumed);
+    let mut latest_miss =
+        first.1.misses.last().copied().filter(|_| first.0.doubt.is_some() && !first.1.is_abandoned);
+    while let Some(miss) = latest_miss.filter(|_| !presumed.everything) {
+        presumed.names.push(miss);
+        presumed.everything = presumed.names.len() > MAX_RETRIES;
+        let again = configure(recorder, setup, &presumed);
+        if again.0.doubt.is_none() {
+            return again;
+        }
+        latest_miss = again.1.misses.last().copied();
+    }
+    // The files that the last attempt wrote must give way to those of the first.
+    if presumed.names.is_empty() { first } else { configure(recorder, setup, &Presumed::default()) }
+}
+
+fn start<'r, 'a>(
+    recorder: &'r mut Recorder<'a>,
+    setup: &Setup,
+    presumed: &'r Presumed,
+    span: Span,
+    work: usize,
+) -> Interpreter<'r, 'a> {
+    let mut cmake = Interpreter::new(recorder, presumed, (setup.source, setup.binary), span, work);
+    cmake.project.environment = setup.environment.clone();
+    setup.cache.iter().for_each(|(name, value)| cmake.set_cache(name, value.clone()));
+    commands::define_host(&mut cmake);
+    cmake
+}
+
+fn configure(recorder: &mut Recorder, setup: &Setup, presumed: &Presumed) -> (Project, Outcome) {
+    let has_project = setup::calls(setup.source, &["project"], recorder.reader) != Some(false);
+    let mut cmake = start(recorder, setup, presumed, Span::at(setup.source.join(LISTS), 0), MAX_WORK);
+    for &script in &setup.initial_scripts {
+        cmake.run_file(script);
+    }
+    if !has_project {
+        cmake.run_module("project(Project)");
+    }
+    cmake.run_directory();
+    (Project { cache: cmake.variables.cache, ..cmake.project }, cmake.outcome)
+}
+
+/// `cmake -P`. What a script leaves half done is forgotten.
+fn run_script(recorder: &mut Recorder, setup: &Setup, script: FilePath, span: Span) -> Status {
+    let presumed = Presumed::default();
+    let mut cmake = start(recorder, setup, &presumed, span, SCRIPT_WORK);
+    let is_complete = cmake.run_file(script).is_some() && !cmake.outcome.is_abandoned;
+    if is_complete {
+        return Status::SUCCESS;
+    }
+    let gap = Gap::new(
+        span,
+        format!("`{}` was not evaluated, so the files that it writes are unknown", script.file_name()),
+    );
+    for path in cmake.outcome.written {
+        recorder.generate(path, Err(forelink_model::ReadError::Ungenerated(gap.clone())), span);
+    }
+    Status::assumed_success(gap)
 }

@@ -1,0 +1,312 @@
+//! Compile commands.
+
+use forelink_model::{Doubt, Language, Origin, Word};
+
+use super::Generator;
+use super::expression::{Context, Stage};
+use super::sources::Compiled;
+use super::usage::option_words;
+use crate::cmake::language::values;
+use crate::cmake::project::{Kind, Properties, TargetId, language_name};
+use crate::traced::Traced;
+
+/// What all of a target's sources of one language share.
+struct Shared {
+    words: Vec<Word>,
+    doubt: Option<Doubt>,
+}
+
+pub fn plain(text: &str) -> Word {
+    Word::new(text, Origin::Outside)
+}
+
+/// A flag that a property stands for, shown at that property's value.
+pub fn flag_from(text: &str, value: &Traced) -> Word {
+    let span = value.runs().iter().find_map(|run| run.to_piece().span());
+    span.map_or_else(|| plain(text), |span| value.derive(text, span).to_word())
+}
+
+impl Generator<'_, '_> {
+    pub(super) fn compile(&self, target: TargetId) {
+        let sources = self.sources(target);
+        let mut by_language: [Option<Shared>; 4] = Default::default();
+        for compiled in &sources.compiled {
+            let context =
+                Context { language: Some(compiled.language), ..self.context(target, Stage::Compile) };
+            let shared = by_language[compiled.language as usize].get_or_insert_with(|| {
+                self.doubt.take();
+                Shared {
+                    words: self.shared_flags(target, compiled.language, context),
+                    doubt: self.doubt.take(),
+                }
+            });
+            self.suspect(shared.doubt.as_ref());
+            let mut words = shared.words.clone();
+            words.extend(self.source_flags(target, compiled, context));
+            words.extend([plain("-o"), plain(&compiled.object), plain("-c"), compiled.source.to_word()]);
+            self.record(target, words);
+        }
+    }
+
+    pub(super) fn compiler(&self, target: TargetId, language: Language) -> Vec<Word> {
+        let directory = self.project.targets[target].directory;
+        // A language that only another directory enables has its compiler in the cache.
+        let compiler =
+            self.project.variable(directory, &format!("CMAKE_{}_COMPILER", language_name(language)));
+        let mut words: Vec<Word> =
+            compiler.iter().flat_map(|it| values::items(it)).flat_map(|it| self.flags(Some(&it))).collect();
+        if language == Language::Cuda && self.compiler_id(target, language) != "Clang" {
+            words.push(plain("-forward-unknown-to-host-compiler"));
+            let host =
+                self.project.variable(directory, "CMAKE_CUDA_HOST_COMPILER").filter(|host| !host.is_empty());
+            words.extend(host.map(|host| values::between("-ccbin=", host, "").to_word()));
+        }
+        words
+    }
+
+    pub(super) fn compiler_id(&self, target: TargetId, language: Language) -> &str {
+        let directory = self.project.targets[target].directory;
+        self.project.variable_text(directory, &format!("CMAKE_{}_COMPILER_ID", language_name(language)))
+    }
+
+    fn shared_flags(&self, id: TargetId, language: Language, context: Context) -> Vec<Word> {
+        let target = &self.project.targets[id];
+        let directory = &self.project.directories[target.directory];
+        let mut words = self.compiler(id, language);
+        words.extend(self.requirements(id, "COMPILE_DEFINITIONS", context).iter().map(definition));
+        if matches!(target.kind, Kind::Shared | Kind::Module) {
+            let usual = || Traced::outside(format!("{}_EXPORTS", values::c_identifier(&target.name)));
+            let symbol = target.properties.get("DEFINE_SYMBOL").cloned().unwrap_or_else(usual);
+            words.extend(Some(&symbol).filter(|symbol| !symbol.is_empty()).map(definition));
+        }
+        words.extend(self.include_flags(id, language, context));
+        words.extend(self.configured_flags(id, &format!("CMAKE_{}_FLAGS", language_name(language))));
+        words.extend(self.property_flags(id, language, context));
+        words.extend(
+            self.items(directory.properties.get("DEFINITIONS"), context)
+                .iter()
+                .flat_map(|it| self.flags(Some(it))),
+        );
+        words.extend(self.flags(target.properties.get("COMPILE_FLAGS")));
+        words.extend(self.requirements(id, "COMPILE_OPTIONS", context).iter().flat_map(option_words));
+        for header in self
+            .requirements(id, "PRECOMPILE_HEADERS", context)
+            .iter()
+            .filter(|_| language != Language::Fortran)
+        {
+            let path = directory.source.join(header.as_str());
+            words.extend(
+                [plain("-include"), plain(path.as_str())]
+                    .into_iter()
+                    .filter(|_| !header.as_str().starts_with(['<', '"'])),
+            );
+        }
+        // Whether a warning is on changes nothing that is checked.
+        let warnings =
+            words.iter_mut().filter(|word| word.as_str().starts_with("-W") && !word.as_str().contains(','));
+        warnings.filter(|word| !word.is_unknown()).for_each(|word| word.doubt = None);
+        words
+    }
+
+    /// An unknown folder is left out: a header that is then not found is a narrower gap than an unknown flag.
+    fn include_flags(&self, id: TargetId, language: Language, context: Context) -> Vec<Word> {
+        let target = &self.project.targets[id];
+        let directory = &self.project.directories[target.directory];
+        let outer = self.doubt.take();
+        let variable = |name: &str| self.project.variable_text(target.directory, name);
+        let own = [directory.binary, directory.source].map(|folder| Traced::outside(folder.as_str()));
+        let own = own.into_iter().filter(|_| !values::is_false(variable("CMAKE_INCLUDE_CURRENT_DIR")));
+        let mut folders: Vec<Traced> =
+            own.chain(self.requirements(id, "INCLUDE_DIRECTORIES", context)).collect();
+        if language == Language::Fortran {
+            folders.extend(self.module_folders(id, context));
+        }
+        self.doubt.replace(outer);
+        let is_usable = |it: &&Traced| {
+            it.unknown_gap().is_none() && !values::is_not_found(it.as_str()) && it.as_str() != "/usr/include"
+        };
+        let flags = folders
+            .iter()
+            .filter(is_usable)
+            .map(|folder| values::between("-I", &values::absolute(folder, directory.source), ""));
+        flags.map(|flag| Word { doubt: None, ..flag.to_word() }).collect()
+    }
+
+    /// Ninja runs every compiler in the top build folder, so that a module without a folder of its own is found
+    /// from anywhere. A project may rely on that.
+    fn module_folders(&self, id: TargetId, context: Context) -> Vec<Traced> {
+        let own = self.project.targets[id].directory;
+        let providers = self.providers(id, context).into_iter().map(|other| &self.project.targets[other]);
+        let elsewhere = providers.filter(|it| {
+            !it.imported && it.directory != own && it.properties.get("Fortran_MODULE_DIRECTORY").is_none()
+        });
+        let is_ninja = self.project.variable_text(own, "CMAKE_GENERATOR").contains("Ninja");
+        elsewhere
+            .filter(|_| is_ninja)
+            .map(|it| Traced::outside(self.project.directories[it.directory].binary.as_str()))
+            .collect()
+    }
+
+    fn property_flags(&self, id: TargetId, language: Language, context: Context) -> Vec<Word> {
+        let target = &self.project.targets[id];
+        let name = language_name(language);
+        let host = |flag: &str| {
+            if language == Language::Cuda { format!("-Xcompiler={flag}") } else { flag.to_owned() }
+        };
+        let mut words = Vec::new();
+        if language == Language::Cuda {
+            words.extend(self.architecture_flags(id));
+        }
+        words.extend(self.standard_flag(id, language, context));
+        let asked = self
+            .providers(id, context)
+            .into_iter()
+            .find_map(|other| self.switch(other, "INTERFACE_POSITION_INDEPENDENT_CODE"));
+        if self.switch(id, "POSITION_INDEPENDENT_CODE").or(asked) == Some(true) {
+            words.push(plain(&host(if target.kind == Kind::Executable { "-fPIE" } else { "-fPIC" })));
+        }
+        if let Some(preset) =
+            target.properties.get(&format!("{name}_VISIBILITY_PRESET")).filter(|it| !it.is_empty())
+        {
+            words.push(flag_from(&host(&format!("-fvisibility={}", preset.as_str())), preset));
+        }
+        if language != Language::Cuda && self.switch(id, "INTERPROCEDURAL_OPTIMIZATION") == Some(true) {
+            words.push(plain("-flto"));
+        }
+        if let Some(folder) = self
+            .list(id, "Fortran_MODULE_DIRECTORY", context)
+            .first()
+            .filter(|_| language == Language::Fortran)
+        {
+            let folder = values::absolute(folder, self.project.directories[target.directory].binary);
+            match self.compiler_id(id, language) {
+                "Intel" | "IntelLLVM" | "NVHPC" | "PGI" => words.extend([plain("-module"), folder.to_word()]),
+                _ => words.push(values::between("-J", &folder, "").to_word()),
+            }
+        }
+        words
+    }
+
+    /// `80` asks for machine code and PTX, `80-real` and `80-virtual` for one of them.
+    pub(super) fn architecture_flags(&self, id: TargetId) -> Vec<Word> {
+        let listed = self.list(id, "CUDA_ARCHITECTURES", self.context(id, Stage::Compile));
+        let is_clang = self.compiler_id(id, Language::Cuda) == "Clang";
+        let flags = listed.iter().filter(|item| !values::is_false(item.as_str())).map(|item| {
+            let (number, code) = item.as_str().split_once('-').unwrap_or((item.as_str(), ""));
+            let text = match code {
+                _ if item.unknown_gap().is_some() => return plain("-arch=native"),
+                _ if is_clang => format!("--cuda-gpu-arch=sm_{number}"),
+                _ if matches!(number, "all" | "native") => format!("-arch={}", item.as_str()),
+                "real" => format!("--generate-code=arch=compute_{number},code=[sm_{number}]"),
+                "virtual" => format!("--generate-code=arch=compute_{number},code=[compute_{number}]"),
+                _ => format!("--generate-code=arch=compute_{number},code=[compute_{number},sm_{number}]"),
+            };
+            flag_from(&text, item)
+        });
+        flags.collect()
+    }
+
+    /// A compile feature only ever raises the standard above the compiler's own, which is 17.
+    fn standard_flag(&self, id: TargetId, language: Language, context: Context) -> Option<Word> {
+        let target = &self.project.targets[id];
+        let name = language_name(language);
+        let year = |text: &str| {
+            text.parse::<u16>().ok().map(|short| if short > 80 { 1900 + short.min(99) } else { 2000 + short })
+        };
+        let prefix = format!("{}_std_", name.to_ascii_lowercase());
+        let features = self.requirements(id, "COMPILE_FEATURES", context);
+        let needed =
+            features.iter().filter_map(|feature| year(feature.as_str().strip_prefix(&prefix)?)).max();
+        let inherited = || target.properties.get("CXX_STANDARD").filter(|_| language == Language::Cuda);
+        let chosen = target
+            .properties
+            .get(&format!("{name}_STANDARD"))
+            .or_else(inherited)
+            .and_then(|it| year(it.as_str()));
+        let year = chosen
+            .map_or(needed.filter(|&year| year > 2017), |chosen| Some(chosen.max(needed.unwrap_or(0))))?;
+        let is_strict =
+            language == Language::Cuda || self.switch(id, &format!("{name}_EXTENSIONS")) == Some(false);
+        let dialect = match (language, is_strict) {
+            (Language::Fortran, _) => return None,
+            (Language::C, true) => "c",
+            (Language::C, false) => "gnu",
+            (_, true) => "c++",
+            (_, false) => "gnu++",
+        };
+        Some(plain(&format!("-std={dialect}{:02}", year % 100)))
+    }
+
+    fn source_flags(&self, id: TargetId, compiled: &Compiled, context: Context) -> Vec<Word> {
+        let target = &self.project.targets[id];
+        let own = self.source_properties(id, compiled.path);
+        let mut words =
+            own.map(|properties| self.listed_source_flags(properties, context)).unwrap_or_default();
+        let property = |name| own.and_then(|own| own.get(name)).or(target.properties.get(name));
+        match compiled.language {
+            Language::Cuda => {
+                words.extend([
+                    plain("-x"),
+                    plain(if self.compiler_id(id, Language::Cuda) == "Clang" { "cuda" } else { "cu" }),
+                ]);
+                let modes = [("CUDA_SEPARABLE_COMPILATION", "-rdc=true"), ("CUDA_PTX_COMPILATION", "-ptx")];
+                let modes = modes.into_iter().filter(|(name, _)| self.switch(id, name) == Some(true));
+                words.extend(
+                    modes.filter_map(|(name, flag)| Some(flag_from(flag, target.properties.get(name)?))),
+                );
+            }
+            Language::Fortran => words.extend(self.fortran_flags(
+                id,
+                property("Fortran_FORMAT"),
+                property("Fortran_PREPROCESS"),
+            )),
+            language if Language::of(compiled.path) != Some(language) => {
+                words.extend([plain("-x"), plain(if language == Language::C { "c" } else { "c++" })]);
+            }
+            _ => {}
+        }
+        words
+    }
+
+    fn listed_source_flags(&self, properties: &Properties, context: Context) -> Vec<Word> {
+        let items = |name| self.items(properties.get(name), context);
+        let mut words: Vec<Word> = items("COMPILE_DEFINITIONS").iter().map(definition).collect();
+        words.extend(
+            items("INCLUDE_DIRECTORIES").iter().map(|folder| values::between("-I", folder, "").to_word()),
+        );
+        words.extend(
+            self.flags(properties.get("COMPILE_FLAGS").map(|flags| self.evaluate(flags, context)).as_ref()),
+        );
+        words.extend(items("COMPILE_OPTIONS").iter().flat_map(option_words));
+        words
+    }
+
+    fn fortran_flags(&self, id: TargetId, form: Option<&Traced>, preprocess: Option<&Traced>) -> Vec<Word> {
+        if form.is_none() && preprocess.is_none() {
+            return Vec::new();
+        }
+        let [fixed, free, on, off] = match self.compiler_id(id, Language::Fortran) {
+            "Intel" | "IntelLLVM" => ["-fixed", "-free", "-fpp", "-nofpp"],
+            "NVHPC" | "PGI" => ["-Mfixed", "-Mfree", "-Mpreprocess", ""],
+            _ => ["-ffixed-form", "-ffree-form", "-cpp", "-nocpp"],
+        };
+        let form = form.map(|form| if form.as_str() == "FIXED" { fixed } else { free });
+        let preprocess = preprocess.map(|wanted| if values::is_false(wanted.as_str()) { off } else { on });
+        form.into_iter().chain(preprocess).filter(|flag| !flag.is_empty()).map(plain).collect()
+    }
+}
+
+fn definition(item: &Traced) -> Word {
+    let is_placeholder = item.as_str().starts_with('‹');
+    let word =
+        values::between(if is_placeholder || item.as_str().starts_with("-D") { "" } else { "-D" }, item, "")
+            .to_word();
+    // A macro whose value is unknown, such as a commit's hash, is still one known macro.
+    let has_known_name = item.as_str().split_once('=').is_some_and(|(name, _)| !name.contains('‹'));
+    match &word.doubt {
+        Some(Doubt::Unknown(_)) if has_known_name => {
+            Word { doubt: None, text: word.as_str().replace(['‹', '›'], "___").into(), ..word }
+        }
+        _ => word,
+    }
+}

@@ -1,0 +1,214 @@
+//! From a configured project to the commands that CMake's Makefiles would run.
+
+mod compile;
+mod custom;
+mod expression;
+mod link;
+mod link_items;
+mod link_order;
+mod sources;
+mod usage;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use forelink_model::{Command, Doubt, FilePath, Gap, Language, Span, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::expression::{Context, Stage};
+use self::sources::Sources;
+use super::commands::text_file;
+use super::language::MAX_WORK;
+use super::project::{Kind, Project, TargetId};
+use crate::notes::Author;
+use crate::recorder::Recorder;
+
+/// How long a chain of targets and custom commands may be.
+const MAX_DEPTH: usize = 500;
+
+/// Its methods only read the project, and call each other freely, so what changes stands in cells.
+struct Generator<'p, 'a> {
+    project: &'p Project,
+    recorder: RefCell<&'p mut Recorder<'a>>,
+    span: Span,
+    /// The custom command that makes each file.
+    makers: FxHashMap<FilePath, usize>,
+    /// How many custom commands run each `cmake -P` script.
+    script_uses: FxHashMap<&'p str, usize>,
+    products: OnceCell<FxHashMap<FilePath, TargetId>>,
+    sources: RefCell<FxHashMap<TargetId, Rc<Sources>>>,
+    /// The target and language of each object that another target borrows.
+    owners: RefCell<FxHashMap<FilePath, (TargetId, Language)>>,
+    /// The target that first lists each output of a custom command.
+    users: RefCell<FxHashMap<FilePath, TargetId>>,
+    started_targets: RefCell<FxHashSet<TargetId>>,
+    started_commands: RefCell<FxHashSet<usize>>,
+    /// About the command that is being put together.
+    doubt: RefCell<Option<Doubt>>,
+    depth: Cell<usize>,
+    work_left: Cell<usize>,
+}
+
+/// Records the commands of the targets within `scope`, and of all that they need.
+pub fn generate<'p>(recorder: &'p mut Recorder, project: &'p Project, scope: FilePath, span: Span) {
+    let commands = project.custom_commands.iter().enumerate();
+    let makers =
+        commands.flat_map(|(index, command)| command.outputs.iter().map(move |&output| (output, index)));
+    let mut script_uses = FxHashMap::default();
+    let lines = project.custom_commands.iter().flat_map(|command| &command.lines);
+    for script in lines.filter_map(|line| line.iter().skip_while(|word| word.as_str() != "-P").nth(1)) {
+        *script_uses.entry(script.as_str()).or_default() += 1;
+    }
+    let generator = Generator {
+        project,
+        recorder: RefCell::new(recorder),
+        span,
+        makers: makers.collect(),
+        script_uses,
+        products: OnceCell::new(),
+        sources: RefCell::default(),
+        owners: RefCell::default(),
+        users: RefCell::default(),
+        started_targets: RefCell::default(),
+        started_commands: RefCell::default(),
+        doubt: RefCell::default(),
+        depth: Cell::new(0),
+        work_left: Cell::new(MAX_WORK * 2),
+    };
+    generator.run(scope);
+}
+
+impl Generator<'_, '_> {
+    fn run(&self, scope: FilePath) {
+        self.write_generated_files();
+        let is_wanted = |directory| {
+            self.project.lineage(directory).any(|it| self.project.directories[it].source == scope)
+        };
+        let commands =
+            || self.project.custom_commands.iter().enumerate().filter(|(_, it)| is_wanted(it.site.directory));
+        // Any source may include what a command generates, whether or not the project says so.
+        let makes_text = |output: &FilePath| !matches!(output.extension(), "o" | "a" | "so" | "");
+        commands()
+            .filter(|(_, it)| it.outputs.iter().any(makes_text))
+            .for_each(|(index, _)| self.run_custom(index));
+        let targets = self.project.targets.iter().enumerate();
+        targets.filter(|(_, target)| is_wanted(target.directory)).for_each(|(id, _)| self.build(id));
+        commands().for_each(|(index, _)| self.run_custom(index));
+        if self.is_exhausted() {
+            let gap = Gap::new(
+                self.span,
+                "some targets were not checked: they depend on each other far more than in real projects",
+            );
+            self.recorder.borrow_mut().gap(gap);
+        }
+    }
+
+    fn write_generated_files(&self) {
+        for file in &self.project.generated_files {
+            let directory = file.site.directory;
+            let context = Context { directory, head: None, language: None, stage: Stage::Compile, depth: 0 };
+            if file
+                .condition
+                .as_ref()
+                .is_none_or(|condition| self.evaluate(condition, context).as_str() != "0")
+            {
+                let path = self.project.directories[directory]
+                    .binary
+                    .join(self.evaluate(&file.path, context).as_str());
+                let content = text_file(&self.evaluate(&file.content, context));
+                self.recorder.borrow_mut().generate(path, content, file.site.call.span);
+            }
+        }
+    }
+
+    fn build(&self, id: TargetId) {
+        let target = &self.project.targets[id];
+        if target.imported || !self.started_targets.borrow_mut().insert(id) {
+            return;
+        }
+        self.depth_limited(|| {
+            let context = self.context(id, Stage::Link);
+            let sources = self.sources(id);
+            let named =
+                target.dependencies.iter().filter_map(|name| self.project.target_named(name.as_str()));
+            let lenders: Vec<_> =
+                sources.files.iter().filter_map(|file| Some(self.owners.borrow().get(file)?.0)).collect();
+            let libraries = self.providers(id, context);
+            // Archives may need each other, so none waits for another: a link builds them all.
+            let waits_for = |other: &TargetId| target.kind != Kind::Static || !self.is_in_cycle(id, *other);
+            named
+                .chain(lenders)
+                .chain(libraries.into_iter().filter(waits_for))
+                .for_each(|other| self.build(other));
+            for (file, &command) in sources.files.iter().filter_map(|file| self.makers.get_key_value(file)) {
+                self.users.borrow_mut().entry(*file).or_insert(id);
+                self.run_custom(command);
+            }
+            if target.kind.compiles() {
+                sources.faults.iter().for_each(|fault| self.recorder.borrow_mut().fault(fault.clone()));
+                self.compile(id);
+                self.link(id);
+            }
+        });
+    }
+
+    fn is_in_cycle(&self, id: TargetId, other: TargetId) -> bool {
+        self.project.targets[other].kind == Kind::Static
+            && self.providers(other, self.context(other, Stage::Link)).contains(&id)
+    }
+
+    fn record(&self, id: TargetId, words: Vec<Word>) {
+        let target = &self.project.targets[id];
+        self.spend(1 + words.len() / 16);
+        let doubt = self.doubt.take().or(target.doubt.clone()).or(self.project.doubt.clone());
+        // After the limit a list may be incomplete, and no claim can rest on it.
+        if self.is_exhausted() {
+            return;
+        }
+        let mut recorder = self.recorder.borrow_mut();
+        recorder.goal = Some(target.name);
+        recorder.author = Author::Cmake(recorder.notes.cmake.author(Some(id), false));
+        let (folder, environment) =
+            (self.project.directories[target.directory].binary, self.project.environment.clone());
+        recorder.record(Command { words, folder, environment, span: target.declared.call.span, doubt });
+    }
+
+    fn products(&self) -> &FxHashMap<FilePath, TargetId> {
+        self.products.get_or_init(|| {
+            (0..self.project.targets.len()).filter_map(|id| Some((self.file_of(id)?, id))).collect()
+        })
+    }
+
+    fn context(&self, target: TargetId, stage: Stage) -> Context {
+        Context {
+            directory: self.project.targets[target].directory,
+            head: Some(target),
+            language: None,
+            stage,
+            depth: 0,
+        }
+    }
+
+    fn span_of(&self, context: Context) -> Span {
+        context.head.map_or(self.span, |head| self.project.targets[head].declared.call.span)
+    }
+
+    fn depth_limited<T>(&self, run: impl FnOnce() -> T) -> Option<T> {
+        if self.depth.get() >= MAX_DEPTH || self.is_exhausted() {
+            self.work_left.set(0);
+            return None;
+        }
+        self.depth.set(self.depth.get() + 1);
+        let result = run();
+        self.depth.set(self.depth.get() - 1);
+        Some(result)
+    }
+
+    fn spend(&self, work: usize) {
+        self.work_left.set(self.work_left.get().saturating_sub(work));
+    }
+
+    fn is_exhausted(&self) -> bool {
+        self.work_left.get() == 0
+    }
+}

@@ -1,0 +1,132 @@
+//! Properties as the generator reads them, and the usage requirements that spread along links.
+
+use forelink_model::{Doubt, Name, Word};
+use rustc_hash::FxHashSet;
+
+use super::Generator;
+use super::expression::Context;
+use crate::cmake::language::values;
+use crate::cmake::project::TargetId;
+use crate::shell;
+use crate::traced::Traced;
+
+impl Generator<'_, '_> {
+    /// Notes a doubt that no word of the command at hand will carry.
+    pub(super) fn suspect(&self, doubt: Option<&Doubt>) {
+        let mut noted = self.doubt.borrow_mut();
+        *noted = noted.take().or_else(|| doubt.map(|doubt| Doubt::Assumed(doubt.gap().clone())));
+    }
+
+    fn suspect_vanished(&self, value: &Traced) {
+        self.suspect(value.runs().iter().filter(|run| run.is_empty()).find_map(|run| run.doubt.as_ref()));
+    }
+
+    pub(super) fn items(&self, value: Option<&Traced>, context: Context) -> Vec<Traced> {
+        let Some(value) = value.map(|value| self.evaluate(value, context)) else { return Vec::new() };
+        self.suspect_vanished(&value);
+        values::items(&value).map(|item| item.trim()).filter(|item| !item.is_empty()).collect()
+    }
+
+    pub(super) fn list(&self, target: TargetId, property: &str, context: Context) -> Vec<Traced> {
+        self.items(self.project.targets[target].properties.get(property), context)
+    }
+
+    /// `None` where the property is not set.
+    pub(super) fn switch(&self, target: TargetId, property: &str) -> Option<bool> {
+        let value = self.project.targets[target].properties.get(property)?;
+        self.suspect(value.doubt().as_ref());
+        Some(!values::is_false(value.as_str())).filter(|_| !value.is_empty())
+    }
+
+    /// A string of flags, as the shell that runs the command splits it.
+    pub(super) fn flags(&self, line: Option<&Traced>) -> Vec<Word> {
+        let Some(line) = line else { return Vec::new() };
+        self.suspect_vanished(line);
+        let words = shell::split_quoted(line);
+        let Some(first) =
+            words.iter().position(|word| word.as_str().contains('`') || word.as_str().contains("$("))
+        else {
+            return words;
+        };
+        let last =
+            words.iter().rposition(|word| word.as_str().contains(['`', ')'])).unwrap_or(first).max(first);
+        let span = words[first].span().unwrap_or(self.span);
+        let gap =
+            forelink_model::Gap::new(span, "flags that make or the shell would expand were not evaluated");
+        [&words[..first], &[Traced::unknown(words[first].as_str(), gap).to_word()], &words[last + 1..]]
+            .concat()
+    }
+
+    /// The flags of a variable such as `CMAKE_C_FLAGS`, then those for the build type.
+    pub(super) fn configured_flags(&self, target: TargetId, variable: &str) -> Vec<Word> {
+        let directory = self.project.targets[target].directory;
+        let build_type = self.project.variable_text(directory, "CMAKE_BUILD_TYPE").to_ascii_uppercase();
+        let of = |name: &str| {
+            let value = self
+                .project
+                .variable(directory, name)
+                .map(|it| it.clone().through(Name::from(name), None, None));
+            self.flags(value.as_ref())
+        };
+        [of(variable), of(&format!("{variable}_{build_type}"))].concat()
+    }
+
+    pub(super) fn linked_targets(&self, target: TargetId, property: &str, context: Context) -> Vec<TargetId> {
+        let value =
+            self.project.targets[target].properties.get(property).map(|value| self.evaluate(value, context));
+        let names = value.iter().flat_map(|value| values::texts(value.as_str()));
+        names
+            .filter_map(|name| {
+                self.project.target_named(name.trim().trim_start_matches(super::link_items::WHOLE_ARCHIVE))
+            })
+            .collect()
+    }
+
+    /// The targets and all that their interfaces link, each before its own dependencies.
+    pub(super) fn interface_closure(&self, mut waiting: Vec<TargetId>, context: Context) -> Vec<TargetId> {
+        let (mut closure, mut seen) = (Vec::new(), FxHashSet::default());
+        waiting.reverse();
+        while let Some(target) = waiting.pop() {
+            if seen.insert(target) {
+                closure.push(target);
+                waiting.extend(
+                    self.linked_targets(target, "INTERFACE_LINK_LIBRARIES", context).into_iter().rev(),
+                );
+            }
+        }
+        closure
+    }
+
+    pub(super) fn providers(&self, target: TargetId, context: Context) -> Vec<TargetId> {
+        let mut closure =
+            self.interface_closure(self.linked_targets(target, "LINK_LIBRARIES", context), context);
+        closure.retain(|&other| other != target);
+        closure
+    }
+
+    /// A target's own items of a property, then those that its libraries ask for. Each stands once.
+    pub(super) fn requirements(&self, target: TargetId, property: &str, context: Context) -> Vec<Traced> {
+        let mut items = self.list(target, property, context);
+        if property == "COMPILE_DEFINITIONS" {
+            let directory = &self.project.directories[self.project.targets[target].directory];
+            items.extend(self.items(directory.properties.get(property), context));
+        }
+        let interface = format!("INTERFACE_{property}");
+        items.extend(
+            self.providers(target, context)
+                .into_iter()
+                .flat_map(|other| self.list(other, &interface, context)),
+        );
+        let mut seen = FxHashSet::default();
+        items.retain(|item| item.as_str().ends_with("DEVICE_LINK>") || seen.insert(item.as_str().to_owned()));
+        items
+    }
+}
+
+/// An option, or the several that `SHELL:` holds.
+pub fn option_words(option: &Traced) -> Vec<Word> {
+    match option.as_str().strip_prefix("SHELL:") {
+        Some(line) => shell::split_quoted(&option.slice_of(line)),
+        None => vec![option.to_word()],
+    }
+}

@@ -1,0 +1,56 @@
+//! The policies that change what a build does.
+
+use forelink_model::Version;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Policy {
+    number: u16,
+    since: Version,
+}
+
+impl Policy {
+    /// `if("x")` no longer reads the variable `x`.
+    pub const QUOTED_IS_LITERAL: Self = Self::new(54, 3, 1);
+    /// Programs are no longer linked with `-rdynamic`.
+    pub const NO_DYNAMIC_EXPORTS: Self = Self::new(65, 3, 4);
+    /// `option` leaves a normal variable alone.
+    pub const OPTION_HONOURS_VARIABLE: Self = Self::new(77, 3, 13);
+    /// A static library's private dependencies pass on their link options.
+    pub const PRIVATE_LINK_OPTIONS: Self = Self::new(99, 3, 17);
+    /// `CMAKE_CUDA_ARCHITECTURES` has a default.
+    pub const DEFAULT_ARCHITECTURE: Self = Self::new(104, 3, 18);
+    /// Link options reach the device link.
+    pub const DEVICE_LINK_OPTIONS: Self = Self::new(105, 3, 18);
+    /// `set(CACHE)` leaves a normal variable alone.
+    pub const CACHE_KEEPS_VARIABLE: Self = Self::new(126, 3, 21);
+
+    const fn new(number: u16, major: u16, minor: u16) -> Self {
+        Self { number, since: Version::new(major, minor) }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Policies {
+    pub version: Option<Version>,
+    /// What `cmake_policy(SET)` chose since, latest last.
+    chosen: Vec<(u16, bool)>,
+}
+
+impl Policies {
+    pub fn of_version(version: Version) -> Self {
+        Self { version: Some(version), chosen: Vec::new() }
+    }
+
+    /// Takes a name such as `CMP0077`.
+    pub fn choose(&mut self, name: &str, is_new: bool) {
+        if let Some(number) = name.strip_prefix("CMP").and_then(|digits| digits.parse().ok()) {
+            self.chosen.retain(|&(other, _)| other != number);
+            self.chosen.push((number, is_new));
+        }
+    }
+
+    pub fn is_new(&self, policy: Policy) -> bool {
+        let chosen = self.chosen.iter().find(|&&(number, _)| number == policy.number);
+        chosen.map_or(self.version >= Some(policy.since), |&(_, is_new)| is_new)
+    }
+}

@@ -1,0 +1,79 @@
+//! Scopes and the cache.
+
+use std::sync::Arc;
+
+use forelink_model::{Name, Span};
+use rustc_hash::FxHashMap;
+
+use crate::traced::Traced;
+
+#[derive(Clone, Debug, Default)]
+pub struct Binding {
+    pub value: Traced,
+    pub assigned_at: Option<Span>,
+}
+
+pub type Bindings = FxHashMap<Name, Arc<Binding>>;
+
+/// A scope holds only what it changed. `None` hides the variable of an outer scope.
+type Scope = FxHashMap<Name, Option<Arc<Binding>>>;
+
+#[derive(Default)]
+pub struct Variables {
+    current: Scope,
+    outer: Vec<Scope>,
+    pub cache: Bindings,
+}
+
+impl Variables {
+    pub fn enter(&mut self) {
+        self.outer.push(std::mem::take(&mut self.current));
+    }
+
+    pub fn leave(&mut self) {
+        self.current = self.outer.pop().unwrap_or_default();
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<Binding>> {
+        let name = Name::from_existing(name)?;
+        self.normal(name).or_else(|| self.cache.get(&name))
+    }
+
+    pub fn normal(&self, name: Name) -> Option<&Arc<Binding>> {
+        std::iter::once(&self.current)
+            .chain(self.outer.iter().rev())
+            .find_map(|scope| scope.get(&name))?
+            .as_ref()
+    }
+
+    pub fn bind(&mut self, name: Name, binding: Option<Arc<Binding>>) {
+        self.current.insert(name, binding);
+    }
+
+    /// The current scope goes on seeing the old value.
+    pub fn bind_in_parent(&mut self, name: Name, binding: Option<Arc<Binding>>) {
+        let old = self.normal(name).cloned();
+        self.current.entry(name).or_insert(old);
+        if let Some(parent) = self.outer.last_mut() {
+            parent.insert(name, binding);
+        }
+    }
+
+    /// The variable as this scope's own, to change in place: appending must not copy a long list.
+    pub fn own(&mut self, name: Name) -> &mut Binding {
+        let seen = self.get(&name).cloned().unwrap_or_default();
+        Arc::make_mut(self.current.entry(name).or_default().insert(seen))
+    }
+
+    /// All normal variables in sight.
+    pub fn snapshot(&self) -> Bindings {
+        let mut all = Bindings::default();
+        for (name, binding) in self.outer.iter().chain([&self.current]).flatten() {
+            match binding {
+                Some(binding) => all.insert(*name, binding.clone()),
+                None => all.remove(name),
+            };
+        }
+        all
+    }
+}

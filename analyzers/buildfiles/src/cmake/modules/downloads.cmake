@@ -1,0 +1,58 @@
+# FetchContent and ExternalProject. Nothing is fetched: a dependency is read where its sources are at hand,
+# and else is opaque.
+include_guard(GLOBAL)
+
+function(FetchContent_Declare _name)
+  cmake_parse_arguments(_given "" "SOURCE_DIR;SOURCE_SUBDIR" "" ${ARGN})
+  string(TOLOWER "${_name}" _lower)
+  string(TOUPPER "${_name}" _upper)
+  set(_source "${CMAKE_BINARY_DIR}/_deps/${_lower}-src")
+  if(FETCHCONTENT_SOURCE_DIR_${_upper})
+    set(_source "${FETCHCONTENT_SOURCE_DIR_${_upper}}")
+  elseif(_given_SOURCE_DIR)
+    set(_source "${_given_SOURCE_DIR}")
+  endif()
+  set(${_lower}_SOURCE_DIR "${_source}" CACHE PATH "")
+  set(${_lower}_BINARY_DIR "${CMAKE_BINARY_DIR}/_deps/${_lower}-build" CACHE PATH "")
+  set(_${_lower}_lists_folder "${_source}/${_given_SOURCE_SUBDIR}" CACHE PATH "")
+endfunction()
+
+function(FetchContent_GetProperties _name)
+endfunction()
+
+function(FetchContent_Populate _name)
+  if(ARGC GREATER 1)
+    FetchContent_Declare(${ARGV})
+  endif()
+  string(TOLOWER "${_name}" _lower)
+  set(${_lower}_POPULATED TRUE CACHE BOOL "")
+  if(NOT EXISTS "${${_lower}_SOURCE_DIR}")
+    _forelink_opaque(${_name} "${_name} would be downloaded, so its targets are unknown; configure once to fetch it"
+      "${${_lower}_SOURCE_DIR}")
+  endif()
+endfunction()
+
+function(FetchContent_MakeAvailable)
+  foreach(_name IN LISTS ARGN)
+    string(TOLOWER "${_name}" _lower)
+    if(NOT ${_lower}_POPULATED)
+      FetchContent_Populate(${_name})
+      if(EXISTS "${_${_lower}_lists_folder}/CMakeLists.txt")
+        add_subdirectory("${_${_lower}_lists_folder}" "${${_lower}_BINARY_DIR}")
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
+function(ExternalProject_Add _name)
+  add_custom_target(${_name})
+  _forelink_opaque(${_name} "the external project ${_name} is built apart, so its libraries are unknown"
+    "${CMAKE_BINARY_DIR}")
+endfunction()
+
+function(ExternalProject_Get_Property _name)
+  foreach(_property IN LISTS ARGN)
+    _forelink_unknown(_value "the folders of the external project ${_name} are unknown")
+    set(${_property} "${_value}" PARENT_SCOPE)
+  endforeach()
+endfunction()

@@ -1,0 +1,13 @@
+# What is set before project().
+set(UNIX 1)
+set(CMAKE_HOST_UNIX 1)
+set(CMAKE_HOST_LINUX 1)
+set(CMAKE_HOST_SYSTEM_NAME Linux)
+set(CMAKE_HOST_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_COMMAND cmake)
+set(CMAKE_CTEST_COMMAND ctest)
+set(CMAKE_ROOT /usr/share/cmake)
+set(CMAKE_FILES_DIRECTORY /CMakeFiles)
+set(CMAKE_CFG_INTDIR .)
+set(CMAKE_HOME_DIRECTORY "${CMAKE_SOURCE_DIR}")
+set(CMAKE_GENERATOR "Unix Makefiles" CACHE STRING "")

@@ -1,0 +1,85 @@
+//! CMake's standard modules, reduced to what they do on Linux. They are written in CMake's own language,
+//! and ask the toolchain through the commands whose names start with `_forelink_`.
+
+use std::sync::LazyLock;
+
+use forelink_model::FilePath;
+
+pub const HOST: &str = include_str!("host.cmake");
+pub const PLATFORM: &str = include_str!("platform.cmake");
+pub const LANGUAGE: &str = include_str!("language.cmake");
+
+/// Modules that need nothing here: their commands are built in, or change nothing that is built.
+const IDLE: [&str; 12] = [
+    "Check",
+    "CMakePackageConfigHelpers",
+    "CMakePrint",
+    "CMakeParseArguments",
+    "CPack",
+    "FeatureSummary",
+    "FindPackageMessage",
+    "GoogleTest",
+    "InstallRequiredSystemLibraries",
+    "TestCXXAcceptsFlag",
+    "UseJava",
+    "UseSWIG",
+];
+
+/// The Find modules that come with CMake and are not built in. Their packages may well be installed.
+const UNMODELLED: &str = "Armadillo BISON Boost FLEX FLTK Freetype GTest GTK2 Gettext Iconv ICU Intl Java JNI Lua \
+    Matlab OpenAL Perl PostgreSQL Protobuf Qt4 Ruby SDL SWIG TCL wxWidgets XercesC";
+
+/// The file that all built-in code counts as. Its words take the place of the project's command.
+pub fn file() -> FilePath {
+    static FILE: LazyLock<FilePath> = LazyLock::new(|| FilePath::new("/built-in.cmake"));
+    *FILE
+}
+
+/// What `include(name)` runs.
+pub fn standard(name: &str) -> Option<&'static str> {
+    let name = name.rsplit_once("/Modules/").map_or(name, |(_, file)| file).trim_end_matches(".cmake");
+    Some(match name {
+        "GNUInstallDirs" => include_str!("install_folders.cmake"),
+        "FortranCInterface" => include_str!("fortran_c_interface.cmake"),
+        "FetchContent" | "ExternalProject" => include_str!("downloads.cmake"),
+        "CTest" => "option(BUILD_TESTING \"\" ON)",
+        "FindCUDA/select_compute_arch" => include_str!("find_cuda.cmake"),
+        "CMakeDependentOption"
+        | "CMakeFindDependencyMacro"
+        | "CMakePushCheckState"
+        | "GenerateExportHeader"
+        | "FindPackageHandleStandardArgs"
+        | "SelectLibraryConfigurations"
+        | "TestBigEndian"
+        | "ProcessorCount" => {
+            include_str!("helpers.cmake")
+        }
+        _ if IDLE.iter().any(|start| name.starts_with(start)) => "",
+        _ => return find_module(name.strip_prefix("Find")?),
+    })
+}
+
+pub fn find_module(package: &str) -> Option<&'static str> {
+    Some(match package {
+        "CUDAToolkit" => include_str!("find_cuda_toolkit.cmake"),
+        "CUDA" => include_str!("find_cuda.cmake"),
+        "MPI" => include_str!("find_mpi.cmake"),
+        "OpenMP" | "OpenACC" | "Threads" => include_str!("find_parallel.cmake"),
+        "BLAS" | "LAPACK" => include_str!("find_blas.cmake"),
+        "PkgConfig" => include_str!("find_pkg_config.cmake"),
+        "NVSHMEM" | "HDF5" | "ZLIB" | "BZip2" | "LibLZMA" | "PNG" | "JPEG" | "TIFF" | "CURL" | "GSL"
+        | "EXPAT" | "LibXml2" | "SQLite3" | "OpenSSL" | "Curses" | "X11" | "OpenGL" | "GLUT" | "GLEW"
+        | "OpenCL" | "Vulkan" => {
+            include_str!("find_library.cmake")
+        }
+        "Git" | "Doxygen" | "Python" | "Python2" | "Python3" | "PythonInterp" => {
+            include_str!("find_program.cmake")
+        }
+        "PackageHandleStandardArgs" => include_str!("helpers.cmake"),
+        _ => return None,
+    })
+}
+
+pub fn has_unmodelled_find_module(package: &str) -> bool {
+    UNMODELLED.split(' ').any(|name| name == package)
+}

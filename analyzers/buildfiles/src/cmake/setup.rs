@@ -1,0 +1,170 @@
+//! What a run of CMake starts from: its folders and its initial cache.
+
+use std::sync::Arc;
+
+use forelink_model::{Environment, FileKind, FilePath, Gap, Origin, Reader, Span, Word};
+
+use super::LISTS;
+use super::language::syntax;
+use super::presets::Presets;
+use crate::recorder::Recorder;
+use crate::traced::Traced;
+
+const CACHE: &str = "CMakeCache.txt";
+/// How far up the top of a project is looked for.
+const MAX_LEVELS: usize = 8;
+
+#[derive(Clone)]
+pub struct Setup {
+    pub source: FilePath,
+    pub binary: FilePath,
+    /// Later entries replace earlier ones.
+    pub cache: Vec<(String, Traced)>,
+    /// `cmake -C`.
+    pub initial_scripts: Vec<FilePath>,
+    pub environment: Arc<Environment>,
+}
+
+impl Setup {
+    pub fn new(source: FilePath, binary: FilePath, environment: Arc<Environment>) -> Self {
+        Self { source, binary, cache: Vec::new(), initial_scripts: Vec::new(), environment }
+    }
+
+    /// As the user would configure the project: by a preset, or as an existing build folder has it.
+    pub fn for_project(recorder: &mut Recorder, source: FilePath) -> Self {
+        let (options, reader) = (recorder.options, recorder.reader);
+        let unused = ["build", "build.cmake"]
+            .map(|name| source.join(name))
+            .into_iter()
+            .find(|&it| reader.kind(it).is_none());
+        let mut setup =
+            Self::new(source, unused.unwrap_or(source.join("build")), options.environment.clone());
+        let existing = build_folders(source, reader)
+            .into_iter()
+            .find(|&folder| cache_entries(folder, source, reader).is_some());
+        let presets = Presets::read(source, &options.environment, reader);
+        let preset = options.preset.as_deref().or(presets.obvious().filter(|_| existing.is_none()));
+        match (preset, existing) {
+            (Some(name), _) => setup.apply_preset(recorder, name),
+            (None, Some(folder)) => setup.binary = folder,
+            (None, None) => {}
+        }
+        setup.cache.splice(..0, cache_entries(setup.binary, source, reader).unwrap_or_default());
+        setup.cache.extend(
+            options.defines.iter().map(|(name, value)| (untyped(name).to_owned(), Traced::outside(value))),
+        );
+        setup
+    }
+
+    pub fn apply_preset(&mut self, recorder: &mut Recorder, name: &str) {
+        let presets = Presets::read(self.source, &self.environment, recorder.reader);
+        let Some(preset) = presets.resolve(name) else {
+            let known = presets.usable().join(", ");
+            let others =
+                if known.is_empty() { "the project has none".into() } else { format!("there are {known}") };
+            let message = format!("there is no configure preset `{name}`, so none was used; {others}");
+            return recorder.gap(Gap::new(Span::at(self.source.join(LISTS), 0), message));
+        };
+        self.binary = preset.binary_folder.unwrap_or(self.binary);
+        self.cache.extend(
+            preset.cache.into_iter().map(|(name, value, span)| (name, Traced::computed(value, span))),
+        );
+        for (variable, value) in preset.environment {
+            Arc::make_mut(&mut self.environment)
+                .variables
+                .insert(variable.into(), Word::new(&value, Origin::Outside));
+        }
+    }
+}
+
+/// `NAME:BOOL` is `NAME`.
+pub fn untyped(name: &str) -> &str {
+    name.split(':').next().unwrap_or(name)
+}
+
+/// Where build folders usually are: `build`, `build-debug`, `build/release`, `out/build/default`.
+fn build_folders(source: FilePath, reader: &Reader) -> Vec<FilePath> {
+    let within = |folder: FilePath| {
+        let entries = reader.list(folder);
+        entries
+            .iter()
+            .filter(|(_, kind)| *kind == FileKind::Folder)
+            .map(|(name, _)| folder.join(name))
+            .collect::<Vec<_>>()
+    };
+    let named =
+        within(source).into_iter().filter(|folder| folder.file_name().to_ascii_lowercase().contains("build"));
+    let nested = ["build", "out", "out/build"].into_iter().flat_map(|name| within(source.join(name)));
+    named.chain(nested).chain([source]).collect()
+}
+
+/// The entries of a folder's cache, where it is that of this source folder. Searches that failed are left out,
+/// since CMake repeats them.
+fn cache_entries(folder: FilePath, source: FilePath, reader: &Reader) -> Option<Vec<(String, Traced)>> {
+    let text = reader.read(folder.join(CACHE)).ok()?;
+    let lines = text.as_str().lines().filter(|line| !line.starts_with(['#', '/']));
+    let entries: Vec<_> =
+        lines.filter_map(|line| line.split_once('=')).map(|(name, value)| (untyped(name), value)).collect();
+    entries
+        .iter()
+        .find(|&&(name, value)| name == "CMAKE_HOME_DIRECTORY" && FilePath::new(value) == source)?;
+    let is_result = |name: &str| name.ends_with("-ADVANCED") || name.starts_with("CMAKE_COMMAND");
+    let kept = entries.into_iter().filter(|(name, value)| !is_result(name) && !value.ends_with("-NOTFOUND"));
+    Some(kept.map(|(name, value)| (name.to_owned(), Traced::outside(value))).collect())
+}
+
+/// Whether a folder's CMakeLists.txt calls these commands.
+pub fn calls(folder: FilePath, commands: &[&str], reader: &Reader) -> Option<bool> {
+    let lists = folder.join(LISTS);
+    let block = syntax::parse(lists, reader.read(lists).ok()?.as_str()).ok()?;
+    let mut missing = commands.to_vec();
+    syntax::walk(&block, &mut |call| missing.retain(|&name| call.name != name));
+    Some(missing.is_empty())
+}
+
+/// The project that a folder is part of, where its own CMakeLists.txt does not start one.
+pub fn enclosing_project(folder: FilePath, reader: &Reader) -> Option<FilePath> {
+    let mut above = folder
+        .ancestors()
+        .skip(1)
+        .take(MAX_LEVELS)
+        .filter(|above| reader.is_file(above.join(LISTS)))
+        .peekable();
+    above.peek()?;
+    let starts_project = |folder| calls(folder, &["project", "cmake_minimum_required"], reader);
+    if starts_project(folder) != Some(false) {
+        return None;
+    }
+    above.find(|&above| starts_project(above) == Some(true))
+}
+
+/// The subdirectories that a folder's CMakeLists.txt names in any branch, and theirs in turn.
+pub fn named_subdirectories(
+    top: FilePath,
+    is_read: impl Fn(FilePath) -> bool,
+    reader: &Reader,
+) -> Vec<FilePath> {
+    let mut found = vec![top];
+    let mut next = 0;
+    while let Some(&folder) = found.get(next) {
+        next += 1;
+        let lists = folder.join(LISTS);
+        let Some(text) =
+            reader.read(lists).ok().filter(|text| text.as_str().to_ascii_lowercase().contains("add_subdir"))
+        else {
+            continue;
+        };
+        syntax::walk(&syntax::parse(lists, text.as_str()).unwrap_or_default(), &mut |call| {
+            let below = folder.join(call.word(0).trim_start_matches("${CMAKE_CURRENT_SOURCE_DIR}/"));
+            if call.name == "add_subdirectory"
+                && below.is_within(folder)
+                && below.as_str().len() < 4096
+                && !found.contains(&below)
+            {
+                found.push(below);
+            }
+        });
+    }
+    found.retain(|&folder| !is_read(folder));
+    found
+}
