@@ -14,6 +14,7 @@ pub mod reader;
 pub mod request;
 pub mod signature;
 pub mod source_config;
+mod source_form;
 pub mod span;
 pub mod step;
 pub mod text;

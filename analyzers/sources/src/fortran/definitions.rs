@@ -116,12 +116,7 @@ impl<'c> Compiler<'c> {
         };
         let entity = Entity::Data(convention::stored(variable));
         self.private_variables.extend((binding == Binding::Local).then_some(name));
-        let sites = sites.map(|sites| Sites {
-            header: declaration,
-            result: declaration,
-            module: Some(module),
-            ..sites
-        });
+        let sites = Some(Sites { result: declaration, module: Some(module), ..sites.unwrap_or_default() });
         let definition = self.definition(link, name, binding, entity, sites);
         self.output.object.definitions.push(definition);
         Some(())

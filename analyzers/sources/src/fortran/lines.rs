@@ -72,8 +72,6 @@ impl Line<'_> {
 
 impl<'a> Joiner<'a> {
     pub fn new(main: FilePath, config: &'a SourceConfig, reader: &'a Reader<'a>) -> Self {
-        let suffix = main.extension().to_ascii_lowercase();
-        let by_suffix = matches!(suffix.as_str(), "f" | "for" | "ftn" | "fpp" | "f77");
         let width = match config.fortran.fixed_width {
             Some(0) => usize::MAX,
             width => width.map_or(DEFAULT_FIXED_WIDTH, usize::from),
@@ -82,7 +80,7 @@ impl<'a> Joiner<'a> {
             config,
             reader,
             main,
-            fixed_width: config.fortran.fixed_form.unwrap_or(by_suffix).then_some(width),
+            fixed_width: config.fortran.is_fixed_form(main).then_some(width),
             text: Vec::new(),
             code: Code::default(),
             blind_spots: Vec::new(),

@@ -1,0 +1,263 @@
+//! Edits to Fortran declarations, in the source form and letter case that they have.
+
+use std::collections::BTreeMap;
+
+use forelink_model::{Edit, Files, Name, Remedy, Request, Span, Type};
+
+use super::interface::c_kind;
+use super::side::{Side, text_at};
+
+const FIXED_FORM_WIDTH: usize = 72;
+const FREE_FORM_WIDTH: usize = 132;
+const FIXED_FORM_MARGIN: usize = 6;
+
+/// One name of a type declaration, with all that the statement says about it.
+#[derive(Clone)]
+pub struct Declared {
+    pub ty: String,
+    pub attributes: Vec<String>,
+    /// The name with its bounds, length and initial value.
+    pub entity: String,
+}
+
+/// The changes that make up one fix.
+pub struct Repair<'f> {
+    files: &'f Files,
+    /// The names of each statement that changes, and whether it is in fixed form.
+    statements: BTreeMap<Span, (Vec<Declared>, bool)>,
+    edits: Vec<Edit>,
+}
+
+impl Declared {
+    pub fn name(&self) -> &str {
+        self.entity
+            .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+            .next()
+            .unwrap_or_default()
+    }
+
+    /// Whether an attribute starts so, blanks and case aside.
+    pub fn has(&self, start: &str) -> bool {
+        self.attributes.iter().any(|attribute| squeezed(attribute).starts_with(start))
+    }
+
+    pub fn add(&mut self, attribute: &str) {
+        let attribute = cased_like(&self.ty, attribute);
+        if !self.attributes.contains(&attribute) {
+            self.attributes.push(attribute);
+        }
+    }
+
+    pub fn remove(&mut self, start: &str) {
+        self.attributes.retain(|attribute| !squeezed(attribute).starts_with(start));
+    }
+
+    pub fn set_type(&mut self, ty: &str) {
+        self.ty = cased_like(&self.ty, ty);
+    }
+}
+
+impl<'f> Repair<'f> {
+    pub fn new(files: &'f Files) -> Self {
+        Self { files, statements: BTreeMap::new(), edits: Vec::new() }
+    }
+
+    pub fn edit(&mut self, edit: Edit) {
+        if !self.edits.contains(&edit) {
+            self.edits.push(edit);
+        }
+    }
+
+    /// The names of the type declaration at `statement`, to be changed.
+    pub fn statement(&mut self, side: &Side, statement: Span) -> Option<&mut Vec<Declared>> {
+        if !self.statements.contains_key(&statement) {
+            let declared = parse(&text_at(self.files, statement), side.is_fixed_form())?;
+            self.statements.insert(statement, (declared, side.is_fixed_form()));
+        }
+        self.statements.get_mut(&statement).map(|(declared, _)| declared)
+    }
+
+    pub fn declared(&mut self, side: &Side, statement: Span, name: Name) -> Option<&mut Declared> {
+        self.statement(side, statement)?
+            .iter_mut()
+            .find(|declared| declared.name().eq_ignore_ascii_case(&name))
+    }
+
+    /// The declaration of the dummy that is passed at `index`.
+    pub fn dummy(&mut self, side: &Side, index: usize) -> Option<&mut Declared> {
+        let site = side.parameter_site(index).filter(|site| !site.name.is_empty())?;
+        self.declared(side, site.span, site.name)
+    }
+
+    /// Fortran for a C type. In a `bind(C)` procedure it names the kind, and makes that name visible.
+    pub fn spelling(&mut self, side: &Side, ty: &Type) -> Option<String> {
+        let (keyword, kind, bytes) = c_kind(ty)?;
+        let Some(header) = side.sites.filter(|_| side.has_bind()).and_then(|sites| sites.header) else {
+            return Some(format!("{keyword}({})", bytes?));
+        };
+        let text = self.files.read(header.file).ok()?;
+        let end_of_header = text.line_around(header.end as usize).end;
+        let mut body = text.as_str().get(end_of_header + 1..)?.lines().map(|line| (line, squeezed(line)));
+        let indent = body
+            .clone()
+            .next()
+            .map(|(line, _)| indent_of(line))
+            .filter(|indent| !side.is_fixed_form() || indent.len() >= FIXED_FORM_MARGIN);
+        let gives_kind = |line: &str| {
+            line.ends_with("iso_c_binding")
+                || line
+                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                    .any(|word| word == kind || word.strip_prefix("import") == Some(kind))
+        };
+        if !body
+            .by_ref()
+            .take_while(|(_, line)| !line.starts_with("end"))
+            .any(|(_, line)| gives_kind(line.split('!').next().unwrap_or_default()))
+        {
+            let statement =
+                cased_like(text.slice(header), &format!("use, intrinsic :: iso_c_binding, only: {kind}"));
+            self.edit(Edit::before(
+                Span::at(header.file, end_of_header),
+                format!("\n{}{statement}", indent.unwrap_or("      ")),
+            ));
+        }
+        Some(format!("{keyword}({kind})"))
+    }
+
+    /// Puts a statement on a line of its own, before the line that holds `place`.
+    pub fn add_statement(&mut self, side: &Side, place: Span, statement: &str) -> Option<()> {
+        let text = self.files.read(place.file).ok()?;
+        let line = text.line_around(place.start as usize);
+        let model = text.as_str().get(line.clone())?;
+        let indent = if side.is_fixed_form() { "      " } else { indent_of(model) };
+        self.edit(Edit::before(
+            Span::at(place.file, line.start),
+            format!("{indent}{}\n", cased_like(model, statement)),
+        ));
+        Some(())
+    }
+
+    /// Replaces a part of a statement, on a continuation line if its own would grow too long.
+    pub fn replace(&mut self, side: &Side, span: Span, replacement: &str) -> Option<()> {
+        let text = self.files.read(span.file).ok()?;
+        let line = text.as_str().get(text.line_around(span.start as usize))?;
+        let length =
+            (line.split('!').next()?.trim_end().len() + replacement.len()).saturating_sub(span.range().len());
+        let fits = length <= width(side.is_fixed_form());
+        let start = if fits { String::new() } else { continuation(side.is_fixed_form(), indent_of(line)) };
+        self.edit(Edit::replace(span, start + replacement));
+        Some(())
+    }
+
+    pub fn remedy(mut self, title: String) -> Option<Remedy> {
+        for (span, (declared, is_fixed)) in &self.statements {
+            let text = self.files.read(span.file).ok()?;
+            let before =
+                text.as_str().get(text.line_around(span.start as usize).start..span.start as usize)?;
+            let indent: String =
+                before.chars().map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
+            self.edits.push(Edit::replace(
+                *span,
+                render(declared, text.slice(*span).contains("::"), *is_fixed, &indent),
+            ));
+        }
+        (!self.edits.is_empty())
+            .then(|| Remedy::risky(title, self.edits.into_iter().map(Request::Edit).collect()))
+    }
+}
+
+fn width(is_fixed: bool) -> usize {
+    if is_fixed { FIXED_FORM_WIDTH } else { FREE_FORM_WIDTH }
+}
+
+fn continuation(is_fixed: bool, indent: &str) -> String {
+    if is_fixed { "\n     &  ".to_owned() } else { format!(" &\n{indent}    ") }
+}
+
+fn indent_of(line: &str) -> &str {
+    line.get(..line.len() - line.trim_start().len()).unwrap_or_default()
+}
+
+fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<String>().to_ascii_lowercase()
+}
+
+/// In upper case, apart from its strings, if the model starts so.
+pub fn cased_like(model: &str, text: &str) -> String {
+    let is_upper =
+        model.chars().filter(char::is_ascii_alphabetic).take(2).all(|letter| letter.is_ascii_uppercase());
+    match text.split_once('"') {
+        _ if !is_upper => text.to_owned(),
+        Some((code, rest)) => format!("{}\"{rest}", code.to_ascii_uppercase()),
+        None => text.to_ascii_uppercase(),
+    }
+}
+
+/// The parts between the commas that stand outside brackets and strings.
+fn parts(text: &str) -> Vec<String> {
+    let (mut depth, mut quote) = (0_i32, None);
+    let is_divider = move |letter| {
+        match (letter, quote) {
+            (_, Some(open)) => quote = (letter != open).then_some(open),
+            ('\'' | '"', _) => quote = Some(letter),
+            ('(' | '[', _) => depth += 1,
+            (')' | ']', _) => depth -= 1,
+            _ => {}
+        }
+        letter == ',' && depth == 0 && quote.is_none()
+    };
+    text.split(is_divider).map(|part| part.trim().to_owned()).collect()
+}
+
+/// `None` where rewriting the statement would lose a comment or a preprocessor line.
+fn parse(statement: &str, is_fixed: bool) -> Option<Vec<Declared>> {
+    let mut lines = statement.lines().enumerate().map(|(index, line)| match index {
+        _ if line.contains(['!', '#', '/']) => None,
+        1.. if is_fixed => line.strip_prefix("     ").and_then(|rest| rest.get(1..)).map(str::trim),
+        _ => Some(line.trim().trim_matches('&').trim()),
+    });
+    let joined = lines.by_ref().collect::<Option<Vec<_>>>()?.join(" ");
+    let (head, entities) =
+        joined.split_once("::").or_else(|| joined.split_at_checked(type_length(&joined)?))?;
+    let head = parts(head);
+    let (ty, attributes) = head.split_first()?;
+    let declared = |entity| Declared { ty: ty.clone(), attributes: attributes.to_vec(), entity };
+    Some(parts(entities).into_iter().map(declared).collect())
+}
+
+/// The length of the type in a declaration without `::`.
+fn type_length(text: &str) -> Option<usize> {
+    let lower = text.to_ascii_lowercase();
+    let keywords =
+        ["double precision", "double complex", "integer", "real", "complex", "logical", "character", "type"];
+    let rest = keywords.iter().find_map(|keyword| lower.strip_prefix(keyword))?;
+    let rest = rest.trim_start_matches([' ', '*']).trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let mut depth = 0;
+    let end = rest.find(|letter| {
+        depth += i32::from(letter == '(') - i32::from(letter == ')');
+        depth == 0 && letter != ')'
+    });
+    Some(text.len() - rest.len() + end?)
+}
+
+fn render(declared: &[Declared], had_colons: bool, is_fixed: bool, indent: &str) -> String {
+    let head = |it: &Declared| [std::slice::from_ref(&it.ty), &it.attributes].concat().join(", ");
+    let mut statements = Vec::new();
+    for run in declared.chunk_by(|a, b| head(a) == head(b)) {
+        let Some(first) = run.first() else { continue };
+        let mut statement = head(first) + if had_colons || !first.attributes.is_empty() { " ::" } else { "" };
+        let mut column = indent.len() + statement.len();
+        for (index, it) in run.iter().enumerate() {
+            let item = format!(" {}{}", it.entity, if index + 1 < run.len() { "," } else { "" });
+            column += item.len();
+            if column + " &".len() > width(is_fixed) {
+                let next = continuation(is_fixed, indent);
+                column = next.len() + item.len();
+                statement += &next;
+            }
+            statement += &item;
+        }
+        statements.push(statement);
+    }
+    statements.join(&format!("\n{indent}"))
+}

@@ -1,0 +1,97 @@
+//! An interface has the arguments of a header's function, and binds to an older one of the same name.
+
+use forelink_model::{Files, Finding, Rule, Severity};
+use forelink_toolchain::Toolchain;
+
+use super::compare::mismatches;
+use super::name_mismatch::relabel;
+use super::pairing::Clash;
+use super::report::{cases, described};
+use super::side::{Pair, Side};
+use crate::wording::grouped;
+
+pub static RULE: Rule = Rule {
+    name: "abi/library-symbol",
+    summary: "An interface binds to a name that the library's header renames",
+    explanation: "Headers such as `cublas_v2.h` rename functions by macro, which Fortran never sees. The library \
+        still exports most of the plain names, for an older interface with other arguments, so the wrong \
+        one links. Bind to the symbol that the macro stands for, such as `cublasDgemm_v2`.",
+    toolchain_says: &[],
+    wrong: "--- build.sh
+#!/bin/sh
+gfortran main.f90 -L/usr/local/cuda/lib64 -lcublas -o main
+--- main.f90
+program main
+  use iso_c_binding
+  interface
+    integer(c_int) function cublasDscal(handle, n, alpha, x, step) &
+        bind(C, name='cublasDscal')
+      import
+      type(c_ptr), value :: handle, x
+      integer(c_int), value :: n, step
+      real(c_double) :: alpha
+    end function
+  end interface
+  print *, cublasDscal(c_null_ptr, 0, 2d0, c_null_ptr, 1)
+end program
+",
+    right: "--- main.f90
+program main
+  use iso_c_binding
+  interface
+    integer(c_int) function cublasDscal(handle, n, alpha, x, step) &
+        bind(C, name='cublasDscal_v2')
+      import
+      type(c_ptr), value :: handle, x
+      integer(c_int), value :: n, step
+      real(c_double) :: alpha
+    end function
+  end interface
+  print *, cublasDscal(c_null_ptr, 0, 2d0, c_null_ptr, 1)
+end program
+",
+};
+
+/// Takes the clashes that the renamed symbol would settle.
+pub fn explain(clashes: &mut Vec<Clash>, toolchain: &Toolchain, files: &Files) -> Vec<Finding> {
+    let settled = clashes.extract_if(.., |clash| fitting_rename(clash, toolchain).is_some());
+    let groups = grouped(settled, |clash| clash.pair.callee.symbol);
+    groups.iter().filter_map(|(_, clashes)| finding(clashes, toolchain, files)).collect()
+}
+
+fn fitting_rename<'a>(clash: &Clash<'a>, toolchain: &Toolchain) -> Option<Side<'a>> {
+    let is_harmful = |mismatch: &super::compare::Mismatch| mismatch.severity > Severity::Info;
+    (clash.pair.callee.home.is_none() && clash.mismatches.iter().any(is_harmful)).then_some(())?;
+    let renamed = toolchain.renamed(&clash.pair.callee.symbol.name)?;
+    let pair =
+        Pair { callee: Side::library(renamed, Some(toolchain.prototype(&renamed)?)), ..clash.pair.clone() };
+    (!mismatches(&pair).iter().any(is_harmful)).then_some(pair.callee)
+}
+
+fn finding(clashes: &[Clash], toolchain: &Toolchain, files: &Files) -> Option<Finding> {
+    let first = clashes.first()?;
+    let (caller, renamed) = (&first.pair.caller, fitting_rename(first, toolchain)?.symbol.name);
+    let message = format!(
+        "`{}` has the arguments of `{renamed}`, but binds to `{}`, which is an older function with others",
+        caller.written, caller.symbol.name
+    );
+    let mut cases: Vec<_> = cases(clashes, files).collect();
+    cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.severity));
+    let mut finding = described(&RULE, &cases, message)?;
+    finding.span = caller.sites.and_then(|sites| sites.label).unwrap_or(finding.span);
+    finding.remedies.extend(relabel(clashes.iter().map(|clash| (&clash.pair.caller, renamed)), files));
+    Some(finding)
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    use super::RULE;
+
+    #[test]
+    fn the_label_gets_the_suffix() {
+        let project = Project::new(RULE.wrong);
+        assert_eq!(project.fixed().file("main.f90"), project.with(RULE.right).file("main.f90"));
+    }
+}

@@ -1,0 +1,202 @@
+//! Finds, for an undefined symbol, the definition that its author meant.
+
+use forelink_model::{
+    Binding, Definition, Finding, Language, Mangling, Name, Reference, Rule, StepId, Symbol,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::pairing::inputs_of;
+use super::report::MAX_RELATED;
+use super::side::{Home, Side, stem};
+use super::{extern_c, module_member, name_mismatch, naming_option, static_definition};
+use crate::Context;
+
+/// What nvcc put after a kernel's name before CUDA 3.0.
+const STALE_SUFFIX: &str = "__entry";
+
+/// What gfortran, Intel's and IBM's compilers put between the names of a module and its member.
+const MODULE_INFIXES: [&str; 3] = ["_mod_", "_mp_", "_nmod_"];
+
+/// A reference, and the definition that it was meant for.
+#[derive(Clone)]
+pub struct Miss<'a> {
+    pub user: Side<'a>,
+    pub owner: Side<'a>,
+}
+
+/// From the surest explanation to the least sure.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Linkage,
+    Hidden,
+    Spelling,
+    ModuleMember,
+}
+
+struct Candidates<'a> {
+    by_stem: FxHashMap<String, Vec<(Home<'a>, &'a Definition)>>,
+}
+
+/// Explains those of a link's undefined references that narrowly miss a definition, and removes them from
+/// `undefined`. Each comes with the compile step of its object.
+pub(crate) fn explain_undefined(
+    context: &Context,
+    link: StepId,
+    undefined: &mut Vec<(StepId, &Reference)>,
+) -> Vec<Finding> {
+    if undefined.iter().all(|(_, reference)| reference.implicit) {
+        return Vec::new();
+    }
+    let candidates = Candidates::new(inputs_of(context, link));
+    let mut misses: Vec<(Kind, Miss)> = Vec::new();
+    let mut defined_elsewhere = FxHashMap::default();
+    undefined.retain(|&(step, reference)| {
+        let Some(user) =
+            Home::of(context, step).filter(|_| !reference.implicit).map(|home| home.reference(reference))
+        else {
+            return true;
+        };
+        let Some((kind, owner)) =
+            candidates.best(&user).or_else(|| Some((Kind::Spelling, in_library(context, link, &user)?)))
+        else {
+            return true;
+        };
+        let is_meant = !*defined_elsewhere
+            .entry(user.symbol)
+            .or_insert_with(|| is_defined_elsewhere(context, &user, kind));
+        misses.extend(is_meant.then_some((kind, Miss { user, owner })));
+        !is_meant
+    });
+    let mut take =
+        |wanted| misses.extract_if(.., |(kind, _)| *kind == wanted).map(|(_, miss)| miss).collect::<Vec<_>>();
+    let mut spellings = take(Kind::Spelling);
+    let mut findings = naming_option::explain(context, &mut spellings);
+    findings.extend(name_mismatch::findings(spellings, context.files));
+    findings.extend(extern_c::findings(take(Kind::Linkage), context.files));
+    findings.extend(static_definition::findings(take(Kind::Hidden), context.files));
+    findings.extend(module_member::findings(take(Kind::ModuleMember), context.files));
+    findings
+}
+
+/// A symbol that a library or a left-out source has exactly is no misspelling.
+fn is_defined_elsewhere(context: &Context, user: &Side, kind: Kind) -> bool {
+    let defines = |object: &forelink_model::Object| {
+        object
+            .definitions
+            .iter()
+            .any(|it| it.binding != Binding::Local && it.symbol.matches(user.symbol).is_some())
+    };
+    let mpi = user.config().and_then(|config| config.mpi.as_ref());
+    !context.toolchain.providers(user.symbol, mpi).is_empty()
+        || kind != Kind::Linkage
+            && (context.objects.iter().any(|(_, object)| defines(object))
+                || context
+                    .project
+                    .unbuilt_sources(&user.symbol.name)
+                    .iter()
+                    .any(|(object, _)| defines(object)))
+}
+
+/// A symbol of the link's libraries that differs as conventions do.
+fn in_library<'a>(context: &Context, link: StepId, user: &Side) -> Option<Side<'a>> {
+    let (symbol, written) = (user.symbol.name, user.written);
+    let mut spellings = vec![Some(written), Some(Name::from(&format!("{}_", stem(&symbol))))];
+    if user.is_fortran() {
+        spellings.extend([
+            context.toolchain.renamed(&symbol),
+            context.toolchain.renamed(&written),
+            Some(Name::from(&stem(&symbol))),
+        ]);
+    }
+    let offers = |&name: &Name| {
+        let libraries = context.linker.inputs(link).iter().filter(|found| found.library().is_some());
+        name != symbol
+            && libraries.into_iter().any(|found| context.linker.offer(found, Symbol::plain(name)).is_some())
+    };
+    let name =
+        spellings.into_iter().flatten().filter(|_| user.symbol.mangling == Mangling::Plain).find(offers)?;
+    Some(Side::library(name, context.toolchain.prototype(&name)))
+}
+
+impl<'a> Candidates<'a> {
+    fn new(homes: Vec<Home<'a>>) -> Self {
+        let mut by_stem: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for home in homes {
+            for definition in &home.object.definitions {
+                let stems = FxHashSet::from_iter([
+                    stem(unqualified(&definition.symbol.name)),
+                    stem(unqualified(&definition.written)),
+                ]);
+                stems.into_iter().for_each(|key| by_stem.entry(key).or_default().push((home, definition)));
+            }
+        }
+        Self { by_stem }
+    }
+
+    fn best(&self, user: &Side) -> Option<(Kind, Side<'a>)> {
+        let symbol = stem(unqualified(&user.symbol.name));
+        let member = MODULE_INFIXES
+            .iter()
+            .find_map(|infix| Some(symbol.rsplit_once(infix)?.1))
+            .filter(|_| !user.is_fortran());
+        let written = user.has_bind().then(|| stem(&user.written));
+        let stems = [Some(symbol.as_str()), symbol.strip_suffix(STALE_SUFFIX), member, written.as_deref()];
+        let candidates = stems.into_iter().flatten().filter_map(|key| self.by_stem.get(key)).flatten();
+        let judged = candidates.filter_map(|&(home, definition)| {
+            Some((kind_of(user, home, definition)?, home.definition(definition)))
+        });
+        judged.min_by_key(|(kind, owner)| (*kind, owner.symbol.name != user.symbol.name))
+    }
+}
+
+/// A C++ name without its namespaces.
+pub fn unqualified(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
+}
+
+fn kind_of(user: &Side, home: Home, definition: &Definition) -> Option<Kind> {
+    let is_data = |entity: &forelink_model::Entity| matches!(entity, forelink_model::Entity::Data(_));
+    if user.step() == home.step || is_data(&user.entity) != is_data(&definition.entity) {
+        return None;
+    }
+    let (ours, theirs) = (user.symbol, definition.symbol);
+    let is_mixed = user.is_fortran() != home.is_fortran();
+    let is_exact = ours.name == theirs.name;
+    let sites = definition.sites.as_deref();
+    let is_in_module = sites.is_some_and(|sites| sites.module.is_some() && sites.bind.is_none());
+    match (ours.mangling == Mangling::Plain, theirs.mangling == Mangling::Plain) {
+        _ if definition.binding == Binding::Local && is_exact => Some(Kind::Hidden),
+        _ if is_in_module => (is_mixed || user.is_bare_call()).then_some(Kind::ModuleMember),
+        _ if definition.binding == Binding::Local => None,
+        (false, false) => None,
+        (true, true) if is_mixed => Some(Kind::Spelling),
+        // Two Fortran files may be compiled with different naming flags.
+        (true, true) => (user.language == Language::Fortran && stem(&ours.name) == stem(&theirs.name))
+            .then_some(Kind::Spelling),
+        // A method is never meant, and syntax does not tell its class from a namespace.
+        _ => (is_exact
+            || is_mixed
+                && (!theirs.name.contains("::")
+                    || unqualified(&theirs.name) == ours.name.as_str() && ours.name.ends_with('_')))
+        .then_some(Kind::Linkage),
+    }
+}
+
+/// A finding at the first use, which shows the definition and the other uses.
+pub fn undefined_finding(rule: &'static Rule, misses: &[Miss], message: String) -> Option<Finding> {
+    let Miss { user, owner } = misses.first()?;
+    let label = user.sites.and_then(|sites| sites.label);
+    let span = label.or(user.span)?;
+    let mut finding = Finding::new(rule, user.symbol.name, span, message)
+        .toolchain_says(format!("undefined reference to `{}'", user.symbol));
+    let definition = owner.span.map(|span| (span, format!("`{}` is defined here", owner.symbol)));
+    let others = misses
+        .iter()
+        .filter_map(|miss| Some((miss.user.span?, format!("`{}` is used here", miss.user.written))));
+    for (place, message) in
+        definition.into_iter().chain(others).filter(|(place, _)| *place != span).take(MAX_RELATED)
+    {
+        finding = finding.related(place, message);
+    }
+    Some(finding)
+}

@@ -1,0 +1,268 @@
+//! Turns mismatches into findings: one for each cause, with the two declarations side by side.
+
+use forelink_model::{Certainty, Files, Finding, Name, Rule, Severity, Span, Type};
+use forelink_toolchain::Toolchain;
+
+use super::compare::{Fault, Mismatch, Place};
+use super::fortran_edit::Repair;
+use super::pairing::Clash;
+use super::side::{Pair, Side, excerpt};
+use super::{
+    argument_count, argument_type, callback, descriptor, hidden_length, kernel_call, layout, library_symbol,
+    mpi_handle, result_type, value_or_address,
+};
+use crate::wording::{grouped, quoted};
+
+/// A longer list of arguments shows only those that differ.
+const MAX_TABLE_ROWS: usize = 8;
+pub const MAX_RELATED: usize = 8;
+
+/// What a rule about signatures says and does.
+pub struct Explanation {
+    pub rule: &'static Rule,
+    pub message: fn(&Case) -> String,
+    /// Adds its changes, and gives the fix's title.
+    pub repair: fn(&Case, &mut Repair) -> Option<String>,
+}
+
+/// One mismatch of one pair.
+#[derive(Clone, Copy)]
+pub struct Case<'r, 'a> {
+    pub pair: &'r Pair<'a>,
+    pub mismatch: &'r Mismatch,
+    pub files: &'r Files,
+}
+
+pub fn no_repair(_: &Case, _: &mut Repair) -> Option<String> {
+    None
+}
+
+fn explanation(fault: &Fault) -> &'static Explanation {
+    match fault {
+        Fault::Count => &argument_count::EXPLANATION,
+        Fault::Indirection => &value_or_address::EXPLANATION,
+        Fault::Type => &argument_type::EXPLANATION,
+        Fault::Descriptor => &descriptor::EXPLANATION,
+        Fault::HiddenLength => &hidden_length::EXPLANATION,
+        Fault::Result => &result_type::EXPLANATION,
+        Fault::Callback(_) => &callback::EXPLANATION,
+        Fault::Layout { .. } => &layout::EXPLANATION,
+        Fault::MpiHandle => &mpi_handle::EXPLANATION,
+        Fault::Kernel => &kernel_call::EXPLANATION,
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Cause {
+    Symbol(Name),
+    /// A derived type, which many procedures may take.
+    Record(Option<Span>),
+    /// Harmless differences come in families, so each folder of callees has one finding.
+    Harmless(Option<forelink_model::FilePath>),
+}
+
+pub fn findings(mut clashes: Vec<Clash>, toolchain: &Toolchain, files: &Files) -> Vec<Finding> {
+    let mut findings = library_symbol::explain(&mut clashes, toolchain, files);
+    let groups =
+        grouped(cases(&clashes, files), |case| (explanation(&case.mismatch.fault).rule.name, case.cause()));
+    findings.extend(groups.into_iter().filter_map(|(_, cases)| finding(cases)));
+    findings
+}
+
+pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], files: &'r Files) -> impl Iterator<Item = Case<'r, 'a>> {
+    clashes.iter().flat_map(move |clash| {
+        clash.mismatches.iter().map(move |mismatch| Case { pair: &clash.pair, mismatch, files })
+    })
+}
+
+fn finding(mut cases: Vec<Case>) -> Option<Finding> {
+    cases.sort_by_key(|case| std::cmp::Reverse(case.severity()));
+    let first = *cases.first()?;
+    let explanation = explanation(&first.mismatch.fault);
+    let mut finding = described(explanation.rule, &cases, (explanation.message)(&first))?;
+    if finding.severity == Severity::Info {
+        let others = cases
+            .iter()
+            .map(|case| case.pair.caller.written)
+            .filter(|&name| name != first.pair.caller.written);
+        let others = Some(quoted(others)).filter(|others| !others.is_empty());
+        finding.message += "; this does no harm here";
+        return Some(
+            others
+                .into_iter()
+                .fold(finding, |finding, others| finding.note(format!("the like holds for {others}"))),
+        );
+    }
+    let mut repair = Repair::new(first.files);
+    let titles: Option<Vec<_>> = cases.iter().map(|case| (explanation.repair)(case, &mut repair)).collect();
+    finding.remedies.extend(titles.and_then(|titles| repair.remedy(titles.into_iter().next()?)));
+    Some(finding)
+}
+
+/// A finding at the first case, which shows the others as related places.
+pub fn described(rule: &'static Rule, cases: &[Case], message: String) -> Option<Finding> {
+    let first = cases.first()?;
+    let (pair, span) = (first.pair, first.span()?);
+    let subject = match &first.mismatch.fault {
+        Fault::Layout { fortran, .. } if !fortran.name.is_empty() => fortran.name,
+        _ => pair.callee.symbol.name,
+    };
+    let mut finding = Finding::new(rule, subject, span, message).at_run_time().at_most(first.severity());
+    let mut places = vec![
+        (first.site(&pair.callee), format!("what {} defines", pair.callee.title())),
+        (first.site(&pair.caller), format!("what {} declares", pair.caller.title())),
+        (pair.caller.span.filter(|_| pair.is_called), "used here".to_owned()),
+    ];
+    places.extend(cases.iter().skip(1).map(|case| (case.span(), "and here".to_owned())));
+    let places = places
+        .into_iter()
+        .filter_map(|(place, message)| Some((place.filter(|&place| place != span)?, message)));
+    for (place, mut same) in grouped(places, |(place, _)| *place).into_iter().take(MAX_RELATED) {
+        finding = finding.related(place, same.swap_remove(0).1);
+    }
+    let marked: Vec<_> =
+        cases.iter().filter(|case| std::ptr::eq(case.pair, pair)).map(|case| case.mismatch.place).collect();
+    finding.notes.extend(layout::table(first).or_else(|| table(pair, &marked, first.files)));
+    if !pair.is_called && finding.severity > Severity::Info && cases.iter().all(|case| !case.pair.is_called) {
+        finding = finding.note("no call through this declaration was found in this build");
+    }
+    Some(finding)
+}
+
+impl Case<'_, '_> {
+    fn severity(&self) -> Severity {
+        let Pair { caller, callee, is_called } = self.pair;
+        let is_sure = *is_called && caller.certainty.min(callee.certainty) == Certainty::Certain;
+        self.mismatch.severity.min(if is_sure { Severity::Error } else { Severity::Warning })
+    }
+
+    fn cause(&self) -> Cause {
+        match &self.mismatch.fault {
+            _ if self.mismatch.severity == Severity::Info => {
+                Cause::Harmless(self.pair.callee.span.map(|span| span.file.parent()))
+            }
+            Fault::Layout { fortran, .. } if fortran.span.is_some() => Cause::Record(fortran.span),
+            _ => Cause::Symbol(self.pair.callee.symbol.name),
+        }
+    }
+
+    /// The index of the argument at fault, or 0.
+    pub fn index(&self) -> usize {
+        match self.mismatch.place {
+            Place::Argument(index) => index,
+            Place::Whole | Place::Result => 0,
+        }
+    }
+
+    /// The type of the argument or result at fault.
+    pub fn ty<'s>(&self, side: &'s Side) -> &'s Type {
+        let ty = side.signature().and_then(|signature| match self.mismatch.place {
+            Place::Argument(index) => Some(&signature.parameters.get(index)?.ty),
+            Place::Whole | Place::Result => Some(&signature.result),
+        });
+        ty.unwrap_or(&Type::Unknown)
+    }
+
+    /// "argument 2 (`n`) of `solve`".
+    pub fn argument(&self) -> String {
+        format!("{} of {}", self.pair.argument(self.index()), self.pair.subject())
+    }
+
+    fn site(&self, side: &Side) -> Option<Span> {
+        let site = match (&self.mismatch.fault, self.mismatch.place) {
+            (Fault::Layout { .. }, _) => layout::site(self, side),
+            (_, Place::Argument(index)) => side.parameter_site(index).map(|site| site.span),
+            (_, Place::Result) => {
+                side.sites.and_then(|sites| sites.result).filter(|span| span.start < span.end)
+            }
+            (_, Place::Whole) => None,
+        };
+        site.or(side.name_span())
+    }
+
+    fn span(&self) -> Option<Span> {
+        let side = if matches!(self.mismatch.fault, Fault::Layout { .. }) {
+            self.pair.fortran()
+        } else {
+            &self.pair.caller
+        };
+        self.site(side).or(self.pair.caller.span)
+    }
+}
+
+/// A type in the words of a side's language.
+pub fn spelt(ty: &Type, side: &Side) -> String {
+    if !side.is_fortran() {
+        return ty.to_string();
+    }
+    match ty {
+        Type::Integer(kind) => format!("integer({kind})"),
+        Type::Real(kind) => format!("real({kind})"),
+        Type::Complex(kind) => format!("complex({kind})"),
+        Type::Logical(kind) => format!("logical({kind})"),
+        Type::Character => "character".to_owned(),
+        Type::Record(record) => format!("type({})", record.name),
+        Type::Array(element, _) => spelt(element, side),
+        Type::Pointer(target) if **target == Type::Void => "type(c_ptr)".to_owned(),
+        Type::Pointer(target) if matches!(**target, Type::Function(_)) => "a procedure".to_owned(),
+        Type::Pointer(target) => spelt(target, side),
+        other => other.to_string(),
+    }
+}
+
+fn table(pair: &Pair, marked: &[Place], files: &Files) -> Option<String> {
+    let sides = [&pair.caller, &pair.callee];
+    let count = sides
+        .iter()
+        .map(|side| Some(side.signature()?.parameters.len()))
+        .collect::<Option<Vec<_>>>()?
+        .into_iter()
+        .max()?;
+    let mut rows = vec![(
+        String::new(),
+        sides.map(|side| format!("{} ({})", side.title(), side.file_name()).replace(" (the library)", "")),
+        false,
+    )];
+    for index in 0..count {
+        let cells = sides.map(|side| {
+            let text = side.parameter_text(index, files).unwrap_or_else(|| "-".to_owned());
+            let ty = side
+                .signature()
+                .and_then(|signature| signature.parameters.get(index))
+                .map(|parameter| &parameter.ty);
+            match ty.filter(|_| side.is_bare_call() && side.explicit_index(index).is_some()) {
+                Some(ty) => format!("{text}: {}", spelt(ty, side)),
+                None => text,
+            }
+        });
+        let is_marked = marked.contains(&Place::Argument(index))
+            || marked.contains(&Place::Whole) && cells.iter().any(|cell| cell == "-");
+        if is_marked || count <= MAX_TABLE_ROWS || marked.contains(&Place::Whole) {
+            rows.push(((index + 1).to_string(), cells, is_marked));
+        }
+    }
+    if marked.contains(&Place::Result) {
+        let result = |side: &Side| match side
+            .sites
+            .and_then(|sites| sites.result)
+            .filter(|span| span.start < span.end)
+        {
+            Some(span) => excerpt(files, span),
+            None => side.signature().map(|signature| spelt(&signature.result, side)).unwrap_or_default(),
+        };
+        rows.push(("result".to_owned(), sides.map(result), true));
+    }
+    (rows.len() > 1).then(|| columns(&rows))
+}
+
+/// Each row has a label, a cell for each side, and whether it is marked.
+pub fn columns(rows: &[(String, [String; 2], bool)]) -> String {
+    let widest = |cell: fn(&(String, [String; 2], bool)) -> &String| {
+        rows.iter().map(|row| cell(row).chars().count()).max().unwrap_or(0)
+    };
+    let (label_width, left_width) = (widest(|(label, ..)| label), widest(|(_, [left, _], _)| left));
+    let lines = rows.iter().map(|(label, [left, right], is_marked)| {
+        format!("{} {label:>label_width$}  {left:left_width$}  {right}", if *is_marked { '>' } else { ' ' })
+    });
+    format!("side by side:\n{}", lines.collect::<Vec<_>>().join("\n"))
+}
