@@ -9,6 +9,8 @@ mod notes;
 mod patch;
 mod recorder;
 mod shell;
+#[cfg(test)]
+mod testing;
 mod traced;
 mod wildcard;
 

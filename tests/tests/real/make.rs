@@ -48,9 +48,12 @@ fn real_commands(project: &str, goal: &str, loggers: &Scratch) -> Vec<Command> {
     loggers.write("log", "");
     scratch.set_env("PATH", &format!("{}:$PATH", loggers.path().display()));
     scratch.set_env("COMMAND_LOG", &format!("{}/log", loggers.path().display()));
+    scratch.must("find . -type f -exec touch -t 202001010000 {} +");
     scratch.must(&format!("make {} {goal}", listed(project, "# defines:").join(" ")));
     let log = loggers.read("log");
-    log.lines().map(|line| without_root(line.split_terminator('\u{1f}').map(str::to_owned), &scratch)).collect()
+    log.lines()
+        .map(|line| without_root(line.split_terminator('\u{1f}').map(str::to_owned), &scratch))
+        .collect()
 }
 
 fn predicted_commands(project: &str) -> Vec<Command> {
@@ -58,8 +61,9 @@ fn predicted_commands(project: &str) -> Vec<Command> {
     let defines = listed(project, "# defines:").into_iter().flat_map(|define| ["-D", define]);
     let arguments: Vec<_> = ["--no-probe", "--build-system", "make"].into_iter().chain(defines).collect();
     let steps = scratch.commands(&arguments).into_iter();
-    let mut commands: Vec<_> =
-        steps.map(|step| without_root([step.directory].into_iter().chain(step.arguments), &scratch)).collect();
+    let mut commands: Vec<_> = steps
+        .map(|step| without_root([step.directory].into_iter().chain(step.arguments), &scratch))
+        .collect();
     // One command may be several steps.
     commands.dedup();
     commands
@@ -73,7 +77,8 @@ fn loggers() -> Scratch {
 /// The default goal's commands must come first and in order. Those of all goals together must be the same.
 fn disagreement(project: &str, loggers: &Scratch) -> Option<String> {
     let (default, predicted) = (real_commands(project, "", loggers), predicted_commands(project));
-    let others = listed(project, "# goals:").into_iter().flat_map(|goal| real_commands(project, goal, loggers));
+    let others =
+        listed(project, "# goals:").into_iter().flat_map(|goal| real_commands(project, goal, loggers));
     let real: BTreeSet<_> = default.iter().cloned().chain(others).collect();
     assert!(!default.is_empty(), "make ran no compiler in {project}");
     if predicted.starts_with(&default) && real == predicted.iter().cloned().collect() {
@@ -91,10 +96,12 @@ fn disagreement(project: &str, loggers: &Scratch) -> Option<String> {
 
 #[test]
 fn the_commands_are_those_that_make_runs() {
-    let projects: Vec<_> = PROJECTS.iter().flat_map(|file| file.split("=== ").filter_map(|own| own.split_once('\n'))).collect();
+    let projects: Vec<_> =
+        PROJECTS.iter().flat_map(|file| file.split("=== ").filter_map(|own| own.split_once('\n'))).collect();
     assert!(projects.len() >= 40);
     let loggers = loggers();
-    let report = |(name, project): &(&str, &str)| Some(format!("{name}:\n{}", disagreement(project, &loggers)?));
+    let report =
+        |(name, project): &(&str, &str)| Some(format!("{name}:\n{}", disagreement(project, &loggers)?));
     let reports: String = projects.iter().filter_map(report).collect();
     assert!(reports.is_empty(), "{reports}");
 }
@@ -113,10 +120,17 @@ impl Generator {
     }
 
     fn text(&mut self, depth: usize) -> String {
-        let atoms = ["a", "b", "a.c", "b.o", "src/a.c", "x/", "/", ".", "d.e/f", "%", "%.c", "%.o", "src/%", "\\%", "é", "$$", "$x", "$1", "$2"];
+        let atoms = [
+            "a", "b", "a.c", "b.o", "src/a.c", "x/", "/", ".", "d.e/f", "%", "%.c", "%.o", "src/%", "\\%",
+            "é", "$$", "$x", "$1", "$2",
+        ];
         let mut text = String::new();
         for _ in 0..self.random.usize(..4) {
-            text += &if depth > 0 && self.random.bool() { self.reference(depth - 1) } else { self.pick(&atoms).to_owned() };
+            text += &if depth > 0 && self.random.bool() {
+                self.reference(depth - 1)
+            } else {
+                self.pick(&atoms).to_owned()
+            };
             text += self.pick(&["", " ", " ", "  "]);
         }
         text
@@ -127,16 +141,47 @@ impl Generator {
         let variable = format!("V{}", self.random.usize(..=self.defined));
         let (start, count) = match self.random.usize(..12) {
             0 | 1 => return format!("$({variable})"),
-            2 => return format!("${{{variable}:{}={}}}", self.pick(&[".c", "%.c", "", "a%", "%"]), self.pick(&[".o", "o/%.o", "", "%"])),
+            2 => {
+                return format!(
+                    "${{{variable}:{}={}}}",
+                    self.pick(&[".c", "%.c", "", "a%", "%"]),
+                    self.pick(&[".o", "o/%.o", "", "%"])
+                );
+            }
             3 => return format!("$({} {variable})", self.pick(&["value", "flavor", "origin"])),
             4 => (format!("call {variable},"), self.random.usize(1..3)),
-            5 => (self.pick(&["word 1,", "word 3,", "wordlist 2,3,", "wordlist 1,9,", "wordlist 3,1,"]).to_owned(), 1),
+            5 => (
+                self.pick(&["word 1,", "word 3,", "wordlist 2,3,", "wordlist 1,9,", "wordlist 3,1,"])
+                    .to_owned(),
+                1,
+            ),
             6 | 7 => {
-                let names = ["strip ", "sort ", "words ", "firstword ", "lastword ", "dir ", "notdir ", "suffix ", "basename "];
+                let names = [
+                    "strip ",
+                    "sort ",
+                    "words ",
+                    "firstword ",
+                    "lastword ",
+                    "dir ",
+                    "notdir ",
+                    "suffix ",
+                    "basename ",
+                ];
                 (self.pick(&names).to_owned(), 1)
             }
             8 | 9 => {
-                let names = ["findstring ", "filter ", "filter-out ", "addprefix ", "addsuffix ", "join ", "foreach x,", "if ", "or ", "and "];
+                let names = [
+                    "findstring ",
+                    "filter ",
+                    "filter-out ",
+                    "addprefix ",
+                    "addsuffix ",
+                    "join ",
+                    "foreach x,",
+                    "if ",
+                    "or ",
+                    "and ",
+                ];
                 (self.pick(&names).to_owned(), 2)
             }
             _ => (self.pick(&["subst ", "patsubst ", "patsubst %", "if ", "or ", "and "]).to_owned(), 3),
@@ -148,7 +193,8 @@ impl Generator {
         let mut lines = String::new();
         for number in 1..=8 {
             for operator in [self.pick(&["=", ":=", "?=", "+="]), self.pick(&["+=", "+=", "?="])] {
-                let condition = format!("{} ({},{})", self.pick(&["ifeq", "ifneq", "ifneq"]), self.text(1), self.text(0));
+                let condition =
+                    format!("{} ({},{})", self.pick(&["ifeq", "ifneq", "ifneq"]), self.text(1), self.text(0));
                 writeln!(lines, "{condition}\nV{number} {operator} {}\nendif", self.text(2)).unwrap();
             }
             self.defined = number;
@@ -166,7 +212,8 @@ fn random_expressions_expand_as_make_expands_them() {
         let expressions: Vec<_> = (0..EXPRESSIONS_PER_MAKEFILE).map(|_| generator.reference(3)).collect();
         let flags: String = expressions.iter().map(|expression| format!(" '-DE=[{expression}]'")).collect();
         let project = format!("--- Makefile\n# sources: a.c\n{assignments}all:\n\tcc -c a.c{flags}\n");
-        let (real, predicted) = (real_commands(&project, "", &loggers).concat(), predicted_commands(&project).concat());
+        let (real, predicted) =
+            (real_commands(&project, "", &loggers).concat(), predicted_commands(&project).concat());
         assert_eq!(real.len(), predicted.len(), "{project}");
         let results = real.iter().zip(&predicted).skip(real.len() - expressions.len());
         for (expression, (real, predicted)) in expressions.iter().zip(results) {

@@ -66,9 +66,11 @@ pub(super) fn patsubst(call: &Call) -> Traced {
     }
     // Without a `%`, whole words are replaced and the blanks between them stay as they are.
     let (list, whole) = (call.text(2), from.halves().0);
-    let is_boundary = |neighbour: Option<char>| neighbour.is_none_or(|character| character.is_ascii_whitespace());
+    let is_boundary =
+        |neighbour: Option<char>| neighbour.is_none_or(|character| character.is_ascii_whitespace());
     let stands_alone = |&(at, found): &(usize, &str)| {
-        let (before, after) = (list.get(..at).unwrap_or_default(), list.get(at + found.len()..).unwrap_or_default());
+        let (before, after) =
+            (list.get(..at).unwrap_or_default(), list.get(at + found.len()..).unwrap_or_default());
         let is_placed = !found.is_empty() || after.is_empty();
         is_placed && is_boundary(before.chars().next_back()) && is_boundary(after.chars().next())
     };
@@ -107,13 +109,20 @@ pub(super) fn filter_out(call: &Call) -> Traced {
 
 pub(super) fn sort(call: &Call) -> Traced {
     let mut words: Vec<_> = call.text(0).split_ascii_whitespace().collect();
-    words.sort();
+    // Make compares the first bytes as signed numbers.
+    words.sort_by_key(|word| (word.bytes().next().map(u8::cast_signed), *word));
     words.dedup();
     Traced::join(words.into_iter().map(|word| call.get(0).slice_of(word)), " ")
 }
 
 /// A word's number, as argument `index` gives it. `None` where it is unknown.
-fn position(make: &mut Make, call: &Call, index: usize, least: usize, function: &str) -> Outcome<Option<usize>> {
+fn position(
+    make: &mut Make,
+    call: &Call,
+    index: usize,
+    least: usize,
+    function: &str,
+) -> Outcome<Option<usize>> {
     let (argument, text) = (call.get(index), call.text(index).trim_ascii());
     let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     match text.parse().unwrap_or(usize::MAX) {
@@ -144,7 +153,8 @@ pub(super) fn wordlist(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let bounds = position(make, call, 0, 1, "wordlist")?.zip(position(make, call, 1, 0, "wordlist")?);
     let Some((first, last)) = bounds else { return Ok(unknown_result(call).unwrap_or_default()) };
     let list = call.get(2);
-    let mut words = list.as_str().split_ascii_whitespace().take(last).skip(first - 1).map(|word| range_of(list, word));
+    let mut words =
+        list.as_str().split_ascii_whitespace().take(last).skip(first - 1).map(|word| range_of(list, word));
     let Some(start) = words.next() else { return Ok(Traced::default()) };
     Ok(list.slice(start.start..words.last().unwrap_or(start).end))
 }
