@@ -1,10 +1,145 @@
-use forelink_model::{Patch, Reader, Remedy};
+//! Writes requests in CMake's idiom. [`changes`] says what could change about the targets, [`commands`] writes
+//! that as commands, and [`words`] edits single words where they stand.
+
+mod changes;
+mod commands;
+mod style;
+mod words;
+
+use forelink_model::{Edit, FilePath, Patch, Reader, Remedy, Request, StepId};
 use forelink_toolchain::Toolchain;
-pub fn write(
-    _build: &crate::Build,
-    _remedy: &Remedy,
-    _toolchain: &Toolchain,
-    _reader: &Reader,
-) -> Vec<Patch> {
-    Vec::new()
+use indexmap::IndexSet;
+
+use self::commands::Placement;
+use super::Maker;
+use super::project::{Project, TargetId};
+use crate::Build;
+use crate::notes::Author;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Change {
+    Property {
+        target: TargetId,
+        name: &'static str,
+        value: String,
+    },
+    /// An item of `target_link_libraries`, and the package that makes it.
+    Library {
+        target: TargetId,
+        item: String,
+        package: Option<String>,
+    },
+    /// An item of `target_compile_options` or one of its kin.
+    Requirement {
+        target: TargetId,
+        command: &'static str,
+        item: String,
+    },
+    Source {
+        target: TargetId,
+        path: FilePath,
+    },
+    SourceLanguage {
+        target: TargetId,
+        path: FilePath,
+        language: &'static str,
+    },
+    /// A command that must run before the target is made.
+    Preparation {
+        target: TargetId,
+        command: &'static str,
+        arguments: String,
+    },
+    Language {
+        target: TargetId,
+        language: &'static str,
+    },
+    Text(Edit),
+}
+
+/// Ways to meet one request, best first.
+type Ways = Vec<Vec<Change>>;
+
+struct Fixer<'a> {
+    build: &'a Build,
+    project: &'a Project,
+    remedy: &'a Remedy,
+    toolchain: &'a Toolchain,
+    reader: &'a Reader<'a>,
+}
+
+pub fn write(build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
+    let notes = &build.notes.cmake;
+    let maker = remedy.requests.iter().find_map(|request| maker_of(build, request.step()?));
+    let Some(project) = notes.projects.get(maker.map_or(0, |maker| maker.project)) else { return Vec::new() };
+    let fixer = Fixer { build, project, remedy, toolchain, reader };
+    let ways: Vec<Ways> =
+        remedy.requests.iter().map(|request| fixer.ways(request).unwrap_or_default()).collect();
+    let count = if ways.iter().any(Vec::is_empty) { 0 } else { ways.iter().map(Vec::len).max().unwrap_or(0) };
+    let mut patches = IndexSet::new();
+    for placement in [Placement::Usual, Placement::Other] {
+        for nth in 0..count {
+            let chosen = ways.iter().filter_map(|ways| ways.get(nth).or(ways.last())).flatten().cloned();
+            patches.extend(fixer.patch(&chosen.collect(), placement));
+        }
+    }
+    patches.into_iter().collect()
+}
+
+fn maker_of(build: &Build, step: StepId) -> Option<Maker> {
+    match build.notes.of(step)?.author {
+        Author::Cmake(number) => build.notes.cmake.authors.get(number as usize).copied(),
+        _ => None,
+    }
+}
+
+impl Fixer<'_> {
+    fn patch(&self, changes: &IndexSet<Change>, placement: Placement) -> Option<Patch> {
+        let mut edits = IndexSet::new();
+        for change in changes {
+            edits.extend(self.edits(change, placement)?);
+        }
+        let titles: IndexSet<String> =
+            changes.iter().filter_map(|change| self.title(change, changes)).collect();
+        let title = match titles.into_iter().collect::<Vec<_>>().as_slice() {
+            [] => self.remedy.title.clone(),
+            titles => {
+                let joined = titles.join(", and ");
+                joined[..1].to_uppercase() + &joined[1..]
+            }
+        };
+        (!edits.is_empty()).then(|| Patch { title, edits: edits.into_iter().collect() })
+    }
+
+    fn title(&self, change: &Change, all: &IndexSet<Change>) -> Option<String> {
+        let name_of = |target: &TargetId| self.project.targets[*target].name.as_str();
+        Some(match change {
+            Change::Property { name, value, .. } => {
+                let alike = all.iter().filter_map(|other| match other {
+                    Change::Property { target, name: same, value: equal }
+                        if (same, equal) == (name, value) =>
+                    {
+                        Some(name_of(target))
+                    }
+                    _ => None,
+                });
+                format!("set {name} {value} on {}", alike.collect::<Vec<_>>().join(" and "))
+            }
+            Change::Library { target, item, .. } => format!("link {} to {item}", name_of(target)),
+            Change::Requirement { target, command, item } => {
+                format!("add {item} to {command} of {}", name_of(target))
+            }
+            Change::Source { target, path } => format!("add {} to {}", path.file_name(), name_of(target)),
+            Change::SourceLanguage { path, language, .. } => {
+                format!("set LANGUAGE {language} on {}", path.file_name())
+            }
+            Change::Preparation { command, arguments, .. } => format!("add {command}({arguments})"),
+            Change::Language { language, .. } => format!("enable {language} in project()"),
+            Change::Text(_) => return None,
+        })
+    }
+
+    fn asks(&self, wanted: impl Fn(&Request) -> bool) -> bool {
+        self.remedy.requests.iter().any(wanted)
+    }
 }

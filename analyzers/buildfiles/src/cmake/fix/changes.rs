@@ -1,0 +1,330 @@
+//! From a request to the changes of targets that could meet it.
+
+use forelink_model::{
+    Action, BuildFault, Feature, FilePath, Language, LibraryRequest, Request, StepId, WordIndex,
+};
+
+use super::{Change, Fixer, Ways, maker_of};
+use crate::cmake::project::{Kind, TargetId, language_name, language_named};
+
+const SEPARABLE: &str = "CUDA_SEPARABLE_COMPILATION";
+const RESOLVE: &str = "CUDA_RESOLVE_DEVICE_SYMBOLS";
+
+fn property(target: TargetId, name: &'static str, value: &str) -> Change {
+    Change::Property { target, name, value: value.into() }
+}
+
+fn only(change: Change) -> Ways {
+    vec![vec![change]]
+}
+
+fn texts(edits: Vec<forelink_model::Edit>) -> Vec<Change> {
+    edits.into_iter().map(Change::Text).collect()
+}
+
+impl Fixer<'_> {
+    fn target(&self, step: StepId) -> Option<TargetId> {
+        maker_of(self.build, step)?.target
+    }
+
+    /// Whether FindCUDA's macros made the target. They read variables, not properties.
+    fn is_legacy(&self, target: TargetId) -> bool {
+        self.project.targets[target].declared.call.name.starts_with("cuda_add_")
+    }
+
+    fn is_custom(&self, step: StepId) -> bool {
+        maker_of(self.build, step).is_some_and(|maker| maker.is_custom)
+    }
+
+    pub(super) fn ways(&self, request: &Request) -> Option<Ways> {
+        let plan = &self.build.plan;
+        Some(match request {
+            Request::Edit(edit) => only(Change::Text(edit.clone())),
+            Request::AddFlags { step, words } => self.add_flags(*step, words)?,
+            Request::Enable { step, feature } => self.enable(*step, *feature)?,
+            // A target's architectures reach its device link without help.
+            Request::CopyWords { to, .. } if !self.is_custom(*to) => vec![Vec::new()],
+            Request::CopyWords { from, words, to } => {
+                let command = &plan.step(*from).command;
+                self.add_flags(
+                    *to,
+                    &words.iter().map(|&word| command.text_of(word).to_owned()).collect::<Vec<_>>(),
+                )?
+            }
+            Request::AddLibrary { step, library, .. } => self.add_library(self.target(*step)?, library),
+            Request::AddLibraryFolder { step, folder } => {
+                only(self.library_folder(self.target(*step)?, *folder))
+            }
+            Request::AddInput { step, input, .. } => self.add_input(*step, *input)?,
+            Request::AddSource { step, source, .. } => {
+                only(Change::Source { target: self.target(*step)?, path: *source })
+            }
+            Request::AddDeviceLink { link, inputs, .. } => self.add_device_link(*link, inputs)?,
+            Request::MoveAfter { step, word, after } => self.order(*step, *after, *word)?,
+            Request::MoveBefore { step, word, before } => self.order(*step, *word, *before)?,
+            Request::InsertBefore { step, word, words } => {
+                only(Change::Text(self.insert_before(*step, *word, words)?))
+            }
+            Request::ReplaceWord { step, word, text } => {
+                only(Change::Text(self.replace_word(*step, *word, text)?))
+            }
+            Request::RemoveWords { step, words } => vec![texts(self.remove_words(*step, words)?)],
+            Request::ChangeArchitecture { step, word, from, to } => {
+                let written = self.change_architecture(*step, *word, *from, *to).map(texts);
+                let chosen = to
+                    .zip(self.target(*step))
+                    .map(|(to, it)| vec![property(it, "CUDA_ARCHITECTURES", &to.to_string())]);
+                written.or(chosen).into_iter().collect()
+            }
+            Request::LinkAs { step, language } => {
+                only(property(self.target(*step)?, "LINKER_LANGUAGE", language_name(*language)))
+            }
+            Request::CompileAs { step, language } => {
+                let (target, path) = (self.target(*step)?, plan.step(*step).compile()?.source);
+                let mut changes =
+                    vec![Change::SourceLanguage { target, path, language: language_name(*language) }];
+                changes.extend(self.language_change(target, *language));
+                vec![changes]
+            }
+            Request::EnableLanguage { source, language } => {
+                let name = plan.faults.iter().find_map(|fault| match fault {
+                    BuildFault::LanguageNotEnabled { source: listed, target, .. } if listed == source => {
+                        Some(target)
+                    }
+                    _ => None,
+                });
+                only(self.language_change(self.project.target_named(name?)?, *language)?)
+            }
+        })
+    }
+
+    fn language_change(&self, target: TargetId, language: Language) -> Option<Change> {
+        let is_enabled = self.project.is_enabled_in(self.project.targets[target].directory, language);
+        (!is_enabled).then(|| Change::Language { target, language: language_name(language) })
+    }
+
+    fn enable(&self, step: StepId, feature: Feature) -> Option<Ways> {
+        let flags = |words: &[&str]| {
+            self.add_flags(step, &words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>())
+        };
+        let target = self.target(step);
+        match (feature, self.is_custom(step)) {
+            (Feature::Rdc, true) => match target.filter(|&target| self.is_legacy(target)) {
+                Some(target) => Some(only(Change::Preparation {
+                    target,
+                    command: "set",
+                    arguments: format!("{SEPARABLE} ON"),
+                })),
+                None => flags(&["-rdc=true"]),
+            },
+            (Feature::Pic, true) => flags(&["-Xcompiler", "-fPIC"]),
+            (Feature::Rdc, false) => Some(only(property(target?, SEPARABLE, "ON"))),
+            (Feature::Pic, false) => Some(only(property(target?, "POSITION_INDEPENDENT_CODE", "ON"))),
+            (Feature::OpenMp, _) => {
+                let language = language_name(
+                    self.language_of(step).filter(|&it| it != Language::Cuda).unwrap_or(Language::Cxx),
+                );
+                let imported = self.imported(target?, "OpenMP", &format!("OpenMP::OpenMP_{language}"));
+                Some([vec![imported], flags(&["-fopenmp"])?].concat())
+            }
+        }
+    }
+
+    fn language_of(&self, step: StepId) -> Option<Language> {
+        let step = self.build.plan.step(step);
+        step.compile().map(|compile| compile.config.language).or(step.link().map(|link| link.driver.language))
+    }
+
+    fn add_flags(&self, step: StepId, words: &[String]) -> Option<Ways> {
+        let target = self.target(step);
+        if self.is_custom(step) {
+            let arguments =
+                || words.iter().map(|word| super::style::quoted(word)).collect::<Vec<_>>().join(" ");
+            return Some(only(match target.filter(|&target| self.is_legacy(target)) {
+                Some(target) => Change::Preparation {
+                    target,
+                    command: "list",
+                    arguments: format!("APPEND CUDA_NVCC_FLAGS {}", arguments()),
+                },
+                None => Change::Text(self.insert_before(step, 1, words)?),
+            }));
+        }
+        let target = target?;
+        let requirement = |command, item: String| Change::Requirement { target, command, item };
+        let option =
+            if words.len() > 1 { format!("SHELL:{}", words.join(" ")) } else { words.first()?.clone() };
+        let within = |condition: &str| format!("$<{condition}:{}>", option.replace('>', "$<ANGLE-R>"));
+        Some(match &self.build.plan.step(step).action {
+            Action::Compile(compile) => {
+                let language = compile.config.language;
+                if let Some(folder) = option.strip_prefix("-I") {
+                    let of_mpi = self.toolchain.mpi_of_folder(FilePath::new(folder));
+                    let name =
+                        language_name(if language == Language::Cuda { Language::Cxx } else { language });
+                    let imported = of_mpi.map(|_| self.imported(target, "MPI", &format!("MPI::MPI_{name}")));
+                    return Some(
+                        imported
+                            .into_iter()
+                            .chain(only(requirement("target_include_directories", folder.into())))
+                            .collect(),
+                    );
+                }
+                only(match option.strip_prefix("-D") {
+                    Some(definition) => requirement("target_compile_definitions", definition.into()),
+                    None if self.project.languages.len() == 1 => {
+                        requirement("target_compile_options", option.clone())
+                    }
+                    None => requirement(
+                        "target_compile_options",
+                        within(&format!("$<COMPILE_LANGUAGE:{}>", language_name(language))),
+                    ),
+                })
+            }
+            Action::DeviceLink(_) => only(requirement("target_link_options", within("DEVICE_LINK"))),
+            _ if option.starts_with("-l") => only(Change::Library { target, item: option, package: None }),
+            _ => only(requirement("target_link_options", option)),
+        })
+    }
+
+    /// Links an imported target. Those of MPI and OpenMP exist only for the languages that are enabled.
+    fn imported(&self, target: TargetId, package: &str, item: &str) -> Vec<Change> {
+        let directory = self.project.targets[target].directory;
+        let language = item
+            .rsplit('_')
+            .next()
+            .and_then(language_named)
+            .filter(|&it| !self.project.is_enabled_in(directory, it));
+        if language == Some(Language::C) && self.project.is_enabled_in(directory, Language::Cxx) {
+            return self.imported(target, package, &format!("{item}XX"));
+        }
+        let library = Change::Library { target, item: item.into(), package: Some(package.into()) };
+        language
+            .and_then(|language| self.language_change(target, language))
+            .into_iter()
+            .chain([library])
+            .collect()
+    }
+
+    fn add_library(&self, target: TargetId, library: &LibraryRequest) -> Ways {
+        let variable = format!("CUDA_{}_LIBRARY", library.name);
+        let directory = self.project.targets[target].directory;
+        let is_set = |name: &str| self.project.variable(directory, name).is_some();
+        let plain = |item: String| Change::Library { target, item, package: None };
+        let mut ways = Vec::new();
+        if is_set("CUDA_FOUND") && !is_set("CUDAToolkit_FOUND") && is_set(&variable) {
+            ways.push(vec![plain(format!("${{{variable}}}"))]);
+        }
+        ways.extend(library.cmake.iter().map(|(package, item)| self.imported(target, package, item)));
+        let folder = library.folder.map(|folder| self.library_folder(target, folder));
+        ways.push(folder.into_iter().chain([plain(library.name.clone())]).collect());
+        ways
+    }
+
+    fn library_folder(&self, target: TargetId, folder: FilePath) -> Change {
+        let top = self.project.directories[0].source;
+        let own = folder.is_within(top).then(|| format!("${{CMAKE_SOURCE_DIR}}/{}", folder.relative_to(top)));
+        Change::Requirement {
+            target,
+            command: "target_link_directories",
+            item: own.unwrap_or_else(|| folder.to_string()),
+        }
+    }
+
+    fn add_input(&self, step: StepId, input: StepId) -> Option<Ways> {
+        let (target, owner) = (self.target(step)?, self.target(input)?);
+        let library = |target| Change::Library {
+            target,
+            item: self.project.targets[owner].name.to_string(),
+            package: None,
+        };
+        match (&self.build.plan.step(input).action, self.project.targets[owner].kind) {
+            (Action::DeviceLink(_), _) => self.add_device_link(step, &[]),
+            (Action::Compile(compile), Kind::Executable) => {
+                Some(only(Change::Source { target, path: compile.source }))
+            }
+            _ => Some(only(library(target))),
+        }
+    }
+
+    /// `first` needs `second`. Between targets that is a dependency to declare; else `second` is named again.
+    fn order(&self, step: StepId, first: WordIndex, second: WordIndex) -> Option<Ways> {
+        let link = self.build.plan.step(step);
+        let made_by = |word| link.inputs().iter().find(|input| input.word == Some(word))?.made_by;
+        let is_device_link =
+            |maker: StepId| matches!(self.build.plan.step(maker).action, Action::DeviceLink(_));
+        if made_by(first).is_some_and(is_device_link) {
+            return self.add_device_link(step, &[]);
+        }
+        let archive = |word| {
+            self.target(made_by(word)?)
+                .filter(|&it| matches!(self.project.targets[it].kind, Kind::Static | Kind::Shared))
+        };
+        let text = link.command.text_of(second);
+        let item = archive(second)
+            .map_or(text.strip_prefix("-l").unwrap_or(text), |it| self.project.targets[it].name.as_str());
+        let users = archive(first).into_iter().chain(self.target(step));
+        Some(users.map(|target| vec![Change::Library { target, item: item.into(), package: None }]).collect())
+    }
+
+    /// CMake gives a device link to a program or library that links a separable archive. That goes wrong where an
+    /// archive in the middle takes it, where the code is in an object library or relocatable only by a flag, and
+    /// where the program's directory has no CUDA.
+    fn add_device_link(&self, link: StepId, inputs: &[StepId]) -> Option<Ways> {
+        let program = self.target(link)?;
+        let plan = &self.build.plan;
+        let is_cuda =
+            |step: StepId| plan.step(step).compile().is_some_and(|it| it.config.language == Language::Cuda);
+        let linked =
+            plan.step(link).inputs().iter().filter_map(|input| input.made_by).chain(inputs.iter().copied());
+        let archives = linked.filter(|&step| matches!(plan.step(step).action, Action::Archive(_)));
+        let (mut with_cuda, mut without) = (Vec::new(), Vec::new());
+        for archive in archives {
+            let has_cuda =
+                plan.step(archive).inputs().iter().filter_map(|member| member.made_by).any(is_cuda);
+            if has_cuda { &mut with_cuda } else { &mut without }.extend(self.target(archive));
+        }
+        let has_cuda = |target: TargetId| {
+            self.project.is_enabled_in(self.project.targets[target].directory, Language::Cuda)
+        };
+        let middle =
+            without.into_iter().filter(|&archive| has_cuda(archive) && self.reaches(archive, &with_cuda));
+        let middle: Vec<_> = middle.map(|archive| property(archive, RESOLVE, "OFF")).collect();
+        let mut ways = Vec::new();
+        if !middle.is_empty()
+            || self.asks(|request| matches!(request, Request::Enable { feature: Feature::Rdc, .. }))
+        {
+            ways.push(middle.clone());
+        }
+        if self.is_legacy(program) {
+            ways.push(vec![Change::Preparation {
+                target: program,
+                command: "set",
+                arguments: format!("{SEPARABLE} ON"),
+            }]);
+        }
+        if has_cuda(program) {
+            ways.push([middle.clone(), vec![property(program, RESOLVE, "ON")]].concat());
+        }
+        ways.push(with_cuda.into_iter().map(|archive| property(archive, RESOLVE, "ON")).collect());
+        ways.extend(
+            self.language_change(program, Language::Cuda).map(|enabled| [middle, vec![enabled]].concat()),
+        );
+        Some(ways)
+    }
+
+    /// Whether a target names one of `wanted` among its libraries, or theirs, under any condition.
+    fn reaches(&self, from: TargetId, wanted: &[TargetId]) -> bool {
+        let mut seen = indexmap::IndexSet::from([from]);
+        let mut next = 0;
+        while let Some(&target) = seen.get_index(next) {
+            next += 1;
+            let lists = ["LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES"]
+                .map(|it| self.project.targets[target].properties.text(it));
+            let items = lists.iter().flat_map(|list| list.split([';', '>']));
+            seen.extend(items.filter_map(|item| {
+                self.project.target_named(item).or_else(|| self.project.target_named(item.split_once(':')?.1))
+            }));
+        }
+        wanted.iter().any(|target| seen.contains(target))
+    }
+}
