@@ -131,7 +131,7 @@ impl DeviceOutcome {
         if is_hpc_relocatable(compile, object) {
             let list = if driver.vendor == Vendor::NvHpc { &mut self.objects } else { &mut self.foreign };
             list.push(step);
-        } else if is_relocatable(compile) && (driver.vendor != Vendor::NvHpc || flags.rdc_word.is_some()) {
+        } else if is_relocatable(compile) && (driver.vendor != Vendor::NvHpc || flags.links_cuda_objects) {
             self.objects.push(step);
             self.registered.push(step);
             // Beside machine code, PTX is not linked.

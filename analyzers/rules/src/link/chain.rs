@@ -94,12 +94,13 @@ impl<'a> Site<'a> {
         }
     }
 
+    fn is_shown(&self, undefined: &Undefined) -> bool {
+        self.reference(undefined).is_some_and(|(_, reference)| !reference.implicit)
+    }
+
     /// Puts first what a reader would know best: the certain uses that the text shows.
     pub fn ranked<'b>(&self, mut group: Pending<'b>) -> Pending<'b> {
-        group.sort_by_key(|undefined| {
-            let is_hidden = self.reference(undefined).is_none_or(|(_, reference)| reference.implicit);
-            (undefined.certainty == Certainty::Maybe, is_hidden)
-        });
+        group.sort_by_key(|undefined| (undefined.certainty == Certainty::Maybe, !self.is_shown(undefined)));
         group
     }
 
@@ -112,7 +113,10 @@ impl<'a> Site<'a> {
         };
         let users: Vec<_> = group.iter().map(user).collect();
         let verb = if users.iter().all(|other| Some(other) == users.first()) { "uses" } else { "use" };
-        format!("{} {verb} {}", listed(&users), quoted(group.iter().map(|undefined| self.written(undefined))))
+        // What the compiler adds is named only where the text shows nothing.
+        let has_shown = group.iter().any(|undefined| self.is_shown(undefined));
+        let named = group.iter().filter(|undefined| !has_shown || self.is_shown(undefined));
+        format!("{} {verb} {}", listed(&users), quoted(named.map(|undefined| self.written(undefined))))
     }
 
     /// A finding at the first of a ranked group of uses, which points at the link and at some of the rest.

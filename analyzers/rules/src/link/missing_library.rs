@@ -122,8 +122,9 @@ pub(super) fn resolve(context: &Context, step: StepId, name: Name) -> Resolution
         Action::DeviceLink(link) => &link.search,
         _ => return Resolution::NotFound,
     };
+    // An input without a word would be one that the driver adds, and finds by itself.
     let input =
-        Input { named: InputName::Library(name), word: None, made_by: None, mode: InputMode::default() };
+        Input { named: InputName::Library(name), word: Some(0), made_by: None, mode: InputMode::default() };
     context.toolchain.resolve(&input, search, &step.command)
 }
 

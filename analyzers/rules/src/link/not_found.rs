@@ -95,6 +95,12 @@ fn elsewhere(site: &Site, (folder, absent): Place, group: &[Named]) -> Finding {
     let flags = listed(group.iter().map(|named| format!("-l{}", named.name)));
     let shown = site.context.show(step, folder);
     let finding = match absent {
+        None if folder.file_name() == "stubs" => {
+            let message = format!(
+                "on this machine, which has no GPU driver, {driver} does not find {flags}: it is only in {shown}"
+            );
+            finding(site, group[0], message).at_most(Severity::Warning)
+        }
         None => finding(
             site,
             group[0],
