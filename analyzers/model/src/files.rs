@@ -86,6 +86,12 @@ impl Files {
         self.disk.listings.retain(|&other, _| !related(other));
     }
 
+    /// Whether an answer about `path` is cached, which a change on disk would outdate.
+    pub fn remembers(&self, path: FilePath) -> bool {
+        let Disk { contents, kinds, listings } = &*self.disk;
+        contents.contains_key(&path) || kinds.contains_key(&path) || listings.contains_key(&path)
+    }
+
     pub fn read(&self, path: FilePath) -> Content {
         match self.overlays.get(&path) {
             Some(content) => content.clone(),

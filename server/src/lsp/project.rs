@@ -1,8 +1,9 @@
 //! One workspace folder, or one file outside them all.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use forelink_engine::{Analysis, BUILD_FILES, Control, Error, Fix, Options, Workspace};
+use forelink_engine::{Analysis, BUILD_FILES, Control, Error, Fix, Options, Workspace, settings};
 use forelink_model::{FilePath, Files, Language};
 
 use super::protocol::Settings;
@@ -30,13 +31,21 @@ pub struct Checked {
 
 /// Whether a file outside every folder is worth a check of its own, as a header or `.bashrc` is not.
 pub fn stands_alone(file: FilePath) -> bool {
-    Language::of(file).is_some() || BUILD_FILES.contains(&file.file_name()) || SCRIPT_SUFFIXES.contains(&file.extension())
+    Language::of(file).is_some()
+        || BUILD_FILES.contains(&file.file_name())
+        || SCRIPT_SUFFIXES.contains(&file.extension())
 }
 
 impl Project {
     pub fn new(path: FilePath, base: &Options, settings: &Settings) -> Self {
         let options = settings.over(base);
-        Self { workspace: Workspace::new(path, options.clone()), options, lacks_configuration: false, checked: None, is_stale: true }
+        Self {
+            workspace: Workspace::new(path, options.clone()),
+            options,
+            lacks_configuration: false,
+            checked: None,
+            is_stale: true,
+        }
     }
 
     /// For telling it of a change.
@@ -48,7 +57,8 @@ impl Project {
     pub fn configure(&mut self, base: &Options, settings: &Settings) {
         let options = settings.over(base);
         if options != self.options {
-            (self.options, self.lacks_configuration, self.checked, self.is_stale) = (options, false, None, true);
+            (self.options, self.lacks_configuration, self.checked, self.is_stale) =
+                (options, false, None, true);
         }
     }
 
@@ -59,6 +69,13 @@ impl Project {
 
     pub fn checked(&self) -> Option<Arc<Checked>> {
         self.checked.clone()
+    }
+
+    /// A workspace reads each prebuilt library once, so a change to one takes a new workspace.
+    pub fn outlives(&self, changed: &BTreeSet<FilePath>) -> bool {
+        let analysis = self.checked.as_ref().and_then(|checked| checked.outcome.as_ref().ok());
+        let prebuilt = analysis.map(|analysis| analysis.prebuilt_inputs()).unwrap_or_default();
+        !prebuilt.iter().flat_map(|input| input.ancestors()).any(|path| changed.contains(&path))
     }
 
     /// `None` where it was cancelled.
@@ -79,7 +96,8 @@ impl Project {
             return None;
         }
         let fixes = vec![OnceLock::new(); outcome.as_ref().map_or(0, |analysis| analysis.diagnostics.len())];
-        let checked = Checked { root: self.workspace.root(), files: self.workspace.files().clone(), outcome, fixes };
+        let checked =
+            Checked { root: self.workspace.root(), files: self.workspace.files().clone(), outcome, fixes };
         (self.checked, self.is_stale) = (Some(Arc::new(checked)), false);
         Some(())
     }
@@ -92,6 +110,16 @@ impl Project {
 }
 
 impl Checked {
+    /// The paths at which a change could change the outcome.
+    pub fn inputs(&self) -> BTreeSet<FilePath> {
+        let settings = self.root.ancestors().map(|folder| folder.join(settings::FILE_NAME));
+        match &self.outcome {
+            Ok(analysis) => analysis.paths_read().into_iter().chain(analysis.prebuilt_inputs()).collect(),
+            Err(Error::Settings(problem)) => settings.chain([problem.span.file]).collect(),
+            Err(_) => settings.collect(),
+        }
+    }
+
     /// The proved fixes of a diagnostic, by its index.
     pub fn fixes(&self, index: usize) -> &[Fix] {
         let (Ok(analysis), Some(fixes)) = (&self.outcome, self.fixes.get(index)) else { return &[] };

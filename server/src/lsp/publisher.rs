@@ -1,7 +1,8 @@
 //! Tells the editor what has changed, and keeps half-typed code from raising a storm.
 //!
-//! What an edit clears, and the one or two findings that it raises, are shown at once. An edit that raises more, or
-//! that makes part of its file unreadable, is probably not finished, so what it raises waits for a pause.
+//! What an edit clears is cleared at once, and the one or two findings that it raises in its own file show at once.
+//! An edit that raises more, raises any elsewhere, or makes part of its file unreadable is probably not finished,
+//! so what it raises waits for a pause.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -43,12 +44,18 @@ impl Publisher {
         if abilities.progress {
             self.outbox.send(Outgoing::Progress(control.clone(), ended));
         }
-        self.set_status(Status { state: State::Checking, ..self.status.clone().unwrap_or_default() }, abilities);
+        self.set_status(
+            Status { state: State::Checking, ..self.status.clone().unwrap_or_default() },
+            abilities,
+        );
         guard
     }
 
     pub fn fail(&mut self, reason: &str, abilities: Abilities) {
-        self.set_status(Status { state: State::Failed, summary: reason.to_owned(), ..Status::default() }, abilities);
+        self.set_status(
+            Status { state: State::Failed, summary: reason.to_owned(), ..Status::default() },
+            abilities,
+        );
     }
 
     /// `typed_in` is set until the user pauses.
@@ -60,7 +67,9 @@ impl Publisher {
         let mut seen = BTreeSet::new();
         for view in snapshot.views() {
             for diagnostic in &view.analysis.diagnostics {
-                if self.settled.contains(&identity(diagnostic)) && seen.insert((identity(diagnostic), diagnostic.finding.span)) {
+                if self.settled.contains(&identity(diagnostic))
+                    && seen.insert((identity(diagnostic), diagnostic.finding.span))
+                {
                     status.errors += usize::from(diagnostic.finding.severity == Severity::Error);
                     status.warnings += usize::from(diagnostic.finding.severity == Severity::Warning);
                     for (span, shown) in diagnostics::show(view, diagnostic) {
@@ -71,7 +80,8 @@ impl Publisher {
         }
         for checked in &snapshot.checked {
             if let Err(Error::Settings(problem)) = &checked.outcome {
-                let shown = diagnostics::error(snapshot.positions(checked), problem.span, problem.message.clone());
+                let shown =
+                    diagnostics::error(snapshot.positions(checked), problem.span, problem.message.clone());
                 current.insert(problem.span.file, vec![shown]);
             }
         }
@@ -86,19 +96,29 @@ impl Publisher {
 
     /// Accepts the snapshot's new findings, unless they look like the work of an unfinished edit.
     fn settle(&mut self, snapshot: &Snapshot, typed_in: Option<FilePath>) -> bool {
-        let found: BTreeSet<_> = snapshot.views().flat_map(|view| &view.analysis.diagnostics).map(identity).collect();
+        let found: BTreeSet<_> =
+            snapshot.views().flat_map(|view| &view.analysis.diagnostics).map(identity).collect();
         let mut gaps = BTreeMap::new();
         for gap in snapshot.views().flat_map(|view| &view.analysis.gaps) {
             *gaps.entry(gap.span.file).or_default() += 1;
         }
         let is_unfinished = typed_in.is_some_and(|file| {
-            found.difference(&self.settled).count() > MAX_NEW_WHILE_TYPING || gaps.get(&file) > self.settled_gaps.get(&file)
+            let new: Vec<_> = found.difference(&self.settled).collect();
+            new.len() > MAX_NEW_WHILE_TYPING
+                || new.iter().any(|&&(_, _, place)| place != file)
+                || gaps.get(&file) > self.settled_gaps.get(&file)
         });
-        if !is_unfinished { (self.settled, self.settled_gaps) = (found, gaps); }
- !is_unfinished
+        if !is_unfinished {
+            (self.settled, self.settled_gaps) = (found, gaps);
+        }
+        !is_unfinished
     }
 
-    fn send_differences(&mut self, current: BTreeMap<FilePath, Vec<lsp::Diagnostic>>, typed_in: Option<FilePath>) {
+    fn send_differences(
+        &mut self,
+        current: BTreeMap<FilePath, Vec<lsp::Diagnostic>>,
+        typed_in: Option<FilePath>,
+    ) {
         for &file in self.published.keys().chain(current.keys()).collect::<BTreeSet<_>>() {
             // An editor moves its marks with the text, so those of an edited file may be out of place.
             let is_due = self.published.get(&file) != current.get(&file) || Some(file) == typed_in;
@@ -111,11 +131,17 @@ impl Publisher {
 
     fn set_status(&mut self, status: Status, abilities: Abilities) {
         let earlier = self.status.replace(status.clone()).unwrap_or_default();
-        if status.state != State::Checking && (earlier.state, &earlier.summary) != (status.state, &status.summary) {
+        if status.state != State::Checking
+            && (earlier.state, &earlier.summary) != (status.state, &status.summary)
+        {
             match status.state {
-                State::Failed if !abilities.status => self.outbox.send(Outgoing::Show(MessageType::ERROR, status.summary.clone())),
+                State::Failed if !abilities.status => {
+                    self.outbox.send(Outgoing::Show(MessageType::ERROR, status.summary.clone()))
+                }
                 State::Failed => self.outbox.log(MessageType::ERROR, &status.summary),
-                _ => self.outbox.log(MessageType::INFO, format!("{} Toolchain: {}.", status.summary, status.toolchain)),
+                _ => self
+                    .outbox
+                    .log(MessageType::INFO, format!("{} Toolchain: {}.", status.summary, status.toolchain)),
             }
         }
         if abilities.status && (status != earlier || status.state == State::Checking) {
@@ -134,17 +160,23 @@ fn status_without_counts(snapshot: &Snapshot, settings: &Settings) -> Status {
     let (mut toolchains, mut names, mut gaps) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
     for view in snapshot.views() {
         let summary = view.analysis.summary();
-        (files, links, complete) = (files + summary.files, links + summary.links_checked, complete + summary.links_complete);
+        (files, links, complete) =
+            (files + summary.files, links + summary.links_checked, complete + summary.links_complete);
         toolchains.insert(summary.toolchain);
         names.extend(view.analysis.configuration_names().iter().cloned());
         for gap in view.analysis.gaps.iter().filter(|&gap| gaps.insert(gap)) {
-            status.gaps.extend(view.positions.location(gap.span).map(|location| StatusGap { location, message: gap.message.clone() }));
+            status.gaps.extend(
+                view.positions
+                    .location(gap.span)
+                    .map(|location| StatusGap { location, message: gap.message.clone() }),
+            );
         }
     }
     status.toolchain = Vec::from_iter(toolchains).join("; ");
     status.summary = format!("Files checked: {files}. Links checked in full: {complete} of {links}.");
     if !settings.configuration.is_empty() && !names.contains(&settings.configuration) {
-        status.summary += &format!(" There is no configuration `{}`, so all were checked.", settings.configuration);
+        status.summary +=
+            &format!(" There is no configuration `{}`, so all were checked.", settings.configuration);
     }
     status.configurations = names.into_iter().collect();
     for checked in &snapshot.checked {
@@ -153,7 +185,8 @@ fn status_without_counts(snapshot: &Snapshot, settings: &Settings) -> Status {
             Err(Error::Settings(problem)) => format!("see {}", problem.span.file),
             Ok(_) | Err(Error::Cancelled) => continue,
         };
-        (status.state, status.summary) = (State::Failed, format!("forelink could not check {}: {reason}", checked.root));
+        (status.state, status.summary) =
+            (State::Failed, format!("forelink could not check {}: {reason}", checked.root));
     }
     status
 }

@@ -24,18 +24,21 @@ use super::watch::Watcher;
 const MAX_CHANGED_PATHS: usize = 64;
 
 /// After this long without a keystroke, an edit counts as finished.
-const PAUSE: Duration = Duration::from_secs(1);
+const PAUSE: Duration = Duration::from_millis(600);
 
 pub enum Event {
     Initialize(Abilities),
     Initialized,
-    Folders { added: Vec<FilePath>, removed: Vec<FilePath> },
+    Folders {
+        added: Vec<FilePath>,
+        removed: Vec<FilePath>,
+    },
     Settings(Value),
     Opened(FilePath, String),
     Changed(FilePath, Vec<TextDocumentContentChangeEvent>),
     Saved,
     Closed(FilePath),
-    Disk(Vec<FilePath>),
+    Disk(BTreeSet<FilePath>),
     /// It is answered once all that came before it has been analysed.
     Ask(oneshot::Sender<Snapshot>),
 }
@@ -97,7 +100,9 @@ impl Session {
             buffers: BTreeMap::new(),
             projects: BTreeMap::new(),
             is_behind: true,
-            typing: None, unwatched_since: None, waiting: Vec::new(),
+            typing: None,
+            unwatched_since: None,
+            waiting: Vec::new(),
             publisher: Publisher::new(outbox.clone()),
             watcher: Watcher::start(outbox.clone(), move |paths| from_disk.send(Event::Disk(paths))),
             outbox,
@@ -109,8 +114,8 @@ impl Session {
     fn run(mut self, events: &Receiver<Event>, inbox: &Inbox) {
         loop {
             let first = match self.typing {
- _ if !self.is_initialized => events.recv().map_err(Into::into),
- _ if self.is_behind => Err(RecvTimeoutError::Timeout),
+                _ if !self.is_initialized => events.recv().map_err(Into::into),
+                _ if self.is_behind => Err(RecvTimeoutError::Timeout),
                 Some((_, time)) => events.recv_timeout(time.saturating_duration_since(Instant::now())),
                 None => events.recv().map_err(Into::into),
             };
@@ -133,7 +138,10 @@ impl Session {
         self.projects.clear();
         self.waiting.clear();
         (self.is_behind, self.typing) = (false, None);
-        self.publisher.fail("forelink met an internal error, which its log describes. It checks again at your next edit.", self.abilities);
+        self.publisher.fail(
+            "forelink met an internal error, which its log describes. It checks again at your next edit.",
+            self.abilities,
+        );
     }
 
     fn take(&mut self, event: Event) {
@@ -165,6 +173,7 @@ impl Session {
                 self.projects.values_mut().for_each(|project| project.workspace().close_buffer(path));
             }
             Event::Disk(paths) => {
+                self.projects.retain(|_, project| project.outlives(&paths));
                 for path in coarsened(paths) {
                     self.projects.values_mut().for_each(|project| project.workspace().disk_changed(path));
                 }
@@ -181,7 +190,10 @@ impl Session {
                 self.settings = settings;
             }
             Err(error) => {
-                self.outbox.send(Outgoing::Show(MessageType::ERROR, format!("forelink ignores the editor's settings: {error}")));
+                self.outbox.send(Outgoing::Show(
+                    MessageType::ERROR,
+                    format!("forelink ignores the editor's settings: {error}"),
+                ));
             }
         }
     }
@@ -198,7 +210,7 @@ impl Session {
         }
         self.choose_projects();
         let began = self.unwatched_since.unwrap_or_else(SystemTime::now);
- let has_paused = self.typing.take_if(|(_, until)| *until <= Instant::now()).is_some();
+        let has_paused = self.typing.take_if(|(_, until)| *until <= Instant::now()).is_some();
         let is_cold = self.projects.values().any(Project::is_cold);
         let _progress = is_cold.then(|| self.publisher.announce_work(control, self.abilities));
         self.is_behind |= is_cold || has_paused;
@@ -240,8 +252,7 @@ impl Session {
     }
 }
 
-fn coarsened(paths: Vec<FilePath>) -> BTreeSet<FilePath> {
-    let mut paths = BTreeSet::from_iter(paths);
+fn coarsened(mut paths: BTreeSet<FilePath>) -> BTreeSet<FilePath> {
     while paths.len() > MAX_CHANGED_PATHS {
         paths = paths.into_iter().map(FilePath::parent).collect();
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use forelink_engine::{Analysis, Error, settings};
+use forelink_engine::Analysis;
 use forelink_model::Span;
 use tower_lsp_server::ls_types::{Location, Range, ReferenceContext, TextDocumentPositionParams};
 
@@ -40,39 +40,48 @@ impl Snapshot {
 
     pub fn views(&self) -> impl Iterator<Item = View<'_>> {
         self.checked.iter().filter_map(|checked| {
-            Some(View { checked, analysis: checked.outcome.as_ref().ok()?, positions: self.positions(checked) })
+            Some(View {
+                checked,
+                analysis: checked.outcome.as_ref().ok()?,
+                positions: self.positions(checked),
+            })
         })
     }
 
     pub fn definitions(&self, at: &TextDocumentPositionParams) -> Vec<Location> {
-        self.locate(at, |analysis, place| analysis.symbol_at(place).map(|symbol| symbol.definitions()).unwrap_or_default())
+        self.locate(at, |analysis, place| {
+            analysis.symbol_at(place).map(|symbol| symbol.definitions()).unwrap_or_default()
+        })
     }
 
     pub fn references(&self, at: &TextDocumentPositionParams, context: ReferenceContext) -> Vec<Location> {
         self.locate(at, |analysis, place| analysis.references(place, context.include_declaration))
     }
 
-    fn locate(&self, at: &TextDocumentPositionParams, find: impl Fn(&Analysis, Span) -> BTreeSet<Span>) -> Vec<Location> {
+    fn locate(
+        &self,
+        at: &TextDocumentPositionParams,
+        find: impl Fn(&Analysis, Span) -> BTreeSet<Span>,
+    ) -> Vec<Location> {
         let mut seen = BTreeSet::new();
         let mut locations = Vec::new();
         for view in self.views() {
             let spans = view.place(at).into_iter().flat_map(|place| find(view.analysis, place));
-            locations.extend(spans.filter(|&span| seen.insert(span)).filter_map(|span| view.positions.location(span)));
+            locations.extend(
+                spans.filter(|&span| seen.insert(span)).filter_map(|span| view.positions.location(span)),
+            );
         }
         locations
     }
 
     pub fn interest(&self) -> Interest {
         let checked = self.checked.clone();
-        let read = |checked: &Arc<Checked>| {
-            let settings = checked.root.ancestors().map(|folder| folder.join(settings::FILE_NAME));
-            let paths = match &checked.outcome {
-                Ok(analysis) => analysis.paths_read(),
-                Err(Error::Settings(problem)) => settings.chain([problem.span.file]).collect(),
-                Err(_) => settings.collect(),
-            };
-            paths.into_iter().map(|path| (path, checked.files.clone())).collect::<Vec<_>>()
-        };
-        Box::new(move || checked.iter().flat_map(read).collect::<Read>())
+        Box::new(move || {
+            let paths = checked
+                .iter()
+                .enumerate()
+                .flat_map(|(index, it)| it.inputs().into_iter().map(move |path| (path, index)));
+            Read { paths: paths.collect(), views: checked.iter().map(|it| it.files.clone()).collect() }
+        })
     }
 }

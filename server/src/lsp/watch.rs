@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
-use forelink_model::{FileKind, FilePath, Files, Language};
+use forelink_model::{FileKind, FilePath, Files};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tower_lsp_server::ls_types::MessageType;
@@ -20,14 +20,33 @@ const LONGEST_BATCH: Duration = Duration::from_millis(500);
 /// Time stamps come from a coarser clock than ours, or from a file server's.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
 /// These send no event for what another host changes.
-const NETWORK_FILE_SYSTEMS: &[&str] =
-    &["nfs", "lustre", "gpfs", "beegfs", "panfs", "wekafs", "dvs", "ceph", "cifs", "smb", "afs", "9p", "fuse."];
+const NETWORK_FILE_SYSTEMS: &[&str] = &[
+    "nfs", "lustre", "gpfs", "beegfs", "panfs", "wekafs", "dvs", "ceph", "cifs", "smb", "afs", "9p", "fuse.",
+];
 
 /// What a check read. It is worked out on the watcher's thread, and only for the latest check.
 pub type Interest = Box<dyn FnOnce() -> Read + Send>;
 
-/// The files and folders that were asked about, absent ones too, each with the view that answered.
-pub type Read = BTreeMap<FilePath, Files>;
+#[derive(Default)]
+pub struct Read {
+    /// One for each project.
+    pub views: Vec<Files>,
+    /// The files and folders that were asked about, absent ones too, each with the index of a view that answered.
+    pub paths: BTreeMap<FilePath, usize>,
+}
+
+impl Read {
+    /// Writing to a file that nothing read, such as a job's log, changes nothing. The caches also know what was
+    /// read to explain a fault, to prove a fix, or by an earlier check.
+    fn knows(&self, path: FilePath) -> bool {
+        self.paths.contains_key(&path) || self.views.iter().any(|view| view.remembers(path))
+    }
+
+    fn differences(&self, path: FilePath, disk: &Files, since: SystemTime) -> Vec<FilePath> {
+        let view = self.paths.get(&path).and_then(|&index| self.views.get(index));
+        view.map(|view| differences(path, view, disk, since)).unwrap_or_default()
+    }
+}
 
 enum Message {
     Follow(Interest, SystemTime),
@@ -38,7 +57,7 @@ enum Message {
 pub struct Watcher(Sender<Message>);
 
 impl Watcher {
-    pub fn start(outbox: Outbox, report: impl Fn(Vec<FilePath>) + Send + 'static) -> Self {
+    pub fn start(outbox: Outbox, report: impl Fn(BTreeSet<FilePath>) + Send + 'static) -> Self {
         let (sender, messages) = mpsc::channel();
         let events = sender.clone();
         std::thread::spawn(move || {
@@ -79,24 +98,24 @@ struct Watches {
     is_deaf: bool,
     swept: SystemTime,
     changed: BTreeSet<FilePath>,
-    /// Changes that did not matter when they came. The engine may still hold an old answer about them.
-    passed_over: BTreeSet<FilePath>,
 }
 
 impl Watches {
     fn new(inotify: Option<RecommendedWatcher>, outbox: Outbox) -> Self {
-        let (read, real_of, covered, changed, passed_over) = Default::default();
-        Self { inotify, outbox, read, real_of, covered, is_deaf: false, swept: SystemTime::now(), changed, passed_over }
+        let (read, real_of, covered, changed) = Default::default();
+        Self { inotify, outbox, read, real_of, covered, is_deaf: false, swept: SystemTime::now(), changed }
     }
 
-    fn run(mut self, messages: &Receiver<Message>, report: impl Fn(Vec<FilePath>)) {
+    fn run(mut self, messages: &Receiver<Message>, report: impl Fn(BTreeSet<FilePath>)) {
         while let Ok(first) = messages.recv() {
             let deadline = Instant::now() + LONGEST_BATCH;
             let next = || (Instant::now() < deadline).then(|| messages.recv_timeout(QUIET).ok())?;
             let (mut latest, mut earliest, mut events, mut sweeps) = (None, None, Vec::new(), false);
             for message in std::iter::once(first).chain(std::iter::from_fn(next)) {
                 match message {
-                    Message::Follow(interest, began) => (latest, earliest) = (Some(interest), earliest.or(Some(began))),
+                    Message::Follow(interest, began) => {
+                        (latest, earliest) = (Some(interest), earliest.or(Some(began)))
+                    }
                     Message::Event(event) => events.push(event),
                     Message::Sweep => sweeps = true,
                 }
@@ -109,14 +128,14 @@ impl Watches {
             }
             self.note(&events);
             if !self.changed.is_empty() {
-                report(std::mem::take(&mut self.changed).into_iter().collect());
+                report(std::mem::take(&mut self.changed));
             }
         }
     }
 
     fn follow(&mut self, read: Read, began: SystemTime) {
-        self.covered.retain(|path| read.contains_key(path));
-        let new: Vec<_> = read.keys().filter(|path| !self.covered.contains(path)).copied().collect();
+        self.covered.retain(|path| read.paths.contains_key(path));
+        let new: Vec<_> = read.paths.keys().filter(|path| !self.covered.contains(path)).copied().collect();
         self.read = read;
         let disk = Files::default();
         let mounts = if new.is_empty() { Vec::new() } else { network_mounts() };
@@ -124,16 +143,15 @@ impl Watches {
             if let Some(folder) = path.ancestors().find(|&above| disk.kind(above) == Some(FileKind::Folder)) {
                 self.watch(folder, &mounts);
             }
-            if path.as_path().is_symlink() && let Some(target) = real_path(path) {
+            if path.as_path().is_symlink()
+                && let Some(target) = real_path(path)
+            {
                 self.watch(target.parent(), &mounts);
                 self.real_of.insert(path, target);
             }
         }
         // These were read before their watches were in place.
-        self.changed.extend(new.iter().flat_map(|&path| differences(path, &self.read[&path], &disk, began)));
-        if !self.passed_over.is_empty() {
-            self.changed.extend(new.iter().flat_map(|path| path.ancestors()).filter(|path| self.passed_over.remove(path)));
-        }
+        self.changed.extend(new.iter().flat_map(|&path| self.read.differences(path, &disk, began)));
         self.covered.extend(new);
     }
 
@@ -143,21 +161,28 @@ impl Watches {
         }
         let real = real_path(folder).unwrap_or(folder);
         self.real_of.insert(folder, real);
-        let outcome = self.inotify.as_mut().map(|inotify| inotify.watch(real.as_path(), RecursiveMode::NonRecursive));
+        let outcome =
+            self.inotify.as_mut().map(|inotify| inotify.watch(real.as_path(), RecursiveMode::NonRecursive));
         let reason = match outcome {
-            None | Some(Err(notify::Error { kind: notify::ErrorKind::MaxFilesWatch, .. })) => "the limit on watches is reached",
-            _ if network_mounts.iter().any(|&mount| real.is_within(mount)) => "it is on a network file system",
+            None | Some(Err(notify::Error { kind: notify::ErrorKind::MaxFilesWatch, .. })) => {
+                "the limit on watches is reached"
+            }
+            _ if network_mounts.iter().any(|&mount| real.is_within(mount)) => {
+                "it is on a network file system"
+            }
             _ => return,
         };
         if !std::mem::replace(&mut self.is_deaf, true) {
-            let text = format!("Some changes in {folder} are noticed only when you open or save a file: {reason}.");
+            let text =
+                format!("Some changes in {folder} are noticed only when you open or save a file: {reason}.");
             self.outbox.log(MessageType::INFO, text);
         }
     }
 
     fn sweep(&mut self) {
         let (since, disk) = (std::mem::replace(&mut self.swept, SystemTime::now()), Files::default());
-        self.changed.extend(self.read.iter().flat_map(|(&path, view)| differences(path, view, &disk, since)));
+        self.changed
+            .extend(self.read.paths.keys().flat_map(|&path| self.read.differences(path, &disk, since)));
     }
 
     fn note(&mut self, events: &[notify::Event]) {
@@ -173,13 +198,20 @@ impl Watches {
             if event.need_rescan() {
                 self.sweep();
             }
-            let moves = matches!(event.kind, EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+            let moves = matches!(
+                event.kind,
+                EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+            );
             for real in event.paths.iter().map(|path| FilePath::from_path(path)) {
-                for path in names(real).chain(names(real.parent()).map(|folder| folder.join(real.file_name()))) {
+                for path in
+                    names(real).chain(names(real.parent()).map(|folder| folder.join(real.file_name())))
+                {
                     if moves {
                         self.uncover(path);
                     }
-                    if self.matters(path, moves) { self.changed.insert(path); } else if moves || !path.as_path().is_dir() { self.passed_over.insert(path); }
+                    if self.matters(path, moves) {
+                        self.changed.insert(path);
+                    }
                 }
             }
         }
@@ -191,25 +223,28 @@ impl Watches {
         for name in gone {
             self.real_of.remove(&name);
         }
-        for below in within(&self.read, path) {
+        for below in within(&self.read.paths, path) {
             self.covered.remove(&below);
         }
     }
 
-    /// Writing to a file that no check read, such as a job's log, changes nothing.
     fn matters(&self, path: FilePath, moves: bool) -> bool {
         if moves {
-            self.read.contains_key(&path.parent()) || within(&self.read, path).next().is_some()
+            self.read.knows(path)
+                || self.read.knows(path.parent())
+                || within(&self.read.paths, path).next().is_some()
         } else {
-            // To explain a fault, a rule may look into any source.
-(self.read.contains_key(&path) || Language::of(path).is_some()) && !path.as_path().is_dir()
+            self.read.knows(path) && !path.as_path().is_dir()
         }
     }
 }
 
 /// The keys that are `folder` or lie below it.
 fn within<T>(map: &BTreeMap<FilePath, T>, folder: FilePath) -> impl Iterator<Item = FilePath> {
-    let near = map.range(folder..).map(|(&path, _)| path).take_while(move |path| path.as_str().starts_with(folder.as_str()));
+    let near = map
+        .range(folder..)
+        .map(|(&path, _)| path)
+        .take_while(move |path| path.as_str().starts_with(folder.as_str()));
     near.filter(move |path| path.is_within(folder))
 }
 

@@ -3,8 +3,8 @@
 use std::fs;
 
 use crate::UNDEFINED;
-use forelink_tests::lsp::{Editor};
 use crate::folder::Folder;
+use forelink_tests::lsp::Editor;
 
 const LACKS_HELPER: &[&str] = &["main.c:2 link/undefined-symbol"];
 const HELPER: &str = "--- src/helper.c\nint helper(void) { return 0; }\n";
@@ -50,7 +50,8 @@ fn ignored_and_output_folders_are_not_watched() {
     use std::os::unix::fs::MetadataExt;
 
     let folder = Folder::with(UNDEFINED);
-    folder.write("--- .gitignore\nruns\n--- runs/1/a.c\n\n--- build/CMakeCache.txt\n\n--- build/deep/b.c\n\n");
+    folder
+        .write("--- .gitignore\nruns\n--- runs/1/a.c\n\n--- build/CMakeCache.txt\n\n--- build/deep/b.c\n\n");
     folder.write(HELPER);
     let mut editor = Editor::on(&folder);
     // The second change can only have come through a watch, so by then all are in place.
@@ -60,6 +61,17 @@ fn ignored_and_output_folders_are_not_watched() {
     editor.expect(&[]);
     let descriptors = fs::read_dir(format!("/proc/{}/fdinfo", editor.server.id())).unwrap().flatten();
     let watches: String = descriptors.filter_map(|entry| fs::read_to_string(entry.path()).ok()).collect();
-    let is_watched = |path| watches.contains(&format!(" ino:{:x} ", folder.path(path).metadata().unwrap().ino()));
+    let is_watched =
+        |path| watches.contains(&format!(" ino:{:x} ", folder.path(path).metadata().unwrap().ino()));
     assert_eq!(["src", "runs", "runs/1", "build/deep"].map(is_watched), [true, false, false, false]);
+}
+
+#[test]
+fn a_library_that_is_built_elsewhere_is_read_when_it_arrives() {
+    let folder = Folder::with(&UNDEFINED.replace("--- ", "--- project/").replace("$^", "$^ ../lib/libh.a"));
+    let mut editor = Editor::start(&folder, &["project"], serde_json::json!({}));
+    assert_eq!(editor.status["errors"], 0);
+    // An archive with no members: now it is certain that nothing defines `helper`.
+    folder.write("--- lib/libh.a\n!<arch>\n");
+    editor.wait_until("the finding is an error", |it| it.status["errors"] == 1);
 }

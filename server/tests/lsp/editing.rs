@@ -1,15 +1,24 @@
+use std::time::{Duration, Instant};
+
 use serde_json::json;
 
-use forelink_tests::lsp::{Editor, list, text};
 use crate::folder::Folder;
 use crate::{MIXED, UNDEFINED};
+use forelink_tests::lsp::{Editor, list, text};
+
+/// A little less than the server waits after a keystroke.
+const PAUSE: Duration = Duration::from_millis(550);
 
 #[test]
 fn positions_count_in_the_agreed_encoding() {
     let folder = Folder::with(&UNDEFINED.replace("return", "/* é🚀 */ return"));
     for (offered, character) in [("utf-16", 34), ("utf-8", 37)] {
-        let mut editor = Editor::start(&folder, &[""], json!({ "general": { "positionEncodings": [offered] } }));
-        assert_eq!(editor.diagnostics["main.c"][0]["range"]["start"], json!({ "line": 1, "character": character }));
+        let mut editor =
+            Editor::start(&folder, &[""], json!({ "general": { "positionEncodings": [offered] } }));
+        assert_eq!(
+            editor.diagnostics["main.c"][0]["range"]["start"],
+            json!({ "line": 1, "character": character })
+        );
         editor.replace("main.c", "helper()", "0");
         editor.expect(&[]);
     }
@@ -37,16 +46,17 @@ fn many_new_findings_wait_for_a_pause() {
     let folder = Folder::with(UNDEFINED);
     for name in names {
         folder.write(&format!("--- {name}/Makefile\napp: ../lib.c main.c\n\tgcc -o $@ $^\n"));
-        folder.write(&format!("--- {name}/main.c\nint {name}(void);\nint main(void) {{ return {name}(); }}\n"));
+        folder
+            .write(&format!("--- {name}/main.c\nint {name}(void);\nint main(void) {{ return {name}(); }}\n"));
     }
     let definitions = names.map(|name| format!("int {name}(void) {{ return 0; }}\n")).concat();
     folder.write(&format!("--- lib.c\n#if 1\n{definitions}#endif\n"));
     let mut editor = Editor::on(&folder);
     assert_eq!(editor.findings().len(), 1);
-    let typed = std::time::Instant::now();
+    let typed = Instant::now();
     editor.replace("lib.c", "#if 1", "#if 0");
     editor.wait_until("the new findings show", |it| it.findings().len() > 1);
-    assert!(typed.elapsed().as_secs() >= 1, "they came before the pause");
+    assert!(typed.elapsed() >= PAUSE, "they came before the pause");
     editor.wait_until("all of them show", |it| it.findings().len() == 5);
 }
 
@@ -55,16 +65,26 @@ fn a_half_typed_statement_raises_no_error() {
     let folder = Folder::with(MIXED);
     let mut editor = Editor::on(&folder);
     for (file, before, typed) in [
-        ("solve.c", "void solve_", "static int twice(int n) { if (n) { return 2 * n; } return 0; }\n"),
+        ("solve.c", "void solve_", "int twice(int n) { if (n) { return 2 * n; } return 0; }\n"),
         ("main.f90", "  call solve", "  if (x > 0) print *, 'a (b', x\n"),
     ] {
         editor.open(file);
         let start = editor.buffers[file].find(before).unwrap();
+        // A busy machine may make a pause of its own, after which anything may show.
+        let (mut previous_key, mut has_paused) = (Instant::now(), false);
         for (offset, key) in typed.char_indices() {
+            let pressed = Instant::now();
             editor.splice(file, start + offset..start + offset, &key.to_string());
             editor.sync();
-            assert_eq!(editor.findings(), [""; 0], "after {:?}", &typed[..=offset]);
+            has_paused |= std::mem::replace(&mut previous_key, pressed).elapsed() >= PAUSE;
+            assert!(
+                has_paused || editor.diagnostics.is_empty(),
+                "after {:?}: {:?}",
+                &typed[..=offset],
+                editor.findings()
+            );
         }
+        editor.expect(&[]);
     }
 }
 

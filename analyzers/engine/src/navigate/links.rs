@@ -1,9 +1,12 @@
 //! How each link stands, and what each of its libraries is for.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use forelink_linker::{Found, Linker};
-use forelink_model::{Action, Breaks, Command, FilePath, Finding, Gap, InputName, Name, Severity, Span, StepId, Symbol};
+use forelink_model::{
+    Action, Breaks, Command, FilePath, Finding, Gap, InputName, Name, Severity, Span, StepId, Symbol,
+};
 use rustc_hash::FxHashMap;
 
 use super::scope::{title_of, upstream};
@@ -56,14 +59,20 @@ pub(super) struct Shown(FxHashMap<(&'static str, Name), Severity>);
 impl Shown {
     pub fn in_analysis(analysis: &Analysis) -> Self {
         let mut shown = FxHashMap::default();
-        for finding in analysis.diagnostics.iter().map(|it| &it.finding).filter(|it| it.severity > Severity::Info) {
+        for finding in
+            analysis.diagnostics.iter().map(|it| &it.finding).filter(|it| it.severity > Severity::Info)
+        {
             let worst = shown.entry((finding.rule.name, finding.subject)).or_insert(finding.severity);
             *worst = finding.severity.max(*worst);
         }
         Self(shown)
     }
 
-    pub fn of_step<'a>(&self, build: &'a CheckedBuild, step: StepId) -> impl Iterator<Item = (&'a Finding, Severity)> {
+    pub fn of_step<'a>(
+        &self,
+        build: &'a CheckedBuild,
+        step: StepId,
+    ) -> impl Iterator<Item = (&'a Finding, Severity)> {
         let launches = build.overall.findings.iter().filter(move |finding| finding.step == Some(step));
         let findings = build.verdict(step).findings.iter().chain(launches);
         findings.filter_map(|finding| Some((finding, *self.0.get(&(finding.rule.name, finding.subject))?)))
@@ -77,7 +86,9 @@ impl Analysis {
         let mut verdicts = Vec::new();
         for build in &self.builds {
             for (id, step) in build.plan().ids().zip(&build.plan().steps) {
-                if step.command.span.file == file && matches!(step.action, Action::Link(_) | Action::DeviceLink(_)) {
+                if step.command.span.file == file
+                    && matches!(step.action, Action::Link(_) | Action::DeviceLink(_))
+                {
                     verdicts.push(verdict(build, id, &shown));
                 }
             }
@@ -85,12 +96,36 @@ impl Analysis {
         verdicts
     }
 
+    /// The objects and libraries that the links name and no step makes, at each place where they may be.
+    pub fn prebuilt_inputs(&self) -> BTreeSet<FilePath> {
+        let mut paths = BTreeSet::new();
+        for step in self.builds.iter().flat_map(|build| &build.plan().steps) {
+            let searched = step.link().into_iter().flat_map(|link| &link.search.folders);
+            let named = searched.filter(|(_, word)| word.is_some()).map(|&(folder, _)| folder);
+            for input in step.inputs().iter().filter(|it| it.made_by.is_none() && it.word.is_some()) {
+                match input.named {
+                    InputName::Path(path) => paths.extend([path]),
+                    InputName::Library(name) => {
+                        let files = ["a", "so"].map(|suffix| format!("lib{name}.{suffix}"));
+                        paths.extend(
+                            named.clone().flat_map(|folder| files.each_ref().map(|file| folder.join(file))),
+                        );
+                    }
+                    InputName::Unknown(_) => {}
+                }
+            }
+        }
+        paths
+    }
+
     /// The library that is named at `place`, in each link that it reaches.
     pub fn library_at(&self, place: Span) -> Option<LibraryInfo> {
         let mut found = Vec::new();
         for build in &self.builds {
             let linker = build.linker();
-            for (id, step) in build.plan().ids().zip(&build.plan().steps).filter(|(_, step)| step.link().is_some()) {
+            for (id, step) in
+                build.plan().ids().zip(&build.plan().steps).filter(|(_, step)| step.link().is_some())
+            {
                 for (index, input) in step.inputs().iter().enumerate() {
                     let span = input.word.and_then(|word| step.command.words.get(word)?.span());
                     let here = span.filter(|span| span.contains(place));
@@ -99,7 +134,10 @@ impl Analysis {
             }
         }
         let span = found.iter().map(|(span, _)| *span).min_by_key(|span| span.range().len())?;
-        Some(LibraryInfo { span, uses: found.into_iter().filter(|(own, _)| *own == span).map(|(_, it)| it).collect() })
+        Some(LibraryInfo {
+            span,
+            uses: found.into_iter().filter(|(own, _)| *own == span).map(|(_, it)| it).collect(),
+        })
     }
 }
 
@@ -107,7 +145,9 @@ fn verdict(build: &CheckedBuild, link: StepId, shown: &Shown) -> LinkVerdict {
     let gaps: &[Arc<Gap>] = &build.verdict(link).gaps;
     let mut standing = if gaps.is_empty() { Standing::Links } else { Standing::Incomplete };
     let mut reasons = Vec::new();
-    for (finding, severity) in upstream(build.plan(), link).into_iter().flat_map(|step| shown.of_step(build, step)) {
+    for (finding, severity) in
+        upstream(build.plan(), link).into_iter().flat_map(|step| shown.of_step(build, step))
+    {
         standing = standing.max(match (severity, finding.breaks) {
             (Severity::Error, Breaks::Build) => Standing::Fails,
             (Severity::Error, Breaks::Run) => Standing::FailsWhenRun,
@@ -117,7 +157,12 @@ fn verdict(build: &CheckedBuild, link: StepId, shown: &Shown) -> LinkVerdict {
     }
     reasons.extend(gaps.iter().map(|gap| gap.message.clone()));
     reasons.dedup();
-    LinkVerdict { title: title_of(build, link), command: build.plan().step(link).command.clone(), standing, reasons }
+    LinkVerdict {
+        title: title_of(build, link),
+        command: build.plan().step(link).command.clone(),
+        standing,
+        reasons,
+    }
 }
 
 /// `None` for an object.
@@ -127,7 +172,9 @@ fn library_use(build: &CheckedBuild, linker: &Linker, link: StepId, index: usize
     let (file, is_known) = match found {
         Found::Object(_) | Found::DeviceLink(_) | Found::Merged(_) => return None,
         Found::Archive(maker) | Found::Shared(maker) => (build.plan().step(*maker).output, true),
-        Found::Library(library) | Found::Elsewhere { library, .. } => ((!library.is_stand_in).then_some(library.path), true),
+        Found::Library(library) | Found::Elsewhere { library, .. } => {
+            ((!library.is_stand_in).then_some(library.path), true)
+        }
         Found::NotFound | Found::Unknown(_) if matches!(input.named, InputName::Library(_)) => (None, false),
         Found::NotFound | Found::Unknown(_) => return None,
     };
@@ -137,5 +184,12 @@ fn library_use(build: &CheckedBuild, linker: &Linker, link: StepId, index: usize
     too_early_for.sort();
     too_early_for.dedup();
     let needed_for = outcome.uses.get(index)?.needed_for.clone();
-    Some(LibraryUse { link: title_of(build, link), word: step.command.text_of(input.word?), file, is_known, needed_for, too_early_for })
+    Some(LibraryUse {
+        link: title_of(build, link),
+        word: step.command.text_of(input.word?),
+        file,
+        is_known,
+        needed_for,
+        too_early_for,
+    })
 }
