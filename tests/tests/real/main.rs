@@ -1,5 +1,6 @@
 //! Holds forelink to real tools. `tests/run-real` installs them and runs this.
 
+mod c_objects;
 mod device_links;
 mod differential;
 mod host_links;

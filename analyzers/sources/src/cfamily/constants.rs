@@ -36,13 +36,17 @@ impl Constant {
     pub fn fold(operator: &str, operands: &[Option<Self>]) -> Option<Self> {
         let value = |operand: Self| operand.value.map(Value::signed);
         let (result, stage) = match (operator, operands) {
-            ("*" | "&" | "++" | "--" | "->" | "delete" | "throw", [_]) | ("[]" | "=" | "++" | "--", _) => return None,
+            ("*" | "&" | "++" | "--" | "->" | ":" | "delete" | "throw", [_])
+            | ("[]" | "=" | "++" | "--", _) => return None,
             (_, &[Some(only)]) => (value(only).and_then(|only| only.unary(operator)), only.stage),
             (_, &[Some(left), Some(right)]) => {
-                let result = value(left).zip(value(right)).and_then(|(left, right)| left.binary(operator, right));
+                let result =
+                    value(left).zip(value(right)).and_then(|(left, right)| left.binary(operator, right));
                 (result, left.stage.max(right.stage))
             }
-            ("&" | "*", &[Some(zero), None] | &[None, Some(zero)]) if zero.value == Some(0) => return Some(zero),
+            ("&" | "*", &[Some(zero), None] | &[None, Some(zero)]) if zero.value == Some(0) => {
+                return Some(zero);
+            }
             _ => return None,
         };
         Some(Self { value: result.map(|result| result.number), stage })
@@ -59,11 +63,19 @@ impl Unit<'_> {
     /// The value of an expression outside any function.
     pub fn constant(&self, expression: &Expression, site: &Site) -> Option<Constant> {
         self.descend(|| match expression {
-            Expression::Literal(ty, value) => Some(Constant::literal(value.filter(|_| !Ty::Builtin(ty).is_real()))),
+            Expression::Literal(ty, value) => {
+                Some(Constant::literal(value.filter(|_| !Ty::Builtin(ty).is_real())))
+            }
             Expression::Cast(_, inner, _) => self.constant(inner, site),
             Expression::Braces(only) if only.len() == 1 => self.constant(only.first()?, site),
-            Expression::Name(path) if site.binding(path.name).is_some() => self.undeclared_constant(path, site),
-Expression::Name(path) => match self.find(path, site, IS_VALUE).iter().max_by_key(|entry| entry.declaration.is_definition()) {
+            Expression::Name(path) if site.binding(path.name).is_some() => {
+                self.undeclared_constant(path, site)
+            }
+            Expression::Name(path) => match self
+                .find(path, site, IS_VALUE)
+                .iter()
+                .max_by_key(|entry| entry.declaration.is_definition())
+            {
                 Some(entry) => self.constant_of(entry),
                 None => self.undeclared_constant(path, site),
             },
@@ -74,7 +86,10 @@ Expression::Name(path) => match self.find(path, site, IS_VALUE).iter().max_by_ke
             Expression::Branch(branch) => {
                 let condition = self.constant(&branch.condition, site)?;
                 let Some(value) = condition.value else { return Some(condition) };
-                Some(self.constant(if value != 0 { &branch.yes } else { &branch.no }, site)?.no_sooner_than(condition.stage))
+                Some(
+                    self.constant(if value != 0 { &branch.yes } else { &branch.no }, site)?
+                        .no_sooner_than(condition.stage),
+                )
             }
             _ => None,
         })
@@ -84,7 +99,9 @@ Expression::Name(path) => match self.find(path, site, IS_VALUE).iter().max_by_ke
     pub fn constant_of(&self, entry: &Entry) -> Option<Constant> {
         let declaration = entry.declaration;
         let initialiser = match &declaration.what {
-            What::Enumerator(value) => return Some(Constant::literal(value.filter(|_| !declaration.path.assumed))),
+            What::Enumerator(value) => {
+                return Some(Constant::literal(value.filter(|_| !declaration.path.assumed)));
+            }
             What::Variable(initialiser) => initialiser.as_ref(),
             _ => return None,
         };
@@ -97,8 +114,15 @@ Expression::Name(path) => match self.find(path, site, IS_VALUE).iter().max_by_ke
             None
         } else if ty.is_const() {
             Some(given()?.no_sooner_than(if self.is_c() { Stage::Optimising } else { Stage::Parsing }))
-        } else if declaration.traits.has(Traits::STATIC) && !declaration.traits.has(Traits::MEMBER) && !self.is_changed(entry.name()) {
-            Some(given().or(initialiser.is_none().then_some(Constant::literal(Some(0))))?.no_sooner_than(Stage::Inlining))
+        } else if declaration.traits.has(Traits::STATIC)
+            && !declaration.traits.has(Traits::MEMBER)
+            && !self.is_changed(entry.name())
+        {
+            Some(
+                given()
+                    .or(initialiser.is_none().then_some(Constant::literal(Some(0))))?
+                    .no_sooner_than(Stage::Inlining),
+            )
         } else {
             None
         }
@@ -106,12 +130,16 @@ Expression::Name(path) => match self.find(path, site, IS_VALUE).iter().max_by_ke
 
     /// A template's value, a library's constant, or a trait such as `std::is_same<A, B>::value`.
     pub fn undeclared_constant(&self, path: &Path, site: &Site) -> Option<Constant> {
-        if let Some(Ty::Value(value)) = site.binding(path.name) { return Some(Constant::literal(Some(*value))); }
-if site.binding(path.name).is_some() || !path.arguments.is_empty() {
+        if let Some(Ty::Value(value)) = site.binding(path.name) {
+            return Some(Constant::literal(Some(*value)));
+        }
+        if site.binding(path.name).is_some() || !path.arguments.is_empty() {
             return Some(Constant::literal(None));
         }
         match self.library(&path.name) {
-            Some(Declared::Constant(value)) if value.is_some() || !has_lower_case(path.name) => Some(Constant::literal(value)),
+            Some(Declared::Constant(value)) if value.is_some() || !has_lower_case(path.name) => {
+                Some(Constant::literal(value))
+            }
             None if !has_lower_case(path.name) => Some(Constant::literal(None)),
             _ => None,
         }
@@ -128,8 +156,9 @@ if site.binding(path.name).is_some() || !path.arguments.is_empty() {
     fn is_changed(&self, name: Name) -> bool {
         let find_all = || {
             let definitions = self.definitions();
-            let usages = definitions.filter_map(|declaration| declaration.body()).flat_map(|body| &body.usage);
-            usages.filter(|(_, usage)| usage.changed).map(|(name, _)| *name).collect()
+            let usages =
+                definitions.filter_map(|declaration| declaration.body()).flat_map(|body| &body.usage);
+            usages.filter(|(_, usage)| usage.changes > 0).map(|(name, _)| *name).collect()
         };
         self.changed_names.get_or_init(find_all).contains(&name)
     }

@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Binding, Certainty, Declaration, Definition, Entity, Language, Mangling, Name, Object, Reference, Span, Symbol, Type, Vendor};
+use forelink_model::{
+    Binding, Certainty, Declaration, Definition, Entity, Language, Mangling, Name, Object, Reference, Span,
+    Symbol, Type, Vendor,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::abi::{Abi, is_interoperable};
@@ -21,15 +24,34 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
     let source = object.source;
     let is_own = |declaration: &syntax::Declaration| declaration.path.span.file == source;
     let on_demand = Traits::TEMPLATE | Traits::INLINE | Traits::CONSTEXPR;
-    let items = unit.defined_items(|each| is_own(each) || unit.is_c() || !each.traits.has(on_demand));
+    let may_be_emitted = |traits: Traits| {
+        !traits.has(on_demand)
+            || (unit.is_c() && !traits.has(Traits::STATIC))
+            || traits.has(Traits::USED | Traits::INSTANTIATION)
+    };
+    let items = unit.defined_items(|each| is_own(each) || may_be_emitted(each.traits));
     let mut roots = Vec::new();
     for item in items.iter().filter(|item| unit.runs_on_host(item)) {
         roots.extend(emitted_unasked(graph, item).map(|certainty| (graph.general(item), certainty)));
     }
-    let reach = graph.reach(&roots, level, |each, item| each.space != Space::Device && unit.runs_on_host(item));
-    let mut host = Host { unit, abi: Abi::new(unit), object, level, positions: FxHashMap::default(), pending: Vec::new(), known: FxHashMap::default() };
+    let reach =
+        graph.reach(&roots, level, |each, item| each.space != Space::Device && unit.runs_on_host(item));
+    let mut host = Host {
+        unit,
+        abi: Abi::new(unit),
+        object,
+        level,
+        positions: FxHashMap::default(),
+        pending: Vec::new(),
+        known: FxHashMap::default(),
+    };
     let reached = reach.order.iter().map(|&id| graph.node(id).item.clone());
-    for item in items.iter().filter(|item| !item.is_on_demand() || is_own(item.entry.declaration)).cloned().chain(reached) {
+    for item in items
+        .iter()
+        .filter(|item| !item.is_on_demand() || is_own(item.entry.declaration))
+        .cloned()
+        .chain(reached)
+    {
         host.define(&item);
     }
     for &id in &reach.order {
@@ -102,11 +124,18 @@ impl<'u> Host<'_, 'u> {
     }
 
     fn note(&mut self, each: &Use<'u>, holder: NodeId, reached: Certainty, in_code: bool) {
-        let Some(certainty) = each.presence.at(self.level).filter(|_| each.space != Space::Device) else { return };
+        let Some(certainty) = each.presence.at(self.level).filter(|_| each.space != Space::Device) else {
+            return;
+        };
         let mut certainty = certainty.min(reached);
         let is_data = each.manner == Manner::Data;
         let plain = |symbol: Name, written| {
-            reference(Symbol::plain(symbol), written, each.span, if is_data { Entity::Data(Type::Unknown) } else { Entity::Procedure(None) })
+            reference(
+                Symbol::plain(symbol),
+                written,
+                each.span,
+                if is_data { Entity::Data(Type::Unknown) } else { Entity::Procedure(None) },
+            )
         };
         let is_exposed = in_code && certainty == Certainty::Certain;
         let made = match &each.target {
@@ -121,9 +150,15 @@ impl<'u> Host<'_, 'u> {
                     if !self.calls_external_definition(item) {
                         return self.define(item);
                     }
-                    certainty = certainty.min(if self.level == Level::Plain { Certainty::Certain } else { Certainty::Maybe });
+                    certainty = certainty.min(if self.level == Level::Plain {
+                        Certainty::Certain
+                    } else {
+                        Certainty::Maybe
+                    });
                 }
-                if item.binding == Binding::Local && node.is_none() || self.unit.may_be_unread(item.entry.name()) {
+                if item.binding == Binding::Local && node.is_none()
+                    || self.unit.may_be_unread(item.entry.name())
+                {
                     certainty = Certainty::Maybe;
                 }
                 self.item_reference(item, *is_ambiguous, each.span)
@@ -135,7 +170,9 @@ impl<'u> Host<'_, 'u> {
                 }
                 plain(symbol, *written)
             }
-            Target::Implicit { symbol, written } => Reference { implicit: true, ..plain(Name::from(symbol), *written) },
+            Target::Implicit { symbol, written } => {
+                Reference { implicit: true, ..plain(Name::from(symbol), *written) }
+            }
             Target::Offload => return,
         };
         self.add(Reference { certainty, ..made }, holder);
@@ -154,7 +191,10 @@ impl<'u> Host<'_, 'u> {
 
     /// C's `inline` without `extern` gives no symbol, so a call that is not inlined needs another object's.
     fn calls_external_definition(&self, item: &Item) -> bool {
-        self.unit.is_c() && item.binding == Binding::Local && item.function().is_some() && !item.has(Traits::STATIC | Traits::ALWAYS_INLINE)
+        self.unit.is_c()
+            && item.binding == Binding::Local
+            && item.function().is_some()
+            && !item.has(Traits::STATIC | Traits::ALWAYS_INLINE)
     }
 
     fn item_reference(&self, item: &Item, is_ambiguous: bool, span: Span) -> Reference {
@@ -166,7 +206,11 @@ impl<'u> Host<'_, 'u> {
             return reference(symbol, item.entry.name(), span, Entity::Procedure(None));
         }
         let entity = self.abi.entity(item, is_interoperable(item));
-        Reference { weak: item.has(Traits::WEAK), sites: self.abi.sites(item, &item.entry), ..reference(symbol, item.entry.name(), span, entity) }
+        Reference {
+            weak: item.has(Traits::WEAK),
+            sites: self.abi.sites(item, &item.entry),
+            ..reference(symbol, item.entry.name(), span, entity)
+        }
     }
 
     fn add(&mut self, new: Reference, holder: NodeId) {
@@ -185,11 +229,18 @@ impl<'u> Host<'_, 'u> {
 
     fn finish(&mut self, graph: &Graph, reach: &Reach) {
         let config = self.unit.config;
-        let is_visible = |definition: &&Definition| definition.binding != Binding::Local && definition.symbol.mangling != Mangling::Cxx(None);
-        let defined: FxHashSet<_> = self.object.definitions.iter().filter(is_visible).map(|each| each.symbol).collect();
+        let is_visible = |definition: &&Definition| {
+            definition.binding != Binding::Local && definition.symbol.mangling != Mangling::Cxx(None)
+        };
+        let defined: FxHashSet<_> =
+            self.object.definitions.iter().filter(is_visible).map(|each| each.symbol).collect();
         for (mut reference, mut spans, holders) in std::mem::take(&mut self.pending) {
-            let holders = if config.function_sections || config.lto { reach.with_callers(holders) } else { holders };
-            let mut within: Vec<_> = holders.iter().filter_map(|&id| self.positions.get(&graph.node(id).item.id()).copied()).collect();
+            let holders =
+                if config.function_sections || config.lto { reach.with_callers(holders) } else { holders };
+            let mut within: Vec<_> = holders
+                .iter()
+                .filter_map(|&id| self.positions.get(&graph.node(id).item.id()).copied())
+                .collect();
             within.sort_unstable();
             within.dedup();
             spans.retain(|&span| span != reference.span);
@@ -203,15 +254,32 @@ impl<'u> Host<'_, 'u> {
     /// The source's own prototypes, and those with C linkage whose names it defines with another.
     fn declare(&mut self, defined: &[Rc<Item>]) {
         let own = self.unit.files.first().map_or(&[][..], |(file, _)| &file.declarations);
-        let prototypes = own.iter().filter(|each| matches!(each.what, syntax::What::Function(None))).map(|each| each.path.name);
-        let is_mangled = |item: &&Rc<Item>| self.unit.config.language != Language::C && !item.is_member && !is_interoperable(item);
+        let prototypes = own
+            .iter()
+            .filter(|each| matches!(each.what, syntax::What::Function(None)))
+            .map(|each| each.path.name);
+        let is_mangled = |item: &&Rc<Item>| {
+            self.unit.config.language != Language::C && !item.is_member && !is_interoperable(item)
+        };
         let mut seen = FxHashSet::default();
-        let names = prototypes.chain(defined.iter().filter(is_mangled).map(|item| item.entry.name())).filter(|&name| seen.insert(name));
+        let names = prototypes
+            .chain(defined.iter().filter(is_mangled).map(|item| item.entry.name()))
+            .filter(|&name| seen.insert(name));
         for item in names.flat_map(|name| self.unit.items(name).to_vec()) {
-            if item.function().is_some() && is_interoperable(&item) && !item.is_defined() && item.binding != Binding::Local {
+            if item.function().is_some()
+                && is_interoperable(&item)
+                && !item.is_defined()
+                && item.binding != Binding::Local
+            {
                 let path = &item.entry.declaration.path;
                 let (entity, sites) = (self.abi.entity(&item, true), self.abi.sites(&item, &item.entry));
-                self.object.declarations.push(Declaration { symbol: item.symbol, written: path.name, span: path.span, entity, sites });
+                self.object.declarations.push(Declaration {
+                    symbol: item.symbol,
+                    written: path.name,
+                    span: path.span,
+                    entity,
+                    sites,
+                });
             }
         }
     }

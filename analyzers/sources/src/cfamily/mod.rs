@@ -21,8 +21,8 @@ mod walk;
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, BlindSpot, Certainty, Definition, DeviceCode, Entity, FilePath, Gap, Hidden, Language, Name, Object, Reader, Reference,
-    SourceConfig, SourceFault, Span, Symbol, Vendor,
+    Binding, BlindSpot, Certainty, Definition, DeviceCode, Entity, FilePath, Gap, Hidden, Language, Name,
+    Object, Reader, Reference, SourceConfig, SourceFault, Span, Symbol, Vendor,
 };
 use forelink_toolchain::Toolchain;
 
@@ -35,7 +35,13 @@ use unit::{MAX_STEPS, Unit};
 /// What nvcc 12 compiles for, where nothing names an architecture.
 const DEFAULT_ARCHITECTURE: u16 = 520;
 
-pub fn compile(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, headers: &HeaderCache, reader: &Reader) -> Object {
+pub fn compile(
+    source: FilePath,
+    config: &SourceConfig,
+    toolchain: &Toolchain,
+    headers: &HeaderCache,
+    reader: &Reader,
+) -> Object {
     let setup = |architecture| Setup::new(source, config, toolchain, headers, architecture);
     let compiled = || {
         let (mut object, has_device_pass) = host_pass(&setup(None), reader)?;
@@ -61,7 +67,9 @@ fn host_pass(setup: &Setup, reader: &Reader) -> Result<(Object, bool), Arc<Gap>>
     add_library_uses(&expanded, config, &mut object);
     let is_cuda = config.language == Language::Cuda;
     let has_device_pass = is_cuda && expanded.files().iter().any(|file| file.reads_architecture);
-    if !has_device_pass && (is_cuda || config.openacc || config.openmp) {
+    let may_offload =
+        (config.openacc || config.openmp) && unit.files.iter().any(|(file, _)| file.may_offload);
+    if !has_device_pass && (is_cuda || may_offload) {
         object.device = device::describe(&mut graph);
     }
     object.faults.extend(kernel_syntax(&unit));
@@ -82,23 +90,34 @@ fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Obj
     let mut implicit = Vec::new();
     if config.language == Language::Cuda {
         let start = Span::at(object.source, 0);
-        implicit.push((Symbol::plain("__cudaRegisterFatBinary"), Name::from(object.source.file_name()), start, Certainty::Certain));
+        implicit.push((
+            Symbol::plain("__cudaRegisterFatBinary"),
+            Name::from(object.source.file_name()),
+            start,
+            Certainty::Certain,
+        ));
         // From CUDA 13 on, a kernel's stub has a guarded static variable.
         let is_guarded = config.cuda.version.is_some_and(|version| version.major >= 13);
-        let is_stub = |each: &&Definition| matches!(each.entity, Entity::Kernel(_)) && each.binding == Binding::Strong;
+        let is_stub =
+            |each: &&Definition| matches!(each.entity, Entity::Kernel(_)) && each.binding == Binding::Strong;
         let stub = object.definitions.iter().find(is_stub).filter(|_| is_guarded);
-        implicit.extend(stub.map(|stub| (Symbol::plain("__cxa_guard_acquire"), stub.written, stub.span, stub.certainty)));
+        implicit.extend(
+            stub.map(|stub| (Symbol::plain("__cxa_guard_acquire"), stub.written, stub.span, stub.certainty)),
+        );
     }
     for include in expanded.files().into_iter().flat_map(|file| &file.library_includes) {
         if !object.library_headers.iter().any(|(known, _)| *known == include.name) {
             object.library_headers.push((include.name, include.span));
         }
         // From GCC 13 on, the library initialises the streams itself.
-        let starts_streams = include.name == "iostream" && config.compiler_version.is_none_or(|version| version.major < 13);
+        let starts_streams =
+            include.name == "iostream" && config.compiler_version.is_none_or(|version| version.major < 13);
         let streams = starts_streams.then(|| (Symbol::plain("_ZNSt8ios_base4InitC1Ev"), Certainty::Certain));
         let limit = if include.assumed { Certainty::Maybe } else { Certainty::Certain };
         let references = include.references.iter().copied().chain(streams);
-        implicit.extend(references.map(|(symbol, certainty)| (symbol, include.name, include.span, certainty.min(limit))));
+        implicit.extend(
+            references.map(|(symbol, certainty)| (symbol, include.name, include.span, certainty.min(limit))),
+        );
     }
     for (symbol, written, span, certainty) in implicit {
         if !object.references.iter().any(|known| known.symbol == symbol) {
@@ -119,18 +138,31 @@ fn kernel_syntax(unit: &Unit) -> Option<SourceFault> {
     };
     let knows_cuda = matches!(unit.config.vendor, Vendor::NvHpc | Vendor::Unknown);
     let constructs = unit.files.iter().flat_map(|(file, _)| &file.kernel_syntax);
-    let &(construct, span) = constructs.filter(|(construct, _)| !knows_cuda && stops(*construct)).min_by_key(|(construct, _)| *construct != "<<<")?;
+    let &(construct, span) = constructs
+        .filter(|(construct, _)| !knows_cuda && stops(*construct))
+        .min_by_key(|(construct, _)| *construct != "<<<")?;
     Some(SourceFault::KernelSyntax { construct, span })
 }
 
 fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindSpot> {
     let mut spots = expanded.blind_spots();
+    // Such a macro asks a library in a single header for its definitions, or a test framework for `main`.
+    let asks_for_code = |name: &str| {
+        ["_IMPLEMENTATION", "_IMPLEMENT", "_MAIN", "_TEST_MODULE"].iter().any(|end| name.ends_with(end))
+    };
+    if unit.lacks_header && unit.macros.names().any(|name| asks_for_code(&name)) {
+        spots.iter_mut().for_each(|spot| spot.hides = Hidden::Anything);
+    }
     for unread in unit.files.iter().flat_map(|(file, _)| &file.unread).filter(|unread| unread.may_define) {
         let message = format!("this declaration {}, so what it defines is unknown", unread.reason);
-        spots.push(BlindSpot { gap: Gap::new(unread.span, message), hides: preprocess::hidden_names(unread.names.iter().copied()) });
+        spots.push(BlindSpot {
+            gap: Gap::new(unread.span, message),
+            hides: preprocess::hidden_names(unread.names.iter().copied()),
+        });
     }
     if unit.is_exhausted() {
-        let message = format!("resolving the names of {} passes the limit of {MAX_STEPS} steps", source.file_name());
+        let message =
+            format!("resolving the names of {} passes the limit of {MAX_STEPS} steps", source.file_name());
         spots.push(BlindSpot { gap: Gap::new(Span::at(source, 0), message), hides: Hidden::Anything });
     }
     spots

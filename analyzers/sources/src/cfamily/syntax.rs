@@ -25,6 +25,8 @@ pub struct Fragment {
     pub unread: Vec<Unread>,
     /// The first use of each construct that only a CUDA compiler knows.
     pub kernel_syntax: Vec<(Name, Span)>,
+    /// It holds an OpenACC or OpenMP target directive.
+    pub may_offload: bool,
     /// The names in `#pragma weak` and `#pragma acc routine(name)`.
     pub named_in_pragmas: Vec<(Name, Traits)>,
 }
@@ -135,7 +137,7 @@ pub struct Path {
     /// An empty first part is the global scope.
     pub qualifiers: Vec<Name>,
     pub name: Name,
-    /// The last template arguments in it. 
+    /// The last template arguments in it.
     pub arguments: Vec<TypeSyntax>,
     /// The unqualified name.
     pub span: Span,
@@ -160,8 +162,8 @@ pub enum TypeSyntax {
     Reference(Box<TypeSyntax>, &'static str),
     Array(Box<TypeSyntax>, Option<Box<Expression>>),
     Function(Box<FunctionSyntax>),
-/// A template argument that is no type.
-Value(Box<Expression>),
+    /// A template argument that is no type.
+    Value(Box<Expression>),
 }
 
 #[derive(Clone, Debug)]
@@ -243,8 +245,8 @@ pub struct Body {
 /// What a body does with the variables of one name.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
-    /// It is assigned, or its address is taken.
-    pub changed: bool,
+    /// How often it is assigned. Taking its address counts as often.
+    pub changes: u8,
     /// Its own value is used, and not only what it points to.
     pub escapes: bool,
     pub written_through: bool,
@@ -263,7 +265,7 @@ pub enum Expression {
     /// With `.`. `a->b` is kept as `(*a).b`, under the operator `->`.
     Member(Box<Expression>, Box<Path>),
     Call(Box<Call>),
-    /// Indexing is the operator `[]`.
+    /// Indexing is the operator `[]`, and `:` gives the elements of a range.
     Operator(&'static str, Vec<Expression>, Span),
     Cast(Box<TypeSyntax>, Box<Expression>, Span),
     /// Builds an object from arguments. `new` is the operator `new` around this.
@@ -280,8 +282,10 @@ pub enum Expression {
     Case,
     /// The target of a `goto`, or an exception handler.
     Label,
-    /// `return`, `goto`, `break` or `continue`.
+    /// `return`, `break` or `continue`.
     Leave,
+    /// `goto`, after which code may still be reached through a loop that holds a label.
+    Jump,
     /// What parsing could not make sense of: its uses are uncertain.
     Unsure(Vec<Expression>),
     /// An OpenMP or OpenACC directive, by its words, and the statement after it.

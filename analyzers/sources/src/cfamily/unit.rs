@@ -43,7 +43,8 @@ impl Entry<'_> {
     }
 
     pub fn is_constructor(&self) -> bool {
-        matches!(self.declaration.what, What::Function(_)) && last_part(self.context.scope) == self.name().as_str()
+        matches!(self.declaration.what, What::Function(_))
+            && last_part(self.context.scope) == self.name().as_str()
     }
 
     /// The place from which its own type and body are read, given its template's arguments.
@@ -51,7 +52,11 @@ impl Entry<'_> {
         let values = arguments.iter().cloned().chain(std::iter::repeat(Ty::Unknown));
         let bindings = self.declaration.template_parameters.iter().copied().zip(values).collect();
         let local = self.declaration.body().and_then(|body| body.local_scope);
-        Site { scope: self.context.scope, local: local.map(|local| qualify(self.file_scope, local)), bindings }
+        Site {
+            scope: self.context.scope,
+            local: local.map(|local| qualify(self.file_scope, local)),
+            bindings,
+        }
     }
 }
 
@@ -78,7 +83,8 @@ pub fn last_part(scope: Name) -> &'static str {
 }
 
 fn enclosing(scope: Name) -> Option<Name> {
-    (!scope.is_empty()).then(|| scope.rsplit_once("::").map_or_else(Name::default, |(outer, _)| Name::from(outer)))
+    (!scope.is_empty())
+        .then(|| scope.rsplit_once("::").map_or_else(Name::default, |(outer, _)| Name::from(outer)))
 }
 
 pub struct Unit<'u> {
@@ -90,6 +96,8 @@ pub struct Unit<'u> {
     pub lacks_header: bool,
     /// The namespaces that each scope uses.
     directives: FxHashMap<Name, Vec<Name>>,
+    unread_names: FxHashSet<Name>,
+    classes: RefCell<FxHashMap<Name, Option<Entry<'u>>>>,
     entries: RefCell<FxHashMap<Name, Rc<[Entry<'u>]>>>,
     pub(super) items: RefCell<FxHashMap<Name, Rc<[Rc<Item<'u>>]>>>,
     pub(super) changed_names: OnceCell<FxHashSet<Name>>,
@@ -107,13 +115,21 @@ impl<'u> Unit<'u> {
             if seen.insert((std::ptr::from_ref(file), outer)) {
                 files.push((file, outer));
                 let headers = file.headers.iter().rev();
-                waiting.extend(headers.map(|(header, context)| (fragment(header, language), context.within(outer))));
+                waiting.extend(
+                    headers.map(|(header, context)| (fragment(header, language), context.within(outer))),
+                );
             }
         }
         let mut unit = Self {
             config: setup.config,
             toolchain: setup.toolchain,
             macros,
+            unread_names: files
+                .iter()
+                .flat_map(|(file, _)| &file.unread)
+                .flat_map(|unread| unread.names.iter().copied())
+                .collect(),
+            classes: RefCell::default(),
             files,
             lacks_header: source.files().iter().any(|file| file.lacks_header),
             directives: FxHashMap::default(),
@@ -132,13 +148,16 @@ impl<'u> Unit<'u> {
             for (scope, path) in &file.directives {
                 let site = Site { scope: qualify(outer.scope, *scope), ..Site::default() };
                 let names: Vec<_> = path.qualifiers.iter().copied().chain([path.name]).collect();
-                let Some(used) = self.scope_of(&names, &site).filter(|&used| used != site.scope) else { continue };
+                let Some(used) = self.scope_of(&names, &site).filter(|&used| used != site.scope) else {
+                    continue;
+                };
                 let known = self.directives.entry(site.scope).or_default();
                 known.extend((!known.contains(&used)).then_some(used));
             }
         }
         // What was looked up so far may have missed a directive.
         self.entries.get_mut().clear();
+        self.classes.get_mut().clear();
     }
 
     pub fn is_c(&self) -> bool {
@@ -150,9 +169,12 @@ impl<'u> Unit<'u> {
     }
 
     /// Counts a step, and tells whether it was within the limit.
-    pub fn step(&self) -> bool { self.spend(1) }
+    pub fn step(&self) -> bool {
+        self.spend(1)
+    }
 
-pub fn spend(&self, steps: usize) -> bool { self.steps.set(self.steps.get() + steps);
+    pub fn spend(&self, steps: usize) -> bool {
+        self.steps.set(self.steps.get() + steps);
         !self.is_exhausted()
     }
 
@@ -179,7 +201,8 @@ pub fn spend(&self, steps: usize) -> bool { self.steps.set(self.steps.get() + st
         let mut entries = Vec::new();
         for &(fragment, outer) in &self.files {
             let positions = fragment.index.get(&name).into_iter().flatten();
-            for declaration in positions.filter_map(|&position| fragment.declarations.get(position as usize)) {
+            for declaration in positions.filter_map(|&position| fragment.declarations.get(position as usize))
+            {
                 let context = declaration.context.within(outer);
                 entries.push(Entry { declaration, fragment, context, file_scope: outer.scope });
             }
@@ -208,15 +231,21 @@ pub fn spend(&self, steps: usize) -> bool { self.steps.set(self.steps.get() + st
         if path.qualifiers.is_empty() {
             return self.find_unqualified(path.name, site, wanted);
         }
-        self.scope_of(&path.qualifiers, site).map(|scope| self.find_in(scope, path.name, wanted)).unwrap_or_default()
+        self.scope_of(&path.qualifiers, site)
+            .map(|scope| self.find_in(scope, path.name, wanted))
+            .unwrap_or_default()
     }
 
     pub fn find_unqualified(&self, name: Name, site: &Site, wanted: Wanted) -> Entries<'u> {
         if self.entries(name).is_empty() {
             return Entries::new();
         }
-        let scopes = site.local.into_iter().chain(std::iter::successors(Some(site.scope), |&scope| enclosing(scope)));
-        scopes.map(|scope| self.find_in(scope, name, wanted)).find(|found| !found.is_empty()).unwrap_or_default()
+        let scopes =
+            site.local.into_iter().chain(std::iter::successors(Some(site.scope), |&scope| enclosing(scope)));
+        scopes
+            .map(|scope| self.find_in(scope, name, wanted))
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
     }
 
     /// What a name means in one namespace and those that it uses, or in one class and its bases.
@@ -235,7 +264,8 @@ pub fn spend(&self, steps: usize) -> bool { self.steps.set(self.steps.get() + st
         if found.is_empty() && !all.is_empty() && !scope.is_empty() {
             let inherited = || {
                 let mut bases = self.bases(scope, &[]).into_iter().filter_map(|base| base.class_name());
-                bases.find_map(|base| Some(self.find_in(base, name, wanted)).filter(|found| !found.is_empty()))
+                bases
+                    .find_map(|base| Some(self.find_in(base, name, wanted)).filter(|found| !found.is_empty()))
             };
             return self.descend(inherited).unwrap_or_default();
         }
@@ -276,9 +306,16 @@ pub fn spend(&self, steps: usize) -> bool { self.steps.set(self.steps.get() + st
 
     /// The definition of a class or, of a template, the primary one.
     pub fn class(&self, qualified: Name) -> Option<Entry<'u>> {
+        if let Some(known) = self.classes.borrow().get(&qualified) {
+            return *known;
+        }
         let entries = self.entries(Name::from(last_part(qualified)));
-        let defines = |entry: &&Entry| matches!(entry.declaration.what, What::Class(Some(_))) && entry.qualified() == qualified;
-        entries.iter().find(defines).copied()
+        let defines = |entry: &&Entry| {
+            matches!(entry.declaration.what, What::Class(Some(_))) && entry.qualified() == qualified
+        };
+        let class = entries.iter().find(defines).copied();
+        self.classes.borrow_mut().insert(qualified, class);
+        class
     }
 
     pub fn bases(&self, class: Name, arguments: &[Ty]) -> Vec<Ty> {
@@ -286,8 +323,8 @@ pub fn spend(&self, steps: usize) -> bool { self.steps.set(self.steps.get() + st
         let What::Class(Some(class)) = &entry.declaration.what else { return Vec::new() };
         let site = entry.site(arguments);
         // A template that derives from another instance of itself is not followed.
-let bases = class.bases.iter().map(|base| self.resolve(base, &site));
-bases.filter(|base| base.class_name() != Some(entry.qualified())).collect()
+        let bases = class.bases.iter().map(|base| self.resolve(base, &site));
+        bases.filter(|base| base.class_name() != Some(entry.qualified())).collect()
     }
 
     pub fn members(&self, class: Entry<'u>) -> impl Iterator<Item = Entry<'u>> + use<'u> {
@@ -296,12 +333,13 @@ bases.filter(|base| base.class_name() != Some(entry.qualified())).collect()
             _ => &[],
         };
         let context = Context { scope: class.qualified(), ..class.context };
-        let declarations = positions.iter().filter_map(move |&position| class.fragment.declarations.get(position as usize));
+        let declarations =
+            positions.iter().filter_map(move |&position| class.fragment.declarations.get(position as usize));
         declarations.map(move |declaration| Entry { declaration, context, ..class })
     }
 
     /// Whether a part that could not be parsed holds this name.
     pub fn may_be_unread(&self, name: Name) -> bool {
-        self.files.iter().flat_map(|(file, _)| &file.unread).any(|unread| unread.names.contains(&name))
+        self.unread_names.contains(&name)
     }
 }

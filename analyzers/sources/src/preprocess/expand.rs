@@ -68,7 +68,11 @@ impl FileRun<'_, '_> {
     }
 
     /// Runs `read` with `tokens` as all the input that there is.
-    pub(super) fn isolated<T>(&mut self, tokens: &[Token], read: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+    pub(super) fn isolated<T>(
+        &mut self,
+        tokens: &[Token],
+        read: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<T> {
         if self.rescan.isolation >= MAX_NESTING {
             return Err(self.too_deep("macro calls"));
         }
@@ -126,7 +130,8 @@ impl FileRun<'_, '_> {
             return Err(self.too_deep("macros"));
         }
         let count = definition.parameters.as_ref().map(Vec::len);
-        let mut call = Call { definition: &definition, site: token, arguments: Vec::new(), expanded: Vec::new() };
+        let mut call =
+            Call { definition: &definition, site: token, arguments: Vec::new(), expanded: Vec::new() };
         if let Some(count) = count {
             let limit = if definition.variadic { count } else { usize::MAX };
             call.arguments = self.arguments(limit, &mut call.site.span)?;
@@ -170,7 +175,8 @@ impl FileRun<'_, '_> {
     /// The count is kept as a macro, so that a header which uses it is cached for that count alone.
     fn count(&mut self, token: Token) -> Token {
         let name = Name::from("<counter>");
-        let last = self.unit.macros.get(name).and_then(|last| last.body.first()?.as_str().parse::<u32>().ok());
+        let last =
+            self.unit.macros.get(name).and_then(|last| last.body.first()?.as_str().parse::<u32>().ok());
         let number = token.replaced(Kind::Number, &last.map_or(0, |last| last.saturating_add(1)).to_string());
         let mut counter = Macro::marker(true);
         counter.body.push(number);
@@ -216,7 +222,7 @@ impl FileRun<'_, '_> {
                 continue;
             }
             let start = result.len();
-            // GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma where there are no arguments.
+            // GNU's `, ## __VA_ARGS__` pastes nothing, and drops the comma where that argument is left out.
             let after_comma = pasting
                 && result.last().is_some_and(|last| last.is(","))
                 && call.parameter(first).is_some_and(|index| call.is_variadic(index));
@@ -225,7 +231,10 @@ impl FileRun<'_, '_> {
             if let Some(token) = result.get_mut(start) {
                 token.after_space = first.after_space;
             }
-            if after_comma && !gave {
+            if after_comma
+                && !gave
+                && (call.arguments.len() < call.expanded.len() || call.expanded.len() == 1)
+            {
                 result.pop();
             } else if pasting && has_left && gave && !after_comma {
                 self.paste(&mut result, start, call.site.span)?;
@@ -299,7 +308,10 @@ impl FileRun<'_, '_> {
         self.spend(text.len() / 8)?;
         if let [joined] = Lexer::new(span.file, &text, false).rest_of_line()[..] {
             let assumed = first.assumed || second.assumed;
-            tokens.splice(right - 1..=right, [Token { span, assumed, after_space: first.after_space, ..joined }]);
+            tokens.splice(
+                right - 1..=right,
+                [Token { span, assumed, after_space: first.after_space, ..joined }],
+            );
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use forelink_model::{FilePath, Gap, Name, ReadError, Reader, Span, Text};
+use forelink_model::{BlindSpot, FilePath, Gap, Hidden, Language, Name, ReadError, Reader, Span, Text};
 use forelink_toolchain::Headers;
 
 use super::arithmetic::Value;
@@ -44,14 +44,19 @@ impl FileRun<'_, '_> {
             [] => return Ok(()),
         };
         let Some(request) = self.request(&line, directive.is("include_next"))? else {
-            self.lack(span, format!("the header that `{}` names is unknown; define it with -D", spelling(&line)));
+            let message =
+                format!("the header that `{}` names is unknown; define it with -D", spelling(&line));
+            self.lack("", Gap::new(span, message));
             return Ok(());
         };
         match self.find(&request) {
             Found::File(path, next_folder) => return self.include(path, next_folder, span),
-            Found::Library(headers) if !self.lexer.traditional => self.include_library(&request.name, headers, span),
+            Found::Library(headers) if !self.lexer.traditional => {
+                self.include_library(&request.name, headers, span)
+            }
             Found::Nothing if !self.lexer.traditional => {
-                self.lack(span, format!("the header {} was not found; add its folder with -I", request.name));
+                let message = format!("the header {} was not found; add its folder with -I", request.name);
+                self.lack(&request.name, Gap::new(span, message));
             }
             Found::Library(_) => self.write_include(&request.name, span),
             Found::Nothing => {
@@ -68,7 +73,8 @@ impl FileRun<'_, '_> {
         let is_defined = |name: &str| macros.borrow_mut().is_defined(Name::from(name));
         let references = setup.toolchain.header_references(headers, setup.config, &is_defined);
         self.unit.macros.apply(&Changes::new(Macros::default(), headers));
-        let include = LibraryInclude { name: Name::from(name), span, headers, references, assumed: self.assumed };
+        let include =
+            LibraryInclude { name: Name::from(name), span, headers, references, assumed: self.assumed };
         self.output.library_includes.push(include);
     }
 
@@ -96,7 +102,8 @@ impl FileRun<'_, '_> {
 
     fn find(&self, request: &Request) -> Found {
         let setup = self.unit.setup;
-        let existing = |folder: FilePath| Some(folder.join(&request.name)).filter(|&path| self.reader.is_file(path));
+        let existing =
+            |folder: FilePath| Some(folder.join(&request.name)).filter(|&path| self.reader.is_file(path));
         if request.quoted
             && !request.next
             && let Some(path) = existing(self.lexer.file.parent())
@@ -105,21 +112,25 @@ impl FileRun<'_, '_> {
         }
         let library = setup.toolchain.header(&request.name);
         let searched = if library.is_some() { &setup.config.include_folders } else { &setup.folders };
-        let mut folders = searched.iter().copied().enumerate().skip(if request.next { self.next_folder } else { 0 });
+        let mut folders =
+            searched.iter().copied().enumerate().skip(if request.next { self.next_folder } else { 0 });
         let found = folders.find_map(|(index, folder)| Some((existing(folder)?, index + 1)));
         match (found, library) {
-            (Some((path, _)), Some(headers)) if setup.toolchain.is_installed(path, setup.source) => Found::Library(headers),
+            (Some((path, _)), Some(headers)) if setup.toolchain.is_installed(path, setup.source) => {
+                Found::Library(headers)
+            }
             (Some((path, next_folder)), _) => Found::File(path, next_folder),
             (None, library) => library.map_or(Found::Nothing, Found::Library),
         }
     }
 
-    fn lack(&mut self, span: Span, message: String) {
-        self.lack_for(Gap::new(span, message));
-    }
-
-    fn lack_for(&mut self, gap: Arc<Gap>) {
-        self.output.gaps.push(gap);
+    /// An absent header leaves declarations unknown, and an absent source definitions too.
+    fn lack(&mut self, name: &str, gap: Arc<Gap>) {
+        let file = FilePath::new(name);
+        let is_code = Language::of(file).is_some() || matches!(file.extension(), "inc" | "inl" | "def");
+        self.output
+            .unread
+            .push(BlindSpot { gap, hides: if is_code { Hidden::Anything } else { Hidden::Nothing } });
         self.output.lacks_header = true;
         self.unit.macros.set(open_marker(), Macro::marker(true));
     }
@@ -130,8 +141,10 @@ impl FileRun<'_, '_> {
         }
         let text = match self.reader.read(path) {
             Ok(text) => text,
-            Err(ReadError::Ungenerated(gap)) => return Ok(self.lack_for(gap)),
-            Err(error) => return Ok(self.lack(span, format!("the header {} {error}", path.file_name()))),
+            Err(error) => {
+                self.lack(path.as_str(), unreadable(path, error, span));
+                return Ok(());
+            }
         };
         if self.unit.include_depth >= MAX_NESTING {
             return Err(self.too_deep("includes"));
@@ -181,5 +194,12 @@ impl FileRun<'_, '_> {
         let expanded = run.finish();
         self.unit.include_depth -= 1;
         expanded
+    }
+}
+
+pub fn unreadable(path: FilePath, error: ReadError, span: Span) -> Arc<Gap> {
+    match error {
+        ReadError::Ungenerated(gap) => gap,
+        error => Gap::new(span, format!("{} {error}", path.file_name())),
     }
 }

@@ -136,6 +136,11 @@ impl MacroTable {
         self.history
     }
 
+    /// In no order, and with those that are undefined.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.newest.keys().copied().chain(self.layers.iter().flat_map(|layer| layer.names()))
+    }
+
     /// Looks without leaving a record.
     pub fn peek(&self, name: Name) -> Option<&Arc<Macro>> {
         self.newest.get(&name).or_else(|| self.layers.iter().rev().find_map(|layer| layer.macros.get(&name)))
@@ -194,7 +199,9 @@ impl MacroTable {
     /// Does what reading a header again would do.
     pub fn replay(&mut self, reads: &MacroReads, changes: &Arc<Changes>) {
         if let Some(Recording { reads: outer, headers, .. }) = self.recordings.last_mut() {
-            outer.library.extend(reads.library.iter().map(|(&(name, added), &seen)| ((name, added | *headers), seen)));
+            outer
+                .library
+                .extend(reads.library.iter().map(|(&(name, added), &seen)| ((name, added | *headers), seen)));
             reads.own.iter().for_each(|(&name, &seen)| self.note_read(name, seen));
         }
         self.apply(changes);

@@ -15,7 +15,7 @@ mod traditional;
 
 use std::sync::Arc;
 
-use forelink_model::{FilePath, Gap, Hidden, Name, ReadError, Reader, SourceConfig, Span};
+use forelink_model::{FilePath, Gap, Hidden, Name, Reader, SourceConfig, Span};
 use forelink_toolchain::Toolchain;
 
 pub use arithmetic::{Value, evaluate};
@@ -50,10 +50,7 @@ pub fn tokens(setup: &Setup, reader: &Reader) -> Outcome<(Expanded, MacroTable)>
 
 fn run<'a>(setup: &'a Setup, mut writer: Option<Writer>, reader: &Reader) -> Outcome<(Expanded, Unit<'a>)> {
     let start = Span::at(setup.source, 0);
-    let text = reader.read(setup.source).map_err(|error| match error {
-        ReadError::Ungenerated(gap) => gap,
-        error => Gap::new(start, format!("{} {error}", setup.source.file_name())),
-    })?;
+    let text = reader.read(setup.source).map_err(|error| include::unreadable(setup.source, error, start))?;
     let mut macros = MacroTable::default();
     for predefined in setup.predefined() {
         if let Some(writer) = &mut writer {

@@ -36,7 +36,7 @@ pub struct Expanded {
     pub includes: Vec<(usize, Arc<Expanded>)>,
     pub library_includes: Vec<LibraryInclude>,
     /// Absent headers and `#error`s.
-    pub gaps: Vec<Arc<Gap>>,
+    pub unread: Vec<BlindSpot>,
     pub lacks_header: bool,
     pub assumptions: Vec<Assumption>,
     /// It asked whether it is being compiled for a GPU.
@@ -69,8 +69,8 @@ impl Expanded {
     /// What preprocessing left unknown in the whole translation unit.
     pub fn blind_spots(&self) -> Vec<BlindSpot> {
         let files = self.files();
-        let gaps = files.iter().flat_map(|file| &file.gaps);
-        let mut spots: Vec<_> = gaps.map(|gap| BlindSpot { gap: gap.clone(), hides: Hidden::Nothing }).collect();
+
+        let mut spots: Vec<_> = files.iter().flat_map(|file| file.unread.iter().cloned()).collect();
         let assumptions = || files.iter().flat_map(|file| &file.assumptions);
         if let Some(Assumption { span, tested, .. }) = assumptions().next() {
             let message = format!(
@@ -85,15 +85,15 @@ impl Expanded {
 }
 
 impl fmt::Display for Expanded {
- /// Its tokens and those of its headers, with a space between each two.
- fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-  let mut parts: Vec<_> = self.tokens.iter().map(|token| token.text.to_string()).collect();
-  for (before, header) in self.includes.iter().rev() {
-    parts.insert(*before, header.to_string());
-  }
-  parts.retain(|part| !part.is_empty());
-  formatter.write_str(&parts.join(" "))
- }
+    /// Its tokens and those of its headers, with a space between each two.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts: Vec<_> = self.tokens.iter().map(|token| token.text.to_string()).collect();
+        for (before, header) in self.includes.iter().rev() {
+            parts.insert(*before, header.to_string());
+        }
+        parts.retain(|part| !part.is_empty());
+        formatter.write_str(&parts.join(" "))
+    }
 }
 
 pub struct Unit<'a> {
@@ -142,18 +142,30 @@ impl<'r, 'a> FileRun<'r, 'a> {
             self.write_lines()?;
         }
         while let Some(token) = self.next_expanded()? {
-            if !self.is_library_decorator(&token) {
-                self.output.tokens.push(token);
+            match self.library_decorator(&token) {
+                Some(text) => {
+                    let mut lexer = Lexer::new(self.lexer.file, text, false);
+                    let made = std::iter::from_fn(|| lexer.on_line());
+                    self.output.tokens.extend(made.map(|made| Token {
+                        span: token.span,
+                        maker: Some(token.text),
+                        ..made
+                    }));
+                }
+                None => self.output.tokens.push(token),
             }
         }
         self.output.tokens.shrink_to_fit();
         Ok(self.output)
     }
 
-    /// Whether a catalog header defines it as nothing, as with `CUDART_CB`.
-    fn is_library_decorator(&mut self, token: &Token) -> bool {
-        let is_shouted = token.is_identifier() && token.text.len() > 3 && !token.text.bytes().any(|byte| byte.is_ascii_lowercase());
-        is_shouted && self.unit.macros.library_macro(token.text, self.unit.setup).is_some_and(|value| value.is_empty())
+    /// What a catalog header's `CUDART_CB` or `__BEGIN_DECLS` stands for. Its other macros are left as names.
+    fn library_decorator(&mut self, token: &Token) -> Option<&'static str> {
+        let is_shouted = token.is_identifier()
+            && token.text.len() > 3
+            && !token.text.bytes().any(|byte| byte.is_ascii_lowercase());
+        let text = is_shouted.then(|| self.unit.macros.library_macro(token.text, self.unit.setup))??;
+        (text.is_empty() || text.ends_with(['{', '}'])).then_some(text.as_str())
     }
 
     /// The file's next token, after the directives that precede it.
@@ -186,7 +198,9 @@ impl<'r, 'a> FileRun<'r, 'a> {
         self.spend(1)?;
         let mut ahead = self.lexer;
         match name.as_str() {
-            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => self.conditional(name)?,
+            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
+                self.conditional(name)?
+            }
             "include" | "include_next" | "import" => self.include_directive(name)?,
             "define" => {
                 let line = self.lexer.rest_of_line();
@@ -202,8 +216,11 @@ impl<'r, 'a> FileRun<'r, 'a> {
             }
             "error" => {
                 let said = spelling(&ahead.rest_of_line());
-                let message = format!("preprocessing reaches `#error {said}`; check the -D flags of this source");
-                self.output.gaps.push(Gap::new(name.span, message));
+                let message =
+                    format!("preprocessing reaches `#error {said}`; check the -D flags of this source");
+                self.output
+                    .unread
+                    .push(BlindSpot { gap: Gap::new(name.span, message), hides: Hidden::Nothing });
                 self.unit.macros.set(open_marker(), Macro::marker(true));
             }
             "pragma" => {
@@ -218,7 +235,8 @@ impl<'r, 'a> FileRun<'r, 'a> {
 
     fn define(&mut self, name: Name, mut definition: Macro) {
         definition.assumed = self.assumed;
-        definition.conditions = self.conditionals.iter().flat_map(|open| open.tested.iter().copied()).collect();
+        definition.conditions =
+            self.conditionals.iter().flat_map(|open| open.tested.iter().copied()).collect();
         if let Some(writer) = &mut self.unit.writer {
             writer.watch(name);
         }
@@ -227,7 +245,8 @@ impl<'r, 'a> FileRun<'r, 'a> {
 
     /// Obeys the pragmas that are the preprocessor's, and passes on those that change the object.
     pub(super) fn pragma(&mut self, words: &[Token], place: Token) -> Outcome<Option<Token>> {
-        let saved = |name: &Token| (Name::from(name.unquoted()), Name::from(&format!("<saved {}>", name.text)));
+        let saved =
+            |name: &Token| (Name::from(name.unquoted()), Name::from(&format!("<saved {}>", name.text)));
         let (from, to) = match (words.first().map_or("", Token::as_str), words.get(2)) {
             ("once", _) => {
                 self.unit.macros.set(super::include::once_marker(self.lexer.file), Macro::marker(true));

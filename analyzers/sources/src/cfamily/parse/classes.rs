@@ -13,7 +13,8 @@ impl Lowering<'_> {
     fn tag(&mut self, node: &Node, alias: Option<Path>) -> Option<Path> {
         let unnamed = |token| {
             let path = Path::of(token);
-            let name = format!("{{unnamed {}:{}}}", path.span.file.file_name(), self.fragment.declarations.len());
+            let name =
+                format!("{{unnamed {}:{}}}", path.span.file.file_name(), self.fragment.declarations.len());
             Path { name: Name::from(&name), ..path }
         };
         let fallback = alias.or_else(|| self.words.token(node.words.start).map(unnamed));
@@ -29,7 +30,10 @@ impl Lowering<'_> {
     pub(super) fn class(&mut self, node: &Node, leading: Traits, alias: Option<Path>) -> TypeSyntax {
         let Some(path) = self.tag(node, alias) else { return TypeSyntax::Unknown };
         let mut declaration = Declaration::new(path.clone(), self.context_of_types(), What::Class(None));
-        declaration.traits = self.around.traits.only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::ODD_LAYOUT | Traits::INSTANTIATION);
+        declaration.traits = self
+            .around
+            .traits
+            .only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::ODD_LAYOUT | Traits::INSTANTIATION);
         declaration.template_parameters = self.around.template_parameters.clone();
         if let Some(body) = node.child("body") {
             let mut specifiers = Specifiers::default();
@@ -48,11 +52,16 @@ impl Lowering<'_> {
         let names = class.path.qualifiers.iter().chain([&class.path.name]);
         let inside = names.fold(class.context, |context, &name| context.inside(name));
         let listed = node.child_of_kind("base_class_clause").map_or(&[][..], |clause| &clause.children);
-        let bases = listed.iter().filter(|base| base.kind != "access_specifier").map(|base| self.named(base)).collect();
+        let bases = listed
+            .iter()
+            .filter(|base| base.kind != "access_specifier")
+            .map(|base| self.named(base))
+            .collect();
         let first = self.fragment.declarations.len();
         self.nested(|this| {
             this.around.context = Context { c_linkage: Some(false), ..inside };
-            this.around.traits = Traits::MEMBER | class.traits.only(Traits::TEMPLATE | Traits::ODD_LAYOUT);
+            this.around.traits = Traits::MEMBER
+                | class.traits.only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::ODD_LAYOUT);
             body.children.iter().for_each(|member| this.item(member));
         });
         let is_member = |each: &Declaration| {
@@ -60,7 +69,8 @@ impl Lowering<'_> {
         };
         let added = (0..).zip(&self.fragment.declarations).skip(first);
         let members = added.filter(|(_, each)| is_member(each)).map(|(position, _)| position).collect();
-        let is_nameless = |member: &Node| member.kind == "field_declaration" && member.child("declarator").is_none();
+        let is_nameless =
+            |member: &Node| member.kind == "field_declaration" && member.child("declarator").is_none();
         if node.kind == "union_specifier" || body.has_error || body.children.iter().any(is_nameless) {
             class.traits |= Traits::ODD_LAYOUT;
         }
@@ -82,12 +92,16 @@ impl Lowering<'_> {
         let mut next = Some(0i64);
         for enumerator in node.children_of("body") {
             let Some(token) = self.words.token(enumerator.words.start) else { continue };
-            let given = |value: &Node| evaluate(self.words.behind(value.words.clone())).map(|value| value.number);
+            let given =
+                |value: &Node| evaluate(self.words.behind(value.words.clone())).map(|value| value.number);
             let value = enumerator.child("value").map_or(next, given);
             next = value.and_then(|value| value.checked_add(1));
             let context = if is_scoped { context.inside(path.name) } else { context };
             let ty = TypeSyntax::Tagged(Box::new(path.clone()));
-            self.push(Declaration { ty, ..Declaration::new(Path::of(token), context, What::Enumerator(value)) });
+            self.push(Declaration {
+                ty,
+                ..Declaration::new(Path::of(token), context, What::Enumerator(value))
+            });
         }
         if node.child("body").is_some() || self.words.text(node.words.end) == ";" {
             let base = node.child("base").map(|base| self.specifier(base, &Specifiers::default(), None));

@@ -30,13 +30,24 @@ pub struct Around {
     pub template_parameters: Vec<Name>,
 }
 
-pub fn read_declaration(tokens: &[Token], language: Language, context: Context, traits: Traits, fragment: &mut Fragment) {
+pub fn read_declaration(
+    tokens: &[Token],
+    language: Language,
+    context: Context,
+    traits: Traits,
+    fragment: &mut Fragment,
+) {
     let Some(first) = tokens.first() else { return };
     if first.as_str().trim_matches('_') == "asm" {
         let texts = tokens.iter().filter(|token| token.kind == Kind::String).map(Token::unquoted);
         let names = texts.flat_map(|text| text.split(|each: char| !each.is_alphanumeric() && each != '_'));
         let names = names.filter(|name| !name.is_empty()).map(Name::from).collect();
-        return fragment.unread.push(Unread { span: first.span, names, may_define: true, reason: "is assembly" });
+        return fragment.unread.push(Unread {
+            span: first.span,
+            names,
+            may_define: true,
+            reason: "is assembly",
+        });
     }
     let words = Words::new(tokens, language);
     let Some((words, root)) = words.as_ref().and_then(|words| Some((words, words.parse(language)?))) else {
@@ -44,9 +55,13 @@ pub fn read_declaration(tokens: &[Token], language: Language, context: Context, 
         return fragment.unread.extend(unread(tokens, reason, true));
     };
     let around = Around { context, namespace: context, traits, template_parameters: Vec::new() };
-    let mut lowering = Lowering { words, language, fragment, around, usage: FxHashMap::default(), start: first.span };
+    let mut lowering =
+        Lowering { words, language, fragment, around, usage: FxHashMap::default(), start: first.span };
     match &root.children[..] {
         [only] if root.kind != "ERROR" => lowering.item(only),
+        [function, semicolon] if root.kind != "ERROR" && semicolon.words.len() == 1 => {
+            lowering.item(function)
+        }
         _ if !root.has_error => root.children.iter().for_each(|item| lowering.item(item)),
         _ => lowering.give_up(&root),
     }
@@ -63,17 +78,21 @@ fn unread(tokens: &[Token], reason: &'static str, with_nested: bool) -> Option<U
     }
     let is_declaration = tokens.last().is_some_and(|last| last.is(";"))
         && (matches!(first.as_str(), "typedef" | "using")
-            || (matches!(first.as_str(), "extern" | "template") && !tokens.iter().any(|token| token.is("="))));
+            || (matches!(first.as_str(), "extern" | "template")
+                && !tokens.iter().any(|token| token.is("="))));
     let may_define = with_nested || !(is_declaration || first.is("static"));
     Some(Unread { span: first.span, names, may_define, reason })
 }
 
 /// Whether a part outside the bodies and initialisers has an error.
 fn has_broken_head(node: &Node) -> bool {
-    let is_head = |child: &&Node| !matches!(child.field, "body" | "value" | "default_value" | "size")
-        && child.kind != "field_initializer_list";
+    let is_head = |child: &&Node| {
+        !matches!(child.field, "body" | "value" | "default_value" | "size")
+            && child.kind != "field_initializer_list"
+    };
     let mut broken = node.children.iter().filter(|child| child.has_error).peekable();
-    node.has_error && (node.kind == "ERROR" || broken.peek().is_none() || broken.filter(is_head).any(has_broken_head))
+    node.has_error
+        && (node.kind == "ERROR" || broken.peek().is_none() || broken.filter(is_head).any(has_broken_head))
 }
 
 impl Lowering<'_> {
@@ -97,7 +116,9 @@ impl Lowering<'_> {
         let unread = unread(self.words.behind(node.words.clone()), "could not be parsed", false);
         // What a class or function holds gives no symbol that another object could miss.
         let is_outermost = self.around.context == self.around.namespace;
-        self.fragment.unread.extend(unread.map(|unread| Unread { may_define: unread.may_define && is_outermost, ..unread }));
+        self.fragment
+            .unread
+            .extend(unread.map(|unread| Unread { may_define: unread.may_define && is_outermost, ..unread }));
     }
 
     pub(super) fn item(&mut self, node: &Node) {
@@ -105,9 +126,13 @@ impl Lowering<'_> {
             "template_declaration" => self.nested(|this| this.template(node)),
             "friend_declaration" => self.nested(|this| this.friend(node)),
             _ if has_broken_head(node) => self.give_up(node),
-            "function_definition" | "declaration" | "field_declaration" | "type_definition" => self.declaration(node),
+            "function_definition" | "declaration" | "field_declaration" | "type_definition" => {
+                self.declaration(node)
+            }
             "template_instantiation" => self.nested(|this| this.instantiation(node)),
-            "alias_declaration" | "using_declaration" | "namespace_alias_definition" => drop(self.using(node)),
+            "alias_declaration" | "using_declaration" | "namespace_alias_definition" => {
+                drop(self.using(node))
+            }
             "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
                 self.specifier(node, &Specifiers::default(), None);
             }
@@ -163,17 +188,30 @@ impl Lowering<'_> {
             }
             "using_declaration" => {
                 let target = self.path(last)?;
-                (Path { qualifiers: Vec::new(), ..target.clone() }, What::Import(Box::new(target)), TypeSyntax::Unknown)
+                (
+                    Path { qualifiers: Vec::new(), ..target.clone() },
+                    What::Import(Box::new(target)),
+                    TypeSyntax::Unknown,
+                )
             }
             _ => {
-                let mut names: Vec<_> = last.words.clone().filter_map(|word| self.words.token(word)).filter(|token| token.is_identifier()).collect();
+                let mut names: Vec<_> = last
+                    .words
+                    .clone()
+                    .filter_map(|word| self.words.token(word))
+                    .filter(|token| token.is_identifier())
+                    .collect();
                 let mut target = Path::of(names.pop()?);
                 target.qualifiers = names.iter().map(|token| token.text).collect();
                 (self.path(node.child("name")?)?, What::Import(Box::new(target)), TypeSyntax::Unknown)
             }
         };
         let template_parameters = self.around.template_parameters.clone();
-        self.push(Declaration { ty, template_parameters, ..Declaration::new(path, self.around.context, what) });
+        self.push(Declaration {
+            ty,
+            template_parameters,
+            ..Declaration::new(path, self.around.context, what)
+        });
         Some(())
     }
 
@@ -181,7 +219,9 @@ impl Lowering<'_> {
         let is_plain_name = |first: &&Node| node.kind == "type_definition" && first.children.is_empty();
         let alias = node.child("declarator").filter(is_plain_name).and_then(|first| self.path(first));
         let (base, specifiers) = self.base_type(node, alias);
-        for (position, child) in node.children.iter().enumerate().filter(|(_, child)| child.field == "declarator") {
+        for (position, child) in
+            node.children.iter().enumerate().filter(|(_, child)| child.field == "declarator")
+        {
             let declarator = self.declarator(Some(child), base.clone());
             let next = node.children.get(position + 1);
             let value = child.child("value").or(next.filter(|next| next.field == "default_value"));
@@ -194,12 +234,21 @@ impl Lowering<'_> {
     }
 
     /// `whole` is the declaration, and `own` one of its declarators.
-    pub(super) fn declare(&mut self, whole: &Node, own: &Node, declarator: Declarator, mut specifiers: Specifiers, value: Option<&Node>) {
+    pub(super) fn declare(
+        &mut self,
+        whole: &Node,
+        own: &Node,
+        declarator: Declarator,
+        mut specifiers: Specifiers,
+        value: Option<&Node>,
+    ) {
         let Some(path) = declarator.path else { return };
         let end = own.child("declarator").filter(|_| own.kind == "init_declarator").unwrap_or(own).words.end;
         specifiers.read(self.words.behind(declarator.parameters.map_or(end, |list| list.words.end)..end + 1));
         // `void * __device__ f()` has a specifier within its declarator.
-        let stars = (own.words.start..end).take_while(|&word| matches!(self.words.text(word), "*" | "&" | "const")).count();
+        let stars = (own.words.start..end)
+            .take_while(|&word| matches!(self.words.text(word), "*" | "&" | "const"))
+            .count();
         let hidden = self.words.behind(own.words.start..own.words.start + stars + 1);
         specifiers.read(hidden.split_last().map_or(&[], |(_, before)| before));
         let mut declaration = Declaration::new(path, self.around.context, What::Alias);
@@ -232,12 +281,24 @@ impl Lowering<'_> {
         self.words.span(ty.words.clone()).filter(|_| first.maker.is_none())
     }
 
-    fn function(&mut self, whole: &Node, mut declaration: Declaration, parameters: Option<&Node>, value: Option<&Node>) {
+    fn function(
+        &mut self,
+        whole: &Node,
+        mut declaration: Declaration,
+        parameters: Option<&Node>,
+        value: Option<&Node>,
+    ) {
         let is_member = declaration.traits.has(Traits::MEMBER);
         let ending = self.words.text(whole.words.end.saturating_sub(2));
-        let has_body = whole.kind == "function_definition" && whole.child_of_kind("pure_virtual_clause").is_none();
-        if whole.child("type").is_none() && !is_member && declaration.path.qualifiers.is_empty() {
-            // Only a macro from an absent header looks like this.
+        let has_body = whole.kind == "function_definition"
+            && ending != "delete"
+            && whole.child_of_kind("pure_virtual_clause").is_none();
+        let lacks_type =
+            whole.child("type").is_none() && !is_member && declaration.path.qualifiers.is_empty();
+        if lacks_type
+            || declaration.function().is_some_and(|outer| matches!(outer.result, TypeSyntax::Function(_)))
+        {
+            // `TEST(a, b) {` and `void FC_FUNC(a, A)(int *n)` use macros from an absent header.
             return self.give_up(whole);
         }
         if ending == "delete" {
@@ -254,7 +315,12 @@ impl Lowering<'_> {
             function.unspecified = false;
             self.old_style_parameters(whole, function, parameters);
         }
-        declaration.what = What::Function(has_body.then(|| Box::new(self.body(whole))));
+        let body = |this: &mut Self| {
+            // A prototype in a body takes the function's linkage.
+            this.around.namespace.c_linkage = declaration.context.c_linkage;
+            Box::new(this.body(whole))
+        };
+        declaration.what = What::Function(has_body.then(|| self.nested(body)));
         if !has_body && !is_member && self.language != Language::C {
             self.variable_twin(&mut declaration, parameters);
         }
@@ -264,14 +330,23 @@ impl Lowering<'_> {
     /// Gives the names in `f(a, b) float a; {` their types. A caller passes them promoted.
     fn old_style_parameters(&mut self, whole: &Node, function: &mut FunctionSyntax, list: Option<&Node>) {
         let names = list.map_or(&[][..], |list| &list.children).iter().filter(|node| node.words.len() == 1);
-        for (parameter, node) in function.parameters.iter_mut().zip(names).filter(|_| self.language == Language::C) {
-            (parameter.name, parameter.ty) = (Name::from(self.words.text(node.words.start)), TypeSyntax::Builtin("int"));
+        for (parameter, node) in
+            function.parameters.iter_mut().zip(names).filter(|_| self.language == Language::C)
+        {
+            (parameter.name, parameter.ty) =
+                (Name::from(self.words.text(node.words.start)), TypeSyntax::Builtin("int"));
         }
         for node in whole.children.iter().filter(|child| child.kind == "declaration") {
             let base = self.base_type(node, None).0;
             for child in node.children.iter().filter(|child| child.field == "declarator") {
-                let Declarator { path: Some(path), ty, .. } = self.declarator(Some(child), base.clone()) else { continue };
-                let Some(parameter) = function.parameters.iter_mut().find(|each| each.name == path.name) else { continue };
+                let Declarator { path: Some(path), ty, .. } = self.declarator(Some(child), base.clone())
+                else {
+                    continue;
+                };
+                let Some(parameter) = function.parameters.iter_mut().find(|each| each.name == path.name)
+                else {
+                    continue;
+                };
                 parameter.span = self.span(node);
                 parameter.ty = match ty {
                     TypeSyntax::Builtin("float") => TypeSyntax::Builtin("double"),
@@ -291,7 +366,13 @@ impl Lowering<'_> {
         function.deciding_name = Some(self.path(first)?.name);
         let what = What::Variable(Some(Expression::Braces(self.parameters_as_arguments(list))));
         let Declaration { traits, deciding_name, places, .. } = *function;
-        self.push(Declaration { ty, traits, deciding_name, places, ..Declaration::new(function.path.clone(), function.context, what) });
+        self.push(Declaration {
+            ty,
+            traits,
+            deciding_name,
+            places,
+            ..Declaration::new(function.path.clone(), function.context, what)
+        });
         Some(())
     }
 }

@@ -11,7 +11,7 @@ use crate::preprocess::{Kind, Token, Value};
 
 /// What the enclosing expression does with one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+enum Role {
     Read,
     /// In C++ the callee may take it by reference.
     Argument,
@@ -52,14 +52,19 @@ impl Lowering<'_> {
             "string_literal" | "concatenated_string" => Expression::String,
             "this" => Expression::This,
             "sizeof_expression" => Expression::Literal("unsigned long", None),
-            "parenthesized_expression" | "parameter_pack_expansion" => self.operand(node.children.first(), role),
+            "parenthesized_expression" | "parameter_pack_expansion" => {
+                self.operand(node.children.first(), role)
+            }
             "call_expression" => self.call(node),
             "field_expression" => self.member(node, role),
             "subscript_expression" => self.subscript(node, role),
-            "pointer_expression" | "unary_expression" | "update_expression" | "delete_expression" => self.unary(node, role),
+            "pointer_expression" | "unary_expression" | "update_expression" | "delete_expression" => {
+                self.unary(node, role)
+            }
             "binary_expression" | "assignment_expression" | "comma_expression" => self.binary(node),
             "conditional_expression" => {
-                let [condition, yes, no] = ["condition", "consequence", "alternative"].map(|field| self.operand(node.child(field), Role::Read));
+                let [condition, yes, no] = ["condition", "consequence", "alternative"]
+                    .map(|field| self.operand(node.child(field), Role::Read));
                 Expression::Branch(Box::new(Branch { condition, yes, no, is_constexpr: false }))
             }
             "cast_expression" => {
@@ -67,7 +72,11 @@ impl Lowering<'_> {
                 if let TypeSyntax::Named(path) = &ty {
                     self.usage.entry(path.name).or_default().escapes = true;
                 }
-                Expression::Cast(Box::new(ty), Box::new(self.operand(node.child("value"), Role::Read)), self.span(node))
+                Expression::Cast(
+                    Box::new(ty),
+                    Box::new(self.operand(node.child("value"), Role::Read)),
+                    self.span(node),
+                )
             }
             "compound_literal_expression" | "new_expression" => self.construction(node),
             "initializer_list" | "argument_list" => Expression::Braces(self.arguments(node)),
@@ -78,7 +87,7 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn name(&mut self, node: &Node, role: Role) -> Expression {
+    fn name(&mut self, node: &Node, role: Role) -> Expression {
         match self.words.text(node.words.start) {
             OPAQUE => return Expression::Unknown,
             SIZE => return Expression::Literal("unsigned long", None),
@@ -86,7 +95,11 @@ impl Lowering<'_> {
         }
         let Some(path) = self.path(node) else { return Expression::Unknown };
         let usage = self.usage.entry(path.name).or_default();
-        usage.changed |= matches!(role, Role::Argument | Role::Assigned | Role::AddressTaken);
+        usage.changes = usage.changes.saturating_add(match role {
+            Role::Assigned => 1,
+            Role::Argument | Role::AddressTaken => u8::MAX,
+            _ => 0,
+        });
         usage.escapes |= !matches!(role, Role::ReadThrough | Role::WrittenThrough);
         usage.written_through |= role == Role::WrittenThrough;
         Expression::Name(Box::new(path))
@@ -98,7 +111,7 @@ impl Lowering<'_> {
         for word in node.words.clone() {
             let Some(token) = self.words.token(word).filter(|token| token.is_identifier()) else { continue };
             let usage = self.usage.entry(token.text).or_default();
-            (usage.changed, usage.escapes) = (true, true);
+            (usage.changes, usage.escapes) = (u8::MAX, true);
             let path = Box::new(Path::of(token));
             names.push(match self.words.text(word.wrapping_sub(1)) {
                 "." | "->" => Expression::Member(Box::new(Expression::Unknown), path),
@@ -109,16 +122,24 @@ impl Lowering<'_> {
     }
 
     fn call(&mut self, node: &Node) -> Expression {
-        let (Some(mut callee), Some(list)) = (node.child("function"), node.child("arguments")) else { return self.loose(node) };
+        let (Some(mut callee), Some(list)) = (node.child("function"), node.child("arguments")) else {
+            return self.loose(node);
+        };
         let mut arguments = self.arguments(list);
         let span = self.span(callee);
         let first = self.words.text(callee.words.start);
-        if callee.kind == "primitive_type" || (callee.kind == "template_function" && first.ends_with("_cast") && is_cast(first)) {
+        if callee.kind == "primitive_type"
+            || (callee.kind == "template_function" && first.ends_with("_cast") && is_cast(first))
+        {
             let ty = match callee.children_of("arguments").first() {
                 Some(target) => self.descriptor(target),
                 None => self.specifier(callee, &Specifiers::default(), None),
             };
-            return Expression::Cast(Box::new(ty), Box::new(arguments.pop().unwrap_or(Expression::Unknown)), span);
+            return Expression::Cast(
+                Box::new(ty),
+                Box::new(arguments.pop().unwrap_or(Expression::Unknown)),
+                span,
+            );
         }
         let is_launch = |list: &&Node| self.words.token(list.words.start).is_some_and(|open| open.is("<<"));
         let configuration = callee.child("arguments").filter(is_launch);
@@ -134,7 +155,11 @@ impl Lowering<'_> {
         let Some(path) = self.path(field) else { return self.loose(node) };
         let object = match self.words.text(field.words.start.wrapping_sub(1)) {
             "." => self.operand(node.child("argument"), role),
-            "->" => Expression::Operator("->", vec![self.operand(node.child("argument"), role.through())], path.span),
+            "->" => Expression::Operator(
+                "->",
+                vec![self.operand(node.child("argument"), role.through())],
+                path.span,
+            ),
             _ => return self.loose(node),
         };
         Expression::Member(Box::new(object), Box::new(path))
@@ -144,7 +169,8 @@ impl Lowering<'_> {
         let array = self.operand(node.child("argument"), role.through());
         let index = self.operand(node.child("index").or(node.children_of("indices").first()), Role::Read);
         if let Expression::Name(path) = &array {
-            self.usage.entry(path.name).or_default().indexed |= !matches!(index, Expression::Literal(_, Some(0)));
+            self.usage.entry(path.name).or_default().indexed |=
+                !matches!(index, Expression::Literal(_, Some(0)));
         }
         Expression::Operator("[]", vec![array, index], self.span(node))
     }
@@ -171,9 +197,13 @@ impl Lowering<'_> {
         let Some(left) = node.child("left") else { return self.loose(node) };
         let operator = self.words.text(left.words.end);
         let span = self.words.span(left.words.end..left.words.end + 1).unwrap_or(self.start);
-        let left = self.operand(Some(left), if node.kind == "assignment_expression" { Role::Assigned } else { Role::Read });
+        let left = self.operand(
+            Some(left),
+            if node.kind == "assignment_expression" { Role::Assigned } else { Role::Read },
+        );
         let is_extraction = operator == ">>" && self.language != Language::C;
-        let right = self.operand(node.child("right"), if is_extraction { Role::Argument } else { Role::Read });
+        let right =
+            self.operand(node.child("right"), if is_extraction { Role::Argument } else { Role::Read });
         let (yes, no) = match operator {
             "&&" | "and" => (right, Expression::Literal("bool", Some(0))),
             "||" | "or" => (Expression::Literal("bool", Some(1)), right),
@@ -197,18 +227,31 @@ impl Lowering<'_> {
         let mut operands = vec![object];
         operands.extend(node.children_of("declarator").iter().map(|length| self.expression(length)));
         operands.extend(node.child("placement").map(|place| self.expression(place)));
-        let operator = if node.child("placement").is_some() { "new()" } else if operands.len() > 1 { "new[]" } else { "new" };
+        let operator = if node.child("placement").is_some() {
+            "new()"
+        } else if operands.len() > 1 {
+            "new[]"
+        } else {
+            "new"
+        };
         Expression::Operator(operator, operands, self.span(node))
     }
 
     fn lambda(&mut self, node: &Node) -> Expression {
-        let (Some(captures), Some(body)) = (node.child("captures"), node.child("body")) else { return self.loose(node) };
+        let (Some(captures), Some(body)) = (node.child("captures"), node.child("body")) else {
+            return self.loose(node);
+        };
         let mut specifiers = Specifiers::default();
         specifiers.read(self.words.behind(captures.words.end..body.words.start + 1));
         let list = node.child("declarator").and_then(|declarator| declarator.child("parameters"));
         let parameters = list.map(|list| self.parameters(list)).unwrap_or_default();
         let code = Expression::Braces(vec![self.loose(captures), self.statement(body)]);
-        Expression::Lambda(Box::new(Lambda { parameters, code, traits: specifiers.traits, span: self.span(captures) }))
+        Expression::Lambda(Box::new(Lambda {
+            parameters,
+            code,
+            traits: specifiers.traits,
+            span: self.span(captures),
+        }))
     }
 }
 
@@ -219,7 +262,11 @@ fn is_cast(word: &str) -> bool {
 fn literal(token: &Token) -> Expression {
     let text = token.as_str();
     let Some(value) = Value::of_literal(token) else {
-        let whole = text.trim_end_matches(['f', 'F', 'l', 'L']).parse::<f64>().ok().filter(|real| real.fract() == 0.0);
+        let whole = text
+            .trim_end_matches(['f', 'F', 'l', 'L'])
+            .parse::<f64>()
+            .ok()
+            .filter(|real| real.fract() == 0.0);
         let ty = match text.bytes().last() {
             Some(b'f' | b'F') => "float",
             Some(b'l' | b'L') => "long double",

@@ -85,7 +85,11 @@ impl Splitter {
     }
 
     fn token(&mut self, token: Token) {
-        if std::mem::take(&mut self.shape.may_be_complete) && !matches!(token.as_str(), "," | "{" | "catch") {
+        self.fragment.may_offload |=
+            token.kind == Kind::Pragma && (token.text.starts_with("acc") || token.text.contains("target"));
+        if std::mem::take(&mut self.shape.may_be_complete)
+            && !matches!(token.as_str(), "," | ";" | "{" | "catch")
+        {
             self.complete();
         }
         if self.shape.depth > 0 {
@@ -188,8 +192,12 @@ impl Splitter {
             ["weak", name, ..] => mark(name, Traits::WEAK | Traits::ALIAS),
             ["acc", "routine", "(", name, ..] => mark(name, Traits::OFFLOADED),
             ["acc", "routine", ..] => self.next_is_routine = true,
-            ["omp", "declare", "target"] | ["omp", "begin", "declare", "target", ..] => self.lasting[1] = true,
-            ["omp", "declare", "target", ref names @ ..] => names.iter().for_each(|name| mark(name, Traits::OFFLOADED)),
+            ["omp", "declare", "target"] | ["omp", "begin", "declare", "target", ..] => {
+                self.lasting[1] = true
+            }
+            ["omp", "declare", "target", ref names @ ..] => {
+                names.iter().for_each(|name| mark(name, Traits::OFFLOADED))
+            }
             ["omp", "end", "declare", "target"] => self.lasting[1] = false,
             ["pack", "(", first, ..] => self.lasting[0] = !matches!(first, ")" | "pop"),
             _ => {}
@@ -225,7 +233,9 @@ impl Splitter {
         let matters = |declaration: &Declaration| {
             declaration.is_definition() || declaration.traits.has(Traits::INSTANTIATION)
         };
-        definitions.extend((0..).zip(&*declarations).filter(|(_, each)| matters(each)).map(|(position, _)| position));
+        definitions.extend(
+            (0..).zip(&*declarations).filter(|(_, each)| matters(each)).map(|(position, _)| position),
+        );
         self.fragment
     }
 }
@@ -246,9 +256,13 @@ fn note_kernel_syntax(tokens: &[Token], fragment: &mut Fragment) {
         let construct = match token.as_str() {
             _ if token.assumed => continue,
             "<<" if after.is("<") && !before.is("operator") => "<<<",
-            "threadIdx" | "blockIdx" if after.is(".") && !before.is(".") && !before.is("->") => token.as_str(),
+            "threadIdx" | "blockIdx" if after.is(".") && !before.is(".") && !before.is("->") => {
+                token.as_str()
+            }
             "__global__" | "__device__" | "__constant__" | "__shared__" => token.as_str(),
-            _ if matches!(before.as_str(), "__global__" | "__device__" | "__constant__") && !before.assumed => {
+            _ if matches!(before.as_str(), "__global__" | "__device__" | "__constant__")
+                && !before.assumed =>
+            {
                 // The file's first token is in the middle of no window.
                 note_once(fragment, before.as_str(), before);
                 continue;

@@ -3,7 +3,7 @@
 use forelink_model::{Language, Name};
 
 use super::declarations::Lowering;
-use super::tree::Node;
+use super::tree::{Node, Words};
 use crate::cfamily::syntax::*;
 use crate::preprocess::Kind;
 
@@ -16,7 +16,8 @@ impl Lowering<'_> {
         let (initialisers, code) = self.nested(|this| {
             (this.around.context, this.around.traits) = (context, Traits::NONE);
             this.around.template_parameters.clear();
-            let listed = function.child_of_kind("field_initializer_list").map_or(&[][..], |list| &list.children);
+            let listed =
+                function.child_of_kind("field_initializer_list").map_or(&[][..], |list| &list.children);
             let initialisers = listed.iter().filter_map(|each| this.initialiser(each)).collect();
             let block = function.child("body").or(function.child_of_kind("try_statement"));
             (initialisers, block.map_or(Expression::Unknown, |block| this.statement(block)))
@@ -53,7 +54,12 @@ impl Lowering<'_> {
     }
 
     /// Some statements and a last one, without the scope that a block has.
-    fn sequence(&mut self, first: Option<Expression>, nodes: &[Node], last: Option<Expression>) -> Expression {
+    fn sequence(
+        &mut self,
+        first: Option<Expression>,
+        nodes: &[Node],
+        last: Option<Expression>,
+    ) -> Expression {
         Expression::Braces(first.into_iter().chain(self.statements(nodes)).chain(last).collect())
     }
 
@@ -68,30 +74,47 @@ impl Lowering<'_> {
                 is_constexpr: self.words.text(node.words.start + 1) == "constexpr",
             }))]),
             "while_statement" | "switch_statement" => {
-                let parts = Box::new([self.optional(node.child("condition")), self.optional(node.child("body"))]);
-                Expression::Block(vec![if node.kind == "while_statement" { Expression::Loop(parts) } else { Expression::Switch(parts) }])
+                let parts =
+                    Box::new([self.optional(node.child("condition")), self.optional(node.child("body"))]);
+                Expression::Block(vec![if node.kind == "while_statement" {
+                    Expression::Loop(parts)
+                } else {
+                    Expression::Switch(parts)
+                }])
             }
             "for_statement" | "do_statement" | "for_range_loop" => self.repetition(node),
             "case_statement" => self.sequence(Some(Expression::Case), children, None),
             "labeled_statement" => self.sequence(Some(Expression::Label), children, None),
             "catch_clause" => self.handler(node),
-            "return_statement" | "break_statement" | "continue_statement" | "goto_statement" => {
+            "goto_statement" => Expression::Jump,
+            "return_statement" | "break_statement" | "continue_statement" => {
                 self.sequence(None, children, Some(Expression::Leave))
             }
             "throw_statement" => {
                 let thrown = Expression::Operator("throw", self.statements(children), self.span(node));
                 Expression::Braces(vec![thrown, Expression::Leave])
             }
-            _ if node.has_error && !matches!(node.kind, "else_clause") && !self.errs_only_in_blocks(node) => self.loose(node),
-            "expression_statement" | "else_clause" | "condition_clause" | "init_statement" | "attributed_statement" => {
-                match children {
-                    [only] => self.bare_or_directed(node, only),
-                    _ => Expression::Operator(",", self.statements(children), self.span(node)),
-                }
+            _ if node.has_error && !matches!(node.kind, "else_clause") && !self.errs_only_in_blocks(node) => {
+                self.loose(node)
             }
+            "expression_statement"
+            | "else_clause"
+            | "condition_clause"
+            | "init_statement"
+            | "attributed_statement" => match children {
+                [only] => self.bare_or_directed(node, only),
+                _ => Expression::Operator(",", self.statements(children), self.span(node)),
+            },
             "declaration" => self.locals(node),
-            "type_definition" | "alias_declaration" | "using_declaration" | "namespace_alias_definition"
-            | "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" | "function_definition" => {
+            "type_definition"
+            | "alias_declaration"
+            | "using_declaration"
+            | "namespace_alias_definition"
+            | "struct_specifier"
+            | "class_specifier"
+            | "union_specifier"
+            | "enum_specifier"
+            | "function_definition" => {
                 if node.kind == "function_definition" && self.language != Language::C {
                     return self.loose(node);
                 }
@@ -104,21 +127,24 @@ impl Lowering<'_> {
 
     /// A child that starts where its parent does has had its directives read.
     fn bare_or_directed(&mut self, parent: &Node, child: &Node) -> Expression {
-        if child.words.start == parent.words.start { self.bare_statement(child) } else { self.statement(child) }
+        if child.words.start == parent.words.start {
+            self.bare_statement(child)
+        } else {
+            self.statement(child)
+        }
     }
 
     fn errs_only_in_blocks(&self, node: &Node) -> bool {
         let mut broken = node.children.iter().filter(|child| child.has_error).peekable();
         node.kind == "compound_statement"
-            || (node.kind != "ERROR" && broken.peek().is_some() && broken.all(|child| self.errs_only_in_blocks(child)))
+            || (node.kind != "ERROR"
+                && broken.peek().is_some()
+                && broken.all(|child| self.errs_only_in_blocks(child)))
     }
 
     fn repetition(&mut self, node: &Node) -> Expression {
         let mut start = vec![self.optional(node.child("initializer"))];
-        if let Some(range) = node.child("right") {
-            start.push(self.expression(range));
-            start.push(self.locals(node));
-        }
+        start.extend(node.child("right").map(|_| self.locals(node)));
         let mut condition = self.optional(node.child("condition"));
         let mut after = self.optional(node.child("update"));
         if node.kind == "do_statement" {
@@ -131,8 +157,11 @@ impl Lowering<'_> {
     }
 
     fn handler(&mut self, node: &Node) -> Expression {
-        let mut code = vec![Expression::Label, Expression::Operator("catch", Vec::new(), self.span(node).at_start())];
-        for ParameterSyntax { name, span, .. } in node.child("parameters").map(|list| self.parameters(list)).unwrap_or_default() {
+        let mut code =
+            vec![Expression::Label, Expression::Operator("catch", Vec::new(), self.span(node).at_start())];
+        for ParameterSyntax { name, span, .. } in
+            node.child("parameters").map(|list| self.parameters(list)).unwrap_or_default()
+        {
             let local = Local { name, span, ty: TypeSyntax::Unknown, traits: Traits::NONE, value: None };
             code.push(Expression::Declare(Box::new(local)));
         }
@@ -147,6 +176,9 @@ impl Lowering<'_> {
         for child in node.children.iter().filter(|child| child.field == "declarator") {
             let mut declarator = self.declarator(Some(child), base.clone());
             let mut value = child.child("value").or(node.child("value")).map(|value| self.expression(value));
+            if let Some(range) = node.child("right") {
+                value = Some(Expression::Operator(":", vec![self.expression(range)], self.span(range)));
+            }
             if let (TypeSyntax::Function(function), Some(list)) = (&declarator.ty, declarator.parameters)
                 && self.language != Language::C
                 && !specifiers.traits.has(Traits::EXTERN)
@@ -157,7 +189,9 @@ impl Lowering<'_> {
                 value = Some(Expression::Braces(self.parameters_as_arguments(list)));
             }
             let is_shared = specifiers.traits.has(Traits::SHARED);
-            if matches!(declarator.ty, TypeSyntax::Function(_)) || (specifiers.traits.has(Traits::EXTERN) && !is_shared) {
+            if matches!(declarator.ty, TypeSyntax::Function(_))
+                || (specifiers.traits.has(Traits::EXTERN) && !is_shared)
+            {
                 self.nested(|this| {
                     this.around.context = this.around.namespace;
                     this.declare(node, child, declarator, specifiers, None);
@@ -177,7 +211,8 @@ impl Lowering<'_> {
     fn bindings(&self, declarator: &Node) -> Vec<Expression> {
         let words = declarator.words.clone().take_while(|&word| self.words.text(word) != "]");
         let names = words.filter_map(|word| self.words.token(word)).filter(|token| token.is_identifier());
-        let local = |name, span| Local { name, span, ty: TypeSyntax::Unknown, traits: Traits::NONE, value: None };
+        let local =
+            |name, span| Local { name, span, ty: TypeSyntax::Unknown, traits: Traits::NONE, value: None };
         names.map(|token| Expression::Declare(Box::new(local(token.text, token.span)))).collect()
     }
 
@@ -189,16 +224,29 @@ impl Lowering<'_> {
             });
             let ends_in_star = matches!(self.words.text(parameter.words.end.saturating_sub(1)), "*" | "&");
             let has_name = parameter.child("declarator").is_some_and(|name| name.kind == "identifier");
-            starts_with_name && !ends_in_star && !has_name && parameter.child_of_kind("type_qualifier").is_none()
+            starts_with_name
+                && !ends_in_star
+                && !has_name
+                && parameter.child_of_kind("type_qualifier").is_none()
         };
         !list.children.is_empty() && list.children.iter().all(could_be)
     }
 
+    /// Parses such a list again, as that of a call.
     pub(super) fn parameters_as_arguments(&mut self, list: &Node) -> Vec<Expression> {
-        let argument = |parameter: &Node| match &parameter.children[..] {
-            [name] => self.name(name, super::expressions::Role::Argument),
-            _ => self.loose(parameter),
+        let words = Words::new(self.words.behind(list.words.clone()), self.language);
+        let parsed =
+            words.as_ref().and_then(|words| Some((words, words.parse_between("f", ";", self.language)?)));
+        let arguments = parsed.as_ref().filter(|(_, root)| !root.has_error).and_then(|(words, root)| {
+            Some((*words, root.children.first()?.children.first()?.child("arguments")?))
+        });
+        let Some((words, arguments)) = arguments else {
+            return list.children.iter().map(|parameter| self.loose(parameter)).collect();
         };
-        list.children.iter().map(argument).collect()
+        let (around, usage) = (self.around.clone(), std::mem::take(&mut self.usage));
+        let mut inner = Lowering { words, fragment: &mut *self.fragment, around, usage, ..*self };
+        let arguments = inner.arguments(arguments);
+        self.usage = inner.usage;
+        arguments
     }
 }

@@ -55,8 +55,10 @@ struct Grammar {
 impl Grammar {
     fn new(language: tree_sitter::Language) -> Self {
         let own = |name: Option<&str>| name.unwrap_or_default().to_owned();
-        let kinds = (0..language.node_kind_count() as u16).map(|id| own(language.node_kind_for_id(id))).collect();
-        let fields = (0..=language.field_count() as u16).map(|id| own(language.field_name_for_id(id))).collect();
+        let kinds =
+            (0..language.node_kind_count() as u16).map(|id| own(language.node_kind_for_id(id))).collect();
+        let fields =
+            (0..=language.field_count() as u16).map(|id| own(language.field_name_for_id(id))).collect();
         Self { language, kinds, fields }
     }
 }
@@ -107,27 +109,30 @@ impl<'t> Words<'t> {
     }
 
     /// The tokens between some words that the parser is not shown.
-pub fn hidden(&self, words: Range<usize>) -> impl Iterator<Item = &'t Token> {
- let pairs = self.shown.get(words).unwrap_or_default().windows(2);
- pairs.flat_map(|pair| self.tokens.get(pair[0].token + 1..pair[1].token).unwrap_or_default())
-}
+    pub fn hidden(&self, words: Range<usize>) -> impl Iterator<Item = &'t Token> {
+        let pairs = self.shown.get(words).unwrap_or_default().windows(2);
+        pairs.flat_map(|pair| self.tokens.get(pair[0].token + 1..pair[1].token).unwrap_or_default())
+    }
 
-pub fn span(&self, words: Range<usize>) -> Option<Span> {
+    pub fn span(&self, words: Range<usize>) -> Option<Span> {
         Some(self.token(words.start)?.span.cover(self.token(words.end.checked_sub(1)?)?.span))
     }
 
     pub fn parse(&self, language: Language) -> Option<Node> {
- // C++'s grammar also allows statements outside functions, and takes `int (*f)() = g;` for one.
- let root = self.parse_after("", language)?;
- let is_statement = root.children.first().is_some_and(|first| first.kind == "expression_statement" && !first.children.is_empty());
- if is_statement { self.parse_after("register ", language) } else { Some(root) }
-}
+        // C++'s grammar also allows statements outside functions, and takes `int (*f)() = g;` for one.
+        let root = self.parse_between("", "", language)?;
+        let is_statement = root
+            .children
+            .first()
+            .is_some_and(|first| first.kind == "expression_statement" && !first.children.is_empty());
+        if is_statement { self.parse_between("register ", "", language) } else { Some(root) }
+    }
 
-fn parse_after(&self, prefix: &str, language: Language) -> Option<Node> {
+    pub fn parse_between(&self, prefix: &str, suffix: &str, language: Language) -> Option<Node> {
         let grammar: &'static Grammar = if language == Language::C { &C } else { &CUDA };
         let mut text = String::with_capacity(self.shown.len() * 5);
         text.push_str(prefix);
-let mut starts = Vec::with_capacity(self.shown.len());
+        let mut starts = Vec::with_capacity(self.shown.len());
         for (index, shown) in self.shown.iter().enumerate() {
             starts.push(text.len());
             text.push_str(shown.text);
@@ -136,6 +141,7 @@ let mut starts = Vec::with_capacity(self.shown.len());
                 text.push(' ');
             }
         }
+        text.push_str(suffix);
         let mut reports_left = (self.shown.len() + STEPS_PER_REPORT) * MAX_STEPS_PER_WORD / STEPS_PER_REPORT;
         let mut progress = |_: &ParseState| {
             reports_left = reports_left.saturating_sub(1);
@@ -145,7 +151,11 @@ let mut starts = Vec::with_capacity(self.shown.len());
             // This also resets a parse that was given up, which would otherwise be resumed.
             parser.set_language(&grammar.language).ok()?;
             let options = ParseOptions::new().progress_callback(&mut progress);
-            parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+            parser.parse_with_options(
+                &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
+                None,
+                Some(options),
+            )
         })?;
         Some(Copier { grammar, starts: &starts, cursor: tree.walk() }.node(0))
     }
@@ -166,7 +176,11 @@ impl Copier<'_> {
         let too_deep = depth >= MAX_DEPTH;
         let mut copy = Node {
             kind: name(&self.grammar.kinds, node.kind_id()).filter(|_| !too_deep).unwrap_or("ERROR"),
-            field: self.cursor.field_id().and_then(|id| name(&self.grammar.fields, id.get())).unwrap_or_default(),
+            field: self
+                .cursor
+                .field_id()
+                .and_then(|id| name(&self.grammar.fields, id.get()))
+                .unwrap_or_default(),
             words: word_at(node.start_byte())..word_at(node.end_byte()),
             children: Vec::new(),
             has_error: node.has_error() || too_deep,

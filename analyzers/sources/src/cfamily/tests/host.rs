@@ -5,7 +5,8 @@ fn optimised(name: &str, text: &str) -> Object {
 }
 
 fn implicit(object: &Object) -> String {
-    let certain = object.references.iter().filter(|each| each.implicit && each.certainty == Certainty::Certain);
+    let certain =
+        object.references.iter().filter(|each| each.implicit && each.certainty == Certainty::Certain);
     sorted(certain.map(|each| each.symbol.to_string()))
 }
 
@@ -20,7 +21,10 @@ fn c_bindings() {
     assert_eq!(definitions(&made, Binding::Strong), "b | e | late | old | other");
     assert_eq!(definitions(&made, Binding::Weak), "w");
     assert_eq!(definitions(&made, Binding::Local), "d | i");
-    assert_eq!(definitions(&compile_files(&[("a.c", text)], |config| config.common = true), Binding::Common), "a");
+    assert_eq!(
+        definitions(&compile_files(&[("a.c", text)], |config| config.common = true), Binding::Common),
+        "a"
+    );
 }
 
 #[test]
@@ -66,8 +70,19 @@ fn an_absent_header_leaves_only_undeclared_names_unsure() {
 }
 
 #[test]
+fn macros_from_an_absent_header_hide_what_they_name() {
+    let made = object("a.c", "#include \"config.h\"\nvoid FC_FUNC(step, STEP)(int *n) {}");
+    assert!(made.definitions.is_empty());
+    assert!(matches!(&made.blind_spots[1].hides, Hidden::Names(names) if names.contains(&"step".into())));
+    for text in ["#include \"table.c\"", "#define CATCH_CONFIG_MAIN\n#include <catch.hpp>"] {
+        assert_eq!(object("a.cpp", text).blind_spots[0].hides, Hidden::Anything);
+    }
+}
+
+#[test]
 fn an_unknown_condition_takes_the_branch_that_builds() {
-    let text = "#include \"config.h\"\n#ifndef A\n#error no\n#else\nint a;\n#endif\n#ifdef B\nint Skipped;\n#endif
+    let text =
+        "#include \"config.h\"\n#ifndef A\n#error no\n#else\nint a;\n#endif\n#ifdef B\nint Skipped;\n#endif
         #ifdef _WIN32\nint windows;\n#endif\nint sure;";
     let made = object("a.c", text);
     assert_eq!(definitions(&made, Binding::Tentative), "?a | sure");
@@ -76,7 +91,8 @@ fn an_unknown_condition_takes_the_branch_that_builds() {
 
 #[test]
 fn a_parse_error_hides_only_its_own_names() {
-    let made = object("a.c", "void g(void); int broken(int a, ?) { g(); } void fine(void) { int x = = 1; g(); }");
+    let made =
+        object("a.c", "void g(void); int broken(int a, ?) { g(); } void fine(void) { int x = = 1; g(); }");
     assert_eq!((definitions(&made, Binding::Strong), references(&made)), ("fine".into(), "g".into()));
     let Hidden::Names(names) = &made.blind_spots[0].hides else { panic!() };
     assert!(names.contains(&"broken".into()) && !names.contains(&"g".into()));
@@ -89,7 +105,10 @@ fn cxx_names_have_scopes_and_canonical_parameters() {
         using namespace geo; int Grid::size() const { return n; } int top; extern \"C\" { void c(int); } void c(int) {}
         void c(long) { Grid g(1); fill(g, 0, 2); }";
     let made = object("a.cpp", text);
-    assert_eq!(definitions(&made, Binding::Strong), "c | c(long) | geo::Grid::size() const | geo::count | top");
+    assert_eq!(
+        definitions(&made, Binding::Strong),
+        "c | c(long) | geo::Grid::size() const | geo::count | top"
+    );
     assert_eq!(
         references(&made),
         "geo::Grid::Grid(int) | geo::Grid::n | geo::Grid::~Grid() | geo::fill(geo::Grid&, double const*, unsigned int)"
@@ -98,7 +117,8 @@ fn cxx_names_have_scopes_and_canonical_parameters() {
 
 #[test]
 fn overloads_resolve_by_arity_and_type_or_stay_open() {
-    let text = "#include <vector>\nvoid f(int); void f(double); void f(int, int); void g(int *); void g(float *);
+    let text =
+        "#include <vector>\nvoid f(int); void f(double); void f(int, int); void g(int *); void g(float *);
         void h(int) {} void h(float); template <class T> void t(T);
         void run(float x, std::vector<int> &v) { f(x); f(1, 2); g(v.data()); h(v.back()); t(x); }";
     assert_eq!(references(&object("a.cpp", text)), "f(double) | f(int, int) | g(?) | ?h(?) | t(?)");
@@ -119,20 +139,32 @@ fn virtual_calls_need_no_symbol() {
 
 #[test]
 fn a_variable_is_told_from_a_prototype() {
-    let text = "struct T { T(int); }; const int n = 1; T variable(n); T function(T); void run(int k) { T local(k); }";
+    let text = "struct T { T(int); }; const int n = 1; T variable(n), braced{n}; T function(T); void run(int *k) { T local(k[0]); };";
     let made = object("a.cpp", text);
-    assert_eq!((definitions(&made, Binding::Strong), references(&made)), ("run(int) | variable".into(), "T::T(int)".into()));
+    assert_eq!(
+        (definitions(&made, Binding::Strong), references(&made)),
+        ("braced | run(int*) | variable".into(), "T::T(int)".into())
+    );
 }
 
 #[test]
 fn runtimes_that_the_text_does_not_name() {
     assert_eq!(implicit(&object("a.cu", "int f() { return 1; }")), "__cudaRegisterFatBinary");
-    assert_eq!(implicit(&object("a.cpp", "#include <algorithm>\nint f(int a) { return std::max(a, 1); }")), "");
+    assert_eq!(
+        implicit(&object("a.cpp", "#include <algorithm>\nint f(int a) { return std::max(a, 1); }")),
+        ""
+    );
     assert_eq!(implicit(&object("a.cpp", "int **f(int n) { return new int *[n]; }")), "_Znam");
-    assert_eq!(implicit(&optimised("a.cpp", "#include <vector>\nvoid f(int n) { std::vector<int> v(n); }")), "_ZdlPv");
+    assert_eq!(
+        implicit(&optimised("a.cpp", "#include <vector>\nvoid f(int n) { std::vector<int> v(n); }")),
+        "_ZdlPv"
+    );
     let parallel = "void f(int *a) {\n#pragma omp parallel for\nfor (int i = 0; i < 9; i++) a[i] = 0; }";
     assert_eq!(implicit(&object("a.c", parallel)), "");
-    assert_eq!(implicit(&compile_files(&[("a.c", parallel)], |config| config.openmp = true)), "GOMP_parallel");
+    assert_eq!(
+        implicit(&compile_files(&[("a.c", parallel)], |config| config.openmp = true)),
+        "GOMP_parallel"
+    );
 }
 
 #[test]
@@ -159,7 +191,16 @@ fn kernel_syntax_stops_a_host_compiler() {
 fn headers_take_the_context_of_their_include() {
     let source = "extern \"C\" {\n#include \"f.h\"\n}\nnamespace n {\n#include \"f.h\"\n}\n#include \"open.h\"\nvoid c();
         #include \"close.h\"\nvoid split(\n#include \"list.h\"\n) { f(); n::f(); c(); }";
-    let files = [("a.cpp", source), ("f.h", "void f();"), ("open.h", "extern \"C\" {"), ("close.h", "}"), ("list.h", "int a")];
+    let files = [
+        ("a.cpp", source),
+        ("f.h", "void f();"),
+        ("open.h", "extern \"C\" {"),
+        ("close.h", "}"),
+        ("list.h", "int a"),
+    ];
     let made = compile_files(&files, |_| {});
-    assert_eq!((definitions(&made, Binding::Strong), references(&made)), ("split(int)".into(), "c | f | n::f()".into()));
+    assert_eq!(
+        (definitions(&made, Binding::Strong), references(&made)),
+        ("split(int)".into(), "c | f | n::f()".into())
+    );
 }

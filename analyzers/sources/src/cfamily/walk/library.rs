@@ -29,31 +29,100 @@ enum BuiltIn {
 fn built_in(name: &str) -> Option<BuiltIn> {
     let kind = |name: &str| {
         Some(match name {
-            "fabs" | "isnan" | "isinf" | "signbit" | "creal" | "cimag" | "conj" | "abs" | "labs" | "llabs" | "alloca" => BuiltIn::Inlined,
-            "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "copysign" | "fma" | "finite" => BuiltIn::Rounding,
-            "sqrt" | "cbrt" | "pow" | "hypot" | "exp" | "exp2" | "exp10" | "expm1" | "log" | "log2" | "log10" | "log1p"
-            | "logb" | "ilogb" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2" | "sinh" | "cosh" | "tanh"
-            | "asinh" | "acosh" | "atanh" | "erf" | "erfc" | "tgamma" | "lgamma" | "fmod" | "remainder" | "fmax" | "fmin"
-            | "fdim" | "round" | "lround" | "llround" | "lrint" | "llrint" | "ldexp" | "scalbn" | "nextafter" | "nan" | "j0" | "j1"
+            "fabs" | "isnan" | "isinf" | "signbit" | "creal" | "cimag" | "conj" | "abs" | "labs"
+            | "llabs" | "alloca" => BuiltIn::Inlined,
+            "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "copysign" | "fma" | "finite" => {
+                BuiltIn::Rounding
+            }
+            "sqrt" | "cbrt" | "pow" | "hypot" | "exp" | "exp2" | "exp10" | "expm1" | "log" | "log2"
+            | "log10" | "log1p" | "logb" | "ilogb" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan"
+            | "atan2" | "sinh" | "cosh" | "tanh" | "asinh" | "acosh" | "atanh" | "erf" | "erfc"
+            | "tgamma" | "lgamma" | "fmod" | "remainder" | "fmax" | "fmin" | "fdim" | "round" | "lround"
+            | "llround" | "lrint" | "llrint" | "ldexp" | "scalbn" | "nextafter" | "nan" | "j0" | "j1"
             | "cabs" | "carg" | "csqrt" | "cexp" | "clog" | "cpow" | "csin" | "ccos" => BuiltIn::Mathematical,
             _ => return None,
         })
     };
     let is_replaceable = matches!(
         name,
-        "printf" | "fprintf" | "sprintf" | "snprintf" | "fputs" | "putchar" | "memcpy" | "memmove" | "memset" | "memcmp" | "bzero"
-            | "strlen" | "strcpy" | "strncpy" | "strcat" | "strcmp" | "strncmp" | "strchr" | "strstr" | "isdigit"
+        "printf"
+            | "fprintf"
+            | "sprintf"
+            | "snprintf"
+            | "fputs"
+            | "putchar"
+            | "memcpy"
+            | "memmove"
+            | "memset"
+            | "memcmp"
+            | "bzero"
+            | "strlen"
+            | "strcpy"
+            | "strncpy"
+            | "strcat"
+            | "strcmp"
+            | "strncmp"
+            | "strchr"
+            | "strstr"
+            | "isdigit"
+            | "atoi"
+            | "atol"
+            | "atoll"
+            | "atof"
+            | "getchar"
+            | "vprintf"
+            | "tolower"
+            | "toupper"
+            | "isalpha"
+            | "isalnum"
+            | "isspace"
+            | "isupper"
+            | "islower"
+            | "htons"
+            | "htonl"
+            | "ntohs"
+            | "ntohl"
     );
-    kind(name).or_else(|| kind(name.strip_suffix(['f', 'l'])?)).or(is_replaceable.then_some(BuiltIn::Replaceable))
+    kind(name)
+        .or_else(|| kind(name.strip_suffix(['f', 'l'])?))
+        .or(is_replaceable.then_some(BuiltIn::Replaceable))
 }
 
 /// Functions of the C++ and CUDA libraries that projects often overload.
 fn is_often_overloaded(name: &str) -> bool {
-    name.starts_with("atomic") || name.starts_with("__") || name.starts_with("make_") || matches!(
-        name,
-        "min" | "max" | "swap" | "sort" | "copy" | "fill" | "find" | "count" | "move" | "begin" | "end" | "size" | "get" | "norm" | "real"
-            | "imag" | "arg" | "clamp" | "lerp" | "to_string" | "getline" | "distance" | "reverse" | "transform" | "reduce" | "sync" | "rsqrt"
-    )
+    name.starts_with("atomic")
+        || name.starts_with("__")
+        || name.starts_with("make_")
+        || matches!(
+            name,
+            "min"
+                | "max"
+                | "swap"
+                | "sort"
+                | "copy"
+                | "fill"
+                | "find"
+                | "count"
+                | "move"
+                | "begin"
+                | "end"
+                | "size"
+                | "get"
+                | "norm"
+                | "real"
+                | "imag"
+                | "arg"
+                | "clamp"
+                | "lerp"
+                | "to_string"
+                | "getline"
+                | "distance"
+                | "reverse"
+                | "transform"
+                | "reduce"
+                | "sync"
+                | "rsqrt"
+        )
 }
 
 impl<'u> Walker<'_, 'u> {
@@ -72,13 +141,19 @@ impl<'u> Walker<'_, 'u> {
         let is_free_cxx = |item: &Rc<Item>| !item.is_member && item.symbol.mangling != Mangling::Plain;
         let is_hidden = !path.qualifiers.iter().all(|part| part.is_empty() || *part == "std");
         self.unit.may_be_unread(path.name)
-            || (!is_hidden && items.iter().any(is_free_cxx)
-                && (is_often_overloaded(&path.name) || built_in(&path.name).is_some() || self.unit.library(&path.name).is_some()))
+            || (!is_hidden
+                && items.iter().any(is_free_cxx)
+                && (is_often_overloaded(&path.name)
+                    || built_in(&path.name).is_some()
+                    || self.unit.library(&path.name).is_some()))
     }
 
     /// What the catalog declares, for a name that is global or in `std`.
     fn declared(&self, path: &Path) -> Option<Declared> {
-        path.qualifiers.iter().all(|part| part.is_empty() || *part == "std").then(|| self.unit.library(&path.name))?
+        path.qualifiers
+            .iter()
+            .all(|part| part.is_empty() || *part == "std")
+            .then(|| self.unit.library(&path.name))?
     }
 
     pub(super) fn undeclared_name(&mut self, path: &Path) -> Operand {
@@ -92,15 +167,25 @@ impl<'u> Walker<'_, 'u> {
         };
         let (function, manner) = match (self.declared(path), stream) {
             (Some(Declared::Variable { symbol }), _) => (host_function(symbol), Manner::Data),
-            (Some(Declared::Function(function)), _) if self.site.binding(written).is_none() => (function, Manner::Address),
+            (Some(Declared::Function(function)), _) if self.site.binding(written).is_none() => {
+                (function, Manner::Address)
+            }
             (_, Some(symbol)) => {
-                self.under(presence, |this| this.cxx_runtime(symbol, Name::from(&format!("std::{written}")), path.span));
+                self.under(presence, |this| {
+                    this.cxx_runtime(symbol, Name::from(&format!("std::{written}")), path.span)
+                });
                 return Operand::of(Ty::Foreign(Name::from("std::ostream"), Rc::default()));
             }
-            _ => return Operand { constant: self.unit.undeclared_constant(path, &self.site), ..Operand::default() },
+            _ => {
+                return Operand {
+                    constant: self.unit.undeclared_constant(path, &self.site),
+                    ..Operand::default()
+                };
+            }
         };
         // Other names than a library's are taken from headers that forelink cannot see, or from unparsed code.
-        let is_shadowed = manner == Manner::Address && (self.unit.lacks_header || self.unit.may_be_unread(written) || !self.unit.is_c());
+        let is_shadowed = manner == Manner::Address
+            && (self.unit.lacks_header || self.unit.may_be_unread(written) || !self.unit.is_c());
         let presence = if is_shadowed { Presence::MAYBE } else { presence };
         self.under(presence, |this| this.record(Target::Library { written, function }, manner, path.span));
         Operand::default()
@@ -111,17 +196,27 @@ impl<'u> Walker<'_, 'u> {
         let (function, presence) = match (self.declared(path), self.implicit_declaration(path)) {
             (Some(Declared::Function(function)), _) => (function, Presence::ALWAYS),
             (Some(Declared::Constant(_) | Declared::Variable { .. }), _) => return Operand::default(),
-            _ if matches!(name.as_str(), "make_unique" | "make_shared") => return self.make_pointer(path, invocation),
-            _ if name == "__builtin_expect" => return invocation.operands.first().cloned().unwrap_or_default(),
+            _ if matches!(name.as_str(), "make_unique" | "make_shared") => {
+                return self.make_pointer(path, invocation);
+            }
+            _ if name == "__builtin_expect" => {
+                return invocation.operands.first().cloned().unwrap_or_default();
+            }
             (None, Some(presence)) => (host_function(name), presence),
             _ => {
                 let ty = self.unit.named_type(path, &self.site);
                 let is_type = !ty.is_vague() || ty.standard_name().is_some_and(needs_runtime);
-                return if is_type { self.temporary(ty, invocation) } else { self.undeclared_result(path, invocation) };
+                return if is_type {
+                    self.temporary(ty, invocation)
+                } else {
+                    self.undeclared_result(path, invocation)
+                };
             }
         };
         let presence = presence.and(self.built_in_presence(name, invocation.operands));
-        self.under(presence, |this| this.record(Target::Library { written: name, function }, Manner::Call, path.span));
+        self.under(presence, |this| {
+            this.record(Target::Library { written: name, function }, Manner::Call, path.span)
+        });
         if matches!(name.as_str(), "exit" | "_exit" | "_Exit" | "abort") {
             self.statement(&Expression::Leave);
         }
@@ -131,12 +226,18 @@ impl<'u> Walker<'_, 'u> {
     /// How sure it is that a call of a name which nothing declares refers to that very name.
     fn implicit_declaration(&self, path: &Path) -> Option<Presence> {
         let unit = self.unit;
-        if !path.qualifiers.is_empty() || path.name.starts_with('_') || unit.may_be_unread(path.name) && !unit.is_c() {
+        if !path.qualifiers.is_empty()
+            || path.name.starts_with('_')
+            || unit.may_be_unread(path.name) && !unit.is_c()
+        {
             return None;
         }
-        let sees_all = !unit.lacks_header && !unit.config.has_unknown_flags && unit.macros.headers.are_listed();
+        let sees_all =
+            !unit.lacks_header && !unit.config.has_unknown_flags && unit.macros.headers.are_listed();
         match unit.is_c() {
-            true if sees_all && has_lower_case(path.name) && !unit.may_be_unread(path.name) => Some(Presence::ALWAYS),
+            true if sees_all && has_lower_case(path.name) && !unit.may_be_unread(path.name) => {
+                Some(Presence::ALWAYS)
+            }
             true => (has_lower_case(path.name) || unit.lacks_header).then_some(Presence::MAYBE),
             false => unit.lacks_header.then_some(Presence::MAYBE),
         }
@@ -148,7 +249,8 @@ impl<'u> Walker<'_, 'u> {
             let ty = self.unit.named_type(&Path { name: Name::from(vector), ..path.clone() }, &self.site);
             return Operand::of(if ty.is_vague() { Ty::Unknown } else { ty });
         }
-        let is_pure = built_in(name).is_some_and(|kind| kind != BuiltIn::Replaceable) || matches!(name, "min" | "max");
+        let is_pure =
+            built_in(name).is_some_and(|kind| kind != BuiltIn::Replaceable) || matches!(name, "min" | "max");
         Operand { constant: all_constant(invocation.operands).filter(|_| is_pure), ..Operand::default() }
     }
 
@@ -169,7 +271,9 @@ impl<'u> Walker<'_, 'u> {
             (BuiltIn::Inlined, ..) => Presence::NEVER,
             (BuiltIn::Replaceable, ..) => Presence::MAYBE,
             (_, Some(known), _) => Presence::against(Constant { value: Some(0), ..known }),
-            _ if !is_gnu || (config.fast_math && name.starts_with("sqrt") && config.optimisation > 0) => Presence::MAYBE,
+            _ if !is_gnu || (config.fast_math && name.starts_with("sqrt") && config.optimisation > 0) => {
+                Presence::MAYBE
+            }
             (.., Some(Some(-1..=1))) => Presence::MAYBE,
             (BuiltIn::Rounding, ..) | (.., Some(Some(2) | None)) => Presence::UNLESS_OPTIMISED,
             _ if config.fast_math => Presence::UNLESS_OPTIMISED,
@@ -183,7 +287,9 @@ impl<'u> Walker<'_, 'u> {
         let words: Vec<_> = text.as_str().split(' ').take(2).collect();
         let offloads = match words[..] {
             ["acc", "parallel" | "kernels" | "serial"] => config.openacc,
-            ["omp", "target"] => config.openmp && !matches!(text.split(' ').nth(2), Some("data" | "enter" | "exit" | "update")),
+            ["omp", "target"] => {
+                config.openmp && !matches!(text.split(' ').nth(2), Some("data" | "enter" | "exit" | "update"))
+            }
             _ => false,
         };
         let symbol = match (config.vendor, &words[..]) {

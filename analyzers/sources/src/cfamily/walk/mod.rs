@@ -38,6 +38,8 @@ struct Variable<'u> {
     value: Operand,
     /// For a lambda: the uses in its body, which count once the variable is used.
     dormant: Vec<Use<'u>>,
+    /// It is declared without a value.
+    is_unset: bool,
 }
 
 struct Walker<'g, 'u> {
@@ -84,8 +86,12 @@ impl<'u> Walker<'_, 'u> {
     fn function(&mut self, node: &Node<'u>, body: &'u Body) {
         let Some(syntax) = node.entry.declaration.function() else { return };
         for (position, parameter) in syntax.parameters.iter().enumerate() {
-            let constant = node.constants.get(position).copied().flatten().filter(|_| !self.is_changed(parameter.name));
-            self.bind(parameter.name, Operand { constant, ..Operand::of(self.unit.resolve(&parameter.ty, &self.site)) });
+            let constant =
+                node.constants.get(position).copied().flatten().filter(|_| self.changes(parameter.name) == 0);
+            self.bind(
+                parameter.name,
+                Operand { constant, ..Operand::of(self.unit.resolve(&parameter.ty, &self.site)) },
+            );
         }
         if let Some(class) = self.unit.class(self.site.scope).filter(|_| node.item.is_member) {
             let this = self.unit.type_of(&class, &node.arguments);
@@ -96,11 +102,23 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn bind(&mut self, name: Name, value: Operand) {
-        self.variables.push(Variable { name, value, dormant: Vec::new() });
+        self.variables.push(Variable { name, value, dormant: Vec::new(), is_unset: false });
     }
 
-    fn is_changed(&self, name: Name) -> bool {
-        self.body.and_then(|body| body.usage.get(&name)).is_some_and(|usage| usage.changed)
+    fn changes(&self, name: Name) -> u8 {
+        self.body.and_then(|body| body.usage.get(&name)).map_or(0, |usage| usage.changes)
+    }
+
+    /// The optimiser may know a variable whose only value comes from an assignment.
+    fn assign(&mut self, target: &Expression, value: &Operand) {
+        let Expression::Name(path) = target else { return };
+        if value.constant.is_some()
+            && self.changes(path.name) == 1
+            && let Some(variable) =
+                self.variables.iter_mut().rfind(|each| each.name == path.name).filter(|each| each.is_unset)
+        {
+            variable.value.constant = Some(Constant { value: None, stage: Stage::Inlining });
+        }
     }
 
     fn record(&mut self, target: Target<'u>, manner: Manner, span: Span) {
@@ -135,7 +153,9 @@ impl<'u> Walker<'_, 'u> {
             Expression::Name(path) => return self.name(path),
             Expression::Member(object, path) => return self.field(object, path),
             Expression::Call(call) => return self.call(call),
-            Expression::Operator(operator, operands, span) => return self.operator(operator, operands, *span),
+            Expression::Operator(operator, operands, span) => {
+                return self.operator(operator, operands, *span);
+            }
             Expression::Cast(ty, value, span) => return self.cast(ty, value, *span),
             Expression::Construct(ty, arguments, span) => {
                 let (ty, operands) = (self.unit.resolve(ty, &self.site), self.walk_all(arguments));
@@ -167,13 +187,15 @@ impl<'u> Walker<'_, 'u> {
             }
             Expression::Switch(parts) => {
                 let [value, body] = &**parts;
-                let [enters, _] = split(self.walk(value).constant.map(|known| Constant { value: None, ..known }));
+                let [enters, _] =
+                    split(self.walk(value).constant.map(|known| Constant { value: None, ..known }));
                 let outer = std::mem::replace(&mut self.switch, self.presence.and(enters));
                 self.under(Presence::DEAD, |this| this.walk(body));
                 self.switch = outer;
             }
             Expression::Case => self.presence = self.switch,
             Expression::Label => self.presence = self.presence.or(self.entry_presence()),
+            Expression::Jump => self.presence = self.presence.and(Presence::MAYBE),
             Expression::Leave => self.presence = self.presence.and(Presence::DEAD),
             _ => {}
         }
@@ -190,53 +212,80 @@ impl<'u> Walker<'_, 'u> {
         if branch.is_constexpr {
             let value = condition.and_then(|known| known.value);
             sides = [true, false].map(|side| match value {
-                Some(value) => if (value != 0) == side { Presence::ALWAYS } else { Presence::NEVER },
+                Some(value) => {
+                    if (value != 0) == side {
+                        Presence::ALWAYS
+                    } else {
+                        Presence::NEVER
+                    }
+                }
                 None => Presence::MAYBE,
             });
         }
         let before = self.presence;
-        let [(yes, after_yes), (no, after_no)] = [(&branch.yes, sides[0]), (&branch.no, sides[1])].map(|(code, side)| {
-            self.under(side, |this| (this.walk(code), this.presence))
-        });
+        let [(yes, after_yes), (no, after_no)] = [(&branch.yes, sides[0]), (&branch.no, sides[1])]
+            .map(|(code, side)| self.under(side, |this| (this.walk(code), this.presence)));
         let both_go_on = after_yes == before.and(sides[0]) && after_no == before.and(sides[1]);
         self.presence = if both_go_on { before } else { after_yes.or(after_no) };
         let constant = match (condition, yes.constant, no.constant) {
-            (Some(Constant { value: Some(value), stage }), yes, no) => if value != 0 { yes } else { no }.map(|chosen| chosen.no_sooner_than(stage)),
-            (_, Some(yes), Some(no)) if yes.value == no.value => Some(Constant { stage: yes.stage.max(no.stage), ..yes }),
+            (Some(Constant { value: Some(value), stage }), yes, no) => {
+                if value != 0 { yes } else { no }.map(|chosen| chosen.no_sooner_than(stage))
+            }
+            (_, Some(yes), Some(no)) if yes.value == no.value => {
+                Some(Constant { stage: yes.stage.max(no.stage), ..yes })
+            }
             (Some(unknown), Some(_), _) | (Some(unknown), _, Some(_)) => Some(unknown),
             // `x && N`, for an unknown constant `N`.
-            (None, Some(unknown), Some(_)) if unknown.value.is_none() && no.ty == Ty::Builtin("bool") => Some(unknown),
+            (None, Some(unknown), Some(_)) if unknown.value.is_none() && no.ty == Ty::Builtin("bool") => {
+                Some(unknown)
+            }
             _ => None,
         };
-        Operand { constant, ..Operand::of(if yes.ty.decayed() == no.ty.decayed() { yes.ty } else { Ty::Unknown }) }
+        Operand {
+            constant,
+            ..Operand::of(if yes.ty.decayed() == no.ty.decayed() { yes.ty } else { Ty::Unknown })
+        }
     }
 
     fn declare(&mut self, local: &'u Local) {
         if let Some(Expression::Lambda(lambda)) = &local.value {
             let made = self.lambda(lambda);
             let dormant = self.uses.drain(made).collect();
-            return self.variables.push(Variable { name: local.name, value: Operand::default(), dormant });
+            return self.variables.push(Variable {
+                name: local.name,
+                value: Operand::default(),
+                dormant,
+                is_unset: false,
+            });
         }
         let declared = self.unit.resolve(&local.ty, &self.site);
         self.bind(local.name, Operand::of(declared.clone()));
         let before = self.uses.len();
         let given = self.initialise(&declared, local.value.as_ref(), local.span);
-        if local.traits.has(Traits::STATIC) && self.uses.iter().skip(before).any(|each| each.manner == Manner::Call) {
-            self.under(Presence::UNLESS_OPTIMISED, |this| this.cxx_runtime("__cxa_guard_acquire", local.name, local.span));
+        if local.traits.has(Traits::STATIC)
+            && self.uses.iter().skip(before).any(|each| each.manner == Manner::Call)
+        {
+            self.under(Presence::UNLESS_OPTIMISED, |this| {
+                this.cxx_runtime("__cxa_guard_acquire", local.name, local.span)
+            });
         }
         if self.body.is_some_and(|body| !body.usage.contains_key(&local.name)) {
- // The optimiser drops what only initialises a variable that nothing uses.
- let reads = self.uses.iter_mut().skip(before).filter(|each| matches!(each.manner, Manner::Data | Manner::Address));
- reads.for_each(|each| each.presence = each.presence.and(Presence::UNLESS_OPTIMISED));
-}
-let is_fixed = declared.is_const() || local.traits.has(Traits::CONSTEXPR);
+            // The optimiser drops what only initialises a variable that nothing uses.
+            let reads = self
+                .uses
+                .iter_mut()
+                .skip(before)
+                .filter(|each| matches!(each.manner, Manner::Data | Manner::Address));
+            reads.for_each(|each| each.presence = each.presence.and(Presence::UNLESS_OPTIMISED));
+        }
+        let is_fixed = declared.is_const() || local.traits.has(Traits::CONSTEXPR);
         let stage = if is_fixed && !self.unit.is_c() { Stage::Parsing } else { Stage::Optimising };
-        let holds = is_fixed || !(self.is_changed(local.name) || matches!(declared, Ty::Volatile(_)));
+        let holds = is_fixed || !(self.changes(local.name) > 0 || matches!(declared, Ty::Volatile(_)));
         let constant = given.constant.filter(|_| holds).map(|known| known.no_sooner_than(stage));
         let ty = deduced(&local.ty, &given.ty).unwrap_or(declared);
         let value = Operand { constant, is_exact: !ty.is_reference(), ty };
         if let Some(variable) = self.variables.last_mut() {
-            variable.value = value;
+            (variable.value, variable.is_unset) = (value, local.value.is_none());
         }
     }
 
@@ -257,7 +306,7 @@ let is_fixed = declared.is_const() || local.traits.has(Traits::CONSTEXPR);
 
     fn local(&mut self, path: &Path) -> Option<Operand> {
         self.unit.spend(self.variables.len() / VARIABLES_PER_STEP);
-let named = |variable: &&mut Variable| variable.name == path.name;
+        let named = |variable: &&mut Variable| variable.name == path.name;
         let variable = self.variables.iter_mut().rev().find(named).filter(|_| path.qualifiers.is_empty())?;
         let here = self.presence;
         let woken = variable.dormant.iter().filter(|_| self.unit.step());
@@ -270,20 +319,27 @@ let named = |variable: &&mut Variable| variable.name == path.name;
             return value;
         }
         let is_parameter = self.site.binding(path.name).is_some();
-        let found = if is_parameter { Default::default() } else { self.unit.find(path, &self.site, IS_VALUE) };
+        let found =
+            if is_parameter { Default::default() } else { self.unit.find(path, &self.site, IS_VALUE) };
         let items = self.unit.items_of(&found);
         match (&items[..], found.first()) {
             ([], Some(enumerator)) => {
-                let ty = if self.unit.is_c() { Ty::Builtin("int") } else { self.unit.type_of(enumerator, &[]) };
+                let ty =
+                    if self.unit.is_c() { Ty::Builtin("int") } else { self.unit.type_of(enumerator, &[]) };
                 Operand { constant: self.unit.constant_of(enumerator), ..Operand::of(ty) }
             }
             ([], None) => self.undeclared_name(path),
-            ([item], _) if item.function().is_none() => self.variable(item, &Operand::of(self.this.clone()), path),
+            ([item], _) if item.function().is_none() => {
+                self.variable(item, &Operand::of(self.this.clone()), path)
+            }
             _ => {
-                let presence = if items.len() > 1 || path.assumed { Presence::MAYBE } else { Presence::ALWAYS };
+                let presence =
+                    if items.len() > 1 || path.assumed { Presence::MAYBE } else { Presence::ALWAYS };
                 let arguments = self.unit.template_arguments(path, &self.site);
                 for item in items.iter().filter(|item| !item.has(Traits::VIRTUAL)) {
-                    self.under(presence, |this| this.use_item(item, Manner::Address, path.span, (&arguments, &[]), items.len() > 1));
+                    self.under(presence, |this| {
+                        this.use_item(item, Manner::Address, path.span, (&arguments, &[]), items.len() > 1)
+                    });
                 }
                 Operand::default()
             }

@@ -35,23 +35,33 @@ impl<'u> Walker<'_, 'u> {
     pub(super) fn temporary(&mut self, ty: Ty, invocation: &Invocation) -> Operand {
         self.construct(&ty, invocation.operands, invocation.span);
         self.destroy(&ty, invocation.span);
-        let constant = invocation.operands.first().and_then(|only| only.constant).filter(|_| ty.class_name().is_none());
+        let constant =
+            invocation.operands.first().and_then(|only| only.constant).filter(|_| ty.class_name().is_none());
         Operand { constant, ..Operand::of(ty) }
     }
 
     pub(super) fn construct(&mut self, ty: &Ty, operands: &[Operand], span: Span) {
         if let Some(name) = ty.standard_name().filter(|name| needs_runtime(name)) {
-            let presence = if name == "vector" || name.ends_with("stream") { Presence::ALWAYS } else { Presence::UNLESS_OPTIMISED };
-            return self.under(presence, |this| this.cxx_runtime("_ZdlPv", Name::from(&format!("std::{name}")), span));
+            let presence = if name == "vector" || name.ends_with("stream") {
+                Presence::ALWAYS
+            } else {
+                Presence::UNLESS_OPTIMISED
+            };
+            return self.under(presence, |this| {
+                this.cxx_runtime("_ZdlPv", Name::from(&format!("std::{name}")), span)
+            });
         }
         let Some(class) = self.class_of(ty) else { return };
         let constructors = self.constructors(class);
-        let invocation = Invocation::on(Operand { is_exact: true, ..Operand::of(ty.clone()) }, operands, span);
+        let invocation =
+            Invocation::on(Operand { is_exact: true, ..Operand::of(ty.clone()) }, operands, span);
         match operands {
             // It may be a copy that is elided, or that the implicit constructor makes.
             [only] if only.ty.is_vague() || only.ty.class_name() == ty.class_name() => {
                 let is_sure = if only.ty.is_vague() { only.constant.is_some() } else { only.is_exact };
-                self.under(if is_sure { Presence::ALWAYS } else { Presence::MAYBE }, |this| this.choose(&constructors, &invocation));
+                self.under(if is_sure { Presence::ALWAYS } else { Presence::MAYBE }, |this| {
+                    this.choose(&constructors, &invocation)
+                });
             }
             _ if !constructors.is_empty() => drop(self.choose(&constructors, &invocation)),
             [] => self.unit.descend(|| self.construct_parts(ty, class, &[], span)),
@@ -60,26 +70,32 @@ impl<'u> Walker<'_, 'u> {
     }
 
     pub(super) fn sets_table_here(&self, ty: &Ty) -> bool {
- self.class_of(ty).is_some_and(|class| self.constructors(class).iter().all(|constructor| constructor.is_defined()))
-}
+        self.class_of(ty)
+            .is_some_and(|class| self.constructors(class).iter().all(|constructor| constructor.is_defined()))
+    }
 
-fn constructors(&self, class: Entry<'u>) -> Vec<Rc<Item<'u>>> {
- self.unit.items_of(&self.unit.find_in(class.qualified(), class.name(), |entry| entry.is_constructor()))
-}
+    fn constructors(&self, class: Entry<'u>) -> Vec<Rc<Item<'u>>> {
+        self.unit
+            .items_of(&self.unit.find_in(class.qualified(), class.name(), |entry| entry.is_constructor()))
+    }
 
-fn class_of(&self, ty: &Ty) -> Option<Entry<'u>> {
+    fn class_of(&self, ty: &Ty) -> Option<Entry<'u>> {
         self.unit.class(ty.class_name().filter(|_| !self.unit.is_c())?)
     }
 
     /// The bases and the member variables of a class, each with the name that initialises it.
     fn parts(&self, ty: &Ty, class: Entry<'u>) -> Vec<(Option<Entry<'u>>, Ty)> {
         let is_field = |member: &Entry| {
-            matches!(member.declaration.what, What::Variable(_)) && !member.declaration.traits.has(Traits::STATIC)
+            matches!(member.declaration.what, What::Variable(_))
+                && !member.declaration.traits.has(Traits::STATIC)
         };
         let fields = self.unit.members(class).filter(is_field);
         let fields = fields.map(|field| (Some(field), self.unit.type_of(&field, ty.arguments())));
         let bases = self.unit.bases(class.qualified(), ty.arguments()).into_iter().map(|base| (None, base));
-        bases.chain(fields).filter(|(_, part)| !part.is_reference() && part.element().class_name() != ty.class_name()).collect()
+        bases
+            .chain(fields)
+            .filter(|(_, part)| !part.is_reference() && part.element().class_name() != ty.class_name())
+            .collect()
     }
 
     /// What a constructor does besides its body. `given` are the parts that its list initialises.
@@ -88,13 +104,18 @@ fn class_of(&self, ty: &Ty) -> Option<Entry<'u>> {
             let name = field.map(|field| field.name()).or(part.class_name());
             match field.map(|field| &field.declaration.what) {
                 _ if name.is_some_and(|name| given.contains(&name)) => {}
-                Some(What::Variable(Some(value))) => drop(self.under(Presence::MAYBE, |this| this.initialise(&part, Some(value), span))),
-                _ if part.standard_name().is_some() => self.under(Presence::MAYBE, |this| this.construct(&part, &[], span)),
+                Some(What::Variable(Some(value))) => {
+                    drop(self.under(Presence::MAYBE, |this| this.initialise(&part, Some(value), span)))
+                }
+                _ if part.standard_name().is_some() => {
+                    self.under(Presence::MAYBE, |this| this.construct(&part, &[], span))
+                }
                 _ => self.construct(part.element(), &[], span),
             }
         }
         // The optimiser may see through every virtual call of an object that never escapes.
-self.under(Presence::UNLESS_OPTIMISED, |this| this.use_table(ty, span)); }
+        self.under(Presence::UNLESS_OPTIMISED, |this| this.use_table(ty, span));
+    }
 
     pub(super) fn destroy(&mut self, ty: &Ty, span: Span) {
         let Some(class) = self.class_of(ty) else { return };
@@ -111,7 +132,8 @@ self.under(Presence::UNLESS_OPTIMISED, |this| this.use_table(ty, span)); }
 
     /// `delete` calls a virtual destructor through the table.
     pub(super) fn delete(&mut self, ty: &Ty, span: Span) -> bool {
-        let destructors = ty.class_name().map(|class| self.methods(ty, destructor_name(class))).unwrap_or_default();
+        let destructors =
+            ty.class_name().map(|class| self.methods(ty, destructor_name(class))).unwrap_or_default();
         let is_direct = !destructors.iter().any(|destructor| self.is_virtual(destructor));
         if is_direct {
             self.destroy(ty, span);
@@ -125,7 +147,9 @@ self.under(Presence::UNLESS_OPTIMISED, |this| this.use_table(ty, span)); }
         if node.entry.name().starts_with('~') {
             self.destroy_parts(&this, class, span);
         }
-        if self.key_function(class).is_some_and(|key| Rc::ptr_eq(&key, &node.item)) && !node.item.has(Traits::DEVICE) {
+        if self.key_function(class).is_some_and(|key| Rc::ptr_eq(&key, &node.item))
+            && !node.item.has(Traits::DEVICE)
+        {
             self.use_virtual_methods(&this, class, span);
         }
         if !node.entry.is_constructor() {
@@ -152,12 +176,16 @@ self.under(Presence::UNLESS_OPTIMISED, |this| this.use_table(ty, span)); }
     }
 
     fn virtual_methods(&self, class: Entry<'u>) -> Vec<Rc<Item<'u>>> {
-        let has_bases = matches!(&class.declaration.what, What::Class(Some(definition)) if !definition.bases.is_empty());
+        let has_bases =
+            matches!(&class.declaration.what, What::Class(Some(definition)) if !definition.bases.is_empty());
         let may_be = |member: &Entry| {
-            member.declaration.function().is_some() && (has_bases || member.declaration.traits.has(Traits::VIRTUAL))
+            member.declaration.function().is_some()
+                && (has_bases || member.declaration.traits.has(Traits::VIRTUAL))
         };
         let own = |member: Entry| {
-            let declares = |item: &&Rc<Item>| item.entries.iter().any(|each| std::ptr::eq(each.declaration, member.declaration));
+            let declares = |item: &&Rc<Item>| {
+                item.entries.iter().any(|each| std::ptr::eq(each.declaration, member.declaration))
+            };
             self.unit.items(member.name()).iter().find(declares).cloned()
         };
         let methods = self.unit.members(class).filter(may_be).filter_map(own);
@@ -169,38 +197,59 @@ self.under(Presence::UNLESS_OPTIMISED, |this| this.use_table(ty, span)); }
         self.virtual_methods(class).into_iter().find(|item| !item.is_on_demand())
     }
 
-pub(super) fn use_table(&mut self, ty: &Ty, span: Span) {
-let Some(class) = self.class_of(ty) else { return };
-match self.key_function(class) {
-Some(key) if !key.has(Traits::DEVICE) => self.use_item(&key, Manner::Table, span, (&[], &[]), false),
-_ => self.use_virtual_methods(ty, class, span), } }
+    pub(super) fn use_table(&mut self, ty: &Ty, span: Span) {
+        let Some(class) = self.class_of(ty) else { return };
+        match self.key_function(class) {
+            Some(key) if !key.has(Traits::DEVICE) => {
+                self.use_item(&key, Manner::Table, span, (&[], &[]), false)
+            }
+            _ => self.use_virtual_methods(ty, class, span),
+        }
+    }
 
     /// A class's virtual methods, and those that it inherits without overriding them.
-fn final_overriders(&self, ty: &Ty) -> Vec<Rc<Item<'u>>> {
-  let Some(class) = self.class_of(ty) else { return Vec::new() };
-  let bases = self.unit.bases(class.qualified(), ty.arguments());
-  let inherited = bases.iter().flat_map(|base| self.unit.descend(|| self.final_overriders(base)));
-  let is_overridden = |item: &Rc<Item>| item.entry.name().starts_with('~') || self.unit.members(class).any(|member| member.name() == item.entry.name());
-  self.virtual_methods(class).into_iter().chain(inherited.filter(|item| !is_overridden(item))).collect()
-}
+    fn final_overriders(&self, ty: &Ty) -> Vec<Rc<Item<'u>>> {
+        let Some(class) = self.class_of(ty) else { return Vec::new() };
+        let bases = self.unit.bases(class.qualified(), ty.arguments());
+        let inherited = bases.iter().flat_map(|base| self.unit.descend(|| self.final_overriders(base)));
+        let is_overridden = |item: &Rc<Item>| {
+            item.entry.name().starts_with('~')
+                || self.unit.members(class).any(|member| member.name() == item.entry.name())
+        };
+        self.virtual_methods(class).into_iter().chain(inherited.filter(|item| !is_overridden(item))).collect()
+    }
 
-/// The optimiser turns a virtual call on an object that this function made into a direct one.
-pub(super) fn devirtualise(&mut self, name: Name, span: Span) {
-  let named = |each: &&Use<'u>| self.unit.step() && each.manner == Manner::Table && matches!(&each.target, Target::Item { item, .. } if item.entry.name() == name);
-  // A derived class's table is set after its base's.
-  let Some(entry) = self.uses.iter().rfind(named).cloned() else { return };
-  let Target::Item { item, .. } = &entry.target else { return };
-  let owner = item.entry.context.scope;
-  let made: Vec<_> = self.variables.iter().filter(|each| each.value.is_exact).filter_map(|each| each.value.ty.class_name()).collect();
-  if made == [owner] {
-    self.record(entry.target, Manner::Call, span);
-  }
-}
+    /// The optimiser turns a virtual call on an object that this function made into a direct one.
+    pub(super) fn devirtualise(&mut self, name: Name, span: Span) {
+        let named = |each: &&Use<'u>| {
+            self.unit.step()
+                && each.manner == Manner::Table
+                && matches!(&each.target, Target::Item { item, .. } if item.entry.name() == name)
+        };
+        // A derived class's table is set after its base's.
+        let Some(entry) = self.uses.iter().rfind(named).cloned() else { return };
+        let Target::Item { item, .. } = &entry.target else { return };
+        let owner = item.entry.context.scope;
+        let made: Vec<_> = self
+            .variables
+            .iter()
+            .filter(|each| each.value.is_exact)
+            .filter_map(|each| each.value.ty.class_name())
+            .collect();
+        if made == [owner] {
+            self.record(entry.target, Manner::Call, span);
+        }
+    }
 
-fn use_virtual_methods(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
+    fn use_virtual_methods(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
         let methods = self.final_overriders(ty);
-if !methods.is_empty() {
-            self.cxx_runtime("_ZTVN10__cxxabiv117__class_type_infoE", class.name(), span);
+        if !methods.is_empty() {
+            let description = match self.unit.bases(class.qualified(), &[]).len() {
+                0 => "_ZTVN10__cxxabiv117__class_type_infoE",
+                1 => "_ZTVN10__cxxabiv120__si_class_type_infoE",
+                _ => "_ZTVN10__cxxabiv121__vmi_class_type_infoE",
+            };
+            self.cxx_runtime(description, class.name(), span);
         }
         for item in &methods {
             self.use_item(item, Manner::Table, span, (ty.arguments(), &[]), false);
