@@ -28,9 +28,20 @@ const CUDA_HEADER_STARTS: &str = "thrust/ cub/ cuda/ nv/ crt/ cooperative_groups
     cuda_occupancy.h cuda_device_runtime_api.h cuda_texture_types.h cuda_surface_types.h cudaTypedefs.h mma.h nvfunctional sm_2 sm_3 sm_6 \
     device_functions.h device_atomic_functions.h device_double_functions.h device_launch_parameters.h device_types.h math_functions.h \
     texture_types.h texture_fetch_functions.h texture_indirect_functions.h surface_types.h surface_functions.h common_functions.h \
-    channel_descriptor.h host_config.h curand_kernel.h curand_mtgp32 curand_normal.h curand_uniform.h curand_philox curand_discrete";
+    channel_descriptor.h host_config.h curand_kernel.h curand_mtgp32 curand_normal.h curand_uniform.h curand_philox curand_discrete \
+    cuda_gl_interop.h cuda_egl_interop.h cuda_vdpau_interop.h cudaGL cudaEGL cudaVDPAU cudalibxt.h cusolverSp_LOWLEVEL npp.h nppi npps \
+    nppcore.h nppdefs.h nvJitLink.h nvFatbin.h nvPTXCompiler.h nvjpeg.h nvvm.h nvblas.h cufile.h cupti nccl_device";
 const SYSTEM_HEADER_STARTS: &str = "sys/ bits/ gnu/ linux/ asm/ asm-generic/ net/ netinet/ arpa/ ext/ tr1/ experimental/ parallel/ \
     arm_neon.h cpuid.h mm_malloc.h stdatomic.h tgmath.h unwind.h ucontext.h fpu_control.h ISO_Fortran_binding.h";
+
+/// The macros with parameters that `#if` lines call.
+const VERSION_TESTS: [&str; 5] = [
+    "NCCL_VERSION(a,b,c)=((a)*((a)<=2&&(b)<=8?1000:10000)+(b)*100+(c))",
+    "H5_VERSION_GE(a,b,c)=((a)*1000000+(b)*1000+(c)<=1010008)",
+    "H5_VERSION_LE(a,b,c)=((a)*1000000+(b)*1000+(c)>=1010008)",
+    "__GLIBC_PREREQ(a,b)=((a)*1000+(b)<=2036)",
+    "__GNUC_PREREQ(a,b)=((a)*1000+(b)<=__GNUC__*1000+__GNUC_MINOR__)",
+];
 
 /// The device runtime's calls that its header turns into stubs without RDC.
 const STUBBED: [&str; 5] = ["Malloc", "GetDevice", "DeviceGetAttribute", "FuncGetAttributes", "OccupancyMaxActiveBlocksPerMultiprocessor"];
@@ -175,6 +186,9 @@ impl Toolchain {
             let has_math = matches!(name, "complex" | "random" | "valarray" | "bits/stdc++.h");
             return Some(LANDMARKS.cxx | Headers::of(if has_math { "math.h string.h" } else { "" }));
         }
+        if name == "mpi-ext.h" {
+            return Some(library | unlisted);
+        }
         if starts_with_any(CUDA_HEADER_STARTS) {
             return Some(LANDMARKS.cxx | LANDMARKS.cuda | library | Headers::of(if name.starts_with("curand") { "curand.h" } else { "" }));
         }
@@ -199,6 +213,15 @@ impl Toolchain {
             _ => name,
         };
         Some(self.version_macro(name, config).map_or_else(|| text.into(), |number| number.to_string().as_str().into()))
+    }
+
+    /// The macros with parameters that these headers define for `#if`, each as it would follow `-D`.
+    pub fn header_version_tests(&self, headers: Headers) -> impl Iterator<Item = &'static str> {
+        let is_defined = move |definition: &&str| {
+            let name = definition.split('(').next().unwrap_or("");
+            catalog::declarations(name).any(|(set, ..)| headers.meets(Headers(set)))
+        };
+        VERSION_TESTS.into_iter().filter(is_defined)
     }
 
     fn cuda_version(&self, config: &SourceConfig) -> Version {
@@ -275,5 +298,64 @@ impl Toolchain {
     /// The symbol that a header's macro makes of a name, where it is another: `cublasDgemm_v2`.
     pub fn renamed(&self, name: &str) -> Option<Name> {
         catalog::declarations(name).find(|(_, kind, _)| *kind == "r")?.2.next().map(Name::from)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_model::Role;
+
+    use super::*;
+    use crate::testing::Bench;
+
+    fn ask<T>(line: &str, header: &str, question: impl Fn(&Toolchain, Headers, &SourceConfig) -> T) -> T {
+        let bench = Bench::bare();
+        let step = bench.run(line).steps.remove(0);
+        question(&bench.toolchain, bench.toolchain.header(header).unwrap(), &step.compile().unwrap().config)
+    }
+
+    fn declared(line: &str, header: &str, name: &str) -> Option<Declared> {
+        ask(line, header, |toolchain, headers, config| toolchain.declared(name, headers, config))
+    }
+
+    #[test]
+    fn a_name_means_what_the_included_header_makes_it() {
+        let function = |header, name| match declared("nvcc -c a.cu", header, name) {
+            Some(Declared::Function(function)) => Some((function.host.map(|host| host.as_str()), function.device)),
+            _ => None,
+        };
+        assert_eq!(function("cublas_v2.h", "cublasDgemm"), Some((Some("cublasDgemm_v2"), DeviceSupport::Builtin)));
+        assert_eq!(function("cublas.h", "cublasDgemm"), Some((Some("cublasDgemm"), DeviceSupport::Builtin)));
+        assert_eq!(function("nvtx3/nvToolsExt.h", "nvtxRangePushA"), Some((None, DeviceSupport::Builtin)));
+        assert_eq!((function("stdio.h", "sqrt"), function("cmath", "sqrt").unwrap().0), (None, Some("sqrt")));
+        assert!(matches!(function("nvshmem.h", "nvshmem_my_pe"), Some((Some(_), DeviceSupport::Library(_)))));
+        assert!(matches!(function("cuda_runtime.h", "cudaMalloc"), Some((_, DeviceSupport::StubbedRuntime(_)))));
+        assert!(matches!(function("cuda_runtime.h", "cudaMemcpyAsync"), Some((_, DeviceSupport::Runtime(_)))));
+    }
+
+    #[test]
+    fn mpis_header_follows_the_family() {
+        let world = |line| declared(line, "mpi.h", "MPI_COMM_WORLD");
+        assert_eq!(world("mpicc.openmpi -c a.c"), Some(Declared::Variable { symbol: "ompi_mpi_comm_world".into() }));
+        assert_eq!(world("mpicc.mpich -c a.c"), Some(Declared::Constant(None)));
+        let refers = |line, skips| ask(line, "mpi.h", |toolchain, headers, config| !toolchain.header_references(headers, config, &|_| skips).is_empty());
+        assert!(refers("mpicxx.openmpi -c a.cpp", false) && !refers("mpicxx.openmpi -c a.cpp", true));
+        assert!(!refers("mpicxx.mpich -c a.cpp", false) && !refers("/sw/openmpi-5.0/bin/mpicxx -c a.cpp", false));
+    }
+
+    #[test]
+    fn version_macros_follow_the_toolkit() {
+        let version = ask("/sw/cuda-11.2/bin/nvcc -c a.cu", "cuda.h", |toolchain, headers, config| toolchain.header_macro("CUDA_VERSION", headers, config));
+        assert_eq!(version.unwrap(), "11020");
+    }
+
+    #[test]
+    fn prototypes_are_those_of_the_exported_symbols() {
+        let prototype = |symbol| Bench::bare().toolchain.prototype(symbol).unwrap();
+        assert_eq!((prototype("cublasDgemm").parameters.len(), prototype("cublasDgemm_v2").parameters.len()), (13, 14));
+        assert_eq!(prototype("MPI_Barrier").signature.parameters[0].ty, Type::MpiHandle("MPI_Comm".into()));
+        let dgemm = prototype("dgemm_").signature;
+        assert_eq!(dgemm.parameters.iter().filter(|parameter| parameter.role != Role::Explicit).count(), 2);
+        assert_eq!((&dgemm.result, &dgemm.parameters[5].ty), (&Type::Void, &Type::Real(8).pointer()));
     }
 }

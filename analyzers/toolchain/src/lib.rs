@@ -10,6 +10,8 @@ mod mpi;
 mod names;
 mod predefined;
 mod site;
+#[cfg(test)]
+mod testing;
 
 use std::sync::{Arc, OnceLock};
 

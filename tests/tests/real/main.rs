@@ -7,3 +7,4 @@ mod host_links;
 mod make;
 mod projects;
 mod reports;
+mod toolchain;

@@ -10,8 +10,8 @@ use crate::symbols::Exports;
 const MAX_HEADERS: usize = 254;
 
 /// The reserved names that users' code tests or uses, by their starts.
-const RESERVED_IN_USE: [&str; 24] = [
-    "__GLIBC", "__GNU_LIBRARY__", "__WORDSIZE", "__BYTE_ORDER", "__LITTLE_ENDIAN", "__BIG_ENDIAN", "_POSIX_", "_SC_", "_XOPEN_", "_IO",
+const RESERVED_IN_USE: &[&str] = &[
+    "__GLIBC", "__GNUC_PREREQ", "__GNU_LIBRARY__", "__WORDSIZE", "__BYTE_ORDER", "__LITTLE_ENDIAN", "__BIG_ENDIAN", "_POSIX_", "_SC_", "_XOPEN_", "_IO",
     "_Complex_I", "_exit", "_Exit", "__CUDA", "__DRIVER_", "__cuda_cuda_h__", "__VECTOR_", "__bool_true", "__THROW", "__BEGIN_DECLS",
     "__END_DECLS", "__USE_", "__half", "__nv_bfloat",
 ];

@@ -171,6 +171,8 @@ const STDCXX: Known = known("stdc++", "the C++ runtime", &["stdc++"]).runtime(Cx
     "_Zn*", "_Zd*", "_ZSt*", "_ZNS*", "_ZNKS*", "_ZT^S*", "_ZT^NS*", "_ZT^N10__cxxabiv1*",
 ]);
 
+const IFCORE: Known = known("ifcore", "Intel Fortran's runtime", &[]).runtime(Fortran).owns(&["for_*", "__intel_*", "_intel_*"]).may_own(FORTRAN_EXTRAS);
+
 const GOMP: Known = known("gomp", "the OpenMP runtime", &["gomp"])
     .of(Package::System, LibraryRole::OpenMp)
     .cmake("OpenMP", "OpenMP::OpenMP_C")
@@ -261,7 +263,8 @@ pub static LIBRARIES: &[Known] = &[
     STDCXX.also("c++"),
     known("stdc++fs", "the C++ runtime", &[]).runtime(Cxx),
     known("gfortran", "gfortran's runtime", &[]).runtime(Fortran).owns(&["_gfortran*", "CFI_*", "__ieee_*_MOD_*"]),
-    known("ifcore", "Intel Fortran's runtime", &[]).runtime(Fortran).owns(&["for_*", "__intel_*", "_intel_*"]).may_own(FORTRAN_EXTRAS),
+    IFCORE,
+    IFCORE.also("ifcoremt"),
     known("ifport", "Intel Fortran's portability library", &[]).runtime(Fortran).may_own(FORTRAN_EXTRAS),
     known("imf", "Intel's math library", &["m"]).runtime(C).unoffered(),
     known("nvf", "NVIDIA Fortran's runtime", &[]).runtime(Fortran).owns(&["pgf90*", "pghpf*", "pgcrf90*"]).may_own(FORTRAN_EXTRAS),

@@ -6,6 +6,8 @@ mod elf;
 mod fatbin;
 mod providers;
 mod resolve;
+#[cfg(test)]
+mod samples;
 mod saved;
 mod script;
 mod shelf;

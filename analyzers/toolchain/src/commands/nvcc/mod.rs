@@ -326,7 +326,7 @@ impl Nvcc<'_> {
             self.for_host.push(flag);
         }
         let is_removed = |major| self.version.is_some_and(|version| version.major >= major);
-        match options::respelt(flag.text) {
+        match options::respelt(flag.text).or_else(|| options::parted(flag.text)) {
             _ if is_forwarded || flag.unknown(self.invocation.command).is_some() => {}
             Some(corrected) => {
                 self.invocation.rdc = self.invocation.rdc.or(corrected.ends_with("rdc=true").then_some(true));

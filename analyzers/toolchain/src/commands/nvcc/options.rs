@@ -84,6 +84,14 @@ pub fn respelt(text: &str) -> Option<String> {
     })
 }
 
+/// An option that runs into its value, as gcc allows and nvcc does not, with the `=` that it lacks.
+pub fn parted(text: &str) -> Option<String> {
+    ["-isystem", "-include", "-Xcompiler", "-Xlinker", "-Xptxas", "-maxrregcount", "-x"].into_iter().find_map(|name| {
+        let value = text.strip_prefix(name)?.trim_start_matches(',');
+        (name != "-x" || matches!(value, "c" | "c++" | "cu")).then(|| format!("{name}={value}"))
+    })
+}
+
 /// Whether an option that nvcc does not know is one that host compilers take.
 pub fn is_host_flag(text: &str) -> bool {
     const STARTS: [&str; 10] = ["-f", "-W", "-m", "-g", "-q", "-xH", "-static", "-pedantic", "-nostd", "-Minfo"];
