@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use forelink_model::{Certainty, FilePath, Language, Mangling, MpiFamily, Name, SourceConfig, Symbol, Type, Version};
+use forelink_model::{
+    Certainty, FilePath, Language, Mangling, MpiFamily, MpiSign, Name, SourceConfig, Symbol, Type, Version,
+};
 
 use crate::machine::{CATALOG_CUDA, is_local};
 use crate::{Toolchain, catalog};
@@ -21,7 +23,8 @@ const CXX_HEADERS: &str = "algorithm any array atomic barrier bit bitset charcon
 
 /// What libstdc++'s headers include of the C library's, directly or not.
 const UNDER_CXX: &str = "stddef.h stdint.h stdlib.h stdio.h wchar.h ctype.h errno.h pthread.h time.h";
-const UNDER_CUDA: &str = "cuda_runtime.h stddef.h stdlib.h string.h math.h time.h limits.h ctype.h assert.h stdio.h";
+const UNDER_CUDA: &str =
+    "cuda_runtime.h stddef.h stdlib.h string.h math.h time.h limits.h ctype.h assert.h stdio.h";
 
 /// Headers that only hold inline, device or template code, by the starts of their names.
 const CUDA_HEADER_STARTS: &str = "thrust/ cub/ cuda/ nv/ crt/ cooperative_groups nvtx3/ cuda_fp cuda_bf cuda_pipeline cuda_awbarrier \
@@ -44,7 +47,13 @@ const VERSION_TESTS: [&str; 5] = [
 ];
 
 /// The device runtime's calls that its header turns into stubs without RDC.
-const STUBBED: [&str; 5] = ["Malloc", "GetDevice", "DeviceGetAttribute", "FuncGetAttributes", "OccupancyMaxActiveBlocksPerMultiprocessor"];
+const STUBBED: [&str; 5] = [
+    "Malloc",
+    "GetDevice",
+    "DeviceGetAttribute",
+    "FuncGetAttributes",
+    "OccupancyMaxActiveBlocksPerMultiprocessor",
+];
 
 /// Every NVSHMEM call in device code reads this, whichever version's header inlines it.
 const NVSHMEM_STATE: &str = "nvshmemi_device_state_d";
@@ -101,7 +110,11 @@ impl Headers {
     }
 
     fn of(names: &str) -> Self {
-        names.split(' ').filter_map(catalog::header_bit).map(Self::bit).fold(Self::default(), |all, bit| all | bit)
+        names
+            .split(' ')
+            .filter_map(catalog::header_bit)
+            .map(Self::bit)
+            .fold(Self::default(), |all, bit| all | bit)
     }
 
     fn meets(self, other: Self) -> bool {
@@ -109,12 +122,21 @@ impl Headers {
     }
 
     /// The meanings of a name, under the MPI that `config` leads to.
-    fn meanings(mut self, name: &str, config: &SourceConfig) -> impl Iterator<Item = (&'static str, catalog::Fields)> {
+    fn meanings(
+        mut self,
+        name: &str,
+        config: &SourceConfig,
+    ) -> impl Iterator<Item = (&'static str, catalog::Fields)> {
         let family = config.mpi.as_ref().and_then(|mpi| mpi.family);
-        if self.meets(LANDMARKS.mpi) && (family == Some(MpiFamily::OpenMpi) || (family.is_none() && name.starts_with("MPICH"))) {
-            self = Self(std::array::from_fn(|index| self.0[index] & !LANDMARKS.mpi.0[index])) | LANDMARKS.open_mpi;
+        if self.meets(LANDMARKS.mpi)
+            && (family == Some(MpiFamily::OpenMpi) || (family.is_none() && name.starts_with("MPICH")))
+        {
+            self = Self(std::array::from_fn(|index| self.0[index] & !LANDMARKS.mpi.0[index]))
+                | LANDMARKS.open_mpi;
         }
-        catalog::declarations(name).filter(move |(set, ..)| self.meets(Self(*set))).map(|(_, kind, fields)| (kind, fields))
+        catalog::declarations(name)
+            .filter(move |(set, ..)| self.meets(Self(*set)))
+            .map(|(_, kind, fields)| (kind, fields))
     }
 }
 
@@ -178,9 +200,14 @@ impl Toolchain {
             let is_librarys = catalog::library_of_header(name).is_some();
             return Some(if is_librarys { Headers::bit(bit) | library } else { Headers::bit(bit) });
         }
-        let of_c = name.strip_prefix('c').filter(|rest| !rest.contains('.')).and_then(|rest| catalog::header_bit(&format!("{rest}.h")));
+        let of_c = name
+            .strip_prefix('c')
+            .filter(|rest| !rest.contains('.'))
+            .and_then(|rest| catalog::header_bit(&format!("{rest}.h")));
         if let Some(bit) = of_c {
-            return Some(Headers::bit(bit) | unlisted | Headers::of(if name == "cmath" { "stdlib.h" } else { "" }));
+            return Some(
+                Headers::bit(bit) | unlisted | Headers::of(if name == "cmath" { "stdlib.h" } else { "" }),
+            );
         }
         if CXX_HEADERS.split(' ').any(|known| known == name) {
             let has_math = matches!(name, "complex" | "random" | "valarray" | "bits/stdc++.h");
@@ -190,29 +217,41 @@ impl Toolchain {
             return Some(library | unlisted);
         }
         if starts_with_any(CUDA_HEADER_STARTS) {
-            return Some(LANDMARKS.cxx | LANDMARKS.cuda | library | Headers::of(if name.starts_with("curand") { "curand.h" } else { "" }));
+            return Some(
+                LANDMARKS.cxx
+                    | LANDMARKS.cuda
+                    | library
+                    | Headers::of(if name.starts_with("curand") { "curand.h" } else { "" }),
+            );
         }
-        (starts_with_any(SYSTEM_HEADER_STARTS) || name.ends_with("intrin.h")).then(|| unlisted | Headers::of("sys/types.h"))
+        (starts_with_any(SYSTEM_HEADER_STARTS) || name.ends_with("intrin.h"))
+            .then(|| unlisted | Headers::of("sys/types.h"))
     }
 
     /// Whether a file that the include search found is the machine's, and not a file of `source`'s project.
     pub fn is_installed(&self, file: FilePath, source: FilePath) -> bool {
         // A toolkit or an MPI may lie beside the project, in its user's home.
-        let is_packages = |folder| self.machine.cuda_of_headers(folder).is_some() || self.machine.mpi_in(folder).is_some();
-        !is_local(file, source.parent()) || file.ancestors().filter(|folder| folder.file_name() == "include").take(1).any(is_packages)
+        let is_packages =
+            |folder| self.machine.cuda_of_headers(folder).is_some() || self.machine.mpi_in(folder).is_some();
+        !is_local(file, source.parent())
+            || file.ancestors().filter(|folder| folder.file_name() == "include").take(1).any(is_packages)
     }
 
     /// The replacement of a macro of these headers, for `#if` and `#ifdef`: a number, or else its own name.
     /// A macro that only decorates declarations is empty. Versions follow `config`.
     pub fn header_macro(&self, name: &str, headers: Headers, config: &SourceConfig) -> Option<Name> {
-        let (kind, mut fields) = headers.meanings(name, config).find(|(kind, _)| matches!(*kind, "m" | "n" | "r" | "g"))?;
+        let (kind, mut fields) =
+            headers.meanings(name, config).find(|(kind, _)| matches!(*kind, "m" | "n" | "r" | "g"))?;
         let text = match kind {
             _ if config.language != Language::C && name == "__BEGIN_DECLS" => "extern \"C\" {",
             _ if config.language != Language::C && name == "__END_DECLS" => "}",
             "n" => fields.next().unwrap_or(""),
             _ => name,
         };
-        Some(self.version_macro(name, config).map_or_else(|| text.into(), |number| number.to_string().as_str().into()))
+        Some(
+            self.version_macro(name, config)
+                .map_or_else(|| text.into(), |number| number.to_string().as_str().into()),
+        )
     }
 
     /// The macros with parameters that these headers define for `#if`, each as it would follow `-D`.
@@ -247,8 +286,11 @@ impl Toolchain {
 
     /// What these headers declare a name to be. Ask once the project's own declarations have no answer.
     pub fn declared(&self, name: &str, headers: Headers, config: &SourceConfig) -> Option<Declared> {
-        let is_nvshmems = name.starts_with("nvshmem") && !name.ends_with("_t") && headers.meets(LANDMARKS.nvshmem);
-        let function = |host| Declared::Function(LibraryFunction { host, device: self.device_support(name, is_nvshmems) });
+        let is_nvshmems =
+            name.starts_with("nvshmem") && !name.ends_with("_t") && headers.meets(LANDMARKS.nvshmem);
+        let function = |host| {
+            Declared::Function(LibraryFunction { host, device: self.device_support(name, is_nvshmems) })
+        };
         // A name that is both a macro and something else is that other thing.
         let meaning = headers.meanings(name, config).min_by_key(|(kind, _)| matches!(*kind, "m" | "n" | "g"));
         let Some((kind, mut fields)) = meaning else { return is_nvshmems.then(|| function(None)) };
@@ -257,8 +299,12 @@ impl Toolchain {
             "r" => function(Some(self.renamed_under(name, fields.next()?, config))),
             "i" | "g" => function(None),
             "v" => Declared::Variable { symbol: fields.next().unwrap_or(name).into() },
-            "t" => Declared::Type { ty: catalog::decode_type(fields.next()?), canonical: fields.next()?.into() },
-            _ => Declared::Constant(self.version_macro(name, config).map(i64::from).or_else(|| fields.next()?.parse().ok())),
+            "t" => {
+                Declared::Type { ty: catalog::decode_type(fields.next()?), canonical: fields.next()?.into() }
+            }
+            _ => Declared::Constant(
+                self.version_macro(name, config).map(i64::from).or_else(|| fields.next()?.parse().ok()),
+            ),
         })
     }
 
@@ -266,7 +312,12 @@ impl Toolchain {
     fn renamed_under(&self, name: &str, symbol: &str, config: &SourceConfig) -> Name {
         let is_versioned = name.starts_with("cu") && !name.starts_with("cublas") && symbol.starts_with(name);
         let is_plain_exported = || catalog::lists_of(name).next().is_some();
-        if is_versioned && self.cuda_version(config).major != CATALOG_CUDA.major && is_plain_exported() { name } else { symbol }.into()
+        if is_versioned && self.cuda_version(config).major != CATALOG_CUDA.major && is_plain_exported() {
+            name
+        } else {
+            symbol
+        }
+        .into()
     }
 
     fn device_support(&self, name: &str, is_nvshmems: bool) -> DeviceSupport {
@@ -276,7 +327,9 @@ impl Toolchain {
         let Some(call) = name.strip_prefix("cuda") else { return DeviceSupport::Builtin };
         let symbol = format!("__cudaCDP2{call}");
         match catalog::lists_of(&symbol).next() {
-            Some(_) if STUBBED.contains(&call.trim_end_matches("WithFlags")) => DeviceSupport::StubbedRuntime(Symbol::plain(symbol.as_str())),
+            Some(_) if STUBBED.contains(&call.trim_end_matches("WithFlags")) => {
+                DeviceSupport::StubbedRuntime(Symbol::plain(symbol.as_str()))
+            }
             Some(_) => DeviceSupport::Runtime(Symbol::plain(symbol.as_str())),
             None => DeviceSupport::Builtin,
         }
@@ -284,14 +337,28 @@ impl Toolchain {
 
     /// What merely including `headers` refers to: Open MPI's C++ bindings. `is_defined` tells which macros
     /// are defined at the `#include`.
-    pub fn header_references(&self, headers: Headers, config: &SourceConfig, is_defined: &dyn Fn(&str) -> bool) -> Vec<(Symbol, Certainty)> {
-        let is_included = config.language == Language::Cxx && headers.meets(LANDMARKS.mpi) && !is_defined("OMPI_SKIP_MPICXX");
+    pub fn header_references(
+        &self,
+        headers: Headers,
+        config: &SourceConfig,
+        is_defined: &dyn Fn(&str) -> bool,
+    ) -> Vec<(Symbol, Certainty)> {
+        let is_included = config.language == Language::Cxx
+            && headers.meets(LANDMARKS.mpi)
+            && !is_defined("OMPI_SKIP_MPICXX");
         let mpi = config.mpi.as_ref().filter(|mpi| is_included && mpi.family == Some(MpiFamily::OpenMpi));
         // Since version 2 the bindings are built only on request, as Debian's are. Version 5 has none.
         let is_built = |mpi| self.mpi_flags(mpi, Language::Cxx).libraries.contains(&"mpi_cxx".into());
         let Some(mpi) = mpi.filter(|mpi| is_built(mpi)) else { return Vec::new() };
-        let certainty = if self.installed_wrapper(mpi, Language::Cxx).is_some() { Certainty::Certain } else { Certainty::Maybe };
-        let constructor = Symbol { name: "MPI::Comm::Comm".into(), mangling: Mangling::Cxx(Some("()".into())) };
+        let is_packaged =
+            mpi.sign == MpiSign::Suffix || mpi.prefix.is_some_and(|prefix| prefix.as_str() == "/usr");
+        let certainty = match self.installed_wrapper(mpi, Language::Cxx) {
+            Some(_) => Certainty::Certain,
+            None if is_packaged || mpi.version.is_some_and(|version| version.major < 2) => Certainty::Maybe,
+            None => return Vec::new(),
+        };
+        let constructor =
+            Symbol { name: "MPI::Comm::Comm".into(), mangling: Mangling::Cxx(Some("()".into())) };
         vec![(constructor, certainty), (Symbol::plain("ompi_mpi_cxx_op_intercept"), certainty)]
     }
 
@@ -321,38 +388,63 @@ mod tests {
     #[test]
     fn a_name_means_what_the_included_header_makes_it() {
         let function = |header, name| match declared("nvcc -c a.cu", header, name) {
-            Some(Declared::Function(function)) => Some((function.host.map(|host| host.as_str()), function.device)),
+            Some(Declared::Function(function)) => {
+                Some((function.host.map(|host| host.as_str()), function.device))
+            }
             _ => None,
         };
-        assert_eq!(function("cublas_v2.h", "cublasDgemm"), Some((Some("cublasDgemm_v2"), DeviceSupport::Builtin)));
+        assert_eq!(
+            function("cublas_v2.h", "cublasDgemm"),
+            Some((Some("cublasDgemm_v2"), DeviceSupport::Builtin))
+        );
         assert_eq!(function("cublas.h", "cublasDgemm"), Some((Some("cublasDgemm"), DeviceSupport::Builtin)));
         assert_eq!(function("nvtx3/nvToolsExt.h", "nvtxRangePushA"), Some((None, DeviceSupport::Builtin)));
         assert_eq!((function("stdio.h", "sqrt"), function("cmath", "sqrt").unwrap().0), (None, Some("sqrt")));
         assert!(matches!(function("nvshmem.h", "nvshmem_my_pe"), Some((Some(_), DeviceSupport::Library(_)))));
-        assert!(matches!(function("cuda_runtime.h", "cudaMalloc"), Some((_, DeviceSupport::StubbedRuntime(_)))));
-        assert!(matches!(function("cuda_runtime.h", "cudaMemcpyAsync"), Some((_, DeviceSupport::Runtime(_)))));
+        assert!(matches!(
+            function("cuda_runtime.h", "cudaMalloc"),
+            Some((_, DeviceSupport::StubbedRuntime(_)))
+        ));
+        assert!(matches!(
+            function("cuda_runtime.h", "cudaMemcpyAsync"),
+            Some((_, DeviceSupport::Runtime(_)))
+        ));
     }
 
     #[test]
     fn mpis_header_follows_the_family() {
         let world = |line| declared(line, "mpi.h", "MPI_COMM_WORLD");
-        assert_eq!(world("mpicc.openmpi -c a.c"), Some(Declared::Variable { symbol: "ompi_mpi_comm_world".into() }));
+        assert_eq!(
+            world("mpicc.openmpi -c a.c"),
+            Some(Declared::Variable { symbol: "ompi_mpi_comm_world".into() })
+        );
         assert_eq!(world("mpicc.mpich -c a.c"), Some(Declared::Constant(None)));
-        let refers = |line, skips| ask(line, "mpi.h", |toolchain, headers, config| !toolchain.header_references(headers, config, &|_| skips).is_empty());
+        let refers = |line, skips| {
+            ask(line, "mpi.h", |toolchain, headers, config| {
+                !toolchain.header_references(headers, config, &|_| skips).is_empty()
+            })
+        };
         assert!(refers("mpicxx.openmpi -c a.cpp", false) && !refers("mpicxx.openmpi -c a.cpp", true));
-        assert!(!refers("mpicxx.mpich -c a.cpp", false) && !refers("/sw/openmpi-5.0/bin/mpicxx -c a.cpp", false));
+        assert!(
+            !refers("mpicxx.mpich -c a.cpp", false) && !refers("/sw/openmpi-5.0/bin/mpicxx -c a.cpp", false)
+        );
     }
 
     #[test]
     fn version_macros_follow_the_toolkit() {
-        let version = ask("/sw/cuda-11.2/bin/nvcc -c a.cu", "cuda.h", |toolchain, headers, config| toolchain.header_macro("CUDA_VERSION", headers, config));
+        let version = ask("/sw/cuda-11.2/bin/nvcc -c a.cu", "cuda.h", |toolchain, headers, config| {
+            toolchain.header_macro("CUDA_VERSION", headers, config)
+        });
         assert_eq!(version.unwrap(), "11020");
     }
 
     #[test]
     fn prototypes_are_those_of_the_exported_symbols() {
         let prototype = |symbol| Bench::bare().toolchain.prototype(symbol).unwrap();
-        assert_eq!((prototype("cublasDgemm").parameters.len(), prototype("cublasDgemm_v2").parameters.len()), (13, 14));
+        assert_eq!(
+            (prototype("cublasDgemm").parameters.len(), prototype("cublasDgemm_v2").parameters.len()),
+            (13, 14)
+        );
         assert_eq!(prototype("MPI_Barrier").signature.parameters[0].ty, Type::MpiHandle("MPI_Comm".into()));
         let dgemm = prototype("dgemm_").signature;
         assert_eq!(dgemm.parameters.iter().filter(|parameter| parameter.role != Role::Explicit).count(), 2);

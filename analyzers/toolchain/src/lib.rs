@@ -66,12 +66,14 @@ impl Toolchain {
     pub fn describe(&self) -> String {
         let cuda = self.default_toolkit().version.map(|version| format!("CUDA {version}"));
         let gcc = self.gcc_version().map(|version| format!("GCC {version}"));
-        let mpi = self.outside_any_project(|place| self.mpi_of_program(&Word::new("mpicc", Origin::Outside), place));
+        let mpi = self
+            .outside_any_project(|place| self.mpi_of_program(&Word::new("mpicc", Origin::Outside), place));
         let mpi = mpi.filter(|mpi| mpi.family.is_some()).map(|mpi| match mpi.version {
             Some(version) => format!("{} {version}", mpi.title),
             None => mpi.title.to_string(),
         });
-        let is_whole = self.default_toolkit().is_installed && self.machine.host().version.is_some() && mpi.is_some();
+        let is_whole =
+            self.default_toolkit().is_installed && self.machine.host().version.is_some() && mpi.is_some();
         let known: Vec<_> = [cuda, gcc, mpi].into_iter().flatten().collect();
         let text = match (known.join(", "), is_whole) {
             (known, true) => known,
@@ -86,14 +88,21 @@ impl Toolchain {
 
     /// The flags for a source that no build compiles.
     pub fn default_config(&self, source: FilePath, language: Language) -> SourceConfig {
-        let mut config = SourceConfig { compiler_version: self.gcc_version(), ..SourceConfig::plain(language) };
+        let mut config =
+            SourceConfig { compiler_version: self.gcc_version(), ..SourceConfig::plain(language) };
         config.fortran.cuda_fortran = source.extension().eq_ignore_ascii_case("cuf");
+        // Free-form sources with directives are nearly always built with -cpp, whatever their suffix.
+        config.fortran.preprocess =
+            matches!(source.extension(), "f90" | "f95" | "f03" | "f08" | "cuf").then_some(true);
         if config.fortran.cuda_fortran {
             (config.vendor, config.compiler_version) = (forelink_model::Vendor::NvHpc, None);
         }
         if language == Language::Cuda {
             config.cuda.version = self.default_toolkit().version;
-            config.cuda.architectures.push(default_cuda_architecture(config.cuda.version.unwrap_or(machine::CATALOG_CUDA)) * 10);
+            config
+                .cuda
+                .architectures
+                .push(default_cuda_architecture(config.cuda.version.unwrap_or(machine::CATALOG_CUDA)) * 10);
         }
         config
     }
@@ -105,6 +114,10 @@ impl Toolchain {
     /// Asks about the machine as the user's own shell sees it.
     fn outside_any_project<T>(&self, ask: impl FnOnce(Place) -> T) -> T {
         let files = Files::default();
-        ask(Place { folder: FilePath::new("/"), environment: &Environment::default(), reader: &Reader::new(&files) })
+        ask(Place {
+            folder: FilePath::new("/"),
+            environment: &Environment::default(),
+            reader: &Reader::new(&files),
+        })
     }
 }

@@ -6,11 +6,15 @@ use crate::Toolchain;
 use crate::machine::{CATALOG_CUDA, CATALOG_GCC};
 
 const PLATFORM: &str = "__linux__ __linux __gnu_linux__ __unix__ __unix __ELF__";
-const PROCESSOR: &str = if cfg!(target_arch = "aarch64") { "__aarch64__" } else { "__x86_64__ __x86_64 __amd64__ __amd64 __SSE__ __SSE2__" };
+const PROCESSOR: &str = if cfg!(target_arch = "aarch64") {
+    "__aarch64__"
+} else {
+    "__x86_64__ __x86_64 __amd64__ __amd64 __SSE__ __SSE2__"
+};
 const SIZES: &str = "__LP64__ _LP64 __CHAR_BIT__=8 __SIZEOF_SHORT__=2 __SIZEOF_INT__=4 __SIZEOF_LONG__=8 __SIZEOF_LONG_LONG__=8 \
     __SIZEOF_POINTER__=8 __SIZEOF_SIZE_T__=8 __SIZEOF_FLOAT__=4 __SIZEOF_DOUBLE__=8 __SIZEOF_LONG_DOUBLE__=16 \
     __ORDER_LITTLE_ENDIAN__=1234 __ORDER_BIG_ENDIAN__=4321 __BYTE_ORDER__=1234";
-const C_FAMILY: &str = "__STDC__ __STDC_HOSTED__ __STDC_IEC_559__ __SIZEOF_INT128__=16 __INT_MAX__=2147483647 \
+const C_FAMILY: &str = "__STDC__ __STDC_HOSTED__ __SIZEOF_INT128__=16 __INT_MAX__=2147483647 \
     __LONG_MAX__=9223372036854775807L __SIZE_TYPE__=unsigned\tlong __PTRDIFF_TYPE__=long";
 const CXX: &str = "_GNU_SOURCE __EXCEPTIONS __GXX_RTTI __cpp_exceptions=199711L __cpp_rtti=199711L";
 
@@ -20,7 +24,12 @@ struct Macros(Vec<Name>);
 impl Macros {
     /// Definitions are parted by spaces, and a tab stands for a space within one.
     fn add(&mut self, definitions: &str) {
-        self.0.extend(definitions.split(' ').filter(|text| !text.is_empty()).map(|text| Name::from(&text.replace('\t', " "))));
+        self.0.extend(
+            definitions
+                .split(' ')
+                .filter(|text| !text.is_empty())
+                .map(|text| Name::from(&text.replace('\t', " "))),
+        );
     }
 
     fn add_if(&mut self, condition: bool, definitions: &str) {
@@ -47,14 +56,20 @@ impl Toolchain {
             add_c_family(&mut macros, config, gcc);
         }
         if config.language == Language::Cuda {
-            let Version { major, minor } = config.cuda.version.or(self.default_toolkit().version).unwrap_or(CATALOG_CUDA);
-            macros.add(&format!("__CUDACC__ __CUDACC_VER_MAJOR__={major} __CUDACC_VER_MINOR__={minor} __CUDACC_VER_BUILD__=0"));
+            let Version { major, minor } =
+                config.cuda.version.or(self.default_toolkit().version).unwrap_or(CATALOG_CUDA);
+            macros.add(&format!(
+                "__CUDACC__ __CUDACC_VER_MAJOR__={major} __CUDACC_VER_MINOR__={minor} __CUDACC_VER_BUILD__=0"
+            ));
             macros.add_if(config.vendor == Vendor::Nvcc, "__NVCC__");
             macros.add_if(config.vendor == Vendor::Llvm, "__CUDA__");
             macros.add_if(config.cuda.rdc, "__CUDACC_RDC__");
             macros.add_if(config.cuda.per_thread_stream, "CUDA_API_PER_THREAD_DEFAULT_STREAM");
         }
-        macros.add_if(config.vendor == Vendor::NvHpc, "__NVCOMPILER __NVCOMPILER_MAJOR__=25 __NVCOMPILER_MINOR__=1 __PGI __PGIC__=25");
+        macros.add_if(
+            config.vendor == Vendor::NvHpc,
+            "__NVCOMPILER __NVCOMPILER_MAJOR__=25 __NVCOMPILER_MINOR__=1 __PGI __PGIC__=25",
+        );
         macros.add_if(config.vendor == Vendor::Intel, "__INTEL_COMPILER=2021");
         macros.add_if(config.openmp, "_OPENMP=201511");
         macros.add_if(config.openacc, "_OPENACC=201711");
@@ -114,6 +129,6 @@ fn add_c_family(macros: &mut Macros, config: &SourceConfig, gcc: Version) {
     } else {
         macros.add_gnu(gcc, is_cxx);
     }
-    macros.add_if(config.fast_math, "__FAST_MATH__");
+    macros.add(if config.fast_math { "__FAST_MATH__" } else { "__STDC_IEC_559__" });
     macros.add_if(config.pic, "__PIC__=2 __pic__=2");
 }

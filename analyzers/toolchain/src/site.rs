@@ -1,19 +1,21 @@
 //! Site profiles: one machine's toolchain as text, to judge by on another.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use forelink_model::{FilePath, Language, Name, Origin, Word};
 use serde::{Deserialize, Serialize};
 
-use crate::Toolchain;
 use crate::libraries::SavedLibrary;
 use crate::machine::{Entry, Facts};
+use crate::{Library, Toolchain};
 
 const FORMAT: u32 = 1;
 
 /// The programs that a profile covers even where the project does not use them yet.
 const PROGRAMS: [&str; 14] = [
-    "gcc", "g++", "gfortran", "cc", "c++", "clang", "clang++", "nvcc", "mpicc", "mpicxx", "mpif90", "mpifort", "mpirun", "mpiexec",
+    "gcc", "g++", "gfortran", "cc", "c++", "clang", "clang++", "nvcc", "mpicc", "mpicxx", "mpif90",
+    "mpifort", "mpirun", "mpiexec",
 ];
 
 /// A saved toolchain.
@@ -33,12 +35,14 @@ pub struct Site {
 impl Site {
     /// The error is a whole message.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let damaged = |error: toml::de::Error| format!("this is no site profile: {}; save it again with --save-site", error.message());
+        let damaged = |error: toml::de::Error| {
+            format!("this is no site profile: {}; save it again with --save-site", error.message())
+        };
         let table: toml::Table = text.parse().map_err(damaged)?;
         match table.get("format").and_then(toml::Value::as_integer) {
-            Some(format) if format > i64::from(FORMAT) => {
-                Err(format!("the site profile has format {format}, and this forelink reads format {FORMAT}; upgrade forelink"))
-            }
+            Some(format) if format > i64::from(FORMAT) => Err(format!(
+                "the site profile has format {format}, and this forelink reads format {FORMAT}; upgrade forelink"
+            )),
             _ => table.try_into().map_err(damaged),
         }
     }
@@ -59,15 +63,36 @@ impl Site {
 
 /// A profile is committed, so it keeps only variables that name software, and none that could hold a secret.
 fn is_about_software(name: &str, value: &str) -> bool {
-    const NAMES: [&str; 14] = [
-        "PE_ENV", "CRAYPE_VERSION", "CC", "CXX", "FC", "F77", "F90", "NVCC_CCBIN", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "OMPI_CC",
-        "OMPI_CXX", "OMPI_FC", "CPATH",
+    const NAMES: &[&str] = &[
+        "LOADEDMODULES",
+        "MPICH_CC",
+        "MPICH_CXX",
+        "MPICH_FC",
+        "I_MPI_CC",
+        "I_MPI_CXX",
+        "I_MPI_F90",
+        "PE_ENV",
+        "CRAYPE_VERSION",
+        "CC",
+        "CXX",
+        "FC",
+        "F77",
+        "F90",
+        "NVCC_CCBIN",
+        "NVCC_APPEND_FLAGS",
+        "NVCC_PREPEND_FLAGS",
+        "OMPI_CC",
+        "OMPI_CXX",
+        "OMPI_FC",
+        "CPATH",
     ];
     const ENDINGS: [&str; 8] = ["PATH", "_HOME", "ROOT", "_DIR", "_PREFIX", "_INC", "_LIB", "_BASE"];
     const OTHER_TOOLS: [&str; 14] = [
-        "XDG_", "SSH", "MAN", "INFO", "MODULE", "LMOD", "__", "PYTHON", "PYENV", "CARGO", "RUSTUP", "NODE", "JAVA", "GO",
+        "XDG_", "SSH", "MAN", "INFO", "MODULE", "LMOD", "__", "PYTHON", "PYENV", "CARGO", "RUSTUP", "NODE",
+        "JAVA", "GO",
     ];
-    let is_folder = value.starts_with('/') && (name.starts_with("EBROOT") || ENDINGS.iter().any(|ending| name.ends_with(ending)));
+    let is_folder = value.starts_with('/')
+        && (name.starts_with("EBROOT") || ENDINGS.iter().any(|ending| name.ends_with(ending)));
     NAMES.contains(&name) || (is_folder && !OTHER_TOOLS.iter().any(|start| name.starts_with(start)))
 }
 
@@ -78,9 +103,21 @@ impl Toolchain {
         self.probe_usual_programs();
         let keep = |path: FilePath| !path.is_within(project) || project.as_str() == "/";
         let linked = self.linked_libraries().into_iter().filter(|library| keep(library.path));
-        let libraries = linked.map(|library| (library.path.as_str().into(), SavedLibrary::new(&library, self))).collect();
+        let save = |library: Arc<Library>| {
+            // Files near the project were looked at afresh each time, and so are not on record yet.
+            for found in self.dependencies(&library).iter().flatten().chain([&library]) {
+                self.machine.entry(found.path);
+            }
+            (library.path.as_str().into(), SavedLibrary::new(&library, self))
+        };
+        let libraries = linked.map(save).collect();
         let searched: Vec<_> = self.shelf.searched.iter().map(|folder| *folder).collect();
-        for folder in searched.iter().chain(self.system_library_folders()).copied().filter(|folder| self.machine.is_folder(*folder)) {
+        for folder in searched
+            .iter()
+            .chain(self.system_library_folders())
+            .copied()
+            .filter(|folder| self.machine.is_folder(*folder))
+        {
             self.machine.libraries_in(folder);
         }
         let toolchain = self.describe();
@@ -88,16 +125,24 @@ impl Toolchain {
         facts.environment.retain(|name, value| is_about_software(name, value));
         // The folders' listings say the same in less room.
         let listings = &facts.library_folders;
-        facts.paths.retain(|path, entry| *entry == Entry::Folder || !is_listed(FilePath::new(path), listings));
+        facts
+            .paths
+            .retain(|path, entry| *entry == Entry::Folder || !is_listed(FilePath::new(path), listings));
         let site = Site { format: FORMAT, name: name.to_owned(), toolchain, facts, libraries };
-        format!("# A site profile, written by `forelink --save-site`.\n{}", toml::to_string(&site).unwrap_or_default())
+        format!(
+            "# A site profile, written by `forelink --save-site`.\n{}",
+            toml::to_string(&site).unwrap_or_default()
+        )
     }
 
     fn probe_usual_programs(&self) {
         self.outside_any_project(|place| {
             for program in PROGRAMS.map(|program| Word::new(program, Origin::Outside)) {
                 self.driver(&program, place);
-                let flags = self.mpi_of_program(&program, place).map(|mpi| self.mpi_flags(&mpi, Language::C)).unwrap_or_default();
+                let flags = self
+                    .mpi_of_program(&program, place)
+                    .map(|mpi| self.mpi_flags(&mpi, Language::C))
+                    .unwrap_or_default();
                 for folder in flags.include_folders.into_iter().chain(flags.library_folders) {
                     self.mpi_of_folder(folder);
                     self.shelf.searched.insert(folder);
@@ -109,5 +154,7 @@ impl Toolchain {
 }
 
 fn is_listed(path: FilePath, listings: &BTreeMap<Name, String>) -> bool {
-    listings.get(&path.parent().as_str().into()).is_some_and(|files| files.split_whitespace().any(|file| file == path.file_name()))
+    listings
+        .get(&path.parent().as_str().into())
+        .is_some_and(|files| files.split_whitespace().any(|file| file == path.file_name()))
 }

@@ -20,9 +20,15 @@ pub fn written(text: &str) -> Word {
 
 impl Bench {
     pub fn new(options: ToolchainOptions, variables: &[(&str, &str)]) -> Self {
-        let variables = variables.iter().map(|(name, value)| ((*name).into(), Word::new(value, Origin::Outside)));
+        let variables =
+            variables.iter().map(|(name, value)| ((*name).into(), Word::new(value, Origin::Outside)));
         let environment = Environment { variables: variables.collect(), modules: Vec::new() };
-        Self { toolchain: Toolchain::new(options, &environment), folder: FilePath::new("/p"), environment, files: Files::default() }
+        Self {
+            toolchain: Toolchain::new(options, &environment),
+            folder: FilePath::new("/p"),
+            environment,
+            files: Files::default(),
+        }
     }
 
     pub fn bare() -> Self {
@@ -41,7 +47,8 @@ impl Bench {
 
     pub fn command(&self, line: &str) -> Arc<Command> {
         let words = shlex::split(line).unwrap().iter().map(|word| written(word)).collect();
-        let (environment, span) = (Arc::new(self.environment.clone()), Span::at(self.folder.join("build.sh"), 0));
+        let (environment, span) =
+            (Arc::new(self.environment.clone()), Span::at(self.folder.join("build.sh"), 0));
         Arc::new(Command { words, folder: self.folder, environment, span, doubt: None })
     }
 

@@ -36,7 +36,11 @@ enum Parent {
 pub fn read(header: &Header) -> Result<Unit> {
     let clang = |flags: &[&str], source: &str| {
         let own = header.flags.iter().map(String::as_str);
-        let arguments: Vec<_> = ["-xc", "-w", "-D_GNU_SOURCE", "-fno-builtin", "-fno-color-diagnostics", "-"].into_iter().chain(own).chain(flags.iter().copied()).collect();
+        let arguments: Vec<_> = ["-xc", "-w", "-D_GNU_SOURCE", "-fno-builtin", "-fno-color-diagnostics", "-"]
+            .into_iter()
+            .chain(own)
+            .chain(flags.iter().copied())
+            .collect();
         run("clang", &arguments, source)
     };
     let mut unit = Unit::default();
@@ -52,7 +56,9 @@ pub fn read(header: &Header) -> Result<Unit> {
         let name = head.split('(').next().unwrap_or("");
         unit.macros.insert(name.to_owned(), None);
         // A macro that holds a pragma or an open parenthesis would disturb the lines after it.
-        let is_tame = !line.contains("Pragma") && !line.contains("__has_") && line.matches('(').count() == line.matches(')').count();
+        let is_tame = !line.contains("Pragma")
+            && !line.contains("__has_")
+            && line.matches('(').count() == line.matches(')').count();
         if name == head && is_tame {
             probe.push_str(&format!("\"@{name}\" {name};\n"));
         }
@@ -73,11 +79,17 @@ impl Unit {
         if depth == 1 {
             *parent = Parent::Other;
         }
-        let Some((kind, rest)) = node.split_once(' ').filter(|(kind, _)| depth <= 3 && kind.ends_with("Decl")) else { return };
+        let Some((kind, rest)) =
+            node.split_once(' ').filter(|(kind, _)| depth <= 3 && kind.ends_with("Decl"))
+        else {
+            return;
+        };
         let mut parts = rest.split('\'');
-        let (head, ty, flags) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""), parts.next_back().unwrap_or(""));
+        let (head, ty, flags) =
+            (parts.next().unwrap_or(""), parts.next().unwrap_or(""), parts.next_back().unwrap_or(""));
         let words: Vec<_> = head.rsplit('>').next().unwrap_or("").split_whitespace().collect();
-        let is_name = |word: &&&str| !word.contains(':') && !matches!(**word, "used" | "referenced" | "implicit");
+        let is_name =
+            |word: &&&str| !word.contains(':') && !matches!(**word, "used" | "referenced" | "implicit");
         let name = words.last().filter(is_name).map_or(String::new(), |name| (*name).to_owned());
         match (kind, depth, &*parent) {
             ("FunctionDecl", 1, _) if !words.contains(&"implicit") && !self.functions.contains_key(&name) => {
@@ -103,7 +115,9 @@ impl Unit {
                     *parent = Parent::Record(tag.to_owned());
                 }
             }
-            ("FieldDecl", 2, Parent::Record(tag)) => self.scope.structs.entry(tag.clone()).or_default().push((ty.to_owned(), name)),
+            ("FieldDecl", 2, Parent::Record(tag)) => {
+                self.scope.structs.entry(tag.clone()).or_default().push((ty.to_owned(), name))
+            }
             _ => {}
         }
     }

@@ -34,7 +34,13 @@ fn main() -> Result<()> {
         format!("{symbol}\t{}{signature}", lists.join(","))
     });
     let [names, headers, sets] = declarations.finish();
-    let tables = [("symbols", symbols.collect()), ("types", types), ("declarations", names), ("headers", headers), ("header-sets", sets)];
+    let tables = [
+        ("symbols", symbols.collect()),
+        ("types", types),
+        ("declarations", names),
+        ("headers", headers),
+        ("header-sets", sets),
+    ];
     for (name, lines) in tables {
         std::fs::write(folder.join(name).with_extension("tsv"), lines.join("\n") + "\n")?;
     }
@@ -44,7 +50,12 @@ fn main() -> Result<()> {
 /// What a program prints, given `input`.
 fn run(program: &str, arguments: &[&str], input: &str) -> Result<String> {
     let mut command = Command::new(program);
-    command.args(arguments).env("LC_ALL", "C").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(arguments)
+        .env("LC_ALL", "C")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().map_err(|error| format!("cannot start {program}: {error}"))?;
     let mut stdin = child.stdin.take().ok_or("no pipe to the program")?;
     // The program may print before it has read everything.
@@ -53,7 +64,12 @@ fn run(program: &str, arguments: &[&str], input: &str) -> Result<String> {
         child.wait_with_output()
     })?;
     if !output.status.success() {
-        return Err(format!("{program} {} failed:\n{}", arguments.join(" "), String::from_utf8_lossy(&output.stderr)).into());
+        return Err(format!(
+            "{program} {} failed:\n{}",
+            arguments.join(" "),
+            String::from_utf8_lossy(&output.stderr)
+        )
+        .into());
     }
     Ok(String::from_utf8(output.stdout)?)
 }

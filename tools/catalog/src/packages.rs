@@ -38,7 +38,11 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
     ("cblas", "SYS/blas/libblas.so.3", "cblas_"),
     ("lapack", "SYS/lapack/liblapack.so.3", "c d i l s x z"),
     ("lapacke", "SYS/liblapacke.so", "LAPACKE_"),
-    ("openblas", "SYS/libopenblas.so", "openblas_get openblas_set goto_set caxpby_ daxpby_ saxpby_ zaxpby_ comat domat somat zomat cimat dimat simat zimat"),
+    (
+        "openblas",
+        "SYS/libopenblas.so",
+        "openblas_get openblas_set goto_set caxpby_ daxpby_ saxpby_ zaxpby_ comat domat somat zomat cimat dimat simat zimat",
+    ),
     ("fftw3", "SYS/libfftw3.so", FFTW),
     ("fftw3f", "SYS/libfftw3f.so", FFTW),
     ("fftw3l", "SYS/libfftw3l.so", FFTW),
@@ -120,7 +124,8 @@ fn header(name: &'static str, flags: &str) -> Header {
 pub fn headers() -> Vec<Header> {
     const CUDA: &str = "-I/usr/local/cuda/include";
     const NVSHMEM: &str = "-I/usr/local/cuda/include -I/usr/local/nvshmem/include";
-    let each = |names: &'static str, flags: &'static str| names.split(' ').map(move |name| header(name, flags));
+    let each =
+        |names: &'static str, flags: &'static str| names.split(' ').map(move |name| header(name, flags));
     let with_source = |name, source: &str, flags| Header { source: source.to_owned(), ..header(name, flags) };
     let others = [
         header("cublas_api.h", "-I/usr/local/cuda/include -DCUBLASAPI="),

@@ -31,7 +31,12 @@ fn is_kept(name: &str, library: &Library) -> bool {
         "blas" => has_one_underscore && !name.ends_with("sub_") && !name.starts_with("cblas"),
         "lapack" => has_one_underscore,
         // HDF5's own functions have an underscore after their package's letters.
-        "hdf5" => name.ends_with("_g") || name.trim_start_matches(|c: char| !c.is_lowercase() && c != '_').starts_with(char::is_lowercase),
+        "hdf5" => {
+            name.ends_with("_g")
+                || name
+                    .trim_start_matches(|c: char| !c.is_lowercase() && c != '_')
+                    .starts_with(char::is_lowercase)
+        }
         _ => true,
     };
     is_public && library.starts.iter().any(|start| name.starts_with(start))

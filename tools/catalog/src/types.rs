@@ -7,8 +7,17 @@ const MAX_MEMBERS: usize = 4;
 
 /// Pointers in Open MPI, and integers in MPICH.
 const MPI_HANDLES: [&str; 11] = [
-    "MPI_Comm", "MPI_Datatype", "MPI_Errhandler", "MPI_File", "MPI_Group", "MPI_Info", "MPI_Message", "MPI_Op", "MPI_Request",
-    "MPI_Session", "MPI_Win",
+    "MPI_Comm",
+    "MPI_Datatype",
+    "MPI_Errhandler",
+    "MPI_File",
+    "MPI_Group",
+    "MPI_Info",
+    "MPI_Message",
+    "MPI_Op",
+    "MPI_Request",
+    "MPI_Session",
+    "MPI_Win",
 ];
 
 #[derive(Default)]
@@ -30,7 +39,10 @@ fn resolved(code: impl Into<String>, canonical: impl Into<String>) -> Resolved {
 /// Without the qualifiers that change nothing for a caller.
 pub fn tidy(spelling: &str) -> String {
     let plain = spelling.replace("__restrict", "").replace("restrict", "").replace("volatile ", "");
-    plain.trim().strip_suffix("*const").map_or_else(|| plain.trim().to_owned(), |pointer| format!("{pointer}*"))
+    plain
+        .trim()
+        .strip_suffix("*const")
+        .map_or_else(|| plain.trim().to_owned(), |pointer| format!("{pointer}*"))
 }
 
 impl Scope {
@@ -39,22 +51,38 @@ impl Scope {
     }
 
     fn resolve_within(&self, spelling: &str, with_members: bool) -> Resolved {
-        if spelling.contains("(unnamed") || spelling.contains("(anonymous") || spelling.contains("__attribute__") {
+        if spelling.contains("(unnamed")
+            || spelling.contains("(anonymous")
+            || spelling.contains("__attribute__")
+        {
             return resolved("?", "?");
         }
         if spelling.contains('(') {
             let is_array = spelling.ends_with(']');
-            let code = if is_array { "*?" } else if spelling.contains("(*") { "*F" } else { "F" };
+            let code = if is_array {
+                "*?"
+            } else if spelling.contains("(*") {
+                "*F"
+            } else {
+                "F"
+            };
             return resolved(code, spelling);
         }
         if let Some((element, count)) = spelling.strip_suffix(']').and_then(|array| array.rsplit_once('[')) {
             let element = self.resolve_within(element.trim(), false);
-            return resolved(format!("[{count}:{}", element.code), format!("{} [{count}]", element.canonical));
+            return resolved(
+                format!("[{count}:{}", element.code),
+                format!("{} [{count}]", element.canonical),
+            );
         }
         if let Some(pointee) = spelling.strip_suffix('*') {
-            let is_const = pointee.ends_with("const") || (pointee.starts_with("const ") && !pointee.contains('*'));
+            let is_const =
+                pointee.ends_with("const") || (pointee.starts_with("const ") && !pointee.contains('*'));
             let pointee = self.resolve_within(&tidy(pointee), with_members);
-            return resolved(format!("*{}", pointee.code), format!("{}{}*", pointee.canonical, if is_const { " const" } else { "" }));
+            return resolved(
+                format!("*{}", pointee.code),
+                format!("{}{}*", pointee.canonical, if is_const { " const" } else { "" }),
+            );
         }
         self.resolve_name(spelling.trim_start_matches("const "), with_members)
     }
@@ -81,7 +109,10 @@ impl Scope {
                 return match name.split_once(' ') {
                     Some(("enum", tag)) => resolved("i4", tag),
                     Some(("union", tag)) => resolved(format!("S{tag}"), tag),
-                    Some(("struct", tag)) => resolved(format!("S{tag}{}", self.members(tag).filter(|_| with_members).unwrap_or_default()), tag),
+                    Some(("struct", tag)) => resolved(
+                        format!("S{tag}{}", self.members(tag).filter(|_| with_members).unwrap_or_default()),
+                        tag,
+                    ),
                     _ => match self.typedefs.get(name).filter(|target| *target != name) {
                         Some(target) => self.resolve_within(&tidy(target), with_members),
                         None => resolved("?", name),
@@ -96,7 +127,9 @@ impl Scope {
     fn members(&self, tag: &str) -> Option<String> {
         let members = self.structs.get(tag).filter(|members| (1..=MAX_MEMBERS).contains(&members.len()))?;
         let member = |(ty, name): &(String, String)| {
-            let code = Some(ty).filter(|ty| !ty.contains(['*', '(']) && !ty.starts_with("struct")).map(|ty| self.resolve_within(&tidy(ty), false).code)?;
+            let code = Some(ty)
+                .filter(|ty| !ty.contains(['*', '(']) && !ty.starts_with("struct"))
+                .map(|ty| self.resolve_within(&tidy(ty), false).code)?;
             (code.starts_with(['i', 'r', 'h']) && !name.is_empty()).then(|| format!("{name}:{code}"))
         };
         Some(format!("{{{}}}", members.iter().map(member).collect::<Option<Vec<_>>>()?.join(",")))
@@ -110,9 +143,14 @@ mod tests {
     #[test]
     fn follows_typedefs_through_pointers() {
         let mut scope = Scope::default();
-        scope.typedefs.extend([("stream_t", "struct stream *"), ("pair_t", "struct pair")].map(|(name, ty)| (name.into(), ty.into())));
+        scope.typedefs.extend(
+            [("stream_t", "struct stream *"), ("pair_t", "struct pair")]
+                .map(|(name, ty)| (name.into(), ty.into())),
+        );
         scope.structs.insert("pair".into(), vec![("float".into(), "x".into()), ("float".into(), "y".into())]);
-        let both = |spelling| Some(scope.resolve(spelling)).map(|found| format!("{} is {}", found.code, found.canonical));
+        let both = |spelling| {
+            Some(scope.resolve(spelling)).map(|found| format!("{} is {}", found.code, found.canonical))
+        };
         assert_eq!(both("stream_t *").unwrap(), "**Sstream is stream**");
         assert_eq!(both("const pair_t *restrict").unwrap(), "*Spair{x:r4,y:r4} is pair const*");
         assert_eq!(both("const char *const *").unwrap(), "**h is char const* const*");

@@ -1,177 +1,32 @@
 //! The libraries that the catalog knows: their names, packages and CMake targets, and what they export.
 
 use forelink_model::Language::{C, Cxx, Fortran};
-use forelink_model::{Certainty, Language, Mangling, MpiFamily, Symbol};
+use forelink_model::MpiFamily;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LibraryRole {
-    /// libc, libgcc, libstdc++, libgfortran.
-    Runtime(Language),
-    OpenMp,
-    /// The bindings for this language.
-    Mpi(Language),
-    CudaRuntime,
-    /// Any other library of the CUDA toolkit, NCCL and NVSHMEM.
-    Cuda,
-    Other,
-}
-
-/// Libraries that are installed together, so that where one is, the lack of another is real.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Package {
-    /// The C library and the compilers' runtimes.
-    System,
-    Cuda,
-    Nvshmem,
-    Mpi,
-    Fftw,
-    Hdf5,
-    /// It comes on its own.
-    Single,
-}
-
-impl Package {
-    /// The libraries that show it to be installed.
-    pub fn witnesses(self) -> &'static [&'static str] {
-        match self {
-            Self::Cuda => &["cudart"],
-            Self::Nvshmem => &["nvshmem_host", "nvshmem"],
-            Self::Mpi => &["mpi", "mpich"],
-            Self::Fftw => &["fftw3"],
-            Self::Hdf5 => &["hdf5"],
-            Self::System | Self::Single => &[],
-        }
-    }
-
-    /// What its stand-in says to pkg-config: new enough for any build that asks.
-    pub fn version(self) -> &'static str {
-        match self {
-            Self::Cuda => "12.9",
-            Self::Fftw => "3.3.10",
-            Self::Hdf5 => "1.14.6",
-            _ => "99",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Known {
-    pub name: &'static str,
-    pub title: &'static str,
-    pub package: Package,
-    pub role: LibraryRole,
-    /// The generated lists of symbols that it exports.
-    pub lists: &'static [&'static str],
-    /// Patterns for what else it exports. `*` is any text, and `^` a capital letter.
-    pub owns: &'static [&'static str],
-    /// Patterns for what other versions of it may export.
-    pub may_own: &'static [&'static str],
-    /// The list of its device symbols.
-    pub device_list: Option<&'static str>,
-    pub needs: &'static [&'static str],
-    pub cmake: Option<(&'static str, &'static str)>,
-    pub is_archive: bool,
-    /// It is suggested for a missing symbol.
-    pub is_offered: bool,
-    /// The one MPI that has a library of this name.
-    pub family: Option<MpiFamily>,
-}
-
-const fn known(name: &'static str, title: &'static str, lists: &'static [&'static str]) -> Known {
-    Known {
-        name,
-        title,
-        package: Package::Single,
-        role: LibraryRole::Other,
-        lists,
-        owns: &[],
-        may_own: &[],
-        device_list: None,
-        needs: &[],
-        cmake: None,
-        is_archive: false,
-        is_offered: true,
-        family: None,
-    }
-}
-
-impl Known {
-    const fn owns(self, owns: &'static [&'static str]) -> Self {
-        Self { owns, ..self }
-    }
-
-    const fn may_own(self, may_own: &'static [&'static str]) -> Self {
-        Self { may_own, ..self }
-    }
-
-    const fn needs(self, needs: &'static [&'static str]) -> Self {
-        Self { needs, ..self }
-    }
-
-    const fn cmake(self, package: &'static str, target: &'static str) -> Self {
-        Self { cmake: Some((package, target)), ..self }
-    }
-
-    const fn of(self, package: Package, role: LibraryRole) -> Self {
-        Self { package, role, ..self }
-    }
-
-    const fn runtime(self, language: Language) -> Self {
-        self.of(Package::System, LibraryRole::Runtime(language))
-    }
-
-    const fn cuda(self, target: &'static str) -> Self {
-        self.of(Package::Cuda, LibraryRole::Cuda).cmake("CUDAToolkit", target)
-    }
-
-    const fn archive(self, device_list: Option<&'static str>) -> Self {
-        Self { is_archive: true, device_list, ..self }
-    }
-
-    /// The same under another name, which is not suggested.
-    const fn also(self, name: &'static str) -> Self {
-        Self { name, is_offered: false, ..self }
-    }
-
-    const fn unoffered(self) -> Self {
-        self.also(self.name)
-    }
-
-    const fn only(self, name: &'static str, family: MpiFamily) -> Self {
-        Self { name, family: Some(family), ..self }
-    }
-
-    /// Whether it exports a symbol: for certain, or perhaps in another version.
-    pub fn exports(&self, symbol: Symbol) -> Option<Certainty> {
-        let name = symbol.name.as_str();
-        let is_cxx = symbol.mangling != Mangling::Plain;
-        // A pattern with `::` or a space is for C++ names, and any other for plain ones.
-        let any = |patterns: &[&str]| patterns.iter().any(|pattern| pattern.contains([':', ' ']) == is_cxx && fits(name, pattern));
-        let lists = || super::lists_of(name).filter(move |_| !is_cxx);
-        if any(self.owns) || (!self.lists.is_empty() && lists().any(|list| self.lists.contains(&list))) {
-            return Some(Certainty::Certain);
-        }
-        (any(self.may_own) && lists().next().is_none()).then_some(Certainty::Maybe)
-    }
-}
-
-fn fits(name: &str, pattern: &str) -> bool {
-    let Some(at) = pattern.find(['*', '^']) else { return name == pattern };
-    let (start, pattern) = pattern.split_at(at);
-    let Some(name) = name.strip_prefix(start) else { return false };
-    match pattern.split_at(1) {
-        ("^", pattern) => name.strip_prefix(|c: char| c.is_ascii_uppercase()).is_some_and(|name| fits(name, pattern)),
-        (_, "") => true,
-        (_, pattern) => name.char_indices().any(|(at, _)| fits(&name[at..], pattern)),
-    }
-}
+use super::known::{Known, LibraryRole, Package, known};
 
 const STDCXX: Known = known("stdc++", "the C++ runtime", &["stdc++"]).runtime(Cxx).owns(&[
-    "std::*", "__gnu_cxx::*", "__cxxabiv1::*", "operator new*", "operator delete*", "* for std::*", "* for __cxxabiv1::*",
-    "_Zn*", "_Zd*", "_ZSt*", "_ZNS*", "_ZNKS*", "_ZT^S*", "_ZT^NS*", "_ZT^N10__cxxabiv1*",
+    "std::*",
+    "__gnu_cxx::*",
+    "__cxxabiv1::*",
+    "operator new*",
+    "operator delete*",
+    "* for std::*",
+    "* for __cxxabiv1::*",
+    "_Zn*",
+    "_Zd*",
+    "_ZSt*",
+    "_ZNS*",
+    "_ZNKS*",
+    "_ZT^S*",
+    "_ZT^NS*",
+    "_ZT^N10__cxxabiv1*",
 ]);
 
-const IFCORE: Known = known("ifcore", "Intel Fortran's runtime", &[]).runtime(Fortran).owns(&["for_*", "__intel_*", "_intel_*"]).may_own(FORTRAN_EXTRAS);
+const IFCORE: Known = known("ifcore", "Intel Fortran's runtime", &[])
+    .runtime(Fortran)
+    .owns(&["for_*", "__intel_*", "_intel_*"])
+    .may_own(FORTRAN_EXTRAS);
 
 const GOMP: Known = known("gomp", "the OpenMP runtime", &["gomp"])
     .of(Package::System, LibraryRole::OpenMp)
@@ -183,16 +38,32 @@ const CUDART: Known = known("cudart", "the CUDA runtime", &["cudart"])
     .cuda("CUDA::cudart")
     .of(Package::Cuda, LibraryRole::CudaRuntime)
     .may_own(&[
-        "__cuda^*", "cudaBind*", "cudaUnbind*", "cudaThread*", "cudaConfigureCall", "cudaSetupArgument", "cudaLaunch",
-        "cudaGetTexture*", "cudaGetSurface*", "cudaGraph*", "cudaD3D*", "cudaDevice^*",
+        "__cudaRegisterTexture",
+        "__cudaRegisterSurface",
+        "cudaBind*",
+        "cudaUnbind*",
+        "cudaThread*",
+        "cudaConfigureCall",
+        "cudaSetupArgument",
+        "cudaLaunch",
+        "cudaGetTexture*",
+        "cudaGetSurface*",
+        "cudaGraph*",
+        "cudaD3D*",
+        "cudaDevice^*",
     ]);
-const CUBLAS: Known = known("cublas", "cuBLAS", &["cublas"]).cuda("CUDA::cublas").may_own(&["cublas^*"]).needs(&["cublasLt"]);
-const CUBLAS_LT: Known = known("cublasLt", "cuBLASLt", &["cublasLt"]).cuda("CUDA::cublasLt").may_own(&["cublasLt*"]);
+const CUBLAS: Known =
+    known("cublas", "cuBLAS", &["cublas"]).cuda("CUDA::cublas").may_own(&["cublas^*"]).needs(&["cublasLt"]);
+const CUBLAS_LT: Known =
+    known("cublasLt", "cuBLASLt", &["cublasLt"]).cuda("CUDA::cublasLt").may_own(&["cublasLt*"]);
 const CUFFT: Known = known("cufft", "cuFFT", &["cufft"]).cuda("CUDA::cufft").may_own(&["cufft^*"]);
 const CURAND: Known = known("curand", "cuRAND", &["curand"]).cuda("CUDA::curand").may_own(&["curand^*"]);
-const CUSPARSE: Known = known("cusparse", "cuSPARSE", &["cusparse"]).cuda("CUDA::cusparse").may_own(&["cusparse^*"]);
-const CUSOLVER: Known =
-    known("cusolver", "cuSOLVER", &["cusolver"]).cuda("CUDA::cusolver").may_own(&["cusolver^*"]).needs(&["cublas", "cusparse"]);
+const CUSPARSE: Known =
+    known("cusparse", "cuSPARSE", &["cusparse"]).cuda("CUDA::cusparse").may_own(&["cusparse^*"]);
+const CUSOLVER: Known = known("cusolver", "cuSOLVER", &["cusolver"])
+    .cuda("CUDA::cusolver")
+    .may_own(&["cusolver^*"])
+    .needs(&["cublas", "cusparse"]);
 const NVRTC: Known = known("nvrtc", "NVRTC", &["nvrtc"]).cuda("CUDA::nvrtc").may_own(&["nvrtc^*"]);
 /// Parts of the toolkit that an installation may well lack.
 const fn optional(known: Known) -> Known {
@@ -218,59 +89,134 @@ const MPI_FORTRAN: Known = known("mpi_mpifh", "MPI's Fortran bindings", &["mpi_f
     .cmake("MPI", "MPI::MPI_Fortran")
     .may_own(&["mpi_*", "pmpi_*", "mpix_*", "MPI_^^*", "__mpi_*_MOD_*"])
     .needs(&["mpi"]);
-const MPI_F08: Known = Known { lists: &[], ..MPI_FORTRAN }.owns(&["mpi_*_f08*", "pmpi_*_f08*", "__mpi_f08*"]).may_own(&[]);
+const MPI_F08: Known =
+    Known { lists: &[], ..MPI_FORTRAN }.owns(&["mpi_*_f08*", "pmpi_*_f08*", "__mpi_f08*"]).may_own(&[]);
 const MPICH_FORTRAN: Known = MPI_FORTRAN.owns(MPI_F08.owns);
 
-const BLAS: Known = known("blas", "BLAS", &["blas", "cblas"]).cmake("BLAS", "BLAS::BLAS").may_own(&["cblas_*"]);
-const LAPACK: Known = known("lapack", "LAPACK", &["lapack"]).cmake("LAPACK", "LAPACK::LAPACK").needs(&["blas"]);
-const OPENBLAS: Known = Known { lists: &["blas", "cblas", "lapack", "openblas"], ..BLAS }
-    .may_own(&["cblas_*", "openblas_*"]);
-const MKL: Known = known("mkl_rt", "MKL", &["blas", "cblas", "lapack", "lapacke", "openblas", "fftw3", "fftw3f"])
-    .unoffered()
-    .may_own(&[
-        "mkl_*", "MKL_*", "Dfti*", "dfti*", "cblas_*", "LAPACKE_*", "pardiso*", "dss_*", "vd*", "vs*", "vz*", "vc*", "vi*", "vml*",
-        "d*", "s*", "c*", "z*", "D^*", "S^*", "C^*", "Z^*",
-    ]);
+const BLAS: Known =
+    known("blas", "BLAS", &["blas", "cblas"]).cmake("BLAS", "BLAS::BLAS").may_own(&["cblas_*"]);
+const LAPACK: Known =
+    known("lapack", "LAPACK", &["lapack"]).cmake("LAPACK", "LAPACK::LAPACK").needs(&["blas"]);
+const OPENBLAS: Known =
+    Known { lists: &["blas", "cblas", "lapack", "openblas"], ..BLAS }.may_own(&["cblas_*", "openblas_*"]);
+const MKL: Known =
+    known("mkl_rt", "MKL", &["blas", "cblas", "lapack", "lapacke", "openblas", "fftw3", "fftw3f"])
+        .unoffered()
+        .may_own(&[
+            "mkl_*",
+            "MKL_*",
+            "Dfti*",
+            "dfti*",
+            "cblas_*",
+            "LAPACKE_*",
+            "pardiso*",
+            "dss_*",
+            "vd*",
+            "vs*",
+            "vz*",
+            "vc*",
+            "vi*",
+            "vml*",
+            "d*",
+            "s*",
+            "c*",
+            "z*",
+            "D^*",
+            "S^*",
+            "C^*",
+            "Z^*",
+        ]);
 const MKL_LAYER: Known = known("mkl_core", "MKL", &[]).unoffered();
 
 const fn fftw(name: &'static str, lists: &'static [&'static str]) -> Known {
     known(name, "FFTW", lists).of(Package::Fftw, LibraryRole::Other)
 }
 
-const HDF5: Known = known("hdf5", "HDF5", &["hdf5"]).of(Package::Hdf5, LibraryRole::Other).cmake("HDF5", "HDF5::HDF5").may_own(&["H5*"]);
-const HDF5_HL: Known = Known { name: "hdf5_hl", lists: &["hdf5_hl"], cmake: None, ..HDF5 }.may_own(&[]).needs(&["hdf5"]);
-const HDF5_FORTRAN: Known = Known { name: "hdf5_fortran", title: "HDF5's Fortran interface", lists: &[], ..HDF5_HL }.owns(&["__h5*_MOD_*", "h5*_f_"]);
+const HDF5: Known = known("hdf5", "HDF5", &["hdf5"])
+    .of(Package::Hdf5, LibraryRole::Other)
+    .cmake("HDF5", "HDF5::HDF5")
+    .may_own(&["H5*"]);
+const HDF5_HL: Known =
+    Known { name: "hdf5_hl", lists: &["hdf5_hl"], cmake: None, ..HDF5 }.may_own(&[]).needs(&["hdf5"]);
+const HDF5_FORTRAN: Known =
+    Known { name: "hdf5_fortran", title: "HDF5's Fortran interface", lists: &[], ..HDF5_HL }
+        .owns(&["__h5*_MOD_*", "h5*_f_"]);
 
 /// Of two that export a symbol, the one to suggest stands first.
 pub static LIBRARIES: &[Known] = &[
     known("c", "the C library", &["c"]).runtime(C).may_own(&["__isoc23_*", "strlcpy", "strlcat"]),
     known("m", "the math library", &["m"]).of(Package::System, LibraryRole::Other),
     // Since glibc 2.34 these are empty, and the C library holds their functions.
-    known("pthread", "the thread library", &[]).of(Package::System, LibraryRole::Other).cmake("Threads", "Threads::Threads").owns(&[
-        "pthread_create", "pthread_join", "pthread_detach", "pthread_cancel", "pthread_once", "pthread_barrier_*", "pthread_key_*",
-        "pthread_rwlock_*", "pthread_spin_*", "pthread_setaffinity_np", "pthread_mutex_trylock", "sem_init", "sem_wait", "sem_post",
+    known("pthread", "the thread library", &[])
+        .of(Package::System, LibraryRole::Other)
+        .cmake("Threads", "Threads::Threads")
+        .owns(&[
+            "pthread_create",
+            "pthread_join",
+            "pthread_detach",
+            "pthread_cancel",
+            "pthread_once",
+            "pthread_barrier_*",
+            "pthread_key_*",
+            "pthread_rwlock_*",
+            "pthread_spin_*",
+            "pthread_setaffinity_np",
+            "pthread_mutex_trylock",
+            "sem_init",
+            "sem_wait",
+            "sem_post",
+        ]),
+    known("dl", "the dynamic loading library", &[])
+        .of(Package::System, LibraryRole::Other)
+        .owns(&["dlopen", "dlsym", "dlclose", "dlerror", "dladdr"]),
+    known("rt", "the real-time library", &[]).of(Package::System, LibraryRole::Other).owns(&[
+        "shm_open",
+        "shm_unlink",
+        "timer_create",
+        "timer_settime",
     ]),
-    known("dl", "the dynamic loading library", &[]).of(Package::System, LibraryRole::Other).owns(&["dlopen", "dlsym", "dlclose", "dlerror", "dladdr"]),
-    known("rt", "the real-time library", &[]).of(Package::System, LibraryRole::Other).owns(&["shm_open", "shm_unlink", "timer_create", "timer_settime"]),
     known("util", "the C library", &[]).runtime(C),
     known("gcc_s", "GCC's support library", &["gcc"]).runtime(C),
     known("gcc", "GCC's support library", &["gcc"]).runtime(C).unoffered(),
-    known("atomic", "GCC's atomic library", &[]).of(Package::System, LibraryRole::Other).owns(&["__atomic_*"]),
+    known("atomic", "GCC's atomic library", &[])
+        .of(Package::System, LibraryRole::Other)
+        .owns(&["__atomic_*"]),
     known("quadmath", "the quad-precision library", &["quadmath"]).of(Package::System, LibraryRole::Other),
     // What -fsanitize and --coverage add has no one name.
-    known("instrumentation", "the compiler's instrumentation", &[]).runtime(C).unoffered().may_own(&["__*san_*", "__sanitizer_*", "__gcov_*"]),
+    known("instrumentation", "the compiler's instrumentation", &[]).runtime(C).unoffered().may_own(&[
+        "__*san_*",
+        "__sanitizer_*",
+        "__gcov_*",
+    ]),
     STDCXX,
     STDCXX.also("c++"),
     known("stdc++fs", "the C++ runtime", &[]).runtime(Cxx),
-    known("gfortran", "gfortran's runtime", &[]).runtime(Fortran).owns(&["_gfortran*", "CFI_*", "__ieee_*_MOD_*"]),
+    known("gfortran", "gfortran's runtime", &[]).runtime(Fortran).owns(&[
+        "_gfortran*",
+        "CFI_*",
+        "__ieee_*_MOD_*",
+    ]),
     IFCORE,
     IFCORE.also("ifcoremt"),
     known("ifport", "Intel Fortran's portability library", &[]).runtime(Fortran).may_own(FORTRAN_EXTRAS),
     known("imf", "Intel's math library", &["m"]).runtime(C).unoffered(),
-    known("nvf", "NVIDIA Fortran's runtime", &[]).runtime(Fortran).owns(&["pgf90*", "pghpf*", "pgcrf90*"]).may_own(FORTRAN_EXTRAS),
-    known("cudafor", "CUDA Fortran's runtime", &[]).runtime(Fortran).owns(&["pgf90_dev*", "__pgi_cuda*"]).may_own(&["cuda*_", "cudafor*"]).unoffered(),
-    known("FortranRuntime", "flang's runtime", &[]).runtime(Fortran).owns(&["_Fortran*", "CFI_*"]).may_own(FORTRAN_EXTRAS),
-    known("fi", "Cray Fortran's runtime", &[]).runtime(Fortran).owns(&["_FW^", "_FR^", "_END"]).may_own(FORTRAN_EXTRAS),
+    known("nvf", "NVIDIA Fortran's runtime", &[])
+        .runtime(Fortran)
+        .owns(&["pgf90*", "pghpf*", "pgcrf90*"])
+        .may_own(FORTRAN_EXTRAS),
+    known("cudafor", "CUDA Fortran's runtime", &[])
+        .runtime(Fortran)
+        .owns(&["pgf90_dev*", "__pgi_cuda*"])
+        .may_own(&["cuda*_", "cudafor*"])
+        .unoffered(),
+    known("FortranRuntime", "flang's runtime", &[])
+        .runtime(Fortran)
+        .owns(&["_Fortran*", "CFI_*"])
+        .may_own(FORTRAN_EXTRAS),
+    known("fi", "Cray Fortran's runtime", &[])
+        .runtime(Fortran)
+        .owns(&["_FW^", "_FR^", "_END"])
+        .may_own(FORTRAN_EXTRAS),
     known("xlf90_r", "XL Fortran's runtime", &[]).runtime(Fortran).owns(&["_xlf*"]).may_own(FORTRAN_EXTRAS),
     GOMP,
     OTHER_OPENMP,
@@ -278,11 +224,23 @@ pub static LIBRARIES: &[Known] = &[
     OTHER_OPENMP.also("nvomp"),
     OTHER_OPENMP.also("craymp"),
     OTHER_OPENMP.also("xlsmp"),
-    known("acchost", "the OpenACC runtime", &[]).runtime(C).unoffered().owns(&["acc_*", "__pgi_uacc*", "GOACC_*"]),
+    known("acchost", "the OpenACC runtime", &[]).runtime(C).unoffered().owns(&[
+        "acc_*",
+        "__pgi_uacc*",
+        "GOACC_*",
+    ]),
     CUDART,
     CUDART.also("cudart_static").cmake("CUDAToolkit", "CUDA::cudart_static").archive(None),
-    known("cudadevrt", "the CUDA device runtime", &[]).of(Package::Cuda, LibraryRole::CudaRuntime).archive(Some("cudadevrt.device")),
-    known("cuda", "the CUDA driver", &["cuda"]).cuda("CUDA::cuda_driver").may_own(&["cu^*_v*", "cuCtx^*", "cuMem^*", "cuGraph*", "cuDevice^*"]),
+    known("cudadevrt", "the CUDA device runtime", &[])
+        .of(Package::Cuda, LibraryRole::CudaRuntime)
+        .archive(Some("cudadevrt.device")),
+    known("cuda", "the CUDA driver", &["cuda"]).cuda("CUDA::cuda_driver").may_own(&[
+        "cu^*_v*",
+        "cuCtx^*",
+        "cuMem^*",
+        "cuGraph*",
+        "cuDevice^*",
+    ]),
     known("nvidia-ml", "NVML", &["nvidia-ml"]).cuda("CUDA::nvml").may_own(&["nvml^*"]),
     CUBLAS,
     CUBLAS_LT,
@@ -303,9 +261,17 @@ pub static LIBRARIES: &[Known] = &[
     optional(CUSOLVER.also("cusolver_static")),
     optional(NVRTC.also("nvrtc_static")),
     // CUDA 12.9 dropped it: NVTX 3 is only headers.
-    known("nvToolsExt", "NVTX", &[]).cuda("CUDA::nvToolsExt").owns(&["nvtxRange*", "nvtxMark*", "nvtxName*", "nvtxDomain*", "nvtxInitialize"]),
+    known("nvToolsExt", "NVTX", &[]).cuda("CUDA::nvToolsExt").owns(&[
+        "nvtxRange*",
+        "nvtxMark*",
+        "nvtxName*",
+        "nvtxDomain*",
+        "nvtxInitialize",
+    ]),
     known("nvtx3interop", "NVTX", &["nvtx3interop"]).cuda("CUDA::nvtx3_interop"),
-    optional(known("nvJitLink", "nvJitLink", &[]).cuda("CUDA::nvJitLink").owns(&["nvJitLink^*", "__nvJitLink^*"])),
+    optional(
+        known("nvJitLink", "nvJitLink", &[]).cuda("CUDA::nvJitLink").owns(&["nvJitLink^*", "__nvJitLink^*"]),
+    ),
     optional(known("nvjpeg", "nvJPEG", &[]).cuda("CUDA::nvjpeg").owns(&["nvjpeg^*"])),
     optional(known("cupti", "CUPTI", &[]).cuda("CUDA::cupti").owns(&["cupti^*"])),
     optional(known("cudnn", "cuDNN", &[]).may_own(&["cudnn^*"])),
@@ -337,7 +303,13 @@ pub static LIBRARIES: &[Known] = &[
     OPENBLAS.also("flexiblas"),
     known("cblas", "CBLAS", &["cblas"]).unoffered().needs(&["blas"]),
     known("lapacke", "LAPACKE", &["lapacke"]).may_own(&["LAPACKE_*"]).needs(&["lapack"]),
-    known("sci", "Cray LibSci", &["blas", "cblas", "lapack", "lapacke"]).unoffered().may_own(&["blacs_*", "Cblacs_*", "p*_", "descinit_", "numroc_"]),
+    known("sci", "Cray LibSci", &["blas", "cblas", "lapack", "lapacke"]).unoffered().may_own(&[
+        "blacs_*",
+        "Cblacs_*",
+        "p*_",
+        "descinit_",
+        "numroc_",
+    ]),
     MKL,
     MKL.also("mkl_intel_lp64"),
     MKL.also("mkl_intel_ilp64"),
@@ -366,16 +338,20 @@ pub static LIBRARIES: &[Known] = &[
     HDF5_HL.also("hdf5_serial_hl"),
     HDF5_FORTRAN.also("hdf5_serial_fortran"),
     known("netcdf", "NetCDF", &["netcdf"]).cmake("netCDF", "netCDF::netcdf").may_own(&["nc_*"]),
-    known("netcdff", "NetCDF's Fortran interface", &["netcdff"]).owns(&["__netcdf*_MOD_*"]).may_own(&["nf_*"]).needs(&["netcdf"]),
+    known("netcdff", "NetCDF's Fortran interface", &["netcdff"])
+        .owns(&["__netcdf*_MOD_*"])
+        .may_own(&["nf_*"])
+        .needs(&["netcdf"]),
     known("z", "zlib", &["z"]).cmake("ZLIB", "ZLIB::ZLIB"),
 ];
 
 /// What gfortran has as intrinsics, and other vendors as plain procedures of their runtimes.
 const FORTRAN_EXTRAS: &[&str] = &[
-    "abort*", "access*", "besj*", "besy*", "chdir*", "ctime*", "date*", "derf*", "drand*", "dtime*", "erf*", "etime*", "exit*", "fdate*",
-    "flush*", "fseek*", "ftell*", "getarg*", "getcwd*", "getenv*", "getlog*", "getpid*", "hostnm*", "iargc*", "idate*", "ierrno*", "irand*",
-    "isatty*", "itime*", "lnblnk*", "mclock*", "perror*", "qsort_", "ran*", "rename_", "secnds*", "second*", "signal_", "sleep_", "srand_",
-    "stat_", "system_", "time_", "timef*", "unlink_", "CFI_*",
+    "abort*", "access*", "besj*", "besy*", "chdir*", "ctime*", "date*", "derf*", "drand*", "dtime*", "erf*",
+    "etime*", "exit*", "fdate*", "flush*", "fseek*", "ftell*", "getarg*", "getcwd*", "getenv*", "getlog*",
+    "getpid*", "hostnm*", "iargc*", "idate*", "ierrno*", "irand*", "isatty*", "itime*", "lnblnk*", "mclock*",
+    "perror*", "qsort_", "ran*", "rename_", "secnds*", "second*", "signal_", "sleep_", "srand_", "stat_",
+    "system_", "time_", "timef*", "unlink_", "CFI_*",
 ];
 
 pub fn library(name: &str) -> Option<&'static Known> {
@@ -396,24 +372,50 @@ pub fn library_of_pkg_config(package: &str) -> Option<&'static Known> {
 /// The library that a header of the catalog belongs to.
 pub fn library_of_header(header: &str) -> Option<&'static Known> {
     const STARTS: [(&str, &str); 14] = [
-        ("mpi", "mpi"), ("nccl", "nccl"), ("nvshmem", "nvshmem_host"), ("cu", "cudart"), ("nv", "cudart"), ("thrust/", "cudart"),
-        ("fftw3", "fftw3"), ("hdf5", "hdf5"), ("H5", "hdf5"), ("netcdf.h", "netcdf"), ("netcdf.", "netcdff"), ("cblas", "blas"),
-        ("lapack", "lapacke"), ("zlib", "z"),
+        ("mpi", "mpi"),
+        ("nccl", "nccl"),
+        ("nvshmem", "nvshmem_host"),
+        ("cu", "cudart"),
+        ("nv", "cudart"),
+        ("thrust/", "cudart"),
+        ("fftw3", "fftw3"),
+        ("hdf5", "hdf5"),
+        ("H5", "hdf5"),
+        ("netcdf.h", "netcdf"),
+        ("netcdf.", "netcdff"),
+        ("cblas", "blas"),
+        ("lapack", "lapacke"),
+        ("zlib", "z"),
     ];
     library(STARTS.iter().find(|(start, _)| header.starts_with(start))?.1)
 }
 
 #[cfg(test)]
 mod tests {
+    use forelink_model::{Certainty, Symbol};
+
     use super::*;
 
     #[test]
     fn every_list_and_need_exists() {
-        let lists: std::collections::BTreeSet<_> = super::super::SYMBOLS.all().filter_map(|(_, mut fields)| fields.next()).flat_map(|lists| lists.split(',')).collect();
+        let lists: std::collections::BTreeSet<_> = super::super::SYMBOLS
+            .all()
+            .filter_map(|(_, mut fields)| fields.next())
+            .flat_map(|lists| lists.split(','))
+            .collect();
         for known in LIBRARIES {
-            assert!(known.lists.iter().chain(&known.device_list).all(|list| lists.contains(list)), "{}", known.name);
+            assert!(
+                known.lists.iter().chain(&known.device_list).all(|list| lists.contains(list)),
+                "{}",
+                known.name
+            );
             assert!(known.needs.iter().all(|need| library(need).is_some()), "{}", known.name);
-            assert_eq!(LIBRARIES.iter().filter(|other| other.name == known.name).count(), 1, "{}", known.name);
+            assert_eq!(
+                LIBRARIES.iter().filter(|other| other.name == known.name).count(),
+                1,
+                "{}",
+                known.name
+            );
         }
     }
 

@@ -1,14 +1,16 @@
 //! The built-in catalog: what the usual libraries export and their headers declare.
 //! `tools/catalog` writes the tables, and docs/toolchains.md describes them.
 
+mod known;
 mod libraries;
 mod table;
 mod types;
 
 use std::sync::LazyLock;
 
-pub use libraries::LibraryRole;
-pub(crate) use libraries::{Known, LIBRARIES, Package, library, library_of_pkg_config, library_of_header};
+pub use known::LibraryRole;
+pub(crate) use known::{Known, Package};
+pub(crate) use libraries::{LIBRARIES, library, library_of_header, library_of_pkg_config};
 pub(crate) use table::Fields;
 use table::Table;
 pub use types::Prototype;
@@ -21,15 +23,23 @@ static DECLARATIONS: Table = Table(include_str!("../../catalog/declarations.tsv"
 /// A header, and its bit in a set.
 static HEADERS: Table = Table(include_str!("../../catalog/headers.tsv"));
 /// Each line is a set of headers, as four words in hexadecimal.
-static HEADER_SETS: LazyLock<Vec<&str>> = LazyLock::new(|| include_str!("../../catalog/header-sets.tsv").lines().collect());
+static HEADER_SETS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| include_str!("../../catalog/header-sets.tsv").lines().collect());
 
 /// The lists that hold a symbol. A list is what one real library exports.
 pub(crate) fn lists_of(symbol: &str) -> impl Iterator<Item = &'static str> + use<> {
-    SYMBOLS.get(symbol).next().and_then(|mut fields| fields.next()).into_iter().flat_map(|lists| lists.split(','))
+    SYMBOLS
+        .get(symbol)
+        .next()
+        .and_then(|mut fields| fields.next())
+        .into_iter()
+        .flat_map(|lists| lists.split(','))
 }
 
 pub(crate) fn symbols_of(lists: &[&str]) -> Vec<&'static str> {
-    let is_in = |fields: &mut Fields| fields.next().is_some_and(|own| own.split(',').any(|list| lists.contains(&list)));
+    let is_in = |fields: &mut Fields| {
+        fields.next().is_some_and(|own| own.split(',').any(|list| lists.contains(&list)))
+    };
     SYMBOLS.all().filter_map(|(symbol, mut fields)| is_in(&mut fields).then_some(symbol)).collect()
 }
 
@@ -41,7 +51,9 @@ pub(crate) fn header_bit(name: &str) -> Option<usize> {
 pub(crate) fn declarations(name: &str) -> impl Iterator<Item = ([u64; 4], &'static str, Fields)> {
     DECLARATIONS.get(name).filter_map(|mut fields| {
         let mut words = HEADER_SETS.get(fields.next()?.parse::<usize>().ok()?)?.split('\t');
-        let set = std::array::from_fn(|_| words.next().and_then(|word| u64::from_str_radix(word, 16).ok()).unwrap_or(0));
+        let set = std::array::from_fn(|_| {
+            words.next().and_then(|word| u64::from_str_radix(word, 16).ok()).unwrap_or(0)
+        });
         Some((set, fields.next()?, fields))
     })
 }

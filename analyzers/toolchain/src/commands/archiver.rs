@@ -20,9 +20,13 @@ pub fn interpret(command: &Arc<Command>, arguments: &[Argument]) -> Interpretati
     // `a`, `b` and `i` take the member beside which to insert.
     let mut operands = operands.into_iter().skip(usize::from(letters.contains(['a', 'b', 'i'])));
     let mut interpretation = Interpretation::default();
-    let Some(archive) = operands.next().filter(|_| letters.contains(['r', 'q'])) else { return interpretation };
+    let Some(archive) = operands.next().filter(|_| letters.contains(['r', 'q'])) else {
+        return interpretation;
+    };
     let members = operands.map(|member| Input {
-        named: member.unknown(command).map_or_else(|| InputName::Path(command.folder.join(member.text)), InputName::Unknown),
+        named: member
+            .unknown(command)
+            .map_or_else(|| InputName::Path(command.folder.join(member.text)), InputName::Unknown),
         word: member.word,
         made_by: None,
         mode: InputMode::default(),

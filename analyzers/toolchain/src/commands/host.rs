@@ -8,16 +8,49 @@ use super::{Argument, Interpretation, ld, vendor};
 
 /// Flags whose value, in the next word, changes nothing that forelink predicts.
 const SKIP_VALUE: &[&str] = &[
-    "-MF", "-MT", "-MQ", "-MJ", "-B", "-G", "-arch", "-target", "--target", "--param", "-isysroot", "--sysroot", "-iprefix",
-    "-iwithprefix", "-imultilib", "-aux-info", "-dumpbase", "-dumpdir", "-Xassembler", "-Xclang", "-mllvm", "-framework",
-    "-install_name", "-current_version", "-compatibility_version", "-rpath", "-version-info", "-release", "-Xcuda-ptxas",
-    "-Xopenmp-target", "-ccbin", "-gencode", "-Xcompiler", "-Xptxas", "-fintrinsic-modules-path",
+    "-MF",
+    "-MT",
+    "-MQ",
+    "-MJ",
+    "-B",
+    "-G",
+    "-arch",
+    "-target",
+    "--target",
+    "--param",
+    "-isysroot",
+    "--sysroot",
+    "-iprefix",
+    "-iwithprefix",
+    "-imultilib",
+    "-aux-info",
+    "-dumpbase",
+    "-dumpdir",
+    "-Xassembler",
+    "-Xclang",
+    "-mllvm",
+    "-framework",
+    "-install_name",
+    "-current_version",
+    "-compatibility_version",
+    "-rpath",
+    "-version-info",
+    "-release",
+    "-Xcuda-ptxas",
+    "-Xopenmp-target",
+    "-ccbin",
+    "-gencode",
+    "-Xcompiler",
+    "-Xptxas",
+    "-fintrinsic-modules-path",
 ];
 
 pub fn interpret(mut invocation: Invocation, arguments: Vec<Argument>) -> Interpretation {
     let compiler = std::sync::Arc::clone(&invocation.compiler);
-    let before = compiler.mpi_flags.compile_flags.iter().chain(&compiler.before).map(|flag| Argument::added(flag));
-    let all: Vec<_> = before.chain(arguments).chain(compiler.after.iter().map(|flag| Argument::added(flag))).collect();
+    let before =
+        compiler.mpi_flags.compile_flags.iter().chain(&compiler.before).map(|flag| Argument::added(flag));
+    let all: Vec<_> =
+        before.chain(arguments).chain(compiler.after.iter().map(|flag| Argument::added(flag))).collect();
     take_all(&mut invocation, all);
     vendor::complete(&mut invocation);
     invocation.finish()
@@ -48,8 +81,10 @@ fn take_switch(invocation: &mut Invocation, flag: &'static str) -> bool {
         "-c" => invocation.stop_at(Phase::Compile),
         "-fsyntax-only" => invocation.stop_at(Phase::Syntax),
         "-E" | "-S" | "-M" | "-MM" => invocation.stop_at(Phase::Text),
-        "--version" | "--help" | "-###" | "-dumpversion" | "-dumpfullversion" | "-dumpmachine" | "-dumpspecs" | "-show"
-        | "-showme" | "--showme" | "-compile_info" | "-link_info" => invocation.stop_at(Phase::Query),
+        "--version" | "--help" | "-###" | "-dumpversion" | "-dumpfullversion" | "-dumpmachine"
+        | "-dumpspecs" | "-show" | "-showme" | "--showme" | "-compile_info" | "-link_info" => {
+            invocation.stop_at(Phase::Query)
+        }
         "-shared" | "--shared" | "-dynamiclib" => invocation.line.shared = true,
         "-r" => invocation.line.relocatable = true,
         "-rdynamic" | "-export-dynamic" => invocation.line.exports_all = true,
@@ -92,8 +127,12 @@ fn take_setting(invocation: &mut Invocation, flag: &'static str) -> bool {
         ("-fvisibility", visibility) => config.hidden_visibility = visibility != "default",
         ("-fuse-ld" | "--ld-path", name) => invocation.line.linker = ld::linker_named(name),
         ("-ftree-parallelize-loops", _) => invocation.added_libraries.push("gomp"),
-        ("-fsanitize" | "--coverage" | "-fprofile-arcs", _) => invocation.added_libraries.push("instrumentation"),
-        (name, _) if name.starts_with("-print-") || name.starts_with("--showme:") => invocation.stop_at(Phase::Query),
+        ("-fsanitize" | "--coverage" | "-fprofile-arcs", _) => {
+            invocation.added_libraries.push("instrumentation")
+        }
+        (name, _) if name.starts_with("-print-") || name.starts_with("--showme:") => {
+            invocation.stop_at(Phase::Query)
+        }
         (name, "") => match name.strip_prefix("-O").and_then(|level| level.parse::<u8>().ok()) {
             Some(level) => config.optimisation = level.min(3),
             None => return false,
@@ -105,8 +144,26 @@ fn take_setting(invocation: &mut Invocation, flag: &'static str) -> bool {
 
 fn take_with_value(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) {
     const FLAGS: [&str; 20] = [
-        "-I", "-D", "-o", "-l", "-L", "-Wl,", "-U", "-J", "-x", "-isystem", "-iquote", "-idirafter", "-include", "-imacros",
-        "-Xlinker", "-Xpreprocessor", "-Wp,", "-u", "-z", "-T",
+        "-I",
+        "-D",
+        "-o",
+        "-l",
+        "-L",
+        "-Wl,",
+        "-U",
+        "-J",
+        "-x",
+        "-isystem",
+        "-iquote",
+        "-idirafter",
+        "-include",
+        "-imacros",
+        "-Xlinker",
+        "-Xpreprocessor",
+        "-Wp,",
+        "-u",
+        "-z",
+        "-T",
     ];
     if SKIP_VALUE.contains(&flag.text) {
         rest.next();
@@ -114,7 +171,10 @@ fn take_with_value(invocation: &mut Invocation, flag: Argument, rest: &mut Argum
     }
     // `-unroll` and `-zero` of other vendors are not `-u` and `-z`.
     let is_gnu = matches!(invocation.config.vendor, Vendor::Gnu | Vendor::Llvm);
-    let is_it = |name: &str| flag.text == name || (flag.text.starts_with(name) && (is_gnu || !matches!(name, "-u" | "-z" | "-T" | "-o")));
+    let is_it = |name: &str| {
+        flag.text == name
+            || (flag.text.starts_with(name) && (is_gnu || !matches!(name, "-u" | "-z" | "-T" | "-o")))
+    };
     let Some(name) = FLAGS.into_iter().find(|name| is_it(name)) else { return };
     let Some(value) = flag.value_of(name, rest) else { return };
     let command = invocation.command;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Action, Archive, Command, Compile, DeviceFlags, DeviceLink, Driver, FilePath, FlagFault, Gap, Input, InputMode, InputName,
-    Language, LibrarySearch, Link, SourceConfig, Vendor, WordIndex,
+    Action, Archive, Command, Compile, DeviceFlags, DeviceLink, Driver, FilePath, FlagFault, Gap, Input,
+    InputMode, InputName, Language, LibrarySearch, Link, SourceConfig, Vendor, WordIndex,
 };
 
 use super::ld::LinkLine;
@@ -69,11 +69,21 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(toolchain: &'a Toolchain, command: &'a Arc<Command>, place: Place<'a>, compiler: Arc<Compiler>) -> Self {
+    pub fn new(
+        toolchain: &'a Toolchain,
+        command: &'a Arc<Command>,
+        place: Place<'a>,
+        compiler: Arc<Compiler>,
+    ) -> Self {
         let driver = compiler.driver.clone();
-        let mut config = SourceConfig { vendor: driver.vendor, compiler_version: driver.version, ..SourceConfig::plain(driver.language) };
+        let mut config = SourceConfig {
+            vendor: driver.vendor,
+            compiler_version: driver.version,
+            ..SourceConfig::plain(driver.language)
+        };
         let is_old_gcc = driver.vendor == Vendor::Gnu && driver.version.unwrap_or(CATALOG_GCC).major < 10;
-        let is_old_clang = driver.vendor == Vendor::Llvm && driver.version.is_some_and(|version| version.major < 11);
+        let is_old_clang =
+            driver.vendor == Vendor::Llvm && driver.version.is_some_and(|version| version.major < 11);
         config.common = is_old_gcc || is_old_clang || !matches!(driver.vendor, Vendor::Gnu | Vendor::Llvm);
         config.fortran.allows_argument_mismatch = is_old_gcc || driver.vendor != Vendor::Gnu;
         super::vendor::set_defaults(&mut config);
@@ -141,12 +151,19 @@ impl<'a> Invocation<'a> {
             (_, "ii") => Some(Language::Cxx),
             _ => match Language::of(path) {
                 Some(Language::C) if self.driver.language == Language::Cxx => Some(Language::Cxx),
-                Some(Language::Cuda) if matches!(self.driver.vendor, Vendor::Gnu | Vendor::Intel) => Some(Language::Cxx),
+                Some(Language::Cuda) if matches!(self.driver.vendor, Vendor::Gnu | Vendor::Intel) => {
+                    Some(Language::Cxx)
+                }
                 Some(language) => Some(language),
                 None => return self.line.take(argument, self.command),
             },
         };
-        self.sources.push(Source { path, language, word: argument.word.unwrap_or(0), input: self.line.inputs.len() });
+        self.sources.push(Source {
+            path,
+            language,
+            word: argument.word.unwrap_or(0),
+            input: self.line.inputs.len(),
+        });
         self.line.push(InputName::Path(path), argument.word);
     }
 
@@ -182,7 +199,8 @@ impl<'a> Invocation<'a> {
     }
 
     fn listed_folders(&self, variable: &str) -> impl Iterator<Item = FilePath> + use<> {
-        let listed = self.toolchain.machine.listed_folders(variable, self.place.environment, self.place.folder);
+        let listed =
+            self.toolchain.machine.listed_folders(variable, self.place.environment, self.place.folder);
         listed.into_iter().map(|listed| listed.folder)
     }
 
@@ -195,15 +213,22 @@ impl<'a> Invocation<'a> {
         let own_count = folders.len();
         folders.append(&mut self.system_folders);
         let (own, system) = folders.split_at(own_count);
-        let mpi_of = |folders: &[FilePath]| self.toolchain.mpi_of_includes(folders, self.compiler.has_mpi, self.place);
+        let mpi_of =
+            |folders: &[FilePath]| self.toolchain.mpi_of_includes(folders, self.compiler.has_mpi, self.place);
         // The wrapper's own -I stands before every -isystem.
         let wrapped = self.driver.mpi.clone();
-        let named = mpi_of(own).filter(|named| wrapped.as_ref().is_none_or(|wrapped| wrapped.family != named.family));
+        let named =
+            mpi_of(own).filter(|named| wrapped.as_ref().is_none_or(|wrapped| wrapped.family != named.family));
         self.config.mpi = named.or(wrapped).or_else(|| mpi_of(system));
-        self.config.cuda.version = self.driver.cuda.or_else(|| self.toolchain.cuda_of_folders(&folders, self.place.folder));
+        self.config.cuda.version =
+            self.driver.cuda.or_else(|| self.toolchain.cuda_of_folders(&folders, self.place.folder));
         folders.extend(&self.compiler.mpi_flags.include_folders);
         let inherited = folders.len();
-        folders.extend(["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"].into_iter().flat_map(|list| self.listed_folders(list)));
+        folders.extend(
+            ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"]
+                .into_iter()
+                .flat_map(|list| self.listed_folders(list)),
+        );
         self.config.mpi = self.config.mpi.take().or_else(|| mpi_of(folders.get(inherited..)?));
         self.config.include_folders = folders;
     }
@@ -216,17 +241,31 @@ impl<'a> Invocation<'a> {
             let output = match self.phase {
                 Phase::Syntax => None,
                 Phase::Compile if self.device.device_only => self.output,
-                Phase::Compile => Some(self.output.unwrap_or_else(|| self.output_folder.join(&format!("{stem}.o")))),
+                Phase::Compile => {
+                    Some(self.output.unwrap_or_else(|| self.output_folder.join(&format!("{stem}.o"))))
+                }
                 _ => Some(FilePath::new(&format!("{linked}-{number}-{stem}.o"))),
             };
             let named = match source.language {
                 Some(language) => {
                     let config = self.config_for(language, source.path);
-                    let config = configs.iter().find(|known| ***known == config).cloned().unwrap_or_else(|| Arc::new(config));
+                    let config = configs
+                        .iter()
+                        .find(|known| ***known == config)
+                        .cloned()
+                        .unwrap_or_else(|| Arc::new(config));
                     configs.push(Arc::clone(&config));
                     self.links_device |= config.vendor == Vendor::NvHpc && config.cuda.rdc;
-                    let (driver, device, module_folder) = (self.driver.clone(), self.device.clone(), self.module_folder);
-                    let compile = Compile { driver, source: source.path, source_word: source.word, config, module_folder, device };
+                    let (driver, device, module_folder) =
+                        (self.driver.clone(), self.device.clone(), self.module_folder);
+                    let compile = Compile {
+                        driver,
+                        source: source.path,
+                        source_word: source.word,
+                        config,
+                        module_folder,
+                        device,
+                    };
                     result.push(self.command, output, Action::Compile(compile));
                     output.map(InputName::Path)
                 }
@@ -248,7 +287,9 @@ impl<'a> Invocation<'a> {
         config.fortran.cuda_fortran |= source.extension().eq_ignore_ascii_case("cuf");
         let is_cuda = language == Language::Cuda;
         config.cuda.rdc = match self.driver.vendor {
-            Vendor::NvHpc => (is_cuda || self.links_device || config.fortran.cuda_fortran) && self.rdc.unwrap_or(true),
+            Vendor::NvHpc => {
+                (is_cuda || self.links_device || config.fortran.cuda_fortran) && self.rdc.unwrap_or(true)
+            }
             _ => is_cuda && self.rdc.unwrap_or(false),
         };
         if is_cuda && self.driver.vendor == Vendor::Nvcc {
@@ -281,7 +322,8 @@ impl<'a> Invocation<'a> {
 
     fn link(&mut self) -> Link {
         self.add_libraries();
-        let supplies_main = self.driver.language == Language::Fortran && runtime(self.driver.vendor).supplies_fortran_main;
+        let supplies_main =
+            self.driver.language == Language::Fortran && runtime(self.driver.vendor).supplies_fortran_main;
         let search = self.search();
         let line = std::mem::take(&mut self.line);
         Link {
@@ -323,24 +365,36 @@ impl<'a> Invocation<'a> {
             (self.config.openacc, runtime.openacc),
             (true, runtime.always),
         ];
-        let runtimes = lists.into_iter().filter(|(applies, _)| *applies && self.adds_runtime).flat_map(|(_, names)| names);
+        let runtimes = lists
+            .into_iter()
+            .filter(|(applies, _)| *applies && self.adds_runtime)
+            .flat_map(|(_, names)| names);
         let names = self.added_libraries.iter().chain(runtimes);
         self.line.inputs.extend(names.map(|name| added(InputName::Library((*name).into()))));
     }
 
     fn search(&mut self) -> LibrarySearch {
         let compiler = &self.compiler;
-        let listed = self.toolchain.machine.listed_folders("LIBRARY_PATH", self.place.environment, self.place.folder);
+        let listed =
+            self.toolchain.machine.listed_folders("LIBRARY_PATH", self.place.environment, self.place.folder);
         let own = self.added_folders.iter().chain(&compiler.mpi_flags.library_folders).copied();
-        let unasked = own.chain(listed.iter().map(|listed| listed.folder)).chain(compiler.library_folders.iter().copied());
+        let unasked = own
+            .chain(listed.iter().map(|listed| listed.folder))
+            .chain(compiler.library_folders.iter().copied());
         let mut folders = std::mem::take(&mut self.line.folders);
         folders.extend(unasked.map(|folder| (folder, None)));
         let remedy = "save the build machine's toolchain with --save-site, and check with --site";
-        let by_module = self.place.environment.modules.last().filter(|_| self.toolchain.options.site.is_none()).map(|module| {
-            Gap::new(module.span().unwrap_or(self.command.span), format!("the module `{}` may supply it; {remedy}", module.text))
+        let by_module = self.toolchain.machine.foreign_modules(self.place.environment).next().map(|module| {
+            Gap::new(
+                module.span().unwrap_or(self.command.span),
+                format!("the module `{}` may supply it; {remedy}", module.text),
+            )
         });
         let by_variable = listed.iter().find(|listed| listed.is_open).map(|listed| {
-            Gap::new(listed.added_at.unwrap_or(self.command.span), "LIBRARY_PATH holds a variable that has no value here; set it with -D")
+            Gap::new(
+                listed.added_at.unwrap_or(self.command.span),
+                "LIBRARY_PATH holds a variable that has no value here; set it with -D",
+            )
         });
         let by_driver = (!compiler.is_installed).then(|| {
             let name = self.driver.name;

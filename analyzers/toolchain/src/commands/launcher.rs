@@ -9,21 +9,34 @@ use crate::{Place, Toolchain, mpi_of_module};
 
 /// Programs that stand between a launcher and the user's program.
 const TOOLS: [&str; 14] = [
-    "env", "time", "nice", "numactl", "taskset", "stdbuf", "valgrind", "gdb", "nsys", "ncu", "nvprof", "perf",
-    "compute-sanitizer", "cuda-memcheck",
+    "env",
+    "time",
+    "nice",
+    "numactl",
+    "taskset",
+    "stdbuf",
+    "valgrind",
+    "gdb",
+    "nsys",
+    "ncu",
+    "nvprof",
+    "perf",
+    "compute-sanitizer",
+    "cuda-memcheck",
 ];
 
 /// How many words follow an option as its values. Any number after an option is a value too.
 fn value_count(option: &str, is_batch: bool) -> usize {
     match option.trim_start_matches('-') {
         "mca" | "gmca" | "prtemca" | "pmixmca" | "genv" | "env" => 2,
-        "x" | "H" | "f" | "host" | "hosts" | "hostfile" | "machinefile" | "rankfile" | "rf" | "map-by" | "bind-to"
-        | "rank-by" | "wdir" | "wd" | "path" | "prefix" | "genvlist" | "envlist" | "launcher" | "bootstrap"
-        | "iface" | "output-filename" | "cpu-set" | "cpu-list" | "app" | "am" | "tune" | "configfile" | "binding"
-        | "np" | "n" | "N" | "c" | "ppn" | "npernode" | "perhost" => 1,
-        "p" | "A" | "t" | "J" | "o" | "e" | "w" | "C" | "G" | "q" | "m" | "D" | "partition" | "account" | "time"
-        | "mpi" | "gres" | "gpus" | "nodes" | "ntasks" | "mem" | "cpu-bind" | "gpu-bind" | "export" | "output"
-        | "job-name" | "constraint" | "distribution" | "ntasks-per-node" | "cpus-per-task" => usize::from(is_batch),
+        "x" | "H" | "f" | "host" | "hosts" | "hostfile" | "machinefile" | "rankfile" | "rf" | "map-by"
+        | "bind-to" | "rank-by" | "wdir" | "wd" | "path" | "prefix" | "genvlist" | "envlist" | "launcher"
+        | "bootstrap" | "iface" | "output-filename" | "cpu-set" | "cpu-list" | "app" | "am" | "tune"
+        | "configfile" | "binding" | "np" | "n" | "N" | "c" | "ppn" | "npernode" | "perhost" => 1,
+        "p" | "A" | "t" | "J" | "o" | "e" | "w" | "C" | "G" | "q" | "m" | "D" | "partition" | "account"
+        | "time" | "mpi" | "gres" | "gpus" | "nodes" | "ntasks" | "mem" | "cpu-bind" | "gpu-bind"
+        | "export" | "output" | "job-name" | "constraint" | "distribution" | "ntasks-per-node"
+        | "cpus-per-task" => usize::from(is_batch),
         _ => 0,
     }
 }
@@ -37,7 +50,9 @@ pub fn interpret(toolchain: &Toolchain, command: &Arc<Command>, place: Place) ->
             options.push(index);
             // Hydra also takes `-genv NAME=VALUE`.
             let count = value_count(text, mpi.is_none());
-            let is_short = count > 0 && (command.text_of(index + 1).starts_with('-') || (count == 2 && command.text_of(index + 1).contains('=')));
+            let is_short = count > 0
+                && (command.text_of(index + 1).starts_with('-')
+                    || (count == 2 && command.text_of(index + 1).contains('=')));
             index += count - usize::from(is_short);
         } else if !word.is_unknown() && !text.bytes().all(|byte| byte.is_ascii_digit()) {
             break;
@@ -48,14 +63,20 @@ pub fn interpret(toolchain: &Toolchain, command: &Arc<Command>, place: Place) ->
     let loaded_mpi = command.environment.modules.iter().rev().find_map(mpi_of_module);
     let mut interpretation = Interpretation::default();
     if index < command.words.len() || command.words.iter().any(|word| word.is_unknown()) {
-        interpretation.push(command, None, Action::Launch(Launch { mpi, options, program, made_by: None, loaded_mpi }));
+        interpretation.push(
+            command,
+            None,
+            Action::Launch(Launch { mpi, options, program, made_by: None, loaded_mpi }),
+        );
     }
     interpretation
 }
 
 /// The user's program, behind any profiler or binding script.
 fn program_from(command: &Command, first: WordIndex) -> Option<WordIndex> {
-    let is_tool = |text: &str| text.ends_with(".sh") || text.rsplit('/').next().is_some_and(|name| TOOLS.contains(&name));
+    let is_tool = |text: &str| {
+        text.ends_with(".sh") || text.rsplit('/').next().is_some_and(|name| TOOLS.contains(&name))
+    };
     if !is_tool(command.words.get(first)?.as_str()) {
         return Some(first);
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, FilePath, Gap, Input, InputMode, InputName, Language, LinkerKind, Name, Vendor, WordIndex};
+use forelink_model::{
+    Command, FilePath, Gap, Input, InputMode, InputName, Language, LinkerKind, Name, Vendor, WordIndex,
+};
 
 use super::invocation::{Invocation, Phase};
 use super::{Argument, Interpretation};
@@ -10,10 +12,47 @@ use crate::{Place, Toolchain};
 
 /// The options that take a value in the next word, without their dashes.
 const TAKE_VALUES: &[&str] = &[
-    "l", "library", "L", "library-path", "u", "undefined", "require-defined", "defsym", "wrap", "z", "e", "entry", "T",
-    "script", "o", "output", "R", "rpath", "rpath-link", "soname", "h", "m", "Map", "version-script", "dynamic-list",
-    "dynamic-linker", "plugin", "plugin-opt", "exclude-libs", "unresolved-symbols", "y", "trace-symbol", "init", "fini",
-    "b", "format", "hash-style", "retain-symbols-file", "export-dynamic-symbol", "framework", "install_name",
+    "l",
+    "library",
+    "L",
+    "library-path",
+    "u",
+    "undefined",
+    "require-defined",
+    "defsym",
+    "wrap",
+    "z",
+    "e",
+    "entry",
+    "T",
+    "script",
+    "o",
+    "output",
+    "R",
+    "rpath",
+    "rpath-link",
+    "soname",
+    "h",
+    "m",
+    "Map",
+    "version-script",
+    "dynamic-list",
+    "dynamic-linker",
+    "plugin",
+    "plugin-opt",
+    "exclude-libs",
+    "unresolved-symbols",
+    "y",
+    "trace-symbol",
+    "init",
+    "fini",
+    "b",
+    "format",
+    "hash-style",
+    "retain-symbols-file",
+    "export-dynamic-symbol",
+    "framework",
+    "install_name",
 ];
 
 #[derive(Debug, Default)]
@@ -49,7 +88,10 @@ impl LinkLine {
     }
 
     pub fn library(&mut self, name: Argument, command: &Command) {
-        self.push(name.unknown(command).map_or_else(|| InputName::Library(name.text.into()), InputName::Unknown), name.word);
+        self.push(
+            name.unknown(command).map_or_else(|| InputName::Library(name.text.into()), InputName::Unknown),
+            name.word,
+        );
     }
 
     pub fn folder(&mut self, folder: Argument, command: &Command) {
@@ -93,12 +135,17 @@ impl LinkLine {
                 self.note_open(argument, command);
                 return self.push(InputName::Unknown(gap), argument.word);
             }
-            return if text.is_empty() {} else { self.push(InputName::Path(command.folder.join(text)), argument.word) };
+            return if text.is_empty() {
+            } else {
+                self.push(InputName::Path(command.folder.join(text)), argument.word)
+            };
         }
         let option = text.trim_start_matches('-');
         let joined = text.strip_prefix('-').and_then(|rest| rest.split_at_checked(1));
         match option.split_once('=') {
-            Some((option, value)) if TAKE_VALUES.contains(&option) => self.take_value(option, argument.part(value), command),
+            Some((option, value)) if TAKE_VALUES.contains(&option) => {
+                self.take_value(option, argument.part(value), command)
+            }
             _ if TAKE_VALUES.contains(&option) => self.pending = Some(option),
             _ if self.take_switch(option) => {}
             _ => {
@@ -113,17 +160,25 @@ impl LinkLine {
         match (option, value.text) {
             ("l" | "library", _) => self.library(value, command),
             ("L" | "library-path", _) => self.folder(value, command),
-            ("u" | "undefined" | "require-defined", name) if name != "dynamic_lookup" => self.forced_undefined.push(name.into()),
+            ("u" | "undefined" | "require-defined", name) if name != "dynamic_lookup" => {
+                self.forced_undefined.push(name.into())
+            }
             ("defsym", text) => self.forced_defined.extend(text.split('=').next().map(Name::from)),
-            ("wrap", name) => self.forced_defined.extend([Name::from(name), Name::from(&format!("__real_{name}"))]),
+            ("wrap", name) => {
+                self.forced_defined.extend([Name::from(name), Name::from(&format!("__real_{name}"))])
+            }
             ("z", "defs") => self.forbids_undefined = true,
-            ("z", "undefs") | ("unresolved-symbols", "ignore-all" | "ignore-in-object-files") => self.ignores_undefined = true,
+            ("z", "undefs") | ("unresolved-symbols", "ignore-all" | "ignore-in-object-files") => {
+                self.ignores_undefined = true
+            }
             ("z", "muldefs") => self.allows_multiple_definitions = true,
             ("unresolved-symbols", "ignore-in-shared-libs") => self.allows_shlib_undefined = true,
             ("o" | "output", path) => self.output = Some(command.folder.join(path)),
             ("T" | "script", path) if !path.contains('=') => {
                 let span = value.word.map_or(command.span, |word| command.span_of(word));
-                let message = format!("the linker script `{path}` is not read, so the symbols that it defines are unknown");
+                let message = format!(
+                    "the linker script `{path}` is not read, so the symbols that it defines are unknown"
+                );
                 self.push(InputName::Unknown(Gap::new(span, message)), value.word);
             }
             _ => {}
@@ -148,7 +203,9 @@ impl LinkLine {
             "gc-sections" | "no-gc-sections" => self.gc_sections = option == "gc-sections",
             "no-undefined" => self.forbids_undefined = true,
             "warn-unresolved-symbols" | "noinhibit-exec" => self.ignores_undefined = true,
-            "allow-shlib-undefined" | "no-allow-shlib-undefined" => self.allows_shlib_undefined = option.starts_with('a'),
+            "allow-shlib-undefined" | "no-allow-shlib-undefined" => {
+                self.allows_shlib_undefined = option.starts_with('a')
+            }
             "allow-multiple-definition" => self.allows_multiple_definitions = true,
             "export-dynamic" | "E" => self.exports_all = true,
             _ => return false,
@@ -166,7 +223,12 @@ pub fn linker_named(name: &str) -> LinkerKind {
 }
 
 /// `ld` itself, which adds no library and no start-up code.
-pub fn interpret(toolchain: &Toolchain, command: &Arc<Command>, place: Place, arguments: Vec<Argument>) -> Interpretation {
+pub fn interpret(
+    toolchain: &Toolchain,
+    command: &Arc<Command>,
+    place: Place,
+    arguments: Vec<Argument>,
+) -> Interpretation {
     let name = command.text_of(0).rsplit('/').next().unwrap_or("ld");
     let mut compiler = toolchain.absent_compiler(name, Vendor::Gnu, Language::C);
     (compiler.as_needed, compiler.is_installed) = (false, true);

@@ -37,7 +37,14 @@ pub struct Interpretation {
 impl Interpretation {
     fn push(&mut self, command: &Arc<Command>, output: Option<FilePath>, action: Action) {
         let command = Arc::clone(command);
-        self.steps.push(Step { command, goal: None, configuration: None, output, action, faults: Vec::new() });
+        self.steps.push(Step {
+            command,
+            goal: None,
+            configuration: None,
+            output,
+            action,
+            faults: Vec::new(),
+        });
     }
 }
 
@@ -68,8 +75,11 @@ impl Toolchain {
     fn libtool(&self, command: &Arc<Command>, place: Place) -> Option<Interpretation> {
         let mode = command.position(|word| matches!(word, "--mode=compile" | "--mode=link"))?;
         let start = (mode..command.words.len()).find(|&index| !command.text_of(index).starts_with('-'))?;
-        let compiler = self.compiler(command.words.get(start)?, place).filter(|found| found.toolkit.is_none())?;
-        let output = command.position(|word| word == "-o").map(|index| command.folder.join(command.text_of(index + 1)));
+        let compiler =
+            self.compiler(command.words.get(start)?, place).filter(|found| found.toolkit.is_none())?;
+        let output = command
+            .position(|word| word == "-o")
+            .map(|index| command.folder.join(command.text_of(index + 1)));
         if let Some(library) = output.filter(|output| output.extension() == "la") {
             return Some(Interpretation { other_outputs: vec![library], ..Interpretation::default() });
         }
@@ -78,13 +88,23 @@ impl Toolchain {
         Some(host::interpret(invocation, Argument::all_after(command, start)))
     }
 
-    fn unknown_compiler(&self, command: &Arc<Command>, place: Place, arguments: Vec<Argument>) -> Option<Interpretation> {
+    fn unknown_compiler(
+        &self,
+        command: &Arc<Command>,
+        place: Place,
+        arguments: Vec<Argument>,
+    ) -> Option<Interpretation> {
         let program = command.words.first()?;
         let name = program.as_str().rsplit('/').next()?;
         let language = called_like_compiler(name, &arguments)?;
         let gap = program.doubt.as_ref().map(|doubt| Arc::clone(doubt.gap())).unwrap_or_else(|| {
             let remedy = "name the compiler behind it with -D, as in -D CC=gcc";
-            Gap::new(command.span_of(0), format!("`{name}` is not a compiler that forelink knows, so what it adds is unknown; {remedy}"))
+            Gap::new(
+                command.span_of(0),
+                format!(
+                    "`{name}` is not a compiler that forelink knows, so what it adds is unknown; {remedy}"
+                ),
+            )
         });
         let compiler = self.absent_compiler(name, Vendor::Unknown, language);
         let mut invocation = Invocation::new(self, command, place, Arc::new(compiler));
@@ -104,16 +124,29 @@ fn called_like_compiler(name: &str, arguments: &[Argument]) -> Option<Language> 
     if !is_compiling && output.is_none() {
         return None;
     }
-    let source = inputs().filter(|text| text.contains('.')).find_map(|text| Language::of(FilePath::new(text)));
-    let endings = ["cc", "CC", "++", "cxx", "fc", "f77", "f90", "f95", "fort", "fortran", "frt", "for", "wrapper"];
+    let source =
+        inputs().filter(|text| text.contains('.')).find_map(|text| Language::of(FilePath::new(text)));
+    let endings =
+        ["cc", "CC", "++", "cxx", "fc", "f77", "f90", "f95", "fort", "fortran", "frt", "for", "wrapper"];
     let has_compiler_sign = endings.iter().any(|ending| name.ends_with(ending))
-        || texts().any(|text| ["-I", "-L", "-O2", "-O3", "-std=", "-lm"].iter().any(|flag| text.starts_with(flag)));
+        || texts()
+            .any(|text| ["-I", "-L", "-O2", "-O3", "-std=", "-lm"].iter().any(|flag| text.starts_with(flag)));
     let makes_object = output.is_some_and(|output| output.ends_with(".o"));
-    let makes_program = output.is_some_and(|output| Language::of(FilePath::new(output)).is_none() && !output.ends_with(".h"));
+    let makes_program =
+        output.is_some_and(|output| Language::of(FilePath::new(output)).is_none() && !output.ends_with(".h"));
     let is_like = match source {
         Some(_) if is_compiling => makes_object || has_compiler_sign,
-        Some(_) => makes_program && has_compiler_sign && !texts().any(|text| text.ends_with(".py") || text.ends_with(".pl")),
-        None => makes_program && inputs().any(|text| text.ends_with(".o")) && !name.contains("strip") && !name.contains("obj"),
+        Some(_) => {
+            makes_program
+                && has_compiler_sign
+                && !texts().any(|text| text.ends_with(".py") || text.ends_with(".pl"))
+        }
+        None => {
+            makes_program
+                && inputs().any(|text| text.ends_with(".o"))
+                && !name.contains("strip")
+                && !name.contains("obj")
+        }
     };
     is_like.then_some(source.unwrap_or(Language::C))
 }

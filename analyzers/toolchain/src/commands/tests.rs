@@ -6,7 +6,14 @@ use crate::ToolchainOptions;
 use crate::testing::Bench;
 
 fn cuda(version: &str) -> Bench {
-    Bench::new(ToolchainOptions { no_probe: true, cuda_version: version.parse().ok(), ..ToolchainOptions::default() }, &[])
+    Bench::new(
+        ToolchainOptions {
+            no_probe: true,
+            cuda_version: version.parse().ok(),
+            ..ToolchainOptions::default()
+        },
+        &[],
+    )
 }
 
 fn config(bench: &Bench, line: &str) -> Arc<SourceConfig> {
@@ -30,7 +37,8 @@ fn fault(bench: &Bench, line: &str) -> Option<(&'static str, FlagFaultKind)> {
 #[test]
 fn a_compile_and_link_is_one_step_for_each_source_and_a_link() {
     let steps = Bench::bare().run("g++ -O2 a.c -lz sub/a.cpp b.o -o app").steps;
-    let languages: Vec<_> = steps.iter().filter_map(Step::compile).map(|compile| compile.config.language).collect();
+    let languages: Vec<_> =
+        steps.iter().filter_map(Step::compile).map(|compile| compile.config.language).collect();
     assert_eq!(languages, [Language::Cxx, Language::Cxx]);
     let link = steps[2].link().unwrap();
     assert_ne!(steps[0].output, steps[1].output);
@@ -54,26 +62,58 @@ fn the_linkers_state_follows_the_line() {
         -Wl,--start-group,--whole-archive b.a -Wl,--no-whole-archive -ly -Wl,--end-group -u keep -Wl,-z,defs -fuse-ld=lld";
     let link = Bench::bare().link(line);
     assert_eq!(inputs(&link.inputs), "a.o -lx b.a -ly -lc -lgcc_s");
-    let modes: Vec<_> = link.inputs.iter().map(|Input { mode, .. }| (mode.as_needed, mode.static_only, mode.whole_archive, mode.group)).collect();
-    assert_eq!(modes[..4], [(true, false, false, None), (false, true, false, None), (false, false, true, Some(1)), (false, false, false, Some(1))]);
-    assert_eq!((link.forced_undefined, link.forbids_undefined, link.linker), (vec!["keep".into()], true, LinkerKind::Backtracking));
+    let modes: Vec<_> = link
+        .inputs
+        .iter()
+        .map(|Input { mode, .. }| (mode.as_needed, mode.static_only, mode.whole_archive, mode.group))
+        .collect();
+    assert_eq!(
+        modes[..4],
+        [
+            (true, false, false, None),
+            (false, true, false, None),
+            (false, false, true, Some(1)),
+            (false, false, false, Some(1))
+        ]
+    );
+    assert_eq!(
+        (link.forced_undefined, link.forbids_undefined, link.linker),
+        (vec!["keep".into()], true, LinkerKind::Backtracking)
+    );
     assert!(!Bench::bare().link("gcc -lm a.o -fsanitize=address").inputs[0].mode.as_needed);
 }
 
 #[test]
 fn nvcc_groups_its_inputs_and_puts_libraries_last() {
     let link = Bench::bare().link("nvcc -lcublas,cufft a.o -Xlinker z.a -Xcompiler -fopenmp");
-    assert_eq!(inputs(&link.inputs), "a.o z.a -lcublas -lcufft -lcudadevrt -lcudart_static -lrt -lpthread -ldl -lstdc++ -lm -lgomp -lpthread -lc -lgcc_s");
-    assert!(link.inputs[..9].iter().all(|input| input.mode.group == Some(1)) && link.inputs[1].mode.host_only);
+    assert_eq!(
+        inputs(&link.inputs),
+        "a.o z.a -lcublas -lcufft -lcudadevrt -lcudart_static -lrt -lpthread -ldl -lstdc++ -lm -lgomp -lpthread -lc -lgcc_s"
+    );
+    assert!(
+        link.inputs[..9].iter().all(|input| input.mode.group == Some(1)) && link.inputs[1].mode.host_only
+    );
     assert!(link.device.is_some() && Bench::bare().link("nvcc -nodlink a.o").device.is_none());
-    assert!(inputs(&Bench::bare().link("nvcc -ccbin mpicxx -cudart shared a.o").inputs).contains("-lcudart libmpi.so"));
+    assert!(
+        inputs(&Bench::bare().link("nvcc -ccbin mpicxx -cudart shared a.o").inputs)
+            .contains("-lcudart libmpi_cxx.so libmpi.so")
+    );
 }
 
 #[test]
 fn every_spelling_of_rdc_counts() {
     let mut bench = Bench::bare();
     bench.files = Files::default().with([("/p/flags", "-O2\n-rdc=true")]);
-    for flags in ["-rdc=true", "-rdc true", "--relocatable-device-code true", "-dc", "--device-c", "-dlto", "-optf flags", "-rdc=false -rdc=true"] {
+    for flags in [
+        "-rdc=true",
+        "-rdc true",
+        "--relocatable-device-code true",
+        "-dc",
+        "--device-c",
+        "-dlto",
+        "-optf flags",
+        "-rdc=false -rdc=true",
+    ] {
         assert!(config(&bench, &format!("nvcc {flags} -c a.cu")).cuda.rdc, "{flags}");
         assert_eq!(fault(&bench, &format!("nvcc {flags} -c a.cu")), None, "{flags}");
     }
@@ -106,9 +146,17 @@ fn flags_that_stop_nvcc_come_with_their_repairs() {
         ("-Ofast -c a.cu", "-Ofast", forwarded(["-Xcompiler", "-Ofast"])),
         ("-Wl,-rpath,/x a.o", "-Wl,-rpath,/x", forwarded(["-Xlinker", "-rpath,/x"])),
         ("-arch=80 -c a.cu", "-arch=80", malformed("-arch=sm_80")),
-        ("-gencode arch=sm_80,code=sm_80 -c a.cu", "arch=sm_80,code=sm_80", malformed("arch=compute_80,code=sm_80")),
+        (
+            "-gencode arch=sm_80,code=sm_80 -c a.cu",
+            "arch=sm_80,code=sm_80",
+            malformed("arch=compute_80,code=sm_80"),
+        ),
         ("-arch sm_35 a.o", "sm_35", FlagFaultKind::RemovedArchitecture { architecture: 35, oldest: 50 }),
-        ("-arch=sm_110 a.o", "-arch=sm_110", FlagFaultKind::FutureArchitecture { architecture: 110, newest: 121 }),
+        (
+            "-arch=sm_110 a.o",
+            "-arch=sm_110",
+            FlagFaultKind::FutureArchitecture { architecture: 110, newest: 121 },
+        ),
     ];
     for (arguments, word, kind) in cases {
         assert_eq!(fault(&cuda("12.9"), &format!("nvcc {arguments}")), Some((word, kind)), "{arguments}");
@@ -124,7 +172,10 @@ fn a_toolkits_version_comes_from_its_name() {
     assert_eq!(fault(&Bench::bare(), "/usr/local/cuda-10.1/bin/nvcc -arch=sm_35 -c a.cu"), None);
     assert!(fault(&Bench::bare(), "/usr/local/cuda-10.1/bin/nvcc -arch=sm_80 -c a.cu").is_some());
     assert!(fault(&Bench::bare().with_modules(&["CUDA/13.0.1"]), "nvcc -arch=sm_70 -c a.cu").is_some());
-    assert!(fault(&Bench::bare().with_variable("PATH", "/sw/cuda/12.2/bin:/usr/bin"), "nvcc -arch=sm_35 -c a.cu").is_some());
+    assert!(
+        fault(&Bench::bare().with_variable("PATH", "/sw/cuda/12.2/bin:/usr/bin"), "nvcc -arch=sm_35 -c a.cu")
+            .is_some()
+    );
     assert_eq!(config(&cuda("13.0"), "nvcc -c a.cu").cuda.architectures, [750]);
 }
 
@@ -134,9 +185,17 @@ fn fortran_flags_of_each_vendor_reach_the_config() {
     assert_eq!(fortran("gfortran -ff2c -c a.f").underscores, Underscores::Second);
     assert_eq!(fortran("gfortran -fno-second-underscore -ff2c -c a.f").underscores, Underscores::One);
     assert_eq!(fortran("gfortran -ffixed-line-length-none -c a.f").fixed_width, Some(0));
-    assert!(!fortran("gfortran -c a.f").allows_argument_mismatch && fortran("gfortran-9 -c a.f").allows_argument_mismatch);
-    let intel = fortran("ifort -fp-model precise -names uppercase -assume byterecl,nounderscore -real-size 64 -c a.f90");
-    assert_eq!((intel.name_case, intel.underscores, intel.default_real_8), (NameCase::Upper, Underscores::None, true));
+    assert!(
+        !fortran("gfortran -c a.f").allows_argument_mismatch
+            && fortran("gfortran-9 -c a.f").allows_argument_mismatch
+    );
+    let intel = fortran(
+        "ifort -fp-model precise -names uppercase -assume byterecl,nounderscore -real-size 64 -c a.f90",
+    );
+    assert_eq!(
+        (intel.name_case, intel.underscores, intel.default_real_8),
+        (NameCase::Upper, Underscores::None, true)
+    );
     assert!(fortran("ftn -s real64 -c a.f90").default_real_8);
     assert_eq!(fortran("xlf90 -c a.f90").underscores, Underscores::None);
     assert_eq!(inputs(&Bench::bare().link("ifort -check all a.o -o app").inputs[..2]), "a.o -lifcore");
@@ -146,7 +205,10 @@ fn fortran_flags_of_each_vendor_reach_the_config() {
 fn the_hpc_compilers_make_relocatable_code_unasked() {
     let bench = Bench::bare();
     assert!(config(&bench, "nvc++ -acc -c a.cpp").cuda.rdc && config(&bench, "pgf90 -c a.cuf").cuda.rdc);
-    assert!(!config(&bench, "nvc++ -acc -gpu=cc80,nordc -c a.cpp").cuda.rdc && !config(&bench, "nvc++ -acc=multicore -c a.cpp").cuda.rdc);
+    assert!(
+        !config(&bench, "nvc++ -acc -gpu=cc80,nordc -c a.cpp").cuda.rdc
+            && !config(&bench, "nvc++ -acc=multicore -c a.cpp").cuda.rdc
+    );
     assert!(!bench.link("nvc++ -acc a.o").device.unwrap().links_cuda_objects);
     assert!(inputs(&bench.link("nvfortran -cuda -cudalib=cufft a.o").inputs).contains("-lcufft"));
 }
@@ -164,10 +226,17 @@ fn crays_wrappers_follow_the_programming_environment() {
 fn an_mpi_is_known_by_suffix_prefix_module_and_script() {
     let mpi = |bench: &Bench, line: &str| bench.link(line).driver.mpi.unwrap();
     let mut bench = Bench::bare();
-    bench.files = Files::default().with([("/p/tools/mpicc", "#!/bin/sh\nexec /usr/bin/mpicc.mpich \"$@\"\n")]);
+    bench.files =
+        Files::default().with([("/p/tools/mpicc", "#!/bin/sh\nexec /usr/bin/mpicc.mpich \"$@\"\n")]);
     assert_eq!(mpi(&bench, "mpicc a.o").family, None);
-    assert_eq!((mpi(&bench, "mpif90.mpich a.o").family, mpi(&bench, "mpif90.mpich a.o").sign), (Some(MpiFamily::Mpich), MpiSign::Suffix));
-    assert_eq!(mpi(&bench, "/sw/mpich2-1.4.1p1/bin/mpif90 a.o").prefix, Some(FilePath::new("/sw/mpich2-1.4.1p1")));
+    assert_eq!(
+        (mpi(&bench, "mpif90.mpich a.o").family, mpi(&bench, "mpif90.mpich a.o").sign),
+        (Some(MpiFamily::Mpich), MpiSign::Suffix)
+    );
+    assert_eq!(
+        mpi(&bench, "/sw/mpich2-1.4.1p1/bin/mpif90 a.o").prefix,
+        Some(FilePath::new("/sw/mpich2-1.4.1p1"))
+    );
     assert_eq!(mpi(&bench, "mpiifort a.o").title, "Intel MPI");
     assert_eq!(mpi(&bench, "tools/mpicc a.o").family, Some(MpiFamily::Mpich));
     bench.folder = FilePath::new("/home/openmpi-tests");
@@ -181,20 +250,37 @@ fn a_launch_names_its_program_and_options() {
     let launch = |line: &str| {
         let step = Bench::bare().run(line).steps.remove(0);
         let Action::Launch(launch) = &step.action else { panic!("no launch") };
-        (launch.options.iter().map(|word| step.command.text_of(*word)).collect::<Vec<_>>(), launch.program.unwrap().0.as_str())
+        (
+            launch.options.iter().map(|word| step.command.text_of(*word)).collect::<Vec<_>>(),
+            launch.program.unwrap().0.as_str(),
+        )
     };
     assert_eq!(launch("mpirun -np 4 --mca btl self -x A ./app -v"), (vec!["-np", "--mca", "-x"], "/p/app"));
-    assert_eq!(launch("mpiexec -genv A=1 -n 2 nsys profile -o out/r bin/app"), (vec!["-genv", "-n"], "/p/bin/app"));
+    assert_eq!(
+        launch("mpiexec -genv A=1 -n 2 nsys profile -o out/r bin/app"),
+        (vec!["-genv", "-n"], "/p/bin/app")
+    );
     assert_eq!(launch("srun -p gpu --ntasks=4 app").1, "/p/app");
 }
 
 #[test]
 fn archives_and_merged_objects_list_their_members() {
     let bench = Bench::bare();
-    for line in ["ar rcs libx.a a.o b.o", "ar -c -r libx.a a.o b.o", "nvcc -lib a.o b.o -o libx.a", "ld -r a.o b.o -o libx.a"] {
+    for line in [
+        "ar rcs libx.a a.o b.o",
+        "ar -c -r libx.a a.o b.o",
+        "nvcc -lib a.o b.o -o libx.a",
+        "ld -r a.o b.o -o libx.a",
+    ] {
         let step = bench.run(line).steps.remove(0);
-        assert_eq!((inputs(step.inputs()).as_str(), step.output.unwrap().as_str()), ("a.o b.o", "/p/libx.a"), "{line}");
-        assert!(matches!(step.action, Action::Archive(Archive { merged, .. }) if merged == line.starts_with("ld")));
+        assert_eq!(
+            (inputs(step.inputs()).as_str(), step.output.unwrap().as_str()),
+            ("a.o b.o", "/p/libx.a"),
+            "{line}"
+        );
+        assert!(
+            matches!(step.action, Action::Archive(Archive { merged, .. }) if merged == line.starts_with("ld"))
+        );
     }
     assert!(bench.run("ar t libx.a").steps.is_empty());
 }
@@ -204,22 +290,35 @@ fn an_unknown_driver_is_a_gap_and_other_programs_are_nothing() {
     let bench = Bench::bare();
     let unknown = bench.run("hipcc a.o -o app");
     assert_eq!((unknown.gaps.len(), inputs(&unknown.steps[0].inputs()[..2]).as_str()), (1, "? a.o"));
-    for line in ["install -c a.c dest", "wc -c a.c", "bison -o a.c a.y", "python gen.py a.f90 -o out", "objcopy a.o -o b.o"] {
+    for line in [
+        "install -c a.c dest",
+        "wc -c a.c",
+        "bison -o a.c a.y",
+        "python gen.py a.f90 -o out",
+        "objcopy a.o -o b.o",
+    ] {
         assert!(bench.try_run(line).is_none(), "{line}");
     }
 }
 
 #[test]
 fn no_mix_of_arguments_panics() {
-    let programs = ["gcc", "nvcc", "ifort", "nvc++", "ftn", "xlf", "clang", "ld", "ar", "mpirun", "libtool", "foo"];
+    let programs =
+        ["gcc", "nvcc", "ifort", "nvc++", "ftn", "xlf", "clang", "ld", "ar", "mpirun", "libtool", "foo"];
     let words = "-c -o a.o a.cu a.f90 é.c - -- -l -L -I -D -x cu -Wl, -Wl,-( -Xlinker -Xcompiler -rdc -arch -arch=sm_é -gencode arch= \
         code=[ -code -O -std= -optf -dc -dlink -lib -h -s -é = , \" -gpu=cc99999 -arch=sm_999 --mode=link gcc -module -n -genv env rcs";
-    let (words, bench, mut random) = (words.split(' ').collect::<Vec<_>>(), cuda("12.9"), fastrand::Rng::with_seed(1));
+    let (words, bench, mut random) =
+        (words.split(' ').collect::<Vec<_>>(), cuda("12.9"), fastrand::Rng::with_seed(1));
     let mut steps = 0;
     for _ in 0..3000 {
         let mut command = Arc::unwrap_or_clone(bench.command(programs[random.usize(..programs.len())]));
-        command.words.extend((0..random.usize(..8)).map(|_| crate::testing::written(words[random.usize(..words.len())])));
-        steps += bench.toolchain.interpret(&Arc::new(command), &Reader::new(&bench.files)).map_or(0, |found| found.steps.len());
+        command.words.extend(
+            (0..random.usize(..8)).map(|_| crate::testing::written(words[random.usize(..words.len())])),
+        );
+        steps += bench
+            .toolchain
+            .interpret(&Arc::new(command), &Reader::new(&bench.files))
+            .map_or(0, |found| found.steps.len());
     }
     assert!(steps > 500);
 }

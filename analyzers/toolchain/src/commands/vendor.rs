@@ -1,6 +1,8 @@
 //! The flags that belong to one vendor's compilers: Fortran's, OpenMP's and those for offloading.
 
-use forelink_model::{FortranConfig, GpuCode, GpuTarget, Language, NameCase, SourceConfig, Underscores, Vendor};
+use forelink_model::{
+    FortranConfig, GpuCode, GpuTarget, Language, NameCase, SourceConfig, Underscores, Vendor,
+};
 
 use super::Argument;
 use super::arguments::Arguments;
@@ -34,8 +36,15 @@ pub fn take(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -
         return true;
     }
     // Many flags of these vendors take a word that no file is named like: `-fp-model precise`.
-    let takes_file = ["-o", "-I", "-L", "-l", "-D", "-U", "-J", "-x", "-u", "-z", "-isystem", "-include", "-Xlinker", "-MT", "-MF"];
-    let is_value = |next: &Argument| !next.text.contains(['.', '/']) && !next.text.starts_with('-') && next.unknown(invocation.command).is_none();
+    let takes_file = [
+        "-o", "-I", "-L", "-l", "-D", "-U", "-J", "-x", "-u", "-z", "-isystem", "-include", "-Xlinker",
+        "-MT", "-MF",
+    ];
+    let is_value = |next: &Argument| {
+        !next.text.contains(['.', '/'])
+            && !next.text.starts_with('-')
+            && next.unknown(invocation.command).is_none()
+    };
     if !matches!(vendor, Vendor::Gnu | Vendor::Llvm) && !takes_file.contains(&flag.text) {
         rest.next_if(is_value);
     }
@@ -57,18 +66,23 @@ pub fn complete(invocation: &mut Invocation) {
     }
     if invocation.driver.vendor == Vendor::NvHpc || invocation.sources.iter().any(is_cuda) {
         let architectures = &mut invocation.config.cuda.architectures;
-        architectures.extend(invocation.device.targets.iter().filter_map(|target| target.architecture?.checked_mul(10)));
+        architectures.extend(
+            invocation.device.targets.iter().filter_map(|target| target.architecture?.checked_mul(10)),
+        );
         architectures.sort_unstable();
         architectures.dedup();
     }
     if invocation.device.links_cuda_objects && invocation.driver.vendor == Vendor::NvHpc {
-        invocation.added_libraries.extend(["cudafor", "cudadevrt", "cudart", "stdc++"].iter().chain(&AFTER_CUDART));
+        invocation
+            .added_libraries
+            .extend(["cudafor", "cudadevrt", "cudart", "stdc++"].iter().chain(&AFTER_CUDART));
     }
 }
 
 fn gfortran(fortran: &mut FortranConfig, flag: &str) -> bool {
     let Some(name) = flag.strip_prefix("-f") else {
-        fortran.preprocess = matches!(flag, "-cpp" | "-nocpp").then_some(flag == "-cpp").or(fortran.preprocess);
+        fortran.preprocess =
+            matches!(flag, "-cpp" | "-nocpp").then_some(flag == "-cpp").or(fortran.preprocess);
         return matches!(flag, "-cpp" | "-nocpp");
     };
     match name {
@@ -106,7 +120,8 @@ fn promote_reals(fortran: &mut FortranConfig) {
 fn intel(invocation: &mut Invocation, flag: &'static str, rest: &mut Arguments) -> bool {
     let (name, joined) = flag.split_once('=').unwrap_or((flag, ""));
     let takes_value = matches!(name, "-module" | "-names" | "-assume" | "-real-size" | "-integer-size");
-    let value = if takes_value && joined.is_empty() { rest.next().map_or("", |next| next.text) } else { joined };
+    let value =
+        if takes_value && joined.is_empty() { rest.next().map_or("", |next| next.text) } else { joined };
     let fortran = &mut invocation.config.fortran;
     match (name, value) {
         ("-qopenmp" | "-openmp" | "-fiopenmp", _) => invocation.config.openmp = true,
@@ -168,13 +183,20 @@ fn nvhpc(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> b
         }
         "-cudalib" | "-Mcudalib" => {
             let all = "cublas,cufft,curand,cusparse,cusolver,cutensor,nccl,nvshmem,nvtx";
-            invocation.added_libraries.extend(if value.is_empty() { all } else { value }.split(',').flat_map(cuda_libraries));
+            invocation
+                .added_libraries
+                .extend(if value.is_empty() { all } else { value }.split(',').flat_map(cuda_libraries));
             use_cuda(invocation);
         }
         "-gpu" => {}
         "-c++libs" | "-pgc++libs" => invocation.added_libraries.extend(runtime(Vendor::NvHpc).cxx),
-        "-fortranlibs" | "-pgf90libs" | "-pgf77libs" => invocation.added_libraries.extend(runtime(Vendor::NvHpc).fortran),
-        "-module" => invocation.module_folder = rest.next().map_or(invocation.module_folder, |folder| invocation.path(folder)),
+        "-fortranlibs" | "-pgf90libs" | "-pgf77libs" => {
+            invocation.added_libraries.extend(runtime(Vendor::NvHpc).fortran)
+        }
+        "-module" => {
+            invocation.module_folder =
+                rest.next().map_or(invocation.module_folder, |folder| invocation.path(folder))
+        }
         "-fast" | "-fastsse" => invocation.config.optimisation = 2,
         "-Mfree" | "-Mfreeform" | "-Mnofixed" => fortran.fixed_form = Some(false),
         "-Mfixed" | "-Mnofree" | "-Mnofreeform" => fortran.fixed_form = Some(true),
@@ -207,7 +229,11 @@ fn gpu_options(invocation: &mut Invocation, options: Argument) {
 fn add_target(invocation: &mut Invocation, number: Argument) {
     let architecture = number.text.trim_end_matches(['a', 'f']).parse().ok();
     let device = &mut invocation.device;
-    device.targets.extend([GpuCode::Sass, GpuCode::Ptx].map(|code| GpuTarget { architecture, code, word: number.word }));
+    device.targets.extend([GpuCode::Sass, GpuCode::Ptx].map(|code| GpuTarget {
+        architecture,
+        code,
+        word: number.word,
+    }));
     device.architecture_words.extend(number.word);
     device.architecture_words.dedup();
 }
@@ -228,11 +254,16 @@ fn llvm(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> bo
             (invocation.rdc, invocation.device.rdc_word) = (Some(flag.text != "-fno-gpu-rdc"), flag.word);
         }
         ("--cuda-gpu-arch" | "--offload-arch", list) => {
-            list.split(',').filter_map(|name| name.strip_prefix("sm_")).for_each(|number| add_target(invocation, flag.part(number)));
+            list.split(',')
+                .filter_map(|name| name.strip_prefix("sm_"))
+                .for_each(|number| add_target(invocation, flag.part(number)));
         }
         ("--offload-link", _) => invocation.links_device = true,
         ("--cuda-device-only", _) => invocation.device.device_only = true,
-        ("-module-dir", _) => invocation.module_folder = rest.next().map_or(invocation.module_folder, |folder| invocation.path(folder)),
+        ("-module-dir", _) => {
+            invocation.module_folder =
+                rest.next().map_or(invocation.module_folder, |folder| invocation.path(folder))
+        }
         _ => return false,
     }
     true
@@ -241,10 +272,14 @@ fn llvm(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> bo
 /// Cray Fortran's flags are a letter and a value, joined or not. Its C and C++ compilers are clang.
 fn cray(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> bool {
     let letters = ["-h", "-s", "-e", "-d", "-N", "-f"];
-    let is_gnu_flag = flag.text.len() > 3 && ["-sh", "-st", "-f", "-dy", "-du", "-ex"].iter().any(|start| flag.text.starts_with(start));
+    let is_gnu_flag = flag.text.len() > 3
+        && ["-sh", "-st", "-f", "-dy", "-du", "-ex"].iter().any(|start| flag.text.starts_with(start));
     let letter = letters.into_iter().find(|letter| flag.text.starts_with(letter));
     let letter = letter.filter(|_| !is_gnu_flag || matches!(flag.text, "-ffree" | "-ffixed"));
-    let Some((letter, value)) = letter.and_then(|letter| Some((letter, flag.value_of(letter, rest)?.text))) else { return false };
+    let Some((letter, value)) = letter.and_then(|letter| Some((letter, flag.value_of(letter, rest)?.text)))
+    else {
+        return false;
+    };
     let config = &mut invocation.config;
     for value in value.split(',') {
         match (letter, value) {
@@ -254,7 +289,9 @@ fn cray(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> bo
             ("-h", "second_underscore") => config.fortran.underscores = Underscores::Second,
             ("-s", "real64") => promote_reals(&mut config.fortran),
             ("-s", "integer64") => config.fortran.default_integer_8 = true,
-            ("-s", "default64") => (config.fortran.default_integer_8, config.fortran.default_real_8) = (true, true),
+            ("-s", "default64") => {
+                (config.fortran.default_integer_8, config.fortran.default_real_8) = (true, true)
+            }
             ("-f", "free" | "fixed") => config.fortran.fixed_form = Some(value == "fixed"),
             ("-N", width) => config.fortran.fixed_width = width.parse().ok(),
             ("-e", options) if options.contains(['Z', 'T', 'F']) => config.fortran.preprocess = Some(true),
@@ -278,7 +315,9 @@ fn ibm(invocation: &mut Invocation, flag: &'static str) -> bool {
         ("-qautodbl", "dbl4") => config.fortran.real_promotions.push((4, 8)),
         ("-qintsize", "8") => config.fortran.default_integer_8 = true,
         ("-qfree", _) => config.fortran.fixed_form = Some(false),
-        ("-qfixed", width) => (config.fortran.fixed_form, config.fortran.fixed_width) = (Some(true), width.parse().ok()),
+        ("-qfixed", width) => {
+            (config.fortran.fixed_form, config.fortran.fixed_width) = (Some(true), width.parse().ok())
+        }
         ("-qpreprocess", _) => config.fortran.preprocess = Some(true),
         ("-qcuda", _) => config.fortran.cuda_fortran = true,
         ("-qsmp", _) => config.openmp = true,

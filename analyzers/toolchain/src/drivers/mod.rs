@@ -3,13 +3,16 @@
 mod script;
 mod table;
 
-use std::sync::Arc;
+use std::hash::BuildHasher;
+use std::sync::{Arc, LazyLock};
 
 use forelink_model::{
-    Driver, Environment, FilePath, Language, MpiSign, Name, Origin, Reads, Vendor, Version, Word, shape_of,
+    Driver, Environment, FilePath, Language, MpiSign, Name, Origin, Reads, Vendor, Version, Word,
 };
 pub(crate) use table::{AFTER_CUDART, Kind, Named, Spec, Wraps, classify, runtime};
 pub use table::{ProgramKind, program_kind};
+
+use rustc_hash::FxBuildHasher;
 
 use crate::machine::{Located, Toolkit, is_open};
 use crate::mpi::{Identity, MpiFlags};
@@ -20,8 +23,22 @@ use crate::{Place, Toolchain};
 pub(crate) const MAX_SCRIPTS: usize = 8;
 
 /// The variables that decide what a compiler's name means.
-const DECIDING_VARIABLES: [&str; 10] =
-    ["PATH", "PE_ENV", "OMPI_CC", "OMPI_CXX", "OMPI_FC", "MPICH_CC", "MPICH_CXX", "MPICH_FC", "MPICH_F90", "CRAYPE_VERSION"];
+const DECIDING_VARIABLES: [&str; 14] = [
+    "PATH",
+    "PE_ENV",
+    "OMPI_CC",
+    "OMPI_CXX",
+    "OMPI_FC",
+    "MPICH_CC",
+    "MPICH_CXX",
+    "MPICH_FC",
+    "MPICH_F90",
+    "I_MPI_CC",
+    "I_MPI_CXX",
+    "I_MPI_FC",
+    "I_MPI_F90",
+    "CRAYPE_VERSION",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Compiler {
@@ -51,9 +68,16 @@ impl Toolchain {
     }
 
     pub(crate) fn compiler(&self, program: &Word, place: Place) -> Option<Arc<Compiler>> {
-        static NAMES: std::sync::LazyLock<[Name; 10]> = std::sync::LazyLock::new(|| DECIDING_VARIABLES.map(Name::from));
+        static NAMES: LazyLock<[Name; DECIDING_VARIABLES.len()]> =
+            LazyLock::new(|| DECIDING_VARIABLES.map(Name::from));
         let variables = NAMES.map(|name| place.environment.variables.get(&name));
-        let key = shape_of(&(program.text, is_open(program), place.folder, variables, &place.environment.modules));
+        let key = FxBuildHasher.hash_one((
+            program.text,
+            is_open(program),
+            place.folder,
+            variables,
+            &place.environment.modules,
+        ));
         let known = self.compilers.get(&key).map(|found| Arc::clone(&found));
         if let Some(found) = known.filter(|found| place.reader.reuse(&found.1)) {
             return found.0.clone();
@@ -62,21 +86,22 @@ impl Toolchain {
         let compiler = self.identify(program, Place { reader: &reader, ..place }, MAX_SCRIPTS).map(Arc::new);
         let reads = reader.finish();
         place.reader.absorb(&reads);
-        // A sign's span moves as the user types, and the key does not follow it.
-        let sign = compiler.as_ref().and_then(|compiler| compiler.driver.mpi.as_ref()).map(|mpi| mpi.sign);
-        if !matches!(sign, Some(MpiSign::Path(_) | MpiSign::Module(_))) {
-            self.compilers.insert(key, Arc::new((compiler.clone(), reads)));
-        }
+        self.compilers.insert(key, Arc::new((compiler.clone(), reads)));
         compiler
     }
 
     fn identify(&self, program: &Word, place: Place, scripts_left: usize) -> Option<Compiler> {
         let named = classify(program.as_str());
         let may_be_script = named.is_some() || program.as_str().contains('/');
-        let located = (may_be_script && !is_open(program)).then(|| self.locate(program.as_str(), place)).flatten();
+        let located =
+            (may_be_script && !is_open(program)).then(|| self.locate(program.as_str(), place)).flatten();
         let name = Name::from(program.as_str().rsplit('/').next()?);
         if let Some(script) = located.and_then(|located| self.forwarding(located.file, place)) {
-            let mut inner = self.identify(&Word::new(&script.program, Origin::Outside), place, scripts_left.checked_sub(1)?)?;
+            let mut inner = self.identify(
+                &Word::new(&script.program, Origin::Outside),
+                place,
+                scripts_left.checked_sub(1)?,
+            )?;
             inner.before.extend(script.before);
             inner.after.splice(0..0, script.after);
             inner.driver.name = name;
@@ -103,7 +128,10 @@ impl Toolchain {
     pub(crate) fn absent_compiler(&self, name: &str, vendor: Vendor, language: Language) -> Compiler {
         Compiler {
             driver: Driver { name: name.into(), vendor, language, version: None, mpi: None, cuda: None },
-            as_needed: self.options.as_needed.unwrap_or(vendor == Vendor::Gnu && self.machine.host().as_needed),
+            as_needed: self
+                .options
+                .as_needed
+                .unwrap_or(vendor == Vendor::Gnu && self.machine.host().as_needed),
             library_folders: self.system_library_folders().to_vec(),
             wrapped: None,
             mpi_flags: MpiFlags::default(),
@@ -115,31 +143,46 @@ impl Toolchain {
         }
     }
 
-    fn plain_compiler(&self, program: &Word, named: Named, spec: &Spec, located: Option<Located>, place: Place) -> Compiler {
+    fn plain_compiler(
+        &self,
+        program: &Word,
+        named: Named,
+        spec: &Spec,
+        located: Option<Located>,
+        place: Place,
+    ) -> Compiler {
         let real = located.and_then(|located| classify(self.machine.real_path(located.file).as_str()));
         let vendor = match real.map(|real| real.kind) {
-            Some(Kind::Compiler(real)) if spec.vendor == Vendor::Gnu && real.wraps == Wraps::Nothing => real.vendor,
+            Some(Kind::Compiler(real)) if spec.vendor == Vendor::Gnu && real.wraps == Wraps::Nothing => {
+                real.vendor
+            }
             _ => spec.vendor,
         };
         let mut compiler = self.absent_compiler(program.as_str(), vendor, spec.language);
-        let in_path = last_mention(program.as_str().rsplit_once('/').map_or("", |(bin, _)| bin), ["gcc"].into_iter());
+        let in_path =
+            last_mention(program.as_str().rsplit_once('/').map_or("", |(bin, _)| bin), ["gcc"].into_iter());
         compiler.driver.version = named.version.or(real.and_then(|real| real.version));
         if vendor != Vendor::Gnu {
             // Other vendors' drivers search folders of their own, which forelink does not know.
             compiler.is_installed = located.is_some() && vendor == Vendor::Llvm;
             return compiler;
         }
-        let by_module = gcc_of_modules(place.environment).filter(|_| !program.as_str().contains('/') && self.options.site.is_none());
-        let installed = located.filter(|_| by_module.is_none()).and_then(|located| self.machine.gcc_at(located.file));
+        let by_module = gcc_of_modules(self.machine.foreign_modules(place.environment))
+            .filter(|_| !program.as_str().contains('/'));
+        let installed =
+            located.filter(|_| by_module.is_none()).and_then(|located| self.machine.gcc_at(located.file));
         match (installed, by_module.or(in_path.map(|mention| mention.version))) {
             (Some(gcc), _) => {
                 compiler.driver.version = gcc.version;
                 compiler.as_needed = gcc.as_needed;
-                compiler.library_folders = gcc.library_folders.iter().map(|folder| FilePath::new(folder)).collect();
+                compiler.library_folders =
+                    gcc.library_folders.iter().map(|folder| FilePath::new(folder)).collect();
                 compiler.is_installed = true;
             }
             // A GCC that a site built itself does not pass --as-needed.
-            (None, Some(version)) => (compiler.driver.version, compiler.as_needed) = (named.version.or(version), false),
+            (None, Some(version)) => {
+                (compiler.driver.version, compiler.as_needed) = (named.version.or(version), false)
+            }
             (None, None) => compiler.driver.version = named.version.or(self.machine.host().version),
         }
         compiler.driver.version = self.options.gcc_version.or(compiler.driver.version);
@@ -150,7 +193,9 @@ impl Toolchain {
     fn nvcc(&self, program: &Word, located: Option<Located>, place: Place) -> Compiler {
         let toolkit = match program.as_str() {
             // `$(CUDA_HOME)/bin/nvcc` is the default toolkit's, unless the rest of it names a version.
-            path if path.contains('/') && !(is_open(program) && !path.contains(|c: char| c.is_ascii_digit())) => {
+            path if path.contains('/')
+                && !(is_open(program) && !path.contains(|c: char| c.is_ascii_digit())) =>
+            {
                 self.toolkit_at(located.map_or(place.folder.join(path), |located| located.file))
             }
             _ => self.toolkit_in(place),
@@ -160,23 +205,37 @@ impl Toolchain {
         Compiler { toolkit: Some(toolkit), is_installed: toolkit.is_installed, ..compiler }
     }
 
-    fn mpi_compiler(&self, program: &Word, spec: &Spec, place: Place, scripts_left: usize) -> Option<Compiler> {
+    fn mpi_compiler(
+        &self,
+        program: &Word,
+        spec: &Spec,
+        place: Place,
+        scripts_left: usize,
+    ) -> Option<Compiler> {
         let (mpi, wrapper) = self.follow_mpi(program, place, scripts_left)?;
         let languages: &[&str] = match spec.language {
             Language::C => &["CC"],
             Language::Fortran => &["FC", "F90"],
             Language::Cxx | Language::Cuda => &["CXX"],
         };
-        let overrides = ["OMPI", "MPICH", "I_MPI"].iter().flat_map(|mpi| languages.iter().map(move |language| format!("{mpi}_{language}")));
-        let chosen = overrides.filter_map(|variable| self.machine.variable_in(&variable, place.environment)).next();
+        let overrides = ["OMPI", "MPICH", "I_MPI"]
+            .iter()
+            .flat_map(|mpi| languages.iter().map(move |language| format!("{mpi}_{language}")));
+        let chosen =
+            overrides.filter_map(|variable| self.machine.variable_in(&variable, place.environment)).next();
         let wrapped = chosen.map(Name::from).or(wrapper.as_ref().map(|wrapper| wrapper.compiler));
-        let inner = wrapped.and_then(|name| self.identify(&Word::new(&name, Origin::Outside), place, scripts_left.checked_sub(1)?));
+        let inner = wrapped.and_then(|name| {
+            self.identify(&Word::new(&name, Origin::Outside), place, scripts_left.checked_sub(1)?)
+        });
         let mut compiler = inner.filter(|inner| inner.toolkit.is_none()).unwrap_or_else(|| {
-            let vendor = vendor_of_modules(place.environment).filter(|_| spec.vendor == Vendor::Gnu).unwrap_or(spec.vendor);
+            let vendor = vendor_of_modules(place.environment)
+                .filter(|_| spec.vendor == Vendor::Gnu)
+                .unwrap_or(spec.vendor);
             self.vendor_compiler(vendor, spec.language, place)
         });
         compiler.driver.language = spec.language;
-        compiler.mpi_flags = wrapper.as_ref().map_or_else(|| self.mpi_flags(&mpi, spec.language), |wrapper| wrapper.flags());
+        compiler.mpi_flags =
+            wrapper.as_ref().map_or_else(|| self.mpi_flags(&mpi, spec.language), |wrapper| wrapper.flags());
         compiler.driver.mpi = Some(mpi);
         let has_mpi = wrapper.is_some();
         Some(Compiler { wrapped, has_mpi, is_installed: has_mpi && compiler.is_installed, ..compiler })
@@ -189,12 +248,16 @@ impl Toolchain {
             Language::Fortran => "gfortran",
             Language::Cxx | Language::Cuda => "g++",
         };
-        let gnu = (vendor == Vendor::Gnu).then(|| self.compiler(&Word::new(name, Origin::Outside), place)).flatten();
+        let gnu = (vendor == Vendor::Gnu)
+            .then(|| self.compiler(&Word::new(name, Origin::Outside), place))
+            .flatten();
         gnu.map_or_else(|| self.absent_compiler(name, vendor, language), Arc::unwrap_or_clone)
     }
 
     fn is_cray(&self, environment: &Environment) -> bool {
-        let is_cray_module = |module: &Word| ["PrgEnv", "craype", "cray"].iter().any(|name| is_module_of(module.as_str(), name));
+        let is_cray_module = |module: &Word| {
+            ["PrgEnv", "craype", "cray"].iter().any(|name| is_module_of(module.as_str(), name))
+        };
         ["PE_ENV", "CRAYPE_VERSION"].iter().any(|name| self.machine.variable_in(name, environment).is_some())
             || environment.modules.iter().any(is_cray_module)
     }
@@ -209,21 +272,27 @@ impl Toolchain {
         // Whichever driver links, the wrappers add MPI's bindings for every language.
         compiler.mpi_flags = self.mpi_flags(&mpi, Language::Fortran);
         compiler.driver.mpi = Some(mpi);
-        compiler.driver.version = gcc_of_modules(place.environment).flatten().or(self.options.gcc_version);
+        compiler.driver.version =
+            gcc_of_modules(place.environment.modules.iter().rev()).flatten().or(self.options.gcc_version);
         // A build that picks no programming environment runs with whatever modules its user has loaded.
         let is_loaded = |name: &&str| by_module.is_none() || modules().any(|module| module.starts_with(name));
-        let loaded = table::CRAY_LIBRARIES.iter().filter(|(names, _)| names.is_empty() || names.iter().any(is_loaded));
-        compiler.after = loaded.flat_map(|(_, libraries)| *libraries).map(|library| Name::from(&format!("-l{library}"))).collect();
+        let loaded =
+            table::CRAY_LIBRARIES.iter().filter(|(names, _)| names.is_empty() || names.iter().any(is_loaded));
+        compiler.after = loaded
+            .flat_map(|(_, libraries)| *libraries)
+            .map(|library| Name::from(&format!("-l{library}")))
+            .collect();
         Compiler { is_installed: false, as_needed: self.options.as_needed.unwrap_or(false), ..compiler }
     }
 }
 
 /// `Some` where a module brings a GCC, with the version that it names.
-fn gcc_of_modules(environment: &Environment) -> Option<Option<Version>> {
-    environment.modules.iter().rev().find_map(|module| {
+fn gcc_of_modules<'a>(mut modules: impl Iterator<Item = &'a Word>) -> Option<Option<Version>> {
+    modules.find_map(|module| {
         let name = module.as_str();
         let is_first = |package: &&str| is_module_of(name.split('/').next().unwrap_or(name), package);
-        let mention = last_mention(name, ["gcccore", "gcc-native", "gcc", "gnu", "foss"].into_iter().filter(is_first))?;
+        let mention =
+            last_mention(name, ["gcccore", "gcc-native", "gcc", "gnu", "foss"].into_iter().filter(is_first))?;
         Some(mention.version.filter(|version| version.major < 100))
     })
 }
@@ -238,11 +307,19 @@ fn vendor_of_module(module: &str) -> Option<Vendor> {
         (&["xl"], Vendor::Ibm),
     ];
     let name = module.split('/').next()?;
-    VENDORS.iter().find(|(names, _)| names.iter().any(|known| is_module_of(name, known))).map(|(_, vendor)| *vendor)
+    VENDORS
+        .iter()
+        .find(|(names, _)| names.iter().any(|known| is_module_of(name, known)))
+        .map(|(_, vendor)| *vendor)
 }
 
 /// The compiler that a site's MPI module is built for: the one whose module was loaded last.
 fn vendor_of_modules(environment: &Environment) -> Option<Vendor> {
-    let compilers = environment.modules.iter().rev().map(Word::as_str).filter(|name| !name.contains("mpi") && !name.contains("mkl"));
+    let compilers = environment
+        .modules
+        .iter()
+        .rev()
+        .map(Word::as_str)
+        .filter(|name| !name.contains("mpi") && !name.contains("mkl"));
     compilers.filter_map(vendor_of_module).find(|vendor| *vendor != Vendor::Cray)
 }

@@ -27,7 +27,9 @@ fn parse(script: &str) -> Option<Forwarding> {
     let mut lines = script.lines().map(str::trim).filter(|line| !line.is_empty() && !is_setting(line));
     let words = shlex::split(lines.next().filter(|_| lines.next().is_none())?)?;
     let mut words = words.iter().map(String::as_str).skip_while(|word| matches!(*word, "exec" | "ccache"));
-    if !words.clone().any(is_arguments) || words.clone().any(|word| !is_arguments(word) && word.contains(['$', '`', '|', ';'])) {
+    if !words.clone().any(is_arguments)
+        || words.clone().any(|word| !is_arguments(word) && word.contains(['$', '`', '|', ';']))
+    {
         return None;
     }
     let program = words.next().filter(|word| !is_arguments(word))?.into();
@@ -42,7 +44,10 @@ mod tests {
     #[test]
     fn follows_only_a_script_that_does_nothing_else() {
         let forwarding = parse("#!/bin/sh\n# ours\nexec gcc -O2 \"$@\" -lm\n").unwrap();
-        assert_eq!((forwarding.program, forwarding.before, forwarding.after), ("gcc".into(), vec!["-O2".into()], vec!["-lm".into()]));
+        assert_eq!(
+            (forwarding.program, forwarding.before, forwarding.after),
+            ("gcc".into(), vec!["-O2".into()], vec!["-lm".into()])
+        );
         assert_eq!(parse("#!/bin/sh\nshift\ngcc \"$@\"\n"), None);
         assert_eq!(parse("#!/bin/sh\n$REAL \"$@\"\n"), None);
     }

@@ -84,7 +84,23 @@ static COMPILERS: &[Spec] = &[
     plain(&["crayftn"], Cray, Fortran),
     plain(&["xlc", "xlc_r"], Ibm, C),
     plain(&["xlC", "xlC_r", "xlc++", "xlc++_r"], Ibm, Cxx),
-    plain(&["xlf", "xlf_r", "xlf90", "xlf90_r", "xlf95", "xlf95_r", "xlf2003", "xlf2003_r", "xlf2008", "xlf2008_r", "xlcuf"], Ibm, Fortran),
+    plain(
+        &[
+            "xlf",
+            "xlf_r",
+            "xlf90",
+            "xlf90_r",
+            "xlf95",
+            "xlf95_r",
+            "xlf2003",
+            "xlf2003_r",
+            "xlf2008",
+            "xlf2008_r",
+            "xlcuf",
+        ],
+        Ibm,
+        Fortran,
+    ),
     Spec { wraps: Wraps::CrayPe, ..plain(&["CC"], Cray, Cxx) },
     Spec { wraps: Wraps::CrayPe, ..plain(&["ftn"], Cray, Fortran) },
     mpi(&["mpicc", "mpigcc"], Gnu, C),
@@ -95,7 +111,11 @@ static COMPILERS: &[Spec] = &[
     mpi(&["mpiifort", "mpiifx"], Intel, Fortran),
     mpi(&["mpixlc", "mpixlc_r"], Ibm, C),
     mpi(&["mpixlC", "mpixlC_r", "mpixlcxx", "mpixlcxx_r"], Ibm, Cxx),
-    mpi(&["mpixlf", "mpixlf_r", "mpixlf77", "mpixlf90", "mpixlf90_r", "mpixlf95", "mpixlf2003"], Ibm, Fortran),
+    mpi(
+        &["mpixlf", "mpixlf_r", "mpixlf77", "mpixlf90", "mpixlf90_r", "mpixlf95", "mpixlf2003"],
+        Ibm,
+        Fortran,
+    ),
     mpi(&["mpipgicc"], NvHpc, C),
     mpi(&["mpipgic++"], NvHpc, Cxx),
     mpi(&["mpipgifort"], NvHpc, Fortran),
@@ -140,7 +160,13 @@ pub fn runtime(vendor: Vendor) -> Runtime {
             supplies_fortran_main: true,
             ..GNU
         },
-        Intel => Runtime { fortran: &["ifcore"], openmp: &["iomp5"], always: WITH_MATH, supplies_fortran_main: true, ..GNU },
+        Intel => Runtime {
+            fortran: &["ifcore"],
+            openmp: &["iomp5"],
+            always: WITH_MATH,
+            supplies_fortran_main: true,
+            ..GNU
+        },
         // Cray's drivers link every language's runtime, and OpenMP's.
         Cray => Runtime {
             fortran: &[],
@@ -181,7 +207,8 @@ fn kind_of(name: &str) -> Option<Kind> {
         "ranlib" => Kind::Indexer,
         "ld" | "xild" | "mold" => Kind::Linker,
         "libtool" | "glibtool" => Kind::Libtool,
-        "mpirun" | "mpiexec" | "mpirun_rsh" | "orterun" | "prterun" | "srun" | "aprun" | "jsrun" | "ibrun" => Kind::Launcher,
+        "mpirun" | "mpiexec" | "mpirun_rsh" | "orterun" | "prterun" | "srun" | "aprun" | "jsrun"
+        | "ibrun" => Kind::Launcher,
         _ => Kind::Compiler(COMPILERS.iter().find(|spec| spec.names.contains(&name))?),
     })
 }
@@ -194,11 +221,16 @@ pub fn classify(program: &str) -> Option<Named> {
     let mut version = None;
     let mut rest = name;
     loop {
-        let unprefixed = rest.rsplit_once('-').filter(|(target, _)| target.contains('-') || matches!(*target, "gcc" | "llvm" | "musl"));
+        let unprefixed = rest
+            .rsplit_once('-')
+            .filter(|(target, _)| target.contains('-') || matches!(*target, "gcc" | "llvm" | "musl"));
         if let Some(kind) = kind_of(rest).or_else(|| kind_of(unprefixed?.1)) {
             return Some(Named { kind, version, suffix });
         }
-        let cut = rest.rfind(['-', '.']).or_else(|| rest.find(|c: char| c.is_ascii_digit())).filter(|cut| *cut > 0)?;
+        let cut = rest
+            .rfind(['-', '.'])
+            .or_else(|| rest.find(|c: char| c.is_ascii_digit()))
+            .filter(|cut| *cut > 0)?;
         let (start, end) = rest.split_at_checked(cut)?;
         let end = end.trim_start_matches(['-', '.']);
         match SUFFIXES.iter().find(|known| end.trim_end_matches(|c: char| c.is_ascii_digit()) == **known) {
@@ -229,7 +261,9 @@ mod tests {
     #[test]
     fn knows_versioned_prefixed_and_suffixed_names() {
         let seen = |program| match classify(program) {
-            Some(Named { kind: Kind::Compiler(spec), version, suffix }) => Some((spec.language, version, suffix)),
+            Some(Named { kind: Kind::Compiler(spec), version, suffix }) => {
+                Some((spec.language, version, suffix))
+            }
             _ => None,
         };
         assert_eq!(seen("/usr/bin/x86_64-linux-gnu-g++-12"), Some((Cxx, Some(Version::new(12, 0)), "")));

@@ -9,10 +9,23 @@ use super::{Export, Import};
 
 /// Symbols that the linker, the start-up code or a device link supply.
 const SUPPLIED: [&str; 14] = [
-    "_GLOBAL_OFFSET_TABLE_", "_DYNAMIC", "__dso_handle", "__TMC_END__", "__ehdr_start", "__executable_start", "__bss_start", "_end",
-    "_edata", "_etext", "end", "edata", "etext", "__tls_get_addr",
+    "_GLOBAL_OFFSET_TABLE_",
+    "_DYNAMIC",
+    "__dso_handle",
+    "__TMC_END__",
+    "__ehdr_start",
+    "__executable_start",
+    "__bss_start",
+    "_end",
+    "_edata",
+    "_etext",
+    "end",
+    "edata",
+    "etext",
+    "__tls_get_addr",
 ];
-const SUPPLIED_STARTS: [&str; 6] = ["__start_", "__stop_", "__init_array_", "__fini_array_", "__cudaRegisterLinkedBinary", "__fatbinwrap_"];
+const SUPPLIED_STARTS: [&str; 6] =
+    ["__start_", "__stop_", "__init_array_", "__fini_array_", "__cudaRegisterLinkedBinary", "__fatbinwrap_"];
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -56,7 +69,11 @@ impl Contents {
         let start = self.names.len();
         self.names.extend([name, "\0"]);
         self.by_hash.entry(hash(name)).or_insert(self.definitions.len());
-        self.definitions.push(Definition { name: start..start + name.len(), member: self.members.len() as u32, binding });
+        self.definitions.push(Definition {
+            name: start..start + name.len(),
+            member: self.members.len() as u32,
+            binding,
+        });
     }
 
     fn name(&self, definition: &Definition) -> &str {
@@ -66,7 +83,8 @@ impl Contents {
     /// As they stand in the file, mangled.
     pub fn definitions_of(&self, member: u32) -> impl Iterator<Item = (&str, Binding)> {
         let start = self.definitions.partition_point(|definition| definition.member < member);
-        let own = self.definitions.iter().skip(start).take_while(move |definition| definition.member == member);
+        let own =
+            self.definitions.iter().skip(start).take_while(move |definition| definition.member == member);
         own.map(|definition| (self.name(definition), definition.binding))
     }
 
@@ -75,7 +93,9 @@ impl Contents {
             return self.find_exactly(&symbol.name).map(|found| found.export(symbol));
         }
         let named = self.by_cxx_name.entry(symbol.name).or_insert_with(|| self.cxx_definitions(symbol.name));
-        let fitting = named.iter().filter_map(|export| Some(Export { certainty: compare(symbol, export.symbol)?, ..*export }));
+        let fitting = named
+            .iter()
+            .filter_map(|export| Some(Export { certainty: compare(symbol, export.symbol)?, ..*export }));
         fitting.min_by_key(|export| export.certainty != Certainty::Certain)
     }
 
@@ -92,11 +112,15 @@ impl Contents {
     fn cxx_definitions(&self, name: Name) -> Vec<Export> {
         let needle = needle_for(&name);
         let places = memchr::memmem::find_iter(self.names.as_bytes(), &needle);
-        let mut holders: Vec<_> = places.map(|at| self.definitions.partition_point(|definition| definition.name.end <= at)).collect();
+        let mut holders: Vec<_> = places
+            .map(|at| self.definitions.partition_point(|definition| definition.name.end <= at))
+            .collect();
         holders.dedup();
         let definitions = holders.into_iter().filter_map(|index| self.definitions.get(index));
         let exports = definitions.map(|definition| definition.export(demangled(self.name(definition))));
-        exports.filter(|export| export.symbol.name == name && export.symbol.mangling != Mangling::Plain).collect()
+        exports
+            .filter(|export| export.symbol.name == name && export.symbol.mangling != Mangling::Plain)
+            .collect()
     }
 }
 
@@ -110,7 +134,8 @@ impl Member {
     pub fn imports(&self) -> impl Iterator<Item = Import> {
         // Virtual tables, type information and guards are no symbols of the objects that forelink predicts.
         let is_modelled = |name: &str| {
-            !SUPPLIED.contains(&name) && !SUPPLIED_STARTS.iter().chain(&["_ZT", "_ZG"]).any(|start| name.starts_with(start))
+            !SUPPLIED.contains(&name)
+                && !SUPPLIED_STARTS.iter().chain(&["_ZT", "_ZG"]).any(|start| name.starts_with(start))
         };
         let modelled = self.imports.iter().filter(move |(name, _)| is_modelled(name));
         modelled.map(|(name, weak)| Import { symbol: demangled(name), weak: *weak })
@@ -120,9 +145,12 @@ impl Member {
 /// Parameters that are spelt differently are different only where both hold nothing but built-in types:
 /// any other name may be a typedef, or lack its scope.
 fn compare(wanted: Symbol, defined: Symbol) -> Option<Certainty> {
-    const BUILT_IN: [&str; 11] = ["", "void", "bool", "char", "short", "int", "long", "unsigned", "float", "double", "const"];
+    const BUILT_IN: [&str; 11] =
+        ["", "void", "bool", "char", "short", "int", "long", "unsigned", "float", "double", "const"];
     let is_plain = |symbol: Symbol| match symbol.mangling {
-        Mangling::Cxx(Some(parameters)) => parameters.split([' ', ',', '(', ')', '*', '&']).all(|word| BUILT_IN.contains(&word)),
+        Mangling::Cxx(Some(parameters)) => {
+            parameters.split([' ', ',', '(', ')', '*', '&']).all(|word| BUILT_IN.contains(&word))
+        }
         _ => false,
     };
     wanted.matches(defined).or((!is_plain(wanted) || !is_plain(defined)).then_some(Certainty::Maybe))

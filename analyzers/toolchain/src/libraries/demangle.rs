@@ -32,12 +32,17 @@ fn demangle(mangled: &str) -> Option<Symbol> {
     let name = without_arguments(&qualified);
     let parameters = whole.strip_prefix(&qualified);
     let is_instance = name.len() != qualified.len() && qualified.contains('<');
-    Some(Symbol { name: name.as_str().into(), mangling: Mangling::Cxx(parameters.filter(|_| !is_instance).map(Into::into)) })
+    Some(Symbol {
+        name: name.as_str().into(),
+        mangling: Mangling::Cxx(parameters.filter(|_| !is_instance).map(Into::into)),
+    })
 }
 
 /// Drops template arguments and ABI tags. An operator's own angle brackets stay.
 fn without_arguments(qualified: &str) -> String {
-    let operator = qualified.rfind("operator").filter(|&at| at == 0 || qualified.get(..at).is_some_and(|scope| scope.ends_with("::")));
+    let operator = qualified
+        .rfind("operator")
+        .filter(|&at| at == 0 || qualified.get(..at).is_some_and(|scope| scope.ends_with("::")));
     let (scope, operator) = qualified.split_at(operator.unwrap_or(qualified.len()));
     let mut depth = 0_usize;
     let is_outside = |c: &char| {
@@ -51,8 +56,15 @@ fn without_arguments(qualified: &str) -> String {
 
 /// Text that the mangled form of a qualified name must hold: its last identifier, after that one's length.
 pub fn needle_for(qualified: &str) -> String {
-    let is_identifier = |part: &&str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') && *part != "std";
-    qualified.rsplit("::").find(is_identifier).map_or_else(|| "_Z".to_owned(), |part| format!("{}{part}", part.len()))
+    let is_identifier = |part: &&str| {
+        !part.is_empty()
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && *part != "std"
+    };
+    qualified
+        .rsplit("::")
+        .find(is_identifier)
+        .map_or_else(|| "_Z".to_owned(), |part| format!("{}{part}", part.len()))
 }
 
 #[cfg(test)]
@@ -67,7 +79,10 @@ mod tests {
         assert_eq!(shown("_ZN3geo5titleB5cxx11Ev"), "geo::title()");
         assert_eq!(shown("_ZN3geo5countE"), "geo::count");
         assert_eq!(shown("_ZN3geolsERNS_4GridEi"), "geo::operator<<(geo::Grid&, int)");
-        assert_eq!(demangled("_Z5twiceIdET_S0_"), Symbol { name: "twice".into(), mangling: Mangling::Cxx(None) });
+        assert_eq!(
+            demangled("_Z5twiceIdET_S0_"),
+            Symbol { name: "twice".into(), mangling: Mangling::Cxx(None) }
+        );
         assert_eq!(demangled("_Zbroken"), Symbol::plain("_Zbroken"));
     }
 }

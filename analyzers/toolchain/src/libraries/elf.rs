@@ -44,20 +44,26 @@ impl<'a, R: ReadRef<'a>> Elf<'a, R> {
     }
 
     fn strings(&self, section: usize) -> Result<StringTable<'a>, Problem> {
-        let bytes = self.sections.get(section).and_then(|section| section.data(LE, self.data).ok()).ok_or(DAMAGED)?;
+        let bytes =
+            self.sections.get(section).and_then(|section| section.data(LE, self.data).ok()).ok_or(DAMAGED)?;
         Ok(StringTable::new(bytes))
     }
 
     /// Visits the symbols that other files can see or must supply.
     pub fn symbols(&self, mut visit: impl FnMut(Entry<'a>)) -> Result<(), Problem> {
         let wanted = if self.is_shared { elf::SHT_DYNSYM } else { elf::SHT_SYMTAB };
-        let Some(table) = self.sections.iter().find(|section| section.sh_type(LE) == wanted) else { return Ok(()) };
+        let Some(table) = self.sections.iter().find(|section| section.sh_type(LE) == wanted) else {
+            return Ok(());
+        };
         let symbols: &[elf::Sym64<LE>] = table.data_as_array(LE, self.data).map_err(|_| DAMAGED)?;
         let names = self.strings(table.sh_link(LE) as usize)?;
-        let versions = self.sections.iter().find(|section| self.is_shared && section.sh_type(LE) == elf::SHT_GNU_VERSYM);
+        let versions =
+            self.sections.iter().find(|section| self.is_shared && section.sh_type(LE) == elf::SHT_GNU_VERSYM);
         let versions = versions.and_then(|section| section.data(LE, self.data).ok()).unwrap_or(&[]);
         let mut bytes_left = MAX_NAME_BYTES;
-        for (index, symbol) in symbols.iter().enumerate().filter(|(_, symbol)| symbol.st_bind() != elf::STB_LOCAL) {
+        for (index, symbol) in
+            symbols.iter().enumerate().filter(|(_, symbol)| symbol.st_bind() != elf::STB_LOCAL)
+        {
             let name = symbol.name(LE, names).map_err(|_| DAMAGED)?;
             bytes_left = bytes_left.checked_sub(name.len()).ok_or(DAMAGED)?;
             let is_defined = !symbol.is_undefined(LE);
@@ -77,15 +83,25 @@ impl<'a, R: ReadRef<'a>> Elf<'a, R> {
 
     fn section_range(&self, name: &str) -> Option<(u64, u64)> {
         let names = self.strings(self.section_names).ok()?;
-        self.sections.iter().find(|section| section.name(LE, names).is_ok_and(|found| found == name.as_bytes()))?.file_range(LE)
+        self.sections
+            .iter()
+            .find(|section| section.name(LE, names).is_ok_and(|found| found == name.as_bytes()))?
+            .file_range(LE)
     }
 
     fn read_needs(&self, contents: &mut Contents) -> Result<(), Problem> {
-        let Some(section) = self.sections.iter().find(|section| section.sh_type(LE) == elf::SHT_DYNAMIC) else { return Ok(()) };
+        let Some(section) = self.sections.iter().find(|section| section.sh_type(LE) == elf::SHT_DYNAMIC)
+        else {
+            return Ok(());
+        };
         let entries: &[elf::Dyn64<LE>] = section.data_as_array(LE, self.data).map_err(|_| DAMAGED)?;
         let names = self.strings(section.sh_link(LE) as usize)?;
         for entry in entries.iter().take(usize::from(u16::MAX)).filter(|entry| entry.is_string(LE)) {
-            let text = entry.string(LE, names).ok().and_then(|text| std::str::from_utf8(text).ok()).ok_or(DAMAGED)?;
+            let text = entry
+                .string(LE, names)
+                .ok()
+                .and_then(|text| std::str::from_utf8(text).ok())
+                .ok_or(DAMAGED)?;
             match entry.tag(LE) {
                 elf::DT_NEEDED => contents.needed.push(text.into()),
                 elf::DT_RUNPATH | elf::DT_RPATH => text.clone_into(&mut contents.run_path),
@@ -96,14 +112,21 @@ impl<'a, R: ReadRef<'a>> Elf<'a, R> {
     }
 
     /// Adds this file, which starts at `offset` in `file`, as a member.
-    fn add_to(&self, contents: &mut Contents, name: &str, file: FilePath, offset: u64) -> Result<(), Problem> {
+    fn add_to(
+        &self,
+        contents: &mut Contents,
+        name: &str,
+        file: FilePath,
+        offset: u64,
+    ) -> Result<(), Problem> {
         let mut imports = Vec::new();
         self.symbols(|Entry { name, is_defined, binding }| match is_defined {
             true => contents.define(name, binding),
             false => imports.push((name.into(), binding == Binding::Weak)),
         })?;
         // Only an object with relocatable device code refers to its registration.
-        let is_relocatable = imports.iter().any(|(name, _): &(Box<str>, _)| name.starts_with("__cudaRegisterLinkedBinary"));
+        let is_relocatable =
+            imports.iter().any(|(name, _): &(Box<str>, _)| name.starts_with("__cudaRegisterLinkedBinary"));
         let fatbin = is_relocatable.then(|| self.section_range("__nv_relfatbin")).flatten();
         let fatbin = fatbin.map(|(start, size)| (file, offset.saturating_add(start), size));
         contents.members.push(Member { name: name.to_owned(), imports, fatbin });
@@ -113,7 +136,11 @@ impl<'a, R: ReadRef<'a>> Elf<'a, R> {
 
 pub fn open(path: FilePath) -> Result<ReadCache<std::fs::File>, Problem> {
     let is_file = path.as_path().metadata().is_ok_and(|found| found.is_file());
-    is_file.then(|| std::fs::File::open(path.as_path()).ok()).flatten().map(ReadCache::new).ok_or("cannot be read")
+    is_file
+        .then(|| std::fs::File::open(path.as_path()).ok())
+        .flatten()
+        .map(ReadCache::new)
+        .ok_or("cannot be read")
 }
 
 /// `None` for a file that is neither ELF nor an archive, and so may be a linker script.

@@ -25,7 +25,9 @@ struct Image<'a> {
 }
 
 fn number(bytes: &[u8], offset: usize, size: usize) -> Option<u64> {
-    Some(bytes.get(offset..offset + size)?.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+    Some(
+        bytes.get(offset..offset + size)?.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte)),
+    )
 }
 
 /// A header that states its own size and its payload's: that payload, and what follows it.
@@ -46,7 +48,11 @@ fn images(mut entries: &[u8]) -> Option<Vec<Image<'_>>> {
             _ => GpuCode::Lto,
         };
         let flags = field(40, 8)?;
-        let payload = if flags & (LZ4 | ZSTD) == 0 { payload } else { payload.get(..usize::try_from(field(16, 4)?).ok()?)? };
+        let payload = if flags & (LZ4 | ZSTD) == 0 {
+            payload
+        } else {
+            payload.get(..usize::try_from(field(16, 4)?).ok()?)?
+        };
         let target = GpuTarget { architecture: u16::try_from(field(28, 4)?).ok(), code, word: None };
         images.push(Image { target, payload, flags, unpacked_size: field(56, 8)? });
         entries = rest;
@@ -63,7 +69,11 @@ impl Image<'_> {
         }
         let mut bytes = Vec::new();
         if self.flags & ZSTD != 0 {
-            ruzstd::decoding::StreamingDecoder::new(self.payload).ok()?.take(size).read_to_end(&mut bytes).ok()?;
+            ruzstd::decoding::StreamingDecoder::new(self.payload)
+                .ok()?
+                .take(size)
+                .read_to_end(&mut bytes)
+                .ok()?;
         } else {
             bytes.extend(self.payload);
         }
@@ -84,7 +94,10 @@ fn read_containers(mut section: &[u8], device: &mut DeviceMember) -> Option<()> 
         let images = images(entries)?;
         device.targets.extend(images.iter().map(|image| image.target));
         // Every architecture's cubin has the same symbols, so the smallest serves.
-        let cubin = images.iter().filter(|image| image.target.code == GpuCode::Sass).min_by_key(|image| image.unpacked_size)?;
+        let cubin = images
+            .iter()
+            .filter(|image| image.target.code == GpuCode::Sass)
+            .min_by_key(|image| image.unpacked_size)?;
         Elf::parse(cubin.unpack()?.as_slice()).ok()?.symbols(|entry| add_symbol(device, &entry)).ok()?;
         section = rest.get(rest.iter().take_while(|byte| **byte == 0).count()..)?;
     }
@@ -92,7 +105,8 @@ fn read_containers(mut section: &[u8], device: &mut DeviceMember) -> Option<()> 
 }
 
 fn add_symbol(device: &mut DeviceMember, Entry { name, is_defined, binding }: &Entry) {
-    let is_the_drivers = matches!(*name, "vprintf" | "vfprintf" | "malloc" | "free") || ["__", ".", "$", "cnp"].iter().any(|start| name.starts_with(start));
+    let is_the_drivers = matches!(*name, "vprintf" | "vfprintf" | "malloc" | "free")
+        || ["__", ".", "$", "cnp"].iter().any(|start| name.starts_with(start));
     if *is_defined {
         device.definitions.push((demangled(name), *binding));
     } else if *binding != Binding::Weak && !is_the_drivers {

@@ -116,37 +116,62 @@ impl Library {
 
     fn stand_in(known: &'static Known, path: FilePath) -> Self {
         let kind = if known.is_archive { LibraryKind::Archive } else { LibraryKind::Shared };
-        Self { name: known.name.into(), is_stand_in: true, known: Some(known), ..Self::new(path, kind, Contents::default(), Vec::new()) }
+        Self {
+            name: known.name.into(),
+            is_stand_in: true,
+            known: Some(known),
+            ..Self::new(path, kind, Contents::default(), Vec::new())
+        }
     }
 
     /// The first member that defines a host symbol. It is quick, and looks through a script's parts.
     pub fn find(&self, symbol: Symbol) -> Option<Export> {
         // The C++ runtime answers for its whole namespace: a source shows which templates it uses, not
         // which of their instances the library holds.
-        let by_catalog = self.known.filter(|known| self.is_stand_in || (known.name == "stdc++" && self.kind == LibraryKind::Shared));
-        let certainty = by_catalog.and_then(|known| known.exports(symbol)).filter(|_| !self.is_other_mpis(symbol));
-        let listed = certainty.map(|certainty| Export { symbol, member: 0, binding: Binding::Strong, certainty });
+        let by_catalog = self
+            .known
+            .filter(|known| self.is_stand_in || (known.name == "stdc++" && self.kind == LibraryKind::Shared));
+        let certainty =
+            by_catalog.and_then(|known| known.exports(symbol)).filter(|_| !self.is_other_mpis(symbol));
+        let listed =
+            certainty.map(|certainty| Export { symbol, member: 0, binding: Binding::Strong, certainty });
         let read = || (!self.contents.members.is_empty()).then(|| self.contents.find(symbol)).flatten();
         listed.or_else(read).or_else(|| self.parts.iter().find_map(|part| part.library.find(symbol)))
     }
 
     /// One stand-in serves as every family's `libmpi`, and only Open MPI's has these.
     fn is_other_mpis(&self, symbol: Symbol) -> bool {
-        let family = || self.known?.family.or_else(|| crate::mpi::Identity::named(self.path.parent().as_str())?.family);
-        (symbol.name.starts_with("ompi_") || symbol.name.starts_with("OMPI_")) && family() == Some(MpiFamily::Mpich)
+        let family = || {
+            self.known?.family.or_else(|| crate::mpi::Identity::named(self.path.parent().as_str())?.family)
+        };
+        (symbol.name.starts_with("ompi_") || symbol.name.starts_with("OMPI_"))
+            && family() == Some(MpiFamily::Mpich)
     }
 
     /// All that a member defines. Slow for a large shared library: prefer [`Library::find`].
     pub fn exports(&self, member: u32) -> Vec<Export> {
-        let listed = self.known.filter(|_| self.is_stand_in).map(|known| catalog::symbols_of(known.lists)).unwrap_or_default();
-        let all = listed.into_iter().map(|name| (name, Binding::Strong)).chain(self.contents.definitions_of(member));
-        all.map(|(name, binding)| Export { symbol: demangle::demangled(name), member, binding, certainty: Certainty::Certain }).collect()
+        let listed = self
+            .known
+            .filter(|_| self.is_stand_in)
+            .map(|known| catalog::symbols_of(known.lists))
+            .unwrap_or_default();
+        let all = listed
+            .into_iter()
+            .map(|name| (name, Binding::Strong))
+            .chain(self.contents.definitions_of(member));
+        all.map(|(name, binding)| Export {
+            symbol: demangle::demangled(name),
+            member,
+            binding,
+            certainty: Certainty::Certain,
+        })
+        .collect()
     }
 
     /// What a member leaves undefined.
     pub fn imports(&self, member: u32) -> Arc<[Import]> {
         // The system's libraries serve each other through private symbols, and no build can get that wrong.
-        let is_systems = self.known.is_some_and(|known| known.package == Package::System) && self.path.as_str().contains("/lib");
+        let is_systems = self.known.is_some_and(|known| known.package == Package::System);
         let index = member as usize;
         match self.imports.get(index).zip(self.contents.members.get(index)).filter(|_| !is_systems) {
             Some((cached, member)) => Arc::clone(cached.get_or_init(|| member.imports().collect())),
@@ -172,13 +197,23 @@ impl Library {
             // The device runtime's names change with each release, and nvcc always uses the matching ones.
             let by_catalog = self.known.filter(|known| self.is_stand_in || known.name == "cudadevrt");
             if let Some(list) = by_catalog.and_then(|known| known.device_list) {
-                let definitions = catalog::symbols_of(&[list]).into_iter().map(|name| (demangle::demangled(name), Binding::Strong));
-                return vec![DeviceMember { definitions: definitions.collect(), is_complete: true, ..DeviceMember::default() }];
+                let definitions = catalog::symbols_of(&[list])
+                    .into_iter()
+                    .map(|name| (demangle::demangled(name), Binding::Strong));
+                return vec![DeviceMember {
+                    definitions: definitions.collect(),
+                    is_complete: true,
+                    ..DeviceMember::default()
+                }];
             }
-            let members = (0..).zip(&self.contents.members).filter_map(|(index, member)| Some((index, member.fatbin?)));
+            let members =
+                (0..).zip(&self.contents.members).filter_map(|(index, member)| Some((index, member.fatbin?)));
             let read = |(index, (file, offset, size))| {
                 let data = elf::open(file).ok();
-                fatbin::read(data.as_ref().and_then(|data| data.read_bytes_at(offset, size).ok()).unwrap_or(&[]), index)
+                fatbin::read(
+                    data.as_ref().and_then(|data| data.read_bytes_at(offset, size).ok()).unwrap_or(&[]),
+                    index,
+                )
             };
             members.map(read).collect()
         })

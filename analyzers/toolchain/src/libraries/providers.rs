@@ -28,21 +28,32 @@ impl Toolchain {
     pub fn providers(&self, symbol: Symbol, mpi: Option<&Mpi>) -> Vec<Provider> {
         // MPI exports each Fortran procedure with no, one and two underscores. The catalog lists one.
         let is_fortran_mpi = symbol.mangling == Mangling::Plain && symbol.name.starts_with("mpi_");
-        let symbol = if is_fortran_mpi { Symbol::plain(format!("{}_", symbol.name.trim_end_matches('_')).as_str()) } else { symbol };
-        let exporting = LIBRARIES.iter().filter(|known| known.is_offered && known.exports(symbol) == Some(Certainty::Certain));
+        let symbol = if is_fortran_mpi {
+            Symbol::plain(format!("{}_", symbol.name.trim_end_matches('_')).as_str())
+        } else {
+            symbol
+        };
+        let exporting = LIBRARIES
+            .iter()
+            .filter(|known| known.is_offered && known.exports(symbol) == Some(Certainty::Certain));
         let mut exporting: Vec<_> = exporting.collect();
         // A list is surer than a pattern: `ompi_mpi_cxx_op_intercept` is not in the C library.
         if exporting.iter().any(|known| known.name == "mpi_cxx") {
             exporting.retain(|known| known.role != LibraryRole::Mpi(Language::C));
         }
-        let family = if symbol.name.starts_with("ompi_") { Some(MpiFamily::OpenMpi) } else { mpi.and_then(|mpi| mpi.family) };
+        let family = if symbol.name.starts_with("ompi_") {
+            Some(MpiFamily::OpenMpi)
+        } else {
+            mpi.and_then(|mpi| mpi.family)
+        };
         exporting.retain(|known| known.family.zip(family).is_none_or(|(its, wanted)| its == wanted));
         self.best_first(exporting, mpi.filter(|mpi| mpi.family == family))
     }
 
     /// The catalog's libraries that define a device symbol, best first.
     pub fn device_providers(&self, symbol: Symbol) -> Vec<Provider> {
-        let defines = |known: &&Known| catalog::lists_of(&symbol.name).any(|list| known.device_list == Some(list));
+        let defines =
+            |known: &&Known| catalog::lists_of(&symbol.name).any(|list| known.device_list == Some(list));
         self.best_first(LIBRARIES.iter().filter(defines).collect(), None)
     }
 
@@ -59,15 +70,20 @@ impl Toolchain {
     /// Those that the MPI's own wrapper names come first, then those that are installed.
     fn best_first(&self, mut libraries: Vec<&'static Known>, mpi: Option<&Mpi>) -> Vec<Provider> {
         let flags_for = |known: &Known| match known.role {
-            LibraryRole::Mpi(language) => Some(self.mpi_flags(mpi?, language)).filter(|flags| flags.libraries.contains(&known.name.into())),
+            LibraryRole::Mpi(language) => Some(self.mpi_flags(mpi?, language))
+                .filter(|flags| flags.libraries.contains(&known.name.into())),
             _ => None,
         };
-        libraries.sort_by_cached_key(|known| (flags_for(known).is_none(), self.installed_folder(known.name).is_none()));
+        libraries.sort_by_cached_key(|known| {
+            (flags_for(known).is_none(), self.installed_folder(known.name).is_none())
+        });
         let provider = |known| {
             let mut folders = flags_for(known).into_iter().flat_map(|flags| flags.library_folders);
             let is_there = |folder: &FilePath| self.holds(*folder, known.name);
             match folders.find(is_there) {
-                Some(folder) if !self.is_same_as_systems(folder, known.name) => Provider { folder: Some(folder), ..self.provider(known) },
+                Some(folder) if !self.is_same_as_systems(folder, known.name) => {
+                    Provider { folder: Some(folder), ..self.provider(known) }
+                }
                 _ => self.provider(known),
             }
         };
@@ -76,11 +92,20 @@ impl Toolchain {
 
     fn is_same_as_systems(&self, folder: FilePath, name: &str) -> bool {
         let real = |folder: FilePath| self.machine.real_path(folder.join(&format!("lib{name}.so")));
-        self.system_library_folders().iter().find(|system| self.holds(**system, name)).is_some_and(|system| real(*system) == real(folder))
+        self.system_library_folders()
+            .iter()
+            .find(|system| self.holds(**system, name))
+            .is_some_and(|system| real(*system) == real(folder))
     }
 
     fn provider(&self, known: &'static Known) -> Provider {
-        Provider { name: known.name.into(), title: known.title, folder: self.usual_folder(known), cmake: known.cmake, role: known.role }
+        Provider {
+            name: known.name.into(),
+            title: known.title,
+            folder: self.usual_folder(known),
+            cmake: known.cmake,
+            role: known.role,
+        }
     }
 
     fn holds(&self, folder: FilePath, name: &str) -> bool {
@@ -91,21 +116,34 @@ impl Toolchain {
     pub(super) fn other_folders(&self) -> Vec<FilePath> {
         let cuda = self.default_toolkit().library_folder;
         let homes = ["NVSHMEM_HOME", "NVSHMEM_PREFIX", "NCCL_HOME", "HDF5_ROOT", "NETCDF_ROOT", "MKLROOT"];
-        let homes = homes.into_iter().filter_map(|name| self.machine.variable(name)).map(|home| FilePath::new(home).join("lib"));
-        let packaged = ["hdf5/serial", "nvshmem/12", "nvshmem/13"].map(|folder| FilePath::new("/usr/lib").join(MULTIARCH).join(folder));
+        let homes = homes
+            .into_iter()
+            .filter_map(|name| self.machine.variable(name))
+            .map(|home| FilePath::new(home).join("lib"));
+        let packaged = ["hdf5/serial", "nvshmem/12", "nvshmem/13"]
+            .map(|folder| FilePath::new("/usr/lib").join(MULTIARCH).join(folder));
         let usual = [FilePath::new(NVSHMEM_FOLDER)].into_iter().chain(packaged);
-        let all = [cuda].into_iter().chain(homes).chain(usual).chain(self.machine.folders_of("LD_LIBRARY_PATH"));
+        let all =
+            [cuda].into_iter().chain(homes).chain(usual).chain(self.machine.folders_of("LD_LIBRARY_PATH"));
         all.chain([cuda.join("stubs")]).filter(|folder| self.machine.is_folder(*folder)).collect()
     }
 
     pub(crate) fn installed_folder(&self, name: &str) -> Option<FilePath> {
         let mut system = self.system_library_folders().iter().copied();
-        system.find(|folder| self.holds(*folder, name)).or_else(|| self.other_folders().into_iter().find(|folder| self.holds(*folder, name)))
+        system
+            .find(|folder| self.holds(*folder, name))
+            .or_else(|| self.other_folders().into_iter().find(|folder| self.holds(*folder, name)))
     }
 
     /// Whether the machine has neither a library nor the package that it comes in.
-    pub(crate) fn lacks_family(&self, known: &Known, searched: impl Iterator<Item = FilePath> + Clone) -> bool {
-        let is_installed = |name: &&str| searched.clone().any(|folder| self.holds(folder, name)) || self.installed_folder(name).is_some();
+    pub(crate) fn lacks_family(
+        &self,
+        known: &Known,
+        searched: impl Iterator<Item = FilePath> + Clone,
+    ) -> bool {
+        let is_installed = |name: &&str| {
+            searched.clone().any(|folder| self.holds(folder, name)) || self.installed_folder(name).is_some()
+        };
         // Two MPIs are two packages, and a toolkit that the user names may differ from the installed one.
         let other_mpis = || known.family.is_some_and(|family| !self.has_mpi(family, searched.clone()));
         let other_cuda = known.package == Package::Cuda && self.options.cuda_version.is_some();
@@ -127,7 +165,9 @@ impl Toolchain {
             (_, LibraryRole::Cuda | LibraryRole::CudaRuntime) => Some(cuda()),
             _ => None,
         };
-        self.installed_folder(known.name).or_else(usual).filter(|folder| !self.system_library_folders().contains(folder))
+        self.installed_folder(known.name)
+            .or_else(usual)
+            .filter(|folder| !self.system_library_folders().contains(folder))
     }
 
     pub(crate) fn usual_file(&self, known: &Known) -> FilePath {

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use forelink_model::{Command, FilePath, Gap, Input, InputName, LibrarySearch, Name, WordIndex};
 
 use super::{Library, short_name};
+use crate::Toolchain;
 use crate::catalog::{self, Known, Package};
 use crate::machine::{Entry, Sight, beyond, is_local, is_open, library_files};
 use crate::mpi::Identity;
-use crate::Toolchain;
 
 /// What became of an input that no step of the plan makes.
 #[derive(Clone, Debug)]
@@ -51,8 +51,10 @@ impl Toolchain {
             Some(_) if self.machine.sight == Sight::Live => library_files(folder),
             _ => self.machine.libraries_in(folder),
         });
-        let listed = catalog::LIBRARIES.iter().filter(|known| known.is_offered).map(|known| Name::from(known.name));
-        let mut names: Vec<_> = files.map(|file| short_name(FilePath::new(&file)).into()).chain(listed).collect();
+        let listed =
+            catalog::LIBRARIES.iter().filter(|known| known.is_offered).map(|known| Name::from(known.name));
+        let mut names: Vec<_> =
+            files.map(|file| short_name(FilePath::new(&file)).into()).chain(listed).collect();
         names.sort_unstable();
         names.dedup();
         names
@@ -81,7 +83,11 @@ impl Lookup<'_> {
     }
 
     fn shown(&self, path: FilePath) -> String {
-        if is_local(path, self.command.folder) { path.relative_to(self.command.folder) } else { path.to_string() }
+        if is_local(path, self.command.folder) {
+            path.relative_to(self.command.folder)
+        } else {
+            path.to_string()
+        }
     }
 
     fn stand_in(&self, known: &'static Known) -> Resolution {
@@ -94,13 +100,20 @@ impl Lookup<'_> {
         }
         // A project's own libblas.a may hold anything.
         let is_projects = self.input.word.is_some() && is_local(path, self.command.folder);
-        if let Some(known) = catalog::library(short_name(path)).filter(|_| !is_projects && path.file_name().starts_with("lib")) {
+        if let Some(known) =
+            catalog::library(short_name(path)).filter(|_| !is_projects && path.file_name().starts_with("lib"))
+        {
             return Resolution::Found(self.toolchain.stand_in(known, path));
         }
         let unset = self.input.word.and_then(|word| self.command.words.get(word)?.unset_variable());
         self.gap(match unset {
-            Some(variable) => format!("`{path}` is not there, and `{variable}` has no value; set it with -D {variable}=..."),
-            None => format!("`{}` is not there and no known step makes it, so its symbols are unknown; build it first", self.shown(path)),
+            Some(variable) => {
+                format!("`{path}` is not there, and `{variable}` has no value; set it with -D {variable}=...")
+            }
+            None => format!(
+                "`{}` is not there and no known step makes it, so its symbols are unknown; build it first",
+                self.shown(path)
+            ),
         })
     }
 
@@ -117,15 +130,23 @@ impl Lookup<'_> {
                 self.toolchain.shelf.searched.insert(folder);
             }
             if self.entry(folder).is_some() {
-                match files.iter().map(|file| folder.join(file)).find(|path| self.entry(*path) == Some(Entry::File)) {
+                match files
+                    .iter()
+                    .map(|file| folder.join(file))
+                    .find(|path| self.entry(*path) == Some(Entry::File))
+                {
                     Some(path) => return self.open(path),
                     None => continue,
                 }
             }
             // An MPI that is named by an absent folder is not to be mistaken for this machine's.
             let mpi = known.filter(|known| known.package == Package::Mpi && word.is_some());
-            if let Some(known) = mpi.filter(|_| Identity::named(beyond(folder, self.command.folder)).is_some()) {
-                return Resolution::Found(self.toolchain.stand_in(known, folder.join(&format!("lib{}.so", known.name))));
+            if let Some(known) =
+                mpi.filter(|_| Identity::named(beyond(folder, self.command.folder)).is_some())
+            {
+                return Resolution::Found(
+                    self.toolchain.stand_in(known, folder.join(&format!("lib{}.so", known.name))),
+                );
             }
         }
         self.not_found(name, known, &files)
@@ -135,9 +156,16 @@ impl Lookup<'_> {
         let toolchain = self.toolchain;
         let is_unset = self.input.word.and_then(|word| self.command.words.get(word)).is_some_and(is_open);
         let is_open = self.search.open.is_some() || self.input.word.is_none() || is_unset;
-        let absent_folder = self.search.folders.iter().copied().find(|&(folder, word)| word.is_some() && self.entry(folder).is_none());
+        let absent_folder = self
+            .search
+            .folders
+            .iter()
+            .copied()
+            .find(|&(folder, word)| word.is_some() && self.entry(folder).is_none());
         let candidates = toolchain.other_folders().into_iter().filter(|_| !is_open);
-        let elsewhere = candidates.flat_map(|folder| files.iter().map(move |file| folder.join(file))).find(|path| toolchain.machine.is_file(*path));
+        let elsewhere = candidates
+            .flat_map(|folder| files.iter().map(move |file| folder.join(file)))
+            .find(|path| toolchain.machine.is_file(*path));
         if let Some(path) = elsewhere
             && let Resolution::Found(library) = self.open(path)
         {

@@ -88,37 +88,60 @@ fn wrapped(names: impl Iterator<Item = String>) -> String {
 fn symbol_text(symbol: Symbol) -> String {
     match symbol.mangling {
         Mangling::Plain => symbol.name.to_string(),
-        Mangling::Cxx(parameters) => format!("{}|{}", symbol.name, parameters.map_or("?", |text| text.as_str())),
+        Mangling::Cxx(parameters) => {
+            format!("{}|{}", symbol.name, parameters.map_or("?", |text| text.as_str()))
+        }
     }
 }
 
 fn symbol_of(text: &str) -> Symbol {
     match text.rsplit_once('|') {
-        Some((name, parameters)) => Symbol { name: name.into(), mangling: Mangling::Cxx((parameters != "?").then(|| parameters.into())) },
+        Some((name, parameters)) => Symbol {
+            name: name.into(),
+            mangling: Mangling::Cxx((parameters != "?").then(|| parameters.into())),
+        },
         None => Symbol::plain(text),
     }
 }
 
 impl SavedDevice {
     fn new(device: &DeviceMember) -> Self {
-        let of = |code| device.targets.iter().filter(|target| target.code == code).filter_map(|target| target.architecture).collect();
+        let of = |code| {
+            device
+                .targets
+                .iter()
+                .filter(|target| target.code == code)
+                .filter_map(|target| target.architecture)
+                .collect()
+        };
         Self {
             complete: device.is_complete,
             sass: of(GpuCode::Sass),
             ptx: of(GpuCode::Ptx),
             lto: of(GpuCode::Lto),
-            defines: device.definitions.iter().map(|(symbol, binding)| marked(symbol_text(*symbol), *binding)).collect(),
+            defines: device
+                .definitions
+                .iter()
+                .map(|(symbol, binding)| marked(symbol_text(*symbol), *binding))
+                .collect(),
             imports: device.needs.iter().copied().map(symbol_text).collect(),
         }
     }
 
     fn restore(&self, member: u32) -> DeviceMember {
         let lists = [(GpuCode::Sass, &self.sass), (GpuCode::Ptx, &self.ptx), (GpuCode::Lto, &self.lto)];
-        let targets = lists.into_iter().flat_map(|(code, list)| list.iter().map(move |number| GpuTarget { architecture: Some(*number), code, word: None }));
+        let targets = lists.into_iter().flat_map(|(code, list)| {
+            list.iter().map(move |number| GpuTarget { architecture: Some(*number), code, word: None })
+        });
         DeviceMember {
             member,
             targets: targets.collect(),
-            definitions: self.defines.iter().map(|text| unmarked(text)).map(|(text, binding)| (symbol_of(text), binding)).collect(),
+            definitions: self
+                .defines
+                .iter()
+                .map(|text| unmarked(text))
+                .map(|(text, binding)| (symbol_of(text), binding))
+                .collect(),
             needs: self.imports.iter().map(|text| symbol_of(text)).collect(),
             is_complete: self.complete,
         }
@@ -130,52 +153,103 @@ impl SavedLibrary {
         let contents = &library.contents;
         let is_shared = library.kind == LibraryKind::Shared;
         let like = library.known.filter(|known| is_shared && !known.lists.is_empty());
-        let listed: BTreeSet<_> = like.map(|known| catalog::symbols_of(known.lists)).unwrap_or_default().into_iter().collect();
+        let listed: BTreeSet<_> =
+            like.map(|known| catalog::symbols_of(known.lists)).unwrap_or_default().into_iter().collect();
         let dependencies = toolchain.dependencies(library);
         let is_systems = library.known.is_some_and(|known| known.package == Package::System);
         // What a shared library's own dependencies supply never concerns the link.
-        let is_open = |name: &str| !is_systems && !dependencies.iter().flatten().any(|dependency| dependency.contents.defines(name));
-        let is_own = |name: &str| !listed.contains(name) && !(is_shared && library.name == "stdc++" && name.starts_with("_Z"));
-        let members = (0..).zip(&contents.members).map(|(index, member)| SavedMember {
-            name: member.name.clone(),
-            defines: wrapped(contents.definitions_of(index).filter(|(name, _)| is_own(name)).map(|(name, binding)| marked(name, binding))),
-            imports: wrapped(member.imports.iter().filter(|(name, weak)| is_open(name) && !(*weak && is_shared)).map(|(name, weak)| marked(name, if *weak { Binding::Weak } else { Binding::Strong }))),
-            device: library.device_members().iter().find(|device| device.member == index && library.name != "cudadevrt").map(SavedDevice::new),
+        let is_open = |name: &str| {
+            !is_systems && !dependencies.iter().flatten().any(|dependency| dependency.contents.defines(name))
+        };
+        let is_own = |name: &str| {
+            !listed.contains(name) && !(is_shared && library.name == "stdc++" && name.starts_with("_Z"))
+        };
+        let members =
+            (0..).zip(&contents.members).map(|(index, member)| SavedMember {
+                name: member.name.clone(),
+                defines: wrapped(
+                    contents
+                        .definitions_of(index)
+                        .filter(|(name, _)| is_own(name))
+                        .map(|(name, binding)| marked(name, binding)),
+                ),
+                imports: wrapped(
+                    member.imports.iter().filter(|(name, weak)| is_open(name) && !(*weak && is_shared)).map(
+                        |(name, weak)| marked(name, if *weak { Binding::Weak } else { Binding::Strong }),
+                    ),
+                ),
+                device: library
+                    .device_members()
+                    .iter()
+                    .find(|device| device.member == index && library.name != "cudadevrt")
+                    .map(SavedDevice::new),
+            });
+        let parts = library.parts.iter().map(|part| {
+            marked(part.library.path, if part.as_needed { Binding::Weak } else { Binding::Strong })
         });
-        let parts = library.parts.iter().map(|part| marked(part.library.path, if part.as_needed { Binding::Weak } else { Binding::Strong }));
-        let needed = contents.needed.iter().zip(dependencies.iter()).filter_map(|(name, found)| match found {
-            Some(found) => found.known.is_some().then(|| found.path.to_string()),
-            None => Some(name.to_string()),
-        });
+        let needed =
+            contents.needed.iter().zip(dependencies.iter()).filter_map(|(name, found)| match found {
+                Some(found) => found.known.is_some().then(|| found.path.to_string()),
+                None => Some(name.to_string()),
+            });
         Self {
             kind: library.kind,
             like: like.map(|known| known.name.into()),
-            lacks: wrapped(listed.iter().filter(|name| !contents.defines(name)).map(|name| (*name).to_owned())),
+            lacks: wrapped(
+                listed.iter().filter(|name| !contents.defines(name)).map(|name| (*name).to_owned()),
+            ),
             needs: parts.chain(needed).collect(),
             members: members.collect(),
         }
     }
 
-    pub(super) fn restore(&self, path: FilePath, open: impl Fn(FilePath) -> Opened) -> Result<Library, Problem> {
+    pub(super) fn restore(
+        &self,
+        path: FilePath,
+        open: impl Fn(FilePath) -> Opened,
+    ) -> Result<Library, Problem> {
         let mut contents = Contents::default();
         let lacks: BTreeSet<_> = self.lacks.split_whitespace().collect();
-        let listed = self.like.and_then(|name| catalog::library(&name)).map(|known| catalog::symbols_of(known.lists));
-        listed.into_iter().flatten().filter(|name| !lacks.contains(name)).for_each(|name| contents.define(name, Binding::Strong));
+        let listed =
+            self.like.and_then(|name| catalog::library(&name)).map(|known| catalog::symbols_of(known.lists));
+        listed
+            .into_iter()
+            .flatten()
+            .filter(|name| !lacks.contains(name))
+            .for_each(|name| contents.define(name, Binding::Strong));
         for member in &self.members {
-            member.defines.split_whitespace().map(unmarked).for_each(|(name, binding)| contents.define(name, binding));
-            let imports = member.imports.split_whitespace().map(unmarked).map(|(name, binding)| (name.into(), binding == Binding::Weak));
-            contents.members.push(Member { name: member.name.clone(), imports: imports.collect(), fatbin: None });
+            member
+                .defines
+                .split_whitespace()
+                .map(unmarked)
+                .for_each(|(name, binding)| contents.define(name, binding));
+            let imports = member
+                .imports
+                .split_whitespace()
+                .map(unmarked)
+                .map(|(name, binding)| (name.into(), binding == Binding::Weak));
+            contents.members.push(Member {
+                name: member.name.clone(),
+                imports: imports.collect(),
+                fatbin: None,
+            });
         }
         let needs = self.needs.iter().map(|text| unmarked(text));
         let mut parts = Vec::new();
         for (name, binding) in needs {
             match self.kind {
-                LibraryKind::Script => parts.push(ScriptPart { library: open(FilePath::new(name))?, as_needed: binding == Binding::Weak }),
+                LibraryKind::Script => parts.push(ScriptPart {
+                    library: open(FilePath::new(name))?,
+                    as_needed: binding == Binding::Weak,
+                }),
                 _ => contents.needed.push(name.into()),
             }
         }
         let library = Library::new(path, self.kind, contents, parts);
-        let devices: Vec<_> = (0..).zip(&self.members).filter_map(|(index, member)| Some(member.device.as_ref()?.restore(index))).collect();
+        let devices: Vec<_> = (0..)
+            .zip(&self.members)
+            .filter_map(|(index, member)| Some(member.device.as_ref()?.restore(index)))
+            .collect();
         if !devices.is_empty() {
             library.device.get_or_init(|| devices);
         }
@@ -190,7 +264,8 @@ impl Toolchain {
         let mut next = 0;
         while let Some(library) = libraries.get(next).cloned() {
             let is_new = |part: &&ScriptPart| libraries.iter().all(|known| known.path != part.library.path);
-            let parts: Vec<_> = library.parts.iter().filter(is_new).map(|part| Arc::clone(&part.library)).collect();
+            let parts: Vec<_> =
+                library.parts.iter().filter(is_new).map(|part| Arc::clone(&part.library)).collect();
             libraries.extend(parts);
             next += 1;
         }

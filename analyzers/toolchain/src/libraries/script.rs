@@ -4,16 +4,26 @@
 /// `None` for text that is no such script.
 pub fn inputs(script: &str) -> Option<Vec<(String, bool)>> {
     let mut parts = script.split("/*");
-    let code: Vec<_> = parts.next().into_iter().chain(parts.map(|part| part.split_once("*/").map_or("", |(_, rest)| rest))).collect();
+    let code: Vec<_> = parts
+        .next()
+        .into_iter()
+        .chain(parts.map(|part| part.split_once("*/").map_or("", |(_, rest)| rest)))
+        .collect();
     let spaced = code.join(" ").replace('(', " ( ").replace(')', " ) ").replace([',', '"', ';'], " ");
     let mut words = spaced.split_whitespace().peekable();
     let (mut open, mut inputs) = (Vec::new(), Vec::new());
     while let Some(word) = words.next() {
         match (word, open.first()) {
-            ("GROUP" | "INPUT" | "AS_NEEDED" | "OUTPUT_FORMAT" | "OUTPUT_ARCH", _) if words.next_if_eq(&"(").is_some() => open.push(word),
+            ("GROUP" | "INPUT" | "AS_NEEDED" | "OUTPUT_FORMAT" | "OUTPUT_ARCH", _)
+                if words.next_if_eq(&"(").is_some() =>
+            {
+                open.push(word)
+            }
             (")", Some(_)) => drop(open.pop()),
             ("(", _) | (_, None) => return None,
-            (_, Some(&"GROUP" | &"INPUT")) => inputs.push((word.to_owned(), open.last() == Some(&"AS_NEEDED"))),
+            (_, Some(&"GROUP" | &"INPUT")) => {
+                inputs.push((word.to_owned(), open.last() == Some(&"AS_NEEDED")))
+            }
             _ => {}
         }
     }

@@ -34,7 +34,9 @@ pub struct Shelf {
 
 impl Toolchain {
     pub(super) fn stand_in(&self, known: &'static Known, path: FilePath) -> Arc<Library> {
-        Arc::clone(&self.shelf.stand_ins.entry(path).or_insert_with(|| Arc::new(Library::stand_in(known, path))))
+        Arc::clone(
+            &self.shelf.stand_ins.entry(path).or_insert_with(|| Arc::new(Library::stand_in(known, path))),
+        )
     }
 
     /// What is at a path, for a command that runs in `base`.
@@ -53,14 +55,21 @@ impl Toolchain {
     fn open_within(&self, path: FilePath, base: FilePath, depth: usize) -> Opened {
         let metadata = is_local(path, base).then(|| path.as_path().metadata().ok()).flatten();
         let stamp = metadata.and_then(|found| Some((found.modified().ok()?, found.len())));
-        if let Some(known) = self.shelf.opened.get(&path).filter(|known| known.0 == stamp || stamp.is_none()) {
+        if let Some(known) = self.shelf.opened.get(&path).filter(|known| known.0 == stamp || stamp.is_none())
+        {
             return known.1.clone();
         }
         let opened = match self.options.site.as_ref().filter(|_| self.machine.is_file(path)) {
             Some(site) => match (site.library(path), catalog::library(super::short_name(path))) {
-                (Some(saved), _) => saved.restore(path, |part| self.open_within(part, base, depth.checked_sub(1).ok_or(elf::DAMAGED)?)).map(Arc::new),
+                (Some(saved), _) => saved
+                    .restore(path, |part| {
+                        self.open_within(part, base, depth.checked_sub(1).ok_or(elf::DAMAGED)?)
+                    })
+                    .map(Arc::new),
                 (None, Some(known)) => Ok(self.stand_in(known, path)),
-                (None, None) => Err("was not linked when the site profile was saved; save it again with --save-site"),
+                (None, None) => {
+                    Err("was not linked when the site profile was saved; save it again with --save-site")
+                }
             },
             None => self.read(path, base, depth).map(Arc::new),
         };
@@ -76,17 +85,34 @@ impl Toolchain {
             return Ok(Library::new(path, kind, contents, Vec::new()));
         }
         let text = read_start(path, MAX_SCRIPT_BYTES).and_then(|bytes| String::from_utf8(bytes).ok());
-        let inputs = text.and_then(|text| script::inputs(&text)).ok_or("is no library, object or plain linker script")?;
-        let depth = depth.checked_sub(1).filter(|_| inputs.len() <= MAX_SCRIPT_PARTS).ok_or("is a linker script that names too many others")?;
+        let inputs = text
+            .and_then(|text| script::inputs(&text))
+            .ok_or("is no library, object or plain linker script")?;
+        let depth = depth
+            .checked_sub(1)
+            .filter(|_| inputs.len() <= MAX_SCRIPT_PARTS)
+            .ok_or("is a linker script that names too many others")?;
         let part = |(name, as_needed): (String, bool)| {
-            let files = name.strip_prefix("-l").map_or_else(|| vec![name.clone()], |name| vec![format!("lib{name}.so"), format!("lib{name}.a")]);
+            let files = name.strip_prefix("-l").map_or_else(
+                || vec![name.clone()],
+                |name| vec![format!("lib{name}.so"), format!("lib{name}.a")],
+            );
             let folders = std::iter::once(path.parent()).chain(self.system_library_folders().iter().copied());
             let mut paths = folders.flat_map(|folder| files.iter().map(move |file| folder.join(file)));
             let found = paths.find(|part| *part != path && self.entry_for(*part, base) == Some(Entry::File));
-            let library = self.open_within(found.ok_or("is a linker script that names a file that is not there")?, base, depth)?;
+            let library = self.open_within(
+                found.ok_or("is a linker script that names a file that is not there")?,
+                base,
+                depth,
+            )?;
             Ok(ScriptPart { library, as_needed })
         };
-        Ok(Library::new(path, LibraryKind::Script, Contents::default(), inputs.into_iter().map(part).collect::<Result<_, Problem>>()?))
+        Ok(Library::new(
+            path,
+            LibraryKind::Script,
+            Contents::default(),
+            inputs.into_iter().map(part).collect::<Result<_, Problem>>()?,
+        ))
     }
 
     /// A shared library's own `DT_NEEDED` libraries, each `None` where it is not found.
@@ -95,16 +121,25 @@ impl Toolchain {
         let read = || {
             if let Some(known) = library.known.filter(|_| library.is_stand_in) {
                 let needs = known.needs.iter().map(|name| catalog::library(name));
-                return needs.map(|need| need.map(|need| self.stand_in(need, home.join(&format!("lib{}.so", need.name))))).collect();
+                return needs
+                    .map(|need| {
+                        need.map(|need| self.stand_in(need, home.join(&format!("lib{}.so", need.name))))
+                    })
+                    .collect();
             }
             let origin = self.machine.real_path(library.path).parent();
-            let run_path = library.contents.run_path.replace("${ORIGIN}", origin.as_str()).replace("$ORIGIN", origin.as_str());
-            let folders: Vec<_> = (run_path.split(':').filter(|folder| folder.starts_with('/')).map(FilePath::new))
-                .chain(self.machine.folders_of("LD_LIBRARY_PATH"))
-                .chain([home, origin])
-                .chain(self.system_library_folders().iter().copied())
-                .chain([self.default_toolkit().library_folder])
-                .collect();
+            let run_path = library
+                .contents
+                .run_path
+                .replace("${ORIGIN}", origin.as_str())
+                .replace("$ORIGIN", origin.as_str());
+            let folders: Vec<_> =
+                (run_path.split(':').filter(|folder| folder.starts_with('/')).map(FilePath::new))
+                    .chain(self.machine.folders_of("LD_LIBRARY_PATH"))
+                    .chain([home, origin])
+                    .chain(self.system_library_folders().iter().copied())
+                    .chain([self.default_toolkit().library_folder])
+                    .collect();
             let find = |name: &forelink_model::Name| {
                 let mut files = folders.iter().map(|folder| folder.join(name));
                 // Under a site profile only the machine's own record says what is there.

@@ -31,15 +31,21 @@ impl Disk {
     /// A machine whose GCC, CUDA and MPICH are all in `site`.
     fn machine(&self) -> Bench {
         self.write("site/bin/gcc", "%{shared:-shared} 11.4.0\0");
-        self.write("site/lib/gcc/x86_64-linux-gnu/11/libgcc.a", archive(&[]));
+        self.write(&format!("site/lib/gcc/{}/11/libgcc.a", crate::machine::MULTIARCH), archive(&[]));
         self.write("site/cuda/bin/nvcc", "");
         self.write("site/cuda/include/cuda_runtime_api.h", "#define CUDART_VERSION  11080\n");
         self.write("site/cuda/lib64/libcudart.so", shared(&["cudaMalloc", "cudaOnlyHere"], &[]));
-        self.write("site/bin/mpicc", "#!/bin/bash\nMPICH_VERSION=\"4.1.2\"\nCC=\"gcc\"\nlibdir=${prefix}/lib\n");
+        self.write(
+            "site/bin/mpicc",
+            "#!/bin/bash\nMPICH_VERSION=\"4.1.2\"\nCC=\"gcc\"\nlibdir=${prefix}/lib\n",
+        );
         self.write("site/bin/mpiexec.hydra", "");
         symlink("mpiexec.hydra", self.path("site/bin/mpirun").as_path()).unwrap();
         let path = format!("{}:{}", self.path("site/bin"), self.path("site/cuda/bin"));
-        Bench { folder: self.path("p"), ..Bench::new(ToolchainOptions::default(), &[("PATH", &path), ("API_TOKEN", "secret")]) }
+        Bench {
+            folder: self.path("p"),
+            ..Bench::new(ToolchainOptions::default(), &[("PATH", &path), ("API_TOKEN", "secret")])
+        }
     }
 
     fn bare(&self) -> Bench {
@@ -50,7 +56,11 @@ impl Disk {
 /// What becomes of the last input that the user wrote.
 fn resolve(bench: &Bench, line: &str) -> Resolution {
     let link = bench.link(line);
-    bench.toolchain.resolve(link.inputs.iter().rfind(|input| input.word.is_some()).unwrap(), &link.search, &bench.command(line))
+    bench.toolchain.resolve(
+        link.inputs.iter().rfind(|input| input.word.is_some()).unwrap(),
+        &link.search,
+        &bench.command(line),
+    )
 }
 
 fn found(bench: &Bench, line: &str) -> Arc<Library> {
@@ -71,14 +81,21 @@ fn cxx(name: &str, parameters: Option<&str>) -> Symbol {
 #[test]
 fn an_archive_is_read_member_by_member() {
     let disk = Disk::new();
-    let members = [("a.o", object(&["a", "!b", "!_GLOBAL_OFFSET_TABLE_"])), ("m.mod", b"text".into()), ("b.o", object(&["?b", "_ZN3geo4areaEd"]))];
+    let members = [
+        ("a.o", object(&["a", "!b", "!_GLOBAL_OFFSET_TABLE_"])),
+        ("m.mod", b"text".into()),
+        ("b.o", object(&["?b", "_ZN3geo4areaEd"])),
+    ];
     disk.write("p/libx.a", archive(&members));
     let library = found(&disk.bare(), "gcc -L. -lx");
     let b = library.find(Symbol::plain("b")).unwrap();
     assert_eq!((library.member_name(b.member).as_str(), b.binding), ("b.o", Binding::Weak));
     assert_eq!(*library.imports(0), [Import { symbol: Symbol::plain("b"), weak: false }]);
     let certainty = |parameters| library.find(cxx("geo::area", parameters)).map(|export| export.certainty);
-    assert_eq!([Some("(double)"), None, Some("(float)")].map(certainty), [Some(Certainty::Certain), Some(Certainty::Maybe), None]);
+    assert_eq!(
+        [Some("(double)"), None, Some("(float)")].map(certainty),
+        [Some(Certainty::Certain), Some(Certainty::Maybe), None]
+    );
     assert!(!has(&library, "area"));
 }
 
@@ -92,7 +109,10 @@ fn scripts_and_needs_lead_to_other_libraries() {
     disk.write("p/libpool.so", "INPUT(-lloop)");
     let bench = disk.machine();
     let script = found(&bench, "gcc -L. -lx");
-    assert_eq!(script.parts().iter().map(|part| (part.library.name.as_str(), part.as_needed)).collect::<Vec<_>>(), [("x", false), ("y", true)]);
+    assert_eq!(
+        script.parts().iter().map(|part| (part.library.name.as_str(), part.as_needed)).collect::<Vec<_>>(),
+        [("x", false), ("y", true)]
+    );
     let needs = bench.toolchain.dependencies(&script.parts()[0].library);
     assert!(has(needs[0].as_ref().unwrap(), "y") && needs[1].is_none());
     assert!(matches!(resolve(&bench, "gcc -L. -lloop"), Resolution::Unknown(_)));
@@ -111,7 +131,10 @@ fn a_rebuilt_library_is_read_again() {
 #[test]
 fn device_symbols_come_from_fat_binaries() {
     let disk = Disk::new();
-    disk.write("p/libx.a", archive(&[("host.o", object(&["h"])), ("gpu.o", device_object(&["_Z3eosf", "!table", "!vprintf"]))]));
+    disk.write(
+        "p/libx.a",
+        archive(&[("host.o", object(&["h"])), ("gpu.o", device_object(&["_Z3eosf", "!table", "!vprintf"]))]),
+    );
     let expected = DeviceMember {
         member: 1,
         targets: vec![GpuTarget { architecture: Some(80), code: GpuCode::Sass, word: None }],
@@ -129,8 +152,14 @@ fn what_an_unfound_library_means_depends_on_the_machine() {
     assert!(matches!(resolve(&machine, "gcc a.o -lnosuch"), Resolution::NotFound));
     assert!(matches!(resolve(&machine, "gcc a.o -L/absent -lnosuch"), Resolution::Unknown(_)));
     assert!(matches!(resolve(&bare, "gcc a.o -lnosuch"), Resolution::Unknown(_)));
-    assert!(matches!(resolve(&machine, "gcc a.o -lcudart"), Resolution::Elsewhere { absent_folder: None, .. }));
-    assert!(matches!(resolve(&machine, "gcc a.o -L/absent -lcudart"), Resolution::Elsewhere { absent_folder: Some(_), .. }));
+    assert!(matches!(
+        resolve(&machine, "gcc a.o -lcudart"),
+        Resolution::Elsewhere { absent_folder: None, .. }
+    ));
+    assert!(matches!(
+        resolve(&machine, "gcc a.o -L/absent -lcudart"),
+        Resolution::Elsewhere { absent_folder: Some(_), .. }
+    ));
     assert!(matches!(resolve(&machine, "gcc a.o -lnvToolsExt"), Resolution::NotFound));
     assert!(found(&bare, "gcc a.o -lcudart").is_stand_in);
     let with_module = machine.with_modules(&["tools"]);
@@ -141,11 +170,27 @@ fn what_an_unfound_library_means_depends_on_the_machine() {
 #[test]
 fn the_catalog_names_the_library_of_a_symbol() {
     let bench = Bench::bare();
-    let best = |symbol, line| bench.toolchain.providers(symbol, bench.link(line).driver.mpi.as_ref()).first().map(|provider| provider.name.as_str());
+    let best = |symbol, line| {
+        bench
+            .toolchain
+            .providers(symbol, bench.link(line).driver.mpi.as_ref())
+            .first()
+            .map(|provider| provider.name.as_str())
+    };
     let cases = [
-        ("exp", "m"), ("ldexp", "c"), ("cublasCreate_v2", "cublas"), ("cuInit", "cuda"), ("dgesv_", "lapack"), ("fftwf_execute", "fftw3f"),
-        ("_gfortran_st_write", "gfortran"), ("GOMP_parallel", "gomp"), ("__netcdf_MOD_nf90_open", "netcdff"), ("H5Fopen", "hdf5"),
-        ("ompi_mpi_cxx_op_intercept", "mpi_cxx"), ("mpi_init__", "mpi_mpifh"), ("mpi_init_f08_", "mpi_usempif08"),
+        ("exp", "m"),
+        ("ldexp", "c"),
+        ("cublasCreate_v2", "cublas"),
+        ("cuInit", "cuda"),
+        ("dgesv_", "lapack"),
+        ("fftwf_execute", "fftw3f"),
+        ("_gfortran_st_write", "gfortran"),
+        ("GOMP_parallel", "gomp"),
+        ("__netcdf_MOD_nf90_open", "netcdff"),
+        ("H5Fopen", "hdf5"),
+        ("ompi_mpi_cxx_op_intercept", "mpi_cxx"),
+        ("mpi_init__", "mpi_mpifh"),
+        ("mpi_init_f08_", "mpi_usempif08"),
     ];
     for (symbol, library) in cases {
         assert_eq!(best(Symbol::plain(symbol), "mpicc.openmpi a.o"), Some(library), "{symbol}");
@@ -153,21 +198,35 @@ fn the_catalog_names_the_library_of_a_symbol() {
     assert_eq!(best(Symbol::plain("mpi_init_"), "mpicc.mpich a.o"), Some("mpifort"));
     assert_eq!(best(cxx("operator new", None), "gcc a.o"), Some("stdc++"));
     assert_eq!(best(Symbol::plain("cudaMyHelper"), "gcc a.o"), None);
-    assert!(has(&found(&bench, "gcc -lmpi"), "ompi_mpi_comm_world") && !has(&found(&bench, "gcc -lmpich"), "ompi_mpi_comm_world"));
+    assert!(
+        has(&found(&bench, "gcc -lmpi"), "ompi_mpi_comm_world")
+            && !has(&found(&bench, "gcc -lmpich"), "ompi_mpi_comm_world")
+    );
 }
 
 #[test]
 fn a_site_profile_answers_as_its_machine_did() {
     let disk = Disk::new();
-    disk.write("site/lib/libsolver.a", archive(&[("gpu.o", device_object(&["step"])), ("a.o", object(&["solve", "!dgemm_"]))]));
+    disk.write(
+        "site/lib/libsolver.a",
+        archive(&[("gpu.o", device_object(&["step"])), ("a.o", object(&["solve", "!dgemm_"]))]),
+    );
     disk.write("site/lib/libunused.so", shared(&[], &[]));
     let machine = disk.machine();
     let runtime = format!("gcc a.o -L{} -lcudart", disk.path("site/cuda/lib64"));
     let answers = |bench: &Bench| {
-        let (solver, cudart, link) = (found(bench, "gcc a.o -lsolver"), found(bench, &runtime), bench.link("mpicc a.o"));
+        let (solver, cudart, link) =
+            (found(bench, "gcc a.o -lsolver"), found(bench, &runtime), bench.link("mpicc a.o"));
         let symbols = ["cudaMalloc", "cudaOnlyHere", "cudaFree"].map(|name| has(&cudart, name));
         let is_missing = matches!(resolve(bench, "gcc a.o -lnosuch"), Resolution::NotFound);
-        (link.driver, link.inputs[0].mode, solver.imports(1), solver.device_members().to_vec(), symbols, is_missing)
+        (
+            link.driver,
+            link.inputs[0].mode,
+            solver.imports(1),
+            solver.device_members().to_vec(),
+            symbols,
+            is_missing,
+        )
     };
     let expected = answers(&machine);
     assert_eq!((expected.4, expected.5), ([true, true, false], true));
@@ -176,11 +235,14 @@ fn a_site_profile_answers_as_its_machine_did() {
     assert!(!text.contains("secret"));
     std::fs::remove_dir_all(disk.path("site").as_path()).unwrap();
 
-    let options = ToolchainOptions { site: Some(Arc::new(Site::parse(&text).unwrap())), ..ToolchainOptions::default() };
+    let options =
+        ToolchainOptions { site: Some(Arc::new(Site::parse(&text).unwrap())), ..ToolchainOptions::default() };
     let saved = Bench { folder: disk.path("p"), ..Bench::new(options, &[("PATH", "/usr/bin")]) };
     assert_eq!(answers(&saved), expected);
     assert_eq!(saved.toolchain.describe(), "site hpc: CUDA 11.8, GCC 11.4, MPICH 4.1");
-    assert!(matches!(resolve(&saved, "gcc a.o -lunused"), Resolution::Unknown(gap) if gap.message.contains("--save-site")));
+    assert!(
+        matches!(resolve(&saved, "gcc a.o -lunused"), Resolution::Unknown(gap) if gap.message.contains("--save-site"))
+    );
     assert!(Site::parse(&text.replace("format = 1", "format = 2")).unwrap_err().contains("upgrade forelink"));
     assert!(Site::parse("name = 3").is_err());
 }
@@ -189,7 +251,11 @@ fn a_site_profile_answers_as_its_machine_did() {
 fn no_damage_to_a_binary_panics() {
     let disk = Disk::new();
     let gpu = device_object(&["_ZN3geo3eosEf", "!x"]);
-    let originals = [shared(&["a", "?_ZN1a1bEPKc"], &["libc.so.6"]), archive(&[("a.o", object(&["a"])), ("gpu.o", gpu.clone())]), gpu];
+    let originals = [
+        shared(&["a", "?_ZN1a1bEPKc"], &["libc.so.6"]),
+        archive(&[("a.o", object(&["a"])), ("gpu.o", gpu.clone())]),
+        gpu,
+    ];
     let (mut random, mut read, mut refused) = (fastrand::Rng::with_seed(1), 0, 0);
     for _ in 0..800 {
         let mut bytes = originals[random.usize(..originals.len())].clone();
@@ -203,7 +269,8 @@ fn no_damage_to_a_binary_panics() {
             refused += 1;
             continue;
         };
-        (0..library.member_count()).for_each(|member| drop((library.exports(member), library.imports(member))));
+        (0..library.member_count())
+            .for_each(|member| drop((library.exports(member), library.imports(member))));
         library.find(cxx("a::b", None));
         library.device_members();
         read += 1;

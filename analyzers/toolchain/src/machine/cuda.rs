@@ -10,7 +10,8 @@ use crate::names::last_mention;
 pub const CATALOG_CUDA: Version = Version::new(12, 9);
 
 const USUAL_PREFIX: &str = "/usr/local/cuda";
-const TARGET: &str = if cfg!(target_arch = "aarch64") { "targets/sbsa-linux" } else { "targets/x86_64-linux" };
+const TARGET: &str =
+    if cfg!(target_arch = "aarch64") { "targets/sbsa-linux" } else { "targets/x86_64-linux" };
 const PACKAGES: [&str; 3] = ["cudatoolkit", "cuda-toolkit", "cuda"];
 /// `CUDART_VERSION` follows the licence and the introduction.
 const HEADER_START_BYTES: u64 = 64 << 10;
@@ -42,14 +43,16 @@ impl Machine {
     pub fn cuda_of_headers(&self, folder: FilePath) -> Option<Version> {
         self.toolkits.get(folder, || {
             let header = read_start(folder.join("cuda_runtime_api.h"), HEADER_START_BYTES)?;
-            let number = u16::try_from(defined_number(&String::from_utf8_lossy(&header), "CUDART_VERSION")?).ok()?;
+            let number =
+                u16::try_from(defined_number(&String::from_utf8_lossy(&header), "CUDART_VERSION")?).ok()?;
             Some(Version::new(number / 1000, number % 1000 / 10))
         })
     }
 
     fn installed_toolkit(&self, prefix: FilePath) -> Option<Toolkit> {
         let roots = [prefix, prefix.join(TARGET)];
-        let headers = |root: FilePath| Some((root.join("include"), self.cuda_of_headers(root.join("include"))?));
+        let headers =
+            |root: FilePath| Some((root.join("include"), self.cuda_of_headers(root.join("include"))?));
         let (include_folder, version) = roots.into_iter().find_map(headers)?;
         let multiarch = prefix.join("lib").join(super::MULTIARCH);
         let folders = [prefix.join("lib64"), prefix.join(TARGET).join("lib"), multiarch, prefix.join("lib")];
@@ -65,7 +68,9 @@ impl Machine {
     /// The toolkit of PATH's nvcc, of the usual variables or of the usual place.
     pub fn default_toolkit(&self) -> Toolkit {
         let nvccs = self.folders_of("PATH").map(|bin| bin.join("nvcc")).filter(|nvcc| self.is_file(*nvcc));
-        let named = ["CUDAToolkit_ROOT", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"].into_iter().filter_map(|name| self.variable(name));
+        let named = ["CUDAToolkit_ROOT", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"]
+            .into_iter()
+            .filter_map(|name| self.variable(name));
         let prefixes = named.chain([USUAL_PREFIX, "/opt/cuda"]).map(FilePath::new);
         let mut installed = nvccs
             .filter_map(|nvcc| self.toolkit_of_nvcc(nvcc))
@@ -89,7 +94,8 @@ pub fn named_toolkit(name: &str) -> Option<Option<Version>> {
 impl Toolchain {
     /// The toolkit that a bare `nvcc` or `find_package(CUDAToolkit)` means there.
     pub fn cuda_toolkit(&self, place: Place) -> CudaToolkit {
-        let Toolkit { prefix, version, include_folder, library_folder, is_installed } = self.toolkit_in(place);
+        let Toolkit { prefix, version, include_folder, library_folder, is_installed } =
+            self.toolkit_in(place);
         let version = version.unwrap_or(CATALOG_CUDA);
         CudaToolkit { prefix, version, include_folder, library_folder, is_stand_in: !is_installed }
     }
@@ -98,11 +104,15 @@ impl Toolchain {
         let added = self.machine.path_folders(place).into_iter().filter(|bin| bin.added_at.is_some());
         let mut holders = added.filter(|bin| {
             let nvcc = bin.folder.join("nvcc");
-            self.machine.is_file(nvcc) || (!self.exists(bin.folder, place) && named_toolkit(super::beyond(bin.folder, place.folder)).is_some())
+            self.machine.is_file(nvcc)
+                || (!self.exists(bin.folder, place)
+                    && named_toolkit(super::beyond(bin.folder, place.folder)).is_some())
         });
         match holders.next() {
             Some(bin) => self.toolkit_at(bin.folder.join("nvcc")),
-            None => self.as_told(self.toolkit_of_modules(place.environment).unwrap_or_else(|| self.default_toolkit())),
+            None => self.as_told(
+                self.toolkit_of_modules(place.environment).unwrap_or_else(|| self.default_toolkit()),
+            ),
         }
     }
 
@@ -119,16 +129,17 @@ impl Toolchain {
     pub(crate) fn cuda_of_folders(&self, folders: &[FilePath], base: FilePath) -> Option<Version> {
         let mut likely = folders.iter().filter(|folder| folder.file_name() == "include");
         let named = |folder: FilePath| named_toolkit(super::beyond(folder, base)).flatten();
-        self.options.cuda_version.or_else(|| likely.find_map(|folder| self.machine.cuda_of_headers(*folder).or_else(|| named(*folder))))
+        self.options.cuda_version.or_else(|| {
+            likely.find_map(|folder| self.machine.cuda_of_headers(*folder).or_else(|| named(*folder)))
+        })
     }
 
     fn toolkit_of_modules(&self, environment: &Environment) -> Option<Toolkit> {
-        let version = environment.modules.iter().rev().find_map(|module| named_toolkit(module.as_str()))?;
-        let installed = self.default_toolkit();
-        // A site profile was saved with the site's modules loaded.
-        let is_that_one = version.is_some() && installed.version == version
-            || version.is_none() && self.options.site.is_some();
-        Some(if is_that_one { installed } else { stand_in(FilePath::new(USUAL_PREFIX), version) })
+        let version =
+            self.machine.foreign_modules(environment).find_map(|module| named_toolkit(module.as_str()))?;
+        let installed = Some(self.default_toolkit())
+            .filter(|installed| version.is_some() && installed.version == version);
+        Some(installed.unwrap_or_else(|| stand_in(FilePath::new(USUAL_PREFIX), version)))
     }
 
     fn as_told(&self, toolkit: Toolkit) -> Toolkit {

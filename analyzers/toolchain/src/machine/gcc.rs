@@ -12,7 +12,8 @@ use crate::names::leading_version;
 /// The GCC that the catalog was made with, and that stands in for an absent one.
 pub const CATALOG_GCC: Version = Version::new(12, 2);
 
-pub const MULTIARCH: &str = if cfg!(target_arch = "aarch64") { "aarch64-linux-gnu" } else { "x86_64-linux-gnu" };
+pub const MULTIARCH: &str =
+    if cfg!(target_arch = "aarch64") { "aarch64-linux-gnu" } else { "x86_64-linux-gnu" };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,8 +33,10 @@ impl Machine {
     /// The `gcc` on PATH. Its stand-in passes `--as-needed`, so that what passes here links everywhere.
     pub fn host(&self) -> &Arc<Gcc> {
         self.host.get_or_init(|| {
-            let drivers = self.folders_of("PATH").chain([FilePath::new("/usr/bin")]).map(|bin| bin.join("gcc"));
-            let installed = drivers.filter(|driver| self.is_file(*driver)).find_map(|driver| self.gcc_at(driver));
+            let drivers =
+                self.folders_of("PATH").chain([FilePath::new("/usr/bin")]).map(|bin| bin.join("gcc"));
+            let installed =
+                drivers.filter(|driver| self.is_file(*driver)).find_map(|driver| self.gcc_at(driver));
             installed.unwrap_or_else(|| {
                 let library_folders = system_library_folders().map(|folder| folder.as_str().into()).collect();
                 Arc::new(Gcc { version: None, as_needed: true, library_folders, include_folders: Vec::new() })
@@ -52,7 +55,8 @@ fn system_library_folders() -> impl Iterator<Item = FilePath> {
 fn probe(driver: FilePath) -> Option<Gcc> {
     let prefix = driver.parent().parent();
     let own = own_folder(prefix, driver.file_name())?;
-    let binary = read_start(driver, MAX_PROBED_BYTES).filter(|bytes| memmem::find(bytes, b"%{shared").is_some())?;
+    let binary =
+        read_start(driver, MAX_PROBED_BYTES).filter(|bytes| memmem::find(bytes, b"%{shared").is_some())?;
     let named = leading_version(own.file_name());
     let target = prefix.join(own.parent().file_name());
     let library_folders = [own, target.join("lib64"), target.join("lib")]
@@ -60,8 +64,13 @@ fn probe(driver: FilePath) -> Option<Gcc> {
         .chain([prefix.join("lib").join(MULTIARCH), prefix.join("lib64"), prefix.join("lib")])
         .chain(system_library_folders());
     let system = FilePath::new("/usr/include");
-    let include_folders =
-        [own.join("include"), FilePath::new("/usr/local/include"), prefix.join("include"), system.join(MULTIARCH), system];
+    let include_folders = [
+        own.join("include"),
+        FilePath::new("/usr/local/include"),
+        prefix.join("include"),
+        system.join(MULTIARCH),
+        system,
+    ];
     Some(Gcc {
         version: named.map(|named| full_version(&binary, named.major).unwrap_or(named)),
         as_needed: passes_as_needed(&binary),
@@ -74,12 +83,17 @@ fn probe(driver: FilePath) -> Option<Gcc> {
 fn own_folder(prefix: FilePath, driver: &str) -> Option<FilePath> {
     let children = |folder: FilePath| names_in(folder).into_iter().map(move |name| folder.join(&name));
     let wanted = driver.rsplit_once('-').and_then(|(_, suffix)| leading_version(suffix));
-    let versions = ["lib/gcc", "lib64/gcc"].into_iter().flat_map(|gcc| children(prefix.join(gcc))).flat_map(children);
+    let versions =
+        ["lib/gcc", "lib64/gcc"].into_iter().flat_map(|gcc| children(prefix.join(gcc))).flat_map(children);
     versions
         .filter(|folder| entry_on_disk(folder.join("libgcc.a")).is_some())
+        .filter(|folder| {
+            driver.starts_with(folder.parent().file_name())
+                || folder.parent().file_name().starts_with(std::env::consts::ARCH)
+        })
         .filter_map(|folder| Some((leading_version(folder.file_name())?, folder)))
         .filter(|(version, _)| wanted.is_none_or(|wanted| wanted.major == version.major))
-        .max()
+        .max_by_key(|(version, folder)| (driver.starts_with(folder.parent().file_name()), *version))
         .map(|(_, folder)| folder)
 }
 

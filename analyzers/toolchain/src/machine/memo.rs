@@ -15,7 +15,8 @@ pub struct Memo<T> {
 impl<T: Clone> Memo<T> {
     /// With `saved` answers, even none, the machine is never asked.
     pub fn new(saved: Option<&BTreeMap<Name, T>>) -> Self {
-        let answers = saved.into_iter().flatten().map(|(path, answer)| (FilePath::new(path), Some(answer.clone())));
+        let answers =
+            saved.into_iter().flatten().map(|(path, answer)| (FilePath::new(path), Some(answer.clone())));
         Self { answers: answers.collect(), probes: saved.is_none() }
     }
 

@@ -144,6 +144,20 @@ impl Machine {
         set.or_else(|| self.variable(name))
     }
 
+    /// The modules that a command loads and the machine has not, the last first. What they bring is known
+    /// only by their names.
+    pub fn foreign_modules<'a>(
+        &self,
+        environment: &'a Environment,
+    ) -> impl Iterator<Item = &'a Word> + use<'a> {
+        let loaded =
+            if environment.modules.is_empty() { "" } else { self.variable("LOADEDMODULES").unwrap_or("") };
+        environment.modules.iter().rev().filter(move |module| {
+            let mut rests = loaded.split(':').filter_map(|loaded| loaded.strip_prefix(module.as_str()));
+            !rests.any(|rest| rest.is_empty() || rest.starts_with(['/', '.']))
+        })
+    }
+
     pub fn entry(&self, path: FilePath) -> Option<Entry> {
         self.entries.get(path, || entry_on_disk(path))
     }
@@ -159,14 +173,20 @@ impl Machine {
     /// With every symbolic link followed.
     pub fn real_path(&self, path: FilePath) -> FilePath {
         let followed = || Some(FilePath::from_path(&path.as_path().canonicalize().ok()?));
-        let link = self.links.get(path, || followed().filter(|real| *real != path).map(|real| real.as_str().into()));
+        let link =
+            self.links.get(path, || followed().filter(|real| *real != path).map(|real| real.as_str().into()));
         link.map_or(path, |real| FilePath::new(&real))
     }
 
     /// The file names in a folder that `-l` can mean, sorted.
     pub fn libraries_in(&self, folder: FilePath) -> Vec<Name> {
         let list = || Some(library_files(folder).iter().map(Name::as_str).collect::<Vec<_>>().join(" "));
-        self.library_folders.get(folder, list).iter().flat_map(|files| files.split_whitespace()).map(Name::from).collect()
+        self.library_folders
+            .get(folder, list)
+            .iter()
+            .flat_map(|files| files.split_whitespace())
+            .map(Name::from)
+            .collect()
     }
 }
 
@@ -219,7 +239,8 @@ pub(crate) fn read_text(path: FilePath) -> Option<String> {
 pub(crate) fn defined_number(header: &str, name: &str) -> Option<u32> {
     header.match_indices(name).find_map(|(at, _)| {
         let (before, after) = (header.get(..at)?, header.get(at + name.len()..)?);
-        let is_definition = before.trim_end_matches([' ', '\t']).ends_with("define") && after.starts_with([' ', '\t']);
+        let is_definition =
+            before.trim_end_matches([' ', '\t']).ends_with("define") && after.starts_with([' ', '\t']);
         after.split_whitespace().next().filter(|_| is_definition)?.parse().ok()
     })
 }

@@ -17,7 +17,9 @@ impl Toolchain {
             Some(compiler) if compiler.driver.vendor == Vendor::Nvcc => {
                 nvcc_answer(question, compiler.driver.cuda.unwrap_or(CATALOG_CUDA))
             }
-            Some(compiler) => wrapper_answer(question, &compiler).or_else(|| self.gnu_answer(question, &compiler)),
+            Some(compiler) => {
+                wrapper_answer(question, &compiler).or_else(|| self.gnu_answer(question, &compiler))
+            }
             None => self.launcher_answer(program, question, place),
         };
         answer.map(|text| text + "\n")
@@ -30,9 +32,12 @@ impl Toolchain {
         let version = compiler.driver.version.unwrap_or(CATALOG_GCC);
         if let Some(file) = question.trim_start_matches('-').strip_prefix("print-file-name=") {
             let mut files = compiler.library_folders.iter().map(|folder| folder.join(file));
-            return Some(files.find(|path| self.machine.is_file(*path)).map_or(file, |path| path.as_str()).to_owned());
+            return Some(
+                files.find(|path| self.machine.is_file(*path)).map_or(file, |path| path.as_str()).to_owned(),
+            );
         }
-        let title = if compiler.driver.language == Language::Fortran { "GNU Fortran" } else { gnu_name(compiler) };
+        let title =
+            if compiler.driver.language == Language::Fortran { "GNU Fortran" } else { gnu_name(compiler) };
         Some(match question {
             "--version" => format!("{title} (GCC) {version}.0\nCopyright (C) Free Software Foundation, Inc."),
             "-dumpversion" if version.major >= 7 => version.major.to_string(),
@@ -88,7 +93,9 @@ fn wrapper_answer(question: &str, compiler: &Compiler) -> Option<String> {
     let is_open_mpi = mpi.family != Some(MpiFamily::Mpich);
     let words = match question.trim_start_matches('-') {
         "show" => [program, compile, link].concat(),
-        "compile_info" | "compile-info" | "link_info" | "link-info" if mpi.family != Some(MpiFamily::OpenMpi) => {
+        "compile_info" | "compile-info" | "link_info" | "link-info"
+            if mpi.family != Some(MpiFamily::OpenMpi) =>
+        {
             [program, compile, link].concat()
         }
         _ if !is_open_mpi => return None,

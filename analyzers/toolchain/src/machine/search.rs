@@ -3,9 +3,9 @@
 use forelink_model::{Environment, FilePath, Origin, Reader, Span, Vendor, Word};
 
 use super::{MULTIARCH, Machine, Place, Sight, is_local, read_text};
+use crate::Toolchain;
 use crate::catalog::{self, Package};
 use crate::drivers::{self, Kind};
-use crate::Toolchain;
 
 const USUAL_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const COMPILER_CACHES: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
@@ -41,8 +41,14 @@ impl Machine {
 
     /// The folders of a list such as PATH, as a command sees it: the project's own, and the machine's in
     /// place of those that forelink was started with.
-    pub fn listed_folders(&self, variable: &str, environment: &Environment, base: FilePath) -> Vec<PathFolder> {
-        let mut of_machine = self.folders_of(variable).map(|folder| PathFolder { folder, added_at: None, is_open: false });
+    pub fn listed_folders(
+        &self,
+        variable: &str,
+        environment: &Environment,
+        base: FilePath,
+    ) -> Vec<PathFolder> {
+        let mut of_machine =
+            self.folders_of(variable).map(|folder| PathFolder { folder, added_at: None, is_open: false });
         let Some(list) = environment.variables.get(&variable.into()) else { return of_machine.collect() };
         let inherited = self.own_environment.get(variable).unwrap_or("");
         let (mut folders, mut start) = (Vec::new(), 0);
@@ -60,7 +66,8 @@ impl Machine {
 
     fn system_folders(&self) -> &(Vec<FilePath>, Vec<FilePath>) {
         self.system_folders.get_or_init(|| {
-            let paths = |names: &[forelink_model::Name]| names.iter().map(|name| FilePath::new(name)).collect();
+            let paths =
+                |names: &[forelink_model::Name]| names.iter().map(|name| FilePath::new(name)).collect();
             (paths(&self.host().library_folders), paths(&self.host().include_folders))
         })
     }
@@ -73,7 +80,9 @@ fn origin_within(word: &Word, part: std::ops::Range<usize>) -> (Option<Span>, bo
         let end = start + piece.len as usize;
         match piece.origin {
             Origin::Unset(..) => is_open |= (part.start..part.end).contains(&start),
-            Origin::Written(span) | Origin::Computed(span) if start < part.end && part.start < end => written = Some(span),
+            Origin::Written(span) | Origin::Computed(span) if start < part.end && part.start < end => {
+                written = Some(span)
+            }
             _ => {}
         }
         start = end;
@@ -107,8 +116,12 @@ impl Toolchain {
         let folders = self.machine.path_folders(place).into_iter().filter(|bin| !bin.is_open);
         let mut files = folders.map(|bin| Located { file: bin.folder.join(program), added_at: bin.added_at });
         files.find(|Located { file, added_at }| {
-            let is_there = if added_at.is_some() { self.is_file_at(*file, place) } else { self.machine.is_file(*file) };
-            let is_cache = || self.machine.real_path(*file).file_name() != program && COMPILER_CACHES.contains(&self.machine.real_path(*file).file_name());
+            let is_there =
+                if added_at.is_some() { self.is_file_at(*file, place) } else { self.machine.is_file(*file) };
+            let is_cache = || {
+                self.machine.real_path(*file).file_name() != program
+                    && COMPILER_CACHES.contains(&self.machine.real_path(*file).file_name())
+            };
             is_there && !is_cache()
         })
     }
@@ -118,7 +131,8 @@ impl Toolchain {
     }
 
     pub(crate) fn exists(&self, path: FilePath, place: Place) -> bool {
-        (is_local(path, place.folder) && place.reader.kind(path).is_some()) || self.machine.entry(path).is_some()
+        (is_local(path, place.folder) && place.reader.kind(path).is_some())
+            || self.machine.entry(path).is_some()
     }
 
     /// Where the host compiler looks for libraries unasked.
@@ -140,8 +154,16 @@ impl Toolchain {
     /// The catalog writes one for a package of its own that the machine lacks.
     pub fn pkg_config_file(&self, package: &str, place: Place) -> Option<(FilePath, String)> {
         let listed = self.machine.listed_folders("PKG_CONFIG_PATH", place.environment, place.folder);
-        let of_system = ["/usr/local/lib/*", "/usr/local/lib", "/usr/local/share", "/usr/lib/*", "/usr/lib64", "/usr/lib", "/usr/share"]
-            .map(|folder| FilePath::new(&folder.replace('*', MULTIARCH)).join("pkgconfig"));
+        let of_system = [
+            "/usr/local/lib/*",
+            "/usr/local/lib",
+            "/usr/local/share",
+            "/usr/lib/*",
+            "/usr/lib64",
+            "/usr/lib",
+            "/usr/share",
+        ]
+        .map(|folder| FilePath::new(&folder.replace('*', MULTIARCH)).join("pkgconfig"));
         let mut folders = listed.into_iter().map(|listed| listed.folder).chain(of_system);
         let found = folders.find_map(|folder| {
             let file = folder.join(&format!("{package}.pc"));
@@ -156,16 +178,21 @@ impl Toolchain {
         let library = catalog::library_of_pkg_config(package)?;
         let folder = self.usual_folder(library).map(|folder| format!("-L{folder} ")).unwrap_or_default();
         let version = library.package.version();
-        Some(format!("Name: {package}\nDescription: {}\nVersion: {version}\nLibs: {folder}-l{}\nCflags:\n", library.title, library.name))
+        Some(format!(
+            "Name: {package}\nDescription: {}\nVersion: {version}\nLibs: {folder}-l{}\nCflags:\n",
+            library.title, library.name
+        ))
     }
 
     /// The file of `-l{name}` in `folders`, then in the system's. A catalog library that the machine lacks
     /// is found at its usual place, and [`Toolchain::resolve`] takes that path.
     pub fn find_library(&self, name: &str, folders: &[FilePath], reader: &Reader) -> Option<FilePath> {
         let all = || folders.iter().chain(self.system_library_folders());
-        let mut files = all().flat_map(|folder| ["so", "a"].map(|suffix| folder.join(&format!("lib{name}.{suffix}"))));
+        let mut files =
+            all().flat_map(|folder| ["so", "a"].map(|suffix| folder.join(&format!("lib{name}.{suffix}"))));
         files.find(|file| self.sees(*file, reader)).or_else(|| {
-            let library = catalog::library(name).filter(|library| self.lacks_family(library, all().copied()))?;
+            let library =
+                catalog::library(name).filter(|library| self.lacks_family(library, all().copied()))?;
             Some(self.usual_file(library))
         })
     }
@@ -174,7 +201,8 @@ impl Toolchain {
     pub fn find_header(&self, name: &str, folders: &[FilePath], reader: &Reader) -> Option<FilePath> {
         let mut all = folders.iter().chain(&self.machine.system_folders().1).copied();
         all.find(|folder| self.sees(folder.join(name), reader)).or_else(|| {
-            let library = catalog::library_of_header(name).filter(|_| self.header(name).is_some() || !name.ends_with(".h"))?;
+            let library = catalog::library_of_header(name)
+                .filter(|_| self.header(name).is_some() || !name.ends_with(".h"))?;
             self.installed_folder(library.name).is_none().then(|| match library.package {
                 Package::Cuda => self.default_toolkit().include_folder,
                 _ => FilePath::new("/usr/include"),

@@ -65,7 +65,9 @@ impl Identity {
         };
         let (_, family, title) = PACKAGES.iter().find(|(package, ..)| *package == mention.package)?;
         // The versions of bundles and of other vendors' builds are not those of the MPI within.
-        let version = mention.version.filter(|version| *title == INTEL_MPI || (version.major < 10 && !title.contains("HPC")));
+        let version = mention
+            .version
+            .filter(|version| *title == INTEL_MPI || (version.major < 10 && !title.contains("HPC")));
         Some(Self { family: Some(*family), title: (*title).into(), version })
     }
 
@@ -77,12 +79,16 @@ impl Identity {
     pub fn in_text(text: &str) -> Option<Self> {
         let number = |name| defined_number(text, name).and_then(|number| u16::try_from(number).ok());
         if let Some(major) = number("OMPI_MAJOR_VERSION") {
-            return Some(Self::of(MpiFamily::OpenMpi, Some(Version::new(major, number("OMPI_MINOR_VERSION").unwrap_or(0)))));
+            return Some(Self::of(
+                MpiFamily::OpenMpi,
+                Some(Version::new(major, number("OMPI_MINOR_VERSION").unwrap_or(0))),
+            ));
         }
         if text.contains("I_MPI_ROOT") || text.contains("I_MPI_VERSION") {
             return Self::named("impi");
         }
-        let mut versions = text.split("MPICH_VERSION").skip(1).map(|rest| rest.trim_start_matches([' ', '\t', '=', '"']));
+        let mut versions =
+            text.split("MPICH_VERSION").skip(1).map(|rest| rest.trim_start_matches([' ', '\t', '=', '"']));
         let version = versions.find_map(leading_version);
         (version.is_some() || text.contains("MPICH2_VERSION")).then(|| Self::of(MpiFamily::Mpich, version))
     }
@@ -95,7 +101,11 @@ impl Identity {
             ("mpi", Some(20 | 40 | 80)) => MpiFamily::OpenMpi,
             ("mpi", Some(12)) | ("mpifort" | "mpicxx" | "fmpich", _) => MpiFamily::Mpich,
             (name, _) if name.starts_with("mpich") => MpiFamily::Mpich,
-            (name, _) if ["mpi_cxx", "mpi_mpifh", "mpi_usempi", "mpi_f77", "mpi_f90"].iter().any(|start| name.starts_with(start)) => {
+            (name, _)
+                if ["mpi_cxx", "mpi_mpifh", "mpi_usempi", "mpi_f77", "mpi_f90"]
+                    .iter()
+                    .any(|start| name.starts_with(start)) =>
+            {
                 MpiFamily::OpenMpi
             }
             _ => return None,

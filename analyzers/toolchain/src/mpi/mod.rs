@@ -13,6 +13,9 @@ use crate::drivers::{Kind, MAX_SCRIPTS, Wraps, classify};
 use crate::machine::{Located, MULTIARCH, Sight, beyond, is_open, read_start};
 use crate::{Library, LibraryRole, Place, Toolchain, catalog};
 
+/// The made-up prefix of an absent MPI of no known family, whose libraries borrow Open MPI's names.
+const UNKNOWN_HOME: &str = "/opt/mpi";
+
 /// What an MPI's wrapper adds for one language.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MpiFlags {
@@ -27,10 +30,12 @@ pub struct MpiFlags {
 /// The one family whose launcher takes this option, where the other family's refuses it.
 pub fn launcher_option_family(option: &str) -> Option<MpiFamily> {
     match option.trim_start_matches('-') {
-        "oversubscribe" | "x" | "mca" | "gmca" | "allow-run-as-root" | "npernode" | "npersocket" | "pernode"
-        | "report-bindings" | "use-hwthread-cpus" | "tag-output" | "rank-by" | "display-map" => Some(MpiFamily::OpenMpi),
-        "ppn" | "genv" | "genvall" | "genvlist" | "genvnone" | "envall" | "envlist" | "envnone" | "perhost"
-        | "hosts" | "prepend-rank" | "launcher" | "bootstrap" | "iface" => Some(MpiFamily::Mpich),
+        "oversubscribe" | "x" | "mca" | "gmca" | "allow-run-as-root" | "npernode" | "npersocket"
+        | "pernode" | "report-bindings" | "use-hwthread-cpus" | "tag-output" | "rank-by" | "display-map" => {
+            Some(MpiFamily::OpenMpi)
+        }
+        "ppn" | "genv" | "genvall" | "genvlist" | "genvnone" | "envall" | "envlist" | "envnone"
+        | "perhost" | "hosts" | "prepend-rank" | "launcher" | "bootstrap" | "iface" => Some(MpiFamily::Mpich),
         _ => None,
     }
 }
@@ -39,10 +44,13 @@ pub fn launcher_option_family(option: &str) -> Option<MpiFamily> {
 pub fn mpi_of_module(module: &Word) -> Option<Mpi> {
     // What a package was built with often follows its own name: `fftw/3.3.10/openmpi-4.1.5`.
     let name = module.as_str();
-    let name = ["mpi/", "MPI/", "libs/", "devel/"].iter().find_map(|group| name.strip_prefix(group)).unwrap_or(name);
+    let name =
+        ["mpi/", "MPI/", "libs/", "devel/"].iter().find_map(|group| name.strip_prefix(group)).unwrap_or(name);
     let package = name.split('/').next()?;
     let mut identity = Identity::named(package)?;
-    identity.version = identity.version.or(Identity::named(name).filter(|whole| whole.title == identity.title).and_then(|whole| whole.version));
+    identity.version = identity.version.or(Identity::named(name)
+        .filter(|whole| whole.title == identity.title)
+        .and_then(|whole| whole.version));
     Some(identity.with(None, module.span().map_or(MpiSign::Default, MpiSign::Module)))
 }
 
@@ -78,14 +86,22 @@ impl Toolchain {
         let name = program.as_str().rsplit('/').next()?;
         let (language, vendor_mpi) = match named.kind {
             Kind::Compiler(spec) if spec.wraps == Wraps::Mpi => (Some(spec.language), spec.vendor_mpi),
-            Kind::Launcher if name.starts_with("mpi") => (None, Some("mvapich").filter(|_| name == "mpirun_rsh")),
+            Kind::Launcher if name.starts_with("mpi") => {
+                (None, Some("mvapich").filter(|_| name == "mpirun_rsh"))
+            }
             Kind::Launcher if name.ends_with("terun") => (None, Some("openmpi")),
             _ => return None,
         };
-        let by_name = Identity::named(vendor_mpi.unwrap_or(if named.suffix == "hydra" { "mpich" } else { named.suffix }));
+        let by_name = Identity::named(vendor_mpi.unwrap_or(if named.suffix == "hydra" {
+            "mpich"
+        } else {
+            named.suffix
+        }));
         let (file, sign) = match self.choose_mpi(program, by_name.is_some(), place) {
             Ok(chosen) => chosen,
-            Err(mpi) => return Some((by_name.map_or(mpi.clone(), |named| named.with(None, MpiSign::Suffix)), None)),
+            Err(mpi) => {
+                return Some((by_name.map_or(mpi.clone(), |named| named.with(None, MpiSign::Suffix)), None));
+            }
         };
         let prefix = Some(file.parent().parent()).filter(|_| !is_open(program));
         let forwarded = self.forwarding(file, place).and_then(|script| {
@@ -95,8 +111,12 @@ impl Toolchain {
             return Some((Mpi { prefix, sign, ..inner }, wrapper));
         }
         let is_here = prefix.is_some() && self.machine.is_file(file);
-        let wrapper = language.filter(|_| is_here).and_then(|language| self.machine.wrapper_at(file, language));
-        let by_files = wrapper.as_ref().map(|wrapper| wrapper.mpi).or_else(|| self.launcher_identity(Some(file).filter(|_| is_here)?));
+        let wrapper =
+            language.filter(|_| is_here).and_then(|language| self.machine.wrapper_at(file, language));
+        let by_files = wrapper
+            .as_ref()
+            .map(|wrapper| wrapper.mpi)
+            .or_else(|| self.launcher_identity(Some(file).filter(|_| is_here)?));
         let by_path = Identity::named(beyond(file.parent(), place.folder));
         Some((by_files.or(by_name).or(by_path).unwrap_or_default().with(prefix, sign), wrapper))
     }
@@ -123,13 +143,18 @@ impl Toolchain {
                 return Err(unknown(sign));
             }
         }
-        let modules = &place.environment.modules;
-        let located = self.locate(text, place).map(|Located { file, .. }| (file, unchosen));
-        match modules.iter().rev().find_map(mpi_of_module) {
-            Some(mpi) if !has_suffix => Err(mpi),
-            // Any module may bring an MPI of its own, unless the site was saved with its modules loaded.
-            _ if !modules.is_empty() && !has_suffix && self.machine.sight != Sight::Saved => Err(unknown(unchosen)),
-            _ => located.ok_or_else(|| unknown(unchosen)),
+        let foreign = || self.machine.foreign_modules(place.environment).filter(|_| !has_suffix);
+        let loaded = place.environment.modules.iter().rev().find_map(mpi_of_module).filter(|_| !has_suffix);
+        match (loaded, self.locate(text, place)) {
+            (Some(mpi), Some(Located { file, .. }))
+                if foreign().all(|module| mpi_of_module(module).is_none()) =>
+            {
+                Ok((file, mpi.sign))
+            }
+            (Some(mpi), _) => Err(mpi),
+            // Any other module may bring an MPI of its own.
+            (None, Some(Located { file, .. })) if foreign().next().is_none() => Ok((file, unchosen)),
+            (None, _) => Err(unknown(unchosen)),
         }
     }
 
@@ -150,26 +175,41 @@ impl Toolchain {
 
     /// The MPI that an include or library folder belongs to, by its files or else by its name.
     pub fn mpi_of_folder(&self, folder: FilePath) -> Option<Mpi> {
+        // The system's folders hold the libraries of every packaged MPI.
+        if self.system_library_folders().contains(&folder) {
+            return None;
+        }
         let by_name = || Identity::named(folder.as_str()).filter(|_| !self.machine.is_folder(folder));
         Some(mpi_at(self.machine.mpi_in(folder).or_else(by_name)?, folder))
     }
 
     /// The MPI whose header the first of these folders leads to. An absent folder counts by its name,
     /// unless a wrapper that is installed supplies the header.
-    pub(crate) fn mpi_of_includes(&self, folders: &[FilePath], has_wrapper: bool, place: Place) -> Option<Mpi> {
+    pub(crate) fn mpi_of_includes(
+        &self,
+        folders: &[FilePath],
+        has_wrapper: bool,
+        place: Place,
+    ) -> Option<Mpi> {
         folders.iter().find_map(|&folder| {
             let name = beyond(folder, place.folder);
-            let may_tell = !has_wrapper && ["mpi", "MPI", "pich", "hpcx"].iter().any(|part| name.contains(part));
-            let by_name = || may_tell.then(|| Identity::named(name)).flatten().filter(|_| !self.exists(folder, place));
+            let may_tell =
+                !has_wrapper && ["mpi", "MPI", "pich", "hpcx"].iter().any(|part| name.contains(part));
+            let by_name =
+                || may_tell.then(|| Identity::named(name)).flatten().filter(|_| !self.exists(folder, place));
             Some(mpi_at(self.machine.mpi_in(folder).or_else(by_name)?, folder))
         })
     }
 
     /// `None` for a library that is no part of an MPI.
     pub fn mpi_of_library(&self, library: &Library) -> Option<Mpi> {
-        let is_mpi = catalog::library(&library.name).is_some_and(|known| matches!(known.role, LibraryRole::Mpi(_)));
+        let is_mpi =
+            catalog::library(&library.name).is_some_and(|known| matches!(known.role, LibraryRole::Mpi(_)));
         let real = if library.is_stand_in { library.path } else { self.machine.real_path(library.path) };
-        let identity = Identity::of_library_file(real.file_name()).or_else(|| Identity::named(real.parent().as_str()).filter(|_| is_mpi));
+        let identity = Identity::of_library_file(real.file_name())
+            .or_else(|| Identity::named(real.parent().as_str()).filter(|_| is_mpi));
+        let identity =
+            identity.filter(|_| !library.path.is_within(FilePath::new(UNKNOWN_HOME)) || !library.is_stand_in);
         let identity = identity.or(is_mpi.then(Identity::default))?;
         Some(mpi_at(identity, library.path.parent()))
     }
@@ -184,13 +224,18 @@ impl Toolchain {
             (Some(MpiFamily::Mpich), Language::C) => ("/opt/mpich", &["mpi"]),
             (Some(MpiFamily::Mpich), Language::Fortran) => ("/opt/mpich", &["mpifort", "mpi"]),
             (Some(MpiFamily::Mpich), _) => ("/opt/mpich", &["mpicxx", "mpi"]),
-            (None, Language::Fortran) => ("/opt/mpi", &["mpi_usempif08", "mpi_mpifh", "mpi"]),
-            (None, _) => ("/opt/mpi", &["mpi"]),
-            (_, Language::Fortran) => ("/opt/openmpi", &["mpi_usempif08", "mpi_usempi_ignore_tkr", "mpi_mpifh", "mpi"]),
+            (None, Language::Fortran) => (UNKNOWN_HOME, &["mpi_usempif08", "mpi_mpifh", "mpi"]),
+            (None, Language::C) => (UNKNOWN_HOME, &["mpi"]),
+            (None, _) => (UNKNOWN_HOME, &["mpi_cxx", "mpi"]),
+            (_, Language::Fortran) => {
+                ("/opt/openmpi", &["mpi_usempif08", "mpi_usempi_ignore_tkr", "mpi_mpifh", "mpi"])
+            }
             (_, Language::Cxx | Language::Cuda) if has_cxx => ("/opt/openmpi", &["mpi_cxx", "mpi"]),
             _ => ("/opt/openmpi", &["mpi"]),
         };
-        let own = mpi.prefix.filter(|prefix| Identity::named(prefix.as_str()).and_then(|named| named.family) == mpi.family);
+        let own = mpi
+            .prefix
+            .filter(|prefix| Identity::named(prefix.as_str()).and_then(|named| named.family) == mpi.family);
         let prefix = own.filter(|prefix| !is_system_prefix(*prefix)).unwrap_or(FilePath::new(home));
         MpiFlags {
             include_folders: vec![prefix.join("include")],
@@ -201,14 +246,13 @@ impl Toolchain {
     }
 
     pub(crate) fn installed_wrapper(&self, mpi: &Mpi, language: Language) -> Option<Arc<Wrapper>> {
-        if matches!(mpi.sign, MpiSign::Module(_)) {
-            return None;
-        }
         let (name, family) = (wrapper_name(language), mpi.family?);
         let names = [name.to_owned(), format!("{name}.{}", debian_suffix(family))];
         let bin = mpi.prefix?.join("bin");
         let files = names.into_iter().map(|name| bin.join(&name)).filter(|file| self.machine.is_file(*file));
-        files.filter_map(|file| self.machine.wrapper_at(file, language)).find(|wrapper| wrapper.mpi.family == mpi.family)
+        files
+            .filter_map(|file| self.machine.wrapper_at(file, language))
+            .find(|wrapper| wrapper.mpi.family == mpi.family)
     }
 
     /// The word that starts this MPI's launcher: `mpirun.mpich`, `/opt/mpich/bin/mpirun`.
@@ -223,17 +267,24 @@ impl Toolchain {
 
     fn mpi_program(&self, mpi: &Mpi, names: &[&str], reader: &Reader) -> Option<String> {
         let name = *names.first()?;
-        if let Some(bin) = mpi.prefix.filter(|prefix| !is_system_prefix(*prefix)).map(|prefix| prefix.join("bin")) {
+        if let Some(bin) =
+            mpi.prefix.filter(|prefix| !is_system_prefix(*prefix)).map(|prefix| prefix.join("bin"))
+        {
             let found = names.iter().map(|name| bin.join(name)).find(|file| reader.is_file(*file));
             return Some(found.unwrap_or(bin.join(name)).to_string());
         }
         let environment = &self.machine.own_environment;
-        let on_path = self.mpi_of_program(&Word::new(name, Origin::Outside), Place { folder: FilePath::new("/"), environment, reader });
+        let on_path = self.mpi_of_program(
+            &Word::new(name, Origin::Outside),
+            Place { folder: FilePath::new("/"), environment, reader },
+        );
         let is_on_path = on_path.is_some_and(|found| found.family == mpi.family);
         match mpi.family {
             Some(family) if !is_on_path && !matches!(mpi.sign, MpiSign::Module(_)) => {
                 let suffixed = format!("{name}.{}", debian_suffix(family));
-                let is_there = mpi.sign == MpiSign::Suffix || !self.probes() || self.machine.is_file(FilePath::new("/usr/bin").join(&suffixed));
+                let is_there = mpi.sign == MpiSign::Suffix
+                    || !self.probes()
+                    || self.machine.is_file(FilePath::new("/usr/bin").join(&suffixed));
                 is_there.then_some(suffixed)
             }
             _ => Some(name.to_owned()),
@@ -244,8 +295,13 @@ impl Toolchain {
     pub fn mpi_module_vendor(&self, mpi: &Mpi) -> Option<Vendor> {
         let flags = self.installed_wrapper(mpi, Language::Fortran).map(|wrapper| wrapper.flags());
         let own = mpi.prefix.filter(|prefix| !is_system_prefix(*prefix));
-        let folders = flags.map(|flags| flags.include_folders).or_else(|| Some(vec![own?.join("include"), own?.join("lib")]))?;
-        let mut starts = folders.iter().filter(|_| self.machine.sight == Sight::Live).filter_map(|folder| read_start(folder.join("mpi.mod"), 16));
+        let folders = flags
+            .map(|flags| flags.include_folders)
+            .or_else(|| Some(vec![own?.join("include"), own?.join("lib")]))?;
+        let mut starts = folders
+            .iter()
+            .filter(|_| self.machine.sight == Sight::Live)
+            .filter_map(|folder| read_start(folder.join("mpi.mod"), 16));
         match starts.next()?.as_slice() {
             // gfortran's modules are gzip files.
             [0x1f, 0x8b, ..] | [b'G', b'F', b'O', b'R', ..] => Some(Vendor::Gnu),
@@ -258,7 +314,8 @@ impl Toolchain {
 
 /// The MPI of one of its folders. Debian keeps each within the system's own.
 fn mpi_at(identity: Identity, folder: FilePath) -> Mpi {
-    let is_packaged = folder.as_str().contains(MULTIARCH) && (folder.as_str().starts_with("/usr/") || folder.as_str().starts_with("/lib/"));
+    let is_packaged = folder.as_str().contains(MULTIARCH)
+        && (folder.as_str().starts_with("/usr/") || folder.as_str().starts_with("/lib/"));
     let above = folder.ancestors().find(|folder| matches!(folder.file_name(), "include" | "lib" | "lib64"));
     let prefix = if is_packaged { FilePath::new("/usr") } else { above.unwrap_or(folder).parent() };
     identity.with(Some(prefix), if is_system_prefix(prefix) { MpiSign::Default } else { MpiSign::Prefix })

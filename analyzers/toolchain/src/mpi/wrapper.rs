@@ -52,12 +52,19 @@ impl Machine {
         let data = read_text(prefix.join(&format!("share/openmpi/{name}-wrapper-data.txt")))?;
         let debian = prefix.join("lib").join(MULTIARCH).join("openmpi");
         let root = if self.is_folder(debian) { debian } else { prefix };
-        let headers = [root.join("include"), FilePath::new(&format!("/usr/include/openmpi-{}", std::env::consts::ARCH))];
+        let headers = [
+            root.join("include"),
+            FilePath::new(&format!("/usr/include/openmpi-{}", std::env::consts::ARCH)),
+        ];
         let include = headers.into_iter().find(|folder| self.is_file(folder.join("mpi.h")))?;
-        let library = ["lib", "lib64"].map(|name| root.join(name)).into_iter().find(|folder| self.is_folder(*folder))?;
+        let library = ["lib", "lib64"]
+            .map(|name| root.join(name))
+            .into_iter()
+            .find(|folder| self.is_folder(*folder))?;
         // Debian's Fortran wrapper looks for libmpi.so in the wrong folder, and falls back to the static list.
         let libs = if setting(&data, "compiler_version").is_some() { "libs_static" } else { "libs" };
-        let listed = ["preprocessor_flags", "compiler_flags", "linker_flags", libs].map(|key| setting(&data, key).unwrap_or(""));
+        let listed = ["preprocessor_flags", "compiler_flags", "linker_flags", libs]
+            .map(|key| setting(&data, key).unwrap_or(""));
         let text = format!("-I{include} -L{library} {}", listed.join(" "));
         let text = text.replace("${includedir}", include.as_str()).replace("${libdir}", library.as_str());
         Some(Wrapper {
@@ -72,11 +79,20 @@ fn mpich(script: &str, prefix: FilePath, language: Language) -> Option<Wrapper> 
     let mpi = Identity::in_text(script).filter(|_| script.starts_with("#!"))?;
     let (compilers, flags, bindings): (&[&str], _, &[&str]) = match language {
         Language::C => (&["CC", "default_compiler_name"], "final_cflags", &[]),
-        Language::Fortran => (&["FC", "F77", "default_compiler_name"], "final_fcflags", &["-lmpichfort", "-lmpichf90", "-lmpifort"]),
-        Language::Cxx | Language::Cuda => (&["CXX", "default_compiler_name"], "final_cxxflags", &["-lmpichcxx", "-lmpicxx"]),
+        Language::Fortran => (
+            &["FC", "F77", "default_compiler_name"],
+            "final_fcflags",
+            &["-lmpichfort", "-lmpichf90", "-lmpifort"],
+        ),
+        Language::Cxx | Language::Cuda => {
+            (&["CXX", "default_compiler_name"], "final_cxxflags", &["-lmpichcxx", "-lmpicxx"])
+        }
     };
     let folder = |key, usual: &str| {
-        let value = setting(script, key).unwrap_or("").replace("${prefix}", prefix.as_str()).replace("${exec_prefix}", prefix.as_str());
+        let value = setting(script, key)
+            .unwrap_or("")
+            .replace("${prefix}", prefix.as_str())
+            .replace("${exec_prefix}", prefix.as_str());
         if value.starts_with('/') && !value.contains('$') { value } else { prefix.join(usual).to_string() }
     };
     let library = folder("libdir", "lib");
@@ -102,5 +118,8 @@ fn setting<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 }
 
 fn words(text: &str) -> Vec<Name> {
-    text.split_whitespace().filter(|word| !word.contains('$') && !word.contains("prefix-map")).map(Name::from).collect()
+    text.split_whitespace()
+        .filter(|word| !word.contains('$') && !word.contains("prefix-map"))
+        .map(Name::from)
+        .collect()
 }

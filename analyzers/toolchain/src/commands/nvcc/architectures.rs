@@ -3,6 +3,7 @@
 use forelink_model::{Command, FlagFault, FlagFaultKind, GpuCode, GpuTarget, Version};
 
 use super::super::Argument;
+use super::faults::{fatal, word_with};
 use super::options::items;
 use crate::machine::CATALOG_CUDA;
 
@@ -42,7 +43,9 @@ const ARCHITECTURES: &[(&[u16], Version, Option<Version>)] = &[
 
 /// The real architectures that a toolkit accepts, in rising order: 80 for `sm_80`.
 pub fn cuda_architectures(toolkit: Version) -> Vec<u16> {
-    let accepted = ARCHITECTURES.iter().filter(|(_, since, until)| *since <= toolkit && until.is_none_or(|until| toolkit < until));
+    let accepted = ARCHITECTURES
+        .iter()
+        .filter(|(_, since, until)| *since <= toolkit && until.is_none_or(|until| toolkit < until));
     accepted.flat_map(|(numbers, ..)| numbers.iter().copied()).collect()
 }
 
@@ -61,6 +64,8 @@ pub struct Request {
     pub arch: Option<Argument>,
     pub codes: Vec<Argument>,
     pub gencodes: Vec<Argument>,
+    /// An unknown word may hold more.
+    pub may_be_hidden: bool,
 }
 
 #[derive(Default)]
@@ -83,7 +88,10 @@ impl Request {
         match (self.arch, self.codes.first()) {
             (Some(arch), None) => judge.shorthand(arch, lto),
             (Some(arch), Some(_)) => judge.pair(arch, &self.codes),
-            (None, Some(code)) if toolkit.is_none_or(|toolkit| toolkit.major >= 12) => judge.malformed(*code, None, "-arch option not specified".into()),
+            (None, _) if self.may_be_hidden => judge.add(None, &[GpuCode::Sass], None),
+            (None, Some(code)) if toolkit.is_none_or(|toolkit| toolkit.major >= 12) => {
+                judge.malformed(*code, None, "-arch option not specified".into())
+            }
             (None, _) if self.gencodes.is_empty() => judge.add_default(lto),
             (None, _) => {}
         }
@@ -109,7 +117,13 @@ fn split_name(name: &str) -> Option<(GpuCode, u16)> {
     };
     let digits = number.strip_suffix(['a', 'f']).unwrap_or(number);
     let architecture: u16 = digits.parse().ok().filter(|number| (10..1000).contains(number))?;
-    let oldest = if number.ends_with('a') { 90 } else if number.ends_with('f') { 100 } else { 0 };
+    let oldest = if number.ends_with('a') {
+        90
+    } else if number.ends_with('f') {
+        100
+    } else {
+        0
+    };
     (architecture >= oldest).then_some((code, architecture))
 }
 
@@ -127,7 +141,8 @@ impl Judge<'_> {
 
     /// `-arch` without `-code`.
     fn shorthand(&mut self, arch: Argument, lto: bool) {
-        let named = if matches!(arch.text, "native" | "all" | "all-major") { None } else { self.name(arch, "sm") };
+        let named =
+            if matches!(arch.text, "native" | "all" | "all-major") { None } else { self.name(arch, "sm") };
         let architecture = named.map(|(_, architecture)| architecture);
         let codes: &[_] = match named {
             Some((GpuCode::Ptx, _)) => &[GpuCode::Ptx],
@@ -141,23 +156,41 @@ impl Judge<'_> {
 
     fn pair(&mut self, arch: Argument, code_lists: &[Argument]) {
         if matches!(arch.text, "native" | "all" | "all-major") {
-            return self.malformed(arch, None, format!("Cannot use '-arch={}' with '--gpu-code (-code)'", arch.text));
+            return self.malformed(
+                arch,
+                None,
+                format!("Cannot use '-arch={}' with '--gpu-code (-code)'", arch.text),
+            );
         }
         let source = self.name(arch, "compute");
         if let Some((GpuCode::Sass, _)) = source {
-            let message = format!("Value of -arch option ('{}') must be a virtual code architecture", arch.text);
+            let message =
+                format!("Value of -arch option ('{}') must be a virtual code architecture", arch.text);
             self.malformed(arch, Some(arch.text.replacen("sm", "compute", 1)), message);
         }
         self.outcome.virtual_architectures.extend(source.map(|(_, architecture)| architecture * 10));
         let is_mark = |c| matches!(c, ',' | '[' | ']' | '"' | '\\' | '\'');
-        let codes = code_lists.iter().flat_map(|list| list.text.split(is_mark).filter(|name| !name.is_empty()).map(|name| list.part(name)));
+        let codes = code_lists.iter().flat_map(|list| {
+            list.text.split(is_mark).filter(|name| !name.is_empty()).map(|name| list.part(name))
+        });
         for code in codes {
             let target = self.name(code, "sm");
-            self.add(target.map(|(_, architecture)| architecture), &[target.map_or(GpuCode::Sass, |(kind, _)| kind)], code.word);
+            self.add(
+                target.map(|(_, architecture)| architecture),
+                &[target.map_or(GpuCode::Sass, |(kind, _)| kind)],
+                code.word,
+            );
             if let (Some((_, from)), Some((kind, to))) = (source, target)
                 && (to < from || (kind == GpuCode::Ptx && to != from))
             {
-                self.malformed(code, None, format!("Incompatible code generation requested: arch='{}', code='{}'", arch.text, code.text));
+                self.malformed(
+                    code,
+                    None,
+                    format!(
+                        "Incompatible code generation requested: arch='{}', code='{}'",
+                        arch.text, code.text
+                    ),
+                );
             }
         }
     }
@@ -171,23 +204,45 @@ impl Judge<'_> {
             match item.split_once('=') {
                 Some(("arch", name)) => arch = Some(value.part(name.trim_matches('"'))),
                 Some(("code", names)) => codes.push(value.part(names)),
-                Some((keyword, _)) => return self.malformed(value, None, format!("Keyword '{keyword}' is not defined for option 'generate-code'")),
+                Some((keyword, _)) => {
+                    return self.malformed(
+                        value,
+                        None,
+                        format!("Keyword '{keyword}' is not defined for option 'generate-code'"),
+                    );
+                }
                 None => {
-                    let listed = value.text.split_once("code=").map(|(start, names)| format!("{start}code=[{names}]"));
-                    let single = split_name(item).map(|(_, number)| format!("arch=compute_{number},code=sm_{number}"));
-                    return self.malformed(value, listed.or(single), format!("'{item}' is not in 'keyword=value' format"));
+                    let listed =
+                        value.text.split_once("code=").map(|(start, names)| format!("{start}code=[{names}]"));
+                    let single =
+                        split_name(item).map(|(_, number)| format!("arch=compute_{number},code=sm_{number}"));
+                    return self.malformed(
+                        value,
+                        listed.or(single),
+                        format!("'{item}' is not in 'keyword=value' format"),
+                    );
                 }
             }
         }
         match (arch, codes.first()) {
             (Some(arch), Some(_)) => self.pair(arch, &codes),
             (Some(arch), None) => {
-                let corrected = split_name(arch.text).map(|(_, number)| format!("{},code=sm_{number}", value.text));
-                self.malformed(value, corrected, format!("Option '--generate-code arch={}', missing code", arch.text));
+                let corrected =
+                    split_name(arch.text).map(|(_, number)| format!("{},code=sm_{number}", value.text));
+                self.malformed(
+                    value,
+                    corrected,
+                    format!("Option '--generate-code arch={}', missing code", arch.text),
+                );
             }
             (None, Some(code)) => {
-                let corrected = split_name(code.text).map(|(_, number)| format!("arch=compute_{number},{}", value.text));
-                self.malformed(value, corrected, format!("Option '--generate-code code={}', missing architecture", code.text));
+                let corrected =
+                    split_name(code.text).map(|(_, number)| format!("arch=compute_{number},{}", value.text));
+                self.malformed(
+                    value,
+                    corrected,
+                    format!("Option '--generate-code code={}', missing architecture", code.text),
+                );
             }
             (None, None) => {}
         }
@@ -202,7 +257,8 @@ impl Judge<'_> {
         let says = format!("Unsupported gpu architecture '{}'", name.text);
         let Some((code, architecture)) = split_name(name.text) else {
             let digits: String = name.text.chars().filter(char::is_ascii_digit).collect();
-            let corrected = Some(format!("{expected}_{digits}")).filter(|corrected| split_name(corrected).is_some());
+            let corrected =
+                Some(format!("{expected}_{digits}")).filter(|corrected| split_name(corrected).is_some());
             if !self.is_open(name) {
                 self.malformed(name, corrected, says);
             }
@@ -210,9 +266,13 @@ impl Judge<'_> {
         };
         let history = ARCHITECTURES.iter().find(|(numbers, ..)| numbers.contains(&architecture));
         let accepted = self.toolkit.map(cuda_architectures).unwrap_or_default();
-        if let (Some(toolkit), Some(&oldest), Some(&newest)) = (self.toolkit, accepted.first(), accepted.last()) {
+        if let (Some(toolkit), Some(&oldest), Some(&newest)) =
+            (self.toolkit, accepted.first(), accepted.last())
+        {
             match history {
-                Some((_, _, Some(until))) if *until <= toolkit => self.fault(name, FlagFaultKind::RemovedArchitecture { architecture, oldest }, says),
+                Some((_, _, Some(until))) if *until <= toolkit => {
+                    self.fault(name, FlagFaultKind::RemovedArchitecture { architecture, oldest }, says)
+                }
                 _ if accepted.contains(&architecture) || (toolkit > NEWEST_KNOWN && architecture > 90) => {}
                 None if architecture < newest => self.malformed(name, None, says),
                 _ => self.fault(name, FlagFaultKind::FutureArchitecture { architecture, newest }, says),
@@ -222,11 +282,11 @@ impl Judge<'_> {
     }
 
     fn malformed(&mut self, part: Argument, corrected: Option<String>, says: String) {
-        let corrected = corrected.map(|corrected| super::word_with(self.command, part, &corrected));
+        let corrected = corrected.map(|corrected| word_with(self.command, part, &corrected));
         self.fault(part, FlagFaultKind::MalformedArchitecture { corrected }, says);
     }
 
     fn fault(&mut self, part: Argument, kind: FlagFaultKind, says: String) {
-        self.outcome.faults.push(super::fatal(part, kind, &says));
+        self.outcome.faults.push(fatal(part, kind, &says));
     }
 }

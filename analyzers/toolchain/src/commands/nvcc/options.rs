@@ -7,7 +7,7 @@ use super::super::arguments::Arguments;
 const SWITCHES: &str = "cuda cubin fatbin ptx optix-ir ltoir E:preprocess M:generate-dependencies \
     MM:generate-nonsystem-dependencies MD:generate-dependencies-with-compile MMD:generate-nonsystem-dependencies-with-compile \
     MP:generate-dependency-targets c:compile dc:device-c dw:device-w dlink:device-link link lib run objtemp:objdir-as-tempdir \
-    allow-unsupported-compiler use-local-env pg:profile g:debug G:device-debug lineinfo:generate-line-info \
+    allow-unsupported-compiler use-local-env force-cl-env-setup pg:profile g:debug G:device-debug lineinfo:generate-line-info \
     dlto:dlink-time-opt lto gen-opt-lto noeh:no-exceptions shared nohdinitlist:no-host-device-initializer-list \
     nohdmoveforward:no-host-device-move-forward expt-relaxed-constexpr extended-lambda expt-extended-lambda m64 \
     forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts noprof:dont-use-profile dryrun \
@@ -29,7 +29,7 @@ const WITH_VALUES: &str = "MF:dependency-output MT:dependency-target-name o:outp
     run-args arch:gpu-architecture code:gpu-code gencode:generate-code rdc:relocatable-device-code e:entries maxrregcount \
     ftz prec-div prec-sqrt fmad default-stream Werror qpp-config diag-error diag-suppress diag-warn hls:host-linker-script \
     brief-diag:brief-diagnostics jtd:jump-table-density device-stack-protector compress-mode frandom-seed sanitize \
-    fdevice-sanitize optf:options-file";
+    fdevice-sanitize idp:input-drive-prefix ddp:dependency-drive-prefix dp:drive-prefix optf:options-file";
 
 /// The options whose value may follow without `=`.
 const JOINED: [&str; 7] = ["I", "D", "U", "L", "l", "O", "t"];
@@ -61,8 +61,10 @@ pub enum Parsed {
 
 pub fn parse(argument: Argument, rest: &mut Arguments) -> Parsed {
     let Some(body) = argument.text.strip_prefix('-') else { return Parsed::File };
-    let (name, joined) = body.split_once('=').map_or((body, None), |(name, value)| (name, Some(argument.part(value))));
-    let is_it = |known: &&Spelling| name.strip_prefix('-').map_or(known.short == name, |long| known.long == long);
+    let (name, joined) =
+        body.split_once('=').map_or((body, None), |(name, value)| (name, Some(argument.part(value))));
+    let is_it =
+        |known: &&Spelling| name.strip_prefix('-').map_or(known.short == name, |long| known.long == long);
     match SPELLINGS.iter().find(is_it) {
         Some(known) if known.takes_value => Parsed::Value(known.short, joined.or_else(|| rest.next())),
         Some(known) => Parsed::Switch(known.short),
@@ -86,16 +88,20 @@ pub fn respelt(text: &str) -> Option<String> {
 
 /// An option that runs into its value, as gcc allows and nvcc does not, with the `=` that it lacks.
 pub fn parted(text: &str) -> Option<String> {
-    ["-isystem", "-include", "-Xcompiler", "-Xlinker", "-Xptxas", "-maxrregcount", "-x"].into_iter().find_map(|name| {
-        let value = text.strip_prefix(name)?.trim_start_matches(',');
-        (name != "-x" || matches!(value, "c" | "c++" | "cu")).then(|| format!("{name}={value}"))
-    })
+    ["-isystem", "-include", "-Xcompiler", "-Xlinker", "-Xptxas", "-maxrregcount", "-x"].into_iter().find_map(
+        |name| {
+            let value = text.strip_prefix(name)?.trim_start_matches(',');
+            (name != "-x" || matches!(value, "c" | "c++" | "cu")).then(|| format!("{name}={value}"))
+        },
+    )
 }
 
 /// Whether an option that nvcc does not know is one that host compilers take.
 pub fn is_host_flag(text: &str) -> bool {
-    const STARTS: [&str; 10] = ["-f", "-W", "-m", "-g", "-q", "-xH", "-static", "-pedantic", "-nostd", "-Minfo"];
-    const FLAGS: [&str; 10] = ["-pthread", "-rdynamic", "-pipe", "-ansi", "-openmp", "-s", "-pie", "-no-pie", "--coverage", "-acc"];
+    const STARTS: [&str; 10] =
+        ["-f", "-W", "-m", "-g", "-q", "-xH", "-static", "-pedantic", "-nostd", "-Minfo"];
+    const FLAGS: [&str; 10] =
+        ["-pthread", "-rdynamic", "-pipe", "-ansi", "-openmp", "-s", "-pie", "-no-pie", "--coverage", "-acc"];
     text != "-m32" && (STARTS.iter().any(|start| text.starts_with(start)) || FLAGS.contains(&text))
 }
 
