@@ -6,7 +6,7 @@ use forelink_toolchain::Declared;
 use super::syntax::{Expression, Path, Traits, What};
 use super::types::Ty;
 use super::unit::{Entry, Site, Unit, Wanted};
-use crate::preprocess::Value;
+use crate::preprocess::{Value, is_in_capitals};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Constant {
@@ -137,10 +137,10 @@ impl Unit<'_> {
             return Some(Constant::literal(None));
         }
         match self.library(&path.name) {
-            Some(Declared::Constant(value)) if value.is_some() || !has_lower_case(path.name) => {
+            Some(Declared::Constant(value)) if value.is_some() || is_in_capitals(path.name) => {
                 Some(Constant::literal(value))
             }
-            None if !has_lower_case(path.name) => Some(Constant::literal(None)),
+            None if is_in_capitals(path.name) => Some(Constant::literal(None)),
             _ => None,
         }
     }
@@ -162,8 +162,4 @@ impl Unit<'_> {
         };
         self.changed_names.get_or_init(find_all).contains(&name)
     }
-}
-
-pub fn has_lower_case(name: Name) -> bool {
-    name.bytes().any(|byte| byte.is_ascii_lowercase())
 }

@@ -41,7 +41,8 @@ impl<'u> Item<'u> {
 
     /// A declaration through a typedef of a function type only looks like a variable's definition.
     fn defines(&self, declaration: &Declaration) -> bool {
-        declaration.is_definition() && self.function().is_some() == matches!(declaration.what, What::Function(_))
+        declaration.is_definition()
+            && self.function().is_some() == matches!(declaration.what, What::Function(_))
     }
 
     pub fn is_defined(&self) -> bool {
@@ -62,20 +63,26 @@ impl<'u> Item<'u> {
 
     /// It is compiled only where something uses it.
     pub fn is_on_demand(&self) -> bool {
-        self.is_template() || (self.has(Traits::INLINE | Traits::CONSTEXPR) && self.binding != Binding::Strong)
+        self.is_template()
+            || (self.has(Traits::INLINE | Traits::CONSTEXPR) && self.binding != Binding::Strong)
     }
 
     /// How many arguments a call must give.
     pub fn required_arguments(&self) -> usize {
         let functions = self.entries.iter().filter_map(|entry| entry.declaration.function());
-        let required = functions.map(|function| function.parameters.iter().take_while(|each| !each.has_default).count());
+        let required =
+            functions.map(|function| function.parameters.iter().take_while(|each| !each.has_default).count());
         required.chain(self.function().map(|function| function.parameters.len())).min().unwrap_or(0)
     }
 
     /// `Maybe` where an assumed condition decides whether, or under what name, it is declared.
     pub fn certainty(&self) -> Certainty {
         let is_assumed = |entry: &Entry| entry.declaration.path.assumed;
-        if is_assumed(&self.entry) || self.entries.first().is_some_and(is_assumed) { Certainty::Maybe } else { Certainty::Certain }
+        if is_assumed(&self.entry) || self.entries.first().is_some_and(is_assumed) {
+            Certainty::Maybe
+        } else {
+            Certainty::Certain
+        }
     }
 
     pub fn id(&self) -> *const Declaration {
@@ -114,7 +121,11 @@ impl<'u> Unit<'u> {
     /// The items that have such a declaration and pass `wanted`, in the order of their first one.
     pub fn defined_items(&self, wanted: impl Fn(&Declaration) -> bool) -> Vec<Rc<Item<'u>>> {
         let mut seen = FxHashSet::default();
-        let names = self.definitions().filter(|each| wanted(each)).map(|each| each.path.name).filter(|&name| seen.insert(name));
+        let names = self
+            .definitions()
+            .filter(|each| wanted(each))
+            .map(|each| each.path.name)
+            .filter(|&name| seen.insert(name));
         let items = names.flat_map(|name| self.items(name).to_vec());
         items.filter(|item| item.is_defined()).collect()
     }
@@ -124,7 +135,13 @@ impl<'u> Unit<'u> {
         let mut homes: Vec<_> = entries.iter().map(|entry| (entry.name(), entry.context.scope)).collect();
         homes.sort_unstable();
         homes.dedup();
-        let at_home = |(name, scope)| self.items(name).iter().filter(|item| item.entry.context.scope == scope).cloned().collect::<Vec<_>>();
+        let at_home = |(name, scope)| {
+            self.items(name)
+                .iter()
+                .filter(|item| item.entry.context.scope == scope)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
         homes.into_iter().flat_map(at_home).collect()
     }
 
@@ -133,7 +150,8 @@ impl<'u> Unit<'u> {
         if let Some(known) = self.items.borrow().get(&name) {
             return known.clone();
         }
-        let items: Rc<[_]> = self.groups(name).into_iter().filter_map(|group| self.item(group)).map(Rc::new).collect();
+        let items: Rc<[_]> =
+            self.groups(name).into_iter().filter_map(|group| self.item(group)).map(Rc::new).collect();
         self.items.borrow_mut().insert(name, items.clone());
         items
     }
@@ -144,7 +162,9 @@ impl<'u> Unit<'u> {
         for entry in self.entries(name).iter().filter(|entry| self.declares_item(entry)) {
             let ty = self.open_type(entry);
             let overload = match &ty {
-                Ty::Function(function) if !self.is_c() => Some((function.parameters.clone(), function.is_const)),
+                Ty::Function(function) if !self.is_c() => {
+                    Some((function.parameters.clone(), function.is_const))
+                }
                 _ => None,
             };
             let position = *positions.entry((entry.context.scope, overload)).or_insert(groups.len());
@@ -169,8 +189,11 @@ impl<'u> Unit<'u> {
 
     fn declares_item(&self, entry: &Entry) -> bool {
         let is_value = |name| {
-            let holds_value = |other: &Entry| matches!(other.declaration.what, What::Variable(_) | What::Enumerator(_));
-            self.entries(name).iter().any(|other| holds_value(other) && !other.declaration.traits.has(Traits::MEMBER))
+            let holds_value =
+                |other: &Entry| matches!(other.declaration.what, What::Variable(_) | What::Enumerator(_));
+            self.entries(name)
+                .iter()
+                .any(|other| holds_value(other) && !other.declaration.traits.has(Traits::MEMBER))
         };
         match entry.declaration.what {
             What::Function(_) => !entry.declaration.deciding_name.is_some_and(is_value),
@@ -180,7 +203,8 @@ impl<'u> Unit<'u> {
     }
 
     fn open_type(&self, entry: &Entry) -> Ty {
-        let parameters: Vec<_> = (0..entry.declaration.template_parameters.len()).map(Ty::Parameter).collect();
+        let parameters: Vec<_> =
+            (0..entry.declaration.template_parameters.len()).map(Ty::Parameter).collect();
         self.type_of(entry, &parameters)
     }
 
@@ -190,13 +214,27 @@ impl<'u> Unit<'u> {
             let is_primary = !declaration.traits.has(Traits::SPECIALISATION);
             let is_full = !declaration.function().is_some_and(|function| function.unspecified);
             let has_value = matches!(declaration.what, What::Variable(Some(_)));
-            (declaration.is_definition() && (declaration.body().is_some() || !matches!(ty, Ty::Function(_))), has_value, is_primary, is_full)
+            (
+                declaration.is_definition()
+                    && (declaration.body().is_some() || !matches!(ty, Ty::Function(_))),
+                has_value,
+                is_primary,
+                is_full,
+            )
         };
         let entry = *entries.iter().rev().max_by_key(merit)?;
         let ty = if entries.len() > 1 { self.open_type(&entry) } else { ty };
         let traits = entries.iter().fold(Traits::NONE, |all, each| all | each.declaration.traits);
         let is_member = traits.has(Traits::MEMBER);
-        let mut item = Item { entry, entries, traits, ty, symbol: Symbol::plain(entry.name()), binding: Binding::Strong, is_member };
+        let mut item = Item {
+            entry,
+            entries,
+            traits,
+            ty,
+            symbol: Symbol::plain(entry.name()),
+            binding: Binding::Strong,
+            is_member,
+        };
         item.symbol = self.symbol(&item);
         item.binding = self.binding(&item);
         Some(item)
@@ -207,16 +245,22 @@ impl<'u> Unit<'u> {
         if let Some(label) = item.entries.iter().find_map(|entry| entry.declaration.label) {
             return Symbol::plain(label);
         }
-        let has_c_linkage = !item.is_member && item.entries.iter().any(|entry| entry.context.c_linkage == Some(true));
+        let has_c_linkage =
+            !item.is_member && item.entries.iter().any(|entry| entry.context.c_linkage == Some(true));
         let is_generic = item.has(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::INSTANTIATION);
         let parameters = match item.function() {
-            _ if self.is_c() || has_c_linkage || (scope.is_empty() && name == "main") => return Symbol::plain(name),
+            _ if self.is_c() || has_c_linkage || (scope.is_empty() && name == "main") => {
+                return Symbol::plain(name);
+            }
             _ if is_generic || name.starts_with("operator ") => None,
             Some(function) => function.spelling(),
             None if scope.is_empty() => return Symbol::plain(name),
             None => Some(String::new()),
         };
-        Symbol { name: item.entry.qualified(), mangling: Mangling::Cxx(parameters.map(|text| Name::from(&text))) }
+        Symbol {
+            name: item.entry.qualified(),
+            mangling: Mangling::Cxx(parameters.map(|text| Name::from(&text))),
+        }
     }
 
     fn binding(&self, item: &Item) -> Binding {
@@ -239,10 +283,13 @@ impl<'u> Unit<'u> {
 
     fn c_binding(&self, item: &Item) -> Binding {
         let has = |entry: &Entry, traits| entry.declaration.traits.has(traits);
-        let is_gnu = item.has(Traits::GNU_INLINE) || self.config.standard.is_some_and(|name| name.ends_with("89") || name.ends_with("90"));
+        let is_gnu = item.has(Traits::GNU_INLINE)
+            || self.config.standard.is_some_and(|name| name.ends_with("89") || name.ends_with("90"));
         let only_inline = match item.entry.declaration.what {
             What::Variable(None) if item.has(Traits::THREAD_LOCAL | Traits::ALIAS) => false,
-            What::Variable(None) => return if self.config.common { Binding::Common } else { Binding::Tentative },
+            What::Variable(None) => {
+                return if self.config.common { Binding::Common } else { Binding::Tentative };
+            }
             _ if is_gnu => has(&item.entry, Traits::INLINE) && has(&item.entry, Traits::EXTERN),
             _ => item.entries.iter().all(|entry| has(entry, Traits::INLINE) && !has(entry, Traits::EXTERN)),
         };
@@ -253,15 +300,51 @@ impl<'u> Unit<'u> {
         let is_unnamed = item.ty.element().class_name().is_some_and(|class| class.contains('{'));
         let has_c_linkage = item.entry.context.c_linkage == Some(true);
         let is_constant = item.has(Traits::CONSTEXPR) || (item.ty.is_const() && !item.ty.is_reference());
-        if (is_constant && !item.has(Traits::EXTERN)) || (is_unnamed && !has_c_linkage) { Binding::Local } else { Binding::Strong }
+        if (is_constant && !item.has(Traits::EXTERN)) || (is_unnamed && !has_c_linkage) {
+            Binding::Local
+        } else {
+            Binding::Strong
+        }
+    }
+
+    /// The definitions that a use with these template arguments may mean.
+    pub fn definitions_for(&self, item: &Item<'u>, arguments: &[Ty]) -> Vec<Entry<'u>> {
+        if item.function().is_none() {
+            return vec![item.entry];
+        }
+        let mut possible = Vec::new();
+        for entry in item.definitions().take_while(|_| self.step()) {
+            match self.is_specialised_for(entry, arguments) {
+                Some(true) => return vec![*entry],
+                Some(false) => {}
+                None => possible.push(*entry),
+            }
+        }
+        possible
+    }
+
+    /// `None` for a primary template, and where the types cannot be compared.
+    pub fn is_specialised_for(&self, entry: &Entry, arguments: &[Ty]) -> Option<bool> {
+        let site = entry.site(&[]);
+        let own: Vec<_> =
+            entry.declaration.specialised_for.iter().map(|ty| self.resolve(ty, &site)).collect();
+        if own.iter().zip(arguments).any(|(own, given)| !own.may_equal(given)) {
+            return Some(false);
+        }
+        let is_known =
+            !own.is_empty() && own.iter().all(|ty| ty.spelling().is_some() || matches!(ty, Ty::Value(_)));
+        (is_known && arguments.starts_with(&own)).then_some(true)
     }
 
     /// Whether code for the GPU can use it. Under OpenACC and OpenMP the compiler makes device versions unasked.
     pub fn runs_on_device(&self, item: &Item) -> bool {
-        self.config.language != Language::Cuda || item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED | Traits::CONSTEXPR)
+        self.config.language != Language::Cuda
+            || item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED | Traits::CONSTEXPR)
     }
 
     pub fn runs_on_host(&self, item: &Item) -> bool {
-        self.config.language != Language::Cuda || item.has(Traits::HOST) || !item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED)
+        self.config.language != Language::Cuda
+            || item.has(Traits::HOST)
+            || !item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED)
     }
 }

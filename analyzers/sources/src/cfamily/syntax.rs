@@ -193,6 +193,8 @@ pub struct Declaration {
     pub ty: TypeSyntax,
     pub what: What,
     pub template_parameters: Vec<Name>,
+    /// The arguments that it, or its class, is specialised for.
+    pub specialised_for: Vec<TypeSyntax>,
     /// The symbol that `asm("...")` gives it.
     pub label: Option<Name>,
     /// In `T x(a);`, which is kept both as a function and as a variable: `a`, which decides.
@@ -335,6 +337,7 @@ impl Declaration {
             ty: TypeSyntax::Unknown,
             what,
             template_parameters: Vec::new(),
+            specialised_for: Vec::new(),
             label: None,
             deciding_name: None,
             places: Places::default(),

@@ -45,6 +45,11 @@ impl Token {
         self.kind == Kind::Identifier
     }
 
+    /// Whether it is spelt as macros usually are.
+    pub fn is_in_capitals(&self) -> bool {
+        self.is_identifier() && is_in_capitals(self.text)
+    }
+
     /// Another token in this one's place.
     pub fn replaced(self, kind: Kind, text: &str) -> Self {
         Self { kind, text: Name::from(text), painted: false, ..self }
@@ -69,13 +74,18 @@ pub fn spelling(tokens: &[Token]) -> String {
     text
 }
 
+pub fn is_in_capitals(name: Name) -> bool {
+    !name.bytes().any(|byte| byte.is_ascii_lowercase())
+}
+
 pub fn is_identifier_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
 /// Most tokens are one character long, and this spares them the interner's lock.
-static SINGLE_CHARACTERS: LazyLock<Vec<Name>> =
-    LazyLock::new(|| (0..128u8).map(|byte| Name::from(char::from(byte).encode_utf8(&mut [0; 1]) as &str)).collect());
+static SINGLE_CHARACTERS: LazyLock<Vec<Name>> = LazyLock::new(|| {
+    (0..128u8).map(|byte| Name::from(char::from(byte).encode_utf8(&mut [0; 1]) as &str)).collect()
+});
 
 /// A place in a text. It is cheap to copy, which is how to look ahead.
 #[derive(Clone, Copy)]
@@ -110,7 +120,9 @@ impl<'t> Lexer<'t> {
         let start = self.offset;
         let kind = match self.byte(0).filter(|&byte| byte != b'\n')? {
             b'0'..=b'9' => self.number(),
-            b'.' if !self.traditional && self.byte(1).is_some_and(|byte| byte.is_ascii_digit()) => self.number(),
+            b'.' if !self.traditional && self.byte(1).is_some_and(|byte| byte.is_ascii_digit()) => {
+                self.number()
+            }
             quote @ (b'"' | b'\'') => self.quoted(quote),
             byte if is_identifier_byte(byte) => self.word(),
             _ => self.punctuator(),
@@ -271,8 +283,14 @@ impl<'t> Lexer<'t> {
             [b'.', b'.', b'.', ..] | [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] => 3,
             [b'-', b'>', b'*', ..] | [b'<', b'=', b'>', ..] => 3,
             [b'-', b'>', ..] | [b'.', b'*', ..] => 2,
-            [first @ (b'+' | b'-' | b'<' | b'>' | b'&' | b'|' | b':' | b'#'), second, ..] if first == second => 2,
-            [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
+            [first @ (b'+' | b'-' | b'<' | b'>' | b'&' | b'|' | b':' | b'#'), second, ..]
+                if first == second =>
+            {
+                2
+            }
+            [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!', b'=', ..] => {
+                2
+            }
             _ => 1,
         };
         Kind::Punctuator

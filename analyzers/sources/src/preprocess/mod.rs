@@ -20,7 +20,7 @@ use forelink_toolchain::Toolchain;
 
 pub use arithmetic::{Value, evaluate};
 pub use cache::HeaderCache;
-pub use lexer::{Kind, Token, spelling};
+pub use lexer::{Kind, Token, is_in_capitals};
 pub use macros::MacroTable;
 pub use run::Expanded;
 use run::{FileRun, Outcome, Unit};

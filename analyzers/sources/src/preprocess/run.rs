@@ -161,9 +161,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
 
     /// What a catalog header's `CUDART_CB` or `__BEGIN_DECLS` stands for. Its other macros are left as names.
     fn library_decorator(&mut self, token: &Token) -> Option<&'static str> {
-        let is_shouted = token.is_identifier()
-            && token.text.len() > 3
-            && !token.text.bytes().any(|byte| byte.is_ascii_lowercase());
+        let is_shouted = token.is_in_capitals() && token.text.len() > 3;
         let text = is_shouted.then(|| self.unit.macros.library_macro(token.text, self.unit.setup))??;
         (text.is_empty() || text.ends_with(['{', '}'])).then_some(text.as_str())
     }

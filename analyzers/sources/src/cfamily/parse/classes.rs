@@ -62,6 +62,7 @@ impl Lowering<'_> {
             this.around.context = Context { c_linkage: Some(false), ..inside };
             this.around.traits = Traits::MEMBER
                 | class.traits.only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::ODD_LAYOUT);
+            this.around.specialised_for = class.path.arguments.clone();
             body.children.iter().for_each(|member| this.item(member));
         });
         let is_member = |each: &Declaration| {

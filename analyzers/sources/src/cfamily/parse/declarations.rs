@@ -4,6 +4,7 @@ use forelink_model::{Language, Name, Span};
 use rustc_hash::FxHashMap;
 
 use super::declarators::Declarator;
+use super::recovery::{has_broken_head, unread};
 use super::specifiers::Specifiers;
 use super::tree::{Node, Words};
 use crate::cfamily::syntax::*;
@@ -28,71 +29,7 @@ pub struct Around {
     pub namespace: Context,
     pub traits: Traits,
     pub template_parameters: Vec<Name>,
-}
-
-pub fn read_declaration(
-    tokens: &[Token],
-    language: Language,
-    context: Context,
-    traits: Traits,
-    fragment: &mut Fragment,
-) {
-    let Some(first) = tokens.first() else { return };
-    if first.as_str().trim_matches('_') == "asm" {
-        let texts = tokens.iter().filter(|token| token.kind == Kind::String).map(Token::unquoted);
-        let names = texts.flat_map(|text| text.split(|each: char| !each.is_alphanumeric() && each != '_'));
-        let names = names.filter(|name| !name.is_empty()).map(Name::from).collect();
-        return fragment.unread.push(Unread {
-            span: first.span,
-            names,
-            may_define: true,
-            reason: "is assembly",
-        });
-    }
-    let words = Words::new(tokens, language);
-    let Some((words, root)) = words.as_ref().and_then(|words| Some((words, words.parse(language)?))) else {
-        let reason = "has brackets that do not match, or is too intricate to parse";
-        return fragment.unread.extend(unread(tokens, reason, true));
-    };
-    let around = Around { context, namespace: context, traits, template_parameters: Vec::new() };
-    let mut lowering =
-        Lowering { words, language, fragment, around, usage: FxHashMap::default(), start: first.span };
-    match &root.children[..] {
-        [only] if root.kind != "ERROR" => lowering.item(only),
-        [function, semicolon] if root.kind != "ERROR" && semicolon.words.len() == 1 => {
-            lowering.item(function)
-        }
-        _ if !root.has_error => root.children.iter().for_each(|item| lowering.item(item)),
-        _ => lowering.give_up(&root),
-    }
-}
-
-/// What is within braces declares nothing outside, unless the braces themselves are in doubt.
-fn unread(tokens: &[Token], reason: &'static str, with_nested: bool) -> Option<Unread> {
-    let first = tokens.first()?;
-    let mut depth = 0usize;
-    let mut names = Vec::new();
-    for token in tokens {
-        depth = (depth + usize::from(token.is("{"))).saturating_sub(usize::from(token.is("}")));
-        names.extend((token.is_identifier() && (depth == 0 || with_nested)).then_some(token.text));
-    }
-    let is_declaration = tokens.last().is_some_and(|last| last.is(";"))
-        && (matches!(first.as_str(), "typedef" | "using")
-            || (matches!(first.as_str(), "extern" | "template")
-                && !tokens.iter().any(|token| token.is("="))));
-    let may_define = with_nested || !(is_declaration || first.is("static"));
-    Some(Unread { span: first.span, names, may_define, reason })
-}
-
-/// Whether a part outside the bodies and initialisers has an error.
-fn has_broken_head(node: &Node) -> bool {
-    let is_head = |child: &&Node| {
-        !matches!(child.field, "body" | "value" | "default_value" | "size")
-            && child.kind != "field_initializer_list"
-    };
-    let mut broken = node.children.iter().filter(|child| child.has_error).peekable();
-    node.has_error
-        && (node.kind == "ERROR" || broken.peek().is_none() || broken.filter(is_head).any(has_broken_head))
+    pub specialised_for: Vec<TypeSyntax>,
 }
 
 impl Lowering<'_> {
@@ -112,7 +49,7 @@ impl Lowering<'_> {
         self.fragment.declarations.push(declaration);
     }
 
-    fn give_up(&mut self, node: &Node) {
+    pub(super) fn give_up(&mut self, node: &Node) {
         let unread = unread(self.words.behind(node.words.clone()), "could not be parsed", false);
         // What a class or function holds gives no symbol that another object could miss.
         let is_outermost = self.around.context == self.around.namespace;
@@ -131,7 +68,7 @@ impl Lowering<'_> {
             }
             "template_instantiation" => self.nested(|this| this.instantiation(node)),
             "alias_declaration" | "using_declaration" | "namespace_alias_definition" => {
-                drop(self.using(node))
+                self.using(node).unwrap_or_default()
             }
             "struct_specifier" | "class_specifier" | "union_specifier" | "enum_specifier" => {
                 self.specifier(node, &Specifiers::default(), None);
@@ -255,6 +192,10 @@ impl Lowering<'_> {
         declaration.context.c_linkage = specifiers.c_linkage.or(declaration.context.c_linkage);
         declaration.traits = specifiers.traits | self.around.traits;
         declaration.label = specifiers.label;
+        let is_own =
+            declaration.traits.has(Traits::SPECIALISATION) && !declaration.traits.has(Traits::MEMBER);
+        declaration.specialised_for =
+            if is_own { &declaration.path.arguments } else { &self.around.specialised_for }.clone();
         declaration.template_parameters = self.around.template_parameters.clone();
         let is_function = matches!(declarator.ty, TypeSyntax::Function(_));
         let header = whole.words.start..if is_function { end } else { whole.words.end };
@@ -270,6 +211,8 @@ impl Lowering<'_> {
             }
         } else if is_function {
             return self.function(whole, declaration, declarator.parameters, value);
+        } else if whole.kind == "function_definition" {
+            return self.give_up(whole);
         } else {
             declaration.what = What::Variable(value.map(|value| self.expression(value)));
         }

@@ -26,8 +26,20 @@ pub struct Shown {
 pub fn is_decorator(word: &str) -> bool {
     matches!(
         word,
-        "__attribute__" | "__attribute" | "__declspec" | "__launch_bounds__" | "__align__" | "__builtin_align__"
-            | "alignas" | "_Alignas" | "__cluster_dims__" | "__maxnreg__" | "__nonnull" | "asm" | "__asm" | "__asm__"
+        "__attribute__"
+            | "__attribute"
+            | "__declspec"
+            | "__launch_bounds__"
+            | "__align__"
+            | "__builtin_align__"
+            | "alignas"
+            | "_Alignas"
+            | "__cluster_dims__"
+            | "__maxnreg__"
+            | "__nonnull"
+            | "asm"
+            | "__asm"
+            | "__asm__"
     )
 }
 
@@ -37,11 +49,35 @@ fn is_hidden_word(word: &str, language: Language) -> bool {
         "noexcept" | "explicit" | "consteval" | "constinit" => language != Language::C,
         _ => matches!(
             word,
-            "__global__" | "__device__" | "__host__" | "__shared__" | "__constant__" | "__managed__"
-                | "__forceinline__" | "__noinline__" | "__inline__" | "__inline" | "__inline_hint__"
-                | "__grid_constant__" | "__device_builtin__" | "__restrict__" | "__restrict" | "__extension__"
-                | "__volatile__" | "__thread" | "_Thread_local" | "thread_local" | "register" | "_Complex"
-                | "__complex__" | "__real__" | "__imag__" | "__cdecl" | "__stdcall" | "__THROW" | "__wur"
+            "__global__"
+                | "__device__"
+                | "__host__"
+                | "__shared__"
+                | "__constant__"
+                | "__managed__"
+                | "__forceinline__"
+                | "__noinline__"
+                | "__inline__"
+                | "__inline"
+                | "__inline_hint__"
+                | "__grid_constant__"
+                | "__device_builtin__"
+                | "__restrict__"
+                | "__restrict"
+                | "__extension__"
+                | "__volatile__"
+                | "__thread"
+                | "_Thread_local"
+                | "thread_local"
+                | "register"
+                | "_Complex"
+                | "__complex__"
+                | "__real__"
+                | "__imag__"
+                | "__cdecl"
+                | "__stdcall"
+                | "__THROW"
+                | "__wur"
         ),
     }
 }
@@ -74,7 +110,13 @@ pub fn without_decorators(mut tokens: &[Token]) -> Vec<Token> {
 
 /// The brackets of `tokens` must be balanced, which keeps every search for a closing one short.
 pub fn mask(tokens: &[Token], language: Language) -> Vec<Shown> {
-    let mut masker = Masker { tokens, language, shown: Vec::with_capacity(tokens.len()), open: Vec::new(), launch_end: None };
+    let mut masker = Masker {
+        tokens,
+        language,
+        shown: Vec::with_capacity(tokens.len()),
+        open: Vec::new(),
+        launch_end: None,
+    };
     let mut index = 0;
     if language == Language::C && lacks_result_type(tokens) {
         masker.show("int", 0);
@@ -87,10 +129,13 @@ pub fn mask(tokens: &[Token], language: Language) -> Vec<Shown> {
 
 /// `main() {`, which old C takes to return `int`.
 fn lacks_result_type(tokens: &[Token]) -> bool {
-    let is_name = |name: &Token| {
-        name.is_identifier() && !name.as_str().starts_with('_') && name.as_str().bytes().any(|byte| byte.is_ascii_lowercase())
-    };
+    let is_name =
+        |name: &Token| name.is_identifier() && !name.as_str().starts_with('_') && !name.is_in_capitals();
     matches!(tokens, [name, open, inner, .., last] if is_name(name) && open.is("(") && !inner.is("*") && last.is("}"))
+}
+
+fn is_exported_class(tokens: &[Token]) -> bool {
+    matches!(tokens, [export, name, after, ..] if export.is_in_capitals() && name.is_identifier() && !name.is("final") && matches!(after.as_str(), "{" | ":" | "final"))
 }
 
 struct Masker<'t> {
@@ -124,7 +169,8 @@ impl Masker<'_> {
             (Kind::String, _) => {
                 self.show("\"\"", index);
                 // Adjacent strings are one, and so are those around a macro such as `PRId64`.
-                let continues = |token: &&Token| token.kind == Kind::String || token.as_str().starts_with("PRI");
+                let continues =
+                    |token: &&Token| token.kind == Kind::String || token.as_str().starts_with("PRI");
                 return rest.iter().take_while(continues).count();
             }
             _ => return self.punctuator(index, rest),
@@ -135,26 +181,41 @@ impl Masker<'_> {
     fn word(&mut self, index: usize, rest: &[Token]) -> usize {
         let word = self.text(index);
         let (previous, next) = (self.shown.last().map_or("", |shown| shown.text), self.text(index + 1));
-        let with_operand = || rest.get(1..).and_then(parenthesised).map_or(1, |(_, after)| rest.len() - after.len());
+        let with_operand =
+            || rest.get(1..).and_then(parenthesised).map_or(1, |(_, after)| rest.len() - after.len());
         let is_real = |word| matches!(word, "float" | "double" | "long");
         match word {
             "sizeof" if next == "..." => {
                 self.show(SIZE, index);
                 return 5;
             }
-            "sizeof" | "alignof" | "_Alignof" | "__alignof__" | "offsetof" | "__builtin_offsetof" if next == "(" => {
+            "sizeof" | "alignof" | "_Alignof" | "__alignof__" | "offsetof" | "__builtin_offsetof"
+                if next == "(" =>
+            {
                 self.show(SIZE, index);
                 return with_operand();
             }
-            "typeof" | "__typeof" | "__typeof__" | "decltype" | "typeid" | "va_arg" | "__builtin_va_arg" | "_Generic"
-            | "__builtin_types_compatible_p" | "_Atomic"
+            "typeof"
+            | "__typeof"
+            | "__typeof__"
+            | "decltype"
+            | "typeid"
+            | "va_arg"
+            | "__builtin_va_arg"
+            | "_Generic"
+            | "__builtin_types_compatible_p"
+            | "_Atomic"
                 if next == "(" =>
             {
                 self.show(OPAQUE, index);
                 return with_operand();
             }
             "static_assert" | "_Static_assert" => return with_operand(),
-            "throw" if previous == ")" && next == "(" && matches!(self.text(index + with_operand()), "{" | ":") => {
+            "throw"
+                if previous == ")"
+                    && next == "("
+                    && matches!(self.text(index + with_operand()), "{" | ":") =>
+            {
                 return with_operand();
             }
             "noexcept" if self.language != Language::C => return with_operand(),
@@ -163,7 +224,11 @@ impl Masker<'_> {
             "complex" if self.language == Language::C && (is_real(previous) || is_real(next)) => {}
             "typename" if matches!(self.text(index + 2), "::" | "<") || next == "::" => {}
             "template" if matches!(previous, "." | "->" | "::") => {}
-            "new" if self.language != Language::C && previous != "operator" => return self.allocation(index, rest),
+            "new" if self.language != Language::C && previous != "operator" => {
+                return self.allocation(index, rest);
+            }
+            // In `class API Name {`, an absent header defines the first word.
+            _ if matches!(previous, "class" | "struct") && is_exported_class(rest) => {}
             "__const" | "__const__" => self.show("const", index),
             _ if is_hidden_word(word, self.language) => {}
             _ => self.show(word, index),
@@ -174,7 +239,10 @@ impl Masker<'_> {
     /// The grammar has no `new T*[n]`. Since that constructs nothing, `new int[n]` does as well.
     fn allocation(&mut self, index: usize, rest: &[Token]) -> usize {
         self.show("new", index);
-        let end = rest.iter().take(MAX_LOOKAHEAD).position(|token| matches!(token.as_str(), "[" | "(" | ";" | ")" | "{"));
+        let end = rest
+            .iter()
+            .take(MAX_LOOKAHEAD)
+            .position(|token| matches!(token.as_str(), "[" | "(" | ";" | ")" | "{"));
         let Some(end) = end.filter(|&end| self.text(index + end - 1) == "*") else { return 1 };
         self.show("int", index + end - 1);
         end

@@ -8,6 +8,7 @@ mod declarations;
 mod declarators;
 mod expressions;
 mod mask;
+mod recovery;
 mod specifiers;
 mod split;
 mod statements;

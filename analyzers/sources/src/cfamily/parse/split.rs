@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use forelink_model::{Language, Name};
 
-use super::declarations::read_declaration;
 use super::mask::{is_decorator, without_decorators};
+use super::recovery::read_declaration;
 use crate::cfamily::syntax::{Context, Declaration, Fragment, Path, Traits, What};
 use crate::preprocess::{Expanded, Kind, Token};
 
@@ -247,7 +247,7 @@ fn ends_in_names(tokens: &[Token]) -> bool {
     let list = tokens.get(tokens.len().saturating_sub(listed + 3)..).unwrap_or_default();
     let alternates = list.iter().skip(3).step_by(2).all(|token| token.is(",") || token.is(")"));
     matches!(list, [name, open, _, _, ..] if open.is("(") && alternates && !is_decorator(name.as_str())
-        && name.as_str().bytes().any(|byte| byte.is_ascii_lowercase()))
+        && !name.is_in_capitals())
 }
 
 fn note_kernel_syntax(tokens: &[Token], fragment: &mut Fragment) {

@@ -25,8 +25,11 @@ fn liveness_starts_at_kernels_and_widens_under_debugging() {
 
 #[test]
 fn a_need_has_its_path_and_its_definitions() {
-    let made = object("a.cu", "__device__ int far(); __device__ int near() { return far(); }
-        __device__ int other() { return near(); } __global__ void k(int *p) { *p = near(); }");
+    let made = object(
+        "a.cu",
+        "__device__ int far(); __device__ int near() { return far(); }
+        __device__ int other() { return near(); } __global__ void k(int *p) { *p = near(); }",
+    );
     let path: Vec<_> = made.device.needs[0].path.iter().map(|(name, _)| name.as_str()).collect();
     assert_eq!(path, ["k", "near"]);
     assert_eq!(made.device.definitions.iter().map(|each| each.needs.len()).collect::<Vec<_>>(), [1, 1, 1]);
@@ -44,15 +47,24 @@ fn members_are_called_without_being_named() {
     let text = "struct V { __device__ V(int); __device__ ~V(); __device__ V operator+(const V &) const;
         __device__ float operator[](int); __device__ int never(); }; __device__ V operator*(float, const V &);
         __global__ void k(V *p) { V v(1); v + p[0]; v[2]; 2.0f * v; }";
-    assert_eq!(needs(text), "V::V(int) | V::operator+(V const&) const | V::operator[](int) | V::~V() | operator*(float, V const&)");
+    assert_eq!(
+        needs(text),
+        "V::V(int) | V::operator+(V const&) const | V::operator[](int) | V::~V() | operator*(float, V const&)"
+    );
 }
 
 #[test]
 fn a_table_counts_where_its_object_is_made_and_escapes() {
     let classes = "struct B { __device__ virtual int f() { return 0; } __device__ virtual int g(); };
         struct D : B { __device__ int f() override; };";
-    assert_eq!(needs(&format!("{classes} __global__ void k(B **p) {{ *p = new D; }}")), "B::g() Address | D::f() Address");
-    assert_eq!(needs(&format!("{classes} __global__ void k(B *p) {{ p->g(); }} B *h() {{ return new D; }}")), "");
+    assert_eq!(
+        needs(&format!("{classes} __global__ void k(B **p) {{ *p = new D; }}")),
+        "B::g() Address | D::f() Address"
+    );
+    assert_eq!(
+        needs(&format!("{classes} __global__ void k(B *p) {{ p->g(); }} B *h() {{ return new D; }}")),
+        ""
+    );
     let local = needs(&format!("{classes} __global__ void k(int *p) {{ D d; B *b = &d; *p = b->f(); }}"));
     assert_eq!(local, "?B::g() Address | D::f() | ?D::f() Address");
 }
@@ -67,9 +79,21 @@ fn templates_are_followed_with_their_arguments() {
 }
 
 #[test]
+fn a_specialisation_replaces_its_template() {
+    let text = "__device__ int *error(), *ints(), *reals(); template <class T> struct Shared { __device__ int *get() { return error(); } };
+        template <> struct Shared<int> { __device__ int *get() { return ints(); } };
+        template <> struct Shared<float> { __device__ int *get() { return reals(); } };
+        template <class T> __global__ void k() { Shared<T> s; s.get(); } void run() { k<int><<<1, 1>>>(); }";
+    assert_eq!(needs(text), "ints()");
+}
+
+#[test]
 fn a_device_lambda_belongs_to_the_device() {
-    let made = object("a.cu", "__host__ __device__ int far(int); template <class F> __global__ void k(F f) { f(1); }
-        void run() { k<<<1, 1>>>([=] __device__ (int i) { return far(i); }); }");
+    let made = object(
+        "a.cu",
+        "__host__ __device__ int far(int); template <class F> __global__ void k(F f) { f(1); }
+        void run() { k<<<1, 1>>>([=] __device__ (int i) { return far(i); }); }",
+    );
     assert_eq!((needs_of(&made), references(&made)), ("far(int)".into(), String::new()));
 }
 
@@ -86,8 +110,11 @@ fn variables_and_launches() {
 
 #[test]
 fn kernels_of_other_units() {
-    let made = object("a.cu", "__global__ void plain(); template <class T> __global__ void generic(T);
-        void run() { plain<<<1, 1>>>(); generic<int> << <1, 1 >> > (1); }");
+    let made = object(
+        "a.cu",
+        "__global__ void plain(); template <class T> __global__ void generic(T);
+        void run() { plain<<<1, 1>>>(); generic<int> << <1, 1 >> > (1); }",
+    );
     assert_eq!((needs_of(&made), references(&made)), (String::new(), "generic(?) | plain()".into()));
     assert_eq!(made.device.foreign_template_launches.len(), 1);
 }
@@ -96,7 +123,8 @@ fn kernels_of_other_units() {
 fn offloaded_regions_need_their_routines() {
     let text = "#pragma acc routine seq\nfloat far(float);\nvoid f(float *q) {\n#pragma acc parallel loop
         for (int i = 0; i < 9; i++) q[i] = far(q[i]); }";
-    let made = compile_files(&[("a.c", text)], |config| (config.openacc, config.vendor) = (true, Vendor::NvHpc));
+    let made =
+        compile_files(&[("a.c", text)], |config| (config.openacc, config.vendor) = (true, Vendor::NvHpc));
     assert!(made.device.offload.is_some() && object("a.c", text).device.offload.is_none());
     assert_eq!(needs_of(&made), "far");
 }

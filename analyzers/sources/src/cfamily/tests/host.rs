@@ -80,6 +80,18 @@ fn macros_from_an_absent_header_hide_what_they_name() {
 }
 
 #[test]
+fn decorators_from_an_absent_header_are_read_past() {
+    let text = "#include <gone.h>\nclass API Grid { public: void fill(); }; int CALL far(); API int maybe();
+        void CALL run(Grid *grid) { grid->fill(); far(); maybe(); }";
+    let made = object("a.cpp", text);
+    assert_eq!(
+        (definitions(&made, Binding::Strong), references(&made)),
+        ("run(Grid*)".into(), "Grid::fill() | far() | ?maybe()".into())
+    );
+    assert_eq!(made.blind_spots.len(), 1);
+}
+
+#[test]
 fn an_unknown_condition_takes_the_branch_that_builds() {
     let text =
         "#include \"config.h\"\n#ifndef A\n#error no\n#else\nint a;\n#endif\n#ifdef B\nint Skipped;\n#endif

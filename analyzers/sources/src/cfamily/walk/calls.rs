@@ -63,7 +63,8 @@ impl<'u> Walker<'_, 'u> {
             return Operand::of(function.result.clone());
         }
         let methods = self.methods(&callee.ty, Name::from("operator()"));
-        self.choose(&methods, &Invocation::on(callee, invocation.operands, invocation.span)).unwrap_or_default()
+        self.choose(&methods, &Invocation::on(callee, invocation.operands, invocation.span))
+            .unwrap_or_default()
     }
 
     fn call_named(&mut self, path: &'u Path, mut invocation: Invocation) -> Operand {
@@ -77,7 +78,9 @@ impl<'u> Walker<'_, 'u> {
             let callee = self.variable(variable, &invocation.object, path);
             return self.call_value(callee, &invocation);
         }
-        if self.site.binding(path.name).is_some() || (items.is_empty() && !self.unit.find(path, &self.site, IS_TYPE).is_empty()) {
+        if self.site.binding(path.name).is_some()
+            || (items.is_empty() && !self.unit.find(path, &self.site, IS_TYPE).is_empty())
+        {
             let ty = self.unit.named_type(path, &self.site);
             return self.temporary(ty, &invocation);
         }
@@ -108,8 +111,13 @@ impl<'u> Walker<'_, 'u> {
 
     /// A function that the project declares may still be one that the compiler computes itself.
     fn invoke_named(&mut self, path: &Path, best: &[Candidate<'u>], invocation: &Invocation) -> Operand {
-        let is_external = best.iter().all(|each| !each.item.is_defined() && each.item.symbol == Symbol::plain(path.name));
-        let presence = if is_external { self.built_in_presence(path.name, invocation.operands) } else { Presence::ALWAYS };
+        let is_external =
+            best.iter().all(|each| !each.item.is_defined() && each.item.symbol == Symbol::plain(path.name));
+        let presence = if is_external {
+            self.built_in_presence(path.name, invocation.operands)
+        } else {
+            Presence::ALWAYS
+        };
         let result = self.under(presence, |this| this.invoke(best, invocation));
         if best.iter().all(|each| each.item.has(Traits::NO_RETURN)) {
             self.statement(&Expression::Leave);
@@ -119,11 +127,15 @@ impl<'u> Walker<'_, 'u> {
 
     /// Adds the functions that the namespaces of the operands' classes hold.
     pub(super) fn add_associated(&self, name: Name, operands: &[Operand], items: &mut Vec<Rc<Item<'u>>>) {
-        let classes = operands.iter().filter_map(|operand| operand.ty.pointee().unwrap_or(&operand.ty).class_name());
+        let classes =
+            operands.iter().filter_map(|operand| operand.ty.pointee().unwrap_or(&operand.ty).class_name());
         for class in classes {
-            for item in self.unit.items(name).iter().filter(|item| !item.is_member && item.function().is_some()) {
+            for item in
+                self.unit.items(name).iter().filter(|item| !item.is_member && item.function().is_some())
+            {
                 let scope = item.entry.context.scope;
-                let is_around = scope.is_empty() || class.strip_prefix(scope.as_str()).is_some_and(|rest| rest.starts_with("::"));
+                let is_around = scope.is_empty()
+                    || class.strip_prefix(scope.as_str()).is_some_and(|rest| rest.starts_with("::"));
                 if self.unit.step() && is_around && !items.iter().any(|known| Rc::ptr_eq(known, item)) {
                     items.push(item.clone());
                 }
@@ -132,13 +144,24 @@ impl<'u> Walker<'_, 'u> {
     }
 
     pub(super) fn methods(&self, class: &Ty, name: Name) -> Vec<Rc<Item<'u>>> {
-        class.class_name().map(|class| self.unit.items_of(&self.unit.find_in(class, name, IS_VALUE))).unwrap_or_default()
+        let Some(scope) = class.class_name() else { return Vec::new() };
+        let mut methods = self.unit.items_of(&self.unit.find_in(scope, name, IS_VALUE));
+        // The members of all specialisations of a class share its scope.
+        let is_for = |item: &Item| {
+            self.unit
+                .is_specialised_for(&item.entry, class.arguments())
+                .filter(|_| item.entry.context.scope == scope)
+        };
+        let is_specialised = methods.iter().any(|item| is_for(item) == Some(true));
+        methods.retain(|item| is_for(item).unwrap_or(!is_specialised));
+        methods
     }
 
     fn call_method(&mut self, path: &'u Path, mut invocation: Invocation) -> Operand {
         if invocation.object.ty.is_vague() && invocation.object.ty.standard_name().is_none() {
             let all = self.unit.items(path.name);
-            let methods: Vec<_> = all.iter().filter(|item| item.is_member && !item.has(Traits::VIRTUAL)).cloned().collect();
+            let methods: Vec<_> =
+                all.iter().filter(|item| item.is_member && !item.has(Traits::VIRTUAL)).cloned().collect();
             let best = self.best(&methods, &invocation);
             self.under(Presence::MAYBE, |this| this.invoke(&best, &invocation));
             return Operand::default();
@@ -170,8 +193,13 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn guess(&mut self, items: &[Rc<Item<'u>>], invocation: &Invocation) -> Operand {
-        for item in items.iter().filter(|item| item.function().is_some() && !item.has(Traits::VIRTUAL | Traits::DELETED)) {
-            self.under(Presence::MAYBE, |this| this.use_item(item, invocation.manner, invocation.span, (&[], &[]), true));
+        for item in items
+            .iter()
+            .filter(|item| item.function().is_some() && !item.has(Traits::VIRTUAL | Traits::DELETED))
+        {
+            self.under(Presence::MAYBE, |this| {
+                this.use_item(item, invocation.manner, invocation.span, (&[], &[]), true)
+            });
         }
         Operand::default()
     }
@@ -179,17 +207,31 @@ impl<'u> Walker<'_, 'u> {
     /// Calls one of `best`. Where all are defined elsewhere, the name is certain even if the overload is not.
     pub(super) fn invoke(&mut self, best: &[Candidate<'u>], invocation: &Invocation) -> Operand {
         let is_ambiguous = best.len() > 1;
-        let are_alike = |pair: &[Candidate]| pair[0].item.symbol.name == pair[1].item.symbol.name
-            && self.unit.runs_on_device(&pair[0].item) == self.unit.runs_on_device(&pair[1].item);
-        let is_sure = !is_ambiguous || (best.iter().all(|each| !each.item.is_defined()) && best.windows(2).all(are_alike));
+        let are_alike = |pair: &[Candidate]| {
+            pair[0].item.symbol.name == pair[1].item.symbol.name
+                && self.unit.runs_on_device(&pair[0].item) == self.unit.runs_on_device(&pair[1].item)
+        };
+        let is_sure = !is_ambiguous
+            || (best.iter().all(|each| !each.item.is_defined()) && best.windows(2).all(are_alike));
         let mut results = Vec::new();
         for Candidate { item, skipped, .. } in best {
             let operands = invocation.operands.get(*skipped..).unwrap_or_default();
             let arguments = self.instantiate(item, operands, invocation);
             if invocation.object.is_exact || !self.is_virtual(item) {
                 let presence = if is_sure { Presence::ALWAYS } else { Presence::MAYBE };
-                self.under(presence, |this| this.use_item(item, invocation.manner, invocation.span, (&arguments, operands), is_ambiguous));} else { self.devirtualise(item.entry.name(), invocation.span); }
-results.push(self.result(item, &arguments, operands));
+                self.under(presence, |this| {
+                    this.use_item(
+                        item,
+                        invocation.manner,
+                        invocation.span,
+                        (&arguments, operands),
+                        is_ambiguous,
+                    )
+                });
+            } else {
+                self.devirtualise(item.entry.name(), invocation.span);
+            }
+            results.push(self.result(item, &arguments, operands));
         }
         results.dedup_by(|ours, theirs| ours.ty == theirs.ty);
         results.pop().filter(|_| results.is_empty()).unwrap_or_default()
@@ -197,8 +239,10 @@ results.push(self.result(item, &arguments, operands));
 
     fn result(&self, item: &Item, arguments: &[Ty], operands: &[Operand]) -> Operand {
         let ty = if item.is_template() { self.unit.type_of(&item.entry, arguments) } else { item.ty.clone() };
-        let is_computed = item.has(Traits::CONSTEXPR) && operands.iter().all(|operand| operand.constant.is_some());
-        let constant = self.unit.constant_result(&item.entry).or(is_computed.then_some(Constant::literal(None)));
+        let is_computed =
+            item.has(Traits::CONSTEXPR) && operands.iter().all(|operand| operand.constant.is_some());
+        let constant =
+            self.unit.constant_result(&item.entry).or(is_computed.then_some(Constant::literal(None)));
         let result = match ty {
             Ty::Function(function) => function.result.clone(),
             _ => Ty::Unknown,
@@ -213,15 +257,22 @@ results.push(self.result(item, &arguments, operands));
         let mut arguments = self.owner_arguments(item, &invocation.object.ty);
         arguments.extend(invocation.explicit.iter().cloned());
         arguments.resize(count, Ty::Unknown);
-        function.parameters.iter().zip(operands).for_each(|(parameter, operand)| deduce(parameter, &operand.ty, &mut arguments));
+        function
+            .parameters
+            .iter()
+            .zip(operands)
+            .for_each(|(parameter, operand)| deduce(parameter, &operand.ty, &mut arguments));
         arguments
     }
 
     /// The template arguments of the class that holds a member, given an object of it or of a derived class.
     fn owner_arguments(&self, item: &Item, object: &Ty) -> Vec<Ty> {
         let scope = item.entry.context.scope;
-        let Some(class) = self.unit.class(scope).filter(|_| item.is_member && item.is_template()) else { return Vec::new() };
-        let bases = object.class_name().map(|name| self.unit.bases(name, object.arguments())).unwrap_or_default();
+        let Some(class) = self.unit.class(scope).filter(|_| item.is_member && item.is_template()) else {
+            return Vec::new();
+        };
+        let bases =
+            object.class_name().map(|name| self.unit.bases(name, object.arguments())).unwrap_or_default();
         let owner = std::iter::once(object).chain(&bases).find(|ty| ty.class_name() == Some(scope));
         self.unit.type_of(&class, owner.map_or(&[], Ty::arguments)).arguments().to_vec()
     }
@@ -232,29 +283,44 @@ results.push(self.result(item, &arguments, operands));
             let bases = self.unit.bases(item.entry.context.scope, &[]);
             let is_destructor = item.entry.name().starts_with('~');
             bases.iter().any(|base| {
-                let name = if is_destructor { base.class_name().map_or_else(Name::default, destructor_name) } else { item.entry.name() };
+                let name = if is_destructor {
+                    base.class_name().map_or_else(Name::default, destructor_name)
+                } else {
+                    item.entry.name()
+                };
                 let parameters = |item: &Item| item.function().map(|function| function.parameters.len());
-                self.methods(base, name).iter().any(|other| parameters(other) == parameters(item) && self.is_virtual(other))
+                self.methods(base, name)
+                    .iter()
+                    .any(|other| parameters(other) == parameters(item) && self.is_virtual(other))
             })
         };
         item.has(Traits::VIRTUAL) || (item.is_member && self.unit.descend(overrides))
     }
 
-    pub(super) fn use_item(&mut self, item: &Rc<Item<'u>>, manner: Manner, span: Span, (arguments, operands): (&[Ty], &[Operand]), is_ambiguous: bool) {
+    pub(super) fn use_item(
+        &mut self,
+        item: &Rc<Item<'u>>,
+        manner: Manner,
+        span: Span,
+        (arguments, operands): (&[Ty], &[Operand]),
+        is_ambiguous: bool,
+    ) {
         let target = |node| Target::Item { item: item.clone(), node, is_ambiguous };
         if !item.is_defined() {
-            return self.under(Presence::of(item.certainty()), |this| this.record(target(None), manner, span));
+            return self
+                .under(Presence::of(item.certainty()), |this| this.record(target(None), manner, span));
         }
         // A function that is emitted anyway gains nothing from being walked with its caller's constants.
-        let is_inlined = manner == Manner::Call && (item.binding != Binding::Strong || item.has(Traits::DEVICE));
+        let is_inlined =
+            manner == Manner::Call && (item.binding != Binding::Strong || item.has(Traits::DEVICE));
         let passed = |operand: &Operand| operand.constant.map(|known| known.no_sooner_than(Stage::Inlining));
         let mut constants: Vec<_> = operands.iter().filter(|_| is_inlined).map(passed).collect();
         if constants.iter().all(Option::is_none) {
             constants.clear();
         }
-        let definitions: Vec<_> = if item.function().is_some() { item.definitions().copied().collect() } else { vec![item.entry] };
+        let definitions = self.unit.definitions_for(item, arguments);
         let presence = if definitions.len() > 1 { Presence::MAYBE } else { Presence::of(item.certainty()) };
-        for entry in definitions.into_iter().take_while(|_| self.unit.step()) {
+        for entry in definitions {
             let node = self.graph.instance(item, entry, arguments.to_vec(), constants.clone());
             self.under(presence, |this| this.record(target(Some(node)), manner, span));
         }
@@ -263,10 +329,14 @@ results.push(self.result(item, &arguments, operands));
     /// The use of a variable, or of a member of `object`.
     pub(super) fn variable(&mut self, item: &Rc<Item<'u>>, object: &Operand, path: &Path) -> Operand {
         let arguments = self.owner_arguments(item, &object.ty);
-        let ty = if item.is_template() { self.unit.type_of(&item.entry, &arguments) } else { item.ty.clone() };
+        let ty =
+            if item.is_template() { self.unit.type_of(&item.entry, &arguments) } else { item.ty.clone() };
         if item.is_field() {
             let is_const = object.ty.is_const() && !ty.is_const() && !ty.is_reference() && !ty.is_vague();
-            return Operand { is_exact: !ty.is_reference(), ..Operand::of(if is_const { Ty::Const(ty.into()) } else { ty }) };
+            return Operand {
+                is_exact: !ty.is_reference(),
+                ..Operand::of(if is_const { Ty::Const(ty.into()) } else { ty })
+            };
         }
         let constant = item.entries.iter().find_map(|entry| self.unit.constant_of(entry));
         let presence = match constant {
@@ -288,7 +358,13 @@ results.push(self.result(item, &arguments, operands));
             [field] if field.function().is_none() => self.variable(field, &object, path),
             // In a part that could not be parsed, this may be a call.
             [] if object.ty == Ty::Unknown && self.presence.and(Presence::MAYBE) == self.presence => {
-                let methods: Vec<_> = self.unit.items(path.name).iter().filter(|item| item.is_member && item.is_defined()).cloned().collect();
+                let methods: Vec<_> = self
+                    .unit
+                    .items(path.name)
+                    .iter()
+                    .filter(|item| item.is_member && item.is_defined())
+                    .cloned()
+                    .collect();
                 self.guess(&methods, &Invocation::on(object, &[], path.span))
             }
             _ => Operand::default(),

@@ -7,11 +7,12 @@ use forelink_toolchain::{Declared, DeviceSupport, LibraryFunction};
 
 use super::calls::Invocation;
 use super::{Operand, Walker};
-use crate::cfamily::constants::{Constant, has_lower_case};
+use crate::cfamily::constants::Constant;
 use crate::cfamily::graph::{Manner, Presence, Space, Target};
 use crate::cfamily::items::Item;
 use crate::cfamily::syntax::{Expression, Path};
 use crate::cfamily::types::{Ty, needs_runtime};
+use crate::preprocess::is_in_capitals;
 
 /// What the compiler makes of a call to a function of the C library.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +65,9 @@ fn built_in(name: &str) -> Option<BuiltIn> {
             | "strncmp"
             | "strchr"
             | "strstr"
+            | "scanf"
+            | "sscanf"
+            | "fscanf"
             | "isdigit"
             | "atoi"
             | "atol"
@@ -235,10 +239,10 @@ impl<'u> Walker<'_, 'u> {
         let sees_all =
             !unit.lacks_header && !unit.config.has_unknown_flags && unit.macros.headers.are_listed();
         match unit.is_c() {
-            true if sees_all && has_lower_case(path.name) && !unit.may_be_unread(path.name) => {
+            true if sees_all && !is_in_capitals(path.name) && !unit.may_be_unread(path.name) => {
                 Some(Presence::ALWAYS)
             }
-            true => (has_lower_case(path.name) || unit.lacks_header).then_some(Presence::MAYBE),
+            true => (!is_in_capitals(path.name) || unit.lacks_header).then_some(Presence::MAYBE),
             false => unit.lacks_header.then_some(Presence::MAYBE),
         }
     }
@@ -266,12 +270,18 @@ impl<'u> Walker<'_, 'u> {
         let Some(kind) = built_in(&name) else { return Presence::ALWAYS };
         let config = self.unit.config;
         let exponent = operands.get(1).and_then(|second| second.constant).filter(|_| name.starts_with("pow"));
+        // C++ chooses among `sin`, `sinf` and `sinl` by the argument.
+        let is_double = |operand: &Operand| matches!(operand.ty.bare(), Ty::Builtin("double" | "int"));
+        let is_chosen = self.unit.is_c() || name.ends_with('f') || operands.iter().all(is_double);
         let is_gnu = matches!(config.vendor, Vendor::Gnu | Vendor::Nvcc);
         match (kind, all_constant(operands), exponent.map(|known| known.value)) {
             (BuiltIn::Inlined, ..) => Presence::NEVER,
             (BuiltIn::Replaceable, ..) => Presence::MAYBE,
             (_, Some(known), _) => Presence::against(Constant { value: Some(0), ..known }),
-            _ if !is_gnu || (config.fast_math && name.starts_with("sqrt") && config.optimisation > 0) => {
+            _ if !is_gnu
+                || !is_chosen
+                || (config.fast_math && name.starts_with("sqrt") && config.optimisation > 0) =>
+            {
                 Presence::MAYBE
             }
             (.., Some(Some(-1..=1))) => Presence::MAYBE,
