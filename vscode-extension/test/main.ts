@@ -45,6 +45,13 @@ async function showsTheFaults(page: Page): Promise<void> {
       await page.locator('[id="status.problems"]').click();
     }
   });
+  await problems(page, "link/missing-library").first().waitFor();
+}
+
+async function opensTheRulesPage(page: Page): Promise<void> {
+  const link = problems(page, "device/rdc-required").first().locator("a.monaco-link");
+  await until(page.locator(".view-line", { hasText: /#\sdevice\/rdc-required/ }), () => link.click());
+  await page.locator('.tab[data-resource-name="rdc-required.md"]').click({ button: "middle" });
 }
 
 async function appliesTheQuickFix(page: Page): Promise<void> {
@@ -94,7 +101,7 @@ async function main(): Promise<void> {
   const [address, browser] = await Promise.all([startCodeServer(programs, scratch), startBrowser()]);
   const page = await openFolder(browser, address, project);
   try {
-    for (const step of [showsTheFaults, appliesTheQuickFix, showsTheCommand, picksAConfiguration, reportsAMissingServer]) {
+    for (const step of [showsTheFaults, opensTheRulesPage, appliesTheQuickFix, showsTheCommand, picksAConfiguration, reportsAMissingServer]) {
       console.log(`vscode: ${step.name}`);
       await step(page);
     }

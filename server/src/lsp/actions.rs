@@ -17,7 +17,9 @@ const MAX_FINDINGS_AT_ONCE: usize = 16;
 
 pub fn actions(snapshot: &Snapshot, params: &CodeActionParams) -> Vec<CodeAction> {
     let only = params.context.only.as_deref();
-    let wants = |kind: &CodeActionKind| only.is_none_or(|only| only.iter().any(|it| kind.as_str().starts_with(it.as_str())));
+    let wants = |kind: &CodeActionKind| {
+        only.is_none_or(|only| only.iter().any(|it| kind.as_str().starts_with(it.as_str())))
+    };
     let mut actions = Vec::new();
     for view in snapshot.views() {
         let Some(place) = view.positions.span(&params.text_document.uri, params.range) else { continue };
@@ -43,7 +45,7 @@ pub fn actions(snapshot: &Snapshot, params: &CodeActionParams) -> Vec<CodeAction
 }
 
 fn quick_fixes(snapshot: &Snapshot, view: View, place: Span) -> Vec<CodeAction> {
-    let (mut fixes, mut suppressions, mut has_safe_fix) = (Vec::new(), Vec::new(), false);
+    let (mut fixes, mut suppressions, mut safely_fixed) = (Vec::new(), Vec::new(), None);
     for (index, diagnostic, span) in findings_at(view, place) {
         let shown = diagnostics::show(view, diagnostic).into_iter().filter(|(own, _)| *own == span);
         let shown: Vec<_> = shown.map(|(_, shown)| shown).collect();
@@ -55,14 +57,22 @@ fn quick_fixes(snapshot: &Snapshot, view: View, place: Span) -> Vec<CodeAction> 
             ..CodeAction::default()
         };
         for (rank, fix) in view.checked.fixes(index).iter().enumerate() {
-            has_safe_fix |= fix.safe;
-            fixes.push(CodeAction { is_preferred: Some(rank == 0 && fix.safe), ..action(fix.title.clone(), &fix.edits) });
+            safely_fixed = safely_fixed.or_else(|| fix.safe.then(|| shown.clone()));
+            fixes.push(CodeAction {
+                is_preferred: Some(rank == 0 && fix.safe),
+                ..action(fix.title.clone(), &fix.edits)
+            });
         }
         let rule = diagnostic.finding.rule;
         let comment = suppression::suppress_at(rule, span, &view.analysis.files);
         suppressions.extend(comment.map(|edit| action(format!("Suppress {} here", rule.name), &[edit])));
     }
-    fixes.extend((has_safe_fix && fixable(view) > 1).then(|| fix_all(snapshot, view, CodeActionKind::QUICKFIX)));
+    if safely_fixed.is_some() && fixable(view) > 1 {
+        fixes.push(CodeAction {
+            diagnostics: safely_fixed,
+            ..fix_all(snapshot, view, CodeActionKind::QUICKFIX)
+        });
+    }
     fixes.extend(suppressions);
     fixes
 }
@@ -70,10 +80,17 @@ fn quick_fixes(snapshot: &Snapshot, view: View, place: Span) -> Vec<CodeAction> 
 /// Those that are marked on the lines of `place`, nearest first: Neovim asks wherever on the line the cursor is.
 fn findings_at(view: View<'_>, place: Span) -> Vec<(usize, &Diagnostic, Span)> {
     let Ok(text) = view.analysis.files.read(place.file) else { return Vec::new() };
-    let lines = Span::new(place.file, text.line_around(place.start as usize).start..text.line_around(place.end as usize).end);
+    let lines = Span::new(
+        place.file,
+        text.line_around(place.start as usize).start..text.line_around(place.end as usize).end,
+    );
     let meets = |a: Span, b: Span| a.file == b.file && a.start <= b.end && b.start <= a.end;
     let at_place = |(index, diagnostic)| {
-        Some((index, diagnostic, diagnostics::places(view.analysis, diagnostic).find(|&span| meets(span, lines))?))
+        Some((
+            index,
+            diagnostic,
+            diagnostics::places(view.analysis, diagnostic).find(|&span| meets(span, lines))?,
+        ))
     };
     let mut found: Vec<_> = view.analysis.diagnostics.iter().enumerate().filter_map(at_place).collect();
     found.sort_by_key(|&(_, _, span)| !meets(span, place));
@@ -88,23 +105,37 @@ fn fixable(view: View) -> usize {
 
 /// Its edit is worked out only once it is chosen, where the editor allows that.
 fn fix_all(snapshot: &Snapshot, view: View, kind: CodeActionKind) -> CodeAction {
-    let (title, data) = ("Apply all of forelink's safe fixes".to_owned(), Some(view.checked.root.as_str().into()));
+    let (title, data) =
+        ("Apply all of forelink's safe fixes".to_owned(), Some(view.checked.root.as_str().into()));
     let action = CodeAction { title, kind: Some(kind), data, ..CodeAction::default() };
     if snapshot.abilities.resolves_actions { action } else { resolve(snapshot, action) }
 }
 
 pub fn resolve(snapshot: &Snapshot, action: CodeAction) -> CodeAction {
     let root = action.data.as_ref().and_then(Value::as_str);
-    let Some(view) = snapshot.views().find(|view| Some(view.checked.root.as_str()) == root) else { return action };
-    let edits: Vec<_> = view.analysis.repair(Safety::SafeOnly).changes.iter().flat_map(changed_lines).collect();
+    let Some(view) = snapshot.views().find(|view| Some(view.checked.root.as_str()) == root) else {
+        return action;
+    };
+    let edits: Vec<_> =
+        view.analysis.repair(Safety::SafeOnly).changes.iter().flat_map(changed_lines).collect();
     CodeAction { edit: view.positions.workspace_edit(&edits), ..action }
 }
 
 /// Replacing the whole text would lose the user's cursor and marks.
 fn changed_lines(change: &FileChange) -> Vec<Edit> {
-    let bytes = |text: &forelink_model::Text, lines: std::ops::Range<usize>| text.line_range(lines.start + 1).start..text.line_range(lines.end + 1).start;
-    let [before, after] = [&change.before, &change.after].map(|text| text.as_str().split_inclusive('\n').collect::<Vec<_>>());
+    let bytes = |text: &forelink_model::Text, lines: std::ops::Range<usize>| {
+        text.line_range(lines.start + 1).start..text.line_range(lines.end + 1).start
+    };
+    let [before, after] =
+        [&change.before, &change.after].map(|text| text.as_str().split_inclusive('\n').collect::<Vec<_>>());
     let diff = TextDiff::from_slices(&before, &after);
     let changed = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
-    changed.map(|op| Edit::replace(Span::new(change.path, bytes(&change.before, op.old_range())), after[op.new_range()].concat())).collect()
+    changed
+        .map(|op| {
+            Edit::replace(
+                Span::new(change.path, bytes(&change.before, op.old_range())),
+                after[op.new_range()].concat(),
+            )
+        })
+        .collect()
 }

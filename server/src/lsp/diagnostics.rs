@@ -14,9 +14,15 @@ pub const SOURCE: &str = "forelink";
 /// Where a finding is shown again: at the build line or, where it names none, in the other file that it names.
 fn other_end<'a>(analysis: &Analysis, diagnostic: &'a Diagnostic) -> Option<&'a Related> {
     let build = diagnostic.build.and_then(|index| analysis.builds.get(index));
-    let builds = |file: FilePath| build.is_some_and(|build| build.entry().file == file || build.plan().covers.contains(&file));
+    let builds = |file: FilePath| {
+        build.is_some_and(|build| build.entry().file == file || build.plan().covers.contains(&file))
+    };
     let own = diagnostic.finding.span.file;
-    let elsewhere = diagnostic.finding.related.iter().filter(|it| it.span.file != own && it.span.file.is_within(analysis.root()));
+    let elsewhere = diagnostic
+        .finding
+        .related
+        .iter()
+        .filter(|it| it.span.file != own && it.span.file.is_within(analysis.root()));
     elsewhere.min_by_key(|it| builds(it.span.file) == builds(own))
 }
 
@@ -28,7 +34,8 @@ pub fn show(view: View, diagnostic: &Diagnostic) -> Vec<(Span, lsp::Diagnostic)>
         headline += &format!(" [{}]", names.join(", "));
     }
     let says = finding.toolchain_says.iter().map(|text| format!("the toolchain would say: {text}"));
-    let lines: Vec<_> = std::iter::once(headline.clone()).chain(finding.notes.iter().cloned()).chain(says).collect();
+    let lines: Vec<_> =
+        std::iter::once(headline.clone()).chain(finding.notes.iter().cloned()).chain(says).collect();
     let related = finding.related.iter().filter_map(|it| link(positions, it.span, &it.message));
     let own = lsp::Diagnostic {
         severity: Some(match finding.severity {
@@ -44,7 +51,7 @@ pub fn show(view: View, diagnostic: &Diagnostic) -> Vec<(Span, lsp::Diagnostic)>
     let echo = other_end(view.analysis, diagnostic).map(|end| {
         let echo = lsp::Diagnostic {
             range: positions.range(end.span),
-            message: format!("{}: {headline}", end.message),
+            message: format!("{headline} ({})", end.message),
             related_information: Some(Vec::from_iter(link(positions, finding.span, "the fault shows here"))),
             data: Some(json!({ "echo": true })),
             ..own.clone()
@@ -65,5 +72,8 @@ pub fn error(positions: Positions, span: Span, message: String) -> lsp::Diagnost
 }
 
 fn link(positions: Positions, span: Span, message: &str) -> Option<lsp::DiagnosticRelatedInformation> {
-    Some(lsp::DiagnosticRelatedInformation { location: positions.location(span)?, message: message.to_owned() })
+    Some(lsp::DiagnosticRelatedInformation {
+        location: positions.location(span)?,
+        message: message.to_owned(),
+    })
 }
