@@ -75,9 +75,9 @@ impl<'u> Item<'u> {
         required.chain(self.function().map(|function| function.parameters.len())).min().unwrap_or(0)
     }
 
-    /// `Maybe` where an assumed condition decides whether, or under what name, it is declared.
+    /// `Maybe` where an assumed condition decides whether, or under what name, it is declared, or its file is broken.
     pub fn certainty(&self) -> Certainty {
-        let is_assumed = |entry: &Entry| entry.declaration.path.assumed;
+        let is_assumed = |entry: &Entry| entry.declaration.path.assumed || entry.fragment.has_stray_brace;
         if is_assumed(&self.entry) || self.entries.first().is_some_and(is_assumed) {
             Certainty::Maybe
         } else {

@@ -13,6 +13,8 @@ use crate::preprocess::Expanded;
 pub struct Fragment {
     /// It closes all that it opens and nothing else, so it means the same wherever it is included.
     pub is_whole: bool,
+    /// A `}` closes nothing, so statements may have been read as declarations.
+    pub has_stray_brace: bool,
     /// Members and local types too, each in its own scope.
     pub declarations: Vec<Declaration>,
     /// The declarations of each unqualified name.
@@ -282,7 +284,7 @@ pub enum Expression {
     Loop(Box<[Expression; 2]>),
     Switch(Box<[Expression; 2]>),
     Case,
-    /// The target of a `goto`, or an exception handler.
+    /// The target of a `goto`.
     Label,
     /// `return`, `break` or `continue`.
     Leave,

@@ -19,6 +19,8 @@ use crate::preprocess::{Expanded, MacroTable, Setup};
 /// How many look-ups and expressions one translation unit may take.
 pub const MAX_STEPS: usize = 5_000_000;
 
+const COMPARISONS_PER_STEP: usize = 64;
+
 /// How deep typedefs, base classes and the like are followed.
 const MAX_DEPTH: usize = 48;
 
@@ -170,11 +172,12 @@ impl<'u> Unit<'u> {
 
     /// Counts a step, and tells whether it was within the limit.
     pub fn step(&self) -> bool {
-        self.spend(1)
+        self.search(0)
     }
 
-    pub fn spend(&self, steps: usize) -> bool {
-        self.steps.set(self.steps.get() + steps);
+    /// The same, for a step that looks through a list.
+    pub fn search(&self, length: usize) -> bool {
+        self.steps.set(self.steps.get() + 1 + length / COMPARISONS_PER_STEP);
         !self.is_exhausted()
     }
 
@@ -251,9 +254,12 @@ impl<'u> Unit<'u> {
     /// What a name means in one namespace and those that it uses, or in one class and its bases.
     pub fn find_in(&self, scope: Name, name: Name, wanted: Wanted) -> Entries<'u> {
         let all = self.entries(name);
+        if !self.search(all.len()) {
+            return Entries::new();
+        }
         let visible = self.visible_from(scope);
         let mut found = Entries::new();
-        for entry in all.iter().filter(|entry| self.step() && visible.contains(&entry.context.scope)) {
+        for entry in all.iter().filter(|entry| visible.contains(&entry.context.scope)) {
             match &entry.declaration.what {
                 What::Import(target) if !target.qualifiers.is_empty() || target.name != name => {
                     found.extend(self.descend(|| self.find(target, &entry.site(&[]), wanted)));

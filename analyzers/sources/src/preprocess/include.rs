@@ -9,7 +9,7 @@ use forelink_toolchain::Headers;
 use super::arithmetic::Value;
 use super::cache::Variant;
 use super::lexer::{Kind, Token, spelling};
-use super::macros::{Changes, Macro, Macros, mix};
+use super::macros::{Changes, Macro, mix};
 use super::run::{Expanded, FileRun, LibraryInclude, MAX_NESTING, Outcome, open_marker};
 
 /// What an include costs, in tokens, besides its content: this bounds headers that include others over and over.
@@ -72,7 +72,10 @@ impl FileRun<'_, '_> {
         let macros = RefCell::new(&mut self.unit.macros);
         let is_defined = |name: &str| macros.borrow_mut().is_defined(Name::from(name));
         let references = setup.toolchain.header_references(headers, setup.config, &is_defined);
-        self.unit.macros.apply(&Changes::new(Macros::default(), headers));
+        let version_tests =
+            setup.toolchain.header_version_tests(headers).filter_map(|text| Macro::from_flag(text, false));
+        let version_tests = version_tests.map(|(name, test)| (name, test.seal())).collect();
+        self.unit.macros.apply(&Changes::new(version_tests, headers));
         let include =
             LibraryInclude { name: Name::from(name), span, headers, references, assumed: self.assumed };
         self.output.library_includes.push(include);

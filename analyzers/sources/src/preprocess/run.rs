@@ -234,7 +234,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
     fn define(&mut self, name: Name, mut definition: Macro) {
         definition.assumed = self.assumed;
         definition.conditions =
-            self.conditionals.iter().flat_map(|open| open.tested.iter().copied()).collect();
+            self.conditionals.iter().flat_map(|open| open.tested.iter().copied()).take(MAX_NESTING).collect();
         if let Some(writer) = &mut self.unit.writer {
             writer.watch(name);
         }

@@ -4,14 +4,18 @@ use forelink_toolchain::{Toolchain, ToolchainOptions};
 use super::*;
 
 fn toolchain() -> Toolchain {
-    Toolchain::new(ToolchainOptions { no_probe: true, ..ToolchainOptions::default() }, &Environment::default())
+    Toolchain::new(
+        ToolchainOptions { no_probe: true, ..ToolchainOptions::default() },
+        &Environment::default(),
+    )
 }
 
 /// The tokens of `/p/a.c`, with a space between each two.
 fn expand_with(files: &[(&str, &str)], folders: &[&str]) -> Result<String, Arc<Gap>> {
     let include_folders = folders.iter().map(|folder| FilePath::new(folder)).collect();
     let config = SourceConfig { include_folders, ..SourceConfig::plain(Language::C) };
-    let (toolchain, cache, files) = (toolchain(), HeaderCache::default(), Files::default().with(files.iter().copied()));
+    let (toolchain, cache, files) =
+        (toolchain(), HeaderCache::default(), Files::default().with(files.iter().copied()));
     let setup = Setup::new(FilePath::new("/p/a.c"), &config, &toolchain, &cache, None);
     Ok(tokens(&setup, &Reader::new(&files))?.0.to_string())
 }
@@ -21,7 +25,8 @@ fn expand(text: &str) -> String {
 }
 
 fn fortran(files: &[(&str, &str)]) -> Preprocessed {
-    let (config, files) = (SourceConfig::plain(Language::Fortran), Files::default().with(files.iter().copied()));
+    let (config, files) =
+        (SourceConfig::plain(Language::Fortran), Files::default().with(files.iter().copied()));
     traditional(FilePath::new("/p/a.F"), &config, &toolchain(), &Reader::new(&files)).unwrap()
 }
 
@@ -34,31 +39,61 @@ fn macros_are_rescanned_but_never_recursively() {
 #[test]
 fn operands_of_pasting_and_stringizing_are_not_expanded() {
     let macros = "#define N 1\n#define P(a, b) a ## b\n#define Q(a, b) P(a, b)\n#define S(a) #a\n";
-    assert_eq!(expand(&format!("{macros}P(x, N) Q(x, N) P(, y) P(+, =) S( N  \"q\" )")), r#"xN x1 y += "N \"q\"""#);
+    assert_eq!(
+        expand(&format!("{macros}P(x, N) Q(x, N) P(, y) P(+, =) S( N  \"q\" )")),
+        r#"xN x1 y += "N \"q\"""#
+    );
 }
 
 #[test]
 fn variadic_macros() {
     let macros = "#define G(f, ...) g(f, ## __VA_ARGS__)\n#define O(...) o(0 __VA_OPT__(,) __VA_ARGS__)\n#define R(r...) r\n";
-    assert_eq!(expand(&format!("{macros}G(1) G(1, 2) O() O(3) R(4, 5)")), "g ( 1 ) g ( 1 , 2 ) o ( 0 ) o ( 0 , 3 ) 4 , 5");
+    assert_eq!(
+        expand(&format!("{macros}G(1) G(1, 2) O() O(3) R(4, 5)")),
+        "g ( 1 ) g ( 1 , 2 ) o ( 0 ) o ( 0 , 3 ) 4 , 5"
+    );
 }
 
 #[test]
 fn conditions_compute_as_c_does() {
-    for condition in ["-1 > 0u", "1 + 2 * 3 == 7", "!defined X && X == 0", "0 && 1 / 0 || 'a' == 0x61", "(0 ? 1 : 2) << 1 == 010 / 2"] {
-        assert_eq!(expand(&format!("#if 0\n#if 1\nno\n#endif\n#elif {condition}\nyes\n#else\nno\n#endif")), "yes", "{condition}");
+    for condition in [
+        "-1 > 0u",
+        "1 + 2 * 3 == 7",
+        "!defined X && X == 0",
+        "0 && 1 / 0 || 'a' == 0x61",
+        "(0 ? 1 : 2) << 1 == 010 / 2",
+    ] {
+        assert_eq!(
+            expand(&format!("#if 0\n#if 1\nno\n#endif\n#elif {condition}\nyes\n#else\nno\n#endif")),
+            "yes",
+            "{condition}"
+        );
     }
 }
 
 #[test]
+fn catalog_headers_answer_version_tests() {
+    assert_eq!(
+        expand("#include <nccl.h>\n#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 4, 0)\nnew\n#endif"),
+        "new"
+    );
+}
+
+#[test]
 fn comments_splices_and_raw_strings_hide_directives() {
-    assert_eq!(expand("/*\n#define a 1\n*/ a // \\\n b\n#def\\\nine c 2\nc R\"(\n#if)\""), "a 2 R\"(\n#if)\"");
+    assert_eq!(
+        expand("/*\n#define a 1\n*/ a // \\\n b\n#def\\\nine c 2\nc R\"(\n#if)\""),
+        "a 2 R\"(\n#if)\""
+    );
 }
 
 #[test]
 fn includes() {
     let files = [
-        ("/p/a.c", "#define H <h.h>\n#include H\n#include H\n#if __has_include(\"x.h\") && !__has_include(<x.h>)\n#define X 1\n#include \"x.h\"\n#undef X\n#define X 2\n#include \"x.h\"\n#endif"),
+        (
+            "/p/a.c",
+            "#define H <h.h>\n#include H\n#include H\n#if __has_include(\"x.h\") && !__has_include(<x.h>)\n#define X 1\n#include \"x.h\"\n#undef X\n#define X 2\n#include \"x.h\"\n#endif",
+        ),
         ("/one/h.h", "#pragma once\none\n#include_next <h.h>"),
         ("/two/h.h", "two"),
         ("/p/x.h", "X __COUNTER__"),
@@ -76,7 +111,10 @@ fn runaway_expansion_is_a_gap() {
 #[test]
 fn fortran_keeps_its_columns_and_its_own_operators() {
     let text = "#define N 10\n#define GLUE(a) a/**/_x\n#define Q(a) 'a'\n      x(N) = 'N' // GLUE(y) ! it's\n     #  Q(z)\n#include \"mpif.h\"\n";
-    assert_eq!(fortran(&[("/p/a.F", text)]).text, "      x(10) = 'N' // y_x ! it's\n     #  'z'\n      include \"mpif.h\"\n");
+    assert_eq!(
+        fortran(&[("/p/a.F", text)]).text,
+        "      x(10) = 'N' // y_x ! it's\n     #  'z'\n      include \"mpif.h\"\n"
+    );
 }
 
 #[test]

@@ -68,7 +68,7 @@ impl Lowering<'_> {
         let is_member = |each: &Declaration| {
             each.context.scope == inside.scope && matches!(each.what, What::Function(_) | What::Variable(_))
         };
-        let added = (0..).zip(&self.fragment.declarations).skip(first);
+        let added = (first as u32..).zip(self.fragment.declarations.get(first..).unwrap_or_default());
         let members = added.filter(|(_, each)| is_member(each)).map(|(position, _)| position).collect();
         let is_nameless =
             |member: &Node| member.kind == "field_declaration" && member.child("declarator").is_none();

@@ -15,7 +15,7 @@ const MAX_SCOPE_BYTES: usize = 2000;
 pub fn read(file: &Expanded, language: Language) -> Fragment {
     let mut splitter = Splitter {
         language,
-        fragment: Fragment { is_whole: true, ..Fragment::default() },
+        fragment: Fragment::default(),
         blocks: Vec::new(),
         tokens: Vec::new(),
         shape: Shape::default(),
@@ -100,7 +100,7 @@ impl Splitter {
             "{" if self.open_block() => return,
             "}" => {
                 self.complete();
-                self.fragment.is_whole &= self.blocks.pop().is_some();
+                self.fragment.has_stray_brace |= self.blocks.pop().is_none();
                 return;
             }
             ";" if !self.shape.is_old_style => {
@@ -219,7 +219,10 @@ impl Splitter {
 
     fn finish(mut self) -> Fragment {
         let is_closed = self.tokens.is_empty() || self.shape.may_be_complete;
-        self.fragment.is_whole &= is_closed && self.blocks.is_empty() && self.lasting == [false; 2];
+        self.fragment.is_whole = is_closed
+            && !self.fragment.has_stray_brace
+            && self.blocks.is_empty()
+            && self.lasting == [false; 2];
         self.complete();
         let Fragment { declarations, index, definitions, named_in_pragmas, .. } = &mut self.fragment;
         for (position, declaration) in (0..).zip(&*declarations) {

@@ -66,7 +66,8 @@ impl Lowering<'_> {
     fn bare_statement(&mut self, node: &Node) -> Expression {
         let children = &node.children[..];
         match node.kind {
-            "compound_statement" | "try_statement" => Expression::Block(self.statements(children)),
+            "compound_statement" => Expression::Block(self.statements(children)),
+            "try_statement" => self.attempt(node),
             "if_statement" => Expression::Block(vec![Expression::Branch(Box::new(Branch {
                 condition: self.optional(node.child("condition")),
                 yes: self.optional(node.child("consequence")),
@@ -85,7 +86,7 @@ impl Lowering<'_> {
             "for_statement" | "do_statement" | "for_range_loop" => self.repetition(node),
             "case_statement" => self.sequence(Some(Expression::Case), children, None),
             "labeled_statement" => self.sequence(Some(Expression::Label), children, None),
-            "catch_clause" => self.handler(node),
+
             "goto_statement" => Expression::Jump,
             "return_statement" | "break_statement" | "continue_statement" => {
                 self.sequence(None, children, Some(Expression::Leave))
@@ -156,18 +157,25 @@ impl Lowering<'_> {
         Expression::Block(start)
     }
 
+    /// Either the block runs to its end or a handler does. The optimiser drops the handlers of one that cannot throw.
+    fn attempt(&mut self, node: &Node) -> Expression {
+        let yes = self.optional(node.child("body"));
+        let handlers = node.children.iter().filter(|child| child.kind == "catch_clause");
+        let no = Expression::Unsure(handlers.map(|handler| self.handler(handler)).collect());
+        Expression::Branch(Box::new(Branch { condition: Expression::Unknown, yes, no, is_constexpr: false }))
+    }
+
     fn handler(&mut self, node: &Node) -> Expression {
-        let mut code =
-            vec![Expression::Label, Expression::Operator("catch", Vec::new(), self.span(node).at_start())];
+        let mut code = vec![Expression::Operator("catch", Vec::new(), self.span(node).at_start())];
         for ParameterSyntax { name, span, .. } in
             node.child("parameters").map(|list| self.parameters(list)).unwrap_or_default()
         {
             let local = Local { name, span, ty: TypeSyntax::Unknown, traits: Traits::NONE, value: None };
             code.push(Expression::Declare(Box::new(local)));
         }
-        // The optimiser drops the handlers of a block that cannot throw.
+
         code.push(self.optional(node.child("body")));
-        Expression::Braces(vec![Expression::Unsure(code), Expression::Label])
+        Expression::Unsure(vec![Expression::Block(code)])
     }
 
     fn locals(&mut self, node: &Node) -> Expression {

@@ -111,6 +111,25 @@ fn a_parse_error_hides_only_its_own_names() {
 }
 
 #[test]
+fn half_typed_code_gives_no_certain_nonsense() {
+    assert_eq!(
+        definitions(&object("a.c", "void f(void) { } int local = 1; }"), Binding::Strong),
+        "?f | ?local"
+    );
+    let unclosed = object("a.c", "void f(void) { if (1) { } void later(void) {}");
+    assert!(
+        matches!(&unclosed.blind_spots[0].hides, Hidden::Names(names) if names.contains(&"later".into()))
+    );
+}
+
+#[test]
+fn labels_and_handlers_do_not_revive_dead_code() {
+    let text = "void a(), b(), c(), d(); void f(int x) { if (0) { try { a(); } catch (...) { a(); } a(); }
+        if (x) goto out; return; out: b(); try { c(); } catch (int) { d(); } }";
+    assert_eq!(references(&object("a.cpp", text)), "b() | c() | ?d()");
+}
+
+#[test]
 fn cxx_names_have_scopes_and_canonical_parameters() {
     let text = "typedef double real; namespace geo { struct Grid { Grid(int); ~Grid(); int size() const; static int n; };
         int count; const int fixed = 1; namespace { int hidden; } void fill(Grid &, const real[], unsigned); }

@@ -15,9 +15,6 @@ use super::syntax::{Body, Branch, Expression, Lambda, Local, Path, Traits, TypeS
 use super::types::Ty;
 use super::unit::{Site, Unit};
 
-/// How many local variables a search passes in the time of one step.
-const VARIABLES_PER_STEP: usize = 128;
-
 /// What is known about the value of an expression.
 #[derive(Clone, Default)]
 pub struct Operand {
@@ -53,6 +50,8 @@ struct Walker<'g, 'u> {
     presence: Presence,
     /// The presence with which a `case` is entered.
     switch: Presence,
+    /// Of the `goto`s so far.
+    jumps: Presence,
     space: Space,
     uses: Vec<Use<'u>>,
 }
@@ -68,6 +67,7 @@ pub fn uses_of<'u>(node: &Node<'u>, graph: &mut Graph<'u>) -> Vec<Use<'u>> {
         variables: Vec::new(),
         presence: Presence::ALWAYS,
         switch: Presence::ALWAYS,
+        jumps: Presence::NEVER,
         space: Space::Inherited,
         uses: Vec::new(),
     };
@@ -194,16 +194,17 @@ impl<'u> Walker<'_, 'u> {
                 self.switch = outer;
             }
             Expression::Case => self.presence = self.switch,
-            Expression::Label => self.presence = self.presence.or(self.entry_presence()),
-            Expression::Jump => self.presence = self.presence.and(Presence::MAYBE),
+            // A `goto` further down may lead here too.
+            Expression::Label if self.presence != Presence::NEVER => {
+                self.presence = self.presence.or(self.jumps).or(Presence::MAYBE)
+            }
+            Expression::Jump => {
+                (self.jumps, self.presence) =
+                    (self.jumps.or(self.presence), self.presence.and(Presence::MAYBE))
+            }
             Expression::Leave => self.presence = self.presence.and(Presence::DEAD),
             _ => {}
         }
-    }
-
-    /// With which a label is reached: any `goto` that leads there is taken to be live.
-    fn entry_presence(&self) -> Presence {
-        if self.presence == Presence::NEVER { Presence::NEVER } else { Presence::ALWAYS }
     }
 
     fn branch(&mut self, branch: &'u Branch) -> Operand {
@@ -305,7 +306,7 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn local(&mut self, path: &Path) -> Option<Operand> {
-        self.unit.spend(self.variables.len() / VARIABLES_PER_STEP);
+        self.unit.search(self.variables.len());
         let named = |variable: &&mut Variable| variable.name == path.name;
         let variable = self.variables.iter_mut().rev().find(named).filter(|_| path.qualifiers.is_empty())?;
         let here = self.presence;
