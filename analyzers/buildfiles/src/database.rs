@@ -124,3 +124,45 @@ pub fn dependencies_first(needs: &[Vec<usize>]) -> Vec<usize> {
     }
     order
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_model::{BuildSystem, Plan};
+
+    use crate::shell::tests::{commands, evaluated};
+
+    const DATABASE: &str = r#"[
+        {"directory": "/p/out", "file": "/p/a.c", "command": "gcc -DS=\\\"x\\\" -o a.o -c /p/a.c"},
+        {"directory": "/p/out", "file": "../b.c", "arguments": ["gcc", "-c", "../b.c"]}
+    ]"#;
+
+    const EXPECTED: [&str; 4] = ["gcc -DS=\"x\" -o a.o -c /p/a.c", "gcc -c ../b.c", "ar qc libb.a b.o", "gcc a.o -o app libb.a"];
+
+    fn plan(others: &[(&str, &str)]) -> Plan {
+        let files = [&[("/p/out/compile_commands.json", DATABASE)], others].concat();
+        evaluated(BuildSystem::CompileCommands, "/p/out/compile_commands.json", &files).plan
+    }
+
+    #[test]
+    fn link_scripts_run_after_what_they_need() {
+        let plan = plan(&[
+            ("/p/out/CMakeCache.txt", ""),
+            ("/p/out/CMakeFiles/TargetDirectories.txt", "/p/out/CMakeFiles/app.dir\n/p/out/CMakeFiles/b.dir\n"),
+            ("/p/out/CMakeFiles/app.dir/link.txt", "gcc a.o -o app libb.a\n"),
+            ("/p/out/CMakeFiles/b.dir/link.txt", "ar qc libb.a b.o\nranlib libb.a\n"),
+        ]);
+        assert_eq!(commands(&plan), EXPECTED);
+    }
+
+    #[test]
+    fn ninja_gives_the_links() {
+        let rules = "rule C_LINKER\n  command = $PRE && gcc $in -o $out ${LIBS}\nrule STATIC_LINKER\n  command = ar qc $out @$rspfile\n  rspfile = $out.rsp\n  rspfile_content = $in\n";
+        let manifest = "include rules.ninja\nbuild app: C_LINKER a.o | $\n    libb.a\n  PRE = :\n  LIBS = libb.a\n\nbuild libb.a: STATIC_LINKER b.o\n";
+        assert_eq!(commands(&plan(&[("/p/out/rules.ninja", rules), ("/p/out/build.ninja", manifest)])), EXPECTED);
+    }
+
+    #[test]
+    fn a_database_alone_says_that_it_has_no_links() {
+        assert!(plan(&[]).gaps[0].message.contains("no link is checked"));
+    }
+}

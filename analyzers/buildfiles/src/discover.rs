@@ -127,3 +127,49 @@ fn called_scripts(entries: &[Entry], reader: &Reader) -> FxHashSet<FilePath> {
     }
     scripts.into_iter().filter(|script| mentioned.contains(script.file_name())).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_model::Files;
+
+    use super::*;
+
+    fn found(files: &[(&str, &str)]) -> Vec<&'static str> {
+        let paths: Vec<_> = files.iter().map(|(path, _)| FilePath::new(path)).collect();
+        let files = Files::default().with(files.iter().copied());
+        discover(&paths, &Reader::new(&files)).iter().map(|entry| entry.file.as_str()).collect()
+    }
+
+    #[test]
+    fn parents_and_callers_come_first() {
+        let files = [("/p/a.sh", "gcc a.c"), ("/p/lib/Makefile", ""), ("/p/z.sh", "./a.sh"), ("/p/makefile", ""), ("/p/Makefile", "")];
+        assert_eq!(found(&files), ["/p/makefile", "/p/lib/Makefile", "/p/z.sh", "/p/a.sh"]);
+    }
+
+    #[test]
+    fn parts_and_outputs_are_no_builds() {
+        let files = [
+            ("/p/CMakeLists.txt", "project(a)"),
+            ("/p/Makefile", "# CMAKE generated file: DO NOT EDIT!"),
+            ("/p/part/CMakeLists.txt", "add_library(b b.c)"),
+            ("/p/example/CMakeLists.txt", "PROJECT (c)"),
+            ("/p/out/CMakeCache.txt", ""),
+            ("/p/out/_deps/x/Makefile", ""),
+            ("/p/Makefile.am", "a:\n\tcc -o a a.c"),
+        ];
+        assert_eq!(found(&files), ["/p/CMakeLists.txt", "/p/example/CMakeLists.txt"]);
+    }
+
+    #[test]
+    fn only_scripts_that_may_build_or_launch_count() {
+        let files = [
+            ("/p/plot.sh", "gnuplot a.gp"),
+            ("/p/compile", "#!/usr/bin/env bash\nnvcc a.cu"),
+            ("/p/tool", "#!/usr/bin/python3\nmake"),
+            ("/p/README", "gcc a.c"),
+            ("/p/bin/mpirun", "#!/bin/sh\nexec mpiexec \"$@\""),
+            ("/p/run.job", "#PBS -l nodes=1\nmpirun ./a"),
+        ];
+        assert_eq!(found(&files), ["/p/compile", "/p/run.job"]);
+    }
+}

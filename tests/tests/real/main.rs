@@ -7,4 +7,5 @@ mod host_links;
 mod make;
 mod projects;
 mod reports;
+mod shell;
 mod toolchain;

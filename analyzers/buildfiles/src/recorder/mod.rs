@@ -2,6 +2,8 @@
 
 mod arguments;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::sync::Arc;

@@ -24,6 +24,8 @@ mod script;
 mod sed;
 mod syntax;
 mod test;
+#[cfg(test)]
+pub(crate) mod tests;
 mod text;
 mod utilities;
 mod variables;

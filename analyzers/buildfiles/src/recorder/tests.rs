@@ -1,0 +1,80 @@
+use forelink_model::{BuildSystem, FilePath, InputName, Plan, ReadError};
+
+use crate::shell::tests::{commands, evaluated, plan};
+
+/// The command that makes each input which the last step's command names.
+fn makers(plan: &Plan) -> Vec<String> {
+    let named = plan.steps.last().unwrap().inputs().iter().filter(|input| input.word.is_some());
+    let maker = |input: &forelink_model::Input| match (input.made_by, &input.named) {
+        (Some(id), _) => plan.step(id).command.words.iter().map(|word| word.as_str()).collect::<Vec<_>>().join(" "),
+        (None, InputName::Unknown(_)) => "unknown".to_owned(),
+        (None, _) => "none".to_owned(),
+    };
+    named.map(maker).collect()
+}
+
+#[test]
+fn an_input_is_the_latest_write_through_copies_and_links() {
+    let script = "gcc -c a.c -o x.o\nmv x.o old.o\ngcc -c b.c -o x.o\nln -s x.o link.o\ncp x.o gone.o\nrm gone.o\ngcc old.o link.o gone.o";
+    assert_eq!(makers(&plan(script)), ["gcc -c a.c -o x.o", "gcc -c b.c -o x.o", "none"]);
+}
+
+#[test]
+fn a_library_is_found_in_the_folder_that_it_was_installed_in() {
+    let script = "gcc -c a.c\nar rc liba.a a.o\ngcc -shared a.o -o liba.so.1\nmkdir lib\ninstall liba.a liba.so.1 lib\nln -s liba.so.1 lib/liba.so";
+    assert_eq!(makers(&plan(&format!("{script}\ngcc b.c -Llib -la")))[1], "gcc -shared a.o -o liba.so.1");
+    assert_eq!(makers(&plan(&format!("{script}\ngcc b.c -static -Llib -la")))[1], "ar rc liba.a a.o");
+    assert_eq!(makers(&plan(&format!("{script}\ngcc b.c -la")))[1], "none");
+}
+
+#[test]
+fn an_archive_keeps_its_members_until_it_is_removed() {
+    let script = "gcc -c a.c b.c\nar r lib.a a.o\nar r lib.a a.o b.o\nar r lib.a b.o";
+    assert_eq!(plan(script).steps.last().unwrap().inputs().len(), 2);
+    assert_eq!(plan(&format!("{script}\nrm lib.a\nar r lib.a b.o")).steps.last().unwrap().inputs().len(), 1);
+}
+
+#[test]
+fn equal_steps_stand_once_unless_their_inputs_differ() {
+    assert_eq!(plan("gcc a.c b.c\ngcc a.c b.c").steps.len(), 3);
+    assert_eq!(plan("gcc -c a.c -o x.o\ngcc x.o\ngcc -c b.c -o x.o\ngcc x.o").steps.len(), 4);
+}
+
+#[test]
+fn globs_see_products_and_no_leftovers() {
+    let files = [("/p/build.sh", "gcc -c *.c\ngcc *.o"), ("/p/stale.o", "")];
+    assert_eq!(commands(&evaluated(BuildSystem::Shell, "/p/build.sh", &files).plan), ["gcc -c a.c b.c", "gcc a.o b.o"]);
+}
+
+#[test]
+fn written_text_is_known_or_unknown() {
+    let plan = plan("cat >config.h <<END\n#define N $((2 * 3))\nEND\n./version >version.h\ngcc -c a.c\necho late >late.h");
+    let content = |name: &str| plan.generated.get(&FilePath::new("/p").join(name)).map(|file| &file.content);
+    assert_eq!(content("config.h").unwrap().as_ref().unwrap().as_str(), "#define N 6\n");
+    assert!(matches!(content("version.h"), Some(Err(ReadError::Ungenerated(_)))));
+    assert!(content("late.h").is_none());
+}
+
+#[test]
+fn a_copied_source_is_compiled_from_its_original() {
+    let plan = plan("cp src/c.c main.c\ngcc -c main.c");
+    assert_eq!(plan.steps[0].compile().unwrap().source.as_str(), "/p/src/c.c");
+}
+
+#[test]
+fn what_an_unevaluated_command_may_write_is_unknown() {
+    assert_eq!(makers(&plan("gcc -c a.c\n./fetch\ngcc a.o vendor/x.o")), ["gcc -c a.c", "unknown"]);
+}
+
+#[test]
+fn response_files_are_read_in() {
+    let plan = plan("echo \"-O2 '-DA=b c'\" >flags\nccache gcc @flags -c a.c");
+    assert_eq!(commands(&plan), ["gcc -O2 -DA=b c -c a.c"]);
+    assert_eq!(plan.steps[0].command.words.len(), 5);
+}
+
+#[test]
+fn a_further_goal_falls_back_on_the_default_goal_and_on_no_other() {
+    let makefile = "all:\n\tgcc -c a.c\nclean:\n\trm *.o\nother:\n\tgcc -c b.c\nlink:\n\tgcc a.o b.o\n";
+    assert_eq!(makers(&evaluated(BuildSystem::Make, "/p/Makefile", &[("/p/Makefile", makefile)]).plan), ["gcc -c a.c", "unknown"]);
+}
