@@ -64,7 +64,7 @@ impl Shell<'_, '_> {
         };
         match self.scope.functions.get(&Name::from(name)) {
             Some(body) if calls > 0 => self.survey(&body.construct, always_runs, calls - 1, outlook),
-            _ if name == "exit" || (name == "return" && calls == MAX_CALLS) => outlook.stops |= always_runs,
+            _ if name == "exit" || (name == "return" && calls == MAX_CALLS && self.frames.is_empty()) => outlook.stops |= always_runs,
             _ => outlook.builds |= program_kind(name).is_some() || is_build_tool(name) || name.ends_with(".sh"),
         }
     }
