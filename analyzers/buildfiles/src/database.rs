@@ -34,16 +34,25 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
     };
     let compiles: Vec<Compile> = match serde_json::from_str(text.as_str()) {
         Ok(compiles) => compiles,
-        Err(error) => return recorder.gap(Gap::new(start, format!("the compile database cannot be read: {error}"))),
+        Err(error) => {
+            return recorder.gap(Gap::new(start, format!("the compile database cannot be read: {error}")));
+        }
     };
     // A link to the database often stands in the source folder, so the build folder is found from its entries.
-    let folders: indexmap::IndexSet<_> = compiles.iter().map(|compile| database.parent().join(&compile.directory)).collect();
-    let is_top = |folder: &FilePath| ["CMakeCache.txt", "build.ninja"].iter().any(|file| recorder.reader.is_file(folder.join(file)));
+    let folders: indexmap::IndexSet<_> =
+        compiles.iter().map(|compile| database.parent().join(&compile.directory)).collect();
+    let is_top = |folder: &FilePath| {
+        ["CMakeCache.txt", "build.ninja"].iter().any(|file| recorder.reader.is_file(folder.join(file)))
+    };
     let top = folders.first().and_then(|folder| folder.ancestors().find(is_top));
     if folders.first().is_some_and(|folder| !recorder.reader.is_folder(*folder)) {
-        return recorder.gap(Gap::new(start, "the compile database names folders that are not here; configure the build again"));
+        return recorder.gap(Gap::new(
+            start,
+            "the compile database names folders that are not here; configure the build again",
+        ));
     }
-    let places = text.as_str().match_indices("\"file\"").map(|(at, _)| Span::new(database, text.line_around(at)));
+    let places =
+        text.as_str().match_indices("\"file\"").map(|(at, _)| Span::new(database, text.line_around(at)));
     for (compile, span) in compiles.iter().zip(places.chain(std::iter::repeat(start))) {
         record_compile(recorder, compile, span);
     }
@@ -52,11 +61,18 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
         recipes = top.map(|top| link_scripts(recorder, top)).unwrap_or_default();
     }
     if recipes.is_empty() && !compiles.is_empty() {
-        recorder.gap(Gap::new(start, "no link.txt or build.ninja goes with this compile database, so no link is checked"));
+        recorder.gap(Gap::new(
+            start,
+            "no link.txt or build.ninja goes with this compile database, so no link is checked",
+        ));
     }
     for Recipe { folder, lines } in recipes {
         for (line, span) in lines {
-            shell::run_line(recorder, &line, &Place { folder, environment: recorder.options.environment.clone(), span, doubt: None });
+            shell::run_line(
+                recorder,
+                &line,
+                &Place { folder, environment: recorder.options.environment.clone(), span, doubt: None },
+            );
         }
     }
 }
@@ -64,20 +80,38 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
 fn record_compile(recorder: &mut Recorder, compile: &Compile, span: Span) {
     let folder = span.file.parent().join(&compile.directory);
     let words = match (&compile.arguments, &compile.command) {
-        (Some(arguments), _) => arguments.iter().map(|text| Word::new(text, Origin::Computed(span))).collect(),
-        (None, command) => shell::split_quoted(&Traced::computed(command.as_deref().unwrap_or_default(), span)),
+        (Some(arguments), _) => {
+            arguments.iter().map(|text| Word::new(text, Origin::Computed(span))).collect()
+        }
+        (None, command) => {
+            shell::split_quoted(&Traced::computed(command.as_deref().unwrap_or_default(), span))
+        }
     };
     let source = folder.join(&compile.file);
     if Language::of(source).is_some() && !recorder.reader.is_file(source) {
-        let gap = Gap::new(span, format!("`{}` is in the compile database and not on disk; build once, or configure again", compile.file));
+        let gap = Gap::new(
+            span,
+            format!(
+                "`{}` is in the compile database and not on disk; build once, or configure again",
+                compile.file
+            ),
+        );
         recorder.may_write_within(source, gap);
     }
-    recorder.record(Command { words, folder, environment: Arc::clone(&recorder.options.environment), span, doubt: None });
+    recorder.record(Command {
+        words,
+        folder,
+        environment: Arc::clone(&recorder.options.environment),
+        span,
+        doubt: None,
+    });
 }
 
 /// The `dlink.txt` and `link.txt` of each target of CMake's Makefiles, each after those that it needs.
 fn link_scripts(recorder: &Recorder, top: FilePath) -> Vec<Recipe> {
-    let Ok(targets) = recorder.reader.read(top.join("CMakeFiles/TargetDirectories.txt")) else { return Vec::new() };
+    let Ok(targets) = recorder.reader.read(top.join("CMakeFiles/TargetDirectories.txt")) else {
+        return Vec::new();
+    };
     let read = |target: FilePath| {
         let files = ["dlink.txt", "link.txt"].map(|name| target.join(name));
         let texts = files.into_iter().filter_map(|file| Some((file, recorder.reader.read(file).ok()?)));
@@ -87,17 +121,32 @@ fn link_scripts(recorder: &Recorder, top: FilePath) -> Vec<Recipe> {
         });
         Recipe { folder: target.parent().parent(), lines: lines.collect() }
     };
-    in_order(targets.as_str().lines().map(|target| read(top.join(target))).filter(|recipe| !recipe.lines.is_empty()).collect())
+    in_order(
+        targets
+            .as_str()
+            .lines()
+            .map(|target| read(top.join(target)))
+            .filter(|recipe| !recipe.lines.is_empty())
+            .collect(),
+    )
 }
 
 /// Archives need no other target. Libraries may need each other, and programs come last.
 fn in_order(recipes: Vec<Recipe>) -> Vec<Recipe> {
     let words = |recipe: &Recipe| -> Vec<String> {
-        recipe.lines.iter().flat_map(|(line, _)| line.as_str().split_ascii_whitespace()).map(str::to_owned).collect()
+        recipe
+            .lines
+            .iter()
+            .flat_map(|(line, _)| line.as_str().split_ascii_whitespace())
+            .map(str::to_owned)
+            .collect()
     };
     let outputs = recipes.iter().enumerate().flat_map(|(index, recipe)| {
         let words = words(recipe);
-        let after_flag = words.iter().zip(words.iter().skip(1)).filter(|(flag, _)| matches!(flag.as_str(), "-o" | "qc" | "cr" | "Scr"));
+        let after_flag = words
+            .iter()
+            .zip(words.iter().skip(1))
+            .filter(|(flag, _)| matches!(flag.as_str(), "-o" | "qc" | "cr" | "Scr"));
         after_flag.map(|(_, output)| (recipe.folder.join(output), index)).collect::<Vec<_>>()
     });
     let makers: rustc_hash::FxHashMap<_, _> = outputs.collect();
@@ -136,7 +185,8 @@ mod tests {
         {"directory": "/p/out", "file": "../b.c", "arguments": ["gcc", "-c", "../b.c"]}
     ]"#;
 
-    const EXPECTED: [&str; 4] = ["gcc -DS=\"x\" -o a.o -c /p/a.c", "gcc -c ../b.c", "ar qc libb.a b.o", "gcc a.o -o app libb.a"];
+    const EXPECTED: [&str; 4] =
+        ["gcc -DS=\"x\" -o a.o -c /p/a.c", "gcc -c ../b.c", "ar qc libb.a b.o", "gcc a.o -o app libb.a"];
 
     fn plan(others: &[(&str, &str)]) -> Plan {
         let files = [&[("/p/out/compile_commands.json", DATABASE)], others].concat();
@@ -147,7 +197,10 @@ mod tests {
     fn link_scripts_run_after_what_they_need() {
         let plan = plan(&[
             ("/p/out/CMakeCache.txt", ""),
-            ("/p/out/CMakeFiles/TargetDirectories.txt", "/p/out/CMakeFiles/app.dir\n/p/out/CMakeFiles/b.dir\n"),
+            (
+                "/p/out/CMakeFiles/TargetDirectories.txt",
+                "/p/out/CMakeFiles/app.dir\n/p/out/CMakeFiles/b.dir\n",
+            ),
             ("/p/out/CMakeFiles/app.dir/link.txt", "gcc a.o -o app libb.a\n"),
             ("/p/out/CMakeFiles/b.dir/link.txt", "ar qc libb.a b.o\nranlib libb.a\n"),
         ]);
@@ -158,7 +211,10 @@ mod tests {
     fn ninja_gives_the_links() {
         let rules = "rule C_LINKER\n  command = $PRE && gcc $in -o $out ${LIBS}\nrule STATIC_LINKER\n  command = ar qc $out @$rspfile\n  rspfile = $out.rsp\n  rspfile_content = $in\n";
         let manifest = "include rules.ninja\nbuild app: C_LINKER a.o | $\n    libb.a\n  PRE = :\n  LIBS = libb.a\n\nbuild libb.a: STATIC_LINKER b.o\n";
-        assert_eq!(commands(&plan(&[("/p/out/rules.ninja", rules), ("/p/out/build.ninja", manifest)])), EXPECTED);
+        assert_eq!(
+            commands(&plan(&[("/p/out/rules.ninja", rules), ("/p/out/build.ninja", manifest)])),
+            EXPECTED
+        );
     }
 
     #[test]

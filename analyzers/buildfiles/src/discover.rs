@@ -12,7 +12,10 @@ const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
 const SCRIPT_SUFFIXES: &[&str] = &["sh", "bash", "zsh", "ksh", "csh", "tcsh"];
 
 /// Job scripts often lack a `#!` line, and these suffixes have other uses too.
-const JOB_SUFFIXES: &[&str] = &["sbatch", "slurm", "slrm", "sl", "pbs", "qsub", "bsub", "lsf", "job", "sub", "batch", "script", "cmd", "run", "submit"];
+const JOB_SUFFIXES: &[&str] = &[
+    "sbatch", "slurm", "slrm", "sl", "pbs", "qsub", "bsub", "lsf", "job", "sub", "batch", "script", "cmd",
+    "run", "submit",
+];
 
 const JOB_DIRECTIVES: &[&str] = &["#SBATCH", "#PBS", "#BSUB", "#$ -", "#COBALT", "#FLUX"];
 
@@ -21,9 +24,11 @@ pub fn discover(files: &[FilePath], reader: &Reader) -> Vec<Entry> {
     let known: FxHashSet<_> = files.iter().copied().collect();
     let caches = files.iter().filter(|file| file.file_name() == "CMakeCache.txt").map(|cache| cache.parent());
     // CMake may be run within the sources, where only CMakeFiles is its own.
-    let outputs: FxHashSet<_> = caches.filter(|folder| !reader.is_file(folder.join("CMakeLists.txt"))).collect();
+    let outputs: FxHashSet<_> =
+        caches.filter(|folder| !reader.is_file(folder.join("CMakeLists.txt"))).collect();
     let is_output = |file: FilePath| {
-        file.as_str().contains("/CMakeFiles/") || (!outputs.is_empty() && file.ancestors().any(|above| outputs.contains(&above)))
+        file.as_str().contains("/CMakeFiles/")
+            || (!outputs.is_empty() && file.ancestors().any(|above| outputs.contains(&above)))
     };
     let mut entries = Vec::new();
     for &file in files {
@@ -59,7 +64,8 @@ fn is_cmake_top(file: FilePath, reader: &Reader) -> bool {
             name.trim().eq_ignore_ascii_case(command)
         })
     };
-    let has_parent = file.parent().ancestors().skip(1).any(|above| reader.is_file(above.join("CMakeLists.txt")));
+    let has_parent =
+        file.parent().ancestors().skip(1).any(|above| reader.is_file(above.join("CMakeLists.txt")));
     !has_parent || calls("project")
 }
 
@@ -67,9 +73,14 @@ fn is_makefile(file: FilePath, known: &FxHashSet<FilePath>, reader: &Reader) -> 
     let name = file.file_name();
     let is_variant = |start: &str| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
     let is_first = match MAKEFILES.iter().position(|usual| *usual == name) {
-        Some(position) => !MAKEFILES.iter().take(position).any(|earlier| known.contains(&file.parent().join(earlier))),
+        Some(position) => {
+            !MAKEFILES.iter().take(position).any(|earlier| known.contains(&file.parent().join(earlier)))
+        }
         // `Makefile.gpu` is a build where it has rules of its own and no Makefile beside it names it.
-        None => ["makefile.", "makefile_", "makefile-"].into_iter().any(is_variant) && is_whole_variant(file, reader),
+        None => {
+            ["makefile.", "makefile_", "makefile-"].into_iter().any(is_variant)
+                && is_whole_variant(file, reader)
+        }
     };
     let is_generated = |text: &str| text.starts_with("# CMAKE generated file");
     is_first && !reader.read(file).is_ok_and(|text| is_generated(text.as_str()))
@@ -77,37 +88,49 @@ fn is_makefile(file: FilePath, known: &FxHashSet<FilePath>, reader: &Reader) -> 
 
 fn is_whole_variant(file: FilePath, reader: &Reader) -> bool {
     const PARTS: &[&str] = &[
-        "am", "in", "inc", "include", "common", "config", "conf", "def", "defs", "rules", "dep", "deps", "depend", "bak", "old", "orig",
-        "template", "tmpl", "example", "sample", "win", "win32", "msvc", "vc", "nmake", "mingw", "mac", "osx", "pl", "local", "mk",
+        "am", "in", "inc", "include", "common", "config", "conf", "def", "defs", "rules", "dep", "deps",
+        "depend", "bak", "old", "orig", "template", "tmpl", "example", "sample", "win", "win32", "msvc",
+        "vc", "nmake", "mingw", "mac", "osx", "pl", "local", "mk",
     ];
     let name = file.file_name().to_ascii_lowercase();
     let mentions = |other: &&str| {
-        let beside = file.parent().ancestors().take(2).filter_map(|folder| reader.read(folder.join(other)).ok());
-        beside.into_iter().any(|text| text.as_str().contains(file.file_name()) || text.as_str().contains("akefile.$"))
+        let beside =
+            file.parent().ancestors().take(2).filter_map(|folder| reader.read(folder.join(other)).ok());
+        beside
+            .into_iter()
+            .any(|text| text.as_str().contains(file.file_name()) || text.as_str().contains("akefile.$"))
     };
     !name.split(['.', '_', '-']).any(|part| PARTS.contains(&part))
         && !name.ends_with('~')
-        && reader.read(file).is_ok_and(|text| text.as_str().lines().any(|line| line.starts_with('\t')) && text.as_str().contains("-o"))
+        && reader.read(file).is_ok_and(|text| {
+            text.as_str().lines().any(|line| line.starts_with('\t')) && text.as_str().contains("-o")
+        })
         && !MAKEFILES.iter().any(mentions)
 }
 
 fn is_build_script(file: FilePath, reader: &Reader) -> bool {
     let suffix = file.extension();
-    let is_candidate = suffix.is_empty() || SCRIPT_SUFFIXES.contains(&suffix) || JOB_SUFFIXES.contains(&suffix);
+    let is_candidate =
+        suffix.is_empty() || SCRIPT_SUFFIXES.contains(&suffix) || JOB_SUFFIXES.contains(&suffix);
     // A script named `mpirun` or `mpicc` stands in for that program.
     if !is_candidate || program_kind(file.file_name()).is_some() {
         return false;
     }
     let Ok(text) = reader.read(file) else { return false };
     let text = text.as_str();
-    let is_job = || text.lines().take(40).any(|line| JOB_DIRECTIVES.iter().any(|directive| line.starts_with(directive)));
-    (SCRIPT_SUFFIXES.contains(&suffix) || shell::has_shell_interpreter(text) || is_job()) && shell::is_script(file, text) && may_build(text)
+    let is_job = || {
+        text.lines().take(40).any(|line| JOB_DIRECTIVES.iter().any(|directive| line.starts_with(directive)))
+    };
+    (SCRIPT_SUFFIXES.contains(&suffix) || shell::has_shell_interpreter(text) || is_job())
+        && shell::is_script(file, text)
+        && may_build(text)
 }
 
 /// Whether a script names a tool, or another script that could.
 fn may_build(text: &str) -> bool {
     let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let mut words = code.flat_map(|line| line.split(|it: char| !(it.is_ascii_alphanumeric() || "_+-.".contains(it))));
+    let mut words =
+        code.flat_map(|line| line.split(|it: char| !(it.is_ascii_alphanumeric() || "_+-.".contains(it))));
     words.any(|word| {
         let word = word.trim_start_matches('-');
         matches!(word, "make" | "gmake" | "cmake" | "MAKE" | "source" | "o" | "sbatch" | "qsub")
@@ -118,12 +141,15 @@ fn may_build(text: &str) -> bool {
 
 /// The scripts whose names other scripts mention. They go last, so that their callers can cover them.
 fn called_scripts(entries: &[Entry], reader: &Reader) -> FxHashSet<FilePath> {
-    let scripts: Vec<_> = entries.iter().filter(|entry| entry.system == BuildSystem::Shell).map(|entry| entry.file).collect();
+    let scripts: Vec<_> =
+        entries.iter().filter(|entry| entry.system == BuildSystem::Shell).map(|entry| entry.file).collect();
     let names: FxHashSet<_> = scripts.iter().map(|script| script.file_name()).collect();
     let mut mentioned = FxHashSet::default();
     for (script, text) in scripts.iter().filter_map(|&script| Some((script, reader.read(script).ok()?))) {
         let words = text.as_str().split(|it: char| it.is_ascii_whitespace() || "/\"';()".contains(it));
-        mentioned.extend(words.filter_map(|word| names.get(word).copied()).filter(|name| *name != script.file_name()));
+        mentioned.extend(
+            words.filter_map(|word| names.get(word).copied()).filter(|name| *name != script.file_name()),
+        );
     }
     scripts.into_iter().filter(|script| mentioned.contains(script.file_name())).collect()
 }
@@ -142,7 +168,13 @@ mod tests {
 
     #[test]
     fn parents_and_callers_come_first() {
-        let files = [("/p/a.sh", "gcc a.c"), ("/p/lib/Makefile", ""), ("/p/z.sh", "./a.sh"), ("/p/makefile", ""), ("/p/Makefile", "")];
+        let files = [
+            ("/p/a.sh", "gcc a.c"),
+            ("/p/lib/Makefile", ""),
+            ("/p/z.sh", "./a.sh"),
+            ("/p/makefile", ""),
+            ("/p/Makefile", ""),
+        ];
         assert_eq!(found(&files), ["/p/makefile", "/p/lib/Makefile", "/p/z.sh", "/p/a.sh"]);
     }
 

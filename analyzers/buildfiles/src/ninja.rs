@@ -34,12 +34,27 @@ struct Edge {
 pub fn recipes(recorder: &Recorder, folder: FilePath) -> Vec<Recipe> {
     let mut manifest = Manifest::default();
     manifest.read(recorder, folder, folder.join("build.ninja"));
-    let outputs = manifest.edges.iter().enumerate().flat_map(|(index, edge)| edge.outputs.iter().map(move |output| (output, index)));
+    let outputs = manifest
+        .edges
+        .iter()
+        .enumerate()
+        .flat_map(|(index, edge)| edge.outputs.iter().map(move |output| (output, index)));
     let makers: FxHashMap<_, _> = outputs.collect();
-    let needs: Vec<_> = manifest.edges.iter().map(|edge| edge.needs.iter().filter_map(|need| makers.get(need).copied()).collect()).collect();
+    let needs: Vec<_> = manifest
+        .edges
+        .iter()
+        .map(|edge| edge.needs.iter().filter_map(|need| makers.get(need).copied()).collect())
+        .collect();
     let edges = dependencies_first(&needs).into_iter().filter_map(|index| manifest.edges.get(index));
-    let links = edges.filter(|edge| ["LINK", "SYMLINK", "SHSYM"].iter().any(|kind| edge.rule.to_ascii_uppercase().contains(kind)));
-    links.map(|edge| Recipe { folder, lines: vec![(Traced::computed(manifest.command(edge), edge.span), edge.span)] }).collect()
+    let links = edges.filter(|edge| {
+        ["LINK", "SYMLINK", "SHSYM"].iter().any(|kind| edge.rule.to_ascii_uppercase().contains(kind))
+    });
+    links
+        .map(|edge| Recipe {
+            folder,
+            lines: vec![(Traced::computed(manifest.command(edge), edge.span), edge.span)],
+        })
+        .collect()
 }
 
 /// The lines of a file, with `$` at a line's end joining it to the next.
@@ -60,8 +75,12 @@ fn statements(text: &Text, file: FilePath) -> Vec<(String, Span)> {
 fn expand(text: &str, value_of: &dyn Fn(&str) -> String) -> String {
     let (mut expanded, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$').filter(|_| expanded.len() < MAX_VALUE_BYTES) {
-        let length = after.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)).count();
-        let (name, next) = after.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(after.split_at(length));
+        let length =
+            after.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)).count();
+        let (name, next) = after
+            .strip_prefix('{')
+            .and_then(|braced| braced.split_once('}'))
+            .unwrap_or(after.split_at(length));
         let (escaped, next) = next.split_at(if name.is_empty() { next.ceil_char_boundary(1) } else { 0 });
         expanded.extend([before, escaped, &if name.is_empty() { String::new() } else { value_of(name) }]);
         rest = next;
@@ -81,7 +100,9 @@ impl Manifest {
             }
             match owner {
                 ("build", header) if !line.starts_with(' ') => self.edges.extend(self.edge(header, *span)),
-                ("include" | "subninja", name) => self.read(recorder, folder, folder.join(&self.expand(name.trim()))),
+                ("include" | "subninja", name) => {
+                    self.read(recorder, folder, folder.join(&self.expand(name.trim())))
+                }
                 _ => self.bind(owner, line),
             }
         }
@@ -96,7 +117,9 @@ impl Manifest {
         let (name, value) = (name.trim().to_owned(), value.trim_start());
         let expanded = self.expand(value);
         match (owner, self.edges.last_mut()) {
-            (("rule", rule), _) => self.rules.entry(rule.trim().to_owned()).or_default().insert(name, value.to_owned()),
+            (("rule", rule), _) => {
+                self.rules.entry(rule.trim().to_owned()).or_default().insert(name, value.to_owned())
+            }
             (("build", _), Some(edge)) => edge.bindings.insert(name, expanded),
             _ => self.variables.insert(name, expanded),
         };
@@ -108,25 +131,44 @@ impl Manifest {
         let (outputs, inputs) = header.split_once(':')?;
         let (rule, inputs) = inputs.trim_start().split_once(' ').unwrap_or((inputs.trim(), ""));
         let paths = |list: &str| -> Vec<String> {
-            list.split_ascii_whitespace().map(|path| self.expand(&path.replace('\u{1}', "$ ").replace('\u{2}', "$:"))).collect()
+            list.split_ascii_whitespace()
+                .map(|path| self.expand(&path.replace('\u{1}', "$ ").replace('\u{2}', "$:")))
+                .collect()
         };
         let explicit = |list: &str| {
             let paths = paths(list.split('|').next().unwrap_or_default());
             shlex::try_join(paths.iter().map(String::as_str)).unwrap_or_default()
         };
-        let bindings = [("in", inputs), ("in_newline", inputs), ("out", outputs)].map(|(name, list)| (name.to_owned(), explicit(list)));
-        Some(Edge { rule: rule.to_owned(), outputs: paths(outputs), needs: paths(inputs), bindings: bindings.into_iter().collect(), span })
+        let bindings = [("in", inputs), ("in_newline", inputs), ("out", outputs)]
+            .map(|(name, list)| (name.to_owned(), explicit(list)));
+        Some(Edge {
+            rule: rule.to_owned(),
+            outputs: paths(outputs),
+            needs: paths(inputs),
+            bindings: bindings.into_iter().collect(),
+            span,
+        })
     }
 
     fn value(&self, edge: &Edge, name: &str, depth: usize) -> String {
-        let of_rule = self.rules.get(&edge.rule).and_then(|rule| rule.get(name)).filter(|_| depth < MAX_NESTING);
+        let of_rule =
+            self.rules.get(&edge.rule).and_then(|rule| rule.get(name)).filter(|_| depth < MAX_NESTING);
         let of_rule = || of_rule.map(|text| expand(text, &|name| self.value(edge, name, depth + 1)));
-        edge.bindings.get(name).cloned().or_else(of_rule).or_else(|| self.variables.get(name).cloned()).unwrap_or_default()
+        edge.bindings
+            .get(name)
+            .cloned()
+            .or_else(of_rule)
+            .or_else(|| self.variables.get(name).cloned())
+            .unwrap_or_default()
     }
 
     /// With the response file that ninja would write read in.
     fn command(&self, edge: &Edge) -> String {
         let (command, file) = (self.value(edge, "command", 0), self.value(edge, "rspfile", 0));
-        if file.is_empty() { command } else { command.replace(&format!("@{file}"), &self.value(edge, "rspfile_content", 0)) }
+        if file.is_empty() {
+            command
+        } else {
+            command.replace(&format!("@{file}"), &self.value(edge, "rspfile_content", 0))
+        }
     }
 }

@@ -43,9 +43,11 @@ impl Run {
     fn origin_within(&self, start: u32, end: u32) -> Origin {
         let within = |offset: u32| offset.clamp(self.start, self.end) - self.start;
         match self.origin {
-            Origin::Written(span) if span.range().len() == self.range().len() => {
-                Origin::Written(Span { start: span.start + within(start), end: span.start + within(end), ..span })
-            }
+            Origin::Written(span) if span.range().len() == self.range().len() => Origin::Written(Span {
+                start: span.start + within(start),
+                end: span.start + within(end),
+                ..span
+            }),
             origin => origin,
         }
     }
@@ -141,7 +143,11 @@ impl Traced {
     /// The empty runs that stand within `range`.
     pub fn marks(&self, range: Range<usize>) -> impl Iterator<Item = &Run> {
         let first = self.runs.partition_point(|run| (run.start as usize) < range.start);
-        self.runs.iter().skip(first).take_while(move |run| (run.start as usize) < range.end).filter(|run| run.is_empty())
+        self.runs
+            .iter()
+            .skip(first)
+            .take_while(move |run| (run.start as usize) < range.end)
+            .filter(|run| run.is_empty())
     }
 
     /// Where `range` stands in the outermost text: for what a variable supplied, that is its reference.
@@ -155,7 +161,11 @@ impl Traced {
         let first = self.runs.get(self.runs.partition_point(|run| run.end <= start)).or(self.runs.last())?;
         let last = self.runs.get(self.runs.partition_point(|run| run.end < end)).filter(|_| start < end);
         let first = place(first)?;
-        Some(last.and_then(place).filter(|last| last.start >= first.start).map_or(first, |last| first.cover(last)))
+        Some(
+            last.and_then(place)
+                .filter(|last| last.start >= first.start)
+                .map_or(first, |last| first.cover(last)),
+        )
     }
 
     /// The gravest doubt about any part.
@@ -279,7 +289,8 @@ impl Traced {
 
     /// All of the text as one word.
     pub fn to_word(&self) -> Word {
-        let telling = |run: &&Run| !run.is_empty() || self.is_empty() || matches!(run.origin, Origin::Unset(..));
+        let telling =
+            |run: &&Run| !run.is_empty() || self.is_empty() || matches!(run.origin, Origin::Unset(..));
         let pieces = self.runs.iter().filter(telling).map(Run::to_piece).collect();
         Word { text: Name::from(self.as_str()), pieces, doubt: self.doubt() }
     }

@@ -15,8 +15,10 @@ pub(crate) fn escape_into(pattern: &mut String, text: &str) {
 
 pub(crate) fn unescape(pattern: &str) -> String {
     let mut characters = pattern.chars();
-    std::iter::from_fn(|| characters.next().map(|c| if c == '\\' { characters.next().unwrap_or(c) } else { c }))
-        .collect()
+    std::iter::from_fn(|| {
+        characters.next().map(|c| if c == '\\' { characters.next().unwrap_or(c) } else { c })
+    })
+    .collect()
 }
 
 /// Whether all of `text` matches. Only the latest `*` is ever retried, so no pattern is exponential.
@@ -100,7 +102,9 @@ mod tests {
 
     #[test]
     fn matches_as_the_shell_does() {
-        for (pattern, text) in [("*.[fF]90", "a.b.F90"), ("[!a-c]?", "dé"), ("a\\*", "a*"), ("[[:digit:]]*", "9x"), ("[", "[")] {
+        for (pattern, text) in
+            [("*.[fF]90", "a.b.F90"), ("[!a-c]?", "dé"), ("a\\*", "a*"), ("[[:digit:]]*", "9x"), ("[", "[")]
+        {
             assert!(matches(pattern, text), "{pattern} {text}");
         }
         for (pattern, text) in [("*.c", "a.cu"), ("[!a-c]", "b"), ("a\\*", "ab"), ("?", "")] {

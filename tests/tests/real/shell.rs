@@ -12,35 +12,133 @@ const PRELUDE: &str = "x='src/k1.f90' y='a  b' z= n=3\nv=(one 'two three' '')\nd
 
 /// In these, `<W>` is a word, `<C>` a condition, `<S>` a statement and `<V>` a variable.
 const WORDS: &[&str] = &[
-    "-O2", "plain", "'s q'", "\"\"", "a\\ b", "$<V>", "\"$<V>\"", "${<V>}x", "<W><W>", "\"-I$<V>/inc\"", "${<V>:-<W>}", "\"${<V>:+set}\"",
-    "${#<V>}", "${<V>%.*}", "${<V>##*/}", "\"${<V>#?}\"", "${<V>%%[0-9]*}", "${<V>/k/K}", "\"${<V>// /_}\"", "${<V>/#s/S}", "${<V>:1:3}",
-    "${<V>: -2}", "${<V>^^}", "\"${v[@]}\"", "${v[*]}", "\"${v[*]}\"", "${v[1]}", "${#v[@]}", "\"${v[@]/#/-l}\"", "\"${v[@]:1:1}\"",
-    "${!v[@]}", "${m[key]}", "\"$@\"", "$*", "$#", "src/*.[fF]90", "src/*.c", "*.none", "\"src/*\"", "{a,b}.o", "k{1..3}", "$((n * 2 + 1))",
-    "$((n > 2 ? n << 1 : -n % 2))", "$(echo <W>)", "\"$(echo <W>)\"", "`echo $<V>`", "$(f <W> <W>)", "$(basename \"$x\" .f90)",
-    "$(dirname \"$x\")", "$(printf '%s-%03d ' a 1 b 2)", "$(expr $n + 4 \\* 2)", "$(seq 2 $n)", "$(ls src/*90)", "$'a\\tb'",
-    "$(find src -name '*90' | sort)", "$(grep -v '^#' list.txt | head -2 | cut -d' ' -f2)", "$(awk '/two/ {print $2, $1}' list.txt)",
-    "$(sed -n 's/^v=\\([0-9]*\\)\\.\\([0-9]*\\).*/\\1\\2/p' list.txt)", "$(grep -oE '[0-9]+\\.[0-9]' list.txt)", "$(wc -l <list.txt)",
-    "$(echo \"$<V>\" | tr a-z A-Z)", "$(echo \"$<V>\" | sed -e 's|/|_|g;s/a*/&&/')", "$(tail -n 1 list.txt | tr -d .)", "$(uname -s)",
-    "$(cat out.txt)", "$(echo \"$<V>\" | awk -F/ '{print $NF}')", "$(printf '1.10\\n1.9\\n' | sort -V | head -n1)",
+    "-O2",
+    "plain",
+    "'s q'",
+    "\"\"",
+    "a\\ b",
+    "$<V>",
+    "\"$<V>\"",
+    "${<V>}x",
+    "<W><W>",
+    "\"-I$<V>/inc\"",
+    "${<V>:-<W>}",
+    "\"${<V>:+set}\"",
+    "${#<V>}",
+    "${<V>%.*}",
+    "${<V>##*/}",
+    "\"${<V>#?}\"",
+    "${<V>%%[0-9]*}",
+    "${<V>/k/K}",
+    "\"${<V>// /_}\"",
+    "${<V>/#s/S}",
+    "${<V>:1:3}",
+    "${<V>: -2}",
+    "${<V>^^}",
+    "\"${v[@]}\"",
+    "${v[*]}",
+    "\"${v[*]}\"",
+    "${v[1]}",
+    "${#v[@]}",
+    "\"${v[@]/#/-l}\"",
+    "\"${v[@]:1:1}\"",
+    "${!v[@]}",
+    "${m[key]}",
+    "\"$@\"",
+    "$*",
+    "$#",
+    "src/*.[fF]90",
+    "src/*.c",
+    "*.none",
+    "\"src/*\"",
+    "{a,b}.o",
+    "k{1..3}",
+    "$((n * 2 + 1))",
+    "$((n > 2 ? n << 1 : -n % 2))",
+    "$(echo <W>)",
+    "\"$(echo <W>)\"",
+    "`echo $<V>`",
+    "$(f <W> <W>)",
+    "$(basename \"$x\" .f90)",
+    "$(dirname \"$x\")",
+    "$(printf '%s-%03d ' a 1 b 2)",
+    "$(expr $n + 4 \\* 2)",
+    "$(seq 2 $n)",
+    "$(ls src/*90)",
+    "$'a\\tb'",
+    "$(find src -name '*90' | sort)",
+    "$(grep -v '^#' list.txt | head -2 | cut -d' ' -f2)",
+    "$(awk '/two/ {print $2, $1}' list.txt)",
+    "$(sed -n 's/^v=\\([0-9]*\\)\\.\\([0-9]*\\).*/\\1\\2/p' list.txt)",
+    "$(grep -oE '[0-9]+\\.[0-9]' list.txt)",
+    "$(wc -l <list.txt)",
+    "$(echo \"$<V>\" | tr a-z A-Z)",
+    "$(echo \"$<V>\" | sed -e 's|/|_|g;s/a*/&&/')",
+    "$(tail -n 1 list.txt | tr -d .)",
+    "$(uname -s)",
+    "$(cat out.txt)",
+    "$(echo \"$<V>\" | awk -F/ '{print $NF}')",
+    "$(printf '1.10\\n1.9\\n' | sort -V | head -n1)",
 ];
 
 const CONDITIONS: &[&str] = &[
-    "[ -z \"$<V>\" ]", "[ \"$<V>\" = plain ]", "[ $n -ge 3 -a -d src ]", "test -f \"$x\"", "[[ $<V> == *k* ]]", "[[ -n $<V> && ! $<V> < m ]]",
-    "[[ $<V> =~ ^([a-z]+)/(.*)$ ]]", "(( n % 2 ))", "! [ -e none ]", "grep -q two list.txt", "echo \"$<V>\" | grep -q ' '", "false",
-    "<C> && <C>", "<C> || <C>",
+    "[ -z \"$<V>\" ]",
+    "[ \"$<V>\" = plain ]",
+    "[ $n -ge 3 -a -d src ]",
+    "test -f \"$x\"",
+    "[[ $<V> == *k* ]]",
+    "[[ -n $<V> && ! $<V> < m ]]",
+    "[[ $<V> =~ ^([a-z]+)/(.*)$ ]]",
+    "(( n % 2 ))",
+    "! [ -e none ]",
+    "grep -q two list.txt",
+    "echo \"$<V>\" | grep -q ' '",
+    "false",
+    "<C> && <C>",
+    "<C> || <C>",
 ];
 
 const STATEMENTS: &[&str] = &[
-    "<T>", "<T>", "<T>", "<T>", "<V>=<W>", "<V>+=<W>", "y=\"$y \"<W>", "v+=(<W> <W>)", "v=(<W> <W>)", "v[4]=<W>", "n=$((n + 1))", "((n++))",
-    "export z=<W>", ": ${z:=<W>}", "if <C>; then <S>; else <S>; fi", "if <C>; then <S>; elif <C>; then <S>; fi", "<C> && { <S>; }",
-    "<C> || { <S>; }", "for z in <W> <W>; do <S>; done", "for ((i = 0; i < 2; i++)); do <T> $i; done", "( <S>; <T> )", "(cd src && <T> *90)",
-    "for z in 1 2 3; do [ $z = 1 ] && continue; <T>; break; done", "case \"$<V>\" in *.f90|a*) <S>;; '') <S>;; *) <S>;; esac",
-    "while read -r z y; do <T>; done <list.txt", "IFS=/ read -r y z <<<\"$x\"", "set -- <W> <W> last", "g() { <T> \"$@\"; return 1; }; g <W> || <T>",
-    "echo <W> >>out.txt", "cat >out.txt <<END\n$<V> \\$y\nEND\n:", ". ./env.sh <W>", "eval 'z=$x' && <T>", "z=<W> bash -c 'gcc -c a.c \"-DZ=$z\"'",
+    "<T>",
+    "<T>",
+    "<T>",
+    "<T>",
+    "<V>=<W>",
+    "<V>+=<W>",
+    "y=\"$y \"<W>",
+    "v+=(<W> <W>)",
+    "v=(<W> <W>)",
+    "v[4]=<W>",
+    "n=$((n + 1))",
+    "((n++))",
+    "export z=<W>",
+    ": ${z:=<W>}",
+    "if <C>; then <S>; else <S>; fi",
+    "if <C>; then <S>; elif <C>; then <S>; fi",
+    "<C> && { <S>; }",
+    "<C> || { <S>; }",
+    "for z in <W> <W>; do <S>; done",
+    "for ((i = 0; i < 2; i++)); do <T> $i; done",
+    "( <S>; <T> )",
+    "(cd src && <T> *90)",
+    "for z in 1 2 3; do [ $z = 1 ] && continue; <T>; break; done",
+    "case \"$<V>\" in *.f90|a*) <S>;; '') <S>;; *) <S>;; esac",
+    "while read -r z y; do <T>; done <list.txt",
+    "IFS=/ read -r y z <<<\"$x\"",
+    "set -- <W> <W> last",
+    "g() { <T> \"$@\"; return 1; }; g <W> || <T>",
+    "echo <W> >>out.txt",
+    "cat >out.txt <<END\n$<V> \\$y\nEND\n:",
+    ". ./env.sh <W>",
+    "eval 'z=$x' && <T>",
+    "z=<W> bash -c 'gcc -c a.c \"-DZ=$z\"'",
 ];
 
 fn fill(template: &str, depth: usize, rng: &mut Rng) -> String {
-    let hole = ["<W>", "<C>", "<S>", "<V>", "<T>"].into_iter().filter_map(|hole| Some((template.find(hole)?, hole))).min();
+    let hole = ["<W>", "<C>", "<S>", "<V>", "<T>"]
+        .into_iter()
+        .filter_map(|hole| Some((template.find(hole)?, hole)))
+        .min();
     let Some((at, hole)) = hole else { return template.to_owned() };
     let choices = match hole {
         "<V>" => &["x", "y", "z"][..],
@@ -51,7 +149,12 @@ fn fill(template: &str, depth: usize, rng: &mut Rng) -> String {
     };
     // The first choice of each kind leads to no further nesting.
     let chosen = choices[if depth == 0 { 0 } else { rng.usize(..choices.len()) }];
-    [&template[..at], &fill(chosen, depth.saturating_sub(1), rng), &fill(&template[at + hole.len()..], depth, rng)].concat()
+    [
+        &template[..at],
+        &fill(chosen, depth.saturating_sub(1), rng),
+        &fill(&template[at + hole.len()..], depth, rng),
+    ]
+    .concat()
 }
 
 /// Equal commands stand once in a plan.
@@ -71,15 +174,30 @@ fn scripts_run_the_commands_that_bash_runs() {
     for _ in 0..count {
         let body = fill(&"<S>\n".repeat(8), 4, &mut rng);
         let scratch = Scratch::with_files(FILES);
-        scratch.write("build.sh", format!("{PRELUDE}: >out.txt\n{body}gcc -c a.c \"$x\" \"$y\" \"$z\" \"${{v[@]}}\"\n"));
-        let predicted = scratch.commands(&[]).into_iter().map(|command| [vec![command.directory], command.arguments].concat());
+        scratch.write(
+            "build.sh",
+            format!("{PRELUDE}: >out.txt\n{body}gcc -c a.c \"$x\" \"$y\" \"$z\" \"${{v[@]}}\"\n"),
+        );
+        let predicted = scratch
+            .commands(&[])
+            .into_iter()
+            .map(|command| [vec![command.directory], command.arguments].concat());
         let predicted = distinct(predicted);
         scratch.must(&format!("{RECORDER}; bash build.sh"));
         let log = scratch.read("log");
-        let real = distinct(log.split_terminator('\x1e').map(|command| command.split_terminator('\x1f').map(str::to_owned).collect()));
+        let real = distinct(
+            log.split_terminator('\x1e')
+                .map(|command| command.split_terminator('\x1f').map(str::to_owned).collect()),
+        );
         compared += real.len();
-        if let Some(index) = (0..real.len().max(predicted.len())).find(|&index| real.get(index) != predicted.get(index)) {
-            differences.push(format!("{body}bash:     {:?}\nforelink: {:?}\n", real.get(index), predicted.get(index)));
+        if let Some(index) =
+            (0..real.len().max(predicted.len())).find(|&index| real.get(index) != predicted.get(index))
+        {
+            differences.push(format!(
+                "{body}bash:     {:?}\nforelink: {:?}\n",
+                real.get(index),
+                predicted.get(index)
+            ));
         }
     }
     assert!(differences.is_empty(), "{} of {count} differ:\n{}", differences.len(), differences.join("\n"));
@@ -103,7 +221,9 @@ fn checking_starts_and_writes_nothing() {
 
 #[test]
 fn an_allowed_command_has_a_time_limit() {
-    let scratch = Scratch::with_files("--- build.sh\ngcc $(exec perl -e 'sleep 60') a.c\n--- a.c\nint main(void) { return 0; }\n");
+    let scratch = Scratch::with_files(
+        "--- build.sh\ngcc $(exec perl -e 'sleep 60') a.c\n--- a.c\nint main(void) { return 0; }\n",
+    );
     assert!(scratch.forelink(&["--check", "--allow-shell"]).stdout.contains("ran past the limit"));
 }
 
@@ -121,7 +241,10 @@ fn a_configured_build_folder_gives_the_links_of_either_generator() {
         );
         scratch.must(&format!("cmake -S . -B out -G '{generator}' -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"));
         let report = scratch.check(&["--build-system", "compile-commands"]);
-        assert!(report.gaps.is_empty() && report.faults().iter().any(|fault| fault.message.contains("-lm")), "{generator}: {report:#?}");
+        assert!(
+            report.gaps.is_empty() && report.faults().iter().any(|fault| fault.message.contains("-lm")),
+            "{generator}: {report:#?}"
+        );
         assert!(scratch.shell("cmake --build out").log().contains("undefined reference to `cos'"));
     }
 }

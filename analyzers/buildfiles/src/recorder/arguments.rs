@@ -8,7 +8,8 @@ use crate::shell;
 use crate::traced::Traced;
 
 /// Programs that run the compiler that follows them, and leave its result as it is.
-const COMPILER_LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc", "buildcache", "scorep", "f90cache"];
+const COMPILER_LAUNCHERS: &[&str] =
+    &["ccache", "sccache", "distcc", "icecc", "buildcache", "scorep", "f90cache"];
 
 /// How many response files one command may read. They may name each other.
 const MAX_RESPONSE_FILES: usize = 64;
@@ -33,9 +34,12 @@ impl Recorder<'_> {
         let (mut index, mut files) = (1, 0);
         while index < command.words.len() && files < MAX_RESPONSE_FILES {
             let word = command.text_of(index);
-            let (file, count) = match (word.strip_prefix('@').or(word.strip_prefix("--options-file=")), word) {
+            let (file, count) = match (word.strip_prefix('@').or(word.strip_prefix("--options-file=")), word)
+            {
                 (Some(file), _) => (file, 1),
-                (None, "--options-file" | "-optf") if index + 1 < command.words.len() => (command.text_of(index + 1), 2),
+                (None, "--options-file" | "-optf") if index + 1 < command.words.len() => {
+                    (command.text_of(index + 1), 2)
+                }
                 _ => {
                     index += 1;
                     continue;
@@ -50,10 +54,15 @@ impl Recorder<'_> {
     fn response_file(&self, command: &Command, name: &str, span: Span) -> Vec<Word> {
         let path = command.folder.join(name);
         match self.read(path) {
-            Ok(text) if self.is_written(path) => shell::split_quoted(&Traced::new(text.as_str(), Origin::Computed(span))),
-            Ok(text) => shell::split_quoted(&Traced::written(text.as_str(), Span::new(path, 0..text.as_str().len()))),
+            Ok(text) if self.is_written(path) => {
+                shell::split_quoted(&Traced::new(text.as_str(), Origin::Computed(span)))
+            }
+            Ok(text) => {
+                shell::split_quoted(&Traced::written(text.as_str(), Span::new(path, 0..text.as_str().len())))
+            }
             Err(error) => {
-                let gap = Gap::new(span, format!("the response file `{name}` {error}, so its flags are unknown"));
+                let gap =
+                    Gap::new(span, format!("the response file `{name}` {error}, so its flags are unknown"));
                 vec![Traced::unknown(name, gap).to_word()]
             }
         }

@@ -48,10 +48,22 @@ pub(crate) struct Recorder<'a> {
 impl<'a> Recorder<'a> {
     pub fn new(options: &'a BuildOptions, toolchain: &'a Toolchain, reader: &'a Reader<'a>) -> Self {
         Self {
-            options, toolchain, reader, notes: Notes::default(), author: Author::Script, goal: None, configuration: None,
-            shell_work: 0, plan: Plan::default(), tree: tree::Tree::default(), known_steps: FxHashMap::default(),
-            configs: FxHashSet::default(), gaps: IndexSet::default(), covers: IndexSet::default(),
-            cmake_folders: FxHashSet::default(), depth: 0,
+            options,
+            toolchain,
+            reader,
+            notes: Notes::default(),
+            author: Author::Script,
+            goal: None,
+            configuration: None,
+            shell_work: 0,
+            plan: Plan::default(),
+            tree: tree::Tree::default(),
+            known_steps: FxHashMap::default(),
+            configs: FxHashSet::default(),
+            gaps: IndexSet::default(),
+            covers: IndexSet::default(),
+            cmake_folders: FxHashSet::default(),
+            depth: 0,
         }
     }
 
@@ -72,8 +84,8 @@ impl<'a> Recorder<'a> {
 
     pub fn fault(&mut self, fault: BuildFault) {
         if !self.plan.faults.contains(&fault) {
- self.plan.faults.push(fault);
-}
+            self.plan.faults.push(fault);
+        }
     }
 
     /// Marks a build file as part of this build.

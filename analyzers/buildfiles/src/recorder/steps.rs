@@ -13,8 +13,19 @@ use crate::notes::CommandNote;
 
 /// Variables that build files name only so that their users can add flags.
 const OPTIONAL_FLAGS: &[&str] = &[
-    "CFLAGS", "CXXFLAGS", "CPPFLAGS", "FFLAGS", "FCFLAGS", "F90FLAGS", "NVCCFLAGS", "NVCC_FLAGS", "LDFLAGS",
-    "LDLIBS", "LOADLIBES", "LIBS", "TARGET_ARCH",
+    "CFLAGS",
+    "CXXFLAGS",
+    "CPPFLAGS",
+    "FFLAGS",
+    "FCFLAGS",
+    "F90FLAGS",
+    "NVCCFLAGS",
+    "NVCC_FLAGS",
+    "LDFLAGS",
+    "LDLIBS",
+    "LOADLIBES",
+    "LIBS",
+    "TARGET_ARCH",
 ];
 
 pub(crate) fn is_optional(variable: &str) -> bool {
@@ -50,7 +61,9 @@ impl Identity {
                     Fact::Driver(compile.driver.clone()),
                     Fact::Source(compile.source, Arc::as_ptr(&compile.config).addr()),
                 ]),
-                Action::Link(link) => facts.extend([Fact::Driver(link.driver.clone()), Fact::Search(link.search.clone())]),
+                Action::Link(link) => {
+                    facts.extend([Fact::Driver(link.driver.clone()), Fact::Search(link.search.clone())])
+                }
                 Action::DeviceLink(link) => facts.push(Fact::Driver(link.driver.clone())),
                 Action::Launch(launch) => facts.extend([
                     Fact::Maker(launch.made_by),
@@ -87,7 +100,10 @@ impl Recorder<'_> {
         let command = Arc::new(command);
         let mut found = self.toolchain.interpret(&command, self.reader)?;
         for &path in &found.other_outputs {
-            let gap = Gap::new(command.span, format!("the build writes `{}`, and its text is not predicted", path.file_name()));
+            let gap = Gap::new(
+                command.span,
+                format!("the build writes `{}`, and its text is not predicted", path.file_name()),
+            );
             self.generate(path, Err(ReadError::Ungenerated(gap)), command.span);
         }
         // An object that a later step of the same command takes never reaches the disk.
@@ -110,7 +126,9 @@ impl Recorder<'_> {
             ids
         });
         for (index, &id) in ids.iter().enumerate() {
-            if let Some(output) = self.plan.step(id).output.filter(|_| passing.get(index).is_none_or(Option::is_none)) {
+            if let Some(output) =
+                self.plan.step(id).output.filter(|_| passing.get(index).is_none_or(Option::is_none))
+            {
                 self.tree.put(output, Node::Product(id));
             }
         }
@@ -146,20 +164,27 @@ impl Recorder<'_> {
         let command = step.command.clone();
         match &mut step.action {
             Action::Compile(compile) => return self.connect_source(compile, &command),
-            Action::Launch(launch) => launch.made_by = launch.program.and_then(|(path, _)| self.maker_of(path)),
+            Action::Launch(launch) => {
+                launch.made_by = launch.program.and_then(|(path, _)| self.maker_of(path))
+            }
             _ => {}
         }
         let (inputs, mut search) = inputs_mut(step);
         for input in inputs {
             match (&input.named, &mut search) {
-                (&InputName::Path(path), _) if !passing.contains(&Some(path)) => self.connect_file(input, path, &command),
+                (&InputName::Path(path), _) if !passing.contains(&Some(path)) => {
+                    self.connect_file(input, path, &command)
+                }
                 (&InputName::Library(name), Some(search)) => self.connect_library(input, &name, search),
                 _ => {}
             }
         }
         if let Some(search) = search.filter(|search| search.open.is_none()) {
             search.open = note.vanished.iter().find_map(|vanished| match vanished.piece.origin {
-                Origin::Unset(name, span) if !is_optional(&name) && ["LIB", "LD", "LINK"].iter().any(|part| name.contains(part)) => {
+                Origin::Unset(name, span)
+                    if !is_optional(&name)
+                        && ["LIB", "LD", "LINK"].iter().any(|part| name.contains(part)) =>
+                {
                     Some(Gap::new(span, format!("{name} has no value here; set it with -D {name}=...")))
                 }
                 _ => None,
@@ -170,7 +195,8 @@ impl Recorder<'_> {
     fn connect_source(&mut self, compile: &mut Compile, command: &Command) {
         let source = compile.source;
         // Findings belong in the file that the author edits, which finds its headers where the copy would.
-        if let Some(original) = self.original_of(source).filter(|path| path.extension() == source.extension()) {
+        if let Some(original) = self.original_of(source).filter(|path| path.extension() == source.extension())
+        {
             compile.source = original;
             if original.parent() != source.parent() {
                 Arc::make_mut(&mut compile.config).include_folders.insert(0, source.parent());
@@ -197,7 +223,10 @@ impl Recorder<'_> {
             let unmade = || {
                 // A goal or script that only links expects that another has run before it.
                 let stands_alone = self.tree.has_fallback() || self.plan.steps.is_empty();
-                let message = format!("nothing that runs before this command makes `{}`", path.relative_to(command.folder));
+                let message = format!(
+                    "nothing that runs before this command makes `{}`",
+                    path.relative_to(command.folder)
+                );
                 (stands_alone && path.extension() == "o").then(|| Gap::new(span, message))
             };
             if let Some(gap) = self.unpredicted(path).or_else(unmade) {
@@ -246,13 +275,18 @@ impl Recorder<'_> {
     /// `ar r` replaces the members of the same file name, and keeps the others.
     fn keep_members(&self, step: &mut Step) {
         let earlier = step.output.and_then(|path| self.maker_of(path)).map(|id| &self.plan.step(id).action);
-        let (Some(Action::Archive(earlier)), Action::Archive(archive)) = (earlier, &mut step.action) else { return };
+        let (Some(Action::Archive(earlier)), Action::Archive(archive)) = (earlier, &mut step.action) else {
+            return;
+        };
         let name_of = |input: &Input| match input.named {
             InputName::Path(path) => Some(path.file_name()),
             _ => None,
         };
         let replaced: rustc_hash::FxHashSet<_> = archive.members.iter().filter_map(name_of).collect();
-        let kept = earlier.members.iter().filter(|member| name_of(member).is_none_or(|name| !replaced.contains(name)));
+        let kept = earlier
+            .members
+            .iter()
+            .filter(|member| name_of(member).is_none_or(|name| !replaced.contains(name)));
         archive.members.splice(0..0, kept.map(|member| Input { word: None, ..member.clone() }));
     }
 }

@@ -6,7 +6,9 @@ use crate::shell::tests::{commands, evaluated, plan};
 fn makers(plan: &Plan) -> Vec<String> {
     let named = plan.steps.last().unwrap().inputs().iter().filter(|input| input.word.is_some());
     let maker = |input: &forelink_model::Input| match (input.made_by, &input.named) {
-        (Some(id), _) => plan.step(id).command.words.iter().map(|word| word.as_str()).collect::<Vec<_>>().join(" "),
+        (Some(id), _) => {
+            plan.step(id).command.words.iter().map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
+        }
         (None, InputName::Unknown(_)) => "unknown".to_owned(),
         (None, _) => "none".to_owned(),
     };
@@ -43,12 +45,17 @@ fn equal_steps_stand_once_unless_their_inputs_differ() {
 #[test]
 fn globs_see_products_and_no_leftovers() {
     let files = [("/p/build.sh", "gcc -c *.c\ngcc *.o"), ("/p/stale.o", "")];
-    assert_eq!(commands(&evaluated(BuildSystem::Shell, "/p/build.sh", &files).plan), ["gcc -c a.c b.c", "gcc a.o b.o"]);
+    assert_eq!(
+        commands(&evaluated(BuildSystem::Shell, "/p/build.sh", &files).plan),
+        ["gcc -c a.c b.c", "gcc a.o b.o"]
+    );
 }
 
 #[test]
 fn written_text_is_known_or_unknown() {
-    let plan = plan("cat >config.h <<END\n#define N $((2 * 3))\nEND\n./version >version.h\ngcc -c a.c\necho late >late.h");
+    let plan = plan(
+        "cat >config.h <<END\n#define N $((2 * 3))\nEND\n./version >version.h\ngcc -c a.c\necho late >late.h",
+    );
     let content = |name: &str| plan.generated.get(&FilePath::new("/p").join(name)).map(|file| &file.content);
     assert_eq!(content("config.h").unwrap().as_ref().unwrap().as_str(), "#define N 6\n");
     assert!(matches!(content("version.h"), Some(Err(ReadError::Ungenerated(_)))));
@@ -76,5 +83,8 @@ fn response_files_are_read_in() {
 #[test]
 fn a_further_goal_falls_back_on_the_default_goal_and_on_no_other() {
     let makefile = "all:\n\tgcc -c a.c\nclean:\n\trm *.o\nother:\n\tgcc -c b.c\nlink:\n\tgcc a.o b.o\n";
-    assert_eq!(makers(&evaluated(BuildSystem::Make, "/p/Makefile", &[("/p/Makefile", makefile)]).plan), ["gcc -c a.c", "unknown"]);
+    assert_eq!(
+        makers(&evaluated(BuildSystem::Make, "/p/Makefile", &[("/p/Makefile", makefile)]).plan),
+        ["gcc -c a.c", "unknown"]
+    );
 }

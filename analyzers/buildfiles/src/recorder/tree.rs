@@ -172,7 +172,9 @@ impl Recorder<'_> {
     pub fn kind(&self, path: FilePath) -> Option<FileKind> {
         let path = self.tree.resolve(path);
         match self.tree.node(path) {
-            None => self.reader.kind(path).filter(|&kind| kind != FileKind::File || !is_leftover(path.as_str())),
+            None => {
+                self.reader.kind(path).filter(|&kind| kind != FileKind::File || !is_leftover(path.as_str()))
+            }
             Some(Node::Removed | Node::Link(..)) => None,
             Some(Node::Folder) => Some(FileKind::Folder),
             Some(_) => Some(FileKind::File),
@@ -189,7 +191,9 @@ impl Recorder<'_> {
             None => self.reader.read(path),
             Some(Node::Copy(original, _)) => self.reader.read(*original),
             // What an earlier build left there is the best guess at content that cannot be predicted.
-            Some(Node::Text(text)) => text.content.clone().or_else(|error| self.reader.read(path).or(Err(error))),
+            Some(Node::Text(text)) => {
+                text.content.clone().or_else(|error| self.reader.read(path).or(Err(error)))
+            }
             Some(Node::Product(_)) => Err(ReadError::Binary),
             Some(Node::Folder) => Err(ReadError::NotAFile),
             Some(Node::Removed | Node::Link(..)) => Err(ReadError::Absent),
@@ -200,8 +204,10 @@ impl Recorder<'_> {
     pub fn list(&self, folder: FilePath) -> Vec<(Name, FileKind)> {
         let folder = self.tree.resolve(folder);
         let on_disk = self.reader.list(folder);
-        let on_disk = on_disk.iter().copied().filter(|(name, kind)| *kind != FileKind::File || !is_leftover(name));
-        let mut written = self.tree.layers().filter_map(|layer| layer.children.get(&folder)).flatten().peekable();
+        let on_disk =
+            on_disk.iter().copied().filter(|(name, kind)| *kind != FileKind::File || !is_leftover(name));
+        let mut written =
+            self.tree.layers().filter_map(|layer| layer.children.get(&folder)).flatten().peekable();
         if written.peek().is_none() {
             return on_disk.collect();
         }
@@ -227,14 +233,22 @@ impl Recorder<'_> {
                 found.iter_mut().for_each(|path| path.push_str(&plain));
                 continue;
             }
-            let wanted = |name: &str| (!name.starts_with('.') || part.starts_with('.')) && wildcard::matches(part, name);
+            let wanted = |name: &str| {
+                (!name.starts_with('.') || part.starts_with('.')) && wildcard::matches(part, name)
+            };
             let within = |above: &String| -> Vec<String> {
                 let entries = self.list(folder.join(above));
-                entries.iter().filter(|(name, _)| wanted(name)).map(|(name, _)| format!("{above}{name}")).collect()
+                entries
+                    .iter()
+                    .filter(|(name, _)| wanted(name))
+                    .map(|(name, _)| format!("{above}{name}"))
+                    .collect()
             };
             found = found.iter().take(MAX_VISITED_FOLDERS).flat_map(within).collect();
         }
-        found.retain(|path| self.kind(folder.join(path)).is_some_and(|kind| kind == FileKind::Folder || !path.ends_with('/')));
+        found.retain(|path| {
+            self.kind(folder.join(path)).is_some_and(|kind| kind == FileKind::Folder || !path.ends_with('/'))
+        });
         found.sort_unstable();
         found
     }
@@ -247,7 +261,9 @@ impl Recorder<'_> {
             found.push((path, kind, depth));
             if kind == FileKind::Folder && depth < max_depth.min(MAX_LINKS) && visited < MAX_VISITED_FOLDERS {
                 visited += 1;
-                pending.extend(self.list(path).iter().rev().map(|(name, kind)| (path.join(name), *kind, depth + 1)));
+                pending.extend(
+                    self.list(path).iter().rev().map(|(name, kind)| (path.join(name), *kind, depth + 1)),
+                );
             }
         }
         found
@@ -316,7 +332,8 @@ impl Recorder<'_> {
         if self.tree.layers().all(|layer| layer.obscured.is_empty()) {
             return None;
         }
-        path.ancestors().find_map(|above| self.tree.layers().find_map(|layer| layer.obscured.get(&above)).cloned())
+        path.ancestors()
+            .find_map(|above| self.tree.layers().find_map(|layer| layer.obscured.get(&above)).cloned())
     }
 
     /// Puts the text written so far into the plan. Only a compile calls this, so that what a goal such as
@@ -329,7 +346,10 @@ impl Recorder<'_> {
             };
             let content = match (self.read(path), self.plan.generated.get(&path).map(|old| &old.content)) {
                 (Ok(new), Some(Ok(old))) if !new.as_str().starts_with(old.as_str()) => {
-                    let message = format!("the build writes `{}` more than once, with different text", path.file_name());
+                    let message = format!(
+                        "the build writes `{}` more than once, with different text",
+                        path.file_name()
+                    );
                     Err(ReadError::Ungenerated(Gap::new(span, message)))
                 }
                 (_, Some(Err(_))) => continue,

@@ -11,8 +11,25 @@ const MAX_NESTING: usize = 200;
 
 /// Longer operators stand first. A greater number binds more tightly.
 const OPERATORS: &[(&str, u8)] = &[
-    ("||", 1), ("&&", 2), ("==", 6), ("!=", 6), ("<=", 7), (">=", 7), ("<<", 8), (">>", 8), ("**", 11),
-    ("|", 3), ("^", 4), ("&", 5), ("<", 7), (">", 7), ("+", 9), ("-", 9), ("*", 10), ("/", 10), ("%", 10),
+    ("||", 1),
+    ("&&", 2),
+    ("==", 6),
+    ("!=", 6),
+    ("<=", 7),
+    (">=", 7),
+    ("<<", 8),
+    (">>", 8),
+    ("**", 11),
+    ("|", 3),
+    ("^", 4),
+    ("&", 5),
+    ("<", 7),
+    (">", 7),
+    ("+", 9),
+    ("-", 9),
+    ("*", 10),
+    ("/", 10),
+    ("%", 10),
 ];
 
 pub fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
@@ -58,9 +75,17 @@ impl Shell<'_, '_> {
 
     /// What cannot be calculated is 0, and unknown.
     pub fn calculate(&mut self, text: &Traced, span: Span) -> (i64, Option<Doubt>) {
-        let mut calculator = Calculator { shell: self, rest: text.as_str(), span, doubt: text.doubt(), depth: 0, is_skipping: false };
+        let mut calculator = Calculator {
+            shell: self,
+            rest: text.as_str(),
+            span,
+            doubt: text.doubt(),
+            depth: 0,
+            is_skipping: false,
+        };
         let value = calculator.whole();
-        let failure = || Doubt::Unknown(Gap::new(span, format!("`{}` cannot be calculated", text.as_str().trim())));
+        let failure =
+            || Doubt::Unknown(Gap::new(span, format!("`{}` cannot be calculated", text.as_str().trim())));
         (value.unwrap_or(0), graver(calculator.doubt.as_ref(), value.is_none().then(failure).as_ref()))
     }
 }
@@ -103,7 +128,9 @@ impl Calculator<'_, '_, '_, '_> {
         let mut left = self.unary()?;
         loop {
             let next = OPERATORS.iter().find(|(operator, _)| self.rest.trim_start().starts_with(operator));
-            let Some(&(operator, strength)) = next.filter(|(_, strength)| *strength > weakest) else { return Some(left) };
+            let Some(&(operator, strength)) = next.filter(|(_, strength)| *strength > weakest) else {
+                return Some(left);
+            };
             self.eat(operator);
             let skipped = (operator == "&&" && left == 0) || (operator == "||" && left != 0);
             let right = self.operand(skipped, |it| it.binary(strength - u8::from(operator == "**")))?;
@@ -113,7 +140,8 @@ impl Calculator<'_, '_, '_, '_> {
 
     fn unary(&mut self) -> Option<i64> {
         for (token, change) in [("++", 1), ("--", -1)] {
-            let names_variable = self.rest.trim_start().strip_prefix(token).is_some_and(|rest| name_length(rest) > 0);
+            let names_variable =
+                self.rest.trim_start().strip_prefix(token).is_some_and(|rest| name_length(rest) > 0);
             if names_variable && self.eat(token) {
                 let name = self.name();
                 let value = self.read(name)?.wrapping_add(change);
@@ -143,10 +171,13 @@ impl Calculator<'_, '_, '_, '_> {
 
     fn number(&mut self) -> Option<i64> {
         let rest = self.rest.trim_start();
-        let (digits, after) = rest.split_at(rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'#').count());
+        let (digits, after) = rest
+            .split_at(rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'#').count());
         self.rest = after;
         let (radix, digits) = match (digits.split_once('#'), digits.strip_prefix("0x")) {
-            (Some((radix, digits)), _) => (radix.parse().ok().filter(|radix| (2..=36).contains(radix))?, digits),
+            (Some((radix, digits)), _) => {
+                (radix.parse().ok().filter(|radix| (2..=36).contains(radix))?, digits)
+            }
             (_, Some(digits)) => (16, digits),
             _ => (if digits.starts_with('0') { 8 } else { 10 }, digits),
         };
@@ -157,7 +188,11 @@ impl Calculator<'_, '_, '_, '_> {
         let name = self.name();
         if self.eat("[") {
             let index = self.operand(false, Self::conditional).filter(|_| self.eat("]"))?;
-            let item = self.shell.scope.get(name).and_then(|array| Some(array.items.get(&Key::Index(index))?.through(name, None)));
+            let item = self
+                .shell
+                .scope
+                .get(name)
+                .and_then(|array| Some(array.items.get(&Key::Index(index))?.through(name, None)));
             return self.evaluate(item);
         }
         for (token, change) in [("++", 1), ("--", -1)] {
@@ -168,7 +203,9 @@ impl Calculator<'_, '_, '_, '_> {
             }
         }
         let assigns = |token: &&str| !self.rest.trim_start().starts_with("==") && self.eat(token);
-        let Some(token) = ["=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>="].into_iter().find(assigns) else {
+        let Some(token) =
+            ["=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>="].into_iter().find(assigns)
+        else {
             return self.read(name);
         };
         let mut value = self.operand(false, Self::conditional)?;
@@ -192,7 +229,8 @@ impl Calculator<'_, '_, '_, '_> {
         }
         let doubt = graver(self.doubt.as_ref(), text.doubt().as_ref());
         let (span, depth, is_skipping) = (self.span, self.depth, self.is_skipping);
-        let mut inner = Calculator { shell: self.shell, rest: text.as_str(), span, doubt, depth, is_skipping };
+        let mut inner =
+            Calculator { shell: self.shell, rest: text.as_str(), span, doubt, depth, is_skipping };
         let value = inner.operand(false, Calculator::whole);
         self.doubt = inner.doubt;
         value

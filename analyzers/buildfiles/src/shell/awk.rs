@@ -23,10 +23,13 @@ enum Item {
 pub fn parse(words: &[Traced]) -> Option<Filter<'_>> {
     let mut options = Options::only(words, "", "F")?;
     let program = options.take_operand()?.trim();
-    let (selector, action) = program.strip_suffix('}').map_or(Some((program, "print")), |program| program.rsplit_once('{'))?;
+    let (selector, action) =
+        program.strip_suffix('}').map_or(Some((program, "print")), |program| program.rsplit_once('{'))?;
     let selector = match selector.trim() {
         "" => Selector::All,
-        pattern if pattern.starts_with('/') => Selector::Matching(regexes::compile(pattern.strip_prefix('/')?.strip_suffix('/')?, true, false)?),
+        pattern if pattern.starts_with('/') => {
+            Selector::Matching(regexes::compile(pattern.strip_prefix('/')?.strip_suffix('/')?, true, false)?)
+        }
         test => Selector::Line(test.replace(' ', "").strip_prefix("NR==")?.parse().ok()?),
     };
     let action = action.trim().trim_end_matches(';');
@@ -71,7 +74,8 @@ fn items(list: &str) -> Option<Vec<Item>> {
 }
 
 fn print(items: &[Item], line: &str, separator: Option<&Regex>) -> String {
-    let fields: Vec<_> = separator.map_or_else(|| line.split_ascii_whitespace().collect(), |separator| separator.split(line).collect());
+    let fields: Vec<_> = separator
+        .map_or_else(|| line.split_ascii_whitespace().collect(), |separator| separator.split(line).collect());
     let texts = items.iter().map(|item| match item {
         Item::Field(0) => line,
         Item::Field(number) => fields.get(number - 1).unwrap_or(&""),

@@ -47,7 +47,9 @@ fn isolate_punctuation(parts: &[Part]) -> Vec<Part> {
         };
         for piece in text.as_str().split_inclusive(['{', ',', '}']) {
             let (before, mark) = piece.split_at(piece.trim_end_matches(['{', ',', '}']).len());
-            isolated.extend([before, mark].into_iter().filter(|it| !it.is_empty()).map(|it| literal(text.slice_of(it))));
+            isolated.extend(
+                [before, mark].into_iter().filter(|it| !it.is_empty()).map(|it| literal(text.slice_of(it))),
+            );
         }
     }
     isolated
@@ -67,8 +69,11 @@ fn alternatives(parts: &[Part], open: usize) -> Option<Vec<Vec<Part>>> {
         depth == 0
     })?;
     cuts.push(close);
-    let mut choices: Vec<Vec<Part>> =
-        cuts.iter().zip(cuts.iter().skip(1)).filter_map(|(from, to)| Some(parts.get(from + 1..*to)?.to_vec())).collect();
+    let mut choices: Vec<Vec<Part>> = cuts
+        .iter()
+        .zip(cuts.iter().skip(1))
+        .filter_map(|(from, to)| Some(parts.get(from + 1..*to)?.to_vec()))
+        .collect();
     if let [only] = choices.as_slice() {
         choices = sequence(only)?.into_iter().map(|text| vec![literal(text)]).collect();
     }
@@ -82,13 +87,22 @@ fn sequence(parts: &[Part]) -> Option<Vec<Traced>> {
     let (first, last) = (bounds.next()?, bounds.next()?);
     let step = bounds.next().map_or(Some(1), |step| step.parse::<i32>().ok())?.unsigned_abs().max(1) as usize;
     let (from, to, letters) = match (first.as_bytes(), last.as_bytes()) {
-        (&[from], &[to]) if from.is_ascii_alphabetic() && to.is_ascii_alphabetic() => (from.into(), to.into(), true),
+        (&[from], &[to]) if from.is_ascii_alphabetic() && to.is_ascii_alphabetic() => {
+            (from.into(), to.into(), true)
+        }
         _ => (first.parse::<i32>().ok()?, last.parse::<i32>().ok()?, false),
     };
     let count = Some(from.abs_diff(to) as usize).filter(|count| *count < MAX_WORDS)?;
     let width = if first.starts_with('0') && first.len() > 1 { first.len().max(last.len()) } else { 0 };
     let span = text.span_of(0..text.len());
-    let values = (0..=count).step_by(step).map(|offset| if from <= to { from + offset as i32 } else { from - offset as i32 });
-    let spelt = values.map(|value| if letters { char::from(value as u8).to_string() } else { format!("{value:0width$}") });
-    Some(spelt.map(|item| span.map_or_else(|| Traced::outside(&*item), |span| text.derive(&*item, span))).collect())
+    let values = (0..=count)
+        .step_by(step)
+        .map(|offset| if from <= to { from + offset as i32 } else { from - offset as i32 });
+    let spelt = values
+        .map(|value| if letters { char::from(value as u8).to_string() } else { format!("{value:0width$}") });
+    Some(
+        spelt
+            .map(|item| span.map_or_else(|| Traced::outside(&*item), |span| text.derive(&*item, span)))
+            .collect(),
+    )
 }

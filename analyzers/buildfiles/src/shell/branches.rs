@@ -17,7 +17,8 @@ use crate::wildcard;
 const MAX_CALLS: usize = 2;
 
 /// Commands whose status is an answer, where that of any other only says that all went well.
-const QUESTIONS: &[&str] = &["test", "[", "grep", "egrep", "which", "command", "type", "hash", "pkg-config", "cmp", "diff"];
+const QUESTIONS: &[&str] =
+    &["test", "[", "grep", "egrep", "which", "command", "type", "hash", "pkg-config", "cmp", "diff"];
 
 /// What a branch does, as far as its text shows.
 #[derive(Default)]
@@ -46,7 +47,14 @@ impl Shell<'_, '_> {
     fn survey_list(&self, list: &List, always_runs: bool, calls: usize, outlook: &mut Outlook) {
         for pipeline in list.iter().flat_map(|statement| &statement.pipelines) {
             for stage in &pipeline.stages {
-                self.survey(&stage.construct, always_runs && pipeline.after_success != Some(false) && (pipeline.after_success.is_none() || list.len() == 1), calls, outlook);
+                self.survey(
+                    &stage.construct,
+                    always_runs
+                        && pipeline.after_success != Some(false)
+                        && (pipeline.after_success.is_none() || list.len() == 1),
+                    calls,
+                    outlook,
+                );
             }
         }
     }
@@ -54,7 +62,10 @@ impl Shell<'_, '_> {
     fn survey(&self, construct: &Construct, always_runs: bool, calls: usize, outlook: &mut Outlook) {
         let Construct::Simple(Simple { assignments, declared, words, .. }) = construct else {
             let always_runs = always_runs && matches!(construct, Construct::Group(_));
-            return construct.lists().iter().for_each(|list| self.survey_list(list, always_runs, calls, outlook));
+            return construct
+                .lists()
+                .iter()
+                .for_each(|list| self.survey_list(list, always_runs, calls, outlook));
         };
         outlook.assigned.extend(assignments.iter().chain(declared).map(|assignment| assignment.variable));
         let Some(first) = words.first() else { return };
@@ -64,8 +75,12 @@ impl Shell<'_, '_> {
         };
         match self.scope.functions.get(&Name::from(name)) {
             Some(body) if calls > 0 => self.survey(&body.construct, always_runs, calls - 1, outlook),
-            _ if name == "exit" || (name == "return" && calls == MAX_CALLS && self.frames.is_empty()) => outlook.stops |= always_runs,
-            _ => outlook.builds |= program_kind(name).is_some() || is_build_tool(name) || name.ends_with(".sh"),
+            _ if name == "exit" || (name == "return" && calls == MAX_CALLS && self.frames.is_empty()) => {
+                outlook.stops |= always_runs
+            }
+            _ => {
+                outlook.builds |= program_kind(name).is_some() || is_build_tool(name) || name.ends_with(".sh")
+            }
         }
     }
 
@@ -90,7 +105,10 @@ impl Shell<'_, '_> {
             if let Some(after_success) = pipeline.after_success {
                 let mut runs = self.status.succeeded() == after_success;
                 let is_guard = self.missed.argument || self.missed.setting || self.status.doubt.is_some();
-                let rest = pipelines.iter().skip(index).take_while(|later| later.after_success == pipeline.after_success);
+                let rest = pipelines
+                    .iter()
+                    .skip(index)
+                    .take_while(|later| later.after_success == pipeline.after_success);
                 let outlook = if is_guard { self.outlook(rest) } else { Outlook::default() };
                 if outlook.stops && !outlook.builds && !self.is_probing {
                     self.status = if is_last { Status::SUCCESS } else { Status::of(!after_success, None) };
@@ -141,7 +159,8 @@ impl Shell<'_, '_> {
                 };
                 // Where the other way only stops, or does nothing that counts, this is the build.
                 let passed = if holds { others } else { this };
-                let is_only_way = passed.stops && (holds == status.succeeded() || !holds || status.doubt.is_some());
+                let is_only_way =
+                    passed.stops && (holds == status.succeeded() || !holds || status.doubt.is_some());
                 let forced = (holds != status.succeeded()).then(|| Gap::new(span, "this condition depends on how the script is started, and the branch that builds was taken"));
                 if let Some(gap) = status.doubt.or(forced).filter(|_| !is_only_way) {
                     self.pass_over(&passed, &gap);
@@ -171,7 +190,9 @@ impl Shell<'_, '_> {
         let value = self.expand_text(subject);
         let missed = self.missed;
         let matched = arms.iter().position(|arm| {
-            arm.patterns.iter().any(|pattern| wildcard::matches(&Field::pattern(&self.expand_field(pattern)), value.as_str()))
+            arm.patterns.iter().any(|pattern| {
+                wildcard::matches(&Field::pattern(&self.expand_field(pattern)), value.as_str())
+            })
         });
         self.status = Status::SUCCESS;
         let gap = value.doubt().map(|doubt| doubt.gap().clone());
@@ -183,9 +204,11 @@ impl Shell<'_, '_> {
         let natural = matched.and_then(|index| outlooks.get(index));
         let stops = natural.is_some_and(|outlook| outlook.stops);
         let is_open = stops || value.unknown_gap().is_some() || missed.argument;
-        let builders = || outlooks.iter().enumerate().filter(|(_, outlook)| outlook.builds).map(|(index, _)| index);
+        let builders =
+            || outlooks.iter().enumerate().filter(|(_, outlook)| outlook.builds).map(|(index, _)| index);
         let better = builders().next().filter(|_| is_open && !natural.is_some_and(|outlook| outlook.builds));
-        let chosen = better.or_else(|| if stops { outlooks.iter().position(|outlook| !outlook.stops) } else { None });
+        let chosen =
+            better.or_else(|| if stops { outlooks.iter().position(|outlook| !outlook.stops) } else { None });
         if let (None, Some(chosen), Some(variable)) = (&gap, chosen, subject.sole_variable()) {
             // The user picks an arm by name, so each is a configuration of its own and no guess.
             for other in builders().filter(|other| *other != chosen) {
@@ -193,7 +216,12 @@ impl Shell<'_, '_> {
             }
             return self.run_as_asked(variable, arms, chosen);
         }
-        let guess = || Gap::new(span, "this choice depends on how the script is started, and the first that builds was taken");
+        let guess = || {
+            Gap::new(
+                span,
+                "this choice depends on how the script is started, and the first that builds was taken",
+            )
+        };
         let gap = gap.or_else(|| chosen.map(|_| guess()));
         if let Some(gap) = &gap {
             outlooks.iter().for_each(|outlook| self.pass_over(outlook, gap));
@@ -203,7 +231,8 @@ impl Shell<'_, '_> {
 
     /// Runs an arm as if the user had given its first pattern.
     fn run_as_asked(&mut self, variable: Name, arms: &[Arm], index: usize) -> Flow {
-        let pattern = arms.get(index).and_then(|arm| arm.patterns.first()).map(|pattern| self.expand_text(pattern));
+        let pattern =
+            arms.get(index).and_then(|arm| arm.patterns.first()).map(|pattern| self.expand_text(pattern));
         if let Some(value) = pattern.filter(|pattern| !wildcard::has_wildcard(pattern.as_str())) {
             self.recorder.configuration = Some(match variable.parse::<u8>() {
                 Ok(position) => {
@@ -236,7 +265,8 @@ fn is_question(pipeline: &Pipeline) -> bool {
     match &stage.construct {
         Construct::Simple(simple) => {
             let name = simple.words.first().and_then(|word| word.parts.first()).map(|part| &part.kind);
-            pipeline.negated || matches!(name, Some(PartKind::Literal(name)) if QUESTIONS.contains(&name.as_str()))
+            pipeline.negated
+                || matches!(name, Some(PartKind::Literal(name)) if QUESTIONS.contains(&name.as_str()))
         }
         construct => matches!(construct, Construct::Test(_) | Construct::Arithmetic(_)),
     }

@@ -11,8 +11,8 @@ use crate::notes::ShellAssignment;
 use crate::traced::Traced;
 
 const NO_EFFECT: &[&str] = &[
-    ":", "true", "alias", "unalias", "disown", "limit", "ranlib", "rehash", "sleep", "strip", "sync", "trap", "ulimit", "umask",
-    "unlimit", "wait",
+    ":", "true", "alias", "unalias", "disown", "limit", "ranlib", "rehash", "sleep", "strip", "sync", "trap",
+    "ulimit", "umask", "unlimit", "wait",
 ];
 
 impl Shell<'_, '_> {
@@ -23,8 +23,10 @@ impl Shell<'_, '_> {
         match call.program() {
             "false" => status = Status::FAILURE,
             "exit" | "return" => {
-                self.status = number().map_or_else(|| self.status.clone(), |code| Status { code: code as u8, doubt: None });
-                self.status.doubt = self.status.doubt.take().or(self.doubt.as_ref().map(|doubt| doubt.gap().clone()));
+                self.status = number()
+                    .map_or_else(|| self.status.clone(), |code| Status { code: code as u8, doubt: None });
+                self.status.doubt =
+                    self.status.doubt.take().or(self.doubt.as_ref().map(|doubt| doubt.gap().clone()));
                 return Some(Err(if call.program() == "exit" { Jump::Exit } else { Jump::Return }));
             }
             "break" => return Some(Err(Jump::Break(number().unwrap_or(1)))),
@@ -37,7 +39,9 @@ impl Shell<'_, '_> {
                 None => status = Status::of(self.scope.parameters_are_open, None),
             },
             "set" => self.set_options(call.arguments()),
-            "shopt" if call.texts().contains(&"nullglob") => self.scope.drops_unmatched_globs = call.texts().contains(&"-s"),
+            "shopt" if call.texts().contains(&"nullglob") => {
+                self.scope.drops_unmatched_globs = call.texts().contains(&"-s")
+            }
             "shopt" => {}
             "unset" | "unsetenv" => call.texts().into_iter().for_each(|name| self.unset(name, call)),
             "setenv" => {
@@ -72,12 +76,20 @@ impl Shell<'_, '_> {
     pub fn assign(&mut self, assignment: &Assignment) {
         let Assignment { variable, value_span, appends, .. } = *assignment;
         let is_array = matches!(assignment.value, Assigned::Array(_));
-        self.recorder.notes.assignments.insert(ShellAssignment { variable, value: value_span, is_array, appends });
+        self.recorder.notes.assignments.insert(ShellAssignment {
+            variable,
+            value: value_span,
+            is_array,
+            appends,
+        });
         match &assignment.value {
             Assigned::Scalar(phrase) => {
                 // `A="$A more"` is an append: its earlier words keep their own assignments, and short trails.
                 let has_value = self.scope.get(variable).is_some_and(|found| found.scalar().is_some());
-                let extends = has_value && !appends && assignment.index.is_none() && variable != "PWD"
+                let extends = has_value
+                    && !appends
+                    && assignment.index.is_none()
+                    && variable != "PWD"
                     && phrase.parts.first().and_then(|part| part.variable()) == Some(variable);
                 let mut phrase = std::borrow::Cow::Borrowed(phrase);
                 if extends {
@@ -92,7 +104,11 @@ impl Shell<'_, '_> {
                 for (key, phrase) in items {
                     match key {
                         Some(key) => values.push((Some(self.key(variable, key)), self.expand_text(phrase))),
-                        None => values.extend(self.expand_all(std::slice::from_ref(phrase)).into_iter().map(|text| (None, text))),
+                        None => values.extend(
+                            self.expand_all(std::slice::from_ref(phrase))
+                                .into_iter()
+                                .map(|text| (None, text)),
+                        ),
                     }
                 }
                 let array = self.scope.change(variable);
@@ -112,7 +128,8 @@ impl Shell<'_, '_> {
         let text = if text.runs().is_empty() { Traced::computed("", assignment.value_span) } else { text };
         let value = Value::new(text.doubted(self.doubt.as_ref()), Some(assignment.value_span));
         let variable = self.scope.change(assignment.variable);
-        let is_inserted_before = matches!(key, Key::Index(index) if index < variable.next_index()) && !variable.items.contains_key(&key);
+        let is_inserted_before = matches!(key, Key::Index(index) if index < variable.next_index())
+            && !variable.items.contains_key(&key);
         match variable.items.get_mut(&key).filter(|_| appends) {
             Some(earlier) => earlier.0.extend(value.0),
             None => drop(variable.items.insert(key, value)),
@@ -123,7 +140,8 @@ impl Shell<'_, '_> {
     }
 
     fn set_array(&mut self, name: &str, items: impl Iterator<Item = Traced>) {
-        self.scope.change(name.into()).items = (0..).map(Key::Index).zip(items.map(|item| Value::new(item, None))).collect();
+        self.scope.change(name.into()).items =
+            (0..).map(Key::Index).zip(items.map(|item| Value::new(item, None))).collect();
     }
 
     /// Runs `export`, `local` or one of their kin, if that is what the command is.
@@ -138,7 +156,9 @@ impl Shell<'_, '_> {
             Some((name, value)) => (name, Some(word.slice_of(value)), None),
             None => (word.as_str(), None, None),
         });
-        let all = named.chain(assignments.iter().map(|assignment| (assignment.variable.as_str(), None, Some(assignment))));
+        let all = named.chain(
+            assignments.iter().map(|assignment| (assignment.variable.as_str(), None, Some(assignment))),
+        );
         for (name, value, assignment) in all.filter(|(name, ..)| is_name(name) && !has('f')) {
             let name = Name::from(name);
             if let Some(frame) = self.frames.last_mut().filter(|_| is_local) {
@@ -195,7 +215,9 @@ impl Shell<'_, '_> {
         let named = call.arguments().iter().find(|word| !matches!(word.as_str(), "-P" | "-L" | "--"));
         let target = match named {
             _ if call.program() == "popd" => self.scope.folder_stack.pop().unwrap_or(here),
-            Some(name) if name.as_str() == "-" => self.scope.text("OLDPWD").map_or(here, |old| self.path(&old)),
+            Some(name) if name.as_str() == "-" => {
+                self.scope.text("OLDPWD").map_or(here, |old| self.path(&old))
+            }
             Some(name) => self.find_folder(name, call),
             None if call.marks.is_empty() => self.scope.text("HOME").map_or(here, |home| self.path(&home)),
             None => here,
@@ -215,14 +237,20 @@ impl Shell<'_, '_> {
         // `cd /home/someone/project/src` names this very project, as its author's machine has it.
         let is_elsewhere = name.as_str().starts_with('/') || name.unknown_gap().is_some();
         let ends = path.ancestors().skip(1).map(|above| path.relative_to(above)).collect::<Vec<_>>();
-        let candidates = ends.iter().rev().flat_map(|end| self.scope.folder.ancestors().take(3).map(move |base| base.join(end)));
-        let mut own = candidates.filter(|&folder| is_elsewhere && !self.is_foreign(folder) && self.recorder.is_folder(folder));
+        let candidates = ends
+            .iter()
+            .rev()
+            .flat_map(|end| self.scope.folder.ancestors().take(3).map(move |base| base.join(end)));
+        let mut own = candidates
+            .filter(|&folder| is_elsewhere && !self.is_foreign(folder) && self.recorder.is_folder(folder));
         if let Some(folder) = own.next() {
             return folder;
         }
         let unset = name.to_word().unset_variable().map(|variable| unset_gap(variable, call.span));
         let gap = name.unknown_gap().cloned().or(unset).or_else(|| self.recorder.may_be_written(path));
-        let gap = gap.unwrap_or_else(|| Gap::new(call.span, format!("the folder `{}` does not exist here", name.as_str())));
+        let gap = gap.unwrap_or_else(|| {
+            Gap::new(call.span, format!("the folder `{}` does not exist here", name.as_str()))
+        });
         let folder = if is_elsewhere && self.script.is_some() { self.scope.folder } else { path };
         self.recorder.may_write_within(folder, gap);
         folder
@@ -236,7 +264,10 @@ impl Shell<'_, '_> {
                 self.input = Some(input.slice_of(rest));
                 self.recorder.shell_work += input.len() / (BYTES_PER_UNIT * 64);
                 let line = input.slice_of(line);
-                let status = Status::of(line.len() < input.len(), line.doubt().filter(|doubt| matches!(doubt, Doubt::Unknown(_))));
+                let status = Status::of(
+                    line.len() < input.len(),
+                    line.doubt().filter(|doubt| matches!(doubt, Doubt::Unknown(_))),
+                );
                 (line, status)
             }
             None => {
@@ -244,15 +275,22 @@ impl Shell<'_, '_> {
                 (Traced::unknown("input", gap.clone()), Status::assumed_success(gap))
             }
         };
-        let separators: Vec<char> = self.scope.text("IFS").as_ref().map_or(" \t", Traced::as_str).chars().collect();
+        let separators: Vec<char> =
+            self.scope.text("IFS").as_ref().map_or(" \t", Traced::as_str).chars().collect();
         let is_blank = |character: char| character.is_ascii_whitespace() && separators.contains(&character);
         let mut rest = line.as_str().trim_matches(is_blank);
         if let Some(array) = options.value('a') {
-            self.set_array(array, rest.split(separators.as_slice()).filter(|item| !item.is_empty()).map(|item| line.slice_of(item)));
+            self.set_array(
+                array,
+                rest.split(separators.as_slice())
+                    .filter(|item| !item.is_empty())
+                    .map(|item| line.slice_of(item)),
+            );
         }
         for (index, name) in options.operands.iter().enumerate() {
             let is_last = index + 1 == options.operands.len();
-            let (field, after) = rest.split_once(separators.as_slice()).filter(|_| !is_last).unwrap_or((rest, ""));
+            let (field, after) =
+                rest.split_once(separators.as_slice()).filter(|_| !is_last).unwrap_or((rest, ""));
             self.scope.set(name.as_str(), line.slice_of(field).doubted(line.doubt().as_ref()), None);
             rest = after.trim_start_matches(is_blank);
         }
@@ -265,11 +303,21 @@ impl Shell<'_, '_> {
     /// Takes one option from each parameter.
     fn getopts(&mut self, call: Call) -> Option<Status> {
         let [letters, name, ..] = call.arguments() else { return None };
-        let mut position = self.scope.text("OPTIND").and_then(|text| text.as_str().parse::<u16>().ok()).map_or(1, usize::from).max(1);
+        let mut position = self
+            .scope
+            .text("OPTIND")
+            .and_then(|text| text.as_str().parse::<u16>().ok())
+            .map_or(1, usize::from)
+            .max(1);
         let word = self.scope.parameters.get(position - 1).cloned().unwrap_or_default();
-        let letter = word.as_str().get(1..2).filter(|letter| word.as_str().starts_with('-') && *letter != "-");
+        let letter =
+            word.as_str().get(1..2).filter(|letter| word.as_str().starts_with('-') && *letter != "-");
         if let Some(letter) = letter {
-            let known = if letters.as_str().contains(letter) { word.slice_of(letter) } else { Traced::computed("?", call.span) };
+            let known = if letters.as_str().contains(letter) {
+                word.slice_of(letter)
+            } else {
+                Traced::computed("?", call.span)
+            };
             self.scope.set(name.as_str(), known, None);
             position += 1;
             if letters.as_str().contains(&format!("{letter}:")) {
@@ -288,12 +336,17 @@ impl Shell<'_, '_> {
         let mut status = Status::SUCCESS;
         for name in call.arguments().iter().filter(|word| !word.as_str().starts_with('-')) {
             let found = self.recorder.toolchain.which(name.as_str(), self.lookup(&environment));
-            let is_function = call.program() != "which" && self.scope.functions.contains_key(&Name::from(name.as_str()));
+            let is_function =
+                call.program() != "which" && self.scope.functions.contains_key(&Name::from(name.as_str()));
             match (found, environment.modules.last()) {
                 _ if is_function => self.print_line(name),
                 (Some(path), _) => self.print_line(&name.derive(path.as_str(), call.span)),
                 (None, Some(module)) => {
-                    let message = format!("`{}` is not on this machine, and `{}` may supply it", name.as_str(), module.text);
+                    let message = format!(
+                        "`{}` is not on this machine, and `{}` may supply it",
+                        name.as_str(),
+                        module.text
+                    );
                     let gap = Gap::new(call.span, message);
                     let mut path = Traced::unknown("prefix", gap.clone());
                     path.push(&name.derive(format!("/bin/{}", name.as_str()), call.span));

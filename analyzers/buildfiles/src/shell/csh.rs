@@ -17,7 +17,9 @@ pub fn translate(source: &Traced) -> Traced {
     let mut translated = Traced::default();
     for line in source.as_str().split('\n') {
         let origin = source.slice_of(line).span_of(0..line.len()).map_or(Origin::Outside, Origin::Computed);
-        for bit in rewrite(line.trim_start()).unwrap_or_else(|| vec![Kept(line)]).into_iter().chain([New("\n")]) {
+        for bit in
+            rewrite(line.trim_start()).unwrap_or_else(|| vec![Kept(line)]).into_iter().chain([New("\n")])
+        {
             match bit {
                 Kept(text) => keep(source, text, origin, &mut translated),
                 New(text) => translated.push_str(text, origin),
@@ -32,7 +34,8 @@ fn keep(source: &Traced, text: &str, origin: Origin, translated: &mut Traced) {
     for (index, part) in text.split("$?").enumerate() {
         let (name, rest) = part.split_at(if index == 0 { 0 } else { name_length(part) });
         if index > 0 {
-            translated.push_str(&if name.is_empty() { "$?".to_owned() } else { format!("${{{name}+1}}") }, origin);
+            translated
+                .push_str(&if name.is_empty() { "$?".to_owned() } else { format!("${{{name}+1}}") }, origin);
         }
         translated.push(&source.slice_of(rest));
     }
@@ -53,7 +56,9 @@ fn rewrite(line: &str) -> Option<Vec<Bit<'_>>> {
             vec![New("for "), Kept(variable), New(" in "), Kept(items.rsplit_once(')')?.0), New("; do")]
         }
         "while" => vec![New("while [[ "), Kept(condition(rest)?.0), New(" ]]; do")],
-        "else" if rest.starts_with("if") => vec![New("elif [[ "), Kept(condition(rest.get(2..)?)?.0), New(" ]]; then")],
+        "else" if rest.starts_with("if") => {
+            vec![New("elif [[ "), Kept(condition(rest.get(2..)?)?.0), New(" ]]; then")]
+        }
         "if" => match condition(rest)? {
             (test, after) if after.starts_with("then") => vec![New("if [[ "), Kept(test), New(" ]]; then")],
             (test, command) => vec![New("[[ "), Kept(test), New(" ]] && "), Kept(command)],

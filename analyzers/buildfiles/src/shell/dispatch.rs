@@ -16,16 +16,57 @@ use crate::{cmake, make};
 
 /// Programs that run the rest of their line, each with its options that take a value.
 const PREFIXES: &[(&str, &[&str])] = &[
-    ("builtin", &[]), ("command", &[]), ("env", &["-u", "-C"]), ("exec", &["-a"]), ("nice", &["-n"]),
-    ("nohup", &[]), ("stdbuf", &["-o", "-e", "-i"]), ("sudo", &["-u"]), ("time", &["-f", "-o"]),
-    ("timeout", &["-s", "-k"]), ("bear", &[]),
+    ("builtin", &[]),
+    ("command", &[]),
+    ("env", &["-u", "-C"]),
+    ("exec", &["-a"]),
+    ("nice", &["-n"]),
+    ("nohup", &[]),
+    ("stdbuf", &["-o", "-e", "-i"]),
+    ("sudo", &["-u"]),
+    ("time", &["-f", "-o"]),
+    ("timeout", &["-s", "-k"]),
+    ("bear", &[]),
 ];
 
 /// Programs that write nothing that a build reads.
 const HARMLESS: &[&str] = &[
-    "chgrp", "chmod", "chown", "clear", "cmp", "ctags", "cuobjdump", "date", "df", "diff", "du", "etags", "file", "free",
-    "getconf", "hostname", "id", "ldconfig", "ldd", "lscpu", "lsb_release", "nm", "nvidia-smi", "objdump", "printenv", "readelf",
-    "rmdir", "scontrol", "sinfo", "size", "squeue", "stat", "sw_vers", "sysctl", "tput", "whoami",
+    "chgrp",
+    "chmod",
+    "chown",
+    "clear",
+    "cmp",
+    "ctags",
+    "cuobjdump",
+    "date",
+    "df",
+    "diff",
+    "du",
+    "etags",
+    "file",
+    "free",
+    "getconf",
+    "hostname",
+    "id",
+    "ldconfig",
+    "ldd",
+    "lscpu",
+    "lsb_release",
+    "nm",
+    "nvidia-smi",
+    "objdump",
+    "printenv",
+    "readelf",
+    "rmdir",
+    "scontrol",
+    "sinfo",
+    "size",
+    "squeue",
+    "stat",
+    "sw_vers",
+    "sysctl",
+    "tput",
+    "whoami",
 ];
 
 pub fn is_build_tool(program: &str) -> bool {
@@ -75,7 +116,8 @@ impl Shell<'_, '_> {
                 self.expand_into(phrase, &mut arguments);
             }
         }
-        let hidden: Vec<_> = simple.assignments.iter().map(|it| (it.variable, self.scope.get(it.variable))).collect();
+        let hidden: Vec<_> =
+            simple.assignments.iter().map(|it| (it.variable, self.scope.get(it.variable))).collect();
         simple.assignments.iter().for_each(|assignment| self.assign(assignment));
         if arguments.words.is_empty() {
             self.status = self.substitution_status.take().unwrap_or(Status::SUCCESS);
@@ -91,7 +133,8 @@ impl Shell<'_, '_> {
 
     pub fn call(&mut self, call: Call) -> Flow {
         let function = Some(call.program()).filter(|_| !self.scope.functions.is_empty());
-        let Some(body) = function.and_then(|name| self.scope.functions.get(&Name::from(name)).cloned()) else {
+        let Some(body) = function.and_then(|name| self.scope.functions.get(&Name::from(name)).cloned())
+        else {
             return self.call_program(call);
         };
         self.frames.push(Vec::new());
@@ -126,7 +169,9 @@ impl Shell<'_, '_> {
             _ if kind.is_some() => None,
             "cmake" | "cmake3" if call.texts().first() == Some(&"-E") => self.cmake_command_mode(call),
             _ if is_build_tool(name) => self.call_build_tool(call, name),
-            _ => self.call_script(call).or_else(|| if is_system_path { self.utility(name, call) } else { None }),
+            _ => self
+                .call_script(call)
+                .or_else(|| if is_system_path { self.utility(name, call) } else { None }),
         };
         self.status = status.or_else(|| self.call_tool(call, kind)).unwrap_or_else(|| self.not_run(call));
         Ok(())
@@ -146,16 +191,25 @@ impl Shell<'_, '_> {
             rest = after.get(usize::from(valued.contains(&text))..).unwrap_or_default();
         }
         let skipped = call.words.len() - rest.len();
-        let marks: Vec<_> = call.marks.iter().filter_map(|(before, run)| Some((before.checked_sub(skipped)?, run.clone()))).collect();
+        let marks: Vec<_> = call
+            .marks
+            .iter()
+            .filter_map(|(before, run)| Some((before.checked_sub(skipped)?, run.clone())))
+            .collect();
         self.status = Status::SUCCESS;
         let inner = Call { words: rest, marks: &marks, span: call.span };
-        let flow = if rest.is_empty() { Ok(()) } else { self.deeper(call.span, |shell| shell.call_program(inner)) };
+        let flow =
+            if rest.is_empty() { Ok(()) } else { self.deeper(call.span, |shell| shell.call_program(inner)) };
         hidden.into_iter().rev().for_each(|(name, variable)| self.scope.restore(name, variable));
         if call.program() == "exec" && !rest.is_empty() { Err(Jump::Exit) } else { flow }
     }
 
     fn command(&mut self, call: Call) -> Command {
-        let assumed = call.marks.iter().find_map(|(_, run)| run.doubt.as_ref()).map(|doubt| Doubt::Assumed(doubt.gap().clone()));
+        let assumed = call
+            .marks
+            .iter()
+            .find_map(|(_, run)| run.doubt.as_ref())
+            .map(|doubt| Doubt::Assumed(doubt.gap().clone()));
         Command {
             words: call.words.iter().map(Traced::to_word).collect(),
             folder: self.scope.folder,
@@ -188,14 +242,19 @@ impl Shell<'_, '_> {
                 "-C" => folder = folder.join(words.next().map_or(".", Word::as_str)),
                 "-f" => return false,
                 text if text.starts_with("-C") => folder = folder.join(text.trim_start_matches("-C")),
-                text if text.starts_with('-') || text.contains('=') || text.parse::<u32>().is_ok() || word.is_unknown() => {}
+                text if text.starts_with('-')
+                    || text.contains('=')
+                    || text.parse::<u32>().is_ok()
+                    || word.is_unknown() => {}
                 _ => targets.push(word.clone()),
             }
         }
         let is_configured = self.recorder.is_cmake_build_folder(folder);
         if is_configured {
-            let start = ["cmake", "--build", folder.as_str()].into_iter().chain(targets.first().map(|_| "--target"));
-            command.words = start.map(|text| Word::new(text, Origin::Computed(command.span))).chain(targets).collect();
+            let start =
+                ["cmake", "--build", folder.as_str()].into_iter().chain(targets.first().map(|_| "--target"));
+            command.words =
+                start.map(|text| Word::new(text, Origin::Computed(command.span))).chain(targets).collect();
         }
         is_configured
     }
@@ -214,8 +273,14 @@ impl Shell<'_, '_> {
         if self.is_probing || (self.is_asking && self.is_trial(call)) {
             return None;
         }
-        let vanished = call.marks.iter().map(|(before, run)| Vanished { before: *before, piece: run.to_piece() });
-        let mut note = CommandNote { words: Some(call.span), statement: Some(self.statement), vanished: vanished.collect(), ..CommandNote::default() };
+        let vanished =
+            call.marks.iter().map(|(before, run)| Vanished { before: *before, piece: run.to_piece() });
+        let mut note = CommandNote {
+            words: Some(call.span),
+            statement: Some(self.statement),
+            vanished: vanished.collect(),
+            ..CommandNote::default()
+        };
         if self.script.is_some() && kind != Some(ProgramKind::Launcher) {
             doubt_what_the_user_supplies(&mut command, &mut note);
         }
@@ -232,7 +297,10 @@ impl Shell<'_, '_> {
         })
     }
 
-    pub fn lookup<'e>(&'e self, environment: &'e forelink_model::Environment) -> forelink_toolchain::Place<'e> {
+    pub fn lookup<'e>(
+        &'e self,
+        environment: &'e forelink_model::Environment,
+    ) -> forelink_toolchain::Place<'e> {
         forelink_toolchain::Place { folder: self.scope.folder, environment, reader: self.recorder.reader }
     }
 
@@ -247,7 +315,11 @@ impl Shell<'_, '_> {
         unknown.unwrap_or_else(|| {
             let shown: Vec<_> = call.words.iter().take(3).map(Traced::as_str).collect();
             let shown: String = shown.join(" ").lines().next().unwrap_or_default().chars().take(60).collect();
-            let remedy = if self.is_probing { "give its result with -D NAME=VALUE, or let it run with --allow-shell" } else { "run it once to supply what it writes" };
+            let remedy = if self.is_probing {
+                "give its result with -D NAME=VALUE, or let it run with --allow-shell"
+            } else {
+                "run it once to supply what it writes"
+            };
             Gap::new(call.span, format!("`{shown}` was not run; {remedy}"))
         })
     }
@@ -257,7 +329,9 @@ impl Shell<'_, '_> {
         let (gap, name) = (self.why_unknown(call), program_name(call.program()));
         self.print_unknown(call);
         let output = call.arguments().iter().skip_while(|word| word.as_str() != "-o").nth(1);
-        if let Some(path) = output.map(|word| self.path(word)).filter(|path| !path.as_str().starts_with("/dev/")) {
+        if let Some(path) =
+            output.map(|word| self.path(word)).filter(|path| !path.as_str().starts_with("/dev/"))
+        {
             self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), call.span);
         }
         if !self.is_probing && !HARMLESS.contains(&name) && !super::utilities::is_filter(name) {
@@ -278,7 +352,9 @@ fn stand_in_for_compiler(arguments: &mut Arguments) {
         word.as_str().starts_with('-') || path.extension() == "o" || Language::of(path).is_some()
     };
     if arguments.words.first().is_some_and(is_argument) {
-        arguments.words.insert(0, Traced::unknown(name, unset_gap(*name, *span)).through(*name, Some(*span), None));
+        arguments
+            .words
+            .insert(0, Traced::unknown(name, unset_gap(*name, *span)).through(*name, Some(*span), None));
         arguments.marks.remove(0);
         arguments.marks.iter_mut().for_each(|(before, _)| *before += 1);
     }
@@ -294,16 +370,22 @@ pub fn unset_gap(name: Name, span: Span) -> Arc<Gap> {
 /// A script's arguments, and the variables that it expects in its environment, may hold any flag or file.
 fn doubt_what_the_user_supplies(command: &mut Command, note: &mut CommandNote) {
     for word in &mut command.words {
-        if let Some(name) = word.unset_variable().filter(|name| name.parse::<u32>().is_ok() || word.text.is_empty()) {
+        if let Some(name) =
+            word.unset_variable().filter(|name| name.parse::<u32>().is_ok() || word.text.is_empty())
+        {
             *word = Traced::unknown(&name, unset_gap(name, word.span().unwrap_or(command.span))).to_word();
         }
     }
     for index in (0..note.vanished.len()).rev() {
         let Some(&Vanished { before, ref piece }) = note.vanished.get(index) else { continue };
         let Origin::Unset(name, span) = piece.origin else { continue };
-        let is_value = before > 0 && matches!(command.text_of(before - 1), "-o" | "-I" | "-L" | "-arch" | "-gencode");
+        let is_value =
+            before > 0 && matches!(command.text_of(before - 1), "-o" | "-I" | "-L" | "-arch" | "-gencode");
         if name.parse::<u32>().is_ok() || is_value {
-            command.words.insert(before.min(command.words.len()), Traced::unknown(&name, unset_gap(name, span)).to_word());
+            command.words.insert(
+                before.min(command.words.len()),
+                Traced::unknown(&name, unset_gap(name, span)).to_word(),
+            );
             note.vanished.remove(index);
             note.vanished.iter_mut().skip(index).for_each(|later| later.before += 1);
         } else if !is_optional(&name) {

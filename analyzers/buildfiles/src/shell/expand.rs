@@ -65,7 +65,11 @@ impl Fields {
         let mut from = 0;
         for (at, separator) in text.as_str().match_indices(|character| separators.contains(character)) {
             self.current.push(&text.slice(from..at), false);
-            if !separator.trim_ascii().is_empty() && (at > from || from == 0 || !text.as_str().get(..at).is_some_and(|before| before.ends_with(' '))) {
+            if !separator.trim_ascii().is_empty()
+                && (at > from
+                    || from == 0
+                    || !text.as_str().get(..at).is_some_and(|before| before.ends_with(' ')))
+            {
                 self.current.push(&Traced::default(), true);
             }
             self.end_field();
@@ -111,7 +115,9 @@ impl Shell<'_, '_> {
         fields.end_field();
         for field in fields.done {
             if field.text.is_empty() && field.quoted.is_empty() {
-                arguments.marks.extend(field.text.runs().iter().map(|run| (arguments.words.len(), run.clone())));
+                arguments
+                    .marks
+                    .extend(field.text.runs().iter().map(|run| (arguments.words.len(), run.clone())));
             } else {
                 self.glob_into(field, phrase.span, &mut arguments.words);
             }
@@ -136,8 +142,11 @@ impl Shell<'_, '_> {
     }
 
     fn glob_into(&mut self, field: Field, span: Span, words: &mut Vec<Traced>) {
-        let pattern = Some(field.text.as_str()).filter(|text| wildcard::has_wildcard(text)).map(|_| field.pattern());
-        let Some(pattern) = pattern.filter(|pattern| wildcard::has_wildcard(&pattern.replace("\\*", "").replace("\\?", "").replace("\\[", ""))) else {
+        let pattern =
+            Some(field.text.as_str()).filter(|text| wildcard::has_wildcard(text)).map(|_| field.pattern());
+        let Some(pattern) = pattern.filter(|pattern| {
+            wildcard::has_wildcard(&pattern.replace("\\*", "").replace("\\?", "").replace("\\[", ""))
+        }) else {
             return words.push(field.text);
         };
         let found = self.recorder.glob(self.scope.folder, &pattern);
@@ -147,7 +156,11 @@ impl Shell<'_, '_> {
             words.extend(found.into_iter().map(|path| field.text.derive(path, span)));
         } else if !self.scope.drops_unmatched_globs {
             let unwritten = self.recorder.may_be_written(self.scope.folder.join(&pattern));
-            words.push(field.text.doubted(unwritten.filter(|_| !pattern.starts_with('-')).map(Doubt::Unknown).as_ref()));
+            words.push(
+                field
+                    .text
+                    .doubted(unwritten.filter(|_| !pattern.starts_with('-')).map(Doubt::Unknown).as_ref()),
+            );
         }
     }
 
@@ -158,8 +171,13 @@ impl Shell<'_, '_> {
                 return;
             }
             match &part.kind {
-                PartKind::Literal(text) if index == 0 && !part.quoted && (text.as_str() == "~" || text.as_str().starts_with("~/")) => {
-                    let home = self.scope.text("HOME").unwrap_or_else(|| Traced::unset("HOME".into(), phrase.span));
+                PartKind::Literal(text)
+                    if index == 0
+                        && !part.quoted
+                        && (text.as_str() == "~" || text.as_str().starts_with("~/")) =>
+                {
+                    let home =
+                        self.scope.text("HOME").unwrap_or_else(|| Traced::unset("HOME".into(), phrase.span));
                     fields.push(&home, true);
                     fields.current.push(&text.slice(1..text.len()), false);
                 }
@@ -201,7 +219,14 @@ impl Shell<'_, '_> {
         let mut captured = Captured { output, status: self.status.clone() };
         if self.recorder.options.allow_shell && !self.is_probing {
             let line = Traced::computed(&*substitution.text, substitution.span);
-            real::settle(&mut captured, "bash", &line, self.scope.folder, &self.scope.all_variables(), substitution.span);
+            real::settle(
+                &mut captured,
+                "bash",
+                &line,
+                self.scope.folder,
+                &self.scope.all_variables(),
+                substitution.span,
+            );
         }
         self.status = captured.status.clone();
         self.substitution_status = Some(captured.status);
@@ -210,6 +235,9 @@ impl Shell<'_, '_> {
     }
 
     pub fn unsupported(&self, what: &str, span: Span) -> Traced {
-        Traced::unknown(what, Gap::new(span, format!("`{what}` is shell syntax that forelink does not evaluate")))
+        Traced::unknown(
+            what,
+            Gap::new(span, format!("`{what}` is shell syntax that forelink does not evaluate")),
+        )
     }
 }

@@ -10,17 +10,34 @@ use crate::traced::Traced;
 
 impl Shell<'_, '_> {
     pub fn file_command(&mut self, name: &str, call: Call) -> Option<Status> {
-        let options = Options::parse(call.arguments(), if name == "install" { "mogt" } else if name == "mkdir" { "m" } else { "t" });
-        let paths: Vec<_> = options.operands.iter().filter(|word| !word.is_empty()).map(|word| self.path(word)).collect();
+        let options = Options::parse(
+            call.arguments(),
+            if name == "install" {
+                "mogt"
+            } else if name == "mkdir" {
+                "m"
+            } else {
+                "t"
+            },
+        );
+        let paths: Vec<_> =
+            options.operands.iter().filter(|word| !word.is_empty()).map(|word| self.path(word)).collect();
         self.recorder.shell_work += paths.len() / 8;
         match name {
             "mkdir" => paths.into_iter().for_each(|path| self.recorder.make_folder(path)),
-            "install" if options.has('d') => paths.into_iter().for_each(|path| self.recorder.make_folder(path)),
+            "install" if options.has('d') => {
+                paths.into_iter().for_each(|path| self.recorder.make_folder(path))
+            }
             "touch" => paths.into_iter().for_each(|path| self.touch(path, call)),
             "rm" | "unlink" => {
-                let takes_folders = options.has('r') || options.has('R') || options.long.contains(&"recursive");
+                let takes_folders =
+                    options.has('r') || options.has('R') || options.long.contains(&"recursive");
                 // `rm -rf $BUILD/*` with no BUILD is not what the build machine does.
-                for word in options.operands.iter().filter(|word| !word.is_empty() && word.to_word().unset_variable().is_none()) {
+                for word in options
+                    .operands
+                    .iter()
+                    .filter(|word| !word.is_empty() && word.to_word().unset_variable().is_none())
+                {
                     let path = self.path(word);
                     if (takes_folders || !self.recorder.is_folder(path)) && !self.is_foreign_folder(path) {
                         self.recorder.remove(path);
@@ -54,15 +71,24 @@ impl Shell<'_, '_> {
             (None, []) => return None,
         };
         let destination = self.scope.folder.join(target);
-        let is_into = !options.has('T') && !(name == "ln" && options.has('n'))
+        let is_into = !options.has('T')
+            && !(name == "ln" && options.has('n'))
             && (sources.len() > 1 || target.ends_with('/') || self.recorder.is_folder(destination));
         for source in sources {
             let from = self.path(source);
-            let to = if is_into && !source.as_str().ends_with("/.") { destination.join(from.file_name()) } else { destination };
+            let to = if is_into && !source.as_str().ends_with("/.") {
+                destination.join(from.file_name())
+            } else {
+                destination
+            };
             if let Some(gap) = source.unknown_gap() {
                 self.recorder.may_write_within(destination, gap.clone());
             } else if name == "ln" && options.has('s') {
-                self.recorder.link(if options.has('r') { from } else { to.parent().join(source.as_str()) }, to, call.span);
+                self.recorder.link(
+                    if options.has('r') { from } else { to.parent().join(source.as_str()) },
+                    to,
+                    call.span,
+                );
             } else if self.is_foreign_folder(from) {
                 return None;
             } else if name != "cp" || !options.has('n') || self.recorder.kind(to).is_none() {
@@ -89,7 +115,11 @@ impl Shell<'_, '_> {
             name @ ("echo" | "touch" | "cat" | "env" | "true" | "false" | "time") => &[name],
             _ => return None,
         };
-        let words: Vec<_> = start.iter().map(|word| Traced::computed(*word, call.span)).chain(arguments.iter().cloned()).collect();
+        let words: Vec<_> = start
+            .iter()
+            .map(|word| Traced::computed(*word, call.span))
+            .chain(arguments.iter().cloned())
+            .collect();
         self.deeper(call.span, |shell| shell.call_program(Call::new(&words, call.span))).ok()?;
         Some(self.status.clone())
     }

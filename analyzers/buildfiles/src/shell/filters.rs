@@ -42,12 +42,13 @@ pub fn parse<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {
             Some(unlines(input.lines().map(|line| line.chars().rev().collect::<String>())))
         })),
         "wc" => {
-            let count: fn(&str) -> usize = match words.iter().map(Traced::as_str).collect::<Vec<_>>().as_slice() {
-                ["-l"] => |input| input.matches('\n').count(),
-                ["-w"] => |input| input.split_ascii_whitespace().count(),
-                ["-c"] => str::len,
-                _ => return None,
-            };
+            let count: fn(&str) -> usize =
+                match words.iter().map(Traced::as_str).collect::<Vec<_>>().as_slice() {
+                    ["-l"] => |input| input.matches('\n').count(),
+                    ["-w"] => |input| input.split_ascii_whitespace().count(),
+                    ["-c"] => str::len,
+                    _ => return None,
+                };
             Some(Filter::new(Vec::new(), move |input| Some(format!("{}\n", count(input)))))
         }
         "bc" => Some(Filter::new(Options::only(words, "l", "")?.operands, compare_numbers)),
@@ -57,7 +58,8 @@ pub fn parse<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {
 
 /// The one use that build files have for `bc`: `12.4 >= 11.0`.
 fn compare_numbers(input: &str) -> Option<String> {
-    let operator = ["<=", ">=", "==", "!=", "<", ">"].into_iter().find(|operator| input.contains(operator))?;
+    let operator =
+        ["<=", ">=", "==", "!=", "<", ">"].into_iter().find(|operator| input.contains(operator))?;
     let (left, right) = input.split_once(operator)?;
     let order = left.trim().parse::<f64>().ok()?.partial_cmp(&right.trim().parse().ok()?)?;
     Some(format!("{}\n", super::arithmetic::apply(operator, order as i64, 0)?))
@@ -71,23 +73,45 @@ fn grep<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {
     }
     let is_fixed = name == "fgrep" || options.has('F');
     let is_extended = is_fixed || name == "egrep" || options.has('E') || options.has('P');
-    let patterns: Vec<_> = patterns.into_iter().map(|pattern| if is_fixed { regex::escape(pattern) } else { pattern.to_owned() }).collect();
-    let pattern = regexes::compile(&patterns.join(if is_extended { "|" } else { "\\|" }), is_extended, options.has('i'))?;
-    let (before, after) = if options.has('x') { ("^", "$") } else if options.has('w') { ("(?:\\b|^)", "\\b") } else { ("", "") };
+    let patterns: Vec<_> = patterns
+        .into_iter()
+        .map(|pattern| if is_fixed { regex::escape(pattern) } else { pattern.to_owned() })
+        .collect();
+    let pattern = regexes::compile(
+        &patterns.join(if is_extended { "|" } else { "\\|" }),
+        is_extended,
+        options.has('i'),
+    )?;
+    let (before, after) = if options.has('x') {
+        ("^", "$")
+    } else if options.has('w') {
+        ("(?:\\b|^)", "\\b")
+    } else {
+        ("", "")
+    };
     let pattern = match before {
         "" => pattern,
-        _ => regex::RegexBuilder::new(&format!("{before}(?:{pattern}){after}")).case_insensitive(options.has('i')).build().ok()?,
+        _ => regex::RegexBuilder::new(&format!("{before}(?:{pattern}){after}"))
+            .case_insensitive(options.has('i'))
+            .build()
+            .ok()?,
     };
     let limit = options.value('m').map_or(Some(usize::MAX), |limit| limit.parse().ok())?;
-    let files = Some(options.operands.clone()).filter(|files| files.len() <= 1 || options.has('h') || options.has('q'))?;
+    let files = Some(options.operands.clone())
+        .filter(|files| files.len() <= 1 || options.has('h') || options.has('q'))?;
     let apply = move |input: &str| {
-        let lines: Vec<_> = input.lines().filter(|line| pattern.is_match(line) != options.has('v')).take(limit).collect();
+        let lines: Vec<_> =
+            input.lines().filter(|line| pattern.is_match(line) != options.has('v')).take(limit).collect();
         let output = match () {
             () if options.has('q') => String::new(),
             () if options.has('c') => format!("{}\n", lines.len()),
-            () if options.has('o') => {
-                unlines(lines.iter().flat_map(|line| pattern.find_iter(line)).filter(|found| !found.is_empty()).map(|found| found.as_str()))
-            }
+            () if options.has('o') => unlines(
+                lines
+                    .iter()
+                    .flat_map(|line| pattern.find_iter(line))
+                    .filter(|found| !found.is_empty())
+                    .map(|found| found.as_str()),
+            ),
             () => unlines(&lines),
         };
         Some((output, !lines.is_empty()))
@@ -107,13 +131,26 @@ fn cut(words: &[Traced]) -> Option<Filter<'_>> {
     Some(Filter::new(options.operands.clone(), move |input| {
         let is_wanted = |index: usize| ranges.iter().any(|range| range.contains(&(index + 1)));
         let separator = options.value('d').unwrap_or("\t");
-        Some(unlines(input.lines().filter_map(|line| match options.has('f') {
-            true if !line.contains(separator) => (!options.has('s')).then(|| line.to_owned()),
-            true => {
-                let fields: Vec<_> = line.split(separator).enumerate().filter(|(index, _)| is_wanted(*index)).map(|(_, field)| field).collect();
-                Some(fields.join(separator))
+        Some(unlines(input.lines().filter_map(|line| {
+            match options.has('f') {
+                true if !line.contains(separator) => (!options.has('s')).then(|| line.to_owned()),
+                true => {
+                    let fields: Vec<_> = line
+                        .split(separator)
+                        .enumerate()
+                        .filter(|(index, _)| is_wanted(*index))
+                        .map(|(_, field)| field)
+                        .collect();
+                    Some(fields.join(separator))
+                }
+                false => Some(
+                    line.chars()
+                        .enumerate()
+                        .filter(|(index, _)| is_wanted(*index))
+                        .map(|(_, character)| character)
+                        .collect(),
+                ),
             }
-            false => Some(line.chars().enumerate().filter(|(index, _)| is_wanted(*index)).map(|(_, character)| character).collect()),
         })))
     }))
 }
@@ -147,9 +184,14 @@ fn translate(words: &[Traced]) -> Option<Filter<'_>> {
         for character in input.chars() {
             let position = from.iter().rposition(|member| *member == character);
             let is_chosen = position.is_some() != options.has('c');
-            let new = to.as_ref().filter(|_| is_chosen).and_then(|to| position.and_then(|at| to.get(at)).or(to.last()));
+            let new = to
+                .as_ref()
+                .filter(|_| is_chosen)
+                .and_then(|to| position.and_then(|at| to.get(at)).or(to.last()));
             let new = new.copied().unwrap_or(character);
-            let is_repeat = options.has('s') && output.ends_with(new) && to.as_ref().map_or(is_chosen, |to| to.contains(&new));
+            let is_repeat = options.has('s')
+                && output.ends_with(new)
+                && to.as_ref().map_or(is_chosen, |to| to.contains(&new));
             if !(is_repeat || (is_chosen && options.has('d'))) {
                 output.push(new);
             }
@@ -164,7 +206,11 @@ fn ends(is_head: bool, words: &[Traced]) -> Option<Filter<'_>> {
     let count: usize = given.parse().ok()?;
     Some(Filter::new(options.operands, move |input| {
         let lines = input.split_inclusive('\n');
-        let skipped = if given.starts_with('+') { count.saturating_sub(1) } else { lines.clone().count().saturating_sub(count) };
+        let skipped = if given.starts_with('+') {
+            count.saturating_sub(1)
+        } else {
+            lines.clone().count().saturating_sub(count)
+        };
         Some(if is_head { lines.take(count).collect() } else { lines.skip(skipped).collect() })
     }))
 }
@@ -178,7 +224,8 @@ fn sort(words: &[Traced]) -> Option<Filter<'_>> {
             lines.sort_by_key(|line| version_key(line));
         } else if options.has('n') {
             let number = |line: &str| {
-                let digits = line.trim().split(|it: char| !it.is_ascii_digit() && it != '.' && it != '-').next();
+                let digits =
+                    line.trim().split(|it: char| !it.is_ascii_digit() && it != '.' && it != '-').next();
                 digits.and_then(|digits| digits.parse::<f64>().ok()).unwrap_or(0.0)
             };
             lines.sort_by(|first, second| number(first).total_cmp(&number(second)));

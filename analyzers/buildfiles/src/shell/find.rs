@@ -73,7 +73,11 @@ impl<'w> Query<'w> {
             }),
             "-maxdepth" | "-mindepth" => {
                 let depth = self.next()?.parse().ok()?;
-                self.depths = if word == "-maxdepth" { *self.depths.start()..=depth } else { depth..=*self.depths.end() };
+                self.depths = if word == "-maxdepth" {
+                    *self.depths.start()..=depth
+                } else {
+                    depth..=*self.depths.end()
+                };
                 Condition::All(Vec::new())
             }
             "-follow" => Condition::All(Vec::new()),
@@ -81,7 +85,8 @@ impl<'w> Query<'w> {
             "-print" => Condition::Print,
             "-delete" => Condition::Delete,
             "-exec" => {
-                let (command, rest) = self.words.split_at(self.words.iter().position(|word| word.as_str() == ";")?);
+                let (command, rest) =
+                    self.words.split_at(self.words.iter().position(|word| word.as_str() == ";")?);
                 self.words = rest.get(1..)?;
                 Condition::Execute(command)
             }
@@ -93,8 +98,12 @@ impl<'w> Query<'w> {
 impl Shell<'_, '_> {
     /// Gives its files sorted, where the real one gives them in the folder's own order.
     pub fn find(&mut self, call: Call) -> Option<Status> {
-        let words = call.arguments().get(usize::from(call.texts().first() == Some(&"-L"))..).filter(|words| words.len() < MAX_WORDS)?;
-        let (tops, words) = words.split_at(words.iter().take_while(|word| !word.as_str().starts_with(['-', '(', '!'])).count());
+        let words = call
+            .arguments()
+            .get(usize::from(call.texts().first() == Some(&"-L"))..)
+            .filter(|words| words.len() < MAX_WORDS)?;
+        let (tops, words) = words
+            .split_at(words.iter().take_while(|word| !word.as_str().starts_with(['-', '(', '!'])).count());
         let mut query = Query { words, depths: 0..=usize::MAX, has_action: false };
         let mut condition = query.any()?;
         if !query.has_action {
@@ -114,7 +123,8 @@ impl Shell<'_, '_> {
                 if !query.depths.contains(&depth) || pruned.is_some_and(|folder| path.is_within(folder)) {
                     continue;
                 }
-                let below = format!("{}/{}", top.as_str().trim_end_matches('/'), path.relative_to(self.path(top)));
+                let below =
+                    format!("{}/{}", top.as_str().trim_end_matches('/'), path.relative_to(self.path(top)));
                 let shown = top.derive(if depth == 0 { top.as_str() } else { &below }, call.span);
                 let mut visit = Visit { path, shown, kind, is_pruned: false };
                 self.meets(&condition, &mut visit, call);
@@ -130,8 +140,15 @@ impl Shell<'_, '_> {
             Condition::Any(any) => return any.iter().any(|condition| self.meets(condition, visit, call)),
             Condition::Not(inner) => return !self.meets(inner, visit, call),
             Condition::Name { pattern, whole_path, ignores_case } => {
-                let name = if *whole_path { visit.shown.as_str() } else { crate::recorder::program_name(visit.shown.as_str()) };
-                return wildcard::matches(pattern, &if *ignores_case { name.to_lowercase() } else { name.to_owned() });
+                let name = if *whole_path {
+                    visit.shown.as_str()
+                } else {
+                    crate::recorder::program_name(visit.shown.as_str())
+                };
+                return wildcard::matches(
+                    pattern,
+                    &if *ignores_case { name.to_lowercase() } else { name.to_owned() },
+                );
             }
             Condition::Kind(kind) => return *kind == Some(visit.kind),
             Condition::Prune => visit.is_pruned = true,
@@ -139,7 +156,10 @@ impl Shell<'_, '_> {
             Condition::Delete => self.recorder.remove(visit.path),
             Condition::Execute(command) => {
                 let words = fill_in(command, "{}", &visit.shown);
-                return self.deeper(call.span, |shell| shell.call_program(Call::new(&words, call.span))).is_ok() && self.status.succeeded();
+                return self
+                    .deeper(call.span, |shell| shell.call_program(Call::new(&words, call.span)))
+                    .is_ok()
+                    && self.status.succeeded();
             }
         }
         true

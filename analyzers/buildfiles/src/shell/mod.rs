@@ -34,9 +34,9 @@ use std::sync::Arc;
 
 use forelink_model::{Doubt, Environment, FilePath, Gap, Span, Word};
 
-pub(crate) use self::script::{evaluate, has_shell_interpreter, is_script};
 use self::dispatch::Call;
 use self::run::Shell;
+pub(crate) use self::script::{evaluate, has_shell_interpreter, is_script};
 use crate::recorder::Recorder;
 use crate::traced::Traced;
 
@@ -96,7 +96,9 @@ pub(crate) fn capture(recorder: &mut Recorder, line: &Traced, place: &Place) -> 
 
 /// As [`capture`], for commands that no shell reads. Each one's output is the next one's input.
 pub(crate) fn capture_pipeline(recorder: &mut Recorder, commands: &[Vec<Word>], place: &Place) -> Captured {
-    let quoted = |word: &Word| Traced::from(word).derive(format!("'{}'", word.text.replace('\'', "'\\''")), place.span);
+    let quoted = |word: &Word| {
+        Traced::from(word).derive(format!("'{}'", word.text.replace('\'', "'\\''")), place.span)
+    };
     let line = Traced::join(commands.iter().map(|words| Traced::join(words.iter().map(quoted), " ")), " | ");
     probe(recorder, &line, place, |shell| {
         for (index, words) in commands.iter().enumerate() {

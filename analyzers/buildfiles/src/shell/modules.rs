@@ -7,13 +7,17 @@ use crate::traced::Traced;
 
 /// `openmpi` of `openmpi/4.1.5`.
 fn without_version(module: &str) -> &str {
-    let versioned = module.rsplit_once(['/', '@']).filter(|(_, version)| version.starts_with(|first: char| first.is_ascii_digit()));
+    let versioned = module
+        .rsplit_once(['/', '@'])
+        .filter(|(_, version)| version.starts_with(|first: char| first.is_ascii_digit()));
     versioned.map_or(module, |(name, _)| name)
 }
 
 impl Shell<'_, '_> {
     pub fn module(&mut self, call: Call) -> Option<Status> {
-        let is_option = |word: &&Traced| word.as_str().starts_with("--") || (word.as_str().starts_with('-') && word.len() == 2);
+        let is_option = |word: &&Traced| {
+            word.as_str().starts_with("--") || (word.as_str().starts_with('-') && word.len() == 2)
+        };
         let words: Vec<_> = call.arguments().iter().filter(|word| !is_option(word)).collect();
         let Some((verb, names)) = words.split_first() else { return Some(Status::SUCCESS) };
         match verb.as_str() {

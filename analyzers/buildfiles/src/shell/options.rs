@@ -20,13 +20,18 @@ impl<'w> Options<'w> {
                 None | Some("") => options.operands.push(word),
                 Some(long) if long.starts_with('-') => options.long.push(long.trim_start_matches('-')),
                 // `head -3`.
-                Some(count) if valued.contains('n') && count.parse::<u32>().is_ok() => options.flags.push(('n', count)),
+                Some(count) if valued.contains('n') && count.parse::<u32>().is_ok() => {
+                    options.flags.push(('n', count))
+                }
                 Some(letters) => {
                     let mut letters = letters.chars();
                     while let Some(letter) = letters.next() {
                         if valued.contains(letter) {
                             let attached = Some(letters.as_str()).filter(|value| !value.is_empty());
-                            options.flags.push((letter, attached.or_else(|| words.next().map(Traced::as_str)).unwrap_or_default()));
+                            options.flags.push((
+                                letter,
+                                attached.or_else(|| words.next().map(Traced::as_str)).unwrap_or_default(),
+                            ));
                             break;
                         }
                         options.flags.push((letter, ""));

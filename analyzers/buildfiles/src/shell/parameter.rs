@@ -26,7 +26,8 @@ impl Shell<'_, '_> {
     pub fn expand_parameter(&mut self, parameter: &Parameter, quoted: bool, fields: &mut Fields) {
         let (name, span) = (parameter.name, parameter.span);
         let (mut items, mut shape) = self.look_up(parameter);
-        self.recorder.shell_work += items.iter().map(|item| item.len() / BYTES_PER_UNIT + item.runs().len() / 4).sum::<usize>();
+        self.recorder.shell_work +=
+            items.iter().map(|item| item.len() / BYTES_PER_UNIT + item.runs().len() / 4).sum::<usize>();
         match &parameter.operation {
             Operation::Choose { operator, colon, other } => {
                 let has_value = !items.is_empty() && (!colon || items.iter().any(|item| !item.is_empty()));
@@ -36,7 +37,8 @@ impl Shell<'_, '_> {
                         self.scope.set(name, text.clone(), Some(other.span));
                         return fields.push(&text.through(name, Some(span), Some(other.span)), quoted);
                     }
-                    fields.push(&Traced::default().doubted(Traced::join(&items, "").doubt().as_ref()), quoted);
+                    fields
+                        .push(&Traced::default().doubted(Traced::join(&items, "").doubt().as_ref()), quoted);
                     return self.expand_parts(other, true, fields);
                 } else if *operator == b'+' {
                     return fields.push(&Traced::default(), quoted);
@@ -93,12 +95,21 @@ impl Shell<'_, '_> {
             (None, Shape::Single) => self.value_of(name, span).into_iter().collect(),
             (None, _) => {
                 self.note_parameters();
-                self.scope.parameters.iter().map(|item| item.clone().through(name, Some(span), None)).collect()
+                self.scope
+                    .parameters
+                    .iter()
+                    .map(|item| item.clone().through(name, Some(span), None))
+                    .collect()
             }
             (Some(index), Shape::Single) => {
                 let key = self.key(name, index);
-                let item = self.scope.get(name).and_then(|array| Some(array.items.get(&key)?.through(name, Some(span))));
-                item.or_else(|| self.value_of(name, span).filter(|_| key == Key::Index(0))).into_iter().collect()
+                let item = self
+                    .scope
+                    .get(name)
+                    .and_then(|array| Some(array.items.get(&key)?.through(name, Some(span))));
+                item.or_else(|| self.value_of(name, span).filter(|_| key == Key::Index(0)))
+                    .into_iter()
+                    .collect()
             }
             (Some(_), _) => {
                 let array = self.scope.get(name).unwrap_or_default();
@@ -145,7 +156,8 @@ impl Shell<'_, '_> {
             "PWD" => return computed(self.scope.folder.as_str()),
             _ => {}
         }
-        let value = self.scope.get(name).and_then(|variable| Some(variable.scalar()?.through(name, Some(span))));
+        let value =
+            self.scope.get(name).and_then(|variable| Some(variable.scalar()?.through(name, Some(span))));
         value.or_else(|| match name.as_str() {
             // These only ever name scratch files, so any value serves.
             "$" | "!" | "RANDOM" | "PPID" => computed("1"),
@@ -179,7 +191,10 @@ impl Shell<'_, '_> {
             Operation::Strip { suffix, longest, pattern } => {
                 let pattern = self.expand_field(pattern).pattern();
                 let cut = anchored_match(&pattern, text, *suffix, *longest);
-                cut.map_or_else(|| value.clone(), |cut| value.slice(if *suffix { 0..cut } else { cut..text.len() }))
+                cut.map_or_else(
+                    || value.clone(),
+                    |cut| value.slice(if *suffix { 0..cut } else { cut..text.len() }),
+                )
             }
             Operation::Replace { anchor, pattern, with } => {
                 let pattern = self.expand_field(pattern).pattern();
@@ -200,7 +215,8 @@ impl Shell<'_, '_> {
             }
             Operation::Substring { offset, length } => {
                 let range = self.range(offset, length.as_ref(), text.chars().count());
-                let byte = |position: usize| text.char_indices().nth(position).map_or(text.len(), |(at, _)| at);
+                let byte =
+                    |position: usize| text.char_indices().nth(position).map_or(text.len(), |(at, _)| at);
                 value.slice(byte(range.start)..byte(range.end))
             }
             Operation::Case { upper, all } => {
@@ -225,8 +241,15 @@ fn anchored_match(pattern: &str, text: &str, suffix: bool, longest: bool) -> Opt
 
 fn occurrences(pattern: &str, text: &str, anchor: Option<u8>) -> Vec<std::ops::Range<usize>> {
     let limit = match anchor {
-        Some(b'#') => return anchored_match(pattern, text, false, true).map(|end| 0..end).into_iter().collect(),
-        Some(b'%') => return anchored_match(pattern, text, true, true).map(|start| start..text.len()).into_iter().collect(),
+        Some(b'#') => {
+            return anchored_match(pattern, text, false, true).map(|end| 0..end).into_iter().collect();
+        }
+        Some(b'%') => {
+            return anchored_match(pattern, text, true, true)
+                .map(|start| start..text.len())
+                .into_iter()
+                .collect();
+        }
         _ if pattern.is_empty() => 0,
         Some(_) => usize::MAX,
         None => 1,
@@ -237,8 +260,12 @@ fn occurrences(pattern: &str, text: &str, anchor: Option<u8>) -> Vec<std::ops::R
     }
     let (mut found, mut done, open_ended) = (Vec::new(), 0, format!("{pattern}*"));
     for (start, _) in text.char_indices() {
-        let rest = text.get(start..).filter(|rest| start >= done && found.len() < limit && wildcard::matches(&open_ended, rest));
-        if let Some(length) = rest.and_then(|rest| anchored_match(pattern, rest, false, true)).filter(|length| *length > 0) {
+        let rest = text
+            .get(start..)
+            .filter(|rest| start >= done && found.len() < limit && wildcard::matches(&open_ended, rest));
+        if let Some(length) =
+            rest.and_then(|rest| anchored_match(pattern, rest, false, true)).filter(|length| *length > 0)
+        {
             done = start + length;
             found.push(start..done);
         }

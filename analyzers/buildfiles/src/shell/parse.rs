@@ -87,7 +87,9 @@ impl<'s> Parser<'s> {
 
     fn unexpected(&self) -> SyntaxError {
         match self.rest().split_ascii_whitespace().next() {
-            Some(token) => self.error(format!("`{}` is not expected here", token.chars().take(20).collect::<String>())),
+            Some(token) => {
+                self.error(format!("`{}` is not expected here", token.chars().take(20).collect::<String>()))
+            }
             None => self.error("the text ends within a command".to_owned()),
         }
     }
@@ -122,7 +124,8 @@ impl<'s> Parser<'s> {
     /// The text up to the next blank or operator.
     fn token(&self) -> &'s str {
         let rest = self.rest();
-        rest.get(..rest.bytes().position(|byte| b" \t\r\n;&|()<>".contains(&byte)).unwrap_or(rest.len())).unwrap_or_default()
+        rest.get(..rest.bytes().position(|byte| b" \t\r\n;&|()<>".contains(&byte)).unwrap_or(rest.len()))
+            .unwrap_or_default()
     }
 
     fn eat_keyword(&mut self, keyword: &str) -> bool {
@@ -149,7 +152,10 @@ impl<'s> Parser<'s> {
     fn statements(&mut self, list: &mut List) -> Parsed<()> {
         loop {
             self.blank_lines()?;
-            if self.rest().is_empty() || self.rest().starts_with([')', ';']) || CLOSERS.contains(&self.token()) {
+            if self.rest().is_empty()
+                || self.rest().starts_with([')', ';'])
+                || CLOSERS.contains(&self.token())
+            {
                 return Ok(());
             }
             list.push(self.statement()?);
@@ -234,7 +240,9 @@ impl<'s> Parser<'s> {
                 self.parentheses();
                 self.function(name)?
             }
-            name if !name.is_empty() && !name.contains(['=', '$', '"', '\'', '`']) && self.parentheses() => self.function(name)?,
+            name if !name.is_empty() && !name.contains(['=', '$', '"', '\'', '`']) && self.parentheses() => {
+                self.function(name)?
+            }
             _ => {
                 self.at = start;
                 return Ok(None);
@@ -268,7 +276,8 @@ impl<'s> Parser<'s> {
     fn for_loop(&mut self) -> Parsed<Construct> {
         self.blanks();
         if self.eat("((") {
-            let mut clause = |end| self.phrase(Within::Arithmetic).and_then(|phrase| self.expect(end).map(|()| phrase));
+            let mut clause =
+                |end| self.phrase(Within::Arithmetic).and_then(|phrase| self.expect(end).map(|()| phrase));
             let (start, condition, step) = (clause(";")?, clause(";")?, clause("))")?);
             return Ok(Construct::Count { start, condition, step, body: self.loop_body()? });
         }
@@ -379,10 +388,14 @@ impl<'s> Parser<'s> {
     fn argument(&mut self, simple: &mut Simple) -> Parsed<()> {
         let list = match simple.words.first() {
             None => Some(&mut simple.assignments),
-            Some(first) if first.plain().is_some_and(|name| DECLARERS.contains(&name)) => Some(&mut simple.declared),
+            Some(first) if first.plain().is_some_and(|name| DECLARERS.contains(&name)) => {
+                Some(&mut simple.declared)
+            }
             Some(_) => None,
         };
-        if let Some(list) = list && let Some(assignment) = self.assignment()? {
+        if let Some(list) = list
+            && let Some(assignment) = self.assignment()?
+        {
             list.push(assignment);
         } else {
             braces::expand(self.phrase(Within::Command)?, &mut simple.words);
@@ -401,14 +414,23 @@ impl<'s> Parser<'s> {
             return Ok(None);
         }
         let value_start = self.at;
-        let value = if self.eat("(") { Assigned::Array(self.items()?) } else { Assigned::Scalar(self.phrase(Within::Command)?) };
-        let value_span = if self.at == value_start { self.span(start..self.at).at_end() } else { self.span(value_start..self.at) };
+        let value = if self.eat("(") {
+            Assigned::Array(self.items()?)
+        } else {
+            Assigned::Scalar(self.phrase(Within::Command)?)
+        };
+        let value_span = if self.at == value_start {
+            self.span(start..self.at).at_end()
+        } else {
+            self.span(value_start..self.at)
+        };
         Ok(Some(Assignment { variable: variable.into(), index, appends, value, value_span }))
     }
 
     /// The `[key]` of `[key]=value`.
     fn key(&mut self) -> Parsed<Option<Phrase>> {
-        let is_key = self.peek() == Some(b'[') && (self.token().contains("]=") || self.token().contains("]+="));
+        let is_key =
+            self.peek() == Some(b'[') && (self.token().contains("]=") || self.token().contains("]+="));
         if is_key { self.subscript() } else { Ok(None) }
     }
 
@@ -438,7 +460,9 @@ impl<'s> Parser<'s> {
         if !after_number.starts_with(['<', '>', '&']) || (self.at_word() && self.token().is_empty()) {
             return Ok(false);
         }
-        let fits = |operator: &&&str| after_number.starts_with(**operator) && (number.is_empty() || !operator.starts_with('&'));
+        let fits = |operator: &&&str| {
+            after_number.starts_with(**operator) && (number.is_empty() || !operator.starts_with('&'))
+        };
         let Some(&operator) = OPERATORS.iter().find(fits) else { return Ok(false) };
         self.at += number.len() + operator.len();
         let target = self.word()?;
@@ -447,7 +471,8 @@ impl<'s> Parser<'s> {
             "<<" | "<<-" => self.await_document(&target, operator == "<<-"),
             "<<<" => {
                 let mut line = target;
-                line.parts.push(Part { kind: PartKind::Literal(Traced::new("\n", Origin::Outside)), quoted: true });
+                line.parts
+                    .push(Part { kind: PartKind::Literal(Traced::new("\n", Origin::Outside)), quoted: true });
                 Redirect::Here(Rc::new(line.into()))
             }
             "<" | "<>" | "<&" => Redirect::Input(target),
@@ -466,7 +491,12 @@ impl<'s> Parser<'s> {
             _ => "",
         });
         let (text, is_quoted) = (Rc::new(OnceCell::new()), delimiter.parts.iter().any(|part| part.quoted));
-        self.documents.push(PendingDocument { delimiter: literals.collect(), is_quoted, strips_tabs, text: text.clone() });
+        self.documents.push(PendingDocument {
+            delimiter: literals.collect(),
+            is_quoted,
+            strips_tabs,
+            text: text.clone(),
+        });
         Redirect::Here(text)
     }
 
@@ -482,7 +512,11 @@ impl<'s> Parser<'s> {
                 body.push(&self.source.slice_of(line));
             }
             let mut parser = self.inner(&body);
-            let phrase = if document.is_quoted { parser.literal(0..body.len(), true) } else { parser.phrase(Within::Document)? };
+            let phrase = if document.is_quoted {
+                parser.literal(0..body.len(), true)
+            } else {
+                parser.phrase(Within::Document)?
+            };
             document.text.get_or_init(|| phrase);
         }
         Ok(())

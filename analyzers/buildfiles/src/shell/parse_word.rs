@@ -15,7 +15,10 @@ pub enum Within {
     Quotes,
     Document,
     /// An operand in `${...}` or `[...]`, up to one of these bytes.
-    Operand { ends: &'static [u8], quoted: bool },
+    Operand {
+        ends: &'static [u8],
+        quoted: bool,
+    },
     Arithmetic,
     Regex,
 }
@@ -27,7 +30,9 @@ impl Within {
 
     fn ends_at(self, byte: u8, open_parentheses: usize) -> bool {
         match self {
-            Self::Command => matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>'),
+            Self::Command => {
+                matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+            }
             Self::Quotes => byte == b'"',
             Self::Document => false,
             Self::Operand { ends, .. } => ends.contains(&byte),
@@ -48,7 +53,9 @@ impl Parser<'_> {
         let (quoted, mut start, mut open) = (within.is_quoted(), self.at, 0usize);
         let bytes = self.source.as_str().as_bytes();
         while let Some(&byte) = bytes.get(self.at) {
-            let is_process = matches!(byte, b'<' | b'>') && within == Within::Command && bytes.get(self.at + 1) == Some(&b'(');
+            let is_process = matches!(byte, b'<' | b'>')
+                && within == Within::Command
+                && bytes.get(self.at + 1) == Some(&b'(');
             if within.ends_at(byte, open) && !is_process {
                 break;
             }
@@ -84,7 +91,8 @@ impl Parser<'_> {
         self.at += 1;
         match byte {
             b'\'' => {
-                let length = self.rest().find('\'').ok_or_else(|| self.error("a `'` is never closed".to_owned()))?;
+                let length =
+                    self.rest().find('\'').ok_or_else(|| self.error("a `'` is never closed".to_owned()))?;
                 self.push_literal(self.at..self.at + length, true, parts);
                 self.at += length + 1;
             }
@@ -94,13 +102,18 @@ impl Parser<'_> {
             }
             b'\\' => self.escape(within, parts),
             b'`' => parts.push(Part { kind: self.backquotes(start, quoted)?, quoted }),
-            b'$' if !quoted && self.eat("'") => parts.push(Part { kind: self.ansi_quotes(start)?, quoted: true }),
+            b'$' if !quoted && self.eat("'") => {
+                parts.push(Part { kind: self.ansi_quotes(start)?, quoted: true })
+            }
             b'$' if !quoted && self.peek() == Some(b'"') => {}
             b'$' => parts.push(Part { kind: self.dollar(start, quoted)?, quoted }),
             _ => parts.push(Part { kind: PartKind::Process(self.substitution(start)?), quoted: true }),
         }
         if matches!(byte, b'\'' | b'"') && parts.len() == before {
-            parts.push(Part { kind: PartKind::Literal(Traced::computed("", self.span(start..self.at))), quoted: true });
+            parts.push(Part {
+                kind: PartKind::Literal(Traced::computed("", self.span(start..self.at))),
+                quoted: true,
+            });
         }
         Ok(())
     }
@@ -113,7 +126,9 @@ impl Parser<'_> {
             '}' if matches!(within, Within::Operand { .. }) => true,
             _ => !within.is_quoted(),
         };
-        let Some(next) = next.filter(escapes) else { return self.push_literal(self.at - 1..self.at, true, parts) };
+        let Some(next) = next.filter(escapes) else {
+            return self.push_literal(self.at - 1..self.at, true, parts);
+        };
         if next != '\n' {
             self.push_literal(self.at..self.at + next.len_utf8(), true, parts);
         }
@@ -136,7 +151,9 @@ impl Parser<'_> {
     fn ansi_quotes(&mut self, start: usize) -> Parsed<PartKind> {
         let range = self.until(b'\'')?;
         let text = self.source.slice(range);
-        Ok(PartKind::Literal(text.derive(unescape(text.as_str()).replace("\\'", "'"), self.span(start..self.at))))
+        Ok(PartKind::Literal(
+            text.derive(unescape(text.as_str()).replace("\\'", "'"), self.span(start..self.at)),
+        ))
     }
 
     fn backquotes(&mut self, start: usize, quoted: bool) -> Parsed<PartKind> {
@@ -144,7 +161,9 @@ impl Parser<'_> {
         let (mut inner, mut from) = (Traced::default(), range.start);
         let mut bytes = self.source.as_str().bytes().enumerate().take(range.end).skip(range.start);
         while let Some((at, byte)) = bytes.next() {
-            if byte == b'\\' && bytes.next().is_some_and(|(_, next)| b"$`\\".contains(&next) || (quoted && next == b'"')) {
+            if byte == b'\\'
+                && bytes.next().is_some_and(|(_, next)| b"$`\\".contains(&next) || (quoted && next == b'"'))
+            {
                 inner.push_slice(self.source, from..at);
                 from = at + 1;
             }
@@ -195,7 +214,13 @@ impl Parser<'_> {
             return Ok(PartKind::Literal(self.source.slice(start..self.at)));
         }
         let span = self.span(start..self.at);
-        Ok(PartKind::Parameter(Rc::new(Parameter { name, index: None, indirect: false, operation: Operation::Value, span })))
+        Ok(PartKind::Parameter(Rc::new(Parameter {
+            name,
+            index: None,
+            indirect: false,
+            operation: Operation::Value,
+            span,
+        })))
     }
 
     fn parameter_name(&mut self, max_digits: usize) -> &str {
@@ -242,8 +267,14 @@ impl Parser<'_> {
         self.at += usize::from(doubled);
         Ok(match operator {
             b'}' => Operation::Value,
-            b'-' | b'=' | b'+' | b'?' => Operation::Choose { operator, colon, other: self.operand(b"}", quoted)? },
-            b'#' | b'%' => Operation::Strip { suffix: operator == b'%', longest: doubled, pattern: self.operand(b"}", false)? },
+            b'-' | b'=' | b'+' | b'?' => {
+                Operation::Choose { operator, colon, other: self.operand(b"}", quoted)? }
+            }
+            b'#' | b'%' => Operation::Strip {
+                suffix: operator == b'%',
+                longest: doubled,
+                pattern: self.operand(b"}", false)?,
+            },
             b'/' => {
                 let anchor = self.peek().filter(|anchor| b"/#%".contains(anchor));
                 self.at += usize::from(anchor.is_some());
@@ -251,7 +282,9 @@ impl Parser<'_> {
                 let with = self.eat("/").then(|| self.operand(b"}", false)).transpose()?;
                 Operation::Replace { anchor, pattern, with }
             }
-            b'^' | b',' if self.peek() == Some(b'}') => Operation::Case { upper: operator == b'^', all: doubled },
+            b'^' | b',' if self.peek() == Some(b'}') => {
+                Operation::Case { upper: operator == b'^', all: doubled }
+            }
             _ => self.operand(b"}", quoted).map(|_| Operation::Unsupported)?,
         })
     }

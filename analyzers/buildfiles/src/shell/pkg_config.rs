@@ -54,18 +54,29 @@ impl Package {
 /// Reads `a >= 1.2, b`.
 fn requirements(list: &str) -> Vec<(&str, Option<(&str, &str)>)> {
     let mut words = list.split([' ', '\t', ',']).filter(|word| !word.is_empty()).peekable();
-    let next = || Some((words.next()?, words.next_if(|word| word.starts_with(['<', '>', '=', '!'])).and_then(|operator| Some((operator, words.next()?)))));
+    let next = || {
+        Some((
+            words.next()?,
+            words
+                .next_if(|word| word.starts_with(['<', '>', '=', '!']))
+                .and_then(|operator| Some((operator, words.next()?))),
+        ))
+    };
     std::iter::from_fn(next).collect()
 }
 
 impl Shell<'_, '_> {
     pub fn pkg_config(&mut self, call: Call) -> Option<Status> {
         let options = Options::parse(call.arguments(), "");
-        let valued = |name: &str| options.long.iter().find_map(|option| option.strip_prefix(name)?.strip_prefix('='));
-        let (list, environment) = (Traced::join(options.operands.iter().copied(), " "), self.scope.environment());
+        let valued =
+            |name: &str| options.long.iter().find_map(|option| option.strip_prefix(name)?.strip_prefix('='));
+        let (list, environment) =
+            (Traced::join(options.operands.iter().copied(), " "), self.scope.environment());
         let (mut packages, mut fits) = (Vec::new(), true);
         for (name, version) in Some(requirements(list.as_str())).filter(|wanted| !wanted.is_empty())? {
-            let Some(package) = self.package(name, &environment) else { return Some(self.lacks_package(name, &options, call)) };
+            let Some(package) = self.package(name, &environment) else {
+                return Some(self.lacks_package(name, &options, call));
+            };
             let limits = version.into_iter().chain(valued("atleast-version").map(|version| (">=", version)));
             fits &= limits.into_iter().all(|(operator, version)| package.has_version(operator, version));
             packages.push(package);
@@ -81,7 +92,11 @@ impl Shell<'_, '_> {
         }
         for field in ["cflags", "libs"] {
             let asked: Vec<_> = options.long.iter().filter_map(|option| option.strip_prefix(field)).collect();
-            let flags = if asked.is_empty() { Vec::new() } else { self.flags(&packages, field, options.long.contains(&"static"), &environment) };
+            let flags = if asked.is_empty() {
+                Vec::new()
+            } else {
+                self.flags(&packages, field, options.long.contains(&"static"), &environment)
+            };
             output.extend(flags.into_iter().filter(|flag| asked.iter().any(|only| is_asked(only, flag))));
         }
         if !options.long.contains(&"exists") && valued("atleast-version").is_none() {
@@ -97,21 +112,37 @@ impl Shell<'_, '_> {
 
     /// The build machine may have it, so its flags are unknown and not empty.
     fn lacks_package(&mut self, name: &str, options: &Options, call: Call) -> Status {
-        let gap = Gap::new(call.span, format!("pkg-config has no package `{name}` here; install it, or set PKG_CONFIG_PATH"));
-        if options.long.iter().any(|option| ["cflags", "libs", "variable", "modversion"].iter().any(|it| option.starts_with(it))) {
+        let gap = Gap::new(
+            call.span,
+            format!("pkg-config has no package `{name}` here; install it, or set PKG_CONFIG_PATH"),
+        );
+        if options.long.iter().any(|option| {
+            ["cflags", "libs", "variable", "modversion"].iter().any(|it| option.starts_with(it))
+        }) {
             self.print_line(&Traced::unknown(name, gap.clone()));
         }
         Status { code: 1, doubt: Some(gap) }
     }
 
     /// The flags of the packages and of all that they require. Of equal libraries the last one stays.
-    fn flags(&self, packages: &[Package], field: &str, is_static: bool, environment: &Environment) -> Vec<String> {
+    fn flags(
+        &self,
+        packages: &[Package],
+        field: &str,
+        is_static: bool,
+        environment: &Environment,
+    ) -> Vec<String> {
         let (mut flags, mut budget) = (Vec::new(), MAX_PACKAGES);
-        packages.iter().for_each(|package| self.collect_flags(package, (field, is_static), environment, &mut budget, &mut flags));
+        packages.iter().for_each(|package| {
+            self.collect_flags(package, (field, is_static), environment, &mut budget, &mut flags)
+        });
         let toolchain = self.recorder.toolchain;
         let is_usual = |flag: &str| match flag.split_at_checked(2) {
             Some(("-I", folder)) => folder == "/usr/include",
-            Some(("-L", folder)) => !folder.contains("gcc") && toolchain.system_library_folders().contains(&forelink_model::FilePath::new(folder)),
+            Some(("-L", folder)) => {
+                !folder.contains("gcc")
+                    && toolchain.system_library_folders().contains(&forelink_model::FilePath::new(folder))
+            }
             _ => false,
         };
         let is_repeat = |index: usize, flag: &String| match flag.get(..2) {
@@ -119,10 +150,22 @@ impl Shell<'_, '_> {
             Some("-I" | "-L" | "-D") => flags.iter().take(index).any(|earlier| earlier == flag),
             _ => false,
         };
-        flags.iter().enumerate().filter(|(index, flag)| !is_usual(flag) && !is_repeat(*index, flag)).map(|(_, flag)| flag.clone()).collect()
+        flags
+            .iter()
+            .enumerate()
+            .filter(|(index, flag)| !is_usual(flag) && !is_repeat(*index, flag))
+            .map(|(_, flag)| flag.clone())
+            .collect()
     }
 
-    fn collect_flags(&self, package: &Package, asked: (&str, bool), environment: &Environment, budget: &mut usize, flags: &mut Vec<String>) {
+    fn collect_flags(
+        &self,
+        package: &Package,
+        asked: (&str, bool),
+        environment: &Environment,
+        budget: &mut usize,
+        flags: &mut Vec<String>,
+    ) {
         let (field, is_static) = asked;
         flags.extend(shlex::Shlex::new(package.field(field)));
         if is_static {

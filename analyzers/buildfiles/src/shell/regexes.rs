@@ -11,19 +11,27 @@ const MAX_COMPILED_BYTES: usize = 1 << 20;
 pub fn compile(pattern: &str, is_extended: bool, ignores_case: bool) -> Option<Regex> {
     let (mut translated, mut characters) = (String::new(), pattern.chars());
     while let Some(character) = characters.next() {
-        let at_start = translated.is_empty() || (translated.ends_with(['(', '|']) && !translated.ends_with("\\("));
+        let at_start =
+            translated.is_empty() || (translated.ends_with(['(', '|']) && !translated.ends_with("\\("));
         match character {
             '[' => characters = bracket(characters.as_str(), &mut translated)?.chars(),
             '\\' => match characters.next()? {
-                operator @ ('(' | ')' | '{' | '}' | '|' | '+' | '?') if !is_extended => translated.push(operator),
+                operator @ ('(' | ')' | '{' | '}' | '|' | '+' | '?') if !is_extended => {
+                    translated.push(operator)
+                }
                 '<' | '>' => translated.push_str("\\b"),
-                class @ ('s' | 'S' | 'w' | 'W' | 'b' | 'B' | 'n' | 't' | 'd' | 'K' | '1'..='9') => translated.extend(['\\', class]),
+                class @ ('s' | 'S' | 'w' | 'W' | 'b' | 'B' | 'n' | 't' | 'd' | 'K' | '1'..='9') => {
+                    translated.extend(['\\', class])
+                }
                 plain => translated.push_str(&regex::escape(plain.encode_utf8(&mut [0; 4]))),
             },
             '(' | ')' | '{' | '}' | '|' | '+' | '?' if !is_extended => translated.extend(['\\', character]),
             '*' if at_start || translated == "^" => translated.push_str("\\*"),
             '^' if !is_extended && !at_start => translated.push_str("\\^"),
-            '$' if !is_extended && !matches!(characters.as_str().get(..2), Some("\\)" | "\\|")) && !characters.as_str().is_empty() => {
+            '$' if !is_extended
+                && !matches!(characters.as_str().get(..2), Some("\\)" | "\\|"))
+                && !characters.as_str().is_empty() =>
+            {
                 translated.push_str("\\$");
             }
             other => translated.push(other),

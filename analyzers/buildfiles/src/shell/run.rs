@@ -107,7 +107,10 @@ impl<'r, 'a> Shell<'r, 'a> {
         let (list, error) = parse::parse(text, span);
         self.run_list(&list)?;
         error.map_or(Ok(()), |error| {
-            self.abandon(error.span, format!("the shell commands from here on were not read: {}", error.message))
+            self.abandon(
+                error.span,
+                format!("the shell commands from here on were not read: {}", error.message),
+            )
         })
     }
 
@@ -149,14 +152,19 @@ impl<'r, 'a> Shell<'r, 'a> {
     }
 
     pub fn run_stage(&mut self, stage: &Stage) -> Flow {
-        self.deeper(stage.span, |shell| if stage.redirects.is_empty() { shell.run_construct(stage) } else { shell.run_redirected(stage) })
+        self.deeper(stage.span, |shell| {
+            if stage.redirects.is_empty() { shell.run_construct(stage) } else { shell.run_redirected(stage) }
+        })
     }
 
     /// Runs one command within another, as far as the limits allow.
     pub fn deeper(&mut self, span: Span, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
         self.recorder.shell_work += 1;
         if self.is_spent() {
-            return self.abandon(self.line, format!("the shell commands of this build take more than {MAX_WORK} steps"));
+            return self.abandon(
+                self.line,
+                format!("the shell commands of this build take more than {MAX_WORK} steps"),
+            );
         }
         if self.depth >= MAX_DEPTH {
             self.recorder.shell_work += MAX_WORK / 100;
@@ -181,12 +189,15 @@ impl<'r, 'a> Shell<'r, 'a> {
                     let name = self.expand_text(name);
                     input = Some(self.read_file(&name, stage.span).unwrap_or_default());
                 }
-                Redirect::Here(text) => input = Some(text.get().map(|text| self.expand_text(text)).unwrap_or_default()),
+                Redirect::Here(text) => {
+                    input = Some(text.get().map(|text| self.expand_text(text)).unwrap_or_default())
+                }
             }
         }
         let target = target.filter(|(path, _)| !path.as_str().starts_with("/dev/"));
         let outer_input = input.map(|input| self.input.replace(input));
-        let outer_output = diverts.then(|| std::mem::replace(&mut self.output, target.map(|_| Traced::default())));
+        let outer_output =
+            diverts.then(|| std::mem::replace(&mut self.output, target.map(|_| Traced::default())));
         let flow = self.run_construct(stage);
         if let Some(outer) = outer_input {
             self.input = outer;
@@ -207,7 +218,9 @@ impl<'r, 'a> Shell<'r, 'a> {
             Construct::Group(body) => return self.run_list(body),
             Construct::If { branches, otherwise } => return self.run_if(branches, otherwise, stage.span),
             Construct::Case { subject, arms } => return self.run_case(subject, arms, stage.span),
-            Construct::For { variable, items, body } => return self.run_for(*variable, items.as_deref(), body, stage.span),
+            Construct::For { variable, items, body } => {
+                return self.run_for(*variable, items.as_deref(), body, stage.span);
+            }
             Construct::While { until, condition, body } => {
                 return self.run_while(body, stage.span, |shell| {
                     shell.ask(|shell| shell.run_list(condition))?;
@@ -219,7 +232,11 @@ impl<'r, 'a> Shell<'r, 'a> {
                 let mut next = start;
                 return self.run_while(body, stage.span, |shell| {
                     shell.calculate_phrase(std::mem::replace(&mut next, step));
-                    shell.status = if condition.parts.is_empty() { Status::SUCCESS } else { shell.is_nonzero(condition) };
+                    shell.status = if condition.parts.is_empty() {
+                        Status::SUCCESS
+                    } else {
+                        shell.is_nonzero(condition)
+                    };
                     Ok(())
                 });
             }
@@ -229,7 +246,11 @@ impl<'r, 'a> Shell<'r, 'a> {
             }
         }
         let stops = self.scope.exits_on_error && !self.is_asking && !self.is_probing;
-        if stops && !self.status.succeeded() && self.status.doubt.is_none() && !self.missed.setting { Err(Jump::Exit) } else { Ok(()) }
+        if stops && !self.status.succeeded() && self.status.doubt.is_none() && !self.missed.setting {
+            Err(Jump::Exit)
+        } else {
+            Ok(())
+        }
     }
 
     fn is_nonzero(&mut self, expression: &Phrase) -> Status {
@@ -259,7 +280,8 @@ impl<'r, 'a> Shell<'r, 'a> {
 
     fn run_for(&mut self, variable: Name, items: Option<&[Phrase]>, body: &List, span: Span) -> Flow {
         let listed = items.and_then(|items| Some(items.first()?.span.cover(items.last()?.span)));
-        let items = items.map(|items| self.expand_all(items)).unwrap_or_else(|| self.scope.parameters.clone());
+        let items =
+            items.map(|items| self.expand_all(items)).unwrap_or_else(|| self.scope.parameters.clone());
         self.status = Status::SUCCESS;
         for item in items {
             self.scope.set(variable, item.doubted(self.doubt.as_ref()), listed.or(Some(span)));
@@ -282,7 +304,10 @@ impl<'r, 'a> Shell<'r, 'a> {
                 return Ok(());
             }
         }
-        self.abandon(span, format!("this loop runs more than {MAX_ROUNDS} times, so what follows was not read"))
+        self.abandon(
+            span,
+            format!("this loop runs more than {MAX_ROUNDS} times, so what follows was not read"),
+        )
     }
 
     pub fn assuming(&mut self, gap: Option<Arc<Gap>>, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
@@ -331,14 +356,17 @@ impl<'r, 'a> Shell<'r, 'a> {
     }
 
     pub fn write_file(&mut self, path: FilePath, text: &Traced, appends: bool, span: Span) {
-        let before = Some(appends).filter(|appends| *appends && self.recorder.kind(path).is_some()).map(|_| self.recorder.read(path));
+        let before = Some(appends)
+            .filter(|appends| *appends && self.recorder.kind(path).is_some())
+            .map(|_| self.recorder.read(path));
         let content = match (before, text.unknown_gap()) {
             (Some(Err(error)), _) => Err(error),
             (_, Some(gap)) => Err(ReadError::Ungenerated(gap.clone())),
             (Some(Ok(before)), None) => Ok(Text::new([before.as_str(), text.as_str()].concat()).into()),
             (None, None) => Ok(Arc::new(Text::new(text.as_str()))),
         };
-        self.recorder.shell_work += content.as_ref().map_or(0, |text| text.as_str().len() / (BYTES_PER_UNIT * 64));
+        self.recorder.shell_work +=
+            content.as_ref().map_or(0, |text| text.as_str().len() / (BYTES_PER_UNIT * 64));
         self.recorder.generate(path, content, span);
     }
 }

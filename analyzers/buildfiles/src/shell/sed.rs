@@ -44,7 +44,10 @@ pub fn parse(words: &[Traced]) -> Option<Filter<'_>> {
         instructions.push(reader.instruction()?);
     }
     let is_quiet = options.has('n');
-    Some(Filter { in_place, ..Filter::new(options.operands, move |input| run(&instructions, is_quiet, input)) })
+    Some(Filter {
+        in_place,
+        ..Filter::new(options.operands, move |input| run(&instructions, is_quiet, input))
+    })
 }
 
 struct Script<'t> {
@@ -82,7 +85,8 @@ impl Script<'_> {
     fn address(&mut self) -> Option<Option<Address>> {
         if self.eat('/') {
             let pattern = self.until('/')?;
-            return regexes::compile(&pattern, self.is_extended, false).map(|pattern| Some(Address::Matching(pattern)));
+            return regexes::compile(&pattern, self.is_extended, false)
+                .map(|pattern| Some(Address::Matching(pattern)));
         }
         let (digits, rest) = self.rest.split_at(self.rest.bytes().take_while(u8::is_ascii_digit).count());
         self.rest = rest;
@@ -105,11 +109,18 @@ impl Script<'_> {
     fn substitution(&mut self) -> Option<Action> {
         let delimiter = self.rest.chars().next()?;
         self.rest = self.rest.strip_prefix(delimiter)?;
-        let (pattern, with) = (self.until(delimiter).filter(|pattern| !pattern.is_empty())?, self.until(delimiter)?);
-        let (flags, rest) = self.rest.split_at(self.rest.bytes().take_while(|flag| b"gpiI".contains(flag)).count());
+        let (pattern, with) =
+            (self.until(delimiter).filter(|pattern| !pattern.is_empty())?, self.until(delimiter)?);
+        let (flags, rest) =
+            self.rest.split_at(self.rest.bytes().take_while(|flag| b"gpiI".contains(flag)).count());
         self.rest = rest;
         let pattern = regexes::compile(&pattern, self.is_extended, flags.contains(['i', 'I']))?;
-        Some(Action::Substitute { pattern, with: template(&with)?, all: flags.contains('g'), prints: flags.contains('p') })
+        Some(Action::Substitute {
+            pattern,
+            with: template(&with)?,
+            all: flags.contains('g'),
+            prints: flags.contains('p'),
+        })
     }
 }
 
@@ -143,10 +154,11 @@ fn run(instructions: &[Instruction], is_quiet: bool, input: &str) -> Option<Stri
                 Address::Matching(pattern) => pattern.is_match(&line),
             };
             let applies = *in_range || instruction.from.as_ref().is_none_or(is_at);
-            *in_range = applies && instruction.to.as_ref().is_some_and(|to| match to {
-                Address::Line(last) => number < *last,
-                _ => !*in_range || !is_at(to),
-            });
+            *in_range = applies
+                && instruction.to.as_ref().is_some_and(|to| match to {
+                    Address::Line(last) => number < *last,
+                    _ => !*in_range || !is_at(to),
+                });
             match &instruction.action {
                 _ if applies == instruction.negated => {}
                 Action::Substitute { pattern, with, all, prints } => {

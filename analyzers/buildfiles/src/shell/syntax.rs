@@ -33,14 +33,36 @@ pub enum Construct {
     Simple(Simple),
     Group(List),
     Subshell(List),
-    If { branches: Vec<(List, List)>, otherwise: List },
-    While { until: bool, condition: List, body: List },
+    If {
+        branches: Vec<(List, List)>,
+        otherwise: List,
+    },
+    While {
+        until: bool,
+        condition: List,
+        body: List,
+    },
     /// Without `items` it runs over the positional parameters.
-    For { variable: Name, items: Option<Vec<Phrase>>, body: List },
+    For {
+        variable: Name,
+        items: Option<Vec<Phrase>>,
+        body: List,
+    },
     /// `for ((start; condition; step))`.
-    Count { start: Phrase, condition: Phrase, step: Phrase, body: List },
-    Case { subject: Phrase, arms: Vec<Arm> },
-    Function { name: Name, body: Rc<Stage> },
+    Count {
+        start: Phrase,
+        condition: Phrase,
+        step: Phrase,
+        body: List,
+    },
+    Case {
+        subject: Phrase,
+        arms: Vec<Arm>,
+    },
+    Function {
+        name: Name,
+        body: Rc<Stage>,
+    },
     /// `[[ ... ]]`, with its operators as words.
     Test(Vec<Phrase>),
     Arithmetic(Phrase),
@@ -78,7 +100,10 @@ pub enum Assigned {
 }
 
 pub enum Redirect {
-    Output { target: Phrase, appends: bool },
+    Output {
+        target: Phrase,
+        appends: bool,
+    },
     /// `>&2`, `>&-`.
     Discard,
     Input(Phrase),
@@ -128,12 +153,30 @@ pub enum Operation {
     Value,
     Length,
     /// `-`, `=`, `+` or `?`. With a colon, an empty value counts as none.
-    Choose { operator: u8, colon: bool, other: Phrase },
-    Strip { suffix: bool, longest: bool, pattern: Phrase },
+    Choose {
+        operator: u8,
+        colon: bool,
+        other: Phrase,
+    },
+    Strip {
+        suffix: bool,
+        longest: bool,
+        pattern: Phrase,
+    },
     /// The anchor is `/` for every match, `#` for the start, `%` for the end.
-    Replace { anchor: Option<u8>, pattern: Phrase, with: Option<Phrase> },
-    Substring { offset: Phrase, length: Option<Phrase> },
-    Case { upper: bool, all: bool },
+    Replace {
+        anchor: Option<u8>,
+        pattern: Phrase,
+        with: Option<Phrase>,
+    },
+    Substring {
+        offset: Phrase,
+        length: Option<Phrase>,
+    },
+    Case {
+        upper: bool,
+        all: bool,
+    },
     Unsupported,
 }
 
@@ -170,7 +213,9 @@ impl Construct {
     /// The lists that stand directly within it.
     pub fn lists(&self) -> Vec<&List> {
         match self {
-            Self::Group(body) | Self::Subshell(body) | Self::For { body, .. } | Self::Count { body, .. } => vec![body],
+            Self::Group(body) | Self::Subshell(body) | Self::For { body, .. } | Self::Count { body, .. } => {
+                vec![body]
+            }
             Self::If { branches, otherwise } => {
                 branches.iter().flat_map(|(condition, body)| [condition, body]).chain([otherwise]).collect()
             }

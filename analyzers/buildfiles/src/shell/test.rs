@@ -13,7 +13,8 @@ use crate::wildcard;
 
 const MAX_WORDS: usize = 1_000;
 
-const BINARY: &[&str] = &["=", "==", "!=", "<", ">", "=~", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef"];
+const BINARY: &[&str] =
+    &["=", "==", "!=", "<", ">", "=~", "-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-nt", "-ot", "-ef"];
 
 /// A truth, and why it may be wrong.
 type Verdict = (bool, Option<Doubt>);
@@ -30,7 +31,9 @@ impl Shell<'_, '_> {
         let count = call.arguments().len().saturating_sub(usize::from(call.program().ends_with('[')));
         let words: Vec<_> = call.arguments().iter().take(count).cloned().map(Field::from).collect();
         let mut status = Test { shell: self, words: &words, is_extended: false, span: call.span }.status();
-        status.doubt = status.doubt.or_else(|| call.marks.iter().find_map(|(_, run)| Some(run.doubt.as_ref()?.gap().clone())));
+        status.doubt = status
+            .doubt
+            .or_else(|| call.marks.iter().find_map(|(_, run)| Some(run.doubt.as_ref()?.gap().clone())));
         status
     }
 
@@ -48,7 +51,10 @@ impl Test<'_, '_, '_, '_> {
             1..MAX_WORDS => self.joined(false).filter(|_| self.words.is_empty()),
             _ => None,
         };
-        verdict.map_or_else(|| Status { code: 2, ..Status::of(false, doubt) }, |(holds, doubt)| Status::of(holds, doubt))
+        verdict.map_or_else(
+            || Status { code: 2, ..Status::of(false, doubt) },
+            |(holds, doubt)| Status::of(holds, doubt),
+        )
     }
 
     fn eat(&mut self, tokens: &[&str]) -> bool {
@@ -83,7 +89,8 @@ impl Test<'_, '_, '_, '_> {
             return self.joined(false).filter(|_| self.eat(&[")"]));
         }
         match self.words {
-            [operator, operand, rest @ ..] if matches!(operator.text.as_str().as_bytes(), [b'-', letter] if letter.is_ascii_alphabetic()) => {
+            [operator, operand, rest @ ..] if matches!(operator.text.as_str().as_bytes(), [b'-', letter] if letter.is_ascii_alphabetic()) =>
+            {
                 self.words = rest;
                 Some(self.unary(operator.text.as_str(), &operand.text))
             }
@@ -127,13 +134,18 @@ impl Test<'_, '_, '_, '_> {
         let (first, second) = (left.as_str(), right.text.as_str());
         let holds = match operator {
             "=" | "==" | "!=" => {
-                let is_equal = if self.is_extended { wildcard::matches(&right.pattern(), first) } else { first == second };
+                let is_equal = if self.is_extended {
+                    wildcard::matches(&right.pattern(), first)
+                } else {
+                    first == second
+                };
                 is_equal == (operator != "!=")
             }
             "<" => first < second,
             ">" => first > second,
             "=~" => self.search(left, right).unwrap_or_else(|| {
-                doubt = Some(Doubt::Assumed(Gap::new(self.span, "this regular expression was not evaluated")));
+                doubt =
+                    Some(Doubt::Assumed(Gap::new(self.span, "this regular expression was not evaluated")));
                 false
             }),
             "-ef" => self.shell.path(left) == self.shell.path(&right.text),
@@ -141,7 +153,8 @@ impl Test<'_, '_, '_, '_> {
             "-nt" => self.file("-e", left).0 && !self.shell.recorder.is_written(self.shell.path(&right.text)),
             "-ot" => self.file("-e", &right.text).0 && !self.shell.recorder.is_written(self.shell.path(left)),
             _ if self.is_extended => {
-                let (first, second) = (self.shell.calculate(left, self.span), self.shell.calculate(&right.text, self.span));
+                let (first, second) =
+                    (self.shell.calculate(left, self.span), self.shell.calculate(&right.text, self.span));
                 doubt = first.1.or(second.1);
                 arithmetic::apply(operator, first.0, second.0)? != 0
             }
@@ -154,7 +167,10 @@ impl Test<'_, '_, '_, '_> {
         let pattern = pattern.escaped(|pattern, quoted| pattern.push_str(&regex::escape(quoted)));
         self.shell.recorder.shell_work += regexes::WORK;
         let groups = regexes::compile(&pattern, true, false)?.captures(text.as_str());
-        let found = groups.iter().flat_map(|groups| groups.iter()).map(|group| group.map(|group| text.slice(group.range())));
+        let found = groups
+            .iter()
+            .flat_map(|groups| groups.iter())
+            .map(|group| group.map(|group| text.slice(group.range())));
         let items = (0..).map(Key::Index).zip(found.map(|group| Value::new(group.unwrap_or_default(), None)));
         self.shell.scope.change("BASH_REMATCH".into()).items = items.collect();
         Some(groups.is_some())

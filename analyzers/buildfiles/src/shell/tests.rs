@@ -10,12 +10,20 @@ use crate::{Build, BuildOptions, Entry};
 const SOURCES: [(&str, &str); 3] = [("/p/a.c", ""), ("/p/b.c", ""), ("/p/src/c.c", "")];
 
 fn toolchain() -> Toolchain {
-    Toolchain::new(ToolchainOptions { no_probe: true, ..ToolchainOptions::default() }, &Environment::default())
+    Toolchain::new(
+        ToolchainOptions { no_probe: true, ..ToolchainOptions::default() },
+        &Environment::default(),
+    )
 }
 
 pub(crate) fn evaluated(system: BuildSystem, file: &str, files: &[(&str, &str)]) -> Build {
     let files = Files::default().with(SOURCES).with(files.iter().copied());
-    crate::evaluate(Entry { system, file: FilePath::new(file) }, &BuildOptions::default(), &toolchain(), &Reader::new(&files))
+    crate::evaluate(
+        Entry { system, file: FilePath::new(file) },
+        &BuildOptions::default(),
+        &toolchain(),
+        &Reader::new(&files),
+    )
 }
 
 pub(crate) fn plan(script: &str) -> Plan {
@@ -40,9 +48,14 @@ fn check(script: &str, expected: &[&str]) {
 }
 
 fn captured(line: &str, folder: FilePath, options: &BuildOptions) -> Captured {
-    let (files, toolchain, span) = (Files::default().with(SOURCES), toolchain(), Span::at(folder.join("Makefile"), 0));
+    let (files, toolchain, span) =
+        (Files::default().with(SOURCES), toolchain(), Span::at(folder.join("Makefile"), 0));
     let place = Place { folder, environment: Arc::default(), span, doubt: None };
-    capture(&mut Recorder::new(options, &toolchain, &Reader::new(&files)), &Traced::computed(line, span), &place)
+    capture(
+        &mut Recorder::new(options, &toolchain, &Reader::new(&files)),
+        &Traced::computed(line, span),
+        &place,
+    )
 }
 
 fn output(line: &str) -> Traced {
@@ -59,7 +72,10 @@ fn substitutions_are_emulated() {
         ("find . -name '*.c' -not -path './src/*' | xargs -n1 basename", "a.c\nb.c"),
         ("test -f a.c -a ! -d a.c && echo yes || echo no", "yes"),
         ("echo one > made.txt; echo two >> made.txt; grep -c o made.txt", "2"),
-        ("f=src/c.tar.gz; echo ${f##*/} ${f%%.*} ${f/c./d.} $((0x10 + ${#f}))", "c.tar.gz src/c src/d.tar.gz 28"),
+        (
+            "f=src/c.tar.gz; echo ${f##*/} ${f%%.*} ${f/c./d.} $((0x10 + ${#f}))",
+            "c.tar.gz src/c src/d.tar.gz 28",
+        ),
     ] {
         assert_eq!((output(line).as_str(), output(line).doubt()), (expected, None), "{line}");
     }
@@ -67,7 +83,12 @@ fn substitutions_are_emulated() {
 
 #[test]
 fn what_is_not_emulated_is_unknown_through_any_filter() {
-    for line in ["./conf --libs", "./conf | grep x | head -1", "echo a | awk 'BEGIN { system(\"x\") }'", "dirname $(./where)"] {
+    for line in [
+        "./conf --libs",
+        "./conf | grep x | head -1",
+        "echo a | awk 'BEGIN { system(\"x\") }'",
+        "dirname $(./where)",
+    ] {
         assert!(output(line).unknown_gap().is_some(), "{line}");
     }
     let probe = output("gcc -fopenmp a.c -o /dev/null >/dev/null 2>&1 && echo -fopenmp");
@@ -76,8 +97,12 @@ fn what_is_not_emulated_is_unknown_through_any_filter() {
 
 #[test]
 fn pkg_config_follows_requirements() {
-    let files = [("/p/pc/a.pc", "p=/x\nVersion: 1.10\nRequires: b >= 1\nLibs: -L${p}/lib -la\n"), ("/p/pc/b.pc", "Version: 2\nLibs: -lb\n")];
-    let script = "export PKG_CONFIG_PATH=/p/pc\npkg-config --exists 'a > 1.9' && gcc a.c $(pkg-config --libs a)";
+    let files = [
+        ("/p/pc/a.pc", "p=/x\nVersion: 1.10\nRequires: b >= 1\nLibs: -L${p}/lib -la\n"),
+        ("/p/pc/b.pc", "Version: 2\nLibs: -lb\n"),
+    ];
+    let script =
+        "export PKG_CONFIG_PATH=/p/pc\npkg-config --exists 'a > 1.9' && gcc a.c $(pkg-config --libs a)";
     let build = evaluated(BuildSystem::Shell, "/p/build.sh", &[files[0], files[1], ("/p/build.sh", script)]);
     assert_eq!(commands(&build.plan), ["gcc a.c -L/x/lib -la -lb"]);
 }
@@ -95,16 +120,21 @@ fn a_word_knows_its_assignment_and_its_references() {
 
 #[test]
 fn empty_references_are_noted_with_their_place() {
-    let build = evaluated(BuildSystem::Shell, "/p/build.sh", &[("/p/build.sh", "X=\nccache gcc $CFLAGS -c a.c $X")]);
+    let build =
+        evaluated(BuildSystem::Shell, "/p/build.sh", &[("/p/build.sh", "X=\nccache gcc $CFLAGS -c a.c $X")]);
     let vanished = build.notes.commands[0].vanished.iter();
-    let places: Vec<_> = vanished.map(|it| (it.before, it.piece.hops().next().unwrap().variable.as_str())).collect();
+    let places: Vec<_> =
+        vanished.map(|it| (it.before, it.piece.hops().next().unwrap().variable.as_str())).collect();
     assert_eq!(places, [(1, "CFLAGS"), (3, "X")]);
 }
 
 #[test]
 fn guards_do_not_stop_the_build() {
     check("[ $# -lt 1 ] && { echo usage; exit 1; }\ngcc -c a.c", &["gcc -c a.c"]);
-    check("die() { exit 1; }\nif [ -z \"$SITE\" ]; then die; fi\n./check || die\ngcc -c a.c", &["gcc -c a.c"]);
+    check(
+        "die() { exit 1; }\nif [ -z \"$SITE\" ]; then die; fi\n./check || die\ngcc -c a.c",
+        &["gcc -c a.c"],
+    );
     check("set -e\nwhich no-such-tool\n./generate && gcc -c a.c", &["gcc -c a.c"]);
     check("gcc -c a.c\nif [ a = a ]; then exit; fi\ngcc -c b.c", &["gcc -c a.c"]);
     check("set -e\nfalse\ngcc -c a.c", &[]);
@@ -121,7 +151,11 @@ fn an_unknown_condition_takes_the_branch_that_builds() {
 #[test]
 fn each_arm_that_the_user_can_ask_for_is_a_configuration() {
     let plan = plan("case $1 in\n a) gcc -c $1.c;;\n b) gcc -c $1.c;;\n clean) rm *.o;;\n *) exit 1;;\nesac");
-    let seen: Vec<_> = plan.steps.iter().map(|step| (step.configuration.unwrap().as_str(), step.command.text_of(2))).collect();
+    let seen: Vec<_> = plan
+        .steps
+        .iter()
+        .map(|step| (step.configuration.unwrap().as_str(), step.command.text_of(2)))
+        .collect();
     assert_eq!(seen, [("a", "a.c"), ("b", "b.c")]);
 }
 
@@ -134,7 +168,9 @@ fn what_the_user_supplies_is_unknown() {
 
 #[test]
 fn modules_reach_commands_and_end_with_a_subshell() {
-    let plan = plan("module load gcc/11 openmpi\nml gcc/12\n(module purge)\nmodule swap openmpi mpich/4\nmpicc -c a.c");
+    let plan = plan(
+        "module load gcc/11 openmpi\nml gcc/12\n(module purge)\nmodule swap openmpi mpich/4\nmpicc -c a.c",
+    );
     let modules: Vec<_> = plan.steps[0].command.environment.modules.iter().map(Word::as_str).collect();
     assert_eq!(modules, ["gcc/12", "mpich/4"]);
 }
@@ -154,9 +190,13 @@ fn scripts_call_scripts_and_make() {
 
 #[test]
 fn a_script_starts_where_its_sources_are() {
-    let plan = evaluated(BuildSystem::Shell, "/p/tools/build.sh", &[("/p/tools/build.sh", "gcc -c src/c.c")]).plan;
+    let plan =
+        evaluated(BuildSystem::Shell, "/p/tools/build.sh", &[("/p/tools/build.sh", "gcc -c src/c.c")]).plan;
     assert_eq!(plan.steps[0].command.folder.as_str(), "/p");
-    assert_eq!(super::tests::plan("cd /home/someone/work/src\ngcc -c c.c").steps[0].command.folder.as_str(), "/p/src");
+    assert_eq!(
+        super::tests::plan("cd /home/someone/work/src\ngcc -c c.c").steps[0].command.folder.as_str(),
+        "/p/src"
+    );
 }
 
 #[test]
@@ -184,7 +224,12 @@ fn endless_work_ends_in_a_gap() {
         (&nested, "deep"),
     ] {
         let script = format!("gcc -c a.c\n{script}");
-        let gaps = std::thread::Builder::new().stack_size(64 << 20).spawn(move || plan(&script).gaps).unwrap().join().unwrap();
+        let gaps = std::thread::Builder::new()
+            .stack_size(64 << 20)
+            .spawn(move || plan(&script).gaps)
+            .unwrap()
+            .join()
+            .unwrap();
         assert!(gaps.iter().any(|gap| gap.message.contains(limit)), "{gaps:?}");
     }
 }
@@ -193,20 +238,102 @@ fn endless_work_ends_in_a_gap() {
 fn nothing_is_run_or_written_unless_allowed() {
     let folder = tempfile::tempdir().unwrap();
     let (path, marker) = (FilePath::from_path(folder.path()), folder.path().join("marker"));
-    let line = "touch marker; echo x >marker; cp marker copy; mkdir folder; sh -c ': >inner'; od marker | tee piped";
+    let line =
+        "touch marker; echo x >marker; cp marker copy; mkdir folder; sh -c ': >inner'; od marker | tee piped";
     assert!(captured(line, path, &BuildOptions::default()).output.unknown_gap().is_some());
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 
     let allowed = captured(line, path, &BuildOptions { allow_shell: true, ..BuildOptions::default() });
-    assert!(allowed.output.as_str().starts_with("0000000") && allowed.output.doubt().is_none() && marker.exists());
+    assert!(
+        allowed.output.as_str().starts_with("0000000") && allowed.output.doubt().is_none() && marker.exists()
+    );
 }
 
 const TOKENS: &[&str] = &[
-    " ", " ", " ", "\n", ";", "&&", "||", "|", "(", ")", "{", "}", "'", "\"", "`", "\\", "$", "${", "$(", "$((", "))", "[", "]", "[[ ", " ]]",
-    "<<", "<", ">", "=", "+=", "#", "%", "/", ":", "-", ",", "..", "*", "@", "!", "é", "x", "$x", "${x", "1", "9999999999999999999", "-1",
-    "if ", "; then ", "; fi", "for x in ", "; do ", "; done", "case ", " in ", ";;", " esac", "x=", "x=(", "gcc ", "a.c", "-o ", "echo ",
-    "printf ", "sed ", "s/", "awk ", "cut -c", "tr ", "expr ", "find ", "cp ", "ln -s ", "rm -r ", "cd ", "read ", "shift ", "eval ", "seq ",
-    "getopts ", "xargs ", "set ", "ar r ", "module load ",
+    " ",
+    " ",
+    " ",
+    "\n",
+    ";",
+    "&&",
+    "||",
+    "|",
+    "(",
+    ")",
+    "{",
+    "}",
+    "'",
+    "\"",
+    "`",
+    "\\",
+    "$",
+    "${",
+    "$(",
+    "$((",
+    "))",
+    "[",
+    "]",
+    "[[ ",
+    " ]]",
+    "<<",
+    "<",
+    ">",
+    "=",
+    "+=",
+    "#",
+    "%",
+    "/",
+    ":",
+    "-",
+    ",",
+    "..",
+    "*",
+    "@",
+    "!",
+    "é",
+    "x",
+    "$x",
+    "${x",
+    "1",
+    "9999999999999999999",
+    "-1",
+    "if ",
+    "; then ",
+    "; fi",
+    "for x in ",
+    "; do ",
+    "; done",
+    "case ",
+    " in ",
+    ";;",
+    " esac",
+    "x=",
+    "x=(",
+    "gcc ",
+    "a.c",
+    "-o ",
+    "echo ",
+    "printf ",
+    "sed ",
+    "s/",
+    "awk ",
+    "cut -c",
+    "tr ",
+    "expr ",
+    "find ",
+    "cp ",
+    "ln -s ",
+    "rm -r ",
+    "cd ",
+    "read ",
+    "shift ",
+    "eval ",
+    "seq ",
+    "getopts ",
+    "xargs ",
+    "set ",
+    "ar r ",
+    "module load ",
 ];
 
 proptest! {

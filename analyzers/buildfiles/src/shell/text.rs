@@ -15,7 +15,10 @@ pub fn unescape(text: &str) -> String {
             None => character,
             Some(first @ '0'..='7') => {
                 let more = std::iter::from_fn(|| characters.next_if(|digit| digit.is_digit(8))).take(2);
-                let code = std::iter::once(first).chain(more).filter_map(|digit| digit.to_digit(8)).fold(0, |code, digit| code * 8 + digit);
+                let code = std::iter::once(first)
+                    .chain(more)
+                    .filter_map(|digit| digit.to_digit(8))
+                    .fold(0, |code, digit| code * 8 + digit);
                 char::from(code as u8)
             }
             Some('n') => '\n',
@@ -38,7 +41,9 @@ fn unescaped(text: &Traced, span: Span) -> Traced {
 
 pub fn echo(arguments: &[Traced], span: Span) -> Traced {
     let is_option = |word: &&Traced| {
-        word.as_str().strip_prefix('-').is_some_and(|letters| !letters.is_empty() && letters.chars().all(|it| "neE".contains(it)))
+        word.as_str()
+            .strip_prefix('-')
+            .is_some_and(|letters| !letters.is_empty() && letters.chars().all(|it| "neE".contains(it)))
     };
     let options: Vec<_> = arguments.iter().take_while(is_option).collect();
     let has = |letter| options.iter().any(|option| option.as_str().contains(letter));
@@ -58,14 +63,20 @@ pub fn printf(arguments: &[Traced], span: Span) -> Option<Traced> {
         let (mut rest, left) = (format.as_str(), values.len());
         while let Some((before, after)) = rest.split_once('%') {
             output.push(&unescaped(&format.slice_of(before), span));
-            let (shape, after) = after.split_at(after.find(|letter: char| !letter.is_ascii_digit() && letter != '-')?);
+            let (shape, after) =
+                after.split_at(after.find(|letter: char| !letter.is_ascii_digit() && letter != '-')?);
             let conversion = after.get(..1)?;
             rest = after.get(1..)?;
-            let value = if conversion == "%" { format.slice_of(conversion) } else { values.next().cloned().unwrap_or_default() };
+            let value = if conversion == "%" {
+                format.slice_of(conversion)
+            } else {
+                values.next().cloned().unwrap_or_default()
+            };
             output.push(&convert(value, shape, conversion, span)?);
         }
         output.push(&unescaped(&format.slice_of(rest), span));
-        if values.len() == 0 || values.len() == left || output.len() > forelink_model::MAX_FILE_BYTES as usize {
+        if values.len() == 0 || values.len() == left || output.len() > forelink_model::MAX_FILE_BYTES as usize
+        {
             return Some(output);
         }
     }

@@ -13,7 +13,29 @@ use crate::traced::Traced;
 const MAX_SEQUENCE: usize = 100_000;
 
 pub fn is_filter(name: &str) -> bool {
-    matches!(name, "awk" | "gawk" | "bc" | "cat" | "cut" | "egrep" | "fgrep" | "grep" | "head" | "rev" | "sed" | "sort" | "tail" | "tr" | "uniq" | "wc" | "ls" | "expr" | "printf" | "uname")
+    matches!(
+        name,
+        "awk"
+            | "gawk"
+            | "bc"
+            | "cat"
+            | "cut"
+            | "egrep"
+            | "fgrep"
+            | "grep"
+            | "head"
+            | "rev"
+            | "sed"
+            | "sort"
+            | "tail"
+            | "tr"
+            | "uniq"
+            | "wc"
+            | "ls"
+            | "expr"
+            | "printf"
+            | "uname"
+    )
 }
 
 impl Shell<'_, '_> {
@@ -24,7 +46,9 @@ impl Shell<'_, '_> {
             "echo" if self.output.is_none() => {}
             "echo" => self.print(&text::echo(call.arguments(), call.span)),
             "printf" => match call.arguments() {
-                [option, variable, rest @ ..] if option.as_str() == "-v" => self.scope.set(variable.as_str(), text::printf(rest, call.span)?, None),
+                [option, variable, rest @ ..] if option.as_str() == "-v" => {
+                    self.scope.set(variable.as_str(), text::printf(rest, call.span)?, None)
+                }
                 [option, rest @ ..] if option.as_str() == "--" => self.print(&text::printf(rest, call.span)?),
                 arguments => self.print(&text::printf(arguments, call.span)?),
             },
@@ -36,11 +60,16 @@ impl Shell<'_, '_> {
             "arch" => self.print_line(&line(std::env::consts::ARCH)),
             // It only ever sets how many jobs run.
             "nproc" => self.print_line(&line("1")),
-            "dirname" => call.arguments().iter().filter(|path| path.as_str() != "--").for_each(|path| self.print_line(&dirname(path, call))),
+            "dirname" => call
+                .arguments()
+                .iter()
+                .filter(|path| path.as_str() != "--")
+                .for_each(|path| self.print_line(&dirname(path, call))),
             "basename" => self.basename(call)?,
             "realpath" | "readlink" => {
                 let options = Options::only(call.arguments(), "fems", "")?;
-                let path = options.operands.first().filter(|_| name == "realpath" || call.arguments().len() > 1)?;
+                let path =
+                    options.operands.first().filter(|_| name == "realpath" || call.arguments().len() > 1)?;
                 self.print_line(&path.derive(self.path(path).as_str(), call.span));
             }
             "mktemp" => {
@@ -52,7 +81,8 @@ impl Shell<'_, '_> {
             }
             "seq" => sequence(call)?.for_each(|number| self.print_line(&line(&number.to_string()))),
             "expr" => {
-                let value = expr(&call.texts(), 0).filter(|_| call.words.iter().all(|word| word.unknown_gap().is_none()))?;
+                let value = expr(&call.texts(), 0)
+                    .filter(|_| call.words.iter().all(|word| word.unknown_gap().is_none()))?;
                 self.print_line(&line(&value));
                 return Some(Status::of(!matches!(&*value, "" | "0"), call.doubt()));
             }
@@ -66,7 +96,10 @@ impl Shell<'_, '_> {
             }
             "tee" => {
                 let (options, text) = (Options::parse(call.arguments(), ""), self.input.clone()?);
-                options.operands.iter().for_each(|file| self.write_file(self.path(file), &text, options.has('a'), call.span));
+                options
+                    .operands
+                    .iter()
+                    .for_each(|file| self.write_file(self.path(file), &text, options.has('a'), call.span));
                 self.print(&text);
             }
             "pkg-config" | "pkgconf" => return self.pkg_config(call),
@@ -96,7 +129,12 @@ impl Shell<'_, '_> {
             for file in &filter.files {
                 let text = self.read_file(file, call.span).filter(|text| text.unknown_gap().is_none())?;
                 let (edited, _) = (filter.apply)(text.as_str())?;
-                self.write_file(self.path(file), &text.derive(edited, call.span).doubted(call.doubt().as_ref()), false, call.span);
+                self.write_file(
+                    self.path(file),
+                    &text.derive(edited, call.span).doubted(call.doubt().as_ref()),
+                    false,
+                    call.span,
+                );
             }
             return Some(Status::SUCCESS);
         }
@@ -114,7 +152,9 @@ impl Shell<'_, '_> {
     fn basename(&mut self, call: Call) -> Option<()> {
         let options = Options::only(call.arguments(), "a", "s")?;
         let (paths, suffix) = match options.operands.as_slice() {
-            [path, suffix] if !options.has('a') && !options.has('s') => (std::slice::from_ref(path), suffix.as_str()),
+            [path, suffix] if !options.has('a') && !options.has('s') => {
+                (std::slice::from_ref(path), suffix.as_str())
+            }
             paths => (paths, options.value('s').unwrap_or_default()),
         };
         for path in paths {
@@ -129,15 +169,22 @@ impl Shell<'_, '_> {
         let options = Options::only(call.arguments(), "1dr", "")?;
         let (here, mut status) = (Traced::computed(".", call.span), Status::SUCCESS);
         let mut names = Vec::new();
-        for name in options.operands.iter().copied().chain(Some(&here).filter(|_| options.operands.is_empty())) {
+        for name in
+            options.operands.iter().copied().chain(Some(&here).filter(|_| options.operands.is_empty()))
+        {
             match self.recorder.kind(self.path(name)) {
                 Some(FileKind::Folder) if !options.has('d') => {
-                    let entries = Some(self.recorder.list(self.path(name))).filter(|_| options.operands.len() <= 1)?;
+                    let entries =
+                        Some(self.recorder.list(self.path(name))).filter(|_| options.operands.len() <= 1)?;
                     let shown = entries.iter().filter(|(entry, _)| !entry.starts_with('.'));
                     names.extend(shown.map(|(entry, _)| name.derive(entry.as_str(), call.span)));
                 }
                 Some(_) => names.push(name.clone()),
-                None if name.unknown_gap().is_some() || self.recorder.may_be_written(self.path(name)).is_some() => return None,
+                None if name.unknown_gap().is_some()
+                    || self.recorder.may_be_written(self.path(name)).is_some() =>
+                {
+                    return None;
+                }
                 None => (self.missed.setting, status.code) = (true, 2),
             }
         }
@@ -156,9 +203,17 @@ impl Shell<'_, '_> {
         }
         let (options, command) = call.arguments().split_at_checked(start)?;
         let (options, input) = (Options::only(options, "rt", "nIPL")?, self.input.clone()?);
-        let command = if command.is_empty() { &[Traced::new("echo", Origin::Computed(call.span))][..] } else { command };
+        let command = if command.is_empty() {
+            &[Traced::new("echo", Origin::Computed(call.span))][..]
+        } else {
+            command
+        };
         let items: Vec<_> = input.split_whitespace().collect();
-        let size = options.value('n').or(options.value('L')).and_then(|size| size.parse().ok()).unwrap_or(usize::MAX);
+        let size = options
+            .value('n')
+            .or(options.value('L'))
+            .and_then(|size| size.parse().ok())
+            .unwrap_or(usize::MAX);
         for batch in items.chunks(if options.has('I') { 1 } else { size.max(1) }) {
             let words = match (options.value('I'), batch) {
                 (Some(marker), [item]) => fill_in(command, marker, item),
@@ -183,7 +238,8 @@ fn uname(call: Call) -> Option<String> {
     let options = Options::only(call.arguments(), "smpio", "")?;
     let machine = std::env::consts::ARCH;
     let facts = [('s', "Linux"), ('m', machine), ('p', machine), ('i', machine), ('o', "GNU/Linux")];
-    let asked: Vec<_> = facts.iter().filter(|(letter, _)| options.has(*letter)).map(|(_, fact)| *fact).collect();
+    let asked: Vec<_> =
+        facts.iter().filter(|(letter, _)| options.has(*letter)).map(|(_, fact)| *fact).collect();
     Some(if asked.is_empty() { "Linux".to_owned() } else { asked.join(" ") })
 }
 
@@ -196,19 +252,22 @@ fn dirname(path: &Traced, call: Call) -> Traced {
 }
 
 fn sequence(call: Call) -> Option<impl Iterator<Item = i64>> {
-    let numbers: Option<Vec<i64>> = call.texts().iter().map(|text| text.parse::<i32>().ok().map(i64::from)).collect();
+    let numbers: Option<Vec<i64>> =
+        call.texts().iter().map(|text| text.parse::<i32>().ok().map(i64::from)).collect();
     let (first, step, last) = match *numbers?.as_slice() {
         [last] => (1, 1, last),
         [first, last] => (first, 1, last),
         [first, step, last] => (first, step, last),
         _ => return None,
     };
-    let count = if (last - first).signum() == -step.signum() { 0 } else { (last - first).checked_div(step)? + 1 };
+    let count =
+        if (last - first).signum() == -step.signum() { 0 } else { (last - first).checked_div(step)? + 1 };
     (count <= MAX_SEQUENCE as i64).then(|| (0..count).map(move |index| first + index * step))
 }
 
 /// The operators of `expr`, the weakest first.
-const EXPR_LEVELS: &[&[&str]] = &[&["|"], &["&"], &["<", "<=", "=", "==", "!=", ">=", ">"], &["+", "-"], &["*", "/", "%"], &[":"]];
+const EXPR_LEVELS: &[&[&str]] =
+    &[&["|"], &["&"], &["<", "<=", "=", "==", "!=", ">=", ">"], &["+", "-"], &["*", "/", "%"], &[":"]];
 
 fn expr(words: &[&str], level: usize) -> Option<String> {
     let Some(operators) = EXPR_LEVELS.get(level).filter(|_| words.len() < 100) else {
@@ -216,9 +275,12 @@ fn expr(words: &[&str], level: usize) -> Option<String> {
             [value] => Some(value.to_owned()),
             ["length", text] => Some(text.chars().count().to_string()),
             ["match", text, pattern] => expr(&[text, ":", pattern], 0),
-            ["substr", text, start, length] => {
-                Some(text.chars().skip(start.parse::<usize>().ok()?.checked_sub(1)?).take(length.parse().ok()?).collect())
-            }
+            ["substr", text, start, length] => Some(
+                text.chars()
+                    .skip(start.parse::<usize>().ok()?.checked_sub(1)?)
+                    .take(length.parse().ok()?)
+                    .collect(),
+            ),
             ["(", ref inner @ .., ")"] if words.len() < 100 => expr(inner, 0),
             _ => None,
         };
@@ -228,15 +290,31 @@ fn expr(words: &[&str], level: usize) -> Option<String> {
         depth += i32::from(*word == ")") - i32::from(*word == "(");
         depth == 0 && operators.contains(word)
     });
-    let Some((left, [operator, right @ ..])) = at.and_then(|at| words.split_at_checked(at)) else { return expr(words, level + 1) };
+    let Some((left, [operator, right @ ..])) = at.and_then(|at| words.split_at_checked(at)) else {
+        return expr(words, level + 1);
+    };
     let (left, right) = (expr(left, level)?, expr(right, level + 1)?);
     let is_true = |value: &str| !matches!(value, "" | "0");
     Some(match (*operator, left.parse(), right.parse()) {
-        ("|", ..) => if is_true(&left) { left } else { right },
-        ("&", ..) => if is_true(&left) && is_true(&right) { left } else { "0".to_owned() },
+        ("|", ..) => {
+            if is_true(&left) {
+                left
+            } else {
+                right
+            }
+        }
+        ("&", ..) => {
+            if is_true(&left) && is_true(&right) {
+                left
+            } else {
+                "0".to_owned()
+            }
+        }
         (":", ..) => {
             let pattern = regexes::compile(&format!("^{}", right.trim_start_matches('^')), false, false)?;
-            let found = pattern.captures(&left).and_then(|groups| groups.get(usize::from(pattern.captures_len() > 1)));
+            let found = pattern
+                .captures(&left)
+                .and_then(|groups| groups.get(usize::from(pattern.captures_len() > 1)));
             let found = found.map_or("", |found| found.as_str());
             if pattern.captures_len() > 1 { found.to_owned() } else { found.chars().count().to_string() }
         }

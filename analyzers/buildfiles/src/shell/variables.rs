@@ -21,7 +21,8 @@ impl Value {
     }
 
     pub fn through(&self, variable: Name, used_at: Option<Span>) -> Traced {
-        let parts = self.0.iter().map(|(text, assigned_at)| text.clone().through(variable, used_at, *assigned_at));
+        let parts =
+            self.0.iter().map(|(text, assigned_at)| text.clone().through(variable, used_at, *assigned_at));
         Traced::join(parts, "")
     }
 }
@@ -111,7 +112,8 @@ impl Scope {
         if !self.stale.contains(&name) {
             self.stale.push(name);
         }
-        let variable = Rc::make_mut(self.variables.entry(name).or_insert_with(|| inherited.unwrap_or_default()));
+        let variable =
+            Rc::make_mut(self.variables.entry(name).or_insert_with(|| inherited.unwrap_or_default()));
         variable.is_exported |= self.exports_all;
         variable
     }

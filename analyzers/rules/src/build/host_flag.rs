@@ -25,7 +25,12 @@ pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Optio
     let FlagFaultKind::HostFlag { forwarded } = &fault.kind else { return None };
     let (command, word) = (&context.plan.step(step).command, fault.word);
     let (flag, spelling) = (command.text_of(word), forwarded.join(" "));
-    let mut finding = Finding::new(&RULE, flag, command.span_of(word), format!("nvcc does not know `{flag}`; pass it on as `{spelling}`"));
+    let mut finding = Finding::new(
+        &RULE,
+        flag,
+        command.span_of(word),
+        format!("nvcc does not know `{flag}`; pass it on as `{spelling}`"),
+    );
     if !command.span.contains(finding.span) {
         finding = finding.related(command.span, "nvcc gets it here");
     }
@@ -36,11 +41,18 @@ pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Optio
     let remedy = if last == flag {
         Remedy::safe(title, requests)
     } else {
-        Remedy::risky(title, [requests, vec![Request::ReplaceWord { step, word, text: last.clone() }]].concat())
+        Remedy::risky(
+            title,
+            [requests, vec![Request::ReplaceWord { step, word, text: last.clone() }]].concat(),
+        )
     };
     // Where gcc shares the variable that holds the flag, this is the one change that does not break it.
     let forward_all = Request::AddFlags { step, words: vec!["-forward-unknown-to-host-compiler".to_owned()] };
-    Some(finding.remedy(remedy).remedy(Remedy::safe("Add -forward-unknown-to-host-compiler", vec![forward_all])))
+    Some(
+        finding
+            .remedy(remedy)
+            .remedy(Remedy::safe("Add -forward-unknown-to-host-compiler", vec![forward_all])),
+    )
 }
 
 #[cfg(test)]

@@ -27,12 +27,21 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
     let (command, compile) = (&context.plan.step(step).command, context.plan.step(step).compile()?);
     let (source, word) = (compile.source, compile.source_word);
     let is_read = context.objects.get(step).is_some_and(|object| object.blind_spots.is_empty());
-    let written = command.words.get(word).filter(|it| !is_read && it.doubt.is_none() && it.unset_variable().is_none())?;
-    if command.doubt.is_some() || context.plan.generated.contains_key(&source) || context.files.kind(source).is_some() {
+    let written = command
+        .words
+        .get(word)
+        .filter(|it| !is_read && it.doubt.is_none() && it.unset_variable().is_none())?;
+    if command.doubt.is_some()
+        || context.plan.generated.contains_key(&source)
+        || context.files.kind(source).is_some()
+    {
         return None;
     }
     let (name, listing) = (source.file_name(), context.files.list(source.parent()));
-    let beside = listing.iter().filter(|(_, kind)| *kind == FileKind::File).map(|(name, _)| source.parent().join(name));
+    let beside = listing
+        .iter()
+        .filter(|(_, kind)| *kind == FileKind::File)
+        .map(|(name, _)| source.parent().join(name));
     let (sources, others): (Vec<_>, Vec<_>) = beside.partition(|path| Language::of(*path).is_some());
     let is_template = |path: &FilePath| {
         let is_product = matches!(path.extension(), "" | "o" | "h" | "hpp" | "cuh" | "mod" | "sh");
@@ -41,17 +50,27 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
     if sources.is_empty() || others.iter().any(is_template) {
         return None;
     }
-    let is_compiled = |path: FilePath| context.plan.steps.iter().any(|step| step.compile().is_some_and(|it| it.source == path));
-    let distance = |path: &FilePath| strsim::osa_distance(&name.to_lowercase(), &path.file_name().to_lowercase());
-    let near = sources.into_iter().filter(|path| distance(path) <= MAX_TYPING_ERRORS.min(source.stem().len() / 3) && !is_compiled(*path)).min_by_key(distance);
+    let is_compiled = |path: FilePath| {
+        context.plan.steps.iter().any(|step| step.compile().is_some_and(|it| it.source == path))
+    };
+    let distance =
+        |path: &FilePath| strsim::osa_distance(&name.to_lowercase(), &path.file_name().to_lowercase());
+    let near = sources
+        .into_iter()
+        .filter(|path| {
+            distance(path) <= MAX_TYPING_ERRORS.min(source.stem().len() / 3) && !is_compiled(*path)
+        })
+        .min_by_key(distance);
     let shown = context.show(step, source);
     // Only a difference in case rules out that something which forelink does not see supplies the file.
-    let severity = if near.is_some_and(|near| distance(&near) == 0) { Severity::Error } else { Severity::Warning };
+    let severity =
+        if near.is_some_and(|near| distance(&near) == 0) { Severity::Error } else { Severity::Warning };
     let hint = near.map(|near| format!(", but {} does", near.file_name())).unwrap_or_default();
-    let mut finding = Finding::new(&RULE, name, command.span_of(word), format!("{shown} does not exist{hint}"))
-        .in_step(step)
-        .at_most(severity)
-        .toolchain_says(format!("fatal error: {}: No such file or directory", written.text));
+    let mut finding =
+        Finding::new(&RULE, name, command.span_of(word), format!("{shown} does not exist{hint}"))
+            .in_step(step)
+            .at_most(severity)
+            .toolchain_says(format!("fatal error: {}: No such file or directory", written.text));
     if let Some((near, folder)) = near.zip(written.text.strip_suffix(name)) {
         let request = Request::ReplaceWord { step, word, text: format!("{folder}{}", near.file_name()) };
         finding = finding.remedy(Remedy::risky(format!("Compile {}", near.file_name()), vec![request]));

@@ -13,8 +13,13 @@ pub const RULES: &[&Rule] = &[&host_flag::RULE, &rejected_flag::RULE, &missing_s
 
 pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
     for fault in &context.plan.step(step).faults {
-        let finding = host_flag::check(context, step, fault).or_else(|| rejected_flag::check(context, step, fault));
-        findings.extend(finding.map(|it| it.toolchain_says(&fault.toolchain_says).at_most(context.trust(step, [fault.word]))));
+        let finding =
+            host_flag::check(context, step, fault).or_else(|| rejected_flag::check(context, step, fault));
+        findings.extend(
+            finding.map(|it| {
+                it.toolchain_says(&fault.toolchain_says).at_most(context.trust(step, [fault.word]))
+            }),
+        );
     }
 }
 

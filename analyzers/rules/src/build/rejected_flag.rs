@@ -25,10 +25,14 @@ pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Optio
     let (command, word) = (&context.plan.step(step).command, fault.word);
     let (flag, program) = (command.text_of(word), command.text_of(0).rsplit('/').next()?);
     let reason = fault.toolchain_says.rsplit_once(": ").map_or(&*fault.toolchain_says, |(_, reason)| reason);
-    let mut finding = Finding::new(&RULE, flag, command.span_of(word), format!("{program} refuses `{flag}`: {reason}"));
+    let mut finding =
+        Finding::new(&RULE, flag, command.span_of(word), format!("{program} refuses `{flag}`: {reason}"));
     finding.remedies.extend(corrected.clone().map(|text| match text.as_str() {
         "" => Remedy::risky(format!("Remove {flag}"), vec![Request::RemoveWords { step, words: vec![word] }]),
-        _ => Remedy::risky(format!("Replace {flag} with {text}"), vec![Request::ReplaceWord { step, word, text }]),
+        _ => Remedy::risky(
+            format!("Replace {flag} with {text}"),
+            vec![Request::ReplaceWord { step, word, text }],
+        ),
     }));
     Some(finding)
 }

@@ -20,8 +20,11 @@ hello: hello.c
 
 pub(super) fn check(fault: &BuildFault) -> Option<Finding> {
     let BuildFault::Syntax { span, message, toolchain_says, repair } = fault else { return None };
-    let mut finding = Finding::new(&RULE, span.file.file_name(), *span, message).toolchain_says(toolchain_says);
-    let repairs = repair.iter().map(|patch| Remedy::risky(&patch.title, patch.edits.iter().cloned().map(Request::Edit).collect()));
+    let mut finding =
+        Finding::new(&RULE, span.file.file_name(), *span, message).toolchain_says(toolchain_says);
+    let repairs = repair
+        .iter()
+        .map(|patch| Remedy::risky(&patch.title, patch.edits.iter().cloned().map(Request::Edit).collect()));
     finding.remedies.extend(repairs);
     Some(finding)
 }
@@ -34,6 +37,9 @@ mod tests {
 
     #[test]
     fn spaces_become_a_tab() {
-        assert_eq!(Project::new(RULE.wrong).fixed().file("Makefile"), Project::new(RULE.right).file("Makefile"));
+        assert_eq!(
+            Project::new(RULE.wrong).fixed().file("Makefile"),
+            Project::new(RULE.right).file("Makefile")
+        );
     }
 }

@@ -47,8 +47,12 @@ impl Choice {
         let word = command.text_of(self.word).replace(&format!("{}/", command.folder), "");
         let how = match (self.mpi.sign, self.module(context), self.mpi.prefix) {
             (_, Some(module), _) => format!("module {module}"),
-            (MpiSign::Path(_), _, Some(prefix)) => format!("`{word}` from {}", context.show(self.step, prefix.join("bin"))),
-            (MpiSign::Default, ..) if self.word == 0 && !word.contains('/') => format!("`{word}` on this machine"),
+            (MpiSign::Path(_), _, Some(prefix)) => {
+                format!("`{word}` from {}", context.show(self.step, prefix.join("bin")))
+            }
+            (MpiSign::Default, ..) if self.word == 0 && !word.contains('/') => {
+                format!("`{word}` on this machine")
+            }
             _ => format!("`{word}`"),
         };
         format!("{}{version} ({how})", self.mpi.title)
@@ -63,7 +67,13 @@ impl Choice {
 
 /// Where a compile's source includes or uses MPI.
 pub(super) fn header_of(context: &Context, step: StepId) -> Option<(Name, Span)> {
-    context.objects.get(step)?.library_headers.iter().copied().find(|(name, _)| HEADERS.contains(&name.as_str()))
+    context
+        .objects
+        .get(step)?
+        .library_headers
+        .iter()
+        .copied()
+        .find(|(name, _)| HEADERS.contains(&name.as_str()))
 }
 
 /// The MPI whose header a compile reads.
@@ -73,7 +83,11 @@ pub(super) fn of_compile(context: &Context, step: StepId) -> Option<Choice> {
     let mpi = compile.config.mpi.clone()?;
     let leads_there = |text: &str| {
         let folder = text.strip_prefix("-I").unwrap_or(text);
-        folder.contains('/') && context.toolchain.mpi_of_folder(command.folder.join(folder)).is_some_and(|found| found.family == mpi.family)
+        folder.contains('/')
+            && context
+                .toolchain
+                .mpi_of_folder(command.folder.join(folder))
+                .is_some_and(|found| found.family == mpi.family)
     };
     let word = if compile.driver.mpi.as_ref() == Some(&mpi) { None } else { command.position(leads_there) };
     // A folder that the command names is no default, even where it is the system's.
@@ -93,7 +107,8 @@ pub(super) fn of_link(context: &Context, step: StepId) -> Option<Choice> {
     if is_searched {
         // `-lmpi` is what the folders lead to, on a machine that has them.
         let mut folders = link.search.folders.iter().filter(|(_, word)| word.is_some());
-        let by_folder = folders.find_map(|&(folder, word)| Some((word?, context.toolchain.mpi_of_folder(folder)?)));
+        let by_folder =
+            folders.find_map(|&(folder, word)| Some((word?, context.toolchain.mpi_of_folder(folder)?)));
         if let Some((word, mpi)) = by_folder {
             return Some(Choice::new(context, step, word, mpi));
         }

@@ -1,4 +1,7 @@
-use forelink_model::{FileKind, FilePath, Finding, Language, Origin, Reader, Remedy, Request, Rule, Severity, StepId, Vendor, Word};
+use forelink_model::{
+    FileKind, FilePath, Finding, Language, Origin, Reader, Remedy, Request, Rule, Severity, StepId, Vendor,
+    Word,
+};
 use forelink_toolchain::Place;
 
 use super::choice;
@@ -11,7 +14,10 @@ pub(super) static RULE: Rule = Rule {
 unasked, even where `-lmpi` needs no `-L`. MPI's wrapper adds the folder. A cluster's module may add it too, so this \
 is a warning about this machine, and is not given where a module is loaded.\n\nOne fix compiles with the wrapper. The \
 other adds its `-I` flags, which also suits nvcc.",
-    toolchain_says: &["fatal error: mpi.h: No such file or directory", "Cannot open module file 'mpi.mod' for reading"],
+    toolchain_says: &[
+        "fatal error: mpi.h: No such file or directory",
+        "Cannot open module file 'mpi.mod' for reading",
+    ],
     wrong: "--- build.sh
 gcc -c ring.c
 mpicc ring.o -o ring
@@ -29,10 +35,16 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
     let (command, compile) = (&context.plan.step(step).command, context.plan.step(step).compile()?);
     let (header, span) = choice::header_of(context, step).filter(|_| compile.config.mpi.is_none())?;
     let file = if header.contains('.') { header.to_string() } else { format!("{header}.mod") };
-    let may_hold = |folder: &FilePath| context.files.kind(*folder) != Some(FileKind::Folder) || context.files.kind(folder.join(&file)).is_some();
+    let may_hold = |folder: &FilePath| {
+        context.files.kind(*folder) != Some(FileKind::Folder)
+            || context.files.kind(folder.join(&file)).is_some()
+    };
     // On a Cray, `cc` is a wrapper, and the HPC SDK may bring an MPI of its own.
-    let is_plain = matches!(compile.driver.vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Nvcc) && !matches!(compile.driver.name.as_str(), "cc" | "CC" | "ftn");
-    let is_open = compile.config.has_unknown_flags || !command.environment.modules.is_empty() || command.doubt.is_some()
+    let is_plain = matches!(compile.driver.vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Nvcc)
+        && !matches!(compile.driver.name.as_str(), "cc" | "CC" | "ftn");
+    let is_open = compile.config.has_unknown_flags
+        || !command.environment.modules.is_empty()
+        || command.doubt.is_some()
         || command.words.iter().any(|word| word.unset_variable().is_some())
         || compile.config.include_folders.iter().any(may_hold);
     if !is_plain || is_open {
@@ -40,21 +52,57 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
     }
     let reader = Reader::new(context.files);
     let place = Place { folder: command.folder, environment: &command.environment, reader: &reader };
-    let installed = context.toolchain.mpi_of_program(&Word::new("mpicc", Origin::Outside), place).filter(|mpi| mpi.family.is_some());
-    let linked = context.linker.links_of(step).into_iter().find_map(|link| context.plan.step(link).link()?.driver.mpi.clone());
+    let installed = context
+        .toolchain
+        .mpi_of_program(&Word::new("mpicc", Origin::Outside), place)
+        .filter(|mpi| mpi.family.is_some());
+    let linked = context
+        .linker
+        .links_of(step)
+        .into_iter()
+        .find_map(|link| context.plan.step(link).link()?.driver.mpi.clone());
     let severity = if installed.is_some() { Severity::Warning } else { Severity::Info };
     let mpi = linked.or(installed)?;
-    let message = format!("{} needs `{file}`, which `{}` does not find on this machine without MPI's wrapper or its -I folder", context.title(step), compile.driver.name);
-    let says = if header.contains('.') { format!("fatal error: {file}: No such file or directory") } else { format!("Cannot open module file '{file}' for reading") };
-    let mut finding = Finding::new(&RULE, header, span, message).at_most(severity).toolchain_says(says).related(command.span, "compiled here");
+    let message = format!(
+        "{} needs `{file}`, which `{}` does not find on this machine without MPI's wrapper or its -I folder",
+        context.title(step),
+        compile.driver.name
+    );
+    let says = if header.contains('.') {
+        format!("fatal error: {file}: No such file or directory")
+    } else {
+        format!("Cannot open module file '{file}' for reading")
+    };
+    let mut finding = Finding::new(&RULE, header, span, message)
+        .at_most(severity)
+        .toolchain_says(says)
+        .related(command.span, "compiled here");
     let language = compile.config.language;
-    if let Some(text) = context.toolchain.mpi_wrapper(&mpi, language, &reader).filter(|_| compile.driver.vendor != Vendor::Nvcc) {
-        finding = finding.remedy(Remedy::risky(format!("Compile with {text}"), vec![Request::ReplaceWord { step, word: 0, text }]));
+    if let Some(text) = context
+        .toolchain
+        .mpi_wrapper(&mpi, language, &reader)
+        .filter(|_| compile.driver.vendor != Vendor::Nvcc)
+    {
+        finding = finding.remedy(Remedy::risky(
+            format!("Compile with {text}"),
+            vec![Request::ReplaceWord { step, word: 0, text }],
+        ));
     }
-    let folders = context.toolchain.mpi_flags(&mpi, if language == Language::Fortran { language } else { Language::C }).include_folders;
-    let words: Vec<_> = folders.iter().filter(|folder| context.files.kind(folder.join(&file)).is_some()).map(|folder| format!("-I{folder}")).take(1).collect();
+    let folders = context
+        .toolchain
+        .mpi_flags(&mpi, if language == Language::Fortran { language } else { Language::C })
+        .include_folders;
+    let words: Vec<_> = folders
+        .iter()
+        .filter(|folder| context.files.kind(folder.join(&file)).is_some())
+        .map(|folder| format!("-I{folder}"))
+        .take(1)
+        .collect();
     if let Some(flag) = words.first() {
-        finding = finding.remedy(Remedy::safe(format!("Add {flag}"), vec![Request::AddFlags { step, words: words.clone() }]));
+        finding = finding.remedy(Remedy::safe(
+            format!("Add {flag}"),
+            vec![Request::AddFlags { step, words: words.clone() }],
+        ));
     }
     Some(finding)
 }

@@ -1,5 +1,6 @@
 use forelink_model::{
-    Action, Edit, FilePath, Finding, Launch, MpiSign, Name, Origin, Reader, Remedy, Request, Rule, Severity, Span, StepId, Word,
+    Action, Edit, FilePath, Finding, Launch, MpiSign, Name, Origin, Reader, Remedy, Request, Rule, Severity,
+    Span, StepId, Word,
 };
 use forelink_toolchain::Place;
 
@@ -45,7 +46,9 @@ pub(super) fn launches<'a>(context: &'a Context) -> impl Iterator<Item = (StepId
 
 fn programs(context: &Context) -> impl Iterator<Item = (StepId, FilePath)> {
     let steps = context.plan.ids().map(|id| (id, context.plan.step(id)));
-    steps.filter_map(|(id, step)| Some((id, step.output.filter(|_| step.link().is_some_and(|link| !link.shared))?)))
+    steps.filter_map(|(id, step)| {
+        Some((id, step.output.filter(|_| step.link().is_some_and(|link| !link.shared))?))
+    })
 }
 
 /// The MPI of a program that calls it.
@@ -58,24 +61,37 @@ fn built_with(context: &Context, link: StepId) -> Option<Choice> {
 
 pub(super) fn check(context: &Context, builds: &[Context]) -> Vec<Finding> {
     if launches(context).next().is_some() {
-        let all: Vec<_> = builds.iter().flat_map(|build| programs(build).map(move |(link, path)| (build, link, path))).collect();
-        return launches(context).filter_map(|(step, launch)| check_launch(context, step, launch, &all)).collect();
+        let all: Vec<_> = builds
+            .iter()
+            .flat_map(|build| programs(build).map(move |(link, path)| (build, link, path)))
+            .collect();
+        return launches(context)
+            .filter_map(|(step, launch)| check_launch(context, step, launch, &all))
+            .collect();
     }
     let is_own = |chosen: &Choice| matches!(chosen.mpi.sign, MpiSign::Prefix | MpiSign::Suffix);
-    let links = programs(context).filter(|(link, _)| choice::of_link(context, *link).as_ref().is_some_and(is_own));
-    let chosen = grouped(links.filter_map(|(link, _)| built_with(context, link)), |chosen| chosen.mpi.clone());
+    let links =
+        programs(context).filter(|(link, _)| choice::of_link(context, *link).as_ref().is_some_and(is_own));
+    let chosen =
+        grouped(links.filter_map(|(link, _)| built_with(context, link)), |chosen| chosen.mpi.clone());
     if chosen.is_empty() || builds.iter().any(|build| launches(build).next().is_some()) {
         return Vec::new();
     }
     chosen.iter().filter_map(|(_, group)| check_path(context, group.first()?)).collect()
 }
 
-fn check_launch(context: &Context, step: StepId, launch: &Launch, all: &[(&Context, StepId, FilePath)]) -> Option<Finding> {
+fn check_launch(
+    context: &Context,
+    step: StepId,
+    launch: &Launch,
+    all: &[(&Context, StepId, FilePath)],
+) -> Option<Finding> {
     let (program, _) = launch.program?;
     let matching = |fits: &dyn Fn(FilePath) -> bool| -> Vec<_> {
         all.iter().filter(|(_, _, path)| fits(*path)).map(|&(build, link, _)| (build, link)).collect()
     };
-    let mut makers = launch.made_by.map_or_else(|| matching(&|path| path == program), |link| vec![(context, link)]);
+    let mut makers =
+        launch.made_by.map_or_else(|| matching(&|path| path == program), |link| vec![(context, link)]);
     // A job is often submitted from a folder that no file records.
     let is_guessed = makers.is_empty() && program.file_name() != "a.out";
     if is_guessed {
@@ -83,7 +99,10 @@ fn check_launch(context: &Context, step: StepId, launch: &Launch, all: &[(&Conte
     }
     let started = Choice::new(context, step, 0, launch.mpi.clone().or(launch.loaded_mpi.clone())?);
     // Where the project can build it in several ways, the launcher need suit only one.
-    let built: Option<Vec<_>> = makers.iter().map(|&(build, link)| Some((build, built_with(build, link).filter(|it| it.clashes_with(&started))?))).collect();
+    let built: Option<Vec<_>> = makers
+        .iter()
+        .map(|&(build, link)| Some((build, built_with(build, link).filter(|it| it.clashes_with(&started))?)))
+        .collect();
     let (build, built) = built?.into_iter().next()?;
     let severity = match (built.mpi.sign, started.mpi.sign) {
         (MpiSign::Default, MpiSign::Default) => Severity::Warning,
@@ -116,11 +135,17 @@ fn remedies(context: &Context, started: &Choice, built: &Choice, module: Option<
         remedies.push(Remedy::risky(format!("Load {module}, as the build does"), vec![request]));
     }
     if let Some(edit) = drop_path_line(context, started).filter(|_| built.is_default()) {
-        remedies.push(Remedy::risky(format!("Do not put {} on PATH", started.mpi.title), vec![Request::Edit(edit)]));
+        remedies.push(Remedy::risky(
+            format!("Do not put {} on PATH", started.mpi.title),
+            vec![Request::Edit(edit)],
+        ));
     }
     if let Some(text) = context.toolchain.mpi_launcher(&built.mpi, &Reader::new(context.files)) {
         let text = text.replace(&format!("{}/", context.plan.step(started.step).command.folder), "./");
-        remedies.push(Remedy::risky(format!("Start it with {text}"), vec![Request::ReplaceWord { step: started.step, word: 0, text }]));
+        remedies.push(Remedy::risky(
+            format!("Start it with {text}"),
+            vec![Request::ReplaceWord { step: started.step, word: 0, text }],
+        ));
     }
     remedies
 }
@@ -128,7 +153,8 @@ fn remedies(context: &Context, started: &Choice, built: &Choice, module: Option<
 /// Loads `module` in place of the one that made this choice, where its name is written out.
 pub(super) fn swap_module(context: &Context, chosen: &Choice, module: Option<Name>) -> Option<Request> {
     let (old, text) = (chosen.module(context)?, context.files.read(chosen.span.file).ok()?);
-    (text.slice(chosen.span) == old.as_str()).then_some(Request::Edit(Edit::replace(chosen.span, module?.as_str())))
+    (text.slice(chosen.span) == old.as_str())
+        .then_some(Request::Edit(Edit::replace(chosen.span, module?.as_str())))
 }
 
 /// Removes a line that does nothing but put one folder on PATH.
@@ -149,10 +175,16 @@ fn check_path(context: &Context, built: &Choice) -> Option<Finding> {
     let on_path = context.toolchain.mpi_of_program(&Word::new("mpirun", Origin::Outside), place)?;
     on_path.family.filter(|family| Some(*family) != built.mpi.family)?;
     let (name, ours) = (context.title(built.step), built.describe(context));
-    let message = format!("{name} is built with {ours}, but the `mpirun` on PATH is {}'s: if that starts it, {SYMPTOM}", on_path.title);
+    let message = format!(
+        "{name} is built with {ours}, but the `mpirun` on PATH is {}'s: if that starts it, {SYMPTOM}",
+        on_path.title
+    );
     // Debian installs its MPIs side by side, and whoever writes `mpicc.mpich` knows of `mpirun.mpich`.
     let severity = if built.mpi.sign == MpiSign::Prefix { Severity::Warning } else { Severity::Info };
-    let finding = Finding::new(&RULE, built.mpi.title, built.span, message).in_step(built.step).at_run_time().at_most(severity);
+    let finding = Finding::new(&RULE, built.mpi.title, built.span, message)
+        .in_step(built.step)
+        .at_run_time()
+        .at_most(severity);
     Some(match context.toolchain.mpi_launcher(&built.mpi, &reader) {
         Some(launcher) => finding.note(format!("start it with {launcher}")),
         None => finding,
@@ -167,7 +199,9 @@ mod tests {
 
     fn with_job(build: &str, job: &str) -> Project {
         let program = RULE.wrong.split_once("--- ranks.c").unwrap().1;
-        Project::new(&format!("--- build.sh\n{build}\n--- job.slurm\n#SBATCH -n 2\n{job}\n--- ranks.c{program}"))
+        Project::new(&format!(
+            "--- build.sh\n{build}\n--- job.slurm\n#SBATCH -n 2\n{job}\n--- ranks.c{program}"
+        ))
     }
 
     #[test]
@@ -180,27 +214,36 @@ mod tests {
 
     #[test]
     fn a_job_script_gets_the_builds_module() {
-        let project = with_job("module load openmpi/4.1.5\nmpicc ranks.c -o ranks", "module load mpich/4.1\nmpirun ./ranks");
+        let project = with_job(
+            "module load openmpi/4.1.5\nmpicc ranks.c -o ranks",
+            "module load mpich/4.1\nmpirun ./ranks",
+        );
         assert_eq!(project.check().only(RULE.name).file, "job.slurm");
         assert!(project.fixed().file("job.slurm").contains("module load openmpi/4.1.5\n"));
     }
 
     #[test]
     fn srun_is_a_warning_where_the_modules_differ() {
-        let project = with_job("module load openmpi\nmpicc ranks.c -o ranks", "module load mpich\nsrun ./ranks");
+        let project =
+            with_job("module load openmpi\nmpicc ranks.c -o ranks", "module load mpich\nsrun ./ranks");
         assert_eq!(project.check().only(RULE.name).severity, "warning");
     }
 
     #[test]
     fn a_folders_name_tells_its_mpi() {
-        let project = with_job("/opt/mpich2-1.4.1p1/bin/mpicc ranks.c -o ranks", "export PATH=/opt/openmpi-4/bin:$PATH\nmpirun ./ranks");
+        let project = with_job(
+            "/opt/mpich2-1.4.1p1/bin/mpicc ranks.c -o ranks",
+            "export PATH=/opt/openmpi-4/bin:$PATH\nmpirun ./ranks",
+        );
         assert!(project.check().only(RULE.name).message.contains("MPICH 1.4"));
     }
 
     #[test]
     fn nothing_is_said_where_one_side_is_open_or_some_build_fits() {
         with_job("mpicc ranks.c -o ranks", "module load mpich\nmpirun ./ranks").check().assert_silent();
-        with_job("module load intel-mpi\nmpicc ranks.c -o ranks", "module load mvapich2\nmpirun ./ranks").check().assert_silent();
+        with_job("module load intel-mpi\nmpicc ranks.c -o ranks", "module load mvapich2\nmpirun ./ranks")
+            .check()
+            .assert_silent();
         let either = with_job("mpicc.mpich ranks.c -o ranks", "mpirun.openmpi ./ranks");
         either.with("--- other.sh\nmpicc.openmpi ranks.c -o ranks\n").check().assert_silent();
     }

@@ -1,4 +1,6 @@
-use forelink_model::{Action, Command, Finding, MpiFamily, Remedy, Request, Rule, Severity, StepId, WordIndex};
+use forelink_model::{
+    Action, Command, Finding, MpiFamily, Remedy, Request, Rule, Severity, StepId, WordIndex,
+};
 use forelink_toolchain::launcher_option_family;
 
 use super::choice::Choice;
@@ -23,17 +25,25 @@ mpirun.openmpi -np 8 -npernode 4 ./solver
 pub(super) fn check(context: &Context, step: StepId) -> Vec<Finding> {
     let command = &context.plan.step(step).command;
     let Action::Launch(launch) = &context.plan.step(step).action else { return Vec::new() };
-    let Some((launcher, family)) = launch.mpi.as_ref().and_then(|mpi| Some((Choice::new(context, step, 0, mpi.clone()), mpi.family?))) else {
+    let Some((launcher, family)) =
+        launch.mpi.as_ref().and_then(|mpi| Some((Choice::new(context, step, 0, mpi.clone()), mpi.family?)))
+    else {
         return Vec::new();
     };
-    let is_foreign = |word: &&WordIndex| launcher_option_family(command.text_of(**word)).is_some_and(|own| own != family);
+    let is_foreign =
+        |word: &&WordIndex| launcher_option_family(command.text_of(**word)).is_some_and(|own| own != family);
     let finding = |&word: &WordIndex| {
         let option = command.text_of(word);
         let (owner, says) = match family {
-            MpiFamily::OpenMpi => ("MPICH and Intel MPI", format!("mpirun: Error: unknown option \"{option}\"")),
-            MpiFamily::Mpich => ("Open MPI", format!("match_arg: unrecognized argument {}", option.trim_start_matches('-'))),
+            MpiFamily::OpenMpi => {
+                ("MPICH and Intel MPI", format!("mpirun: Error: unknown option \"{option}\""))
+            }
+            MpiFamily::Mpich => {
+                ("Open MPI", format!("match_arg: unrecognized argument {}", option.trim_start_matches('-')))
+            }
         };
-        let message = format!("`{option}` is an option of {owner}, but the launcher is {}", launcher.describe(context));
+        let message =
+            format!("`{option}` is an option of {owner}, but the launcher is {}", launcher.describe(context));
         let mut finding = Finding::new(&RULE, option, command.span_of(word), message)
             .in_step(step)
             .at_run_time()

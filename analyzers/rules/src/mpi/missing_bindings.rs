@@ -74,7 +74,10 @@ mod tests {
 
     #[test]
     fn the_fortran_wrapper_needs_nothing_more() {
-        Project::new(RULE.wrong).edit("build.sh", "mpicc.openmpi main.c", "gcc -c main.c\nmpif90.openmpi main.o").check().assert_clean();
+        Project::new(RULE.wrong)
+            .edit("build.sh", "mpicc.openmpi main.c", "gcc -c main.c\nmpif90.openmpi main.o")
+            .check()
+            .assert_clean();
     }
 
     #[test]

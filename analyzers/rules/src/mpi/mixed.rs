@@ -34,9 +34,15 @@ pub(super) fn check(context: &Context, link: StepId) -> Option<Finding> {
     let outcome = context.linker.host(link)?;
     let calls_mpi = |step: &StepId| {
         let references = context.objects.get(*step).map_or(&[][..], |object| &object.references);
-        references.iter().any(|it| it.written.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("mpi_")))
+        references
+            .iter()
+            .any(|it| it.written.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("mpi_")))
     };
-    let compiles: Vec<_> = outcome.objects().filter_map(|step| choice::of_compile(context, step)).filter(|it| calls_mpi(&it.step)).collect();
+    let compiles: Vec<_> = outcome
+        .objects()
+        .filter_map(|step| choice::of_compile(context, step))
+        .filter(|it| calls_mpi(&it.step))
+        .collect();
     let linked = compiles.first().and_then(|_| choice::of_link(context, link))?;
     let strays: Vec<_> = compiles.iter().filter(|compiled| compiled.clashes_with(&linked)).collect();
     let first = *strays.first()?;
@@ -56,12 +62,19 @@ pub(super) fn check(context: &Context, link: StepId) -> Option<Finding> {
         finding = finding.related(span, format!("this `{header}` is {}'s", first.mpi.title));
     }
     let is_stray = |need: &Need| matches!(need, Need::Reference { step, .. } if strays.iter().any(|stray| stray.step == *step));
-    finding = match outcome.undefined.iter().find(|it| is_stray(&it.need) && it.symbol.name.to_lowercase().contains("mpi")) {
+    finding = match outcome
+        .undefined
+        .iter()
+        .find(|it| is_stray(&it.need) && it.symbol.name.to_lowercase().contains("mpi"))
+    {
         Some(undefined) => finding.toolchain_says(format!("undefined reference to `{}'", undefined.symbol)),
-        None => finding.at_run_time().note("it links, and passes handles that the library does not understand"),
+        None => {
+            finding.at_run_time().note("it links, and passes handles that the library does not understand")
+        }
     };
     let recompile: Option<Vec<_>> = strays.iter().map(|stray| switch(context, stray, &linked)).collect();
-    let recompile = recompile.map(|requests| Remedy::risky(format!("Compile for {}", linked.mpi.title), requests));
+    let recompile =
+        recompile.map(|requests| Remedy::risky(format!("Compile for {}", linked.mpi.title), requests));
     let relink = switch(context, &linked, first).filter(|_| strays.len() == compiles.len());
     let relink = relink.map(|request| Remedy::risky(format!("Link with {}", first.mpi.title), vec![request]));
     finding.remedies.extend(relink.into_iter().chain(recompile));
@@ -75,14 +88,26 @@ fn switch(context: &Context, from: &Choice, to: &Choice) -> Option<Request> {
         return Some(request);
     }
     let (action, old) = (context.plan.step(step), context.plan.step(step).command.text_of(word));
-    let language = action.compile().map(|it| it.driver.language).or(action.link().map(|it| it.driver.language))?;
-    let flags = context.toolchain.mpi_flags(&to.mpi, if action.link().is_some() { Language::C } else { language });
+    let language =
+        action.compile().map(|it| it.driver.language).or(action.link().map(|it| it.driver.language))?;
+    let flags =
+        context.toolchain.mpi_flags(&to.mpi, if action.link().is_some() { Language::C } else { language });
     let flag = old.get(..2).filter(|start| start.starts_with('-')).unwrap_or_default();
     let text = match flag {
-        _ if word == 0 => context.toolchain.mpi_wrapper(&to.mpi, language, &forelink_model::Reader::new(context.files))?,
+        _ if word == 0 => {
+            context.toolchain.mpi_wrapper(&to.mpi, language, &forelink_model::Reader::new(context.files))?
+        }
         "-l" => format!("-l{}", flags.libraries.first()?),
-        _ if action.link().is_some() => format!("{flag}{}", flags.library_folders.first().filter(|_| flag == "-L")?),
-        _ => format!("{flag}{}", flags.include_folders.iter().find(|folder| context.toolchain.mpi_of_folder(**folder).is_some())?),
+        _ if action.link().is_some() => {
+            format!("{flag}{}", flags.library_folders.first().filter(|_| flag == "-L")?)
+        }
+        _ => format!(
+            "{flag}{}",
+            flags
+                .include_folders
+                .iter()
+                .find(|folder| context.toolchain.mpi_of_folder(**folder).is_some())?
+        ),
     };
     Some(Request::ReplaceWord { step, word, text })
 }
@@ -104,12 +129,16 @@ mod tests {
 
     #[test]
     fn the_link_follows_its_objects() {
-        assert_eq!(Project::new(RULE.wrong).fixed().file("build.sh"), "mpicc.openmpi -c ring.c\nmpicc.openmpi ring.o -o ring\n");
+        assert_eq!(
+            Project::new(RULE.wrong).fixed().file("build.sh"),
+            "mpicc.openmpi -c ring.c\nmpicc.openmpi ring.o -o ring\n"
+        );
     }
 
     #[test]
     fn implementations_with_one_binary_interface_may_be_mixed() {
-        let script = "--- build.sh\n/opt/mvapich2-2.3/bin/mpicc -c ring.c\n/opt/mpich-4.1/bin/mpicc ring.o -o ring\n";
+        let script =
+            "--- build.sh\n/opt/mvapich2-2.3/bin/mpicc -c ring.c\n/opt/mpich-4.1/bin/mpicc ring.o -o ring\n";
         Project::new(RULE.wrong).with(script).check().assert_silent();
     }
 

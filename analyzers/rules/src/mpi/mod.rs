@@ -50,7 +50,11 @@ struct Wanted<'a> {
 }
 
 /// Explains the undefined symbols that belong to MPI, and takes them out of `pending`.
-pub(crate) fn explain_undefined(context: &Context, link: StepId, pending: &mut Vec<(StepId, &Reference)>) -> Vec<Finding> {
+pub(crate) fn explain_undefined(
+    context: &Context,
+    link: StepId,
+    pending: &mut Vec<(StepId, &Reference)>,
+) -> Vec<Finding> {
     let linked = choice::of_link(context, link);
     let mut wanted = Vec::new();
     pending.retain(|&(user, reference)| {
@@ -67,7 +71,8 @@ pub(crate) fn explain_undefined(context: &Context, link: StepId, pending: &mut V
         if compiled.zip(linked.as_ref()).is_some_and(|(compiled, linked)| compiled.clashes_with(linked)) {
             return false;
         }
-        let is_explained = linked.is_none() || (bindings != Language::C && !choice::links_library(context, link, provider.name));
+        let is_explained = linked.is_none()
+            || (bindings != Language::C && !choice::links_library(context, link, provider.name));
         if is_explained {
             wanted.push(Wanted { user, reference, provider, bindings });
         }

@@ -39,15 +39,24 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
     let mut finding = undefined(context, &RULE, link, wanted, message)?;
     // Each wrapper adds the bindings of its own language and of C.
     let suffices = wanted.iter().all(|it| it.bindings == Language::C || it.bindings == driver.language);
-    let compiled = wanted.iter().find_map(|it| choice::of_compile(context, it.user).filter(|choice| choice.word == 0));
+    let compiled =
+        wanted.iter().find_map(|it| choice::of_compile(context, it.user).filter(|choice| choice.word == 0));
     let wrapper = compiled.filter(|_| suffices && driver.vendor != Vendor::Nvcc).and_then(|compiled| {
-        let own = context.plan.step(compiled.step).compile().filter(|it| it.driver.language == driver.language && it.driver.mpi.is_some());
+        let own = context
+            .plan
+            .step(compiled.step)
+            .compile()
+            .filter(|it| it.driver.language == driver.language && it.driver.mpi.is_some());
         let own = own.map(|_| context.plan.step(compiled.step).command.text_of(0).to_owned());
-        own.or_else(|| context.toolchain.mpi_wrapper(&compiled.mpi, driver.language, &Reader::new(context.files)))
+        own.or_else(|| {
+            context.toolchain.mpi_wrapper(&compiled.mpi, driver.language, &Reader::new(context.files))
+        })
     });
     if let Some(text) = wrapper {
         let title = format!("Link {} with {text}", context.title(link));
-        finding.remedies.insert(0, Remedy::risky(title, vec![Request::ReplaceWord { step: link, word: 0, text }]));
+        finding
+            .remedies
+            .insert(0, Remedy::risky(title, vec![Request::ReplaceWord { step: link, word: 0, text }]));
     }
     Some(finding)
 }
@@ -55,8 +64,13 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
 /// "main.c uses `MPI_Init`".
 pub(super) fn uses(context: &Context, wanted: &[Wanted]) -> String {
     let verb = if grouped(wanted, |it| it.user).len() == 1 { "uses" } else { "use" };
-    let shown = wanted.iter().filter(|it| !it.reference.implicit || wanted.iter().all(|it| it.reference.implicit));
-    format!("{} {verb} {}", listed(wanted.iter().map(|it| context.title(it.user))), quoted(shown.map(|it| it.reference.written)))
+    let shown =
+        wanted.iter().filter(|it| !it.reference.implicit || wanted.iter().all(|it| it.reference.implicit));
+    format!(
+        "{} {verb} {}",
+        listed(wanted.iter().map(|it| context.title(it.user))),
+        quoted(shown.map(|it| it.reference.written))
+    )
 }
 
 pub(super) fn flags(wanted: &[Wanted]) -> String {
@@ -64,14 +78,27 @@ pub(super) fn flags(wanted: &[Wanted]) -> String {
 }
 
 /// A finding at the first use, with the remedy that adds the libraries.
-pub(super) fn undefined(context: &Context, rule: &'static Rule, link: StepId, wanted: &[Wanted], message: String) -> Option<Finding> {
+pub(super) fn undefined(
+    context: &Context,
+    rule: &'static Rule,
+    link: StepId,
+    wanted: &[Wanted],
+    message: String,
+) -> Option<Finding> {
     let first = wanted.first()?;
-    let mut providers: Vec<_> = grouped(wanted, |it| it.provider.name).into_iter().filter_map(|(_, group)| group.first().copied()).collect();
+    let mut providers: Vec<_> = grouped(wanted, |it| it.provider.name)
+        .into_iter()
+        .filter_map(|(_, group)| group.first().copied())
+        .collect();
     // The bindings of Fortran and C++ call those of C.
     providers.sort_by_key(|it| it.bindings == Language::C);
     let inputs = context.plan.step(link).inputs().iter();
     let after = inputs.filter(|input| input.made_by.is_some()).filter_map(|input| input.word).max();
-    let add = |it: &&Wanted| Request::AddLibrary { step: link, library: library_request(context, link, &it.provider), after };
+    let add = |it: &&Wanted| Request::AddLibrary {
+        step: link,
+        library: library_request(context, link, &it.provider),
+        after,
+    };
     let title = format!("Link {} with {}", context.title(link), flags(wanted));
     let finding = Finding::new(rule, format!("-l{}", first.provider.name), first.reference.span, message)
         .toolchain_says(format!("undefined reference to `{}'", first.reference.symbol))
@@ -102,6 +129,9 @@ mod tests {
 
     #[test]
     fn an_unknown_word_may_be_the_library() {
-        Project::new(RULE.wrong).edit("Makefile", "-o ring", "-o ring $(shell ./site-libs)").check().assert_silent();
+        Project::new(RULE.wrong)
+            .edit("Makefile", "-o ring", "-o ring $(shell ./site-libs)")
+            .check()
+            .assert_silent();
     }
 }
