@@ -157,9 +157,10 @@ fn fill(template: &str, depth: usize, rng: &mut Rng) -> String {
     .concat()
 }
 
-/// Equal commands stand once in a plan.
+/// Equal commands stand once in a plan, and its report leaves out empty words.
 fn distinct(commands: impl Iterator<Item = Vec<String>>) -> Vec<Vec<String>> {
-    commands.fold(Vec::new(), |mut seen, command| {
+    commands.fold(Vec::new(), |mut seen, mut command| {
+        command.retain(|word| !word.is_empty());
         if !seen.contains(&command) {
             seen.push(command);
         }

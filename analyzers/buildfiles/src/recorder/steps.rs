@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forelink_model::{
     Action, Command, Compile, Driver, FilePath, Gap, Input, InputName, LibrarySearch, Mpi, Name, Origin,
-    ReadError, Step, StepId,
+    ReadError, Step, StepId, WordIndex,
 };
 
 use super::Recorder;
@@ -47,7 +47,7 @@ enum Fact {
     /// Equal configurations are one `Arc`, so its address stands for it.
     Source(FilePath, usize),
     Maker(Option<StepId>),
-    Search(LibrarySearch),
+    Folders(Vec<(FilePath, Option<WordIndex>)>),
     Mpi(Option<Mpi>),
 }
 
@@ -61,9 +61,8 @@ impl Identity {
                     Fact::Driver(compile.driver.clone()),
                     Fact::Source(compile.source, Arc::as_ptr(&compile.config).addr()),
                 ]),
-                Action::Link(link) => {
-                    facts.extend([Fact::Driver(link.driver.clone()), Fact::Search(link.search.clone())])
-                }
+                Action::Link(link) => facts
+                    .extend([Fact::Driver(link.driver.clone()), Fact::Folders(link.search.folders.clone())]),
                 Action::DeviceLink(link) => facts.push(Fact::Driver(link.driver.clone())),
                 Action::Launch(launch) => facts.extend([
                     Fact::Maker(launch.made_by),
@@ -204,6 +203,7 @@ impl Recorder<'_> {
         } else if let Some(gap) = self.may_be_written(source).filter(|_| self.kind(source).is_none()) {
             self.generate(source, Err(ReadError::Ungenerated(gap)), command.span);
         }
+        self.follow_moved_folders(compile, command.folder);
         self.publish_text();
         match self.configs.get(&compile.config) {
             Some(shared) => compile.config = shared.clone(),

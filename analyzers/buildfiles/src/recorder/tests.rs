@@ -88,3 +88,11 @@ fn a_further_goal_falls_back_on_the_default_goal_and_on_no_other() {
         ["gcc -c a.c", "unknown"]
     );
 }
+
+#[test]
+fn a_compile_searches_where_links_and_copied_modules_come_from() {
+    let plan = plan("mkdir inc\ncp src/*.mod inc\nln -s /p/vendor linked\ngfortran -Iinc -Ilinked -c a.f90");
+    let folders: Vec<_> =
+        plan.steps[0].compile().unwrap().config.include_folders.iter().map(|it| it.as_str()).collect();
+    assert!(folders.contains(&"/p/src") && folders.contains(&"/p/vendor"), "{folders:?}");
+}

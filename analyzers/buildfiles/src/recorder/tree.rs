@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use forelink_model::{Content, FileKind, FilePath, Gap, Generated, Name, ReadError, Span, StepId};
+use forelink_model::{
+    Compile, Content, FileKind, FilePath, Gap, Generated, Language, Name, ReadError, Span, StepId,
+};
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::Recorder;
@@ -49,6 +52,8 @@ pub(super) struct Tree {
     /// Text that no compile has had the chance to read yet.
     unread: Vec<FilePath>,
     has_links: bool,
+    /// Folders that Fortran modules were copied to, each with the one that they came from.
+    module_copies: IndexSet<(FilePath, FilePath)>,
 }
 
 /// A moment in the current goal.
@@ -107,6 +112,15 @@ impl Tree {
 /// What a compiler leaves behind is never taken from the disk: each goal starts from a clean tree.
 fn is_leftover(name: &str) -> bool {
     [".o", ".obj", ".mod", ".smod"].iter().any(|suffix| name.ends_with(suffix))
+}
+
+/// A build may copy gigabytes of data, which no compile reads.
+fn may_be_included(path: FilePath) -> bool {
+    const SUFFIXES: &[&str] = &[
+        "h", "hh", "hpp", "hxx", "h90", "cuh", "inc", "inl", "ipp", "tpp", "def", "fh", "fi", "i", "cmn",
+        "com",
+    ];
+    Language::of(path).is_some() || SUFFIXES.contains(&path.extension().to_ascii_lowercase().as_str())
 }
 
 impl Recorder<'_> {
@@ -279,6 +293,11 @@ impl Recorder<'_> {
         if to.is_within(from) {
             return;
         }
+        // Which modules a source makes is not known yet, so only their folders are followed.
+        if from.extension() == "mod" {
+            self.tree.module_copies.insert((to.parent(), from.parent()));
+            return;
+        }
         let files = self.walk(from, usize::MAX);
         if files.is_empty() && self.reader.is_file(from) {
             self.tree.put(to, Node::Copy(from, span));
@@ -336,12 +355,28 @@ impl Recorder<'_> {
             .find_map(|above| self.tree.layers().find_map(|layer| layer.obscured.get(&above)).cloned())
     }
 
+    /// Lets a compile search the folders that the build's links and copies of modules lead to.
+    pub(super) fn follow_moved_folders(&self, compile: &mut Compile, working_folder: FilePath) {
+        let searched = &compile.config.include_folders;
+        let linked = searched.iter().map(|&folder| self.tree.resolve(folder));
+        let is_searched = |folder: &FilePath| {
+            searched.contains(folder) || [working_folder, compile.module_folder].contains(folder)
+        };
+        let copies = self.tree.module_copies.iter().filter(|_| compile.config.language == Language::Fortran);
+        let copied = copies.filter(|(to, from)| is_searched(to) && !is_searched(from)).map(|(_, from)| *from);
+        let more: Vec<_> = linked.filter(|folder| !searched.contains(folder)).chain(copied).collect();
+        if !more.is_empty() {
+            Arc::make_mut(&mut compile.config).include_folders.extend(more);
+        }
+    }
+
     /// Puts the text written so far into the plan. Only a compile calls this, so that what a goal such as
     /// `format` does to the sources is never seen.
     pub(super) fn publish_text(&mut self) {
         for path in std::mem::take(&mut self.tree.unread) {
             let span = match self.tree.node(path) {
-                Some(Node::Text(Generated { span, .. }) | Node::Copy(_, span) | Node::Link(_, span)) => *span,
+                Some(Node::Text(text)) => text.span,
+                Some(Node::Copy(_, span) | Node::Link(_, span)) if may_be_included(path) => *span,
                 _ => continue,
             };
             let content = match (self.read(path), self.plan.generated.get(&path).map(|old| &old.content)) {

@@ -20,6 +20,9 @@ const MAX_CALLS: usize = 2;
 const QUESTIONS: &[&str] =
     &["test", "[", "grep", "egrep", "which", "command", "type", "hash", "pkg-config", "cmp", "diff"];
 
+const FORCED: &str =
+    "this choice depends on how the script is started, and the first branch that builds was taken";
+
 /// What a branch does, as far as its text shows.
 #[derive(Default)]
 struct Outlook {
@@ -34,6 +37,7 @@ impl Shell<'_, '_> {
         for stage in pipelines.into_iter().flat_map(|pipeline| &pipeline.stages) {
             self.survey(&stage.construct, true, MAX_CALLS, &mut outlook);
         }
+        outlook.stops &= !outlook.builds;
         outlook
     }
 
@@ -45,16 +49,16 @@ impl Shell<'_, '_> {
     }
 
     fn survey_list(&self, list: &List, always_runs: bool, calls: usize, outlook: &mut Outlook) {
-        for pipeline in list.iter().flat_map(|statement| &statement.pipelines) {
-            for stage in &pipeline.stages {
-                self.survey(
-                    &stage.construct,
-                    always_runs
-                        && pipeline.after_success != Some(false)
-                        && (pipeline.after_success.is_none() || list.len() == 1),
-                    calls,
-                    outlook,
-                );
+        for statement in list {
+            // `echo usage && exit` always exits, and `test ... && exit` does not.
+            let mut always_runs = always_runs;
+            for pipeline in &statement.pipelines {
+                always_runs &= pipeline.after_success != Some(false);
+                pipeline
+                    .stages
+                    .iter()
+                    .for_each(|stage| self.survey(&stage.construct, always_runs, calls, outlook));
+                always_runs &= !is_question(pipeline);
             }
         }
     }
@@ -98,80 +102,95 @@ impl Shell<'_, '_> {
 
     /// Runs `a && b || c`.
     pub fn run_chain(&mut self, pipelines: &[Pipeline]) -> Flow {
-        self.missed = if self.is_asking || self.is_probing { self.missed } else { Missed::default() };
-        let mut asked = false;
-        for (index, pipeline) in pipelines.iter().enumerate() {
-            let is_last = index + 1 == pipelines.len();
-            if let Some(after_success) = pipeline.after_success {
-                let mut runs = self.status.succeeded() == after_success;
-                let is_guard = self.missed.argument || self.missed.setting || self.status.doubt.is_some();
-                let rest = pipelines
-                    .iter()
-                    .skip(index)
-                    .take_while(|later| later.after_success == pipeline.after_success);
-                let outlook = if is_guard { self.outlook(rest) } else { Outlook::default() };
-                if outlook.stops && !outlook.builds && !self.is_probing {
-                    self.status = if is_last { Status::SUCCESS } else { Status::of(!after_success, None) };
-                    continue;
+        let mut is_asked = self.is_asking || self.is_probing;
+        if !is_asked {
+            self.missed = Missed::default();
+        }
+        let mut rest = pipelines;
+        while let [pipeline, later @ ..] = rest {
+            if pipeline.after_success.is_none_or(|after_success| self.goes_on(rest, after_success, is_asked))
+            {
+                let earlier =
+                    self.status.doubt.clone().filter(|_| is_asked && pipeline.after_success.is_some());
+                if later.is_empty() && !pipeline.negated {
+                    self.run_pipeline(pipeline)?;
+                } else {
+                    self.ask(|shell| shell.run_pipeline(pipeline))?;
+                    is_asked |= is_question(pipeline);
                 }
-                let is_decided = asked || self.is_probing || self.is_asking;
-                if let Some(gap) = self.status.doubt.clone().filter(|_| is_decided) {
-                    runs |= outlook.builds && !self.is_asking && !self.is_probing && after_success;
-                    if runs {
-                        self.doubt = self.doubt.take().or(Some(Doubt::Assumed(gap)));
-                    } else {
-                        self.pass_over(&outlook, &gap);
-                    }
-                }
-                if !runs {
-                    continue;
-                }
+                self.status.doubt = self.status.doubt.take().or(earlier);
             }
-            let earlier = self.status.doubt.clone().filter(|_| index > 0 && (asked || self.is_asking));
-            if is_last && !pipeline.negated {
-                self.run_pipeline(pipeline)?;
-            } else {
-                self.ask(|shell| shell.run_pipeline(pipeline))?;
-                asked |= is_question(pipeline);
-            }
-            self.status.doubt = self.status.doubt.take().or(earlier);
+            rest = later;
         }
         Ok(())
     }
 
-    pub fn run_if(&mut self, branches: &[(List, List)], otherwise: &List, span: Span) -> Flow {
+    /// Whether the first of the `rest` of a chain runs. `is_asked` says that the status so far is an answer.
+    fn goes_on(&mut self, rest: &[Pipeline], after_success: bool, is_asked: bool) -> bool {
+        let runs = self.status.succeeded() == after_success;
+        if !self.missed.argument && !self.missed.setting && self.status.doubt.is_none() {
+            return runs;
+        }
+        let outlook =
+            self.outlook(rest.iter().take_while(|later| later.after_success == Some(after_success)));
+        if outlook.stops && !self.is_probing {
+            self.status = Status::of(rest.len() == 1 || !after_success, None);
+            return false;
+        }
+        let Some(gap) = self.status.doubt.clone().filter(|_| is_asked) else { return runs };
+        let runs = runs || (outlook.builds && after_success && !self.is_asking && !self.is_probing);
+        if runs {
+            self.doubt = self.doubt.take().or(Some(Doubt::Assumed(gap)));
+        } else {
+            self.pass_over(&outlook, &gap);
+        }
+        runs
+    }
+
+    pub fn run_if(&mut self, mut branches: &[(List, List)], otherwise: &List, span: Span) -> Flow {
         let mut assumed: Option<Arc<Gap>> = None;
-        for (index, (condition, body)) in branches.iter().enumerate() {
+        while let [(condition, body), later @ ..] = branches {
             self.missed = Missed::default();
             self.ask(|shell| shell.run_list(condition))?;
-            let (status, missed) = (std::mem::replace(&mut self.status, Status::SUCCESS), self.missed);
-            let mut holds = status.succeeded();
-            if status.doubt.is_some() || ((missed.argument || missed.setting) && !self.is_probing) {
-                let later = branches.iter().skip(index + 1).map(|(_, body)| body).chain([otherwise]);
-                let (this, others) = (self.outlook_of(body), self.best_of(later));
-                let is_open = status.doubt.is_some() || missed.argument;
-                holds = if this.stops != others.stops {
-                    others.stops
-                } else if is_open && this.builds != others.builds && !self.is_probing {
-                    this.builds
-                } else {
-                    holds
-                };
-                // Where the other way only stops, or does nothing that counts, this is the build.
-                let passed = if holds { others } else { this };
-                let is_only_way =
-                    passed.stops && (holds == status.succeeded() || !holds || status.doubt.is_some());
-                let forced = (holds != status.succeeded()).then(|| Gap::new(span, "this condition depends on how the script is started, and the branch that builds was taken"));
-                if let Some(gap) = status.doubt.or(forced).filter(|_| !is_only_way) {
-                    self.pass_over(&passed, &gap);
-                    assumed = assumed.or(Some(gap));
-                }
-            }
+            let (holds, gap) = self.choose(body, later.iter().map(|(_, body)| body).chain([otherwise]), span);
+            assumed = assumed.or(gap);
             if holds {
                 return self.assuming(assumed, |shell| shell.run_list(body));
             }
+            branches = later;
         }
         self.assuming(assumed, |shell| shell.run_list(otherwise))
+    }
+
+    /// Whether `body` runs after its condition, and why that is only assumed.
+    fn choose<'l>(
+        &mut self,
+        body: &List,
+        others: impl Iterator<Item = &'l List>,
+        span: Span,
+    ) -> (bool, Option<Arc<Gap>>) {
+        let status = std::mem::replace(&mut self.status, Status::SUCCESS);
+        let is_open = status.doubt.is_some() || self.missed.argument;
+        if status.doubt.is_none() && (self.is_probing || !(is_open || self.missed.setting)) {
+            return (status.succeeded(), None);
+        }
+        let (this, others) = (self.outlook_of(body), self.best_of(others));
+        let holds = if this.stops != others.stops {
+            others.stops
+        } else if is_open && this.builds != others.builds && !self.is_probing {
+            this.builds
+        } else {
+            status.succeeded()
+        };
+        let (passed, is_forced) = (if holds { others } else { this }, holds != status.succeeded());
+        // Where the other way only stops, this one is the build. But a branch that was forced open
+        // runs without the value that it asked for.
+        if passed.stops && !(is_forced && holds && status.doubt.is_none()) {
+            return (holds, None);
+        }
+        let gap = status.doubt.or_else(|| is_forced.then(|| Gap::new(span, FORCED)));
+        gap.iter().for_each(|gap| self.pass_over(&passed, gap));
+        (holds, gap)
     }
 
     /// The outlook of a choice among `lists`.
@@ -209,20 +228,20 @@ impl Shell<'_, '_> {
         let better = builders().next().filter(|_| is_open && !natural.is_some_and(|outlook| outlook.builds));
         let chosen =
             better.or_else(|| if stops { outlooks.iter().position(|outlook| !outlook.stops) } else { None });
-        if let (None, Some(chosen), Some(variable)) = (&gap, chosen, subject.sole_variable()) {
+        if let Some(variable) = subject.sole_variable().filter(|_| gap.is_none() && is_open) {
             // The user picks an arm by name, so each is a configuration of its own and no guess.
-            for other in builders().filter(|other| *other != chosen) {
+            let last = if better.is_some() { builders().next_back() } else { chosen };
+            let configuration = self.recorder.configuration;
+            for other in builders().filter(|&other| Some(other) != last.or(matched)) {
                 self.subshell(|shell| shell.run_as_asked(variable, arms, other));
+                self.recorder.configuration = configuration;
             }
-            return self.run_as_asked(variable, arms, chosen);
+            return match last {
+                Some(last) => self.run_as_asked(variable, arms, last),
+                None => self.run_arms(arms, matched),
+            };
         }
-        let guess = || {
-            Gap::new(
-                span,
-                "this choice depends on how the script is started, and the first that builds was taken",
-            )
-        };
-        let gap = gap.or_else(|| chosen.map(|_| guess()));
+        let gap = gap.or_else(|| chosen.map(|_| Gap::new(span, FORCED)));
         if let Some(gap) = &gap {
             outlooks.iter().for_each(|outlook| self.pass_over(outlook, gap));
         }

@@ -3,9 +3,10 @@
 use forelink_model::{Doubt, FilePath, Gap, Name};
 
 use super::Status;
-use super::dispatch::{Call, unset_gap};
+use super::dispatch::Call;
 use super::run::{BYTES_PER_UNIT, Flow, Jump, Shell};
 use super::syntax::{Assigned, Assignment, is_name};
+use super::unset::unset_gap;
 use super::variables::{Key, Value};
 use crate::notes::ShellAssignment;
 use crate::traced::Traced;

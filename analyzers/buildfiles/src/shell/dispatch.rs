@@ -9,8 +9,9 @@ use super::Status;
 use super::expand::Arguments;
 use super::run::{Flow, Jump, Shell};
 use super::syntax::{Simple, is_name};
+use super::unset::{doubt_what_the_user_supplies, stand_in_for_compiler, stand_in_for_unset};
 use crate::notes::{CommandNote, Vanished};
-use crate::recorder::{is_optional, launcher_words, program_name};
+use crate::recorder::{launcher_words, program_name};
 use crate::traced::{Run, Traced, graver};
 use crate::{cmake, make};
 
@@ -281,10 +282,19 @@ impl Shell<'_, '_> {
             vanished: vanished.collect(),
             ..CommandNote::default()
         };
-        if self.script.is_some() && kind != Some(ProgramKind::Launcher) {
+        if kind == Some(ProgramKind::Launcher) {
+            // A job's variables, such as SLURM_NTASKS, have their values once it runs.
+            stand_in_for_unset(&mut command, &mut note, |_, before| before.starts_with('-'));
+        } else if self.script.is_some() {
             doubt_what_the_user_supplies(&mut command, &mut note);
         }
-        self.recorder.record_noted(command, note)?;
+        if self.recorder.record_noted(command, note).is_none() {
+            let is_source = |word: &Traced| Language::of(self.path(word)).is_some();
+            let unknown =
+                call.words.first()?.unknown_gap().filter(|_| call.arguments().iter().any(is_source))?;
+            self.recorder.gap(unknown.clone());
+            return None;
+        }
         self.print_unknown(call);
         Some(Status::SUCCESS)
     }
@@ -341,55 +351,5 @@ impl Shell<'_, '_> {
             }
         }
         Status::assumed_success(gap)
-    }
-}
-
-/// `$CC -c a.c`, where CC comes from an environment that is not this one.
-fn stand_in_for_compiler(arguments: &mut Arguments) {
-    let Some((0, Run { origin: Origin::Unset(name, span), .. })) = arguments.marks.first() else { return };
-    let is_argument = |word: &Traced| {
-        let path = forelink_model::FilePath::new(word.as_str());
-        word.as_str().starts_with('-') || path.extension() == "o" || Language::of(path).is_some()
-    };
-    if arguments.words.first().is_some_and(is_argument) {
-        arguments
-            .words
-            .insert(0, Traced::unknown(name, unset_gap(*name, *span)).through(*name, Some(*span), None));
-        arguments.marks.remove(0);
-        arguments.marks.iter_mut().for_each(|(before, _)| *before += 1);
-    }
-}
-
-pub fn unset_gap(name: Name, span: Span) -> Arc<Gap> {
-    match name.parse::<u32>() {
-        Ok(_) => Gap::new(span, format!("`${name}` is an argument of the script, and is not known")),
-        Err(_) => Gap::new(span, format!("{name} has no value here; set it with -D {name}=...")),
-    }
-}
-
-/// A script's arguments, and the variables that it expects in its environment, may hold any flag or file.
-fn doubt_what_the_user_supplies(command: &mut Command, note: &mut CommandNote) {
-    for word in &mut command.words {
-        if let Some(name) =
-            word.unset_variable().filter(|name| name.parse::<u32>().is_ok() || word.text.is_empty())
-        {
-            *word = Traced::unknown(&name, unset_gap(name, word.span().unwrap_or(command.span))).to_word();
-        }
-    }
-    for index in (0..note.vanished.len()).rev() {
-        let Some(&Vanished { before, ref piece }) = note.vanished.get(index) else { continue };
-        let Origin::Unset(name, span) = piece.origin else { continue };
-        let is_value =
-            before > 0 && matches!(command.text_of(before - 1), "-o" | "-I" | "-L" | "-arch" | "-gencode");
-        if name.parse::<u32>().is_ok() || is_value {
-            command.words.insert(
-                before.min(command.words.len()),
-                Traced::unknown(&name, unset_gap(name, span)).to_word(),
-            );
-            note.vanished.remove(index);
-            note.vanished.iter_mut().skip(index).for_each(|later| later.before += 1);
-        } else if !is_optional(&name) {
-            command.doubt = command.doubt.take().or(Some(Doubt::Assumed(unset_gap(name, span))));
-        }
     }
 }

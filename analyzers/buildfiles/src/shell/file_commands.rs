@@ -81,7 +81,7 @@ impl Shell<'_, '_> {
             } else {
                 destination
             };
-            if let Some(gap) = source.unknown_gap() {
+            if let Some(gap) = source.unknown_gap().filter(|_| from.extension() != "mod") {
                 self.recorder.may_write_within(destination, gap.clone());
             } else if name == "ln" && options.has('s') {
                 self.recorder.link(

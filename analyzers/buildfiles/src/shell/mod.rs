@@ -27,6 +27,7 @@ mod test;
 #[cfg(test)]
 pub(crate) mod tests;
 mod text;
+mod unset;
 mod utilities;
 mod variables;
 

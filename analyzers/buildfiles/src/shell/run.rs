@@ -187,7 +187,11 @@ impl<'r, 'a> Shell<'r, 'a> {
                 Redirect::Discard => (target, diverts) = (None, true),
                 Redirect::Input(name) => {
                     let name = self.expand_text(name);
-                    input = Some(self.read_file(&name, stage.span).unwrap_or_default());
+                    input = self.read_file(&name, stage.span);
+                    if input.is_none() {
+                        self.status = Status::FAILURE;
+                        return Ok(());
+                    }
                 }
                 Redirect::Here(text) => {
                     input = Some(text.get().map(|text| self.expand_text(text)).unwrap_or_default())
@@ -268,9 +272,8 @@ impl<'r, 'a> Shell<'r, 'a> {
 
     /// Whether the loop goes on.
     fn run_round(&mut self, body: &List) -> Result<bool, Jump> {
-        self.recorder.shell_work += 1;
-        match self.run_list(body) {
-            Ok(()) | Err(Jump::Continue(..=1)) => Ok(!self.is_spent()),
+        match self.deeper(self.statement, |shell| shell.run_list(body)) {
+            Ok(()) | Err(Jump::Continue(..=1)) => Ok(true),
             Err(Jump::Break(..=1)) => Ok(false),
             Err(Jump::Break(loops)) => Err(Jump::Break(loops - 1)),
             Err(Jump::Continue(loops)) => Err(Jump::Continue(loops - 1)),

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Action, Doubt, Environment, FilePath, Gap, Generated, Origin, Reader, Span, Word};
+use forelink_model::{
+    Action, Doubt, Environment, FilePath, Gap, Generated, Language, Origin, Reader, Span, Word,
+};
 use forelink_toolchain::{ProgramKind, Toolchain, program_kind};
 
 use super::dispatch::Call;
@@ -79,10 +81,11 @@ pub fn evaluate(script: FilePath, options: &BuildOptions, toolchain: &Toolchain,
     }
     if best.plan.steps.iter().all(|step| matches!(step.action, Action::Launch(_))) {
         // A script that builds nothing has nothing to be unsure about, unless it was cut short.
-        let names_compiler = |text: &str| {
-            text.split_ascii_whitespace().any(|word| program_kind(word) == Some(ProgramKind::Compiler))
+        let compiles = |word: &str| {
+            program_kind(word) == Some(ProgramKind::Compiler) || Language::of(FilePath::new(word)).is_some()
         };
-        let may_compile = reader.read(script).is_ok_and(|text| names_compiler(text.as_str()));
+        let may_compile = !best.plan.gaps.is_empty()
+            && reader.read(script).is_ok_and(|text| text.as_str().split_ascii_whitespace().any(compiles));
         best.plan.gaps.retain(|gap| may_compile && gap.span.file == script);
     }
     best

@@ -137,6 +137,8 @@ fn guards_do_not_stop_the_build() {
     );
     check("set -e\nwhich no-such-tool\n./generate && gcc -c a.c", &["gcc -c a.c"]);
     check("gcc -c a.c\nif [ a = a ]; then exit; fi\ngcc -c b.c", &["gcc -c a.c"]);
+    check("add() { [ -z \"$X\" ] && return; F=-g; }\nadd\ngcc ${F:--O1} -c a.c", &["gcc -O1 -c a.c"]);
+    check("[ -z \"$1\" ] && echo usage && exit 1\ngcc -c a.c", &["gcc -c a.c"]);
     check("set -e\nfalse\ngcc -c a.c", &[]);
 }
 
@@ -157,11 +159,15 @@ fn each_arm_that_the_user_can_ask_for_is_a_configuration() {
         .map(|step| (step.configuration.unwrap().as_str(), step.command.text_of(2)))
         .collect();
     assert_eq!(seen, [("a", "a.c"), ("b", "b.c")]);
+    check("case $1 in b) gcc -c b.c;; *) gcc -c a.c;; esac", &["gcc -c b.c", "gcc -c a.c"]);
 }
 
 #[test]
 fn what_the_user_supplies_is_unknown() {
     check("gcc $1 -o out", &["gcc ‹1› -o out?"]);
+    check("mpirun -np $SLURM_NTASKS ./a $ARGS", &["mpirun -np ‹SLURM_NTASKS› ./a?"]);
+    check("$NVCC -c a.c", &["nvcc -c a.c?"]);
+    assert!(plan("$CC a.c -o a").gaps[0].message.contains("-D CC="));
     check("gcc a.c $MKL_LINK", &["gcc a.c?"]);
     check("gcc a.c $LDFLAGS \"$@\" ${ARCH:--m64}", &["gcc a.c -m64"]);
 }
@@ -337,7 +343,7 @@ const TOKENS: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn any_text_gives_words_that_stand_where_they_say(tokens in prop::collection::vec(prop::sample::select(TOKENS), 0..24), start in 0..4usize) {

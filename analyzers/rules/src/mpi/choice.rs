@@ -1,6 +1,6 @@
 //! Which MPI a compile, a link or a launcher uses, and how far that would hold on another machine.
 
-use forelink_model::{FileKind, InputName, Mpi, MpiSign, Name, Span, StepId, WordIndex};
+use forelink_model::{Driver, FileKind, InputName, Mpi, MpiSign, Name, Span, StepId, WordIndex};
 
 use crate::Context;
 
@@ -65,6 +65,11 @@ impl Choice {
     }
 }
 
+/// On a Cray, these names are MPI's wrappers.
+pub(super) fn may_be_wrapper(driver: &Driver) -> bool {
+    matches!(driver.name.as_str(), "cc" | "CC" | "ftn")
+}
+
 /// Where a compile's source includes or uses MPI.
 pub(super) fn header_of(context: &Context, step: StepId) -> Option<(Name, Span)> {
     context
@@ -118,6 +123,9 @@ pub(super) fn of_link(context: &Context, step: StepId) -> Option<Choice> {
         if link.search.open.is_some() {
             (mpi.family, mpi.version) = (None, None);
         }
+    } else if mpi.sign == MpiSign::Default {
+        // `-lmpich` names its MPI as `mpicc.mpich` does.
+        mpi.sign = MpiSign::Suffix;
     }
     let is_own = |wrapped: &Choice| mpi.family.is_none() || wrapped.mpi.family == mpi.family;
     wrapped.filter(is_own).or_else(|| Some(Choice::new(context, step, word, mpi)))

@@ -39,9 +39,9 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
         context.files.kind(*folder) != Some(FileKind::Folder)
             || context.files.kind(folder.join(&file)).is_some()
     };
-    // On a Cray, `cc` is a wrapper, and the HPC SDK may bring an MPI of its own.
+    // The HPC SDK may bring an MPI of its own.
     let is_plain = matches!(compile.driver.vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Nvcc)
-        && !matches!(compile.driver.name.as_str(), "cc" | "CC" | "ftn");
+        && !choice::may_be_wrapper(&compile.driver);
     let is_open = compile.config.has_unknown_flags
         || !command.environment.modules.is_empty()
         || command.doubt.is_some()

@@ -1,4 +1,4 @@
-use forelink_model::{Finding, Language, Reader, Remedy, Request, Rule, StepId, Vendor};
+use forelink_model::{Finding, Language, Reader, Remedy, Request, Rule, Severity, StepId, Vendor};
 
 use super::{Wanted, choice};
 use crate::Context;
@@ -37,6 +37,15 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
         flags(wanted),
     );
     let mut finding = undefined(context, &RULE, link, wanted, message)?;
+    if choice::may_be_wrapper(driver)
+        && wanted.iter().all(|it| choice::of_compile(context, it.user).is_none())
+    {
+        return Some(
+            finding
+                .at_most(Severity::Warning)
+                .note(format!("on a Cray, `{}` adds MPI: set PE_ENV to check for one", driver.name)),
+        );
+    }
     // Each wrapper adds the bindings of its own language and of C.
     let suffices = wanted.iter().all(|it| it.bindings == Language::C || it.bindings == driver.language);
     let compiled =
