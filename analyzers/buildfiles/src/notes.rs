@@ -35,9 +35,6 @@ pub(crate) enum Author {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CommandNote {
     pub author: Author,
-    /// Where the command stands, from its first word to its last, without redirections.
-    /// `None` where no shell ran it.
-    pub words: Option<Span>,
     /// The whole `a && b | c > log` that holds it. A new command can go before or after this.
     pub statement: Option<Span>,
     /// The references that expanded to nothing, such as an empty `$(LDLIBS)`, in order.

@@ -249,3 +249,25 @@ fn a_configured_build_folder_gives_the_links_of_either_generator() {
         assert!(scratch.shell("cmake --build out").log().contains("undefined reference to `cos'"));
     }
 }
+
+#[test]
+fn installed_mpis_are_told_apart_as_their_programs_behave() {
+    let source = "--- a.cpp\n#include <mpi.h>\nint main(int count, char **words) {\n  int size;\n  MPI_Init(&count, &words);\n  \
+                  MPI_Comm_size(MPI_COMM_WORLD, &size);\n  MPI_Finalize();\n  return size != 2;\n}\n";
+    for (script, rule) in [
+        ("g++ a.cpp -o a\nmpirun -n 2 ./a", "mpi/header-not-found"),
+        ("mpicxx.openmpi -c a.cpp\ng++ a.o -o a -lmpi\nmpirun.openmpi -n 2 ./a", "mpi/missing-bindings"),
+        (
+            "g++ $(pkg-config --cflags mpich) -c a.cpp\nmpicxx.openmpi a.o -o a\nmpirun.openmpi -n 2 ./a",
+            "mpi/mixed-implementations",
+        ),
+        ("mpicxx.mpich a.cpp -o a\nmpirun.openmpi -n 2 ./a", "mpi/launcher-mismatch"),
+        ("mpicxx.mpich a.cpp -o a\nmpirun.mpich --oversubscribe -n 2 ./a", "mpi/launcher-option"),
+    ] {
+        let scratch = Scratch::with_files(&format!("--- build.sh\nset -e\n{script}\n{source}"));
+        assert!(scratch.check(&[]).faults().iter().any(|fault| fault.rule == rule), "{rule}");
+        assert!(!scratch.shell("bash build.sh").succeeded(), "{rule}");
+        scratch.forelink(&["--check", "--fix", "--unsafe-fixes"]);
+        scratch.must("bash build.sh");
+    }
+}

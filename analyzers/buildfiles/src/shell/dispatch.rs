@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, Doubt, Gap, Language, Name, Origin, ReadError, Span, Word};
+use forelink_model::{Command, Doubt, FilePath, Gap, Language, Name, Origin, ReadError, Span, Word};
 use forelink_toolchain::{ProgramKind, program_kind};
 
 use super::Status;
@@ -277,7 +277,6 @@ impl Shell<'_, '_> {
         let vanished =
             call.marks.iter().map(|(before, run)| Vanished { before: *before, piece: run.to_piece() });
         let mut note = CommandNote {
-            words: Some(call.span),
             statement: Some(self.statement),
             vanished: vanished.collect(),
             ..CommandNote::default()
@@ -338,10 +337,8 @@ impl Shell<'_, '_> {
     pub fn not_run(&mut self, call: Call) -> Status {
         let (gap, name) = (self.why_unknown(call), program_name(call.program()));
         self.print_unknown(call);
-        let output = call.arguments().iter().skip_while(|word| word.as_str() != "-o").nth(1);
-        if let Some(path) =
-            output.map(|word| self.path(word)).filter(|path| !path.as_str().starts_with("/dev/"))
-        {
+        let output = output_of(call).map(|name| self.scope.folder.join(&name));
+        if let Some(path) = output.filter(|path| !path.as_str().starts_with("/dev/")) {
             self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), call.span);
         }
         if !self.is_probing && !HARMLESS.contains(&name) && !super::utilities::is_filter(name) {
@@ -352,4 +349,18 @@ impl Shell<'_, '_> {
         }
         Status::assumed_success(gap)
     }
+}
+
+/// The file after `-o`, or the one that a compiler writes without it. Probes test whether it is there.
+fn output_of(call: Call) -> Option<String> {
+    let words = call.texts();
+    if let Some(named) = words.iter().skip_while(|word| **word != "-o").nth(1) {
+        return Some((*named).to_owned());
+    }
+    let compiles = program_kind(call.program()) == Some(ProgramKind::Compiler) && !words.contains(&"-E");
+    let source = words
+        .iter()
+        .map(|word| FilePath::new(word))
+        .find(|path| compiles && Language::of(*path).is_some())?;
+    Some(if words.contains(&"-c") { format!("{}.o", source.stem()) } else { "a.out".to_owned() })
 }

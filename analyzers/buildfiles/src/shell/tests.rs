@@ -1,20 +1,14 @@
 use std::sync::Arc;
 
 use forelink_model::{BuildSystem, Doubt, FilePath, Files, Origin, Plan, Reader, Span};
-use forelink_toolchain::{Toolchain, ToolchainOptions};
+
 use proptest::prelude::*;
 
 use super::*;
+use crate::testing::toolchain;
 use crate::{Build, BuildOptions, Entry};
 
 const SOURCES: [(&str, &str); 3] = [("/p/a.c", ""), ("/p/b.c", ""), ("/p/src/c.c", "")];
-
-fn toolchain() -> Toolchain {
-    Toolchain::new(
-        ToolchainOptions { no_probe: true, ..ToolchainOptions::default() },
-        &Environment::default(),
-    )
-}
 
 pub(crate) fn evaluated(system: BuildSystem, file: &str, files: &[(&str, &str)]) -> Build {
     let files = Files::default().with(SOURCES).with(files.iter().copied());
@@ -70,6 +64,7 @@ fn substitutions_are_emulated() {
         ("echo a:b:c | cut -d: -f2- | awk -F: '{print $NF}'", "c"),
         ("expr 3 + 4 \\* 2 \\>= 11", "1"),
         ("find . -name '*.c' -not -path './src/*' | xargs -n1 basename", "a.c\nb.c"),
+        ("echo >t.c; g++ t.c >/dev/null; find a.out", "a.out"),
         ("test -f a.c -a ! -d a.c && echo yes || echo no", "yes"),
         ("echo one > made.txt; echo two >> made.txt; grep -c o made.txt", "2"),
         (

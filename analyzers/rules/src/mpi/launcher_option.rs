@@ -101,7 +101,8 @@ mod tests {
     #[test]
     fn the_programs_own_options_and_an_unknown_launchers_are_left_alone() {
         for line in ["mpirun.mpich -n 2 ./solver -x 4", "mpirun -ppn 2 ./solver", "srun -x node1 ./solver"] {
-            assert_eq!(fixed(line), line);
+            let checked = Project::new(&format!("--- job.sh\n{line}\n")).check();
+            assert!(checked.findings.is_empty(), "{checked:#?}");
         }
     }
 }

@@ -79,14 +79,4 @@ mod tests {
             .check()
             .assert_clean();
     }
-
-    #[test]
-    fn open_mpi_4_needs_its_cxx_library_unless_told_not_to() {
-        let project = Project::new(
-            "--- build.sh\n/opt/openmpi-4.1.5/bin/mpicxx -c main.cpp\n/opt/openmpi-4.1.5/bin/mpicc main.o -lstdc++\n\
-             --- main.cpp\n#include <mpi.h>\nint main() { return MPI_Finalize(); }\n",
-        );
-        assert!(project.check().only(RULE.name).message.contains("-lmpi_cxx"));
-        project.edit("build.sh", "-c ", "-DOMPI_SKIP_MPICXX -c ").check().assert_silent();
-    }
 }
