@@ -58,6 +58,7 @@ impl Shell<'_, '_> {
             "pwd" => self.print_line(&line(self.scope.folder.as_str())),
             "uname" => self.print_line(&line(&uname(call)?)),
             "arch" => self.print_line(&line(std::env::consts::ARCH)),
+            "getconf" if call.texts() == ["LONG_BIT"] => self.print_line(&line("64")),
             // It only ever sets how many jobs run.
             "nproc" => self.print_line(&line("1")),
             "dirname" => call
