@@ -31,7 +31,8 @@ impl Automatic {
         let list = |list: &[Prerequisite], repeats: bool| {
             let mut seen = FxHashSet::default();
             let listed = list.iter().filter(|prerequisite| repeats || seen.insert(prerequisite.name));
-            let words = listed.map(|own| cut(member_of(&own.text), part).through(name, used_at, own.listed_at));
+            let words =
+                listed.map(|own| cut(member_of(&own.text), part).through(name, used_at, own.listed_at));
             Traced::join(words, " ")
         };
         let member = split_member(self.target.as_str());
@@ -63,7 +64,11 @@ fn cut(path: Traced, part: &str) -> Traced {
 }
 
 impl Make<'_, '_> {
-    pub(super) fn with_automatic<T>(&mut self, automatic: Automatic, inner: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn with_automatic<T>(
+        &mut self,
+        automatic: Automatic,
+        inner: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.automatic.replace(automatic);
         let result = inner(self);
         self.automatic = outer;
@@ -71,7 +76,11 @@ impl Make<'_, '_> {
     }
 
     /// The second expansion of a list of prerequisites.
-    pub(super) fn expand_again(&mut self, list: &Prerequisites, automatic: Automatic) -> Outcome<Prerequisites> {
+    pub(super) fn expand_again(
+        &mut self,
+        list: &Prerequisites,
+        automatic: Automatic,
+    ) -> Outcome<Prerequisites> {
         let text = list.deferred.clone().unwrap_or_default();
         let expanded = self.with_automatic(automatic, |make| make.expand(&text))?;
         Ok(self.prerequisites(expanded, list.at, false))

@@ -103,19 +103,25 @@ impl Make<'_, '_> {
 
     pub(super) fn undefine_rule_variables(&mut self) {
         let is_for_rules = |name: &Name| RULE_VARIABLES.iter().any(|(own, _)| name == own);
-        self.variables.global.retain(|name, variable| variable.source != Source::Default || !is_for_rules(name));
+        self.variables
+            .global
+            .retain(|name, variable| variable.source != Source::Default || !is_for_rules(name));
     }
 
     /// Turns the suffix rules into pattern rules, which come after those that the makefile states.
-    pub(super) fn convert_suffix_rules(&mut self) {
-        let has_builtins = !self.invocation.lacks_builtin_rules;
+    pub(super) fn convert_suffix_rules(&mut self, has_builtins: bool) {
         let suffixes: Vec<_> = self.rules.suffixes.iter().map(Name::as_str).collect();
-        let stated: Vec<_> = self.rules.targets.iter().filter(|(name, _)| self.is_suffix_rule(name)).collect();
+        let stated: Vec<_> =
+            self.rules.targets.iter().filter(|(name, _)| self.is_suffix_rule(name)).collect();
         let mut rules = Vec::new();
         for from in &suffixes {
-            let stated: Vec<_> = stated.iter().filter_map(|(name, target)| Some((name.strip_prefix(from)?, target))).collect();
+            let stated: Vec<_> =
+                stated.iter().filter_map(|(name, target)| Some((name.strip_prefix(from)?, target))).collect();
             for to in [""].iter().chain(&suffixes).filter(|to| *to != from) {
-                let own = stated.iter().find(|(rest, _)| rest == to).and_then(|(_, target)| target.rules.first()?.recipe.clone());
+                let own = stated
+                    .iter()
+                    .find(|(rest, _)| rest == to)
+                    .and_then(|(_, target)| target.rules.first()?.recipe.clone());
                 let builtin = || suffix_recipe(from, to).filter(|_| has_builtins).map(|text| recipe(&text));
                 let Some(recipe) = own.or_else(builtin) else { continue };
                 if *to == ".a" {

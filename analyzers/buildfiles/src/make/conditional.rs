@@ -83,7 +83,12 @@ fn probably_equal(written: &str, known: &str) -> bool {
 
 impl Make<'_, '_> {
     /// Whether to take the branch under `condition`, which was cut from `line`, and the doubt about that.
-    pub(super) fn decide(&mut self, line: &Traced, condition: &str, ahead: Lines) -> Outcome<(bool, Option<Doubt>)> {
+    pub(super) fn decide(
+        &mut self,
+        line: &Traced,
+        condition: &str,
+        ahead: Lines,
+    ) -> Outcome<(bool, Option<Doubt>)> {
         let reads = self.goal_reads;
         let (holds, doubt) = self.test(line, condition)?;
         if self.goal_reads > reads {
@@ -112,7 +117,11 @@ impl Make<'_, '_> {
         let expanded = self.expand_range(line, range_of(line, name))?;
         let (word, rest) = first_word(expanded.as_str());
         if !rest.is_empty() {
-            return Err(self.refuse_expanded(&expanded, "invalid syntax in conditional", "`ifdef` takes one name"));
+            return Err(self.refuse_expanded(
+                &expanded,
+                "invalid syntax in conditional",
+                "`ifdef` takes one name",
+            ));
         }
         let name = Name::from(word);
         let value = self.layers(name).first().map(|variable| variable.unexpanded()).unwrap_or_default();

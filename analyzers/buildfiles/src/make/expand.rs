@@ -51,14 +51,18 @@ impl Make<'_, '_> {
         let rest = source.get(open + 1..).unwrap_or_default();
         let closer = if source.as_bytes().get(open) == Some(&b'(') { ')' } else { '}' };
         let first = rest.find(closer).map(|at| open + 1 + at);
-        let is_nested = first.and_then(|close| source.get(open..close)).is_some_and(|name| name.contains('$'));
+        let is_nested =
+            first.and_then(|close| source.get(open..close)).is_some_and(|name| name.contains('$'));
         let close = match functions::named_in(rest) {
             Some(_) => closing_bracket(source, open),
             None if is_nested => closing_bracket(source, open).or(first),
             None => first,
         };
         close.ok_or_else(|| {
-            self.refuse("unterminated variable reference", &format!("a reference lacks its closing `{closer}`"))
+            self.refuse(
+                "unterminated variable reference",
+                &format!("a reference lacks its closing `{closer}`"),
+            )
         })
     }
 
@@ -77,7 +81,8 @@ impl Make<'_, '_> {
         if let Some(gap) = name.unknown_gap() {
             return Ok(Traced::unknown(body, gap.clone()));
         }
-        let substitution = name.as_str().split_once(':').and_then(|(name, rest)| Some((name, rest.split_once('=')?)));
+        let substitution =
+            name.as_str().split_once(':').and_then(|(name, rest)| Some((name, rest.split_once('=')?)));
         let value = match substitution {
             Some((variable, (from, to))) => {
                 let value = self.value_of(variable.into(), used_at)?;
@@ -85,7 +90,9 @@ impl Make<'_, '_> {
                 self.allow_value(value.len().saturating_mul(to.len()) / 16, 0)?;
                 let (from, to) = match Pattern::parse(&from) {
                     pattern if pattern.has_stem() => (pattern, Pattern::parse(&to)),
-                    pattern => (Pattern::ending_in(pattern.with_stem(&Traced::default())), Pattern::ending_in(to)),
+                    pattern => {
+                        (Pattern::ending_in(pattern.with_stem(&Traced::default())), Pattern::ending_in(to))
+                    }
                 };
                 functions::keeping_doubt(functions::substitute(&value, &from, &to), value.doubt())
             }
@@ -117,7 +124,10 @@ impl Make<'_, '_> {
         }
         let mut extends = true;
         let layers = self.variables.definitions(name);
-        layers.take_while(|variable| std::mem::replace(&mut extends, variable.extends_outer)).cloned().collect()
+        layers
+            .take_while(|variable| std::mem::replace(&mut extends, variable.extends_outer))
+            .cloned()
+            .collect()
     }
 
     fn value_without_definition(&mut self, name: Name, used_at: Option<Span>) -> Traced {
@@ -125,7 +135,10 @@ impl Make<'_, '_> {
             return value;
         }
         if name == ".VARIABLES" {
-            return Traced::join(self.variables.global.keys().map(|name| Traced::outside(name.as_str())), " ");
+            return Traced::join(
+                self.variables.global.keys().map(|name| Traced::outside(name.as_str())),
+                " ",
+            );
         }
         let is_settable = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
         let value = match (used_at.filter(|_| is_settable), &self.missing_settings) {
@@ -144,7 +157,8 @@ impl Make<'_, '_> {
         if self.expanding.iter().any(|open| Rc::ptr_eq(open, variable)) {
             self.at = used_at.unwrap_or(self.at);
             let make_says = format!("Recursive variable '{name}' references itself (eventually)");
-            let message = format!("the value of {name} refers to {name}; add to it with `+=`, or assign with `:=`");
+            let message =
+                format!("the value of {name} refers to {name}; add to it with `+=`, or assign with `:=`");
             return Err(match variable.source {
                 Source::File | Source::Override => self.refuse(&make_says, &message),
                 _ => self.give_up(message),
@@ -156,7 +170,12 @@ impl Make<'_, '_> {
         value
     }
 
-    pub(super) fn expand_variable(&mut self, name: Name, variable: &Variable, used_at: Option<Span>) -> Outcome<Traced> {
+    pub(super) fn expand_variable(
+        &mut self,
+        name: Name,
+        variable: &Variable,
+        used_at: Option<Span>,
+    ) -> Outcome<Traced> {
         let (mut value, mut is_started) = (Traced::default(), false);
         for part in &variable.parts {
             let text = if variable.is_recursive { self.expand(&part.text)? } else { part.text.clone() };

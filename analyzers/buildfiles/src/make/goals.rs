@@ -20,7 +20,8 @@ const MAX_REREADS: usize = 256;
 /// Evaluates every goal of the Makefile at the top of a build.
 pub(crate) fn evaluate(recorder: &mut Recorder, makefile: FilePath) {
     let options = recorder.options;
-    let mut invocation = Invocation::new(makefile.parent(), options.environment.clone(), Span::at(makefile, 0));
+    let mut invocation =
+        Invocation::new(makefile.parent(), options.environment.clone(), Span::at(makefile, 0));
     invocation.makefiles.push(makefile.file_name().into());
     let define = |(name, value): &(String, String)| Traced::outside(format!("{name}={value}"));
     invocation.definitions.extend(options.defines.iter().map(define));
@@ -54,9 +55,7 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
             return Status::assumed_success(gap);
         }
     };
-    if invocation.level == 0 && !invocation.definitions.is_empty() {
-        recorder.configuration = Some(Traced::join(&invocation.definitions, " ").as_str().into());
-    }
+    recorder.configuration = invocation.configuration;
     let folder = invocation.folder;
     let failure = with_make(recorder, invocation, |make| {
         make.note_first_run();
@@ -93,13 +92,21 @@ fn check_first_runs(recorder: &mut Recorder, from: usize) {
         let Some((_, first_run)) = recorder.notes.make.session.first_runs.get_index(index) else { break };
         let invocation = Invocation { goals: Vec::new(), ..first_run.clone() };
         recorder.clean_tree();
-        with_make(recorder, invocation, |make| Ok(make.check_unreached_goals()));
+        recorder.configuration = invocation.configuration;
+        with_make(recorder, invocation, |make| {
+            make.check_unreached_goals();
+            Ok(())
+        });
     }
     recorder.notes.make.session = Default::default();
 }
 
 /// Reads the makefiles of `invocation` and then does `work`. `None` where make stops.
-fn with_make<T>(recorder: &mut Recorder, invocation: Invocation, work: impl FnOnce(&mut Make) -> Outcome<T>) -> Option<T> {
+fn with_make<T>(
+    recorder: &mut Recorder,
+    invocation: Invocation,
+    work: impl FnOnce(&mut Make) -> Outcome<T>,
+) -> Option<T> {
     recorder.notes.make.session.callers.push(invocation.clone());
     let mut make = Make::new(recorder, invocation);
     let result = make.read_makefiles().and_then(|()| {
@@ -115,13 +122,15 @@ fn with_make<T>(recorder: &mut Recorder, invocation: Invocation, work: impl FnOn
 /// The goals that tidy up or pack the sources. They compile nothing new, and some run the whole build again.
 fn is_housekeeping(goal: &str) -> bool {
     let first = goal.split(['-', '_', '.']).next().unwrap_or(goal);
-    let usual = ["clean", "cleanall", "clobber", "dist", "distcheck", "distdir", "distclean", "uninstall", "help"];
+    let usual =
+        ["clean", "cleanall", "clobber", "dist", "distcheck", "distdir", "distclean", "uninstall", "help"];
     let indexes = ["tags", "TAGS", "ctags", "CTAGS", "GTAGS", "cscope", "cscopelist"];
     usual.contains(&first) || indexes.contains(&first) || goal.ends_with("clean") || goal.starts_with("am--")
 }
 
 fn calls_make(target: &Target) -> bool {
-    let mut lines = target.rules.iter().filter_map(|rule| rule.recipe.as_ref()).flat_map(|recipe| &recipe.lines);
+    let mut lines =
+        target.rules.iter().filter_map(|rule| rule.recipe.as_ref()).flat_map(|recipe| &recipe.lines);
     lines.any(|line| ["$(MAKE)", "${MAKE}", "make "].iter().any(|call| line.text.as_str().contains(call)))
 }
 
@@ -129,7 +138,8 @@ impl Make<'_, '_> {
     fn note_first_run(&mut self) {
         let key = (self.invocation.folder, self.invocation.makefiles.clone());
         // Goals beyond those that were asked for are checked only where the makefile is sure to be used.
-        if self.invocation.doubt.is_none() && !self.invocation.goals.iter().any(|goal| is_housekeeping(goal)) {
+        if self.invocation.doubt.is_none() && !self.invocation.goals.iter().any(|goal| is_housekeeping(goal))
+        {
             self.recorder.notes.make.session.first_runs.entry(key).or_insert_with(|| self.invocation.clone());
         }
     }
@@ -137,10 +147,16 @@ impl Make<'_, '_> {
     /// Makes the first of these targets the default goal, unless there is one.
     pub(super) fn offer_default_goal(&mut self, targets: &[Traced]) {
         let name = Name::from(".DEFAULT_GOAL");
-        if self.variables.global.get(&name).is_some_and(|goal| goal.parts.iter().any(|part| !part.text.is_empty())) {
+        if self
+            .variables
+            .global
+            .get(&name)
+            .is_some_and(|goal| goal.parts.iter().any(|part| !part.text.is_empty()))
+        {
             return;
         }
-        let is_ordinary = |target: &&Traced| !target.as_str().starts_with('.') || target.as_str().contains('/');
+        let is_ordinary =
+            |target: &&Traced| !target.as_str().starts_with('.') || target.as_str().contains('/');
         let mut explicit = targets.iter().take_while(|target| !Pattern::parse(target).has_stem());
         if let Some(goal) = explicit.find(is_ordinary) {
             self.variables.global.insert(name, Rc::new(Variable::simple(goal.clone(), None, Source::File)));
@@ -149,7 +165,11 @@ impl Make<'_, '_> {
 
     fn default_goals(&mut self) -> Outcome<Vec<Name>> {
         let goal = self.value_of(".DEFAULT_GOAL".into(), None)?;
-        Ok(Some(goal.as_str().trim_ascii()).filter(|goal| !goal.is_empty()).map(file_name).into_iter().collect())
+        Ok(Some(goal.as_str().trim_ascii())
+            .filter(|goal| !goal.is_empty())
+            .map(file_name)
+            .into_iter()
+            .collect())
     }
 
     fn update_goal(&mut self, goal: Name) -> Outcome<()> {
@@ -200,6 +220,8 @@ impl Make<'_, '_> {
     /// Whether a conditional goes the other way under the present `MAKECMDGOALS`.
     fn goal_changes_conditions(&mut self) -> bool {
         let conditions = self.goal_conditions.clone();
-        conditions.iter().any(|(condition, held)| self.test(condition, condition.as_str()).is_ok_and(|(holds, _)| holds != *held))
+        conditions.iter().any(|(condition, held)| {
+            self.test(condition, condition.as_str()).is_ok_and(|(holds, _)| holds != *held)
+        })
     }
 }

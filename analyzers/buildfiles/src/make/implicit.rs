@@ -36,10 +36,22 @@ impl Make<'_, '_> {
         let group = group.map(|pattern| file_name(&pattern.spell(folder, stem))).collect();
         let [folder, stem] = [folder, stem].map(|part| stem_of(&target.text, name, part));
         let lists = vec![Rc::new(self.fill(&rule, &target.text, &folder, &stem)?)];
-        Ok(Some(Rule { lists, is_implicit: true, recipe: rule.recipe.clone(), stem: Some(Traced::join([folder, stem], "")), group }))
+        Ok(Some(Rule {
+            lists,
+            is_implicit: true,
+            recipe: rule.recipe.clone(),
+            stem: Some(Traced::join([folder, stem], "")),
+            group,
+        }))
     }
 
-    fn fill(&mut self, rule: &PatternRule, target: &Traced, folder: &Traced, stem: &Traced) -> Outcome<Prerequisites> {
+    fn fill(
+        &mut self,
+        rule: &PatternRule,
+        target: &Traced,
+        folder: &Traced,
+        stem: &Traced,
+    ) -> Outcome<Prerequisites> {
         if rule.prerequisites.deferred.is_none() {
             return Ok(rule.prerequisites.with_stem(folder, stem));
         }
@@ -50,15 +62,20 @@ impl Make<'_, '_> {
 
     /// The rules that match `name`, shortest stem first.
     fn matches(&self, name: &'static str, chain: &[Rc<PatternRule>]) -> Vec<Match> {
-        let (folder, base) = name.split_at(name.rfind('/').filter(|_| !name.ends_with(')')).map_or(0, |slash| slash + 1));
+        let (folder, base) =
+            name.split_at(name.rfind('/').filter(|_| !name.ends_with(')')).map_or(0, |slash| slash + 1));
         let (mut matches, mut is_specific) = (Vec::new(), false);
-        for rule in self.rules.patterns.iter().filter(|rule| !chain.iter().any(|used| Rc::ptr_eq(used, rule))) {
+        for rule in self.rules.patterns.iter().filter(|rule| !chain.iter().any(|used| Rc::ptr_eq(used, rule)))
+        {
             for pattern in &rule.targets {
-                let (folder, matched) = if pattern.has_folder() { (folder.split_at(0).0, name) } else { (folder, base) };
+                let (folder, matched) =
+                    if pattern.has_folder() { (folder.split_at(0).0, name) } else { (folder, base) };
                 let Some(stem) = pattern.stem(matched).filter(|stem| !stem.is_empty()) else { continue };
                 is_specific |= !pattern.matches_anything();
                 let is_loose = pattern.matches_anything() && !rule.is_terminal;
-                matches.extend(rule.recipe.is_some().then(|| (is_loose, Match { rule: rule.clone(), folder, stem })));
+                matches.extend(
+                    rule.recipe.is_some().then(|| (is_loose, Match { rule: rule.clone(), folder, stem })),
+                );
             }
         }
         // A rule for any name at all is no use for an intermediate file, or for a file of a known kind.
@@ -106,7 +123,12 @@ impl Make<'_, '_> {
 
     fn needs(&mut self, found: &Match, name: &str) -> Outcome<Vec<String>> {
         if found.rule.prerequisites.deferred.is_none() {
-            return Ok(found.rule.patterns.iter().map(|pattern| pattern.spell(found.folder, found.stem)).collect());
+            return Ok(found
+                .rule
+                .patterns
+                .iter()
+                .map(|pattern| pattern.spell(found.folder, found.stem))
+                .collect());
         }
         let [target, folder, stem] = [name, found.folder, found.stem].map(Traced::outside);
         let filled = self.fill(&found.rule, &target, &folder, &stem)?;

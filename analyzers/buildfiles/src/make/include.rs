@@ -31,7 +31,8 @@ pub(super) struct Missing {
 
 impl Missing {
     fn matters(&self, path: FilePath) -> bool {
-        let is_optional = !self.is_required && self.error == ReadError::Absent && self.name.unknown_gap().is_none();
+        let is_optional =
+            !self.is_required && self.error == ReadError::Absent && self.name.unknown_gap().is_none();
         !is_optional && !lists_dependencies(path)
     }
 }
@@ -39,7 +40,8 @@ impl Missing {
 /// Such a file only lists the headers and modules that objects need, and sets no variable.
 fn lists_dependencies(path: FilePath) -> bool {
     let says_so = |part: &str| matches!(part, "dep" | "deps") || part.contains("depend");
-    matches!(path.extension(), "d" | "P") || path.file_name().to_ascii_lowercase().split(['.', '_', '-']).any(says_so)
+    matches!(path.extension(), "d" | "P")
+        || path.file_name().to_ascii_lowercase().split(['.', '_', '-']).any(says_so)
 }
 
 impl Make<'_, '_> {
@@ -82,15 +84,23 @@ impl Make<'_, '_> {
         // Without a makefile, the built-in rules can still make a goal from its source.
         if self.invocation.makefiles.is_empty() && (self.invocation.goals.is_empty() || may_be_written) {
             let name = folder.file_name();
-            return Err(self.give_up(format!("make is run in `{name}`, which has no Makefile; configure or fetch it first")));
+            return Err(self.give_up(format!(
+                "make is run in `{name}`, which has no Makefile; configure or fetch it first"
+            )));
         }
         Ok(self.invocation.makefiles.clone())
     }
 
     fn define_start_variables(&mut self) -> Outcome<()> {
         self.define_builtins();
-        let source = if self.invocation.environment_overrides { Source::OverridingEnvironment } else { Source::Environment };
-        for (&name, word) in self.invocation.environment.variables.iter().filter(|(name, _)| **name != "SHELL") {
+        let source = if self.invocation.environment_overrides {
+            Source::OverridingEnvironment
+        } else {
+            Source::Environment
+        };
+        for (&name, word) in
+            self.invocation.environment.variables.iter().filter(|(name, _)| **name != "SHELL")
+        {
             let value = Traced::from(word);
             let at = span_of(&value, value.as_str());
             self.variables.global.insert(name, Rc::new(Variable::recursive(value, at, source)));
@@ -122,13 +132,18 @@ impl Make<'_, '_> {
 
     fn finish_reading(&mut self) -> Outcome<()> {
         let flags = self.value_of("MAKEFLAGS".into(), None)?;
+        let has_builtins = !self.invocation.lacks_builtin_rules;
         self.invocation.take_makeflags(flags.as_str());
+        // An `-r` that comes this late only empties the list of suffixes, and only if the makefile has not touched it.
+        if self.invocation.lacks_builtin_rules && !self.rules.has_own_suffixes {
+            self.rules.suffixes.clear();
+        }
         if self.invocation.lacks_builtin_variables {
             self.undefine_rule_variables();
         }
         let folders = self.value_of("VPATH".into(), None)?;
         self.rules.search.add_folders(Pattern::ending_in(Traced::default()), folders.as_str());
-        self.convert_suffix_rules();
+        self.convert_suffix_rules(has_builtins);
         Ok(())
     }
 
@@ -138,8 +153,10 @@ impl Make<'_, '_> {
 
     fn include_file(&mut self, name: Traced, is_required: bool) -> Outcome<()> {
         let own = file_name(name.as_str());
-        let elsewhere = self.invocation.include_folders.iter().map(|folder| Name::from(&format!("{folder}/{own}")));
-        let found = std::iter::once(own).chain(elsewhere).find(|name| self.kind_of(name).is_some()).unwrap_or(own);
+        let elsewhere =
+            self.invocation.include_folders.iter().map(|folder| Name::from(&format!("{folder}/{own}")));
+        let found =
+            std::iter::once(own).chain(elsewhere).find(|name| self.kind_of(name).is_some()).unwrap_or(own);
         let path = self.path_of(&found);
         // Automake's lists of headers are long, and change no command.
         if matches!(path.extension(), "Po" | "Plo") {
@@ -186,7 +203,9 @@ impl Make<'_, '_> {
             return gap.clone();
         }
         let (text, path) = (name.as_str(), self.path_of(name.as_str()));
-        let is_template = |(other, _): &(Name, _)| other.strip_prefix(path.file_name()).is_some_and(|rest| rest.starts_with('.'));
+        let is_template = |(other, _): &(Name, _)| {
+            other.strip_prefix(path.file_name()).is_some_and(|rest| rest.starts_with('.'))
+        };
         let template = self.recorder.list(path.parent()).into_iter().find(is_template);
         let remedy = match (name.to_word().unset_variable(), template) {
             (Some(variable), _) => format!("set {variable} with -D {variable}=..."),
@@ -220,7 +239,9 @@ impl Make<'_, '_> {
             }
             let gap = self.gap_of(&missing);
             self.recorder.gap(gap);
-            let is_local = !missing.name.as_str().starts_with('/') && missing.name.unknown_gap().is_none();
+            let (word, folder) = (missing.name.to_word(), self.path_of(missing.name.as_str()).parent());
+            let is_near = !word.as_str().starts_with('/') || self.recorder.is_folder(folder);
+            let is_local = is_near && !word.is_unknown() && word.unset_variable().is_none();
             if is_local && missing.error == ReadError::Absent && missing.doubt.is_none() {
                 outcome = Err(Stop);
             }

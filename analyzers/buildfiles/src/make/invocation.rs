@@ -19,6 +19,8 @@ pub(super) struct Invocation {
     /// From `--eval`.
     pub statements: Vec<Traced>,
     pub environment: Arc<Environment>,
+    /// The variables that a script gave the outermost make.
+    pub configuration: Option<Name>,
     pub level: usize,
     pub span: Span,
     pub doubt: Option<Doubt>,
@@ -83,6 +85,7 @@ impl Invocation {
             definitions: Vec::new(),
             statements: Vec::new(),
             environment,
+            configuration: None,
             level: 0,
             span,
             doubt: None,
@@ -111,7 +114,8 @@ impl Invocation {
             }
             let (letters, joined) = split_option(word.as_str());
             own.take_switches(&letters);
-            let is_count = |next: &Traced| next.unknown_gap().is_some() || next.as_str().parse::<f64>().is_ok();
+            let is_count =
+                |next: &Traced| next.unknown_gap().is_some() || next.as_str().parse::<f64>().is_ok();
             let value = match (letters.chars().last(), joined) {
                 (_, Some(joined)) => Some(word.slice_of(joined)),
                 (Some('j' | 'l'), None) => words.next_if(is_count),
@@ -122,12 +126,16 @@ impl Invocation {
                 own.take_option(letter, value)?;
             }
         }
+        if caller.is_none() && !own.definitions.is_empty() {
+            own.configuration = Some(Traced::join(&own.definitions, " ").as_str().into());
+        }
         Ok(own)
     }
 
     fn inherit(&mut self, caller: &Self) {
         self.definitions.clone_from(&caller.definitions);
         self.include_folders.clone_from(&caller.include_folders);
+        self.configuration = caller.configuration;
         self.level = caller.level + 1;
         self.environment_overrides = caller.environment_overrides;
         self.lacks_builtin_rules = caller.lacks_builtin_rules;
@@ -140,7 +148,9 @@ impl Invocation {
         match (parse_assignment(word.as_str()), word.unknown_gap()) {
             (Some(_), _) => self.definitions.push(word),
             (None, Some(gap)) => return Err(gap.clone()),
-            (None, None) => self.goals.extend(Some(Name::from(word.as_str())).filter(|goal| !goal.is_empty())),
+            (None, None) => {
+                self.goals.extend(Some(Name::from(word.as_str())).filter(|goal| !goal.is_empty()))
+            }
         }
         Ok(())
     }

@@ -7,8 +7,8 @@ use super::conditional::{Branch, Conditional, is_condition};
 use super::rule_line::{PendingRule, RuleLine};
 use super::stop::{Outcome, STEP_COST};
 use super::syntax::{
-    Assignment, Definition, Lines, Modifiers, first_word, join_continued, parse_definition, range_of, span_of,
-    span_within, without_comment,
+    Assignment, Definition, Lines, Modifiers, first_word, join_continued, parse_definition, range_of,
+    span_of, span_within, without_comment,
 };
 use super::variables::{Setting, Source};
 use crate::traced::{Traced, graver};
@@ -41,7 +41,8 @@ impl Reading<'_> {
 impl Make<'_, '_> {
     pub(super) fn read_text(&mut self, text: &Traced) -> Outcome<()> {
         let (lines, doubt) = (Lines::new(text.as_str()), self.doubt.clone());
-        let mut reading = Reading { text, lines, conditionals: Vec::new(), doubt, rule: None, spaces: Vec::new() };
+        let mut reading =
+            Reading { text, lines, conditionals: Vec::new(), doubt, rule: None, spaces: Vec::new() };
         let outer = (self.at, self.nesting);
         let result = self.deeper(|make| make.read_lines(&mut reading));
         self.report_spaces(&reading.spaces);
@@ -55,7 +56,7 @@ impl Make<'_, '_> {
             self.spend(STEP_COST + raw.len())?;
             let start = raw.trim_ascii_start();
             let is_recipe = raw.starts_with(self.recipe_prefix) && reading.rule.is_some();
-            if start.is_empty() && !is_recipe || start.starts_with('#') && !is_recipe {
+            if !is_recipe && (start.is_empty() || start.starts_with('#')) {
                 continue;
             }
             self.at = span_of(reading.text, raw).unwrap_or(self.at);
@@ -89,15 +90,17 @@ impl Make<'_, '_> {
         if word.is_empty() || self.read_conditional(reading, &line, word, rest)? || reading.is_skipping() {
             return Ok(());
         }
-        let is_directive = matches!(word, "export" | "unexport" | "vpath" | "include" | "-include" | "sinclude");
+        let is_directive =
+            matches!(word, "export" | "unexport" | "vpath" | "include" | "-include" | "sinclude");
         if is_directive {
             self.close_rule(reading.rule.take())?;
             let operands = self.expand_range(&line, range_of(&line, rest))?;
-            return match word {
-                "export" | "unexport" => Ok(self.export(rest, &operands, word == "export")),
-                "vpath" => Ok(self.rules.search.add(&operands)),
-                _ => self.include(&operands, word == "include"),
-            };
+            match word {
+                "export" | "unexport" => self.export(rest, &operands, word == "export"),
+                "vpath" => self.rules.search.add(&operands),
+                _ => self.include(&operands, word == "include")?,
+            }
+            return Ok(());
         }
         if matches!(word, "load" | "-load") && !rest.starts_with(':') {
             return Err(self.give_up("make's `load` runs compiled code, so this Makefile is not checked"));
@@ -145,7 +148,8 @@ impl Make<'_, '_> {
         let hint = if span.range().len() >= 8 { " (did you mean TAB instead of 8 spaces?)" } else { "" };
         self.recorder.fault(BuildFault::Syntax {
             span,
-            message: "missing separator: this recipe line starts with spaces, and make needs a tab".to_owned(),
+            message: "missing separator: this recipe line starts with spaces, and make needs a tab"
+                .to_owned(),
             toolchain_says: format!("*** missing separator{hint}.  Stop."),
             repair: Some(Patch { title: "Indent the recipes with tabs".to_owned(), edits }),
         });
@@ -155,7 +159,9 @@ impl Make<'_, '_> {
         if written.is_empty() {
             self.variables.exports_all = exports;
         }
-        self.variables.exports.extend(names.as_str().split_ascii_whitespace().map(|name| (name.into(), exports)));
+        self.variables
+            .exports
+            .extend(names.as_str().split_ascii_whitespace().map(|name| (name.into(), exports)));
     }
 
     fn read_definition(
@@ -186,7 +192,13 @@ impl Make<'_, '_> {
         }
     }
 
-    fn define(&mut self, line: &Traced, assignment: Assignment, modifiers: Modifiers, block: Option<Traced>) -> Outcome<()> {
+    fn define(
+        &mut self,
+        line: &Traced,
+        assignment: Assignment,
+        modifiers: Modifiers,
+        block: Option<Traced>,
+    ) -> Outcome<()> {
         let mut setting = self.setting(line, assignment, modifiers)?;
         if let Some(value) = block {
             setting = Setting { at: span_of(&value, value.as_str()), value, is_block: true, ..setting };
@@ -225,22 +237,34 @@ impl Make<'_, '_> {
     }
 
     /// Whether the line was part of a conditional.
-    fn read_conditional(&mut self, reading: &mut Reading, line: &Traced, word: &str, rest: &str) -> Outcome<bool> {
+    fn read_conditional(
+        &mut self,
+        reading: &mut Reading,
+        line: &Traced,
+        word: &str,
+        rest: &str,
+    ) -> Outcome<bool> {
         let before = reading.conditionals.len();
         if is_condition(word) {
             let state = if reading.is_skipping() { Branch::Passed } else { Branch::Waiting };
             let is_settled = state == Branch::Passed;
-            let mut conditional = Conditional { state, has_else: false, doubt: None, is_possible: false, is_settled };
+            let mut conditional =
+                Conditional { state, has_else: false, doubt: None, is_possible: false, is_settled };
             self.next_branch(reading, &mut conditional, line, Some(line.as_str()))?;
             reading.conditionals.push(conditional);
         } else if word == "else" || word == "endif" {
             let Some(mut conditional) = reading.conditionals.pop() else {
-                return Err(self.refuse(&format!("extraneous '{word}'"), &format!("no conditional is open at this `{word}`")));
+                return Err(self.refuse(
+                    &format!("extraneous '{word}'"),
+                    &format!("no conditional is open at this `{word}`"),
+                ));
             };
             if word == "else" {
                 let condition = Some(rest).filter(|rest| is_condition(first_word(rest).0));
                 if std::mem::replace(&mut conditional.has_else, condition.is_none()) {
-                    return Err(self.refuse("only one 'else' per conditional", "this conditional has had its `else`"));
+                    return Err(
+                        self.refuse("only one 'else' per conditional", "this conditional has had its `else`")
+                    );
                 }
                 self.next_branch(reading, &mut conditional, line, condition)?;
                 reading.conditionals.push(conditional);

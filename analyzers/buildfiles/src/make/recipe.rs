@@ -34,9 +34,17 @@ struct Line {
 }
 
 impl Make<'_, '_> {
-    pub(super) fn run_recipe(&mut self, rule: &Rule, recipe: &Recipe, automatic: Automatic, key: (Context, usize)) -> Outcome<()> {
+    pub(super) fn run_recipe(
+        &mut self,
+        rule: &Rule,
+        recipe: &Recipe,
+        automatic: Automatic,
+        key: (Context, usize),
+    ) -> Outcome<()> {
         let session = &mut self.recorder.notes.make.session;
-        if let Some(known) = self.progress.recipes.get(&key).filter(|known| known.only_compiles || !session.goal_reuses) {
+        if let Some(known) =
+            self.progress.recipes.get(&key).filter(|known| known.only_compiles || !session.goal_reuses)
+        {
             session.goal_reuses |= known.outputs.iter().any(|output| session.reused.contains(output));
             self.recorder.replay(&known.writes);
             return Ok(());
@@ -44,8 +52,9 @@ impl Make<'_, '_> {
         let ((target, _), _) = key;
         let author = self.note_rule(target, rule, recipe, &automatic);
         let (mark, first_step) = (self.recorder.mark(), self.recorder.plan().steps.len());
-        let (lines, environment) =
-            self.with_automatic(automatic, |make| Ok((make.expand_recipe(recipe)?, make.recipe_environment()?)))?;
+        let (lines, environment) = self.with_automatic(automatic, |make| {
+            Ok((make.expand_recipe(recipe)?, make.recipe_environment()?))
+        })?;
         for line in lines {
             self.recorder.author = author;
             self.run_line(line, &environment);
@@ -60,7 +69,8 @@ impl Make<'_, '_> {
 
     fn note_rule(&mut self, target: Name, rule: &Rule, recipe: &Recipe, automatic: &Automatic) -> Author {
         let runs = automatic.normal.iter().flat_map(|prerequisite| prerequisite.text.runs());
-        let hops = runs.flat_map(|run| std::iter::successors(run.trail.as_deref(), |hop| hop.inner.as_deref()));
+        let hops =
+            runs.flat_map(|run| std::iter::successors(run.trail.as_deref(), |hop| hop.inner.as_deref()));
         let notes = &mut self.recorder.notes.make.rules;
         notes.push(RuleNote {
             target,
@@ -79,8 +89,10 @@ impl Make<'_, '_> {
     fn note_outputs(&mut self, first_step: usize, target: FilePath) -> (Vec<FilePath>, bool) {
         let plan = self.recorder.plan();
         let new_steps = plan.ids().skip(first_step).chain(self.recorder.maker_of(target));
-        let written: Vec<(FilePath, StepId)> = new_steps.filter_map(|id| Some((plan.step(id).output?, id))).collect();
-        let only_compiles = !written.is_empty() && written.iter().all(|&(_, id)| plan.step(id).compile().is_some());
+        let written: Vec<(FilePath, StepId)> =
+            new_steps.filter_map(|id| Some((plan.step(id).output?, id))).collect();
+        let only_compiles =
+            !written.is_empty() && written.iter().all(|&(_, id)| plan.step(id).compile().is_some());
         let session = &mut self.recorder.notes.make.session;
         for &(output, step) in &written {
             if *session.first_makers.entry(output).or_insert(step) != step {
@@ -104,9 +116,13 @@ impl Make<'_, '_> {
             let ignores_all = prefix_of(written.text.as_str()).contains('-');
             for text in Lines::new(expanded.as_str()) {
                 let prefix = prefix_of(text);
-                let (before, command) = (expanded.slice_of(prefix), expanded.slice_of(text.split_at(prefix.len()).1));
+                let (before, command) =
+                    (expanded.slice_of(prefix), expanded.slice_of(text.split_at(prefix.len()).1));
                 if !command.is_empty() && !self.lacks_program(&before) {
-                    let doubt = graver(doubt.as_ref(), before.doubt().filter(|doubt| matches!(doubt, Doubt::Assumed(_))).as_ref());
+                    let doubt = graver(
+                        doubt.as_ref(),
+                        before.doubt().filter(|doubt| matches!(doubt, Doubt::Assumed(_))).as_ref(),
+                    );
                     let ignores_failure = ignores_all || prefix.contains('-');
                     lines.push(Line { text: command, span: self.at, doubt, ignores_failure });
                 }
@@ -120,11 +136,15 @@ impl Make<'_, '_> {
     fn lacks_program(&mut self, prefix: &Traced) -> bool {
         let dash = prefix.as_str().find(" -").filter(|_| prefix.as_str().ends_with('-'));
         let unset = prefix.runs().iter().find_map(|run| match run.origin {
-            Origin::Unset(variable, span) if dash.is_some_and(|dash| run.range().end <= dash) => Some((variable, span)),
+            Origin::Unset(variable, span) if dash.is_some_and(|dash| run.range().end <= dash) => {
+                Some((variable, span))
+            }
             _ => None,
         });
         if let Some((variable, span)) = unset {
-            let message = format!("this command's program is {variable}, which has no value; set it with -D {variable}=...");
+            let message = format!(
+                "this command's program is {variable}, which has no value; set it with -D {variable}=..."
+            );
             self.recorder.gap(Gap::new(span, message));
         }
         unset.is_some()
@@ -134,7 +154,12 @@ impl Make<'_, '_> {
         let missing = self.missing_settings.clone().map(Doubt::Assumed);
         let doubts = [&line.doubt, &self.invocation.doubt, &self.progress.failure, &missing];
         let doubt = doubts.into_iter().flatten().next().cloned();
-        let place = Place { folder: self.invocation.folder, environment: environment.clone(), span: line.span, doubt };
+        let place = Place {
+            folder: self.invocation.folder,
+            environment: environment.clone(),
+            span: line.span,
+            doubt,
+        };
         let status = shell::run_line(self.recorder, &line.text, &place);
         let is_fatal = !line.ignores_failure && !self.invocation.ignores_errors;
         if is_fatal && !status.succeeded() && status.doubt.is_none() && self.progress.failure.is_none() {
@@ -167,7 +192,10 @@ impl Make<'_, '_> {
     fn shared_environment(&mut self) -> Outcome<Arc<Environment>> {
         let is_unchanged = |source| matches!(source, Source::Environment | Source::OverridingEnvironment);
         let changed = self.variables.global.iter().filter(|(_, variable)| !is_unchanged(variable.source));
-        let names = changed.filter(|(name, variable)| self.is_exported(**name, variable.source)).map(|(name, _)| *name).collect();
+        let names = changed
+            .filter(|(name, variable)| self.is_exported(**name, variable.source))
+            .map(|(name, _)| *name)
+            .collect();
         let mut inherited = self.invocation.environment.clone();
         for (name, _) in self.variables.exports.iter().filter(|(_, is_exported)| !**is_exported) {
             Arc::make_mut(&mut inherited).variables.remove(name);
@@ -178,7 +206,11 @@ impl Make<'_, '_> {
         Ok(self.environment.insert(shared?).clone())
     }
 
-    fn exporting(&mut self, mut environment: Arc<Environment>, names: Vec<Name>) -> Outcome<Arc<Environment>> {
+    fn exporting(
+        &mut self,
+        mut environment: Arc<Environment>,
+        names: Vec<Name>,
+    ) -> Outcome<Arc<Environment>> {
         for name in names {
             let value: Word = self.value_of(name, None)?.to_word();
             Arc::make_mut(&mut environment).variables.insert(name, value);

@@ -7,7 +7,7 @@ use forelink_model::{Doubt, Span};
 use super::Make;
 use super::functions::replace;
 use super::pattern::Pattern;
-use super::rules::{PatternRule, Prerequisites, Recipe, RecipeLine, Rule, file_name};
+use super::rules::{PatternRule, Prerequisites, Recipe, RecipeLine, Rule, file_name, without_dot_slash};
 use super::stop::Outcome;
 use super::syntax::{
     Assignment, Definition, Modifiers, Operator, find_unquoted, join_continued, parse_definition, span_of,
@@ -47,7 +47,11 @@ impl PendingRule {
             true => replace(&text, &continuation, &Traced::outside("\\\n")),
             false => text,
         };
-        self.lines.get_or_insert_default().push(RecipeLine { text, span: Some(span), doubt: make.doubt.clone() });
+        self.lines.get_or_insert_default().push(RecipeLine {
+            text,
+            span: Some(span),
+            doubt: make.doubt.clone(),
+        });
     }
 }
 
@@ -82,14 +86,15 @@ impl Make<'_, '_> {
             false => Ok(head.slice_of(part)),
         };
         let targets = expand(self, before.strip_suffix('&').unwrap_or(before))?;
-        let targets = self.file_names(&targets);
+        let targets: Vec<_> = self.file_names(&targets).into_iter().map(without_dot_slash).collect();
         if let Some((modifiers, Definition::Assign(assignment))) = parse_definition(after) {
             self.assign_to_targets(&targets, &head, assignment, modifiers, recipe)?;
             return Ok(RuleLine::Done);
         }
         let (prerequisites, inner_recipe) = split_recipe(&expand(self, after)?);
         let (pattern, prerequisites) = self.split_static_pattern(prerequisites)?;
-        let written = if pattern.is_some() { after.split_once(':').map_or(after, |(_, list)| list) } else { after };
+        let written =
+            if pattern.is_some() { after.split_once(':').map_or(after, |(_, list)| list) } else { after };
         let mut rule = PendingRule {
             targets,
             pattern,
@@ -110,7 +115,7 @@ impl Make<'_, '_> {
 
     fn split_static_pattern(&mut self, text: Traced) -> Outcome<(Option<Pattern>, Traced)> {
         let Some(colon) = find_unquoted(text.as_str(), b":") else { return Ok((None, text)) };
-        let written = text.slice(0..colon).trim();
+        let written = without_dot_slash(text.slice(0..colon).trim());
         let pattern = Pattern::parse(&written);
         let make_says = match written.as_str().split_ascii_whitespace().count() {
             0 => "missing target pattern",
@@ -118,7 +123,11 @@ impl Make<'_, '_> {
             1 => "target pattern contains no '%'",
             _ => "multiple target patterns",
         };
-        Err(self.refuse_expanded(&text, make_says, "a second `:` in a rule must follow one pattern with a `%`"))
+        Err(self.refuse_expanded(
+            &text,
+            make_says,
+            "a second `:` in a rule must follow one pattern with a `%`",
+        ))
     }
 
     fn assign_to_targets(
@@ -174,11 +183,15 @@ impl Make<'_, '_> {
             return Ok(());
         }
         let shared = Rc::new(self.prerequisites(written, rule.prerequisites_at, is_deferred));
-        let group: Rc<[_]> = rule.targets.iter().filter(|_| rule.is_grouped).map(|t| file_name(t.as_str())).collect();
+        let group: Rc<[_]> =
+            rule.targets.iter().filter(|_| rule.is_grouped).map(|t| file_name(t.as_str())).collect();
         for target in &rule.targets {
             self.spend_on(target)?;
             let name = file_name(target.as_str());
-            let stem = rule.pattern.as_ref().map(|pattern| pattern.stem(&name).map(|stem| stem_of(target, &name, stem)));
+            let stem = rule
+                .pattern
+                .as_ref()
+                .map(|pattern| pattern.stem(&name).map(|stem| stem_of(target, &name, stem)));
             let list = match &stem {
                 Some(Some(stem)) => Some(Rc::new(shared.with_stem(&Traced::default(), stem))),
                 Some(None) => None,
@@ -187,11 +200,19 @@ impl Make<'_, '_> {
             if self.take_special_target(&name, &shared) {
                 continue;
             }
-            let new = Rule { lists: list.into_iter().collect(), recipe: recipe.clone(), stem: stem.flatten(), is_implicit: false, group: group.clone() };
+            let new = Rule {
+                lists: list.into_iter().collect(),
+                recipe: recipe.clone(),
+                stem: stem.flatten(),
+                is_implicit: false,
+                group: group.clone(),
+            };
             if !self.rules.add(name, new, rule.is_double, rule.header) {
                 self.at = rule.header;
                 let make_says = format!("target file '{name}' has both : and :: entries");
-                return Err(self.refuse(&make_says, &format!("`{name}` has rules with one colon and with two")));
+                return Err(
+                    self.refuse(&make_says, &format!("`{name}` has rules with one colon and with two"))
+                );
             }
         }
         Ok(())
@@ -200,6 +221,7 @@ impl Make<'_, '_> {
     /// Whether `name` is a target that only tells make something.
     fn take_special_target(&mut self, name: &str, list: &Prerequisites) -> bool {
         let names = list.normal.iter().map(|prerequisite| prerequisite.name);
+        self.rules.has_own_suffixes |= name == ".SUFFIXES";
         match name {
             ".PHONY" => names.for_each(|name| self.rules.entry(name).is_phony = true),
             ".SUFFIXES" if list.normal.is_empty() => self.rules.suffixes.clear(),
@@ -208,7 +230,8 @@ impl Make<'_, '_> {
             ".ONESHELL" => self.rules.uses_one_shell = true,
             ".EXPORT_ALL_VARIABLES" => self.variables.exports_all = true,
             ".IGNORE" => self.invocation.ignores_errors |= list.normal.is_empty(),
-            ".PRECIOUS" | ".SECONDARY" | ".INTERMEDIATE" | ".NOTINTERMEDIATE" | ".SILENT" | ".NOTPARALLEL" => {}
+            ".PRECIOUS" | ".SECONDARY" | ".INTERMEDIATE" | ".NOTINTERMEDIATE" | ".SILENT"
+            | ".NOTPARALLEL" => {}
             _ => return false,
         }
         true

@@ -14,15 +14,26 @@ use crate::traced::Traced;
 
 /// The name by which make knows a file: `./a.o` is `a.o`.
 pub(super) fn file_name(mut text: &str) -> Name {
-    while let Some(rest) = text.strip_prefix("./").map(|rest| rest.trim_start_matches('/')).filter(|rest| !rest.is_empty()) {
+    while let Some(rest) =
+        text.strip_prefix("./").map(|rest| rest.trim_start_matches('/')).filter(|rest| !rest.is_empty())
+    {
         text = rest;
     }
     Name::from(text)
 }
 
+pub(super) fn without_dot_slash(text: Traced) -> Traced {
+    if !text.as_str().starts_with("./") {
+        return text;
+    }
+    text.slice(text.len() - file_name(text.as_str()).len()..text.len())
+}
+
 /// `lib.a(x.o)` is the archive `lib.a` and its member `x.o`.
 pub(super) fn split_member(name: &str) -> Option<(&str, &str)> {
-    name.strip_suffix(')')?.split_once('(').filter(|(archive, member)| !archive.is_empty() && !member.is_empty())
+    name.strip_suffix(')')?
+        .split_once('(')
+        .filter(|(archive, member)| !archive.is_empty() && !member.is_empty())
 }
 
 #[derive(Clone, Debug)]
@@ -35,9 +46,8 @@ pub(super) struct Prerequisite {
 
 impl Prerequisite {
     pub fn new(text: Traced, listed_at: Option<Span>) -> Self {
-        let name = file_name(text.as_str());
-        let text = if name.len() == text.len() { text } else { text.slice(text.len() - name.len()..text.len()) };
-        Self { name, text, listed_at }
+        let text = without_dot_slash(text);
+        Self { name: text.as_str().into(), text, listed_at }
     }
 }
 
@@ -72,7 +82,13 @@ impl Prerequisites {
         let deferred = self.deferred.as_ref().map(|text| {
             Traced::join(text.split_whitespace().map(|word| Pattern::parse(&word).with_stem(stem)), " ")
         });
-        Self { normal: fill(&self.normal), order_only: fill(&self.order_only), deferred, at: self.at, doubt: self.doubt.clone() }
+        Self {
+            normal: fill(&self.normal),
+            order_only: fill(&self.order_only),
+            deferred,
+            at: self.at,
+            doubt: self.doubt.clone(),
+        }
     }
 }
 
@@ -128,16 +144,25 @@ pub(super) struct PatternRule {
 }
 
 impl PatternRule {
-    pub fn new(targets: Vec<Pattern>, prerequisites: Prerequisites, recipe: Option<Rc<Recipe>>, is_terminal: bool) -> Self {
+    pub fn new(
+        targets: Vec<Pattern>,
+        prerequisites: Prerequisites,
+        recipe: Option<Rc<Recipe>>,
+        is_terminal: bool,
+    ) -> Self {
         let patterns = prerequisites.all().map(|prerequisite| Pattern::parse(&prerequisite.text)).collect();
         Self { targets, prerequisites, patterns, recipe, is_terminal }
     }
 
     /// A later rule of the same shape replaces an earlier one.
     pub fn has_shape_of(&self, other: &Self) -> bool {
-        let same = |own: &[Pattern], other: &[Pattern]| own.iter().map(Pattern::halves).eq(other.iter().map(Pattern::halves));
+        let same = |own: &[Pattern], other: &[Pattern]| {
+            own.iter().map(Pattern::halves).eq(other.iter().map(Pattern::halves))
+        };
         let deferred = [self, other].map(|rule| rule.prerequisites.deferred.as_ref().map(Traced::as_str));
-        same(&self.targets, &other.targets) && same(&self.patterns, &other.patterns) && deferred[0] == deferred[1]
+        same(&self.targets, &other.targets)
+            && same(&self.patterns, &other.patterns)
+            && deferred[0] == deferred[1]
     }
 }
 
@@ -149,6 +174,7 @@ pub(super) struct Rules {
     pub patterns: Vec<Rc<PatternRule>>,
     pub pattern_settings: Vec<(Pattern, Setting)>,
     pub suffixes: IndexSet<Name, FxBuildHasher>,
+    pub has_own_suffixes: bool,
     pub search: SearchPaths,
     pub expands_twice: bool,
     pub uses_one_shell: bool,
@@ -201,14 +227,20 @@ impl Rules {
 }
 
 impl Make<'_, '_> {
-    pub(super) fn prerequisites(&mut self, text: Traced, at: Option<Span>, is_deferred: bool) -> Prerequisites {
+    pub(super) fn prerequisites(
+        &mut self,
+        text: Traced,
+        at: Option<Span>,
+        is_deferred: bool,
+    ) -> Prerequisites {
         let doubt = text.doubt().map(|doubt| Doubt::Assumed(doubt.gap().clone()));
         if is_deferred {
             return Prerequisites { deferred: Some(text), at, doubt, ..Prerequisites::default() };
         }
         let bar = text.as_str().find('|').unwrap_or(text.len());
         let [normal, order_only] = [0..bar, (bar + 1).min(text.len())..text.len()].map(|range| {
-            let names = self.file_names(&text.slice(range)).into_iter().filter(|name| name.as_str() != ".WAIT");
+            let names =
+                self.file_names(&text.slice(range)).into_iter().filter(|name| name.as_str() != ".WAIT");
             names.map(|name| Prerequisite::new(name, at)).collect()
         });
         Prerequisites { normal, order_only, deferred: None, at, doubt }

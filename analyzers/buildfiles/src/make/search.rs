@@ -17,7 +17,9 @@ impl SearchPaths {
     /// Carries out a `vpath` directive.
     pub fn add(&mut self, operands: &Traced) {
         let mut words = operands.split_whitespace();
-        let Some(pattern) = words.next().map(|word| Pattern::parse(&word)) else { return self.entries.clear() };
+        let Some(pattern) = words.next().map(|word| Pattern::parse(&word)) else {
+            return self.entries.clear();
+        };
         match Traced::join(words, " ") {
             folders if folders.is_empty() => self.entries.retain(|(old, _)| old.halves() != pattern.halves()),
             folders => self.add_folders(pattern, folders.as_str()),
@@ -30,8 +32,13 @@ impl SearchPaths {
     }
 
     fn candidates<'s>(&'s self, name: &'s str) -> impl Iterator<Item = String> {
-        let applies = move |(pattern, _): &&(Pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some();
-        self.entries.iter().filter(applies).flat_map(|(_, folders)| folders).map(move |folder| format!("{folder}/{name}"))
+        let applies =
+            move |(pattern, _): &&(Pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some();
+        self.entries
+            .iter()
+            .filter(applies)
+            .flat_map(|(_, folders)| folders)
+            .map(move |folder| format!("{folder}/{name}"))
     }
 }
 
@@ -46,7 +53,9 @@ impl Make<'_, '_> {
 
     /// Where a file that is not in its own place is found, or is stated to be made.
     pub(super) fn find_elsewhere(&self, name: &str) -> Option<Name> {
-        let is_target = |path: &str| self.rules.targets.get(&file_name(path)).is_some_and(|target| !target.rules.is_empty());
+        let is_target = |path: &str| {
+            self.rules.targets.get(&file_name(path)).is_some_and(|target| !target.rules.is_empty())
+        };
         let mut candidates = self.rules.search.candidates(name);
         candidates.find(|path| self.kind_of(path).is_some() || is_target(path)).map(|path| Name::from(&path))
     }

@@ -35,7 +35,8 @@ impl Make<'_, '_> {
         if self.doubt.is_some() || self.missing_settings.is_some() {
             return self.give_up(format!("make may stop here: {message}"));
         }
-        let (span, message, toolchain_says) = (self.at, message.to_owned(), format!("*** {make_says}.  Stop."));
+        let (span, message, toolchain_says) =
+            (self.at, message.to_owned(), format!("*** {make_says}.  Stop."));
         self.recorder.fault(BuildFault::Syntax { span, message, toolchain_says, repair: None });
         Stop
     }
@@ -51,9 +52,9 @@ impl Make<'_, '_> {
                 self.recorder.gap(doubt.gap().clone());
                 Stop
             }
-            (None, Some(name)) => {
-                self.give_up(format!("make stops here ({make_says}) while {name} has no value; set it with -D {name}=..."))
-            }
+            (None, Some(name)) => self.give_up(format!(
+                "make stops here ({make_says}) while {name} has no value; set it with -D {name}=..."
+            )),
             (None, None) => self.refuse(make_says, message),
         }
     }
@@ -87,7 +88,8 @@ impl Make<'_, '_> {
 
     pub(super) fn deeper<T>(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.recorder.notes.make.session.depth >= MAX_DEPTH {
-            return Err(self.give_up(format!("references, includes or prerequisites nest more than {MAX_DEPTH} deep")));
+            return Err(self
+                .give_up(format!("references, includes or prerequisites nest more than {MAX_DEPTH} deep")));
         }
         self.recorder.notes.make.session.depth += 1;
         let result = inner(self);

@@ -174,8 +174,9 @@ pub(super) fn parse_assignment(text: &str) -> Option<Assignment<'_>> {
     let text = text.trim_ascii_start();
     let operator_at = |end: usize| {
         let rest = text.get(end..)?.trim_ascii_start();
-        let (value, operator) =
-            OPERATORS.iter().find_map(|&(spelling, operator)| Some((rest.strip_prefix(spelling)?, operator)))?;
+        let (value, operator) = OPERATORS
+            .iter()
+            .find_map(|&(spelling, operator)| Some((rest.strip_prefix(spelling)?, operator)))?;
         Some(Assignment { name: text.get(..end)?, operator, value: value.trim_ascii_start() })
     };
     for (at, byte) in outside_references(text) {
@@ -202,7 +203,8 @@ pub(super) fn parse_definition(mut text: &str) -> Option<(Modifiers, Definition<
             "private" => modifiers.private = true,
             "undefine" => return Some((modifiers, Definition::Undefine(rest.trim_ascii_end()))),
             "define" => {
-                let bare = Assignment { name: rest.trim_ascii_end(), operator: Operator::Recursive, value: "" };
+                let bare =
+                    Assignment { name: rest.trim_ascii_end(), operator: Operator::Recursive, value: "" };
                 return Some((modifiers, Definition::Define(parse_assignment(rest).unwrap_or(bare))));
             }
             _ => return None,

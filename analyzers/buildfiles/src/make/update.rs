@@ -67,7 +67,8 @@ impl Make<'_, '_> {
         self.enter_scope(name)?;
         let owners: Vec<_> = self.variables.scopes().map(|scope| scope.owner).collect();
         let context = (name, shape_of(&owners));
-        let settled = self.progress.settled.get(&context).filter(|_| !self.recorder.notes.make.session.goal_reuses);
+        let settled =
+            self.progress.settled.get(&context).filter(|_| !self.recorder.notes.make.session.goal_reuses);
         if let Some(&updated) = settled.filter(|_| self.kind_of(&name).is_some()) {
             return Ok(updated);
         }
@@ -79,7 +80,11 @@ impl Make<'_, '_> {
     }
 
     fn enter_scope(&mut self, name: Name) -> Outcome<()> {
-        let stems = self.rules.pattern_settings.iter().filter_map(|(pattern, setting)| Some((pattern.stem(&name)?, setting)));
+        let stems = self
+            .rules
+            .pattern_settings
+            .iter()
+            .filter_map(|(pattern, setting)| Some((pattern.stem(&name)?, setting)));
         let mut settings: Vec<_> = stems.map(|(stem, setting)| (stem.len(), setting.clone())).collect();
         settings.sort_by_key(|(stem, _)| std::cmp::Reverse(*stem));
         let mut of_patterns = Table::default();
@@ -102,7 +107,8 @@ impl Make<'_, '_> {
     fn update_file(&mut self, wanted: &Prerequisite, context: Context) -> Outcome<Updated> {
         let name = wanted.name;
         let stated = self.rules.targets.get(&name);
-        let (mut rules, is_phony) = stated.map(|target| (target.rules.clone(), target.is_phony)).unwrap_or_default();
+        let (mut rules, is_phony) =
+            stated.map(|target| (target.rules.clone(), target.is_phony)).unwrap_or_default();
         let found = if is_phony || self.kind_of(&name).is_some() { None } else { self.find_elsewhere(&name) };
         let has_recipe = rules.iter().any(|rule| rule.recipe.is_some());
         if let Some(other) = found.filter(|other| !has_recipe && self.rules.targets.contains_key(other)) {
@@ -126,8 +132,11 @@ impl Make<'_, '_> {
         for (index, rule) in rules.iter().enumerate() {
             let (automatic, changed) = self.update_prerequisites(wanted, rule)?;
             newest = newest.max(changed);
-            let is_unconditional = rules.len() > 1 && automatic.normal.is_empty() || self.invocation.always_makes;
-            if let Some(recipe) = rule.recipe.as_ref().filter(|_| is_unconditional || existing.is_none_or(|age| changed > age)) {
+            let is_unconditional =
+                rules.len() > 1 && automatic.normal.is_empty() || self.invocation.always_makes;
+            if let Some(recipe) =
+                rule.recipe.as_ref().filter(|_| is_unconditional || existing.is_none_or(|age| changed > age))
+            {
                 self.run_recipe(rule, recipe, automatic, (context, index))?;
                 has_run = true;
             }
@@ -139,7 +148,11 @@ impl Make<'_, '_> {
             _ => Updated { changed: self.stamp(path), found: found.filter(|_| !has_run) },
         };
         let siblings = rules.iter().flat_map(|rule| rule.group.iter()).filter(|_| has_run);
-        self.progress.updated.extend(siblings.map(|&sibling| (sibling, updated)));
+        for &sibling in siblings {
+            self.progress.updated.insert(sibling, updated);
+            let path = self.path_of(&sibling);
+            self.recorder.notes.make.session.reached.insert(path);
+        }
         Ok(updated)
     }
 
@@ -155,20 +168,30 @@ impl Make<'_, '_> {
         let session = &self.recorder.notes.make.session;
         match self.recorder.kind(path)? {
             FileKind::Folder | FileKind::Special => Some(0),
-            FileKind::File if self.recorder.is_written(path) => Some(*session.made.get(&path).unwrap_or(&session.now)),
+            FileKind::File if self.recorder.is_written(path) => {
+                Some(*session.made.get(&path).unwrap_or(&session.now))
+            }
             FileKind::File if is_source_or_header(path) => Some(0),
             FileKind::File if PRODUCT_SUFFIXES.contains(&path.extension()) => None,
             // Programs are not text, and the files that mark a step as done are empty.
-            FileKind::File => self.recorder.read(path).ok().filter(|text| !text.as_str().is_empty()).map(|_| 0),
+            FileKind::File => {
+                self.recorder.read(path).ok().filter(|text| !text.as_str().is_empty()).map(|_| 0)
+            }
         }
     }
 
-    fn add_implicit_rule(&mut self, wanted: &Prerequisite, rules: &mut Vec<Rule>, exists: bool) -> Outcome<()> {
+    fn add_implicit_rule(
+        &mut self,
+        wanted: &Prerequisite,
+        rules: &mut Vec<Rule>,
+        exists: bool,
+    ) -> Outcome<()> {
         if let Some(mut implicit) = self.implicit_rule(wanted)? {
             implicit.lists.extend(rules.drain(..).flat_map(|rule| rule.lists));
             rules.push(implicit);
         } else if rules.is_empty() && !exists {
-            let last_resort = self.rules.targets.get(&Name::from(".DEFAULT")).and_then(|target| target.rules.first());
+            let last_resort =
+                self.rules.targets.get(&Name::from(".DEFAULT")).and_then(|target| target.rules.first());
             rules.extend(last_resort.map(|rule| Rule { recipe: rule.recipe.clone(), ..Rule::default() }));
         }
         Ok(())
@@ -219,10 +242,14 @@ impl Make<'_, '_> {
         let word = wanted.text.to_word();
         let gap = match (word.doubt.as_ref(), word.unset_variable()) {
             (Some(Doubt::Unknown(gap)), _) => gap.clone(),
-            (_, Some(variable)) => {
-                Gap::new(self.at, format!("make has no rule for `{name}`; set {variable} with -D {variable}=..."))
-            }
-            _ => Gap::new(word.span().unwrap_or(self.at), format!("`{name}` is absent, and make has no rule for it")),
+            (_, Some(variable)) => Gap::new(
+                self.at,
+                format!("make has no rule for `{name}`; set {variable} with -D {variable}=..."),
+            ),
+            _ => Gap::new(
+                word.span().unwrap_or(self.at),
+                format!("`{name}` is absent, and make has no rule for it"),
+            ),
         };
         self.recorder.gap(gap);
     }

@@ -10,7 +10,10 @@ use super::notes::Assigned;
 use super::stop::Outcome;
 use super::syntax::{Assignment, Modifiers, Operator, range_of, span_of};
 use super::{Make, functions};
-use crate::traced::Traced;
+use crate::traced::{Run, Traced};
+
+/// How many variables a stored word remembers.
+const MAX_TRAIL: usize = 64;
 
 /// Where a variable was set. A later one here wins over an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,9 +111,13 @@ pub(super) struct Variables {
 impl Variables {
     /// Each definition of `name` that is visible, innermost first.
     pub fn definitions(&self, name: Name) -> impl Iterator<Item = &Rc<Variable>> {
-        let local = self.local.iter().rev().filter(move |(own, _)| *own == name).map(|(_, variable)| variable);
+        let local =
+            self.local.iter().rev().filter(move |(own, _)| *own == name).map(|(_, variable)| variable);
         let of_targets = self.scopes().filter_map(move |scope| {
-            scope.variables.get(&name).filter(|variable| !variable.is_private || Some(scope.owner) == self.target)
+            scope
+                .variables
+                .get(&name)
+                .filter(|variable| !variable.is_private || Some(scope.owner) == self.target)
         });
         let global = self.global.get(&name).filter(|variable| !variable.is_private || self.target.is_none());
         local.chain(of_targets).chain(global)
@@ -143,7 +150,12 @@ pub(super) struct Setting {
 
 impl Make<'_, '_> {
     /// The setting that `assignment`, which was cut from `line`, asks for.
-    pub(super) fn setting(&mut self, line: &Traced, assignment: Assignment, modifiers: Modifiers) -> Outcome<Setting> {
+    pub(super) fn setting(
+        &mut self,
+        line: &Traced,
+        assignment: Assignment,
+        modifiers: Modifiers,
+    ) -> Outcome<Setting> {
         let name = self.expand_range(line, range_of(line, assignment.name))?;
         if name.as_str().trim_ascii().is_empty() {
             return Err(self.refuse_expanded(&name, "empty variable name", "this assignment has no name"));
@@ -216,7 +228,10 @@ impl Make<'_, '_> {
                 self.variables.scope = Some(Rc::new(own));
                 let variable = self.new_variable(setting);
                 self.variables.scope = outer;
-                table.insert(name, Rc::new(Variable { extends_outer: operator == Operator::Append, ..variable? }));
+                table.insert(
+                    name,
+                    Rc::new(Variable { extends_outer: operator == Operator::Append, ..variable? }),
+                );
             }
         }
         Ok(())
@@ -233,8 +248,10 @@ impl Make<'_, '_> {
 
     fn new_variable(&mut self, setting: &Setting) -> Outcome<Variable> {
         let text = match setting.operator {
-            Operator::Simple => self.expand(&setting.value)?,
-            Operator::Escaped => functions::replace(&self.expand(&setting.value)?, "$", &Traced::outside("$$")),
+            Operator::Simple => with_short_trails(self.expand(&setting.value)?),
+            Operator::Escaped => {
+                functions::replace(&self.expand(&setting.value)?, "$", &Traced::outside("$$"))
+            }
             Operator::Shell => {
                 let command = self.expand(&setting.value)?;
                 self.shell(&command, setting.at.unwrap_or(self.at))
@@ -255,7 +272,9 @@ impl Make<'_, '_> {
             (Some(variable), _) if variable.source > Source::File => {}
             (Some(_), Operator::IfUndefined) => {}
             (Some(variable), Operator::Append) => {
-                Rc::make_mut(variable).parts.push(Part { text: Traced::default().doubted(Some(doubt)), at: None });
+                Rc::make_mut(variable)
+                    .parts
+                    .push(Part { text: Traced::default().doubted(Some(doubt)), at: None });
             }
             _ => {
                 self.variables.doubts.insert(name, doubt.clone());
@@ -269,6 +288,18 @@ impl Make<'_, '_> {
             self.recorder.notes.make.assignments.insert(value, assigned);
         }
     }
+}
+
+/// A value that is assigned from itself again and again forgets the variables that it came through.
+fn with_short_trails(value: Traced) -> Traced {
+    if value.runs().iter().all(|run| run.to_piece().hops().nth(MAX_TRAIL).is_none()) {
+        return value;
+    }
+    let bare = |run: &Run| {
+        Traced::new(value.as_str().get(run.range()).unwrap_or_default(), run.origin)
+            .doubted(run.doubt.as_ref())
+    };
+    Traced::join(value.runs().iter().map(bare), "")
 }
 
 /// Takes `A := $(A) more` as `A += more`, so that a list built this way keeps short trails.

@@ -18,7 +18,9 @@ pub(super) fn written_part(word: &Word, range: Range<usize>) -> Option<(&Piece, 
         let own = start..start + piece.len as usize;
         start = own.end;
         match piece.origin {
-            Origin::Written(span) if own.start <= range.start && range.end <= own.end && span.range().len() == own.len() => {
+            Origin::Written(span)
+                if own.start <= range.start && range.end <= own.end && span.range().len() == own.len() =>
+            {
                 let first = span.start as usize + range.start - own.start;
                 Some((piece, Span::new(span.file, first..first + range.len())))
             }
@@ -29,7 +31,9 @@ pub(super) fn written_part(word: &Word, range: Range<usize>) -> Option<(&Piece, 
 
 /// The bytes of `old` that differ, and what `new` has there.
 fn difference<'n>(old: &str, new: &'n str) -> Option<(Range<usize>, &'n str)> {
-    let same = |pairs: &mut dyn Iterator<Item = (char, char)>| pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum::<usize>();
+    let same = |pairs: &mut dyn Iterator<Item = (char, char)>| {
+        pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum::<usize>()
+    };
     let start = same(&mut old.chars().zip(new.chars()));
     let end = same(&mut old.get(start..)?.chars().rev().zip(new.get(start..)?.chars().rev()));
     Some((start..old.len() - end, new.get(start..new.len() - end)?))
@@ -46,11 +50,18 @@ impl Writer<'_> {
         let layout = self.layout(step);
         let is_flag = shown(tokens).starts_with('-');
         // Behind a list of prerequisites, every word must be a file.
-        let route = layout.route(word).iter().take_while(|slot| !is_flag || slot.list.kind != Kind::Prerequisites);
+        let route =
+            layout.route(word).iter().take_while(|slot| !is_flag || slot.list.kind != Kind::Prerequisites);
         let way = |slot: &Slot| {
-            let is_input = self.step(step).inputs().iter().any(|input| input.word == Some(word)) || self.step(step).compile().is_some_and(|own| own.source_word == word);
-            let misfit = u32::from(is_flag && is_input && !self.command(step).text_of(word).starts_with('-')) * HARMFUL;
-            let cost = slot.list.variable().map_or(IN_COMMAND, |variable| self.side_effects(variable, step) + misfit) + slot.depth;
+            let is_input = self.step(step).inputs().iter().any(|input| input.word == Some(word))
+                || self.step(step).compile().is_some_and(|own| own.source_word == word);
+            let misfit = u32::from(is_flag && is_input && !self.command(step).text_of(word).starts_with('-'))
+                * HARMFUL;
+            let cost = slot
+                .list
+                .variable()
+                .map_or(IN_COMMAND, |variable| self.side_effects(variable, step) + misfit)
+                + slot.depth;
             let title = format!("Put {} before {}", shown(tokens), self.text(slot.token));
             Some(Way::new(cost, title, [Change::insert(slot.list, Position::Before(slot.token), tokens)?]))
         };
@@ -62,11 +73,16 @@ impl Writer<'_> {
     fn rewrite_reference(&self, step: StepId, word: WordIndex, new: &str) -> Option<Way> {
         let (old, slot) = (self.command(step).text_of(word), *self.layout(step).route(word).first()?);
         let reference = self.text(slot.token);
-        let is_reference = slot.list.dialect == Dialect::Make && slot.list.kind == Kind::Command && reference.starts_with('$');
-        let is_safe = is_plain(old) && new.split(' ').all(is_plain) && !reference.starts_with("$$") && word > 0;
+        let is_reference = slot.list.dialect == Dialect::Make
+            && slot.list.kind == Kind::Command
+            && reference.starts_with('$');
+        let is_safe =
+            is_plain(old) && new.split(' ').all(is_plain) && !reference.starts_with("$$") && word > 0;
         let (text, title) = match new {
             _ if !is_reference || !is_safe || old.contains(',') || new.contains(',') => return None,
-            "" => (format!("$(filter-out {old},{reference})"), format!("Leave {old} out of {reference} here")),
+            "" => {
+                (format!("$(filter-out {old},{reference})"), format!("Leave {old} out of {reference} here"))
+            }
             _ => (format!("$(patsubst {old},{new},{reference})"), format!("Use {new} for {old} here")),
         };
         Some(Way::new(IN_COMMAND + 20, title, [Change::Edit(Edit::replace(slot.token, text))]))
@@ -79,23 +95,40 @@ impl Writer<'_> {
     }
 
     /// What it costs to change a program that other steps also run, for work of another kind.
-    fn shared_driver(&self, step: StepId, word: WordIndex, piece: Option<&Piece>, slot: Option<&Slot>) -> u32 {
-        let variable = slot.and_then(|slot| slot.list.variable()).or_else(|| Some(piece?.hops().last()?.variable));
+    fn shared_driver(
+        &self,
+        step: StepId,
+        word: WordIndex,
+        piece: Option<&Piece>,
+        slot: Option<&Slot>,
+    ) -> u32 {
+        let variable =
+            slot.and_then(|slot| slot.list.variable()).or_else(|| Some(piece?.hops().last()?.variable));
         let kind = std::mem::discriminant(&self.step(step).action);
-        let differs = |variable| self.bystanders(variable, step).iter().any(|other| std::mem::discriminant(&other.action) != kind);
+        let differs = |variable| {
+            self.bystanders(variable, step).iter().any(|other| std::mem::discriminant(&other.action) != kind)
+        };
         if word == 0 && variable.is_some_and(differs) { HARMFUL } else { 0 }
     }
 
     pub(super) fn replace_word(&self, step: StepId, word: WordIndex, text: &str) -> Vec<Way> {
         let Some(old) = self.command(step).words.get(word) else { return Vec::new() };
         let title = format!("Replace {} with {text}", old.as_str());
-        let in_piece = difference(old.as_str(), text).filter(|(_, new)| is_plain(new)).and_then(|(range, new)| {
-            let (piece, span) = written_part(old, range)?;
-            Some(Way::new(10 + self.shared_driver(step, word, Some(piece), None), "", [Change::Edit(Edit::replace(span, new))]))
-        });
+        let in_piece =
+            difference(old.as_str(), text).filter(|(_, new)| is_plain(new)).and_then(|(range, new)| {
+                let (piece, span) = written_part(old, range)?;
+                Some(Way::new(
+                    10 + self.shared_driver(step, word, Some(piece), None),
+                    "",
+                    [Change::Edit(Edit::replace(span, new))],
+                ))
+            });
         let mut ways = self.replace_by(step, word, &literal(&[text]));
         ways.extend(in_piece);
-        ways.into_iter().map(|way| way.titled(&title)).chain(self.rewrite_reference(step, word, text)).collect()
+        ways.into_iter()
+            .map(|way| way.titled(&title))
+            .chain(self.rewrite_reference(step, word, text))
+            .collect()
     }
 
     /// Replaces a token that gives this word alone, the innermost first.
@@ -103,10 +136,18 @@ impl Writer<'_> {
         let layout = self.layout(step);
         let way = |(rank, slot): (usize, &Slot)| {
             let is_written_out = self.text(slot.token) == self.command(step).text_of(word);
-            let cost = if is_written_out { 0 } else { 20 + rank as u32 } + self.shared_driver(step, word, None, Some(slot));
+            let cost = if is_written_out { 0 } else { 20 + rank as u32 }
+                + self.shared_driver(step, word, None, Some(slot));
             Some(Way::new(cost, "", [self.replace_token(*slot, tokens)?]))
         };
-        layout.route(word).iter().rev().filter(|slot| slot.first == slot.last).enumerate().filter_map(way).collect()
+        layout
+            .route(word)
+            .iter()
+            .rev()
+            .filter(|slot| slot.first == slot.last)
+            .enumerate()
+            .filter_map(way)
+            .collect()
     }
 
     pub(super) fn remove_words(&self, step: StepId, words: &[WordIndex]) -> Vec<Way> {
@@ -119,34 +160,65 @@ impl Writer<'_> {
         let (layout, command) = (self.layout(step), self.command(step));
         // Another step that takes its inputs from the same list would lose this one too.
         let is_file = !command.text_of(word).starts_with('-');
-        let harm = |variable| if is_file && !self.bystanders(variable, step).iter().all(|other| other.inputs().is_empty()) { HARMFUL } else { 0 };
+        let harm = |variable| {
+            if is_file && !self.bystanders(variable, step).iter().all(|other| other.inputs().is_empty()) {
+                HARMFUL
+            } else {
+                0
+            }
+        };
         let gives_no_other = |slot: &&Slot| (slot.first..=slot.last).all(|own| words.contains(&own));
         let whole = layout.route(word).iter().rev().filter(gives_no_other).zip((0..).step_by(10));
         let mut ways: Vec<_> = whole
-            .map(|(slot, cost)| Way::new(cost + slot.list.variable().map_or(0, harm), "", [Change::Remove(slot.list, slot.token)]))
+            .map(|(slot, cost)| {
+                Way::new(
+                    cost + slot.list.variable().map_or(0, harm),
+                    "",
+                    [Change::Remove(slot.list, slot.token)],
+                )
+            })
             .collect();
         if let Some((token, list)) = self.source_of_stem(step, word).filter(|_| ways.is_empty() && is_file) {
             ways.push(Way::new(list.variable().map_or(0, harm), "", [Change::Remove(list, token)]));
         }
         ways.extend(self.rewrite_reference(step, word, "").filter(|_| words.len() == 1));
         // A script has no function to leave a word out, so the others are written in place of the reference.
-        let reference = layout.route(word).first().filter(|slot| slot.list.dialect == Dialect::Shell && slot.first < slot.last);
+        let reference = layout
+            .route(word)
+            .first()
+            .filter(|slot| slot.list.dialect == Dialect::Shell && slot.first < slot.last);
         ways.extend(reference.and_then(|slot| {
             let kept: Vec<_> = (slot.first..=slot.last).filter(|own| !words.contains(own)).collect();
-            Some(Way::new(IN_COMMAND + 20, "", [self.replace_token(*slot, &self.as_written(step, &kept, Dialect::Shell))?]))
+            Some(Way::new(
+                IN_COMMAND + 20,
+                "",
+                [self.replace_token(*slot, &self.as_written(step, &kept, Dialect::Shell))?],
+            ))
         }));
         ways
     }
 
-    pub(super) fn change_architecture(&self, step: StepId, word: WordIndex, from: u16, to: Option<u16>) -> Vec<Way> {
+    pub(super) fn change_architecture(
+        &self,
+        step: StepId,
+        word: WordIndex,
+        from: u16,
+        to: Option<u16>,
+    ) -> Vec<Way> {
         let command = self.command(step);
         let Some(old) = command.words.get(word) else { return Vec::new() };
         let number = from.to_string();
         let is_whole = |&(at, _): &(usize, &str)| {
-            let digit_at = |at: Option<usize>| at.and_then(|at| old.as_str().as_bytes().get(at)).is_some_and(u8::is_ascii_digit);
+            let digit_at = |at: Option<usize>| {
+                at.and_then(|at| old.as_str().as_bytes().get(at)).is_some_and(u8::is_ascii_digit)
+            };
             !digit_at(at.checked_sub(1)) && !digit_at(Some(at + number.len()))
         };
-        let places = old.as_str().match_indices(&number).filter(is_whole).map(|(at, _)| written_part(old, at..at + number.len()));
+        let places = old
+            .as_str()
+            .match_indices(&number)
+            .filter(is_whole)
+            .map(|(at, _)| written_part(old, at..at + number.len()));
         let places: Vec<_> = places.collect::<Option<_>>().unwrap_or_default();
         if let Some(to) = to {
             let title = format!("Build for sm_{to} in place of sm_{from}");
@@ -158,16 +230,33 @@ impl Writer<'_> {
         }
         // `SMS = 35 75 80`, from which a loop makes the flags.
         let listed = places.first().and_then(|(piece, _)| self.written_token(piece));
-        let listed = listed.filter(|&(token, list)| self.tokens(list).len() > 1 && !self.text(token).contains(['=', '-', '$']));
-        let from_list = listed.map(|(token, list)| Way::new(0, format!("Drop {} from {}", self.text(token), list.title()), [Change::Remove(list, token)]));
+        let listed = listed.filter(|&(token, list)| {
+            self.tokens(list).len() > 1 && !self.text(token).contains(['=', '-', '$'])
+        });
+        let from_list = listed.map(|(token, list)| {
+            Way::new(
+                0,
+                format!("Drop {} from {}", self.text(token), list.title()),
+                [Change::Remove(list, token)],
+            )
+        });
         let is_value = !old.as_str().starts_with('-');
         let words: Vec<_> = (word.saturating_sub(usize::from(is_value))..=word).collect();
         let mut removed = self.remove_words(step, &words);
         // `GENCODE_SM35` keeps its meaning, and leaves the list that names it.
-        let naming = self.layout(step).slot_within(word, &words).filter(|slot| slot.first < slot.last || slot.list.variable().is_some());
-        removed.extend(naming.filter(|slot| self.text(slot.token).starts_with('$')).map(|slot| Way::new(0, "", [Change::Remove(slot.list, slot.token)])));
+        let naming = self
+            .layout(step)
+            .slot_within(word, &words)
+            .filter(|slot| slot.first < slot.last || slot.list.variable().is_some());
+        removed.extend(
+            naming
+                .filter(|slot| self.text(slot.token).starts_with('$'))
+                .map(|slot| Way::new(0, "", [Change::Remove(slot.list, slot.token)])),
+        );
         removed.reverse();
-        let removed = removed.into_iter().map(|way| Way { cost: way.cost + 1, ..way }.titled(format!("Stop building for sm_{from}")));
+        let removed = removed
+            .into_iter()
+            .map(|way| Way { cost: way.cost + 1, ..way }.titled(format!("Stop building for sm_{from}")));
         from_list.into_iter().chain(removed).collect()
     }
 
@@ -179,15 +268,38 @@ impl Writer<'_> {
             let driver = self.step(other).compile().map(|compile| &compile.driver);
             driver.is_some_and(|driver| match language {
                 Language::Cuda => driver.vendor == Vendor::Nvcc,
-                _ => driver.language == language && driver.vendor != Vendor::Nvcc && (driver.mpi.is_some() || !is_wrapped),
+                _ => {
+                    driver.language == language
+                        && driver.vendor != Vendor::Nvcc
+                        && (driver.mpi.is_some() || !is_wrapped)
+                }
             })
         };
-        let nearest = self.plan.ids().filter(drives).min_by_key(|&other| self.command(other).span.file != span.file);
+        let nearest =
+            self.plan.ids().filter(drives).min_by_key(|&other| self.command(other).span.file != span.file);
         let usual = match (language, is_wrapped) {
             (Language::Cuda, _) => "nvcc",
-            (Language::C, wrapped) => if wrapped { "mpicc" } else { "gcc" },
-            (Language::Cxx, wrapped) => if wrapped { "mpicxx" } else { "g++" },
-            (Language::Fortran, wrapped) => if wrapped { "mpif90" } else { "gfortran" },
+            (Language::C, wrapped) => {
+                if wrapped {
+                    "mpicc"
+                } else {
+                    "gcc"
+                }
+            }
+            (Language::Cxx, wrapped) => {
+                if wrapped {
+                    "mpicxx"
+                } else {
+                    "g++"
+                }
+            }
+            (Language::Fortran, wrapped) => {
+                if wrapped {
+                    "mpif90"
+                } else {
+                    "gfortran"
+                }
+            }
         };
         nearest.map_or_else(|| literal(&[usual]), |other| self.as_written(other, &[0], self.dialect(span)))
     }
@@ -202,8 +314,15 @@ impl Writer<'_> {
         // A built-in rule has no recipe to edit, so the target gets one.
         let builtin = self.rule(step).filter(|rule| rule.is_builtin && rule.prerequisites.is_some());
         ways.extend(builtin.and_then(|rule| {
-            let recipe = format!("\n\t{} $(LDFLAGS) $^ $(LDLIBS) -o $@", spell(&tokens, Kind::Command, Dialect::Make)?);
-            Some(Way::new(IN_COMMAND, "", [Change::Edit(Edit::after(self.logical_line(rule.prerequisites?), recipe))]))
+            let recipe = format!(
+                "\n\t{} $(LDFLAGS) $^ $(LDLIBS) -o $@",
+                spell(&tokens, Kind::Command, Dialect::Make)?
+            );
+            Some(Way::new(
+                IN_COMMAND,
+                "",
+                [Change::Edit(Edit::after(self.logical_line(rule.prerequisites?), recipe))],
+            ))
         }));
         ways.into_iter().map(|way| way.titled(format!("Link with {}", shown(&tokens)))).collect()
     }

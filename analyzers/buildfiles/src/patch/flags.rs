@@ -13,8 +13,28 @@ pub(super) const NEW_VARIABLE: u32 = 20;
 
 /// The options whose value is the next word, so that nothing may be put after them.
 const TAKE_A_VALUE: [&str; 22] = [
-    "-o", "-x", "-I", "-L", "-l", "-D", "-J", "-MF", "-MT", "-include", "-isystem", "-module", "-arch", "-code",
-    "-gencode", "--generate-code", "-ccbin", "-rdc", "-Xcompiler", "--compiler-options", "-Xlinker", "-Xptxas",
+    "-o",
+    "-x",
+    "-I",
+    "-L",
+    "-l",
+    "-D",
+    "-J",
+    "-MF",
+    "-MT",
+    "-include",
+    "-isystem",
+    "-module",
+    "-arch",
+    "-code",
+    "-gencode",
+    "--generate-code",
+    "-ccbin",
+    "-rdc",
+    "-Xcompiler",
+    "--compiler-options",
+    "-Xlinker",
+    "-Xptxas",
 ];
 
 pub(super) fn takes_a_value(word: &str) -> bool {
@@ -42,8 +62,12 @@ pub(super) fn driver_of(step: &Step) -> Option<&Driver> {
 
 /// How badly a variable's name suits the flags of a compile or a link.
 fn misfit(variable: Name, is_link: bool) -> u32 {
-    let is_narrow = name_has(variable, &["ARCH", "GENCODE", "INC", "DEF", "LIB", "WARN", "DEBUG", "DEP", "MPI_", "OMP"]);
-    match (name_has(variable, &["FLAG", "FLGS", "OPTS", "OPTIONS"]) && !is_narrow, name_has(variable, &["LD", "LINK", "LFLAGS"])) {
+    let is_narrow =
+        name_has(variable, &["ARCH", "GENCODE", "INC", "DEF", "LIB", "WARN", "DEBUG", "DEP", "MPI_", "OMP"]);
+    match (
+        name_has(variable, &["FLAG", "FLGS", "OPTS", "OPTIONS"]) && !is_narrow,
+        name_has(variable, &["LD", "LINK", "LFLAGS"]),
+    ) {
         (false, _) => IN_COMMAND + 10,
         (true, for_links) if for_links == is_link => u32::from(name_has(variable, &["CPPFLAGS"])) * 25,
         (true, true) => IN_COMMAND + 5,
@@ -57,7 +81,11 @@ impl Writer<'_> {
         let own = self.step(step);
         let language = |step: &Step| step.compile().map(|compile| compile.config.language);
         let harm = |other: &Step| match (language(own), language(other)) {
-            _ if driver_of(other).map(|driver| driver.vendor) != driver_of(own).map(|driver| driver.vendor) => HARMFUL,
+            _ if driver_of(other).map(|driver| driver.vendor)
+                != driver_of(own).map(|driver| driver.vendor) =>
+            {
+                HARMFUL
+            }
             (None, Some(_)) => IN_COMMAND,
             (Some(own), Some(other)) if (own == Language::Fortran) != (other == Language::Fortran) => HARMFUL,
             _ => 0,
@@ -67,7 +95,8 @@ impl Writer<'_> {
 
     /// The cost of a variable's list that has nothing to do with what it holds.
     pub(super) fn remoteness(&self, shelf: &Shelf) -> u32 {
-        let is_conditional = self.notes.make.assignments.get(&shelf.list.span).is_some_and(|own| !own.is_top_level);
+        let is_conditional =
+            self.notes.make.assignments.get(&shelf.list.span).is_some_and(|own| !own.is_top_level);
         shelf.depth * 2 + u32::from(is_conditional) * 5
     }
 
@@ -77,34 +106,50 @@ impl Writer<'_> {
     }
 
     pub(super) fn add_flags(&self, step: StepId, tokens: &[Token]) -> Vec<Way> {
-        let (layout, is_link, flags) = (self.layout(step), self.step(step).compile().is_none(), shown(tokens));
+        let (layout, is_link, flags) =
+            (self.layout(step), self.step(step).compile().is_none(), shown(tokens));
         let cost_of = |variable| misfit(variable, is_link) + self.side_effects(variable, step);
-        let way = |cost, place: &str, change: Option<Change>| Some(Way::new(cost, format!("Add {flags} to {place}"), [change?]));
-        let in_variables = layout.shelves.iter().filter(|shelf| self.is_open_ended(step, shelf)).filter_map(|shelf| {
-            let variable = shelf.list.variable().filter(|_| !self.holds_inputs(step, shelf))?;
-            let is_driver = shelf.slots.first().is_some_and(|slot| slot.first == 0);
-            let cost = cost_of(variable) + self.remoteness(shelf) + u32::from(is_driver) * 20;
-            way(cost, &variable, Change::insert(shelf.list, Position::End, tokens))
-        });
-        let in_new_variables = layout.unset.iter().filter(|(variable, _)| misfit(*variable, is_link) < IN_COMMAND);
+        let way = |cost, place: &str, change: Option<Change>| {
+            Some(Way::new(cost, format!("Add {flags} to {place}"), [change?]))
+        };
+        let in_variables =
+            layout.shelves.iter().filter(|shelf| self.is_open_ended(step, shelf)).filter_map(|shelf| {
+                let variable = shelf.list.variable().filter(|_| !self.holds_inputs(step, shelf))?;
+                let is_driver = shelf.slots.first().is_some_and(|slot| slot.first == 0);
+                let cost = cost_of(variable) + self.remoteness(shelf) + u32::from(is_driver) * 20;
+                way(cost, &variable, Change::insert(shelf.list, Position::End, tokens))
+            });
+        let in_new_variables =
+            layout.unset.iter().filter(|(variable, _)| misfit(*variable, is_link) < IN_COMMAND);
         let in_new_variables = in_new_variables.filter_map(|&(variable, _)| {
             let cost = cost_of(variable) + NEW_VARIABLE + u32::from(is_for_the_user(variable)) * IN_COMMAND;
             way(cost, &variable, self.define(step, variable, tokens))
         });
         let driver = layout.route(0).iter().rfind(|slot| slot.list.kind == Kind::Command);
-        let in_command = driver.and_then(|slot| way(IN_COMMAND, "the command", Change::insert(slot.list, Position::After(slot.token), tokens)));
-        in_variables.chain(in_new_variables).chain(in_command).chain(self.add_flags_for_target(step, tokens)).collect()
+        let in_command = driver.and_then(|slot| {
+            way(IN_COMMAND, "the command", Change::insert(slot.list, Position::After(slot.token), tokens))
+        });
+        in_variables
+            .chain(in_new_variables)
+            .chain(in_command)
+            .chain(self.add_flags_for_target(step, tokens))
+            .collect()
     }
 
     /// `a.o: FLAGS += ...`, for a recipe and variables that serve other targets too.
     fn add_flags_for_target(&self, step: StepId, tokens: &[Token]) -> Option<Way> {
         let (rule, layout) = (self.rule(step).filter(|rule| rule.is_shared)?, self.layout(step));
-        let assigned = layout.shelves.iter().filter(|shelf| shelf.depth <= 1 && !self.holds_inputs(step, shelf));
-        let variables = assigned.filter_map(|shelf| shelf.list.variable()).chain(layout.unset.iter().map(|(name, _)| *name));
-        let variable = variables.min_by_key(|&variable| misfit(variable, self.step(step).compile().is_none()))?;
+        let assigned =
+            layout.shelves.iter().filter(|shelf| shelf.depth <= 1 && !self.holds_inputs(step, shelf));
+        let variables = assigned
+            .filter_map(|shelf| shelf.list.variable())
+            .chain(layout.unset.iter().map(|(name, _)| *name));
+        let variable =
+            variables.min_by_key(|&variable| misfit(variable, self.step(step).compile().is_none()))?;
         let target = Token::Literal(rule.target.to_owned()).spelt(Kind::Prerequisites, Dialect::Make)?;
-        let (head, words) = (format!("{target}: {variable}"), spell(tokens, Kind::Variable(variable), Dialect::Make)?);
-        let line = Position::After(self.logical_line(rule.place.at_end()));
+        let (head, words) =
+            (format!("{target}: {variable}"), spell(tokens, Kind::Variable(variable), Dialect::Make)?);
+        let line = Position::After(self.end_of_rule(step)?);
         let title = format!("Add {} to {variable} for {target}", shown(tokens));
         Some(Way::new(IN_COMMAND + 8, title, [Change::Append { head, line, words }]))
     }
@@ -125,17 +170,31 @@ impl Writer<'_> {
         };
         let mut ways = if feature == Feature::Rdc { self.turn_rdc_on(step) } else { Vec::new() };
         let penalty = if ways.is_empty() { 0 } else { HARMFUL };
-        ways.extend(self.add_flags(step, &literal(flags)).into_iter().map(|way| Way { cost: way.cost + penalty, ..way }));
+        ways.extend(
+            self.add_flags(step, &literal(flags))
+                .into_iter()
+                .map(|way| Way { cost: way.cost + penalty, ..way }),
+        );
         ways
     }
 
     /// Rewrites the word that turns relocatable device code off.
     fn turn_rdc_on(&self, step: StepId) -> Vec<Way> {
-        let opposites = [("false", "true"), ("nordc", "rdc"), ("-dw", "-dc"), ("--device-w", "--device-c"), ("-fno-gpu-rdc", "-fgpu-rdc")];
-        let Some(first) = self.step(step).compile().and_then(|compile| compile.device.rdc_word) else { return Vec::new() };
+        let opposites = [
+            ("false", "true"),
+            ("nordc", "rdc"),
+            ("-dw", "-dc"),
+            ("--device-w", "--device-c"),
+            ("-fno-gpu-rdc", "-fgpu-rdc"),
+        ];
+        let Some(first) = self.step(step).compile().and_then(|compile| compile.device.rdc_word) else {
+            return Vec::new();
+        };
         let flipped = [first, first + 1].into_iter().find_map(|word| {
             let text = self.command(step).text_of(word);
-            let (off, on) = opposites.into_iter().find(|(off, _)| text.contains(off) && (word == first || text == "false"))?;
+            let (off, on) = opposites
+                .into_iter()
+                .find(|(off, _)| text.contains(off) && (word == first || text == "false"))?;
             Some(self.replace_word(step, word, &text.replace(off, on)))
         });
         flipped.unwrap_or_default()
@@ -144,7 +203,10 @@ impl Writer<'_> {
     pub(super) fn copy_words(&self, from: StepId, words: &[WordIndex], to: StepId) -> Vec<Way> {
         let written = self.as_written(from, words, self.dialect(self.command(to).span));
         let plain: Vec<_> = words.iter().map(|&word| self.command(from).text_of(word)).collect();
-        let literally = self.add_flags(to, &literal(&plain)).into_iter().map(|way| Way { cost: way.cost + IN_COMMAND, ..way });
+        let literally = self
+            .add_flags(to, &literal(&plain))
+            .into_iter()
+            .map(|way| Way { cost: way.cost + IN_COMMAND, ..way });
         self.add_flags(to, &written).into_iter().chain(literally).collect()
     }
 
@@ -159,7 +221,9 @@ impl Writer<'_> {
         let Some(compile) = self.step(step).compile() else { return Vec::new() };
         let flags = literal(&["-x", name]);
         // `-x` must precede the source, and breaks any link that shares its variable.
-        let is_placed_well = |way: &Way| way.changes.iter().all(|change| !matches!(change, Change::Insert(_, Position::End, _)));
+        let is_placed_well = |way: &Way| {
+            way.changes.iter().all(|change| !matches!(change, Change::Insert(_, Position::End, _)))
+        };
         let mut ways = self.insert_tokens_before(step, compile.source_word, &flags);
         ways.extend(self.add_flags(step, &flags).into_iter().filter(is_placed_well));
         if language != Language::Cuda || is_nvcc {
@@ -173,13 +237,23 @@ impl Writer<'_> {
     /// A rule for this one object, where the rule that makes it now also serves others.
     fn own_rule_as_cuda(&self, step: StepId) -> Option<Way> {
         let (rule, command) = (self.rule(step).filter(|rule| rule.is_shared)?, self.command(step));
-        let is_portable = |&word: &WordIndex| ["-I", "-D", "-O", "-std="].iter().any(|start| command.text_of(word).starts_with(start) && !takes_a_value(command.text_of(word)));
+        let is_portable = |&word: &WordIndex| {
+            ["-I", "-D", "-O", "-std="].iter().any(|start| {
+                command.text_of(word).starts_with(start) && !takes_a_value(command.text_of(word))
+            })
+        };
         let kept: Vec<_> = (1..command.words.len()).filter(is_portable).collect();
         let mut tokens = self.driver_for(step, Language::Cuda);
         tokens.extend(self.as_written(step, &kept, Dialect::Make));
         let names = [rule.target.as_str(), command.text_of(self.step(step).compile()?.source_word)];
-        let [target, source] = names.map(|name| Token::Literal(name.to_owned()).spelt(Kind::Prerequisites, Dialect::Make));
-        let text = format!("{}: {}\n\t{} -x cu -c $< -o $@", target?, source?, spell(&tokens, Kind::Command, Dialect::Make)?);
+        let [target, source] =
+            names.map(|name| Token::Literal(name.to_owned()).spelt(Kind::Prerequisites, Dialect::Make));
+        let text = format!(
+            "{}: {}\n\t{} -x cu -c $< -o $@",
+            target?,
+            source?,
+            spell(&tokens, Kind::Command, Dialect::Make)?
+        );
         Some(Way::new(0, "", [self.add_rule(step, &text)?]))
     }
 }

@@ -68,13 +68,11 @@ impl Writer<'_> {
     fn lay_out(&self, step: StepId) -> Layout {
         let mut layout = Layout::default();
         let mut extents: FxHashMap<Span, (WordIndex, WordIndex)> = FxHashMap::default();
-        let mut ways = Vec::new();
-        for (index, word) in self.command(step).words.iter().enumerate() {
-            let tokens = word.pieces.iter().find(|piece| piece.len > 0).map(|piece| self.follow(piece).tokens);
-            for &(token, _) in tokens.iter().flatten() {
+        let ways = self.tokens_of_words(step);
+        for (index, tokens) in ways.iter().enumerate() {
+            for &(token, _) in tokens {
                 extents.entry(token).or_insert((index, index)).1 = index;
             }
-            ways.push(tokens.unwrap_or_default());
         }
         let mut shelves: IndexMap<List, Shelf> = IndexMap::new();
         for (index, tokens) in ways.into_iter().enumerate() {
@@ -98,7 +96,12 @@ impl Writer<'_> {
                 (Some(list), _) if list.variable().is_some() => {
                     shelves.entry(list).or_insert(Shelf { list, depth, slots: Vec::new(), end });
                 }
-                (None, Some(hop)) if trace.is_whole && depth <= 1 && hop.assigned_at.is_none() && self.rule(step).is_some() => {
+                (None, Some(hop))
+                    if trace.is_whole
+                        && depth <= 1
+                        && hop.assigned_at.is_none()
+                        && self.rule(step).is_some() =>
+                {
                     layout.unset.push((hop.variable, end));
                 }
                 _ => {}
@@ -107,13 +110,34 @@ impl Writer<'_> {
         Layout { shelves: shelves.into_values().collect(), ..layout }
     }
 
+    fn tokens_of_words(&self, step: StepId) -> Vec<Vec<(Span, List)>> {
+        let first_pieces =
+            self.command(step).words.iter().map(|word| word.pieces.iter().find(|piece| piece.len > 0));
+        let mut words: Vec<_> = first_pieces
+            .map(|piece| piece.map(|piece| self.follow(piece).tokens).unwrap_or_default())
+            .collect();
+        // In `run() { "$@"; }` the command is written where `run` is called, and the function serves all others too.
+        let is_forwarded = |(token, _): &&(Span, List)| self.text(*token).trim_matches('"') == "$@";
+        let wrappers = words.first().map_or(0, |program| program.iter().take_while(is_forwarded).count());
+        for tokens in &mut words {
+            tokens.drain(..wrappers.min(tokens.len()));
+        }
+        words
+    }
+
     fn follow(&self, piece: &Piece) -> Trace {
         let (mut trace, mut is_on_command_line) = (Trace::default(), true);
         for hop in piece.hops() {
             // A reference in a built-in rule has no place, and is always plain.
             if let Some(reference) = hop.used_at {
-                let list = if is_on_command_line { Some(self.command_list(reference)) } else { trace.last_list.take() };
-                let Some(found) = list.and_then(|list| Some((self.token_at(list, reference)?, list))) else { return trace };
+                let list = if is_on_command_line {
+                    Some(self.command_list(reference))
+                } else {
+                    trace.last_list.take()
+                };
+                let Some(found) = list.and_then(|list| Some((self.token_at(list, reference)?, list))) else {
+                    return trace;
+                };
                 trace.tokens.push(found);
                 if !is_plain_reference(&self.text(found.0), &hop.variable) {
                     return trace;
@@ -121,11 +145,14 @@ impl Writer<'_> {
             }
             trace.last_list = self.list_behind(hop);
             // A shell function's `"$@"` is the rest of the command that calls it.
-            is_on_command_line = hop.variable == "@" && hop.used_at.is_some_and(|at| self.dialect(at) == Dialect::Shell);
+            is_on_command_line =
+                hop.variable == "@" && hop.used_at.is_some_and(|at| self.dialect(at) == Dialect::Shell);
         }
         if let Origin::Written(place) | Origin::Computed(place) = piece.origin {
             let list = if is_on_command_line { Some(self.command_list(place)) } else { trace.last_list };
-            trace.tokens.extend(list.filter(|_| piece.len > 0).and_then(|list| Some((self.token_at(list, place)?, list))));
+            trace.tokens.extend(
+                list.filter(|_| piece.len > 0).and_then(|list| Some((self.token_at(list, place)?, list))),
+            );
         }
         Trace { is_whole: true, ..trace }
     }
@@ -137,7 +164,11 @@ impl Writer<'_> {
             Some(hop) if hop.assigned_at.is_some_and(|value| value.contains(place)) => {
                 self.list_behind(hop).or_else(|| {
                     // The list of a `for` or `foreach`.
-                    Some(List { span: hop.assigned_at?, kind: Kind::Variable(hop.variable), dialect: self.dialect(place) })
+                    Some(List {
+                        span: hop.assigned_at?,
+                        kind: Kind::Variable(hop.variable),
+                        dialect: self.dialect(place),
+                    })
                 })?
             }
             _ => self.command_list(place),

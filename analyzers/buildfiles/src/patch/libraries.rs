@@ -20,7 +20,8 @@ pub(super) fn is_library(input: &Input) -> bool {
 /// Whether a variable's name says that it is for the libraries of a link, whatever they are.
 fn is_for_libraries(variable: Name) -> bool {
     let name = variable.to_ascii_uppercase();
-    let general = ["LIBS", "LIB", "LDLIBS", "LIBRARIES", "LDADD", "LIB_FLAGS", "LIBFLAGS", "LINK_LIBS", "LOADLIBES"];
+    let general =
+        ["LIBS", "LIB", "LDLIBS", "LIBRARIES", "LDADD", "LIB_FLAGS", "LIBFLAGS", "LINK_LIBS", "LOADLIBES"];
     general.contains(&name.as_str()) || name.ends_with("_LDADD")
 }
 
@@ -30,24 +31,39 @@ fn is_for_link_flags(variable: Name) -> bool {
 
 impl Writer<'_> {
     fn holds(&self, step: StepId, shelf: &Shelf, is_wanted: impl Fn(&str) -> bool) -> bool {
-        shelf.slots.iter().flat_map(|slot| slot.first..=slot.last).any(|word| is_wanted(self.command(step).text_of(word)))
+        shelf
+            .slots
+            .iter()
+            .flat_map(|slot| slot.first..=slot.last)
+            .any(|word| is_wanted(self.command(step).text_of(word)))
     }
 
     /// A library is of no use to a compile, and some drivers warn of it.
     fn reaches_compiles(&self, variable: Name, step: StepId) -> u32 {
         let bystanders = self.bystanders(variable, step);
-        let only_compiles = |other: &&forelink_model::Step| other.compile().is_some() && other.command.position(|word| matches!(word, "-c" | "-dc")).is_some();
+        let only_compiles = |other: &&forelink_model::Step| {
+            other.compile().is_some() && other.command.position(|word| matches!(word, "-c" | "-dc")).is_some()
+        };
         if bystanders.iter().any(only_compiles) { HARMFUL } else { 0 }
     }
 
-    pub(super) fn add_library(&self, step: StepId, library: &LibraryRequest, after: Option<WordIndex>) -> Vec<Way> {
+    pub(super) fn add_library(
+        &self,
+        step: StepId,
+        library: &LibraryRequest,
+        after: Option<WordIndex>,
+    ) -> Vec<Way> {
         let flag = Token::Literal(format!("-l{}", library.name));
         let spellings = match library.folder {
-            Some(folder) => self.folder_flags(step, folder).into_iter().map(|folder| vec![folder, flag.clone()]).collect(),
+            Some(folder) => {
+                self.folder_flags(step, folder).into_iter().map(|folder| vec![folder, flag.clone()]).collect()
+            }
             None => vec![vec![flag]],
         };
         let ways = spellings.iter().zip((0..).step_by(40)).flat_map(|(tokens, extra)| {
-            self.place_library(step, tokens, after).into_iter().map(move |way| Way { cost: way.cost + extra, ..way })
+            self.place_library(step, tokens, after)
+                .into_iter()
+                .map(move |way| Way { cost: way.cost + extra, ..way })
         });
         ways.collect()
     }
@@ -58,19 +74,37 @@ impl Writer<'_> {
         let objects = inputs.iter().filter(|input| !is_library(input) && input.made_by.is_some());
         let after = objects.filter_map(|input| input.word).chain(after).max().unwrap_or(0);
         let takes_any_order = driver_of(self.step(step)).is_some_and(|driver| driver.vendor == Vendor::Nvcc);
-        let way = |cost, place: &str, change: Option<Change>| Some(Way::new(cost, format!("Add {words} to {place}"), [change?]));
-        let on_shelves = layout.shelves.iter().filter(|shelf| shelf.end > after || takes_any_order).filter_map(|shelf| {
-            let cost = match shelf.list.variable() {
-                Some(variable) => self.misfit_for_libraries(step, shelf, tokens)? + self.reaches_compiles(variable, step) + self.remoteness(shelf),
-                None if shelf.list.kind == Kind::Command => IN_COMMAND + shelf.depth,
-                None => return None,
-            };
-            way(cost, shelf.list.title(), Change::insert(shelf.list, self.library_position(step, shelf, after)?, tokens))
+        let way = |cost, place: &str, change: Option<Change>| {
+            Some(Way::new(cost, format!("Add {words} to {place}"), [change?]))
+        };
+        let on_shelves =
+            layout.shelves.iter().filter(|shelf| shelf.end > after || takes_any_order).filter_map(|shelf| {
+                let cost = match shelf.list.variable() {
+                    Some(variable) => {
+                        self.misfit_for_libraries(step, shelf, tokens)?
+                            + self.reaches_compiles(variable, step)
+                            + self.remoteness(shelf)
+                    }
+                    None if shelf.list.kind == Kind::Command => IN_COMMAND + shelf.depth,
+                    None => return None,
+                };
+                way(
+                    cost,
+                    shelf.list.title(),
+                    Change::insert(shelf.list, self.library_position(step, shelf, after)?, tokens),
+                )
+            });
+        let unset = layout.unset.iter().filter(|&&(variable, before)| {
+            before > after && (is_for_libraries(variable) || is_for_link_flags(variable))
         });
-        let unset = layout.unset.iter().filter(|&&(variable, before)| before > after && (is_for_libraries(variable) || is_for_link_flags(variable)));
         let in_new_variables = unset.filter_map(|&(variable, _)| {
-            let misfit = u32::from(!is_for_libraries(variable)) * 10 + u32::from(is_for_the_user(variable)) * IN_COMMAND;
-            way(NEW_VARIABLE + misfit + self.reaches_compiles(variable, step), &variable, self.define(step, variable, tokens))
+            let misfit = u32::from(!is_for_libraries(variable)) * 10
+                + u32::from(is_for_the_user(variable)) * IN_COMMAND;
+            way(
+                NEW_VARIABLE + misfit + self.reaches_compiles(variable, step),
+                &variable,
+                self.define(step, variable, tokens),
+            )
         });
         on_shelves.chain(in_new_variables).collect()
     }
@@ -79,7 +113,8 @@ impl Writer<'_> {
         let variable = shelf.list.variable()?;
         // `-lcublas` belongs beside `-lcudart`, and `-lfftw3f` beside `-lfftw3`.
         let flag = shown(tokens.last().map_or(&[], std::slice::from_ref));
-        let has_relative = flag.get(..4).is_some_and(|start| self.holds(step, shelf, |word| word.starts_with(start)));
+        let has_relative =
+            flag.get(..4).is_some_and(|start| self.holds(step, shelf, |word| word.starts_with(start)));
         let has_libraries = self.holds(step, shelf, |word| word.starts_with("-l"));
         let fits = [
             (has_relative, 0),
@@ -97,12 +132,19 @@ impl Writer<'_> {
             let mut own = inputs.iter().filter(|input| input.word == Some(slot.first));
             own.all(|input| !input.mode.static_only && !input.mode.whole_archive && !input.mode.host_only)
         };
-        let has_library = |slot: &Slot| (slot.first..=slot.last).any(|word| command.text_of(word).starts_with("-l"));
+        let has_library =
+            |slot: &Slot| (slot.first..=slot.last).any(|word| command.text_of(word).starts_with("-l"));
         let is_free = |slot: &Slot| !takes_a_value(command.text_of(slot.first.saturating_sub(1)));
-        match shelf.slots.iter().find(|slot| slot.first > after && has_library(slot) && is_ordinary(slot) && is_free(slot)) {
+        match shelf
+            .slots
+            .iter()
+            .find(|slot| slot.first > after && has_library(slot) && is_ordinary(slot) && is_free(slot))
+        {
             Some(slot) => Some(Position::Before(slot.token)),
             None if !self.is_open_ended(step, shelf) => None,
-            None if shelf.list.kind == Kind::Command => shelf.slots.last().map(|slot| Position::After(slot.token)),
+            None if shelf.list.kind == Kind::Command => {
+                shelf.slots.last().map(|slot| Position::After(slot.token))
+            }
             None => Some(Position::End),
         }
     }
@@ -112,20 +154,31 @@ impl Writer<'_> {
         let mut ways = Vec::new();
         for (flag, extra) in self.folder_flags(step, folder).into_iter().zip((0..).step_by(40)) {
             let tokens = [flag];
-            let way = |cost, place: &str, change: Option<Change>| Some(Way::new(cost + extra, format!("Add {} to {place}", shown(&tokens)), [change?]));
+            let way = |cost, place: &str, change: Option<Change>| {
+                Some(Way::new(cost + extra, format!("Add {} to {place}", shown(&tokens)), [change?]))
+            };
             ways.extend(layout.shelves.iter().filter_map(|shelf| {
                 let holds = |start| self.holds(step, shelf, |word| word.starts_with(start));
                 let cost = match shelf.list.variable() {
-                    Some(variable) if holds("-L") || is_for_link_flags(variable) => self.reaches_compiles(variable, step),
-                    Some(variable) if holds("-l") => self.reaches_compiles(variable, step) + NEW_VARIABLE + 10,
+                    Some(variable) if holds("-L") || is_for_link_flags(variable) => {
+                        self.reaches_compiles(variable, step)
+                    }
+                    Some(variable) if holds("-l") => {
+                        self.reaches_compiles(variable, step) + NEW_VARIABLE + 10
+                    }
                     None if shelf.list.kind == Kind::Command => IN_COMMAND,
                     _ => return None,
                 };
                 let change = Change::insert(shelf.list, self.library_position(step, shelf, 0)?, &tokens);
                 way(cost + self.remoteness(shelf), shelf.list.title(), change)
             }));
-            let unset = layout.unset.iter().filter(|(variable, _)| is_for_link_flags(*variable) && !is_for_the_user(*variable));
-            ways.extend(unset.filter_map(|&(variable, _)| way(NEW_VARIABLE, &variable, self.define(step, variable, &tokens))));
+            let unset = layout
+                .unset
+                .iter()
+                .filter(|(variable, _)| is_for_link_flags(*variable) && !is_for_the_user(*variable));
+            ways.extend(unset.filter_map(|&(variable, _)| {
+                way(NEW_VARIABLE, &variable, self.define(step, variable, &tokens))
+            }));
         }
         ways
     }

@@ -55,9 +55,12 @@ fn split_tokens(text: &str, kind: Kind, dialect: Dialect) -> Vec<Range<usize>> {
     while let Some((at, byte)) = bytes.next() {
         let next = bytes.peek().map(|&(_, next)| next);
         let is_bare = depth == 0 && quote.is_none();
-        in_comment = byte != b'\n' && (in_comment || byte == b'#' && start.is_none() && dialect == Dialect::Shell);
+        in_comment =
+            byte != b'\n' && (in_comment || byte == b'#' && start.is_none() && dialect == Dialect::Shell);
         let is_operator = kind == Kind::Command && b";&|<>()".contains(&byte);
-        if in_comment || is_bare && (byte.is_ascii_whitespace() || is_operator || (byte, next) == (b'\\', Some(b'\n'))) {
+        if in_comment
+            || is_bare && (byte.is_ascii_whitespace() || is_operator || (byte, next) == (b'\\', Some(b'\n')))
+        {
             tokens.extend(start.take().map(|start| start..at));
             continue;
         }
@@ -78,7 +81,9 @@ fn split_tokens(text: &str, kind: Kind, dialect: Dialect) -> Vec<Range<usize>> {
 
 /// Whether `token` is nothing but a reference that passes on each word of `variable` as it is.
 pub(super) fn is_plain_reference(token: &str, variable: &str) -> bool {
-    if token == "\"$@\"" || token.strip_prefix("\"${").and_then(|rest| rest.strip_suffix("[@]}\"")) == Some(variable) {
+    if token == "\"$@\""
+        || token.strip_prefix("\"${").and_then(|rest| rest.strip_suffix("[@]}\"")) == Some(variable)
+    {
         return true;
     }
     let Some(rest) = token.strip_prefix('$').map(|rest| rest.trim_start_matches('$')) else { return false };
@@ -87,7 +92,8 @@ pub(super) fn is_plain_reference(token: &str, variable: &str) -> bool {
     let inner = inner.strip_suffix("[@]").or_else(|| inner.strip_suffix("[*]")).unwrap_or(inner);
     let is_computed_name = inner.contains('$') && !inner.contains([' ', ':', ',']) && is_balanced(inner);
     let called = inner.strip_prefix("call ").and_then(|call| call.split(',').next());
-    let stripped = inner.strip_prefix("strip ").is_some_and(|inner| is_plain_reference(inner.trim(), variable));
+    let stripped =
+        inner.strip_prefix("strip ").is_some_and(|inner| is_plain_reference(inner.trim(), variable));
     inner == variable || is_computed_name || called.map(str::trim) == Some(variable) || stripped
 }
 
@@ -124,7 +130,8 @@ impl Writer<'_> {
     pub(super) fn logical_line(&self, place: Span) -> Span {
         let Ok(text) = self.reader.read(place.file) else { return place };
         let is_continued = |end: usize| text.as_str().get(..end).is_some_and(|before| before.ends_with('\\'));
-        let (mut start, mut end) = (text.line_around(place.start as usize).start, text.line_around(place.end as usize).end);
+        let (mut start, mut end) =
+            (text.line_around(place.start as usize).start, text.line_around(place.end as usize).end);
         while start > 0 && is_continued(start - 1) {
             start = text.line_around(start - 1).start;
         }
@@ -159,13 +166,16 @@ impl Writer<'_> {
         if self.notes.make.assignments.contains_key(&value) {
             return Some(List { span: value, kind: Kind::Variable(variable), dialect });
         }
-        let assignment = self.notes.assignments.iter().find(|own| own.value == value && own.variable == variable)?;
+        let assignment =
+            self.notes.assignments.iter().find(|own| own.value == value && own.variable == variable)?;
         let text = self.text(value);
         let inner = within(value, 1.min(text.len())..text.len().saturating_sub(1).max(1.min(text.len())));
         let quote = text.chars().next().filter(|quote| matches!(quote, '"' | '\''));
         let (span, kind) = match quote {
             _ if assignment.is_array && text.starts_with('(') => (inner, Kind::Variable(variable)),
-            Some(quote) if text.matches(quote).count() == 2 && text.ends_with(quote) => (inner, Kind::Scalar(variable, Some(quote))),
+            Some(quote) if text.matches(quote).count() == 2 && text.ends_with(quote) => {
+                (inner, Kind::Scalar(variable, Some(quote)))
+            }
             None if !text.contains(['"', '\'', '\\']) => (value, Kind::Scalar(variable, None)),
             _ => return None,
         };
@@ -186,7 +196,8 @@ mod tests {
 
     #[test]
     fn only_whole_references_pass_words_on() {
-        let plain = ["$(A)", "${A}", "$A", "$$(A)", "\"${A[@]}\"", "$(X_$(B))", "$(call A,x)", "$(strip $(A))"];
+        let plain =
+            ["$(A)", "${A}", "$A", "$$(A)", "\"${A[@]}\"", "$(X_$(B))", "$(call A,x)", "$(strip $(A))"];
         assert!(plain.iter().all(|token| is_plain_reference(token, "A")));
         let changing = ["-L$(A)", "$(A)/x", "\"$A\"", "$(A:.c=.o)", "$(A)$(B)", "$(addprefix -l,$(A))"];
         assert!(!changing.iter().any(|token| is_plain_reference(token, "A")));

@@ -149,7 +149,9 @@ impl Writer<'_> {
             Request::InsertBefore { step, word, words } => self.insert_before(*step, *word, words),
             Request::ReplaceWord { step, word, text } => self.replace_word(*step, *word, text),
             Request::RemoveWords { step, words } => self.remove_words(*step, words),
-            Request::ChangeArchitecture { step, word, from, to } => self.change_architecture(*step, *word, *from, *to),
+            Request::ChangeArchitecture { step, word, from, to } => {
+                self.change_architecture(*step, *word, *from, *to)
+            }
             Request::LinkAs { step, language } => self.link_as(*step, *language),
             Request::CompileAs { step, language } => self.compile_as(*step, *language),
             // Only CMake has languages to enable.
@@ -187,16 +189,22 @@ impl Writer<'_> {
     /// The steps whose commands name `variable`, directly or not.
     fn users(&self, variable: Name) -> Rc<[StepId]> {
         let uses = |&step: &StepId| {
-            let vanished = self.notes.of(step).into_iter().flat_map(|note| &note.vanished).map(|gone| &gone.piece);
+            let vanished =
+                self.notes.of(step).into_iter().flat_map(|note| &note.vanished).map(|gone| &gone.piece);
             let mut pieces = self.command(step).words.iter().flat_map(|word| &word.pieces).chain(vanished);
             pieces.any(|piece| piece.hops().any(|hop| hop.variable == variable))
         };
-        self.users.borrow_mut().entry(variable).or_insert_with(|| self.plan.ids().filter(uses).collect()).clone()
+        self.users
+            .borrow_mut()
+            .entry(variable)
+            .or_insert_with(|| self.plan.ids().filter(uses).collect())
+            .clone()
     }
 
     /// The steps that an edit to `variable` would change besides those that the remedy means to.
     fn bystanders(&self, variable: Name, step: StepId) -> Vec<&Step> {
-        let is_apart = |other: &&StepId| !self.changed.contains(other) && self.command(**other) != self.command(step);
+        let is_apart =
+            |other: &&StepId| !self.changed.contains(other) && self.command(**other) != self.command(step);
         self.users(variable).iter().filter(is_apart).map(|&other| self.step(other)).collect()
     }
 }

@@ -1,10 +1,11 @@
 //! Spells new words as the file's author would, and so that they mean what they say.
 
-use forelink_model::{FilePath, Name, Span, StepId, WordIndex};
+use forelink_model::{FilePath, Name, Origin, Span, StepId, WordIndex};
 use indexmap::IndexSet;
 
 use super::Writer;
-use super::list::{Dialect, Kind, List};
+use super::layout::Slot;
+use super::list::{Dialect, Kind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Token {
@@ -20,7 +21,11 @@ pub(super) fn literal(words: &[impl AsRef<str>]) -> Vec<Token> {
 
 /// For a fix's title.
 pub(super) fn shown(tokens: &[Token]) -> String {
-    tokens.iter().map(|(Token::Literal(text) | Token::Written(text))| text.as_str()).collect::<Vec<_>>().join(" ")
+    tokens
+        .iter()
+        .map(|(Token::Literal(text) | Token::Written(text))| text.as_str())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Whether neither make nor a shell would take any of it for syntax.
@@ -37,7 +42,9 @@ impl Token {
                 (!clashes).then(|| text.clone())
             }
             (Self::Written(text), _) => Some(text.clone()),
-            (Self::Literal(text), Kind::Prerequisites) => (is_plain(text) && !text.contains([':', '='])).then(|| text.clone()),
+            (Self::Literal(text), Kind::Prerequisites) => {
+                (is_plain(text) && !text.contains([':', '='])).then(|| text.clone())
+            }
             (Self::Literal(text), _) if is_plain(text) => Some(text.clone()),
             (Self::Literal(text), _) if text.contains('\n') => None,
             (Self::Literal(_), Kind::Scalar(..)) => None,
@@ -70,9 +77,18 @@ impl Writer<'_> {
     pub(super) fn as_written(&self, step: StepId, words: &[WordIndex], dialect: Dialect) -> Vec<Token> {
         let layout = self.layout(step);
         let token = |&word: &WordIndex| {
-            let is_usable = |list: List, text: &str| list.dialect == dialect && !names_automatic(text, dialect);
-            let within = layout.route(word).iter().filter(|slot| (slot.first..=slot.last).all(|own| words.contains(&own)));
-            let written = within.map(|slot| (slot, self.text(slot.token))).find(|(slot, text)| is_usable(slot.list, text));
+            let is_usable = |slot: &Slot, text: &str| {
+                // A loop has assigned it once for each word, and a glob may come to match more.
+                let varies = dialect == Dialect::Shell && slot.depth > 0 && slot.first < slot.last
+                    || text.contains(['*', '?']);
+                slot.list.dialect == dialect && !varies && !names_automatic(text, dialect)
+            };
+            let within = layout
+                .route(word)
+                .iter()
+                .filter(|slot| (slot.first..=slot.last).all(|own| words.contains(&own)));
+            let written =
+                within.map(|slot| (slot, self.text(slot.token))).find(|(slot, text)| is_usable(slot, text));
             match written {
                 Some((slot, text)) => (slot.first, Token::Written(text)),
                 None => (word, Token::Literal(self.command(step).text_of(word).to_owned())),
@@ -81,14 +97,37 @@ impl Writer<'_> {
         words.iter().map(token).collect::<IndexSet<_>>().into_iter().map(|(_, token)| token).collect()
     }
 
+    /// A file for the command of `step`, through the variable with which the command starts other paths to its folder.
+    pub(super) fn path_token(&self, step: StepId, path: FilePath) -> Token {
+        let (command, dialect) = (self.command(step), self.dialect(self.command(step).span));
+        let plain = path_from(command.folder, path);
+        let through = command.words.iter().find_map(|word| {
+            let piece = word.pieces.first()?;
+            let (hop, start) = (piece.hops().last()?, word.as_str().get(..piece.len as usize)?);
+            let is_whole = hop
+                .assigned_at
+                .map_or(piece.origin == Origin::Outside, |value| self.text(value).trim_matches('"') == start);
+            let rest = path
+                .as_str()
+                .strip_prefix(command.folder.join(start).as_str())
+                .filter(|rest| rest.starts_with('/') && is_plain(rest))?;
+            let is_named = hop.variable.starts_with(|first: char| first.is_alphabetic());
+            let is_folder = word.as_str().get(start.len()..).is_some_and(|after| after.starts_with('/'));
+            (is_whole && is_named && is_folder && !start.is_empty())
+                .then(|| format!("{}{rest}", reference_to(hop.variable, dialect)))
+        });
+        through.map_or(Token::Literal(plain), Token::Written)
+    }
+
     /// `-L` and a folder: first through a variable that holds the start of it, then as it is.
     pub(super) fn folder_flags(&self, step: StepId, folder: FilePath) -> Vec<Token> {
         let command = self.command(step);
-        let through = self.variable_above(command.span, folder).map(|(variable, rest)| match self.dialect(command.span) {
-            Dialect::Make => format!("-L$({variable}){rest}"),
-            Dialect::Shell => format!("-L${variable}{rest}"),
+        let through = self.variable_above(command.span, folder);
+        let through = through.map(|(variable, rest)| {
+            format!("-L{}{rest}", reference_to(variable, self.dialect(command.span)))
         });
-        let is_project = folder.is_within(command.folder) || self.plan.steps.iter().any(|step| step.output.is_some_and(|output| output.parent() == folder));
+        let is_project = folder.is_within(command.folder)
+            || self.plan.steps.iter().any(|step| step.output.is_some_and(|output| output.parent() == folder));
         let path = if is_project { folder.relative_to(command.folder) } else { folder.as_str().to_owned() };
         through.map(Token::Written).into_iter().chain([Token::Literal(format!("-L{path}"))]).collect()
     }
@@ -97,31 +136,62 @@ impl Writer<'_> {
     fn variable_above(&self, place: Span, folder: FilePath) -> Option<(Name, &'static str)> {
         let dialect = self.dialect(place);
         let assigned: Vec<(Name, Span)> = match dialect {
-            Dialect::Make => self.notes.make.assignments.iter().map(|(value, own)| (own.variable, *value)).collect(),
+            Dialect::Make => {
+                self.notes.make.assignments.iter().map(|(value, own)| (own.variable, *value)).collect()
+            }
             Dialect::Shell => self.notes.assignments.iter().map(|own| (own.variable, own.value)).collect(),
         };
-        let written = assigned.into_iter().filter(|(_, value)| value.range().len() <= folder.as_str().len() + 2);
-        let written = written.map(|(variable, value)| (variable, self.text(value).trim_matches(['"', '\'']).to_owned()));
-        let commands = self.plan.steps.iter().map(|step| &step.command).filter(|command| command.span.file == place.file);
-        let used = commands.flat_map(|command| &command.words).filter(|word| word.pieces.len() > 1).flat_map(|word| {
-            word.pieces.iter().scan(0, |start, piece| {
-                let range = *start..*start + piece.len as usize;
-                *start = range.end;
-                Some(piece.hops().last().zip(word.as_str().get(range)).map(|(hop, text)| (hop.variable, text.to_owned())))
-            })
-        });
+        let written =
+            assigned.into_iter().filter(|(_, value)| value.range().len() <= folder.as_str().len() + 2);
+        let written = written
+            .map(|(variable, value)| (variable, self.text(value).trim_matches(['"', '\'']).to_owned()));
+        let commands = self
+            .plan
+            .steps
+            .iter()
+            .map(|step| &step.command)
+            .filter(|command| command.span.file == place.file);
+        let used = commands.flat_map(|command| &command.words).filter(|word| word.pieces.len() > 1).flat_map(
+            |word| {
+                word.pieces.iter().scan(0, |start, piece| {
+                    let range = *start..*start + piece.len as usize;
+                    *start = range.end;
+                    Some(
+                        piece
+                            .hops()
+                            .last()
+                            .zip(word.as_str().get(range))
+                            .map(|(hop, text)| (hop.variable, text.to_owned())),
+                    )
+                })
+            },
+        );
         let rests = written.chain(used.flatten()).filter_map(|(variable, value)| {
-            let rest = folder.as_str().strip_prefix(value.trim_end_matches('/')).filter(|_| value.matches('/').count() > 1)?;
+            let rest = folder
+                .as_str()
+                .strip_prefix(value.trim_end_matches('/'))
+                .filter(|_| value.matches('/').count() > 1)?;
             let is_general = matches!(value.trim_end_matches('/'), "/usr/local" | "/usr/lib");
-            (!is_general && is_plain(rest) && (rest.is_empty() || rest.starts_with('/'))).then_some((variable, rest))
+            (!is_general && is_plain(rest) && (rest.is_empty() || rest.starts_with('/')))
+                .then_some((variable, rest))
         });
         rests.min_by_key(|(_, rest)| rest.len())
     }
 }
 
+pub(super) fn reference_to(variable: Name, dialect: Dialect) -> String {
+    match dialect {
+        Dialect::Make => format!("$({variable})"),
+        Dialect::Shell => format!("${variable}"),
+    }
+}
+
 /// Whether the text names something that has a meaning only in its own recipe or function.
 fn names_automatic(text: &str, dialect: Dialect) -> bool {
-    let is_local = |rest: &str| rest.trim_start_matches(['(', '{']).starts_with(|first: char| "@<^+?*|".contains(first) || first.is_ascii_digit());
+    let is_local = |rest: &str| {
+        rest.trim_start_matches(['(', '{'])
+            .starts_with(|first: char| "@<^+?*|".contains(first) || first.is_ascii_digit())
+    };
     text.split('$').skip(1).any(is_local) || dialect == Dialect::Make && text.contains("$$")
 }
 

@@ -230,7 +230,7 @@ fn a_source_joins_the_list_in_its_own_style() {
         (
             "app: a.o\n\tcc a.o -o $@\na.o: a.c\n\tcc $(F) -g -c a.c\n",
             "b.c",
-            "app: a.o b.o\n\tcc a.o b.o -o $@\nb.o: b.c\n\tcc -g -c $< -o $@",
+            "app: a.o b.o\n\tcc a.o b.o -o $@\nb.o: b.c\n\tcc $(F) -g -c $< -o $@",
         ),
     ];
     for (text, source, expected) in cases {
@@ -360,4 +360,41 @@ fn an_object_leaves_one_command_of_a_script_and_stays_in_the_other() {
     let request =
         Request::RemoveWords { step: project.maker("d.o"), words: vec![project.word("d.o", "k.o")] };
     assert_eq!(project.new_lines(vec![request]), "nvcc -dlink l.o -o d.o");
+}
+
+#[test]
+fn a_device_link_suits_wrappers_globs_and_folders_in_variables() {
+    let compile = "nvcc -dc k.cu\n";
+    let cases = [
+        (
+            "run() { \"$@\"; }\nrun g++ k.o -o app -lcudadevrt\n",
+            "nvcc -dlink k.o -o dlink.o\nrun g++ k.o dlink.o -o app -lcudadevrt",
+        ),
+        ("g++ *.o -o app -lcudadevrt\n", "nvcc -dlink k.o -o dlink.o"),
+    ];
+    for (text, expected) in cases {
+        let project = script(&format!("{compile}{text}"));
+        assert_eq!(project.new_lines(vec![project.device_link(&["k.o"])]), expected);
+    }
+    let project =
+        makefile("B = out\napp: $(B)/k.o\n\tg++ $^ -o $@ -lcudadevrt\n$(B)/%.o: %.cu\n\tnvcc -dc $< -o $@\n");
+    let expected = "app: $(B)/k.o $(B)/dlink.o\n$(B)/dlink.o: $(B)/k.o\n\tnvcc -dlink $^ -o $@";
+    assert_eq!(project.new_lines(vec![project.device_link(&["k.o"])]), expected);
+}
+
+#[test]
+fn a_new_rule_follows_the_conditionals_of_a_recipe() {
+    let rule = "app: k.o\nifndef NO\n\tg++ $^ -o $@ -lcudadevrt\nelse\n\tfalse\nendif\n";
+    let project = makefile(&format!("{rule}k.o: k.cu\n\tnvcc -dc $<\n"));
+    let best = &project.versions(vec![project.device_link(&["k.o"])])[0];
+    assert!(best.contains("endif\n\ndlink.o: k.o\n\tnvcc -dlink $^ -o $@\n\nk.o: k.cu"), "{best}");
+}
+
+#[test]
+fn a_library_leaves_the_compile_flags_where_they_are() {
+    let project = makefile("CFLAGS = -Wall -lx\napp: a.c\n\tcc $(CFLAGS) a.c -o $@\n");
+    assert_eq!(
+        project.new_lines(vec![project.move_after("-lx", "a.c")]),
+        "CFLAGS = -Wall\n\tcc $(CFLAGS) a.c -o $@ -lx"
+    );
 }

@@ -29,7 +29,11 @@ impl Make<'_, '_> {
         Ok(value?.doubted(doubt))
     }
 
-    fn with_locals<T>(&mut self, locals: impl IntoIterator<Item = Local>, inner: impl FnOnce(&mut Self) -> T) -> T {
+    fn with_locals<T>(
+        &mut self,
+        locals: impl IntoIterator<Item = Local>,
+        inner: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.variables.local.len();
         let variable = |(name, text, at)| (name, Rc::new(Variable::simple(text, at, Source::Automatic)));
         self.variables.local.extend(locals.into_iter().map(variable));
@@ -43,8 +47,11 @@ impl Make<'_, '_> {
         let (folder, environment) = (self.invocation.folder, self.invocation.environment.clone());
         let place = Place { folder, environment, span, doubt: self.doubt.clone() };
         let shell::Captured { output, status } = shell::capture(self.recorder, command, &place);
-        let code = Traced::computed(status.code.to_string(), span).doubted(status.doubt.map(Doubt::Assumed).as_ref());
-        self.variables.global.insert(".SHELLSTATUS".into(), Rc::new(Variable::simple(code, None, Source::Override)));
+        let code = Traced::computed(status.code.to_string(), span)
+            .doubted(status.doubt.map(Doubt::Assumed).as_ref());
+        self.variables
+            .global
+            .insert(".SHELLSTATUS".into(), Rc::new(Variable::simple(code, None, Source::Override)));
         let lines = output.slice_of(output.as_str().trim_end_matches('\n'));
         keeping_doubt(replace(&lines, "\n", &Traced::outside(" ")), output.doubt())
     }
@@ -127,7 +134,8 @@ pub(super) fn foreach(make: &mut Make, call: &Call) -> Outcome<Traced> {
 /// `$(let names,list,text)`: the last name takes the rest of the list.
 pub(super) fn bind(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let (names, list) = (make.expand(call.get(0))?, make.expand(call.get(1))?);
-    let (mut names, mut words) = (names.as_str().split_ascii_whitespace().peekable(), list.split_whitespace());
+    let (mut names, mut words) =
+        (names.as_str().split_ascii_whitespace().peekable(), list.split_whitespace());
     let mut locals = Vec::new();
     while let Some(name) = names.next() {
         let count = if names.peek().is_some() { 1 } else { usize::MAX };
@@ -137,7 +145,8 @@ pub(super) fn bind(make: &mut Make, call: &Call) -> Outcome<Traced> {
 }
 
 pub(super) fn call(make: &mut Make, call: &Call) -> Outcome<Traced> {
-    let arguments: Vec<_> = call.arguments.iter().map(|argument| make.expand(argument)).collect::<Outcome<_>>()?;
+    let arguments: Vec<_> =
+        call.arguments.iter().map(|argument| make.expand(argument)).collect::<Outcome<_>>()?;
     let name = Name::from(arguments.first().map_or("", |name| name.as_str().trim_ascii()));
     if let Some(function) = named(&name) {
         let arguments = arguments.into_iter().skip(1).take(function.most);
@@ -148,7 +157,10 @@ pub(super) fn call(make: &mut Make, call: &Call) -> Outcome<Traced> {
             _ => argument,
         };
         let places = call.places.iter().copied().skip(1).collect();
-        return make.run_function(function, &Call { arguments: arguments.map(escape).collect(), places, span: call.span });
+        return make.run_function(
+            function,
+            &Call { arguments: arguments.map(escape).collect(), places, span: call.span },
+        );
     }
     let Some(variable) = make.variables.get(name).cloned() else {
         return make.value_of(name, Some(call.span));
@@ -157,7 +169,8 @@ pub(super) fn call(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let outer_count = make.call_arguments;
     make.call_arguments = outer_count.max(arguments.len());
     let values = arguments.into_iter().skip(1).chain(std::iter::repeat_with(Traced::default));
-    let numbered = std::iter::once(call.computed(name.as_str())).chain(values).take(make.call_arguments).enumerate();
+    let numbered =
+        std::iter::once(call.computed(name.as_str())).chain(values).take(make.call_arguments).enumerate();
     let locals = numbered.map(|(number, value)| (Name::from(&number.to_string()), value, call.place(number)));
     let result = make.with_locals(locals, |make| make.expand_variable(name, &variable, Some(call.span)));
     make.call_arguments = outer_count;

@@ -13,7 +13,11 @@ use crate::traced::Traced;
 /// Keeps a part of each word. An unknown word stays whole.
 fn cut_words(call: &Call, cut: impl Fn(&Traced) -> Option<Traced>) -> Traced {
     map_words(call.get(0), |word| match cut(&word) {
-        part if word.unknown_gap().is_none() || part.as_ref().is_some_and(|part| part.unknown_gap().is_some()) => part,
+        part if word.unknown_gap().is_none()
+            || part.as_ref().is_some_and(|part| part.unknown_gap().is_some()) =>
+        {
+            part
+        }
         _ => Some(word),
     })
 }
@@ -71,7 +75,8 @@ pub(super) fn wildcard(make: &mut Make, call: &Call) -> Outcome<Traced> {
         if paths.is_empty() && pattern.unknown_gap().is_some() {
             found.push(pattern);
         } else if paths.is_empty() {
-            doubt = doubt.or(make.recorder.may_be_written(make.path_of(pattern.as_str())).map(Doubt::Assumed));
+            doubt =
+                doubt.or(make.recorder.may_be_written(make.path_of(pattern.as_str())).map(Doubt::Assumed));
         }
         found.extend(paths);
     }
@@ -88,7 +93,9 @@ pub(super) fn file(make: &mut Make, call: &Call) -> Outcome<Traced> {
             Ok(text) => call.computed(text.as_str().strip_suffix('\n').unwrap_or(text.as_str())),
             Err(ReadError::Absent) => Traced::default(),
             Err(ReadError::Ungenerated(gap)) => Traced::unknown(request, gap),
-            Err(error) => Traced::unknown(request, Gap::new(call.span, format!("{} {error}", path.file_name()))),
+            Err(error) => {
+                Traced::unknown(request, Gap::new(call.span, format!("{} {error}", path.file_name())))
+            }
         });
     }
     let kept = old.ok().filter(|_| request.starts_with(">>"));

@@ -115,7 +115,8 @@ fn named(name: &str) -> Option<Function> {
 
 /// The function that a reference calls, and its arguments.
 pub(super) fn named_in(body: &str) -> Option<(Function, &str)> {
-    let (name, rest) = body.split_at(body.find(|letter: char| !letter.is_ascii_lowercase() && letter != '-')?);
+    let (name, rest) =
+        body.split_at(body.find(|letter: char| !letter.is_ascii_lowercase() && letter != '-')?);
     let function = named(name).filter(|_| rest.starts_with([' ', '\t', '\n']))?;
     Some((function, rest.trim_ascii_start()))
 }
