@@ -1,6 +1,7 @@
 //! Holds forelink to real tools. `tests/run-real` installs them and runs this.
 
 mod c_objects;
+mod cmake;
 mod device_links;
 mod differential;
 mod host_links;

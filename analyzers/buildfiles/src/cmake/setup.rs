@@ -43,7 +43,10 @@ impl Setup {
             .into_iter()
             .find(|&folder| cache_entries(folder, source, reader).is_some());
         let presets = Presets::read(source, &options.environment, reader);
-        let preset = options.preset.as_deref().or(presets.obvious().filter(|_| existing.is_none()));
+        let preset = options
+            .preset
+            .as_deref()
+            .or(presets.obvious().filter(|_| existing.is_none() && options.defines.is_empty()));
         match (preset, existing) {
             (Some(name), _) => setup.apply_preset(recorder, name),
             (None, Some(folder)) => setup.binary = folder,

@@ -156,7 +156,7 @@ fn transform(cmake: &mut Interpreter, call: &Call, items: &mut [Traced]) -> Done
             *item = match call.text(2) {
                 "APPEND" => Traced::join([&*item, &call.at(3)], ""),
                 "PREPEND" => Traced::join([&call.at(3), &*item], ""),
-                "REPLACE" => strings::replace_matches(&cmake.pattern(call.text(3))?, item, &call.at(4)),
+                "REPLACE" => strings::replace_matches(&*cmake.pattern(call.text(3))?, item, &call.at(4)),
                 action => strings::transform(action, item, call.span)?,
             };
             cmake.spend_on(item);

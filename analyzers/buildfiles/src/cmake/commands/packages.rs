@@ -45,11 +45,13 @@ pub fn find_package(cmake: &mut Interpreter, call: &Call) -> Done {
     let gap = cmake.gap(format!(
         "the package {name} was not read, so its libraries are unknown; set {name}_DIR with -D {name}_DIR=..."
     ));
-    if sections.has("REQUIRED") || cmake.is_presumed(name) {
+    let (toolchain, reader) = (cmake.recorder.toolchain, cmake.recorder.reader);
+    let is_installed = modules::sign_of_unmodelled(name).is_some_and(|sign| {
+        toolchain.find_header(sign, &[], reader).or_else(|| toolchain.which(sign, cmake.place())).is_some()
+    });
+    if sections.has("REQUIRED") || cmake.is_presumed(name) || is_installed {
         make_opaque(cmake, name, gap, None);
-    } else if !cmake.recorder.toolchain.probes()
-        || is_read == Source::None && modules::has_unmodelled_find_module(name)
-    {
+    } else if !cmake.recorder.toolchain.probes() {
         make_opaque(cmake, name, gap.clone(), Some(Doubt::Assumed(gap)));
     } else {
         cmake.note_miss(name);

@@ -165,7 +165,14 @@ fn store(cmake: &mut Interpreter, variable: &str, answer: Answer, [yes, no]: [&s
 pub fn try_compile(cmake: &mut Interpreter, call: &Call) -> Done {
     let runs = call.name == "try_run";
     let variable = call.needed(usize::from(runs))?;
-    let paths = call.arguments.iter().map(|argument| cmake.here().source.join(argument.as_str()));
+    let here = cmake.here().source;
+    let paths = call.arguments.iter().map(|argument| here.join(argument.as_str()));
+    // A project that is built as a probe may be meant to fail, so it is not checked on its own.
+    for lists in paths.clone().map(|folder| folder.join(crate::cmake::LISTS)) {
+        if cmake.recorder.reader.is_file(lists) {
+            cmake.recorder.cover(lists);
+        }
+    }
     let source = paths.filter_map(|path| Some((cmake.recorder.read(path).ok()?, Language::of(path)?))).next();
     let answer = source.map_or(Answer::Probably, |(text, language)| compiles(cmake, text.as_str(), language));
     store(cmake, variable, answer, ["TRUE", "FALSE"]);

@@ -274,10 +274,12 @@ impl Generator<'_, '_> {
                 };
             words.extend(libraries.iter().copied().map(plain));
         }
-        let mut seen: FxHashSet<String> =
+        let own: FxHashSet<String> =
             self.implicit(id, inputs.linker, "LIBRARIES").iter().map(|it| it.as_str().into()).collect();
-        let others = inputs.languages.iter().flat_map(|&language| self.implicit(id, language, "LIBRARIES"));
-        for library in others.filter(|library| seen.insert(library.as_str().into())) {
+        let has_cxx = inputs.languages.contains(&Language::Cxx);
+        let languages = inputs.languages.iter().filter(|&&language| language != Language::Cuda || !has_cxx);
+        let others = languages.flat_map(|&language| self.implicit(id, language, "LIBRARIES"));
+        for library in others.filter(|library| !own.contains(library.as_str())) {
             words.push(if library.unknown_gap().is_some() {
                 library.to_word()
             } else {

@@ -14,6 +14,18 @@ use crate::traced::Traced;
 /// Marks an item of `$<LINK_LIBRARY:WHOLE_ARCHIVE,...>`.
 pub const WHOLE_ARCHIVE: &str = "<WHOLE_ARCHIVE>";
 
+/// Well-known targets that bring no library, so that not reading their package hides no symbol.
+const HEADER_ONLY: [&str; 8] = [
+    "Eigen3::Eigen",
+    "Boost::boost",
+    "Boost::headers",
+    "nlohmann_json::nlohmann_json",
+    "CUB::CUB",
+    "CCCL::CCCL",
+    "Thrust::Thrust",
+    "CLI11::CLI11",
+];
+
 #[derive(Clone)]
 pub struct Item {
     /// As it was first written.
@@ -134,6 +146,9 @@ impl Generator<'_, '_> {
 
     pub(super) fn library_words(&self, written: &Traced, head: TargetId) -> Vec<Word> {
         let text = written.as_str();
+        if HEADER_ONLY.contains(&text) {
+            return Vec::new();
+        }
         let unknown = |gap: &std::sync::Arc<Gap>| {
             vec![Word { doubt: Some(Doubt::Unknown(gap.clone())), ..written.to_word() }]
         };

@@ -79,7 +79,10 @@ impl<'p> Generator<'p, '_> {
         let directory = &self.project.directories[self.project.targets[target].directory];
         let (own, made) = (directory.source.join(item.as_str()), directory.binary.join(item.as_str()));
         let exists = |path| self.recorder.borrow().kind(path) == Some(forelink_model::FileKind::File);
-        if own != made && (self.makers.contains_key(&made) || exists(made)) && !exists(own) {
+        if own != made
+            && (self.makers.contains_key(&made) || self.recorder.borrow().is_written(made))
+            && !exists(own)
+        {
             return values::absolute(item, directory.binary);
         }
         let suffixes =

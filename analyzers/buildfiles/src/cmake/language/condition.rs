@@ -221,7 +221,7 @@ impl Interpreter<'_, '_> {
         Truth { holds, doubt }
     }
 
-    pub fn pattern(&mut self, pattern: &str) -> Option<regex::Regex> {
+    pub fn pattern(&mut self, pattern: &str) -> Option<std::sync::Arc<regex::Regex>> {
         let before = self.patterns.count();
         let compiled = self.patterns.get(pattern).cloned();
         self.spend((self.patterns.count() - before) * COMPILE_WORK);

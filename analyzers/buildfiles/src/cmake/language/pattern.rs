@@ -1,5 +1,7 @@
 //! CMake's regular expressions: no counted repeats, no classes, and a backslash only ever quotes.
 
+use std::sync::Arc;
+
 use regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
@@ -7,12 +9,12 @@ const MAX_COMPILED_BYTES: usize = 1 << 20;
 
 /// Compiles each pattern once.
 #[derive(Default)]
-pub struct Patterns(FxHashMap<Box<str>, Option<Regex>>);
+pub struct Patterns(FxHashMap<Box<str>, Option<Arc<Regex>>>);
 
 impl Patterns {
-    pub fn get(&mut self, pattern: &str) -> Option<&Regex> {
+    pub fn get(&mut self, pattern: &str) -> Option<&Arc<Regex>> {
         if !self.0.contains_key(pattern) {
-            self.0.insert(pattern.into(), compile(pattern));
+            self.0.insert(pattern.into(), compile(pattern).map(Arc::new));
         }
         self.0.get(pattern)?.as_ref()
     }

@@ -25,9 +25,11 @@ const IDLE: [&str; 12] = [
     "UseSWIG",
 ];
 
-/// The Find modules that come with CMake and are not built in. Their packages may well be installed.
-const UNMODELLED: &str = "Armadillo BISON Boost FLEX FLTK Freetype GTest GTK2 Gettext Iconv ICU Intl Java JNI Lua \
-    Matlab OpenAL Perl PostgreSQL Protobuf Qt4 Ruby SDL SWIG TCL wxWidgets XercesC";
+/// The Find modules that come with CMake and are not built in, each with a header or program of its package.
+const UNMODELLED: &str = "Armadillo=armadillo BISON=bison Boost=boost/version.hpp FLEX=flex FLTK=FL/Fl.H \
+    Freetype=freetype2/ft2build.h GTest=gtest/gtest.h Gettext=msgfmt Iconv=iconv.h ICU=unicode/utypes.h \
+    Intl=libintl.h Java=java JNI=javac Lua=lua Matlab=matlab Perl=perl PostgreSQL=pg_config Protobuf=protoc \
+    PythonLibs=python3-config Ruby=ruby SDL=SDL/SDL.h SWIG=swig TCL=tclsh wxWidgets=wx-config";
 
 /// The file that all built-in code counts as. Its words take the place of the project's command.
 pub fn file() -> FilePath {
@@ -80,6 +82,7 @@ pub fn find_module(package: &str) -> Option<&'static str> {
     })
 }
 
-pub fn has_unmodelled_find_module(package: &str) -> bool {
-    UNMODELLED.split(' ').any(|name| name == package)
+/// The header or program that shows that such a package is installed.
+pub fn sign_of_unmodelled(package: &str) -> Option<&'static str> {
+    UNMODELLED.split(' ').find_map(|entry| entry.strip_prefix(package)?.strip_prefix('='))
 }

@@ -1,0 +1,104 @@
+use forelink_model::{BuildFault, FilePath, Language};
+
+use super::{HEAD, ROOT, check, project};
+use crate::BuildOptions;
+
+#[test]
+fn known_packages_need_no_installation() {
+    let checked = project(
+        "find_package(CUDAToolkit REQUIRED)\nfind_package(MPI REQUIRED)\nfind_package(OpenMP)\n\
+         add_executable(a a.cpp)\ntarget_link_libraries(a CUDA::cublas MPI::MPI_CXX OpenMP::OpenMP_CXX)\n",
+    );
+    assert_eq!(checked.gaps(), "");
+    assert!(["libcublas", "mpi", "gomp"].iter().all(|library| checked.commands().contains(library)));
+}
+
+#[test]
+fn an_unknown_package_is_opaque_only_where_it_is_linked() {
+    let checked = project(
+        "find_package(Foo REQUIRED)\ninclude_directories(${Foo_INCLUDE_DIRS})\nadd_executable(a a.c)\n\
+         add_executable(b a.c)\ntarget_link_libraries(b ${FOO_LIBRARIES} Foo::foo)\n",
+    );
+    let unknown =
+        |step: &forelink_model::Step| step.command.words.iter().filter(|word| word.is_unknown()).count();
+    assert_eq!(checked.build.plan.steps.iter().map(unknown).collect::<Vec<_>>(), [0, 0, 0, 2]);
+}
+
+#[test]
+fn a_branch_that_was_passed_over_on_a_guess_leaves_its_target_in_doubt() {
+    let checked = project(
+        "add_executable(a a.c)\ncheck_cxx_source_compiles(\"int main() {}\" WORKS)\n\
+         if(NOT WORKS)\n  target_link_libraries(a m)\nendif()\n",
+    );
+    assert!(checked.link().command.doubt.is_some() && checked.gaps().contains("-D WORKS="));
+    assert!(checked.build.plan.steps[0].command.doubt.is_none());
+}
+
+#[test]
+fn a_library_whose_absence_is_fatal_is_taken_for_present() {
+    let checked = project(
+        "find_library(FOO no_such_library)\nif(NOT FOO)\n  message(FATAL_ERROR none)\nendif()\n\
+         add_executable(a a.c)\ntarget_link_libraries(a ${FOO})\n",
+    );
+    assert!(
+        !checked.gaps().contains("stops")
+            && checked.link().command.words.iter().any(|word| word.is_unknown())
+    );
+}
+
+#[test]
+fn a_fatal_error_is_quoted() {
+    let checked = project("message(FATAL_ERROR \"set ARCH\")\nadd_executable(a a.c)\n");
+    assert!(checked.gaps().contains("\"set ARCH\"") && checked.link().command.doubt.is_some());
+}
+
+#[test]
+fn a_source_whose_language_is_off_is_a_fault() {
+    let faults = project("add_executable(a a.c b.f90)\n").build.plan.faults;
+    assert!(matches!(faults[..], [BuildFault::LanguageNotEnabled { language: Language::Fortran, .. }]));
+}
+
+#[test]
+fn a_script_of_the_build_writes_its_header() {
+    let checked = project(
+        "add_custom_command(OUTPUT n.h COMMAND ${CMAKE_COMMAND} -DN=3 -P ${CMAKE_SOURCE_DIR}/n.cmake)\n\
+         add_executable(a a.c n.h)\n--- n.cmake\nfile(WRITE n.h \"#define N ${N}\")\n",
+    );
+    let header = &checked.build.plan.generated[&FilePath::new(ROOT).join("build/n.h")];
+    assert_eq!(header.content.as_ref().unwrap().as_str(), "#define N 3");
+}
+
+#[test]
+fn a_subfolder_is_checked_within_its_project() {
+    let text = format!(
+        "{HEAD}add_library(l l.c)\nadd_executable(other o.c)\nadd_subdirectory(app)\n\
+         --- app/CMakeLists.txt\nadd_executable(app a.c)\ntarget_link_libraries(app l)\n"
+    );
+    let commands = check(&text, "app/CMakeLists.txt", &BuildOptions::default()).commands();
+    assert!(commands.contains("../libl.a") && !commands.contains("other"), "{commands}");
+}
+
+#[test]
+fn a_preset_a_cache_and_a_script_each_choose_variables() {
+    let lists = format!("{HEAD}add_executable(a a.c)\ntarget_compile_definitions(a PRIVATE V=${{V}})\n");
+    let commands = |more: &str, entry, preset: Option<&str>| {
+        let options = BuildOptions { preset: preset.map(String::from), ..BuildOptions::default() };
+        check(&format!("{lists}{more}"), entry, &options).commands()
+    };
+    let presets = r#"--- CMakePresets.json
+{"configurePresets": [{"name": "a", "cacheVariables": {"V": "${presetName}"}}, {"name": "b", "inherits": "a"}]}
+"#;
+    assert!(commands(presets, "CMakeLists.txt", Some("b")).contains("-DV=b "));
+    assert!(commands(presets, "CMakeLists.txt", None).contains("-DV= "));
+    let cache = format!("--- build/CMakeCache.txt\nV:STRING=kept\nCMAKE_HOME_DIRECTORY:INTERNAL={ROOT}\n");
+    assert!(commands(&cache, "CMakeLists.txt", None).contains("-DV=kept "));
+    assert!(commands("--- b.sh\nmkdir out\ncd out\ncmake -DV=7 ..\nmake\n", "b.sh", None).contains("-DV=7 "));
+}
+
+#[test]
+fn the_old_cuda_module_reads_its_own_variable() {
+    let checked =
+        project("find_package(CUDA)\nset(CUDA_SEPARABLE_COMPILATION ON)\ncuda_add_executable(a a.cu)\n");
+    assert!(checked.commands().contains(" -dc ") && checked.commands().contains(" -dlink "));
+    assert_eq!(checked.link().inputs().iter().filter(|input| input.made_by.is_some()).count(), 2);
+}
