@@ -61,7 +61,8 @@ impl Notes {
 /// Evaluates a CMakeLists.txt. One that is only a part of a project is evaluated from that project's top.
 pub(crate) fn evaluate(recorder: &mut Recorder, lists: FilePath) {
     let folder = lists.parent();
-    let top = setup::enclosing_project(folder, recorder.reader).unwrap_or(folder);
+    let enclosing = setup::enclosing_project(folder, recorder.reader);
+    let top = enclosing.filter(|_| !stands_alone(recorder, folder)).unwrap_or(folder);
     let setup = Setup::for_project(recorder, top);
     let is_reached = build(recorder, &setup, folder, None);
     if !is_reached && setup::calls(folder, &["project"], recorder.reader) == Some(true) {
@@ -73,6 +74,33 @@ pub(crate) fn evaluate(recorder: &mut Recorder, lists: FilePath) {
             format!("this folder is not built in this configuration of {top}; turn it on with -D NAME=VALUE");
         recorder.gap(Gap::new(Span::at(lists, 0), message));
     }
+}
+
+/// Whether a folder starts a project, and links nothing that only an enclosing project could define.
+fn stands_alone(recorder: &mut Recorder, folder: FilePath) -> bool {
+    if !setup::starts_project(folder, recorder.reader) {
+        return false;
+    }
+    let setup = Setup::for_project(recorder, folder);
+    let (project, outcome) = configure(recorder, &setup, &Presumed::default());
+    let is_known = |target: &project::Target, item: &str| match item
+        .strip_prefix("${")
+        .and_then(|it| it.strip_suffix('}'))
+    {
+        Some(variable) => project.variable(target.directory, variable).is_some(),
+        None => {
+            item.contains(['$', '/'])
+                || item.starts_with('-')
+                || !item.contains(char::is_lowercase)
+                || project.target_named(item).is_some()
+                || recorder.toolchain.find_library(item, &[], recorder.reader).is_some()
+        }
+    };
+    outcome.gaps.is_empty()
+        && project.targets.iter().all(|target| {
+            let links = target.calls.iter().filter(|site| site.call.name == "target_link_libraries");
+            links.flat_map(|site| site.call.arguments.iter().skip(1)).all(|item| is_known(target, &item.text))
+        })
 }
 
 /// Configures, and records the commands of the folder `scope`. False where the project leaves that folder out.
@@ -141,7 +169,7 @@ fn configure(recorder: &mut Recorder, setup: &Setup, presumed: &Presumed) -> (Pr
         cmake.run_file(script);
     }
     if !has_project {
-        cmake.run_module("project(Project)");
+        cmake.run_module("project(Project)", &[]);
     }
     cmake.run_directory();
     (Project { cache: cmake.variables.cache, ..cmake.project }, cmake.outcome)

@@ -125,20 +125,14 @@ pub fn calls(folder: FilePath, commands: &[&str], reader: &Reader) -> Option<boo
     Some(missing.is_empty())
 }
 
-/// The project that a folder is part of, where its own CMakeLists.txt does not start one.
+pub fn starts_project(folder: FilePath, reader: &Reader) -> bool {
+    calls(folder, &["project", "cmake_minimum_required"], reader) != Some(false)
+}
+
+/// The nearest project above a folder.
 pub fn enclosing_project(folder: FilePath, reader: &Reader) -> Option<FilePath> {
-    let mut above = folder
-        .ancestors()
-        .skip(1)
-        .take(MAX_LEVELS)
-        .filter(|above| reader.is_file(above.join(LISTS)))
-        .peekable();
-    above.peek()?;
-    let starts_project = |folder| calls(folder, &["project", "cmake_minimum_required"], reader);
-    if starts_project(folder) != Some(false) {
-        return None;
-    }
-    above.find(|&above| starts_project(above) == Some(true))
+    let mut above = folder.ancestors().skip(1).take(MAX_LEVELS);
+    above.find(|&above| reader.is_file(above.join(LISTS)) && starts_project(above, reader))
 }
 
 /// The subdirectories that a folder's CMakeLists.txt names in any branch, and theirs in turn.

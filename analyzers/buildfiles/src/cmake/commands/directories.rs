@@ -100,7 +100,7 @@ pub fn project(cmake: &mut Interpreter, call: &Call) -> Done {
         }
     }
     if !cmake.is_on("CMAKE_SYSTEM_NAME") {
-        cmake.run_module(modules::PLATFORM);
+        cmake.run_module(modules::PLATFORM, &[]);
     }
     let listed: Vec<_> =
         sections.leading.iter().chain(sections.values("LANGUAGES")).map(Traced::as_str).collect();
@@ -138,7 +138,7 @@ pub fn include(cmake: &mut Interpreter, call: &Call) -> Done {
             let package =
                 FilePath::new(name).stem().strip_prefix("Find").filter(|it| !it.starts_with("Package"));
             cmake.define("CMAKE_FIND_PACKAGE_NAME", package.unwrap_or(&outer));
-            cmake.run_module(text);
+            cmake.run_module(text, &[]);
             cmake.define("CMAKE_FIND_PACKAGE_NAME", outer);
             true
         }

@@ -24,7 +24,7 @@ pub fn define_host(cmake: &mut Interpreter) {
     cmake.define("CMAKE_SOURCE_DIR", cmake.here().source.as_str());
     cmake.define("CMAKE_BINARY_DIR", cmake.here().binary.as_str());
     cmake.define_current_folders();
-    cmake.run_module(modules::HOST);
+    cmake.run_module(modules::HOST, &[]);
 }
 
 pub fn define_cmake_version(cmake: &mut Interpreter, version: Version) {
@@ -101,11 +101,12 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
         define_toolkit(cmake, Some(&program));
         let default =
             cuda.filter(|_| cmake.is_new(Policy::DEFAULT_ARCHITECTURE)).map(default_cuda_architecture);
-        cmake.define("_default_architecture", default.map(|number| number.to_string()).unwrap_or_default());
+        cmake.define(
+            "_cuda_default_architecture",
+            default.map(|number| number.to_string()).unwrap_or_default(),
+        );
     }
-    cmake.define("_language", name);
-    cmake.define("_flags_variable", conventions(language).1);
-    cmake.run_module(modules::LANGUAGE);
+    cmake.run_module(modules::LANGUAGE, &[("_language", name), ("_flags_variable", conventions(language).1)]);
 }
 
 /// `_forelink_cuda()`: sets `_cuda_root`, `_cuda_version`, `_cuda_include` and `_cuda_libraries`.

@@ -111,7 +111,7 @@ fn load(cmake: &mut Interpreter, name: &str, sections: &Sections) -> Source {
         }
     }
     standard.map_or(Source::None, |text| {
-        cmake.run_module(text);
+        cmake.run_module(text, &[]);
         Source::Standard
     })
 }

@@ -101,10 +101,6 @@ impl Generator<'_, '_> {
                     .filter(|_| !header.as_str().starts_with(['<', '"'])),
             );
         }
-        // Whether a warning is on changes nothing that is checked.
-        let warnings =
-            words.iter_mut().filter(|word| word.as_str().starts_with("-W") && !word.as_str().contains(','));
-        warnings.filter(|word| !word.is_unknown()).for_each(|word| word.doubt = None);
         words
     }
 
@@ -297,16 +293,19 @@ impl Generator<'_, '_> {
 }
 
 fn definition(item: &Traced) -> Word {
-    let is_placeholder = item.as_str().starts_with('‹');
-    let word =
-        values::between(if is_placeholder || item.as_str().starts_with("-D") { "" } else { "-D" }, item, "")
-            .to_word();
-    // A macro whose value is unknown, such as a commit's hash, is still one known macro.
-    let has_known_name = item.as_str().split_once('=').is_some_and(|(name, _)| !name.contains('‹'));
-    match &word.doubt {
-        Some(Doubt::Unknown(_)) if has_known_name => {
-            Word { doubt: None, text: word.as_str().replace(['‹', '›'], "___").into(), ..word }
-        }
-        _ => word,
+    let is_whole = item.as_str().starts_with('‹') || item.as_str().starts_with("-D");
+    values::between(if is_whole { "" } else { "-D" }, item, "").to_word()
+}
+
+/// Drops the doubts that change nothing that is checked: whether a warning is on, and the value of a macro
+/// that is known to be defined, such as a commit's hash.
+pub fn settle(word: &mut Word) {
+    let text = word.as_str();
+    let name = text.strip_prefix("-D").and_then(|definition| definition.split_once('='));
+    if word.is_unknown() && name.is_some_and(|(name, _)| !name.contains('‹')) {
+        // Each mark takes three bytes, so the word's pieces still fit.
+        (word.text, word.doubt) = (text.replace(['‹', '›'], "___").into(), None);
+    } else if !word.is_unknown() && text.starts_with("-W") && !text.contains(',') {
+        word.doubt = None;
     }
 }

@@ -192,7 +192,7 @@ impl Generator<'_, '_> {
             }
             None => option_words(option),
         });
-        spelt.collect()
+        spelt.filter(|word| word.as_str() != "-Wl,").collect()
     }
 
     fn link_flags(&self, id: TargetId, inputs: &Inputs) -> Vec<Word> {

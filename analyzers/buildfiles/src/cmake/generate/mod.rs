@@ -176,7 +176,8 @@ impl Generator<'_, '_> {
             && self.providers(other, self.context(other, Stage::Link)).contains(&id)
     }
 
-    fn record(&self, id: TargetId, words: Vec<Word>) {
+    fn record(&self, id: TargetId, mut words: Vec<Word>) {
+        words.iter_mut().for_each(compile::settle);
         let target = &self.project.targets[id];
         self.spend(1 + words.len() / 16);
         let doubt = self.doubt.take().or(target.doubt.clone()).or(self.project.doubt.clone());

@@ -237,9 +237,12 @@ impl<'r, 'a> Interpreter<'r, 'a> {
         self.is_in_installed_code = outer;
     }
 
-    /// Runs a module that is built in.
-    pub fn run_module(&mut self, text: &'static str) -> Flow {
-        self.run_text(modules::file(), text.as_ptr().addr() as u64, text)
+    /// Runs a module that is built in, with its parameters. Its helper variables leave the project's alone.
+    pub fn run_module(&mut self, text: &'static str, parameters: &[(&str, &str)]) {
+        let own = self.variables.swap_helpers(Default::default());
+        parameters.iter().for_each(|&(name, value)| self.define(name, value));
+        self.run_text(modules::file(), text.as_ptr().addr() as u64, text);
+        self.variables.swap_helpers(own);
     }
 
     /// Runs text that `file` and `key` identify.

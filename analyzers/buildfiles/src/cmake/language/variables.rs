@@ -16,7 +16,7 @@ pub struct Binding {
 pub type Bindings = FxHashMap<Name, Arc<Binding>>;
 
 /// A scope holds only what it changed. `None` hides the variable of an outer scope.
-type Scope = FxHashMap<Name, Option<Arc<Binding>>>;
+pub type Scope = FxHashMap<Name, Option<Arc<Binding>>>;
 
 #[derive(Default)]
 pub struct Variables {
@@ -63,6 +63,15 @@ impl Variables {
     pub fn own(&mut self, name: Name) -> &mut Binding {
         let seen = self.get(&name).cloned().unwrap_or_default();
         Arc::make_mut(self.current.entry(name).or_default().insert(seen))
+    }
+
+    /// Takes out the current scope's helper variables, whose names start with `_`, and puts others in their place.
+    /// Those about the CUDA toolkit stay, as FindCUDA's macros need them later.
+    pub fn swap_helpers(&mut self, others: Scope) -> Scope {
+        let taken =
+            self.current.extract_if(|name, _| name.starts_with('_') && !name.starts_with("_cuda_")).collect();
+        self.current.extend(others);
+        taken
     }
 
     /// All normal variables in sight.

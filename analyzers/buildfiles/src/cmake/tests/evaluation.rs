@@ -102,3 +102,27 @@ fn the_old_cuda_module_reads_its_own_variable() {
     assert!(checked.commands().contains(" -dc ") && checked.commands().contains(" -dlink "));
     assert_eq!(checked.link().inputs().iter().filter(|input| input.made_by.is_some()).count(), 2);
 }
+
+#[test]
+fn a_subproject_that_leans_on_its_parent_is_checked_within_it() {
+    let text = format!(
+        "{HEAD}set(LIBS m)\nadd_subdirectory(app)\n--- app/CMakeLists.txt\ncmake_minimum_required(VERSION 3.18)\n\
+         project(app C)\nadd_executable(app a.c)\ntarget_link_libraries(app ${{LIBS}})\n"
+    );
+    assert!(check(&text, "app/CMakeLists.txt", &BuildOptions::default()).commands().ends_with("-lm"));
+}
+
+#[test]
+fn built_in_modules_leave_the_variables_of_the_project_alone() {
+    let checked = project("set(_target mine)\nfind_package(OpenMP)\nadd_executable(${_target} a.c)\n");
+    assert!(checked.commands().ends_with("-o mine"));
+}
+
+#[test]
+fn a_macro_with_an_unknown_value_is_no_gap() {
+    let checked = project(
+        "execute_process(COMMAND git describe OUTPUT_VARIABLE V)\nstring(STRIP \"${V}\" V)\n\
+         string(APPEND CMAKE_C_FLAGS \" -DV=${V}\")\nadd_executable(a a.c)\n",
+    );
+    assert!(checked.link().command.words.iter().all(|word| word.doubt.is_none()));
+}
