@@ -4,6 +4,7 @@ mod c_objects;
 mod cmake;
 mod device_links;
 mod differential;
+mod fortran_pairs;
 mod host_links;
 mod make;
 mod projects;

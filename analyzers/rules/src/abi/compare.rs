@@ -298,14 +298,20 @@ impl Judge {
             (Type::Function(_), Type::Function(_))
             | (Type::Pointer(_) | Type::Integer(8), Type::Pointer(_) | Type::Descriptor) => None,
             (Type::Pointer(_), Type::Integer(8)) => None,
-            (Type::Pointer(_), Type::Record(record))
-                if record.members.is_some() && shapes::may_wrap_pointer(record) =>
-            {
+            (Type::Pointer(_), Type::Record(record)) if matches!(record.members.as_deref(), Some([only]) if is_address(&only.ty)) => {
                 None
             }
             (Type::Record(record), Type::Pointer(_)) if shapes::may_wrap_pointer(record) => None,
             (Type::Integer(_), Type::Pointer(_)) if !is_many(whole) => Some((Fault::Type, Error)),
             (Type::Pointer(_), _) | (_, Type::Pointer(_)) => Some((Fault::Indirection, Error)),
+            // One number that is only read cannot be the thing behind a handle such as `FILE *`.
+            (Type::Integer(_), Type::Record(record))
+                if record.members.is_none()
+                    && intent == Access::Reads
+                    && !matches!(**whole, Type::Array(..)) =>
+            {
+                Some((Fault::Type, Warning))
+            }
             (Type::Function(_), _) | (_, Type::Function(_)) => Some((Fault::Type, Error)),
             (Type::Record(_), _) | (_, Type::Record(_)) => self.records(held, seen, false),
             _ => Some((Fault::Type, self.elements(held, seen, [given.access, taken.access])?)),

@@ -108,3 +108,48 @@ impl Writer {
         Some(format!("{}{intent} :: {name}{bounds}", self.spelling(target.element())?))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use forelink_model::{Binding, Certainty, FilePath, ParameterSite, Role, Signature, Sites, Span, Symbol};
+
+    use super::*;
+
+    #[test]
+    fn pointers_become_references_and_names_stay_apart() {
+        let span = Span::at(FilePath::new("/a.c"), 0);
+        let doubles = Type::Array(Arc::new(Type::Real(8)), None).pointer();
+        let listed = [("n", Type::Integer(4)), ("N", doubles), ("_data", Type::Void.pointer())];
+        let parameters = listed.iter().map(|(_, ty)| Parameter {
+            ty: ty.clone(),
+            role: Role::Explicit,
+            access: Access::Reads,
+        });
+        let sites = listed.iter().map(|(name, _)| ParameterSite { name: (*name).into(), span }).collect();
+        let signature =
+            Signature { result: Type::Real(8), parameters: parameters.collect(), rest: Rest::None };
+        let definition = Definition {
+            symbol: Symbol::plain("Total"),
+            written: "Total".into(),
+            span,
+            binding: Binding::Strong,
+            certainty: Certainty::Certain,
+            entity: Entity::Procedure(Some(Arc::new(signature))),
+            sites: Some(Box::new(Sites { parameters: sites, ..Sites::default() })),
+        };
+        let expected = r#"interface
+  function Total(n, N_, data) bind(C, name="Total")
+    use, intrinsic :: iso_c_binding, only: c_double, c_int, c_ptr
+    implicit none
+    integer(c_int), value :: n
+    real(c_double), intent(in) :: N_(*)
+    type(c_ptr), value :: data
+    real(c_double) :: Total
+  end function Total
+end interface
+"#;
+        assert_eq!(bind_c_interface(&definition).unwrap(), expected);
+    }
+}

@@ -1,11 +1,11 @@
 //! Finds, for an undefined symbol, the definition that its author meant.
 
 use forelink_model::{
-    Binding, Definition, Finding, Language, Mangling, Name, Reference, Rule, StepId, Symbol,
+    Binding, Definition, Entity, Finding, Language, Mangling, Name, Reference, Rule, StepId, Symbol,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pairing::inputs_of;
+use super::pairing::{defines, inputs_of, is_built};
 use super::report::MAX_RELATED;
 use super::side::{Home, Side, stem};
 use super::{extern_c, module_member, name_mismatch, naming_option, static_definition};
@@ -80,21 +80,15 @@ pub(crate) fn explain_undefined(
 
 /// A symbol that a library or a left-out source has exactly is no misspelling.
 fn is_defined_elsewhere(context: &Context, user: &Side, kind: Kind) -> bool {
-    let defines = |object: &forelink_model::Object| {
-        object
-            .definitions
-            .iter()
-            .any(|it| it.binding != Binding::Local && it.symbol.matches(user.symbol).is_some())
-    };
     let mpi = user.config().and_then(|config| config.mpi.as_ref());
     !context.toolchain.providers(user.symbol, mpi).is_empty()
         || kind != Kind::Linkage
-            && (context.objects.iter().any(|(_, object)| defines(object))
+            && (is_built(context, user.symbol)
                 || context
                     .project
                     .unbuilt_sources(&user.symbol.name)
                     .iter()
-                    .any(|(object, _)| defines(object)))
+                    .any(|(object, _)| defines(object, user.symbol)))
 }
 
 /// A symbol of the link's libraries that differs as conventions do.
@@ -155,7 +149,7 @@ pub fn unqualified(name: &str) -> &str {
 }
 
 fn kind_of(user: &Side, home: Home, definition: &Definition) -> Option<Kind> {
-    let is_data = |entity: &forelink_model::Entity| matches!(entity, forelink_model::Entity::Data(_));
+    let is_data = |entity: &Entity| matches!(entity, Entity::Data(_));
     if user.step() == home.step || is_data(&user.entity) != is_data(&definition.entity) {
         return None;
     }

@@ -1,7 +1,7 @@
 //! Finds the pairs that one link or archive joins, and keeps those that disagree.
 
 use forelink_linker::Supplier;
-use forelink_model::{Binding, Definition, Entity, Language, Mangling, StepId, Symbol};
+use forelink_model::{Binding, Definition, Entity, Language, Mangling, Object, StepId, Symbol};
 use forelink_toolchain::Toolchain;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -66,11 +66,24 @@ pub fn in_archive<'a>(context: &Context<'a>, archive: StepId) -> Vec<Clash<'a>> 
     }
     let counterpart = |symbol| match definitions.get(&symbol) {
         Some(&(home, definition)) => Counterpart::Defined(home, definition),
-        None if context.linker.users(archive).is_empty() => Counterpart::Outside,
-        None => Counterpart::Unknown,
+        None => Counterpart::Outside,
     };
     let has_foreign = homes.iter().any(|home| !home.is_fortran());
-    homes.iter().flat_map(|&home| clashes_of(home, has_foreign, context.toolchain, &counterpart)).collect()
+    let clashes =
+        homes.iter().flat_map(|&home| clashes_of(home, has_foreign, context.toolchain, &counterpart));
+    // Another part of the project may have its own function under a library's name.
+    clashes
+        .filter(|clash| clash.pair.callee.home.is_some() || !is_built(context, clash.pair.callee.symbol))
+        .collect()
+}
+
+pub fn defines(object: &Object, symbol: Symbol) -> bool {
+    object.definitions.iter().any(|it| it.binding != Binding::Local && it.symbol.matches(symbol).is_some())
+}
+
+/// Whether any object of the plan defines it.
+pub fn is_built(context: &Context, symbol: Symbol) -> bool {
+    context.objects.iter().any(|(_, object)| defines(object, symbol))
 }
 
 /// The objects that a step is given, directly or within the project's libraries, whether or not it takes them.
@@ -135,4 +148,46 @@ fn clashes_of<'a>(
         };
         Clash::of(Pair { caller, callee, is_called })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    const LIBRARY: &str = "--- build.sh
+#!/bin/sh
+gfortran -c api.f90
+gcc -c own.c
+ar rc libapi.a api.o
+--- own.c
+int unrelated;
+--- api.f90
+module api
+  use iso_c_binding
+  interface
+    subroutine flush_stream(stream) bind(C, name='fflush')
+      import
+      integer(c_int), intent(in) :: stream
+    end subroutine
+  end interface
+end module
+";
+
+    #[test]
+    fn an_interface_in_an_archive_is_held_to_the_library_unless_the_project_defines_it() {
+        let project = Project::new(LIBRARY);
+        assert!(project.check().only("abi/argument-type").message.contains("(bound to `fflush`)"));
+        project.with("--- own.c\nint fflush(int *stream) { return *stream; }\n").check().assert_silent();
+    }
+
+    #[test]
+    fn a_c_prototype_is_held_to_blas() {
+        let project = Project::new(
+            "--- build.sh\n#!/bin/sh\ngcc a.c -lblas\n--- a.c
+void dscal_(int n, double *by, double *x, int *step);
+int main(void) { double x = 1; int one = 1; dscal_(1, &x, &x, &one); }\n",
+        );
+        project.check().only("abi/value-or-address");
+        project.edit("a.c", "int n", "int *n").edit("a.c", "(1,", "(&one,").check().assert_clean();
+    }
 }

@@ -55,3 +55,16 @@ fn mildest<'a>(callees: &[Side<'a>], pair: impl Fn(Side<'a>) -> Pair<'a>) -> Opt
     let clashes: Option<Vec<_>> = plain.map(|callee| Clash::of(pair(callee.clone()))).collect();
     clashes?.into_iter().min_by_key(|clash| clash.mismatches.iter().map(|mismatch| mismatch.severity).max())
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_call_must_fit_one_of_the_definitions() {
+        let project =
+            Project::new("--- a.f90\ncall f(1.0)\nend\n--- gpu.c\nvoid f_(double *x) { *x = 0; }\n");
+        assert_eq!(project.check().only("abi/argument-type").severity, "warning");
+        assert!(project.with("--- cpu.c\nvoid f_(float *x) { *x = 0; }\n").check().faults().is_empty());
+    }
+}

@@ -69,7 +69,7 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     let fortran = case.pair.fortran();
     let dummy = repair.dummy(fortran, case.index())?;
     if is_by_value(case.ty(fortran)) {
-        dummy.has("value").then(|| dummy.remove("value"))?;
+        dummy.remove("value");
         return Some(format!("Remove `value` from `{}`", dummy.name()));
     }
     let is_array = matches!(case.ty(fortran), Type::Pointer(target) if matches!(**target, Type::Array(..)));

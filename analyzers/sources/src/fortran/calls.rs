@@ -157,11 +157,8 @@ impl<'c> Compiler<'c> {
 
     fn implicit_call(&mut self, call: &Call<'_, 'c>, result: Ty, certainty: Certainty) -> Value {
         let written = self.code.written(call.name);
-        let symbol = match self.aliases.get(call.name) {
-            Some(Link::Symbol(alias)) => *alias,
-            Some(_) => return Value::unknown(),
-            None => mangling::external(&written, self.config),
-        };
+        let symbol =
+            self.aliases.get(call.name).copied().unwrap_or_else(|| mangling::external(&written, self.config));
         let typed = call.is_function.then_some(&result);
         // Each scope declares a function's result for itself, so each needs its own repair.
         let mut view = digest_of(&typed.map(|ty| (ty, self.scopes.current, self.place.holder)));

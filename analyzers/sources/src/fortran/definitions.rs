@@ -102,7 +102,8 @@ impl<'c> Compiler<'c> {
     fn define_variable(&mut self, module: Name, name: &'c str) -> Option<()> {
         let (link, sites) =
             self.data_symbol(name, name, mangling::module_variable(&module, name, self.config.vendor))?;
-        let is_private = self.scopes.is_private(name) && !self.has_submodules;
+        // gfortran hides a private variable from other libraries, but not from other objects.
+        let is_hidden = self.scopes.is_private(name) && sites.is_none();
         let declaration = self.scopes.entry(name).declared.map(|(statement, _)| self.code.span(statement));
         let variable = self.scopes.declare(name);
         // Where data on the GPU, and any module's data under some compilers, lives is the compiler's own affair.
@@ -111,11 +112,11 @@ impl<'c> Compiler<'c> {
         variable.link = Some(has_symbol.then_some(link)?);
         let binding = match &sites {
             Some(_) if !variable.attributes.has(Attributes::INITIALISED) => Binding::Common,
-            None if is_private => Binding::Local,
+
             _ => Binding::Strong,
         };
         let entity = Entity::Data(convention::stored(variable));
-        self.private_variables.extend((binding == Binding::Local).then_some(name));
+        self.private_variables.extend(is_hidden.then_some(name));
         let sites = Some(Sites { result: declaration, module: Some(module), ..sites.unwrap_or_default() });
         let definition = self.definition(link, name, binding, entity, sites);
         self.output.object.definitions.push(definition);

@@ -4,7 +4,7 @@ use forelink_model::{Hidden, Name};
 
 use super::cursor::Cursor;
 use super::runtime::Service;
-use super::symbols::{Attributes, Link};
+use super::symbols::Attributes;
 use super::units::Compiler;
 
 const SENTINEL_LENGTH: usize = 4;
@@ -51,13 +51,8 @@ impl<'c> Compiler<'c> {
         for name in names.split(',') {
             if has("no_arg_check") {
                 self.scopes.declare(name).attributes |= Attributes::UNCHECKED;
-            } else if let Some(alias) = alias.filter(|_| !has("decorate")) {
-                self.aliases.insert(name, Link::Symbol(Name::from(alias)));
-            } else if alias.is_some()
-                || has("c")
-                || has("stdcall") && self.config.vendor == forelink_model::Vendor::Intel
-            {
-                self.aliases.insert(name, Link::Symbol(Name::from(alias.unwrap_or(name))));
+            } else if alias.is_some() || has("c") {
+                self.aliases.insert(name, Name::from(alias.unwrap_or(name)));
             } else if has("value") {
                 self.scopes.declare(name).attributes |= Attributes::VALUE;
             }

@@ -26,9 +26,10 @@ impl<'c> Compiler<'c> {
     /// Evaluates every expression in a list of any punctuation.
     pub fn walk(&mut self, mut cursor: Cursor<'c>) {
         while !cursor.is_empty() {
+            let length = cursor.0.len();
             cursor.keyword();
             self.expression(&mut cursor);
-            if cursor.peek() != b'(' && !cursor.peek().is_ascii_alphabetic() {
+            if cursor.0.len() == length {
                 cursor.take(1);
             }
         }
@@ -206,7 +207,7 @@ impl<'c> Compiler<'c> {
                 return Value {
                     ty: declared.unwrap_or(first.ty),
                     rank: Some(1),
-                    constant: constant.joined(constant),
+                    constant: constant.joined(Constant::Opaque),
                     form: Form::Plain,
                 };
             }

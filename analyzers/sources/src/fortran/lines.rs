@@ -38,6 +38,8 @@ pub struct Joiner<'a> {
     /// Directives that wait for the end of the statement that they interrupt.
     directives: Vec<(u32, std::ops::Range<usize>)>,
     depth: usize,
+    /// Includes once nested too deep, so no nested one is followed again.
+    has_cycle: bool,
 }
 
 /// What is left of a line.
@@ -90,6 +92,7 @@ impl<'a> Joiner<'a> {
             continued: false,
             directives: Vec::new(),
             depth: 0,
+            has_cycle: false,
         }
     }
 
@@ -324,7 +327,7 @@ impl<'a> Joiner<'a> {
                 if Library::of_include(name).is_some() { Kind::LibraryInclude } else { Kind::AbsentInclude };
             self.append(Line { bytes: quoted.bytes.get(..name.len() + 2).unwrap_or(quoted.bytes), ..quoted });
             self.push_statement(kind);
-            if kind == Kind::AbsentInclude {
+            if kind == Kind::AbsentInclude && self.blind_spots.iter().all(|spot| spot.gap.span != span) {
                 self.blind_spots.push(BlindSpot { gap: problem, hides: Hidden::Nothing });
             }
         }
@@ -341,7 +344,8 @@ impl<'a> Joiner<'a> {
         let path = found.ok_or_else(|| {
             gap("was not found, so what it declares is unknown; add its folder with -I".into())
         })?;
-        if self.depth >= MAX_INCLUDE_DEPTH {
+        self.has_cycle |= self.depth >= MAX_INCLUDE_DEPTH;
+        if self.has_cycle && self.depth > 0 {
             return Err(gap(format!("is nested deeper than the limit of {MAX_INCLUDE_DEPTH}")));
         }
         if self.code.sources.len() > MAX_INCLUDES || self.text.len() > MAX_CODE_BYTES {

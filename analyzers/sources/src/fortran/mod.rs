@@ -98,7 +98,12 @@ fn open(
 ) -> Result<Source, Arc<Gap>> {
     let suffix = source.extension();
     let by_suffix = suffix == "fpp" || suffix.starts_with(|letter: char| letter.is_ascii_uppercase());
-    if config.fortran.preprocess.unwrap_or(by_suffix) {
+    // Where the flags are not all known, a conditional shows that one of them asks for the preprocessor.
+    let by_content = || {
+        config.has_unknown_flags
+            && reader.read(source).is_ok_and(|text| text.as_str().lines().any(|line| line.starts_with("#if")))
+    };
+    if config.fortran.preprocess.unwrap_or_else(|| by_suffix || by_content()) {
         return Ok(Source::Preprocessed(Arc::new(preprocess::traditional(
             source, config, toolchain, reader,
         )?)));

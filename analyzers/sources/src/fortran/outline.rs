@@ -1,5 +1,7 @@
 //! Finds each statement's kind and where each unit, interface block and type ends.
 
+use forelink_model::{FilePath, Language};
+
 use super::code::{Code, Statement};
 use super::cursor::Cursor;
 use super::header::Header;
@@ -31,11 +33,15 @@ pub fn outline(code: &mut Code) -> Vec<Statement> {
             statement.start += construct_name_length(code.whole(statement)) as u32;
             (statement.kind, statement.keyword_length) = outliner.kind_of(code.whole(statement));
         }
-        outliner.place(statement);
+        outliner.place(statement, code.whole(statement));
     }
     outliner.close_all_above(0);
     code.statements = outliner.statements;
     outliner.misplaced
+}
+
+fn names_source(quoted: &str) -> bool {
+    Language::of(FilePath::new(Cursor(quoted).string())) == Some(Language::Fortran)
 }
 
 impl Outliner {
@@ -73,7 +79,7 @@ impl Outliner {
         self.open.last().is_some_and(|open| open.kind == kind)
     }
 
-    fn place(&mut self, statement: Statement) {
+    fn place(&mut self, statement: Statement, text: &str) {
         let is_unit =
             |kind| !matches!(kind, Kind::Interface | Kind::AbstractInterface | Kind::TypeDefinition);
         match statement.kind {
@@ -91,6 +97,8 @@ impl Outliner {
                 return self.begin(statement);
             }
             Kind::Directive => return self.statements.push(statement),
+            // A header before the first unit holds macros.
+            Kind::AbsentInclude if self.open.is_empty() && !names_source(text) => return,
             Kind::AbsentInclude | Kind::Unreadable if self.takes_procedures() => {
                 self.misplaced.push(statement);
                 if self.open.is_empty() || statement.kind == Kind::Unreadable {

@@ -66,7 +66,7 @@ impl<'c> Compiler<'c> {
             _ if link == Link::None => link,
             Some(Label::Given(label)) => Link::Symbol(label),
             Some(Label::Unknown) => Link::None,
-            Some(Label::Empty) | None => self.aliases.get(header.name).copied().unwrap_or(link),
+            Some(Label::Empty) | None => self.aliases.get(header.name).copied().map_or(link, Link::Symbol),
         };
         let mut named = |name: &'c str| {
             let entry = self.scopes.entry(name);

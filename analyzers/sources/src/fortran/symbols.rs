@@ -141,7 +141,7 @@ pub struct Generic {
     pub partial: bool,
 }
 
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub struct Procedure {
     pub written: Name,
     pub link: Link,
@@ -152,6 +152,19 @@ pub struct Procedure {
     pub space: Space,
     /// Set where another language may define it.
     pub foreign: Option<(Option<Arc<Signature>>, Sites)>,
+}
+
+impl Hash for Procedure {
+    /// A dummy procedure counts by its name alone, since interfaces may share one another to any depth.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.written, self.link, self.elemental, self.bind_c, self.space, &self.foreign).hash(state);
+        for (name, symbol) in self.dummies.iter().chain(&self.result) {
+            match &symbol.meaning {
+                Meaning::Procedure(procedure) => (name, procedure.written, symbol.attributes).hash(state),
+                _ => (name, symbol).hash(state),
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Hash)]

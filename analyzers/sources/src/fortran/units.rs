@@ -35,12 +35,12 @@ pub struct Compiler<'c> {
     pub later_procedures: FxHashMap<&'c str, Name>,
     /// The procedures that a generic, a type or a pointer leads to, whatever their own access.
     pub exposed: Vec<&'c str>,
-    /// The variables that no other object sees.
+    /// The variables that no other library sees.
     pub private_variables: FxHashSet<&'c str>,
     pub has_submodules: bool,
     pub device_routines: FxHashSet<&'c str>,
     /// The symbols that directives give.
-    pub aliases: FxHashMap<&'c str, Link>,
+    pub aliases: FxHashMap<&'c str, Name>,
 }
 
 /// Where the statement under the cursor stands.
@@ -204,10 +204,10 @@ impl<'c> Compiler<'c> {
     }
 
     fn declare_contained(&mut self, body: &mut Body<'c>) {
-        let exposed: FxHashSet<_> =
-            self.exposed.iter().copied().filter(|_| body.owner == Owner::File).collect();
+        let is_module = body.owner == Owner::File && self.module.is_some();
+        let exposed = if is_module { self.exposed.iter().copied().collect() } else { FxHashSet::default() };
         for (index, statement) in self.contained(body.index) {
-            let owner = if body.owner == Owner::File && self.module.is_some() {
+            let owner = if is_module {
                 let header = Header::read(self.code.whole(statement)).filter(|header| header.bind.is_none());
                 let is_hidden = |name| self.scopes.is_private(name) && !exposed.contains(name);
                 Owner::Module {
