@@ -87,9 +87,9 @@ fn is_about_software(name: &str, value: &str) -> bool {
         "CPATH",
     ];
     const ENDINGS: [&str; 8] = ["PATH", "_HOME", "ROOT", "_DIR", "_PREFIX", "_INC", "_LIB", "_BASE"];
-    const OTHER_TOOLS: [&str; 14] = [
-        "XDG_", "SSH", "MAN", "INFO", "MODULE", "LMOD", "__", "PYTHON", "PYENV", "CARGO", "RUSTUP", "NODE",
-        "JAVA", "GO",
+    const OTHER_TOOLS: &[&str] = &[
+        "SSL_", "GRPC_", "XDG_", "SSH", "MAN", "INFO", "MODULE", "LMOD", "__", "PYTHON", "PYENV", "CARGO",
+        "RUSTUP", "NODE", "JAVA", "GO",
     ];
     let is_folder = value.starts_with('/')
         && (name.starts_with("EBROOT") || ENDINGS.iter().any(|ending| name.ends_with(ending)));

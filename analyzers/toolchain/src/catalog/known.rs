@@ -142,18 +142,42 @@ impl Known {
 
     /// Whether it exports a symbol: for certain, or perhaps in another version.
     pub fn exports(&self, symbol: Symbol) -> Option<Certainty> {
-        let name = symbol.name.as_str();
-        let is_cxx = symbol.mangling != Mangling::Plain;
-        // A pattern with `::` or a space is for C++ names, and any other for plain ones.
-        let any = |patterns: &[&str]| {
-            patterns.iter().any(|pattern| pattern.contains([':', ' ']) == is_cxx && fits(name, pattern))
-        };
-        let lists = || super::lists_of(name).filter(move |_| !is_cxx);
-        if any(self.owns) || (!self.lists.is_empty() && lists().any(|list| self.lists.contains(&list))) {
+        let is_plain = symbol.mangling == Mangling::Plain;
+        let is_listed = |name: &str| super::lists_of(name).any(|list| self.lists.contains(&list));
+        let is_listed = is_plain
+            && !self.lists.is_empty()
+            && (is_listed(&symbol.name) || self.respelt(&symbol.name).is_some_and(|name| is_listed(&name)));
+        if is_listed || any_fits(self.owns, &symbol.name, is_plain) {
             return Some(Certainty::Certain);
         }
-        (any(self.may_own) && lists().next().is_none()).then_some(Certainty::Maybe)
+        let is_others = || is_plain && super::lists_of(&symbol.name).next().is_some();
+        (any_fits(self.may_own, &symbol.name, is_plain) && !is_others()).then_some(Certainty::Maybe)
     }
+
+    /// Whether a name is its own by a pattern, and in no list.
+    pub fn owns_by_pattern(&self, name: &str) -> bool {
+        any_fits(self.owns, name, true) && super::lists_of(name).next().is_none()
+    }
+
+    /// MPI also exports each procedure for profilers, and each Fortran one in every compiler's spelling.
+    /// This is the spelling that stands for the others: `MPI_Send`, `mpi_send_`.
+    pub fn respelt(&self, name: &str) -> Option<String> {
+        let own =
+            Some(name.strip_prefix(['P', 'p']).unwrap_or(name)).filter(|_| self.package == Package::Mpi)?;
+        let is_fortran =
+            own.starts_with("mpi_") || (own.starts_with("MPI_") && !own.contains(char::is_lowercase));
+        let spelling = if is_fortran {
+            format!("{}_", own.trim_end_matches('_').to_lowercase())
+        } else {
+            own.to_owned()
+        };
+        (spelling != name && (is_fortran || own.starts_with("MPI"))).then_some(spelling)
+    }
+}
+
+/// A pattern with `::` or a space is for C++ names, and any other for plain ones.
+fn any_fits(patterns: &[&str], name: &str, is_plain: bool) -> bool {
+    patterns.iter().any(|pattern| fits(name, pattern) && pattern.contains([':', ' ']) != is_plain)
 }
 
 fn fits(name: &str, pattern: &str) -> bool {

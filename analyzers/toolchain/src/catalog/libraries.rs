@@ -89,8 +89,9 @@ const MPI_FORTRAN: Known = known("mpi_mpifh", "MPI's Fortran bindings", &["mpi_f
     .cmake("MPI", "MPI::MPI_Fortran")
     .may_own(&["mpi_*", "pmpi_*", "mpix_*", "MPI_^^*", "__mpi_*_MOD_*"])
     .needs(&["mpi"]);
-const MPI_F08: Known =
-    Known { lists: &[], ..MPI_FORTRAN }.owns(&["mpi_*_f08*", "pmpi_*_f08*", "__mpi_f08*"]).may_own(&[]);
+const MPI_F08: Known = Known { lists: &[], ..MPI_FORTRAN }
+    .owns(&["mpi_*_f08*", "pmpi_*_f08*", "__mpi_f08*", "ompi_f08_*"])
+    .may_own(&[]);
 const MPICH_FORTRAN: Known = MPI_FORTRAN.owns(MPI_F08.owns);
 
 const BLAS: Known =

@@ -103,6 +103,10 @@ impl Contents {
         self.find_exactly(name).is_some()
     }
 
+    pub fn has_any(&self, wanted: impl Fn(&str) -> bool) -> bool {
+        self.definitions.iter().rev().any(|definition| wanted(self.name(definition)))
+    }
+
     fn find_exactly(&self, name: &str) -> Option<&Definition> {
         let first = *self.by_hash.get(&hash(name))?;
         self.definitions.iter().skip(first).find(|definition| self.name(definition) == name)

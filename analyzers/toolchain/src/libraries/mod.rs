@@ -17,7 +17,7 @@ mod tests;
 use std::sync::{Arc, OnceLock};
 
 use contents::Contents;
-use forelink_model::{Binding, Certainty, FilePath, GpuTarget, MpiFamily, Name, Symbol};
+use forelink_model::{Binding, Certainty, FilePath, GpuTarget, Mangling, MpiFamily, Name, Symbol};
 use object::ReadRef;
 pub use providers::Provider;
 pub use resolve::Resolution;
@@ -48,6 +48,8 @@ pub struct Library {
     /// It comes from the catalog, and `path` is only its usual place.
     pub is_stand_in: bool,
     known: Option<&'static Known>,
+    /// A site profile has left out the names that the catalog's patterns and spellings cover.
+    is_abridged: bool,
     contents: Contents,
     parts: Vec<ScriptPart>,
     imports: Vec<OnceLock<Arc<[Import]>>>,
@@ -106,6 +108,7 @@ impl Library {
             kind,
             is_stand_in: false,
             known: catalog::library(name),
+            is_abridged: false,
             imports: contents.members.iter().map(|_| OnceLock::new()).collect(),
             contents,
             parts,
@@ -136,7 +139,22 @@ impl Library {
         let listed =
             certainty.map(|certainty| Export { symbol, member: 0, binding: Binding::Strong, certainty });
         let read = || (!self.contents.members.is_empty()).then(|| self.contents.find(symbol)).flatten();
-        listed.or_else(read).or_else(|| self.parts.iter().find_map(|part| part.library.find(symbol)))
+        let in_parts = || self.parts.iter().find_map(|part| part.library.find(symbol));
+        listed.or_else(read).or_else(|| self.find_abridged(symbol)).or_else(in_parts)
+    }
+
+    fn find_abridged(&self, symbol: Symbol) -> Option<Export> {
+        let known = self.known.filter(|_| self.is_abridged && symbol.mangling == Mangling::Plain)?;
+        let is_respelt = known.respelt(&symbol.name).is_some_and(|name| self.contents.defines(&name));
+        let is_there = is_respelt
+            || (known.owns_by_pattern(&symbol.name)
+                && self.contents.has_any(|name| known.owns_by_pattern(name)));
+        is_there.then_some(Export {
+            symbol,
+            member: 0,
+            binding: Binding::Strong,
+            certainty: Certainty::Certain,
+        })
     }
 
     /// One stand-in serves as every family's `libmpi`, and only Open MPI's has these.

@@ -1,6 +1,6 @@
 //! Which of the catalog's libraries would supply a symbol, and where they are.
 
-use forelink_model::{Certainty, FilePath, Language, Mangling, Mpi, MpiFamily, Name, Symbol};
+use forelink_model::{Certainty, FilePath, Language, Mpi, MpiFamily, Name, Symbol};
 
 use crate::catalog::{self, Known, LIBRARIES, Package};
 use crate::machine::MULTIARCH;
@@ -26,13 +26,6 @@ impl Toolchain {
     /// The catalog's libraries that define a host symbol, best first. `mpi` is the MPI that the code was
     /// compiled for or is linked with, where that is known.
     pub fn providers(&self, symbol: Symbol, mpi: Option<&Mpi>) -> Vec<Provider> {
-        // MPI exports each Fortran procedure with no, one and two underscores. The catalog lists one.
-        let is_fortran_mpi = symbol.mangling == Mangling::Plain && symbol.name.starts_with("mpi_");
-        let symbol = if is_fortran_mpi {
-            Symbol::plain(format!("{}_", symbol.name.trim_end_matches('_')).as_str())
-        } else {
-            symbol
-        };
         let exporting = LIBRARIES
             .iter()
             .filter(|known| known.is_offered && known.exports(symbol) == Some(Certainty::Certain));
@@ -146,7 +139,7 @@ impl Toolchain {
         };
         // Two MPIs are two packages, and a toolkit that the user names may differ from the installed one.
         let other_mpis = || known.family.is_some_and(|family| !self.has_mpi(family, searched.clone()));
-        let other_cuda = known.package == Package::Cuda && self.options.cuda_version.is_some();
+        let other_cuda = known.package == Package::Cuda && self.judges_other_cuda();
         let witnesses = if other_cuda || other_mpis() { &[] } else { known.package.witnesses() };
         !witnesses.iter().chain([&known.name]).any(is_installed)
     }

@@ -71,6 +71,10 @@ impl Lookup<'_> {
     }
 
     fn open(&self, path: FilePath) -> Resolution {
+        let of_cuda = catalog::library(short_name(path)).filter(|known| known.package == Package::Cuda);
+        if let Some(known) = of_cuda.filter(|_| self.toolchain.judges_other_cuda()) {
+            return Resolution::Found(self.toolchain.stand_in(known, path));
+        }
         match self.toolchain.open(path, self.command.folder) {
             Ok(library) => {
                 if !self.toolchain.shelf.linked.contains_key(&path) {

@@ -11,7 +11,7 @@ use super::elf::Problem;
 use super::shelf::Opened;
 use super::{DeviceMember, Library, LibraryKind, ScriptPart};
 use crate::Toolchain;
-use crate::catalog::{self, Package};
+use crate::catalog::{self, Known, Package};
 
 /// Lists of symbols are text, parted by white space. `?` marks a weak name, and `%` a common one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -148,11 +148,31 @@ impl SavedDevice {
     }
 }
 
+/// Whether a catalog library's name follows from its others, or is too private for any project to use.
+fn is_implied(name: &str, known: &Known, contents: &Contents) -> bool {
+    let is_private = match known.package {
+        Package::Mpi => {
+            !["MPI_", "MPIX_", "PMPIX_", "mpi_", "mpix_", "__mpi", "_Z"]
+                .iter()
+                .any(|start| name.starts_with(start))
+                || name.starts_with("MPI") && (name.ends_with("_f") || name.ends_with("_f08"))
+        }
+        Package::Cuda => name.starts_with("lib") || name.starts_with("__cudart"),
+        _ => known.name == "stdc++" && name.starts_with("_Z"),
+    };
+    is_private
+        || known.owns_by_pattern(name)
+        || known.respelt(name).is_some_and(|name| contents.defines(&name))
+}
+
 impl SavedLibrary {
     pub fn new(library: &Library, toolchain: &Toolchain) -> Self {
         let contents = &library.contents;
         let is_shared = library.kind == LibraryKind::Shared;
-        let like = library.known.filter(|known| is_shared && !known.lists.is_empty());
+        let like = library.known.filter(|known| {
+            is_shared
+                || (known.package == Package::Cuda && !known.lists.is_empty() && contents.members.len() == 1)
+        });
         let listed: BTreeSet<_> =
             like.map(|known| catalog::symbols_of(known.lists)).unwrap_or_default().into_iter().collect();
         let dependencies = toolchain.dependencies(library);
@@ -161,8 +181,13 @@ impl SavedLibrary {
         let is_open = |name: &str| {
             !is_systems && !dependencies.iter().flatten().any(|dependency| dependency.contents.defines(name))
         };
+        // One name of those that go by pattern stays, to show that this library has them.
+        let patterned = like.and_then(|known| {
+            contents.definitions_of(0).map(|(name, _)| name).find(|name| known.owns_by_pattern(name))
+        });
         let is_own = |name: &str| {
-            !listed.contains(name) && !(is_shared && library.name == "stdc++" && name.starts_with("_Z"))
+            Some(name) == patterned
+                || !(listed.contains(name) || like.is_some_and(|known| is_implied(name, known, contents)))
         };
         let members =
             (0..).zip(&contents.members).map(|(index, member)| SavedMember {
@@ -245,7 +270,8 @@ impl SavedLibrary {
                 _ => contents.needed.push(name.into()),
             }
         }
-        let library = Library::new(path, self.kind, contents, parts);
+        let library =
+            Library { is_abridged: self.like.is_some(), ..Library::new(path, self.kind, contents, parts) };
         let devices: Vec<_> = (0..)
             .zip(&self.members)
             .filter_map(|(index, member)| Some(member.device.as_ref()?.restore(index)))

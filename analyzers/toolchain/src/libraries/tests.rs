@@ -48,6 +48,12 @@ impl Disk {
         }
     }
 
+    fn saved(&self, profile: &str) -> Bench {
+        let site = Some(Arc::new(Site::parse(profile).unwrap()));
+        let options = ToolchainOptions { site, ..ToolchainOptions::default() };
+        Bench { folder: self.path("p"), ..Bench::new(options, &[("PATH", "/usr/bin")]) }
+    }
+
     fn bare(&self) -> Bench {
         Bench { folder: self.path("p"), ..Bench::bare() }
     }
@@ -235,9 +241,7 @@ fn a_site_profile_answers_as_its_machine_did() {
     assert!(!text.contains("secret"));
     std::fs::remove_dir_all(disk.path("site").as_path()).unwrap();
 
-    let options =
-        ToolchainOptions { site: Some(Arc::new(Site::parse(&text).unwrap())), ..ToolchainOptions::default() };
-    let saved = Bench { folder: disk.path("p"), ..Bench::new(options, &[("PATH", "/usr/bin")]) };
+    let saved = disk.saved(&text);
     assert_eq!(answers(&saved), expected);
     assert_eq!(saved.toolchain.describe(), "site hpc: CUDA 11.8, GCC 11.4, MPICH 4.1");
     assert!(
@@ -245,6 +249,25 @@ fn a_site_profile_answers_as_its_machine_did() {
     );
     assert!(Site::parse(&text.replace("format = 1", "format = 2")).unwrap_err().contains("upgrade forelink"));
     assert!(Site::parse("name = 3").is_err());
+}
+
+#[test]
+fn a_profile_leaves_out_only_what_it_can_restore() {
+    let disk = Disk::new();
+    let names = ["MPI_Init", "PMPI_Init", "MPIX_Query", "ompi_mpi_int", "ompi_mpi_comm_world"];
+    disk.write("site/lib/libmpi.so", shared(&names, &[]));
+    disk.write("site/lib/libmpich.so", shared(&names[..2], &[]));
+    let machine = disk.machine();
+    let answers = |bench: &Bench| {
+        let asked = names.into_iter().chain(["MPI_Send", "PMPI_Send"]);
+        asked
+            .map(|name| ["gcc -lmpi", "gcc -lmpich"].map(|line| has(&found(bench, line), name)))
+            .collect::<Vec<_>>()
+    };
+    let expected = answers(&machine);
+    let text = machine.toolchain.render_site("hpc", disk.path("p"));
+    assert!(!text.contains("PMPI_Init") && !text.contains("ompi_mpi_comm_world"));
+    assert_eq!(answers(&disk.saved(&text)), expected);
 }
 
 #[test]

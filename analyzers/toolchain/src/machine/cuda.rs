@@ -139,7 +139,16 @@ impl Toolchain {
             self.machine.foreign_modules(environment).find_map(|module| named_toolkit(module.as_str()))?;
         let installed = Some(self.default_toolkit())
             .filter(|installed| version.is_some() && installed.version == version);
-        Some(installed.unwrap_or_else(|| stand_in(FilePath::new(USUAL_PREFIX), version)))
+        let prefix =
+            version.map_or_else(|| USUAL_PREFIX.to_owned(), |version| format!("{USUAL_PREFIX}-{version}"));
+        Some(installed.unwrap_or_else(|| stand_in(FilePath::new(&prefix), version)))
+    }
+
+    /// Whether the user asks about another major release than the installed one, whose libraries then
+    /// say nothing about what links.
+    pub(crate) fn judges_other_cuda(&self) -> bool {
+        let installed = || self.machine.default_toolkit().version.map(|version| version.major);
+        self.options.cuda_version.is_some_and(|told| installed() != Some(told.major))
     }
 
     fn as_told(&self, toolkit: Toolkit) -> Toolkit {
