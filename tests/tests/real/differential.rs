@@ -8,20 +8,27 @@ use fastrand::Rng;
 use forelink_tests::report::Diagnostic;
 use forelink_tests::{Outcome, Report, Scratch};
 
-/// Stands before the real compilers on PATH, and compiles each text with each set of flags only once.
+/// Stands before the real compilers on PATH, and runs each command only once on the same inputs.
+/// `FORELINK_BUILD_CACHE` names a folder that keeps the results from one run to the next.
 const CACHING_COMPILER: &str = r#"#!/bin/bash
+shopt -s nullglob
 PATH=${PATH#*:}
-case " $* " in *" -c "* | *" -dc "*) ;; *) exec "${0##*/}" "$@" ;; esac
+inputs=(/dev/null)
 for word; do
-  [[ $previous == -o ]] && object=$word
-  [[ $word == *.c || $word == *.cpp || $word == *.cu || $word == *.f90 ]] && source=$word
+  if [[ $previous == -o ]]; then output=$word
+  elif [[ -f $word ]]; then inputs+=("$word")
+  elif [[ $word == -L. ]]; then inputs+=(lib*)
+  fi
   previous=$word
 done
-key=${0%/*}/$(sha1sum <<< "$0 $* $(< "$source")")
-key=${key%% *}
-[[ -e $key.log ]] || { "${0##*/}" "$@" > "$key.log" 2>&1 && cp "$object" "$key.o"; }
-[[ -e $key.o ]] || { cat "$key.log"; exit 1; }
-cp "$key.o" "$object"
+key=$(cat - "${inputs[@]}" <<< "${0##*/} $*" | sha1sum)
+key=${FORELINK_BUILD_CACHE:-${0%/*}}/${key%% *}
+if [[ ! -e $key.log ]]; then
+  "${0##*/}" "$@" > log 2>&1 && cp "$output" "$key"
+  mv log "$key.log"
+fi
+cat "$key.log"
+[[ -e $key ]] && cp "$key" "$output"
 "#;
 
 pub fn chance(rng: &mut Rng, percent: u8) -> bool {
@@ -83,7 +90,7 @@ impl Bench {
         let mut bench =
             Self { projects: Scratch::default(), builds: Scratch::default(), samples: Vec::new() };
         bench.builds.write("cache/gcc", CACHING_COMPILER);
-        bench.builds.must("cd cache && chmod +x gcc && for name in g++ gfortran nvcc; do ln gcc $name; done");
+        bench.builds.must("cd cache && chmod +x gcc && for name in g++ gfortran mpicc mpicxx nvcc; do ln gcc $name; done");
         bench.builds.set_env("PATH", &format!("{}/cache:$PATH", bench.builds.path().display()));
         for attempt in 0..count * 5 {
             if bench.samples.len() < count {
