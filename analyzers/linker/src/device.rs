@@ -168,10 +168,10 @@ impl<'a> Resolver<'a> {
             for (index, definition) in definitions.enumerate().filter(|(_, it)| it.binding != Binding::Local)
             {
                 let named = self.definitions.entry(definition.symbol.name).or_default();
-                let same = named.iter().find(|(other, _, known)| {
+                let same = named.iter().take_while(|_| is_strong(definition)).find(|(other, _, known)| {
                     let is_same = known.symbol == definition.symbol
                         && (known.symbol.mangling != Mangling::Cxx(None) || known.span == definition.span);
-                    *other != step && is_same && is_strong(known) && is_strong(definition)
+                    *other != step && is_same && is_strong(known)
                 });
                 if let Some(&(other, other_index, _)) = same
                     && outcome.skipped_for(step).or(outcome.skipped_for(other)).is_none()

@@ -9,6 +9,7 @@ mod inputs;
 mod tests;
 mod unit;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use archive::ArchiveIndex;
@@ -36,6 +37,7 @@ pub struct Linker<'a> {
 #[derive(Default)]
 struct Known {
     inputs: OnceLock<Vec<Found>>,
+    holders: OnceLock<BTreeMap<StepId, usize>>,
     archive: OnceLock<Box<ArchiveIndex>>,
     host: OnceLock<Box<HostOutcome>>,
     device: OnceLock<Box<DeviceOutcome>>,
@@ -50,6 +52,21 @@ impl<'a> Linker<'a> {
     /// What each of [`Step::inputs`](forelink_model::Step::inputs) turns out to be.
     pub fn inputs(&self, step: StepId) -> &[Found] {
         self.known(step).inputs.get_or_init(|| inputs::find_all(self, step))
+    }
+
+    /// The compiles and device links whose outputs a step takes, each with the first input that is or holds it.
+    pub fn holders(&self, step: StepId) -> &BTreeMap<StepId, usize> {
+        self.known(step).holders.get_or_init(|| {
+            let mut holders = BTreeMap::new();
+            for (input, found) in self.inputs(step).iter().enumerate() {
+                for unit in self.units(found) {
+                    if let Unit::Object(maker) | Unit::DeviceLink(maker) = unit {
+                        holders.entry(maker).or_insert(input);
+                    }
+                }
+            }
+            holders
+        })
     }
 
     /// What ld makes of a link step.
@@ -89,7 +106,7 @@ impl<'a> Linker<'a> {
 
     /// The links and device links that take this step's output, directly or within archives.
     pub fn links_of(&self, step: StepId) -> Vec<StepId> {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         let mut pending = vec![step];
         while let Some(next) = pending.pop() {
             let unseen = self.users(next).iter().filter(|&&user| seen.insert(user));

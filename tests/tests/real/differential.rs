@@ -90,7 +90,9 @@ impl Bench {
         let mut bench =
             Self { projects: Scratch::default(), builds: Scratch::default(), samples: Vec::new() };
         bench.builds.write("cache/gcc", CACHING_COMPILER);
-        bench.builds.must("cd cache && chmod +x gcc && for name in g++ gfortran mpicc mpicxx nvcc; do ln gcc $name; done");
+        bench.builds.must(
+            "cd cache && chmod +x gcc && for name in g++ gfortran mpicc mpicxx nvcc; do ln gcc $name; done",
+        );
         bench.builds.set_env("PATH", &format!("{}/cache:$PATH", bench.builds.path().display()));
         for attempt in 0..count * 5 {
             if bench.samples.len() < count {

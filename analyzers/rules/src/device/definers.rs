@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use forelink_linker::Unit;
 use forelink_model::{Binding, DeviceDefinition, Name, StepId, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -74,9 +73,7 @@ pub(super) fn defines(definition: &DeviceDefinition, symbol: Symbol) -> bool {
 
 /// The input of a link or device link that is, or holds, the output of a compile or device link.
 pub(super) fn input_with(context: &Context, link: StepId, wanted: StepId) -> Option<usize> {
-    let is_wanted =
-        |unit: &Unit| matches!(*unit, Unit::Object(step) | Unit::DeviceLink(step) if step == wanted);
-    context.linker.inputs(link).iter().position(|found| context.linker.units(found).iter().any(is_wanted))
+    context.linker.holders(link).get(&wanted).copied()
 }
 
 /// The step whose output brings an object into a link: the object's own, or an archive's.
@@ -88,10 +85,6 @@ pub(super) fn carrier(context: &Context, link: StepId, object: StepId) -> StepId
 
 /// The outputs of `nvcc -dlink` among a link's inputs, or within its archives.
 pub(super) fn device_links_in(context: &Context, link: StepId) -> Vec<StepId> {
-    let units = context.linker.inputs(link).iter().flat_map(|found| context.linker.units(found));
-    let device_links = units.filter_map(|unit| match unit {
-        Unit::DeviceLink(step) => Some(step),
-        _ => None,
-    });
-    device_links.collect()
+    let makers = context.linker.holders(link).keys().copied();
+    makers.filter(|&maker| context.plan.step(maker).compile().is_none()).collect()
 }

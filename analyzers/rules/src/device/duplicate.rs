@@ -1,8 +1,5 @@
-use forelink_linker::{DeviceOutcome, HostOutcome};
-use forelink_model::{
-    Binding, DeviceDefinition, DeviceEntity, Finding, Mangling, Rule, StepId, Symbol, Vendor,
-};
-use rustc_hash::FxHashMap;
+use forelink_linker::DeviceOutcome;
+use forelink_model::{DeviceEntity, Finding, Rule, StepId};
 
 use super::definers::Definer;
 use super::mangle::mangled;
@@ -34,70 +31,11 @@ static __constant__ float gravity = 9.81f;
 ",
 };
 
-type Pair<'a> = (Definer<'a>, Definer<'a>);
-
-pub(super) fn check_device_link(
-    context: &Context,
-    link: StepId,
-    outcome: &DeviceOutcome,
-    findings: &mut Vec<Finding>,
-) {
+pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
     let definer = |(step, index): (StepId, u32)| {
         Some(Definer { step, definition: context.objects.get(step)?.device.definitions.get(index as usize)? })
     };
     let pairs = outcome.clashes.iter().filter_map(|clash| definer(clash.first).zip(definer(clash.second)));
-    report(context, link, pairs, findings, |(first, second)| {
-        let (symbol, [first, second]) =
-            (mangled(first.definition.symbol), [first, second].map(|it| context.output_name(it.step)));
-        format!(
-            "nvlink error   : Multiple definition of '{symbol}' in '{second}', first defined in '{first}'"
-        )
-    });
-}
-
-/// nvcc gives each `__device__` function a stub on the host, so these clash even where nvlink sees only one.
-pub(super) fn check_host_link(
-    context: &Context,
-    link: StepId,
-    outcome: &HostOutcome,
-    findings: &mut Vec<Finding>,
-) {
-    let compile = |step| context.plan.step(step).compile();
-    let mut seen: FxHashMap<Symbol, Definer> = FxHashMap::default();
-    let mut pairs = Vec::new();
-    for step in
-        outcome.objects().filter(|&step| compile(step).is_some_and(|it| it.config.vendor == Vendor::Nvcc))
-    {
-        let Some(object) = context.objects.get(step) else { continue };
-        let is_stub =
-            |it: &&DeviceDefinition| it.kind == DeviceEntity::Function && it.binding == Binding::Strong;
-        for definition in object.device.definitions.iter().filter(is_stub) {
-            let second = Definer { step, definition };
-            let first = *seen.entry(definition.symbol).or_insert(second);
-            let is_same =
-                definition.symbol.mangling != Mangling::Cxx(None) || first.definition.span == definition.span;
-            let is_for_nvlink =
-                [first.step, step].iter().all(|&it| compile(it).is_some_and(|it| it.config.cuda.rdc));
-            let is_on_host = || outcome.duplicates.iter().any(|it| it.symbol == definition.symbol);
-            if first.step != step && is_same && !is_for_nvlink && !is_on_host() {
-                pairs.push((first, second));
-            }
-        }
-    }
-    if context.plan.step(link).link().is_some_and(|link| !link.allows_multiple_definitions) {
-        report(context, link, pairs, findings, |(first, _)| {
-            format!("multiple definition of `{}'", first.definition.symbol)
-        });
-    }
-}
-
-fn report<'a>(
-    context: &Context,
-    link: StepId,
-    pairs: impl IntoIterator<Item = Pair<'a>>,
-    findings: &mut Vec<Finding>,
-    says: impl Fn(Pair) -> String,
-) {
     for (_, group) in
         grouped(pairs, |(first, second)| (first.definition.span.file, second.definition.span.file))
     {
@@ -122,9 +60,12 @@ fn report<'a>(
             Finding::new(&RULE, first.definition.symbol.name, span, message)
                 .related(first.definition.span, "first defined here")
         };
-        findings.push(
-            finding.related(context.command_span(link), "linked here").toolchain_says(says((first, second))),
+        let (symbol, [one, other]) =
+            (mangled(first.definition.symbol), [first, second].map(|it| context.output_name(it.step)));
+        let says = format!(
+            "nvlink error   : Multiple definition of '{symbol}' in '{other}', first defined in '{one}'"
         );
+        findings.push(finding.related(context.command_span(link), "linked here").toolchain_says(says));
     }
 }
 
@@ -139,6 +80,6 @@ mod tests {
         project
             .edit("gravity.cuh", "__constant__", "__device__ int one() { return 1; }\n__constant__")
             .check()
-            .only(super::RULE.name);
+            .only("link/duplicate-definition");
     }
 }

@@ -57,13 +57,13 @@ pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Fin
         lto::check(context, step, outcome, findings);
         architecture_mismatch::check(context, step, outcome, findings);
         undefined::check(context, step, outcome, findings);
-        duplicate::check_device_link(context, step, outcome, findings);
+        duplicate::check(context, step, outcome, findings);
     }
     if let Some(outcome) = context.linker.host(step) {
         missing_link::check(context, step, outcome, findings);
         link_inputs::check(context, step, outcome, findings);
         missing_runtime::check(context, step, outcome, findings);
-        duplicate::check_host_link(context, step, outcome, findings);
+
         extern_variable::check(context, outcome, findings);
         kernel_template::check(context, outcome, findings);
         hidden_kernel::check(context, step, outcome, findings);

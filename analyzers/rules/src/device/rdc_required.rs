@@ -191,7 +191,7 @@ fn cause(context: &Context, route: &Route, first: &Use) -> String {
     let name = format!("`{}`", first.need.written);
     let sentence = route.sentence(&name);
     match (first.need.kind, first.definer, &first.library) {
-        (DeviceNeedKind::Launch, ..) => format!("{sentence} from the GPU, which is dynamic parallelism"),
+        (DeviceNeedKind::Launch, ..) => format!("{sentence} on the GPU (dynamic parallelism)"),
         (DeviceNeedKind::Runtime | DeviceNeedKind::StubbedRuntime, ..) => {
             format!("{sentence} from the device runtime")
         }

@@ -72,9 +72,13 @@ pub(super) fn check<'a>(
             let Unresolved { user, callers, certainty, .. } = unresolved;
             let need = need_of(context, *user).filter(|need| !blindness.hides(need.symbol))?;
             let route = Route::new(context, callers, need);
-            let units = context.linker.inputs(link).iter().flat_map(|found| context.linker.units(found));
-            let given =
-                Definers::among(context, units.filter_map(|unit| unit.object()), user.step, need.symbol);
+
+            let given = Definers::among(
+                context,
+                context.linker.holders(link).keys().copied(),
+                user.step,
+                need.symbol,
+            );
             Some(Failure {
                 user: user.step,
                 route,

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use forelink_linker::{Blindness, Found, Need, Undefined};
 use forelink_model::{
-    Action, Binding, Certainty, Definition, FilePath, Finding, Name, Object, Remedy, Request, Rule, Severity,
-    StepId, Symbol,
+    Action, Binding, Certainty, Definition, FilePath, Finding, InputName, Name, Object, Remedy, Request,
+    Rule, Severity, StepId, Symbol,
 };
 use forelink_toolchain::LibraryRole;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -86,7 +86,15 @@ pub(super) fn explain_built(
         chosen.entry(carrier).or_insert((definer, undefined.symbol));
         Some(carrier)
     });
-    findings.extend(groups.iter().map(|(carrier, group)| built(site, *carrier, chosen[carrier], group)));
+    // A library that the link names, and does not find, is not left out.
+    let is_named = |carrier: StepId| {
+        let name = context.plan.step(carrier).output.and_then(|output| output.stem().strip_prefix("lib"));
+        name.is_some_and(|name| {
+            site.link.inputs.iter().any(|input| input.named == InputName::Library(name.into()))
+        })
+    };
+    let groups = groups.iter().filter(|(carrier, _)| !blindness.is_open() || !is_named(*carrier));
+    findings.extend(groups.map(|(carrier, group)| built(site, *carrier, chosen[carrier], group)));
 }
 
 /// Prefers an object of the link's own configuration, then one that nothing else uses.

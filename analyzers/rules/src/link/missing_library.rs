@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use forelink_linker::{Blindness, Found, Undefined};
 use forelink_model::{
-    Action, Finding, Input, InputMode, InputName, LibraryRequest, Name, Remedy, Request, Rule, StepId, Symbol,
+    Action, Certainty, Finding, Input, InputMode, InputName, LibraryRequest, Name, Remedy, Request, Rule,
+    StepId, Symbol,
 };
 use forelink_toolchain::{Library, LibraryRole, Provider, Resolution};
 use rustc_hash::FxHashMap;
@@ -49,12 +50,12 @@ pub(super) fn explain(
     let mut known = FxHashMap::default();
     let mut names = None;
     let groups = take_by(site, pending, |undefined| {
-        *known.entry(undefined.symbol).or_insert_with(|| {
+        *known.entry((undefined.symbol, undefined.certainty)).or_insert_with(|| {
             let mut providers = providers(site, undefined);
             if let Some(position) = chosen.iter().position(|it| providers.contains(it)) {
                 return Some(position);
             }
-            if providers.is_empty() && !blindness.is_open() {
+            if providers.is_empty() && undefined.certainty == Certainty::Certain && !blindness.is_open() {
                 let names =
                     names.get_or_insert_with(|| site.context.toolchain.library_names(&site.link.search));
                 providers.extend(uncatalogued(site, undefined, names));

@@ -39,6 +39,8 @@ lib/libgrid.a: grid.o
 struct Named {
     name: Name,
     word: WordIndex,
+    /// It is known that ld finds no library of that name.
+    is_sure: bool,
 }
 
 /// Where a library is, and the searched folder that this machine lacks.
@@ -48,7 +50,7 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
     let mut misplaced: Vec<(Place, Named)> = Vec::new();
     for (input, found) in site.link.inputs.iter().zip(site.context.linker.inputs(site.step)) {
         let (&InputName::Library(name), Some(word)) = (&input.named, input.word) else { continue };
-        let named = Named { name, word };
+        let named = Named { name, word, is_sure: true };
         match found {
             Found::Elsewhere { library, absent_folder: Some(_), .. } if library.is_stand_in => {}
             Found::Elsewhere { folder, absent_folder, .. } => {
@@ -60,9 +62,10 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
             },
             // The library may be installed too, on a machine that is not looked at.
             Found::Unknown(_) if site.link.search.open.is_none() => {
-                let unsearched =
-                    built_folder(site, name).map(|folder| elsewhere(site, (folder, None), &[named]));
-                findings.extend(unsearched.map(|finding| finding.at_most(Severity::Warning)));
+                misplaced.extend(
+                    built_folder(site, name)
+                        .map(|folder| ((folder, None), Named { is_sure: false, ..named })),
+                );
             }
             _ => {}
         }
@@ -87,7 +90,7 @@ fn finding(site: &Site, named: Named, message: String) -> Finding {
     Finding::new(&RULE, format!("-l{}", named.name).as_str(), span, message)
         .toolchain_says(format!("cannot find -l{}: No such file or directory", named.name))
         .related(context.command_span(step), format!("{} is linked here", context.title(step)))
-        .at_most(context.trust(step, [named.word]))
+        .at_most(if named.is_sure { context.trust(step, [named.word]) } else { Severity::Warning })
 }
 
 fn elsewhere(site: &Site, (folder, absent): Place, group: &[Named]) -> Finding {
@@ -117,7 +120,7 @@ fn elsewhere(site: &Site, (folder, absent): Place, group: &[Named]) -> Finding {
 }
 
 fn nowhere(site: &Site, named: Named) -> Finding {
-    let (step, Named { name, word }) = (site.step, named);
+    let (step, Named { name, word, .. }) = (site.step, named);
     let meant = meant(site, name);
     let flags: Vec<String> = meant.iter().map(|name| format!("-l{name}")).collect();
     let mut message = format!("{} does not find -l{name}", site.link.driver.name);
@@ -191,10 +194,10 @@ mod tests {
     #[test]
     fn libraries_of_one_unsearched_folder_are_one_finding() {
         let project = Project::new(
-            "--- build.sh\nnvcc -c a.cu\ng++ a.o -o app -lcublas -lcudart\n--- a.cu\nint main() {}\n",
+            "--- build.sh\ngcc -c a.c\nar rcs lib/liba.a a.o\nar rcs lib/libb.a a.o\ngcc -la -lb a.o\n--- a.c\nint main() {}\n",
         );
-        assert!(project.check().only(super::RULE.name).message.contains("-lcublas and -lcudart"));
-        assert!(project.fixed().file("build.sh").contains("-L/usr/local/cuda/lib64"));
+        assert!(project.check().only(super::RULE.name).message.contains("-la and -lb"));
+        assert!(project.fixed().file("build.sh").contains("-Llib"));
     }
 
     #[test]

@@ -166,10 +166,8 @@ int third(void) {{ return 3; }}
     #[test]
     fn a_shared_library_is_dropped_only_under_as_needed() {
         let project = Project::new(super::RULE.wrong);
-        assert!(
-            project.fixed().file("Makefile").contains("wave.c -lm")
-                || project.fixed().file("Makefile").contains("wave -lm")
-        );
+        let makefile = project.fixed().file("Makefile").to_owned();
+        assert!(makefile.find("-lm") > makefile.rfind("wave.c"), "{makefile}");
         project.clone().edit("Makefile", "-lm", "-Wl,--no-as-needed -lm").check().assert_clean();
         project.edit("Makefile", "-lm", "-fuse-ld=gold -lm").check().assert_clean();
     }
