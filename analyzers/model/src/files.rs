@@ -13,7 +13,7 @@ use crate::{FilePath, Gap, Name, Text};
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// How far into a file a NUL byte marks it as binary.
-const BINARY_PROBE_BYTES: usize = 4096;
+const BINARY_PROBE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FileKind {
@@ -154,11 +154,13 @@ impl Disk {
             return Err(ReadError::TooLarge);
         }
         // The stated size bounds the read: files under /proc state none, and some never end.
+        let mut rest = file.take(size);
         let mut bytes = Vec::with_capacity(size as usize);
-        file.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
-        if memchr::memchr(0, &bytes[..bytes.len().min(BINARY_PROBE_BYTES)]).is_some() {
+        (&mut rest).take(BINARY_PROBE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+        if memchr::memchr(0, &bytes).is_some() {
             return Err(ReadError::Binary);
         }
+        rest.read_to_end(&mut bytes).map_err(unreadable)?;
         Ok(Arc::new(Text::decode(bytes)))
     }
 }

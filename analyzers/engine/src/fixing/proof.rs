@@ -31,51 +31,48 @@ struct Trial {
     uncovers: bool,
 }
 
+type Proved = (Fix, Arc<Trial>);
+
 impl<'a> Prover<'a> {
     pub fn new(before: &'a Analysis) -> Self {
         let (faults, passing) = (faults_of(before), passing_steps(before));
         Self { before, faults, passing, trials: FxHashMap::default(), steps_tried: 0 }
     }
 
+    /// A fix that only leads to the next fault is left out where another leads to none.
     pub fn fixes(&mut self, diagnostic: &Diagnostic) -> Vec<Fix> {
+        let proved: Vec<_> =
+            diagnostic.finding.remedies.iter().filter_map(|remedy| self.prove(diagnostic, remedy)).collect();
+        let any_whole = proved.iter().any(|(_, trial)| !trial.uncovers);
         let mut fixes: Vec<Fix> = Vec::new();
-        for remedy in &diagnostic.finding.remedies {
-            let proved = self.prove(diagnostic, remedy).map(|(fix, _)| fix);
-            fixes.extend(proved.filter(|fix| fixes.iter().all(|other| other.edits != fix.edits)));
+        for (fix, trial) in proved {
+            if !(any_whole && trial.uncovers) && fixes.iter().all(|other| other.edits != fix.edits) {
+                fixes.push(fix);
+            }
         }
         fixes
     }
 
     /// The first fix that holds, and the analysis after it.
     pub fn best(&mut self, diagnostic: &Diagnostic, safety: Safety) -> Option<(Fix, Arc<Analysis>)> {
-        let mut allowed =
-            diagnostic.finding.remedies.iter().filter(|it| it.safe || safety == Safety::AlsoUnsafe);
-        allowed.find_map(|remedy| self.prove(diagnostic, remedy))
+        let allowed = diagnostic.finding.remedies.iter().filter(|it| it.safe || safety == Safety::AlsoUnsafe);
+        let (fix, trial) = first_whole(allowed.filter_map(|remedy| self.prove(diagnostic, remedy)))?;
+        Some((fix, trial.after.clone()))
     }
 
-    /// The first way to write the remedy that leaves no new fault or, failing that, the first that only uncovers one.
-    fn prove(&mut self, diagnostic: &Diagnostic, remedy: &Remedy) -> Option<(Fix, Arc<Analysis>)> {
-        let mut fallback = None;
-        for Patch { title, mut edits } in self.write(diagnostic, remedy) {
+    /// The best way to write the remedy that holds.
+    fn prove(&mut self, diagnostic: &Diagnostic, remedy: &Remedy) -> Option<Proved> {
+        // An error that sinks to a warning has only been hidden behind a gap.
+        let floor = Severity::Warning.min(*self.faults.get(diagnostic.faults.first()?)?);
+        let patches = self.write(diagnostic, remedy);
+        first_whole(patches.into_iter().filter_map(|Patch { title, mut edits }| {
             edits.sort_by_key(|edit| edit.span);
             edits.dedup();
-            let Some(trial) = self.trial(&edits) else { continue };
-            // An error that sinks to a warning has only been hidden behind a gap.
-            let floor = self
-                .faults
-                .get(diagnostic.faults.first()?)
-                .map_or(Severity::Info, |&was| was.min(Severity::Warning));
-            if diagnostic.faults.iter().any(|fault| trial.faults.get(fault).is_some_and(|&now| now >= floor))
-            {
-                continue;
-            }
-            let proved = (Fix { title, safe: remedy.safe, edits }, trial.after.clone());
-            if !trial.uncovers {
-                return Some(proved);
-            }
-            fallback.get_or_insert(proved);
-        }
-        fallback
+            let trial = self.trial(&edits)?;
+            let remains = |fault| trial.faults.get(fault).is_some_and(|&now| now >= floor);
+            (!diagnostic.faults.iter().any(remains))
+                .then(|| (Fix { title, safe: remedy.safe, edits }, trial.clone()))
+        }))
     }
 
     fn write(&self, diagnostic: &Diagnostic, remedy: &Remedy) -> Vec<Patch> {
@@ -148,6 +145,18 @@ impl<'a> Prover<'a> {
         let keeps_programs = linked_places(self.before).is_subset(&linked_places(&after));
         keeps_programs.then(|| Trial { faults: faults_of(&after), after: Arc::new(after), uncovers })
     }
+}
+
+/// The first fix that leaves no new fault or, failing that, the first that only uncovers one.
+fn first_whole(proved: impl Iterator<Item = Proved>) -> Option<Proved> {
+    let mut fallback = None;
+    for candidate in proved {
+        if !candidate.1.uncovers {
+            return Some(candidate);
+        }
+        fallback.get_or_insert(candidate);
+    }
+    fallback
 }
 
 fn faults_of(analysis: &Analysis) -> FxHashMap<Fault, Severity> {

@@ -4,14 +4,16 @@ use crate::MISSING_LIBM;
 
 #[test]
 fn one_fix_repairs_every_program_that_shares_the_fault() {
-    let project = Project::new(MISSING_LIBM).edit("Makefile", "app: main.o", "all: app twin\napp twin: main.o");
+    let project =
+        Project::new(MISSING_LIBM).edit("Makefile", "app: main.o", "all: app twin\napp twin: main.o");
     assert_eq!(project.check().faults().len(), 1);
     assert_eq!(project.fixed().file("Makefile").matches("-lm").count(), 1);
 }
 
 #[test]
 fn an_edit_that_the_command_line_overrides_is_not_offered() {
-    let project = Project::new(MISSING_LIBM).edit("Makefile", "app:", "LDLIBS = -ldl\napp:").define("LDLIBS", "-ldl");
+    let project =
+        Project::new(MISSING_LIBM).edit("Makefile", "app:", "LDLIBS = -ldl\napp:").define("LDLIBS", "-ldl");
     assert!(project.fixed().file("Makefile").starts_with("LDLIBS = -ldl\n"));
 }
 
@@ -28,7 +30,9 @@ fn a_rename_that_breaks_another_program_is_not_applied() {
 
 #[test]
 fn unsafe_fixes_wait_to_be_asked_for() {
-    let project = Project::new(MISSING_LIBM).edit("Makefile", "$(LDLIBS)", "-lm -lpthreadd");
-    assert_eq!(project.safely_fixed().file("Makefile"), project.file("Makefile"));
-    assert!(!project.fixed().file("Makefile").contains("-lpthreadd"));
+    let project = Project::new(
+        "--- build.sh\ngfortran a.f90 tick.c\n--- tick.c\nstatic void tick_(void) {}\n--- a.f90\ncall tick\nend\n",
+    );
+    assert_eq!(project.safely_fixed().file("tick.c"), project.file("tick.c"));
+    assert_eq!(project.fixed().file("tick.c"), "void tick_(void) {}\n");
 }
