@@ -25,6 +25,7 @@ use forelink_model::{
     Object, Reader, Reference, SourceConfig, SourceFault, Span, Symbol, Vendor,
 };
 use forelink_toolchain::Toolchain;
+use rustc_hash::FxHashSet;
 
 pub use crate::preprocess::HeaderCache;
 use crate::preprocess::{self, Expanded, Setup};
@@ -42,22 +43,11 @@ pub fn compile(
     headers: &HeaderCache,
     reader: &Reader,
 ) -> Object {
-    let setup = |architecture| Setup::new(source, config, toolchain, headers, architecture);
-    let compiled = || {
-        let (mut object, has_device_pass) = host_pass(&setup(None), reader)?;
-        if has_device_pass {
-            let newest = config.cuda.architectures.last().copied().unwrap_or(DEFAULT_ARCHITECTURE);
-            object.device = device_pass(&setup(Some(newest)), reader, &mut object.blind_spots)?;
-        }
-        let mut seen = rustc_hash::FxHashSet::default();
-        object.blind_spots.retain(|spot| seen.insert((spot.gap.clone(), spot.hides.clone())));
-        Ok(object)
-    };
-    compiled().unwrap_or_else(|gap| Object::unknown(source, config.language, gap))
+    predict(&Setup::new(source, config, toolchain, headers, None), reader)
+        .unwrap_or_else(|gap| Object::unknown(source, config.language, gap))
 }
 
-/// Also tells whether the device sees other code, and so needs a pass of its own.
-fn host_pass(setup: &Setup, reader: &Reader) -> Result<(Object, bool), Arc<Gap>> {
+fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
     let config = setup.config;
     let (expanded, macros) = preprocess::tokens(setup, reader)?;
     let unit = Unit::new(&expanded, &macros, setup);
@@ -65,24 +55,40 @@ fn host_pass(setup: &Setup, reader: &Reader) -> Result<(Object, bool), Arc<Gap>>
     let mut object = Object::empty(setup.source, config.language);
     host::describe(&mut graph, &mut object);
     add_library_uses(&expanded, config, &mut object);
-    let is_cuda = config.language == Language::Cuda;
-    let has_device_pass = is_cuda && expanded.files().iter().any(|file| file.reads_architecture);
     let may_offload =
         (config.openacc || config.openmp) && unit.files.iter().any(|(file, _)| file.may_offload);
-    if !has_device_pass && (is_cuda || may_offload) {
-        object.device = device::describe(&mut graph);
+    if config.language == Language::Cuda || may_offload {
+        let own_pass = device_pass(setup, &expanded, reader, &mut object.blind_spots)?;
+        object.device = own_pass.unwrap_or_else(|| device::describe(&mut graph));
     }
     object.faults.extend(kernel_syntax(&unit));
-    object.blind_spots = blind_spots(&expanded, &unit, setup.source);
-    Ok((object, has_device_pass))
+    object.blind_spots.splice(..0, blind_spots(&expanded, &unit, setup.source));
+    let mut seen = FxHashSet::default();
+    object.blind_spots.retain(|spot| seen.insert((spot.gap.clone(), spot.hides.clone())));
+    Ok(object)
 }
 
-fn device_pass(setup: &Setup, reader: &Reader, spots: &mut Vec<BlindSpot>) -> Result<DeviceCode, Arc<Gap>> {
-    let (expanded, macros) = preprocess::tokens(setup, reader)?;
-    let unit = Unit::new(&expanded, &macros, setup);
+/// `None` where the device sees the same code as the host.
+fn device_pass(
+    host: &Setup,
+    for_host: &Expanded,
+    reader: &Reader,
+    spots: &mut Vec<BlindSpot>,
+) -> Result<Option<DeviceCode>, Arc<Gap>> {
+    let Setup { source, config, toolchain, cache, .. } = *host;
+    if config.language != Language::Cuda || !for_host.files().iter().any(|file| file.reads_architecture) {
+        return Ok(None);
+    }
+    let newest = config.cuda.architectures.last().copied().unwrap_or(DEFAULT_ARCHITECTURE);
+    let setup = Setup::new(source, config, toolchain, cache, Some(newest));
+    let (expanded, macros) = preprocess::tokens(&setup, reader)?;
+    if expanded.has_same_code(for_host) {
+        return Ok(None);
+    }
+    let unit = Unit::new(&expanded, &macros, &setup);
     let code = device::describe(&mut Graph::new(&unit));
-    spots.extend(blind_spots(&expanded, &unit, setup.source));
-    Ok(code)
+    spots.extend(blind_spots(&expanded, &unit, source));
+    Ok(Some(code))
 }
 
 /// What a source refers to by including a header, or by being CUDA.

@@ -66,6 +66,17 @@ impl Expanded {
         files
     }
 
+    pub fn has_same_code(&self, other: &Self) -> bool {
+        let tokens = |token: &Token| (token.text, token.span, token.assumed);
+        let is_same = |(ours, theirs): (&(usize, Arc<Self>), &(usize, Arc<Self>))| {
+            ours.0 == theirs.0 && (Arc::ptr_eq(&ours.1, &theirs.1) || ours.1.has_same_code(&theirs.1))
+        };
+        self.tokens.iter().map(tokens).eq(other.tokens.iter().map(tokens))
+            && (self.includes.len(), self.library_includes.len(), self.unread.len())
+                == (other.includes.len(), other.library_includes.len(), other.unread.len())
+            && self.includes.iter().zip(&other.includes).all(is_same)
+    }
+
     /// What preprocessing left unknown in the whole translation unit.
     pub fn blind_spots(&self) -> Vec<BlindSpot> {
         let files = self.files();

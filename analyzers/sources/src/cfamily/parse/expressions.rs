@@ -3,7 +3,7 @@
 use forelink_model::Language;
 
 use super::declarations::Lowering;
-use super::mask::{OPAQUE, SIZE};
+use super::mask::{OPAQUE, SCANNED, SIZE};
 use super::specifiers::Specifiers;
 use super::tree::Node;
 use crate::cfamily::syntax::*;
@@ -32,12 +32,16 @@ impl Role {
     }
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
     pub(super) fn expression(&mut self, node: &Node) -> Expression {
         self.operand(Some(node), Role::Read)
     }
 
     pub(super) fn arguments(&mut self, list: &Node) -> Vec<Expression> {
+        if self.words.text(list.words.start + 1) == SCANNED {
+            let listed = self.scanned(list.words.start + 1).split(|token| token.is(","));
+            return listed.map(|argument| self.plain_argument(argument)).collect();
+        }
         let role = if self.language == Language::C { Role::Read } else { Role::Argument };
         list.children.iter().map(|argument| self.operand(Some(argument), role)).collect()
     }
@@ -90,10 +94,39 @@ impl Lowering<'_> {
     fn name(&mut self, node: &Node, role: Role) -> Expression {
         match self.words.text(node.words.start) {
             OPAQUE => return Expression::Unknown,
+            SCANNED => return self.plain_index(node.words.start),
             SIZE => return Expression::Literal("unsigned long", None),
             _ => {}
         }
-        let Some(path) = self.path(node) else { return Expression::Unknown };
+        self.path(node).map_or(Expression::Unknown, |path| self.mention(path, role))
+    }
+
+    /// The tokens that a word stands for, up to the closing bracket.
+    fn scanned(&self, word: usize) -> &'a [Token] {
+        self.words.behind(word..word + 2).split_last().map_or(&[], |(_, inner)| inner)
+    }
+
+    fn plain_argument(&mut self, tokens: &[Token]) -> Expression {
+        match tokens {
+            [and, name] => {
+                Expression::Operator("&", vec![self.mention(Path::of(name), Role::AddressTaken)], and.span)
+            }
+            [name] if name.is_identifier() => self.mention(Path::of(name), Role::Read),
+            [text] if text.kind == Kind::String => Expression::String,
+            [number] => literal(number),
+            _ => Expression::Unknown,
+        }
+    }
+
+    fn plain_index(&mut self, word: usize) -> Expression {
+        let tokens = self.scanned(word);
+        let previous = std::iter::once("").chain(tokens.iter().map(Token::as_str));
+        let names =
+            tokens.iter().zip(previous).filter(|(token, previous)| token.is_identifier() && *previous != ".");
+        Expression::Braces(names.map(|(name, _)| self.mention(Path::of(name), Role::Read)).collect())
+    }
+
+    fn mention(&mut self, path: Path, role: Role) -> Expression {
         let usage = self.usage.entry(path.name).or_default();
         usage.changes = usage.changes.saturating_add(match role {
             Role::Assigned => 1,

@@ -2,10 +2,13 @@
 
 use forelink_model::Language;
 
+use super::shortcuts::{is_needlessly_parenthesised, plain_arguments, plain_subscript, precedes_call};
 use crate::preprocess::{Kind, Token, parenthesised};
 
 /// Stands for a type or value that is not looked into.
 pub const OPAQUE: &str = "_opaque_";
+/// Stands for what a group holds that is read from its tokens.
+pub const SCANNED: &str = "_scanned_";
 /// Stands for `sizeof(...)` and its kin.
 pub const SIZE: &str = "_size_";
 
@@ -255,6 +258,9 @@ impl Masker<'_> {
             self.show(")", index + length - 1);
             return length;
         }
+        if let Some(length) = self.shortcut(index, rest, previous) {
+            return length;
+        }
         match text {
             // `kernel<<<a, b>>>(x)` is parsed as `kernel(a, b)(x)`.
             "<<" if self.text(index + 1) == "<" && previous != "operator" => {
@@ -274,6 +280,32 @@ impl Masker<'_> {
         }
         self.show(text, index);
         1
+    }
+
+    fn shortcut(&mut self, index: usize, rest: &[Token], previous: &str) -> Option<usize> {
+        let in_body = self.open.first() == Some(&"{") && self.tokens.last()?.is("}");
+        let open = Some(self.text(index)).filter(|&open| in_body && matches!(open, "(" | "["))?;
+        let before_previous = self.shown.iter().nth_back(1).map_or("", |shown| shown.text);
+        let is_call = || {
+            self.tokens.get(index - 1).is_some_and(Token::is_identifier)
+                && precedes_call(before_previous)
+                && !matches!(previous, "if" | "while" | "switch" | "return" | "else")
+        };
+        let length = match open {
+            "[" => plain_subscript(rest)?,
+            _ if before_previous != "operator"
+                && is_needlessly_parenthesised(previous, rest, self.language) =>
+            {
+                self.step(index + 1);
+                return Some(3);
+            }
+            _ if self.language == Language::C && is_call() => plain_arguments(rest)?,
+            _ => return None,
+        };
+        self.show(open, index);
+        self.show(SCANNED, index + 1);
+        self.show(self.text(index + length - 1), index + length - 1);
+        Some(length)
     }
 
     /// Shortens a table of numbers, and a default argument such as `= {0, 0}`, which the grammar lacks.

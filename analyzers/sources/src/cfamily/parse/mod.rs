@@ -9,6 +9,7 @@ mod declarators;
 mod expressions;
 mod mask;
 mod recovery;
+mod shortcuts;
 mod specifiers;
 mod split;
 mod statements;

@@ -56,6 +56,14 @@ fn the_compiler_computes_some_of_libm() {
 }
 
 #[test]
+fn groups_that_skip_the_parser_keep_their_uses() {
+    let text = "#define MAX(a, b) ((a) > (b) ? (a) : (b))\nextern int n, m, top, x; void call(), hook(void), dead(void); int f(int);
+        void run(int *a, struct p *p) { int proto(int, int, int); call(&n, hook, 1, \"s\"); a[m + 2 * (p[0].x - 1)] = MAX(top, 1);
+        a[1 + f(2) + 3] = 0; if (MAX(0, 0)) dead(); }";
+    assert_eq!(references(&object("a.c", text)), "call | f | hook | m | n | top");
+}
+
+#[test]
 fn locals_hide_functions() {
     let text = "int f(int); int g(int); int run(int (*f)(int)) { { int g = 1; (void)g; } return f(1); }";
     assert_eq!(references(&object("a.c", text)), "");
