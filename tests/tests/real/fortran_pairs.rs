@@ -351,7 +351,7 @@ typedef struct record { int a; double b; } record;\nstruct swapped { double b; i
 #[test]
 fn every_pair_that_goes_wrong_is_reported_and_no_correct_one() {
     let mut random = Rng::with_seed(seed());
-    let pairs: Vec<_> = (0..samples(200)).map(|index| Pair::generate(index, &mut random)).collect();
+    let pairs: Vec<_> = (0..samples(300)).map(|index| Pair::generate(index, &mut random)).collect();
     let (mut wrong, mut disagreements) = (0, Vec::new());
     for batch in pairs.chunks(PAIRS_PER_BUILD) {
         let scratch = Scratch::with_files(&sources(batch));

@@ -100,6 +100,8 @@ mod tests {
             ("integer a", "void f_(long *a) { *a = 1; }"),
             ("integer(8) a", "void f_(int *a) { *a = 1; }"),
             ("integer a", "void f_(float *a) { *a = 1; }"),
+            ("real a", "void f_(float _Complex *a) { *a = 1; }"),
+            ("type t\ninteger i\nreal r\nend type\ntype(t) a(2)", "int f_(int *a) { return a[1]; }"),
             ("integer a", "void f_(void **a) { *a = 0; }"),
         ] {
             calling(declaration, c).check().only(RULE.name);

@@ -207,7 +207,11 @@ impl Judge {
                 _ => Some((Fault::Indirection, Warning)),
             },
             (Type::Integer(8), Type::Pointer(target)) => {
-                (**target == Type::Integer(8)).then_some((Fault::Indirection, Warning))
+                // An input where a library writes is an address or a null, as in `time(0)`.
+                let is_meant =
+                    self.is_library && given.access == Access::Reads && taken.access != Access::Reads;
+                (*target.element() == Type::Integer(8))
+                    .then_some((Fault::Indirection, if is_meant { Info } else { Warning }))
             }
             (Type::Pointer(target), Type::Record(record))
                 if **target == Type::Void && shapes::may_wrap_pointer(record) =>
@@ -215,6 +219,7 @@ impl Judge {
                 None
             }
             (Type::Record(record), Type::Pointer(_)) if shapes::may_wrap_pointer(record) => None,
+            (Type::Pointer(target), _) if **target == Type::Void => Some((Fault::Type, Error)),
             (Type::Pointer(_), _) | (_, Type::Pointer(_)) => Some((Fault::Indirection, Error)),
             _ => self.values(&given.ty, &taken.ty),
         }?;
@@ -259,9 +264,15 @@ impl Judge {
         Some((Fault::Descriptor, severity))
     }
 
+    /// Whether Fortran takes a C integer's low byte for a `logical`, which only 0 and 1 are.
+    fn makes_logical(self, given: &Type, taken: &Type) -> bool {
+        !self.fortran_calls && matches!((given, taken), (Type::Integer(_), Type::Logical(1)))
+    }
+
     fn values(self, given: &Type, taken: &Type) -> Verdict {
         let severity = match (integer_width(given), integer_width(taken)) {
             (Some(given), Some(taken)) if given == taken => return None,
+            (Some(_), Some(_)) if self.makes_logical(given, taken) => Warning,
             // Callers widen small integers to four bytes, and no further.
             (Some(given), Some(taken)) if given > taken || taken <= 4 => Info,
             (Some(_), Some(_)) => Warning,
@@ -322,6 +333,9 @@ impl Judge {
     fn elements(self, held: &Type, seen: &Type, access: [Access; 2]) -> Option<Severity> {
         let (_, foreign) = self.order(held.element(), seen.element());
         match (held.element(), seen.element()) {
+            (Type::Real(_), Type::Complex(_)) if self.fortran_calls && !matches!(held, Type::Array(..)) => {
+                Some(Error)
+            }
             (Type::Real(a) | Type::Complex(a), Type::Real(b) | Type::Complex(b)) => (a != b).then_some(Error),
             (a, b) => match (integer_width(a), integer_width(b)) {
                 (Some(a), Some(b)) if a == b => None,
@@ -331,7 +345,9 @@ impl Judge {
                 (Some(4 | 8), Some(4 | 8)) if self.is_library && !self.fortran_calls => None,
                 (Some(a), Some(b)) if a < b || is_many(held) || is_many(seen) => Some(Error),
                 // The low bytes come first, so reading one wider scalar works while its value fits.
-                (Some(_), Some(_)) if access.contains(&Access::Writes) => Some(Warning),
+                (Some(_), Some(_)) if access.contains(&Access::Writes) || self.makes_logical(held, seen) => {
+                    Some(Warning)
+                }
                 (Some(_), Some(_)) => Some(Info),
                 // An array of one width may be only copied.
                 _ if is_many(held) && a.layout() == b.layout() => Some(Warning),
@@ -375,6 +391,10 @@ impl Judge {
                 ))
             }
             _ if is_copied => difference.map(|_| (Fault::Type, Error)),
+            (Type::Record(_), scalar) if is_many(self.order(held, seen).0) => {
+                shapes::differs_from_run(self.order(held, seen).0.element(), scalar)
+                    .then_some((Fault::Type, Warning))
+            }
             // A pointer to a record is one to its first member, and an array may be only room for a record.
             _ => matches!(difference?, Difference::Members { .. })
                 .then_some((Fault::Type, if matches!(held, Type::Array(..)) { Info } else { Warning })),

@@ -65,6 +65,12 @@ pub fn difference(first: &Type, second: &Type) -> Option<Difference> {
     }
 }
 
+/// Whether a record is anything but some of these scalars side by side.
+pub fn differs_from_run(record: &Type, scalar: &Type) -> bool {
+    let run = Type::Array(Arc::new(scalar.clone()), Some(u32::MAX));
+    matches!(difference(record, &run), Some(Difference::Members { .. }))
+}
+
 fn agree(a: &Run, b: &Run) -> bool {
     let covers = |bytes: &Run, other: &Run| {
         let is_aligned = |edge: u64| {
