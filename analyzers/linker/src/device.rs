@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, Certainty, DeviceDefinition, DeviceFlags, DeviceNeed, DeviceNeedKind, Driver, GpuCode,
-    GpuTarget, Input, InputName, Mangling, Name, StepId, Symbol, Vendor,
+    Binding, Certainty, DeviceDefinition, DeviceEntity, DeviceFlags, DeviceNeed, DeviceNeedKind, Driver,
+    GpuCode, GpuTarget, Input, InputName, Mangling, Name, StepId, Symbol, Vendor,
 };
 use forelink_toolchain::{Library, LibraryKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -64,7 +64,7 @@ pub struct DeviceClash {
 
 /// Whether code that was compiled for `targets` can be linked for `architecture`: it needs machine code of
 /// that major version and no newer, or PTX or LTO code that is no newer.
-pub fn serves(targets: &[GpuTarget], architecture: u16) -> bool {
+fn serves(targets: &[GpuTarget], architecture: u16) -> bool {
     targets.is_empty()
         || targets.iter().any(|target| {
             target.architecture.is_none_or(|own| {
@@ -93,6 +93,14 @@ pub(crate) fn link(linker: &Linker, step: StepId, driver: &Driver, flags: &Devic
     let mut resolver = Resolver { linker, definitions: FxHashMap::default(), reached: FxHashMap::default() };
     resolver.index(&mut outcome);
     resolver.resolve(&mut outcome);
+    if outcome.runtime.is_none_or(|(certainty, _)| certainty == Certainty::Maybe)
+        && let Some(user) = resolver.dead_unresolved(&outcome)
+    {
+        // This was observed with CUDA 12.
+        let is_known =
+            driver.cuda.is_none_or(|version| version.major == 12) && !linker.blindness(step).is_open();
+        outcome.runtime = Some((if is_known { Certainty::Certain } else { Certainty::Maybe }, user));
+    }
     outcome
 }
 
@@ -223,6 +231,32 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// A call that nothing defines, in an external function that no kernel reaches. nvlink looks for it in
+    /// libcudadevrt before it drops the function, and keeps that library.
+    fn dead_unresolved(&self, outcome: &DeviceOutcome) -> Option<DeviceUser> {
+        let objects = outcome.registered.iter().filter(|&&step| outcome.skipped_for(step).is_none());
+        let mut users = objects.filter_map(|&step| Some((step, self.linker.objects.get(step)?))).flat_map(
+            |(step, object)| {
+                let external = object
+                    .device
+                    .definitions
+                    .iter()
+                    .filter(|it| it.kind == DeviceEntity::Function && it.binding == Binding::Strong);
+                external.flat_map(move |definition| {
+                    definition.needs.iter().map(move |&need| DeviceUser { step, need })
+                })
+            },
+        );
+        users.find(|user| {
+            self.needs(user.step).get(user.need as usize).is_some_and(|need| {
+                need.kind == DeviceNeedKind::Call
+                    && !self.reached.contains_key(user)
+                    && self.definers(need.symbol).next().is_none()
+                    && self.failure(outcome, *user, need, &[]).is_some()
+            })
+        })
+    }
+
     fn failure(
         &self,
         outcome: &DeviceOutcome,
@@ -269,7 +303,7 @@ impl<'a> Resolver<'a> {
 }
 
 /// Whether, with relocatable device code, such a use takes code from libcudadevrt.
-pub fn uses_device_runtime(kind: DeviceNeedKind) -> bool {
+fn uses_device_runtime(kind: DeviceNeedKind) -> bool {
     matches!(kind, DeviceNeedKind::Launch | DeviceNeedKind::Runtime | DeviceNeedKind::StubbedRuntime)
 }
 

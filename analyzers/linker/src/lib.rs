@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 use archive::ArchiveIndex;
 pub use device::{
     Callers, DeviceClash, DeviceOutcome, DeviceUser, Unresolved, is_device_builtin, is_seen_by_nvlink,
-    may_define_on_device, serves, uses_device_runtime,
+    may_define_on_device,
 };
 use forelink_model::{Action, Objects, Plan, StepId};
 use forelink_toolchain::Toolchain;

@@ -12,7 +12,7 @@ mod table;
 
 use std::sync::Arc;
 
-use forelink_model::{Certainty, Link, Name, StepId, Symbol};
+use forelink_model::{Certainty, Link, StepId, Symbol};
 use forelink_toolchain::{Library, LibraryKind};
 use pass::Pass;
 use rustc_hash::FxHashSet;
@@ -156,11 +156,6 @@ impl HostOutcome {
             let definer = dependencies.into_iter().find(|it| it.find(linker, symbol).is_some())?;
             Some((definer.into(), *input))
         })
-    }
-
-    /// The names of all that the loaded objects define.
-    pub fn defined_names(&self) -> impl Iterator<Item = Name> {
-        self.table.defined_names()
     }
 }
 

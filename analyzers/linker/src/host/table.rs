@@ -134,10 +134,4 @@ impl Table {
         let matching = slots.filter_map(|slot| Some((&slot.defined, slot.defined.symbol.matches(symbol)?)));
         matching.max_by_key(|&(_, certainty)| certainty).map(|(defined, _)| defined)
     }
-
-    /// In no particular order.
-    pub fn defined_names(&self) -> impl Iterator<Item = Name> {
-        let defined = self.entries.iter().filter(|(_, entry)| !entry.definitions.is_empty());
-        defined.map(|(name, _)| *name)
-    }
 }

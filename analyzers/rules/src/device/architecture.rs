@@ -15,7 +15,10 @@ a `compute_` name, and `code=` must not be older.",
         "nvcc fatal   : Unsupported gpu architecture '…'",
         "nvcc fatal   : Value '…' is not defined for option 'gpu-architecture'",
     ],
-    wrong: "--- Makefile
+    wrong: "--- forelink.toml
+[toolchain]
+cuda-version = \"12.9\"
+--- Makefile
 saxpy: saxpy.cu
 \tnvcc -arch=sm_20 saxpy.cu -o saxpy
 --- saxpy.cu
@@ -129,7 +132,7 @@ mod tests {
     #[test]
     fn a_list_loses_the_number_where_it_is_written() {
         let makefile = "--- Makefile\nSMS = 35 80\nFLAGS = $(foreach sm,$(SMS),-gencode arch=compute_$(sm),code=sm_$(sm))\nsaxpy: saxpy.cu\n\tnvcc $(FLAGS) $< -o $@\n";
-        let project = Project::new(super::RULE.wrong).with(makefile).cuda_version("12.4");
+        let project = Project::new("--- saxpy.cu\nint main() {}\n").with(makefile).cuda_version("12.4");
         assert_eq!(project.check().only(super::RULE.name).marked, "35");
         assert!(project.fixed().file("Makefile").starts_with("SMS = 80\n"));
         project.cuda_version("11.8").check().assert_clean();

@@ -1,5 +1,5 @@
 use forelink_linker::{HostOutcome, Need};
-use forelink_model::{Certainty, Finding, Remedy, Request, Rule, Severity, StepId};
+use forelink_model::{Certainty, DeviceNeedKind, Finding, Remedy, Request, Rule, Severity, StepId};
 
 use super::definers::input_with;
 use super::repair;
@@ -11,7 +11,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "A device link takes code from the device runtime, and the host link lacks `-lcudadevrt`",
     explanation: "Kernels that launch kernels or call the CUDA runtime use the device runtime. nvlink finds it by \
 itself, and its output then refers to that library's host side. nvcc adds `-lcudadevrt` when it links; any other \
-driver has to be given it, after the output of the device link.",
+driver has to be given it, after the output of the device link. nvlink also draws it in when a function that no kernel \
+reaches calls one that nothing defines.",
     toolchain_says: &["undefined reference to `__fatbinwrap_…cuda_device_runtime…'"],
     wrong: "--- build.sh
 nvcc -dc tree.cu
@@ -70,13 +71,32 @@ fn finding(context: &Context, link: StepId, device_link: StepId) -> Option<Findi
             )
         }
     };
-    let message = format!(
-        "{} on the GPU, which needs the device runtime, but {rest}",
-        route.sentence(&format!("`{}`", need.written))
-    );
+    let message = match need.kind {
+        DeviceNeedKind::Call => format!(
+            "unused device code calls `{}`, which is not in the device link, so nvlink draws in the device runtime, but {rest}",
+            need.written
+        ),
+        _ => format!(
+            "{} on the GPU, which needs the device runtime, but {rest}",
+            route.sentence(&format!("`{}`", need.written))
+        ),
+    };
     let finding = Finding::new(&RULE, "-lcudadevrt", need.span, message)
         .toolchain_says("undefined reference to `__fatbinwrap_…_cuda_device_runtime_cu_…'")
         .related(context.command_span(link), format!("{output} is linked here"))
         .remedy(remedy);
     Some(route.shown_in(finding))
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn an_unresolved_call_in_dead_code_draws_it_in_too() {
+        let project = Project::new(super::RULE.wrong).edit("tree.cu", "leaf<<<1, 1>>>();", "");
+        project.check().assert_clean();
+        let dead = "__device__ int gone();\n__device__ int unused() { return gone(); }\nint main";
+        assert!(project.edit("tree.cu", "int main", dead).fixed().file("build.sh").contains("-lcudadevrt"));
+    }
 }

@@ -12,7 +12,10 @@ own, and launch that into `cudaStreamTailLaunch`: it starts once the parent and 
     toolchain_says: &[
         "calling a __host__ function(\"cudaDeviceSynchronize\") from a __global__ function(\"…\") is not allowed",
     ],
-    wrong: "--- Makefile
+    wrong: "--- forelink.toml
+[toolchain]
+cuda-version = \"12.9\"
+--- Makefile
 tree: tree.cu
 \tnvcc -rdc=true tree.cu -o tree
 --- tree.cu

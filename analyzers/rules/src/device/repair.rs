@@ -113,11 +113,8 @@ fn prepare_link(
     let absent = linked.iter().filter(|&&step| input_with(context, device_link, step).is_none());
     let mut requests: Vec<_> =
         absent.map(|&step| add_to_device_link(context, device_link, link, step)).collect();
-    let needs =
-        linked.iter().filter_map(|&step| context.objects.get(step)).flat_map(|object| &object.device.needs);
-    if needs.into_iter().any(|need| forelink_linker::uses_device_runtime(need.kind))
-        && device_runtime_input(context, link).is_none()
-    {
+    // Even an unresolved call in dead code draws the device runtime in.
+    if device_runtime_input(context, link).is_none() {
         requests
             .extend(context.toolchain.provider_named("cudadevrt").map(|it| add_library(context, link, &it)));
     }
