@@ -13,6 +13,9 @@ use crate::traced::Traced;
 /// Where no CMake is installed.
 const USUAL_CMAKE: Version = Version::new(3, 28);
 
+/// Where no GCC is installed.
+const USUAL_GCC: Version = Version::new(12, 2);
+
 /// The variables that exist before `project`.
 pub fn define_host(cmake: &mut Interpreter) {
     let (toolchain, reader) = (cmake.recorder.toolchain, cmake.recorder.reader);
@@ -89,7 +92,13 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
     let usual_vendor = if language == Language::Cuda { Vendor::Nvcc } else { Vendor::Gnu };
     let vendor = driver.as_ref().map_or(usual_vendor, |driver| driver.vendor);
     let cuda = driver.as_ref().and_then(|driver| driver.cuda).filter(|_| vendor == Vendor::Nvcc);
-    let version = cuda.or(driver.as_ref().and_then(|driver| driver.version));
+    let toolchain = cmake.recorder.toolchain;
+    let stand_in = match vendor {
+        Vendor::Nvcc => Some(toolchain.cuda_toolkit(cmake.place()).version),
+        Vendor::Gnu => Some(USUAL_GCC),
+        _ => None,
+    };
+    let version = cuda.or(driver.as_ref().and_then(|driver| driver.version)).or(stand_in);
     let unknown =
         || Traced::unknown("version", cmake.gap(format!("the version of `{}` is unknown", program.as_str())));
     let version = version.map_or_else(unknown, |version| Traced::outside(format!("{version}.0")));

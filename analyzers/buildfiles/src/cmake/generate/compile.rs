@@ -125,7 +125,9 @@ impl Generator<'_, '_> {
             .iter()
             .filter(is_usable)
             .map(|folder| values::between("-I", &values::absolute(folder, directory.source), ""));
-        flags.map(|flag| Word { doubt: None, ..flag.to_word() }).collect()
+        let mut seen = rustc_hash::FxHashSet::default();
+        let words = flags.map(|flag| Word { doubt: None, ..flag.to_word() });
+        words.filter(|word| seen.insert(word.text)).collect()
     }
 
     /// Ninja runs every compiler in the top build folder, so that a module without a folder of its own is found

@@ -206,7 +206,10 @@ impl Interpreter<'_, '_> {
         if operator == "IN_LIST" {
             let Some(list) = self.variable(right) else { return Truth { holds: false, doubt: left.doubt() } };
             self.spend(list.len() / 1024);
-            let found = values::texts(list.as_str()).find(|&item| item == left.as_str());
+            // Loops test long lists for items that are mostly absent, which a plain search shows far sooner.
+            let occurs = memchr::memmem::find(list.as_str().as_bytes(), left.as_str().as_bytes()).is_some();
+            let found =
+                values::texts(if occurs { list.as_str() } else { "" }).find(|&item| item == left.as_str());
             let doubt = found.map_or_else(|| list.doubt(), |item| list.slice_of(item).doubt());
             return Truth { holds: found.is_some(), doubt: left.doubt().or(doubt) };
         }
