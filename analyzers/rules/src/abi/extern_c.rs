@@ -180,6 +180,14 @@ mod tests {
     }
 
     #[test]
+    fn a_prototype_of_a_blas_routine_needs_it() {
+        let source = "int idamax_(int *, double *, int *);\nint main() { return idamax_(0, 0, 0); }\n";
+        let project =
+            Project::new(&format!("--- build.sh\n#!/bin/sh\ng++ a.cpp -lblas\n--- a.cpp\n{source}"));
+        assert!(project.fixed().file("a.cpp").starts_with("extern \"C\" int idamax_"));
+    }
+
+    #[test]
     fn a_definition_that_differs_from_its_declaration_is_an_overload() {
         let project = Project::new(RULE.wrong)
             .with("--- lib.cpp\nextern \"C\" int tick_(const int *n);\nint tick_(int *n) { return *n; }\n");

@@ -56,9 +56,7 @@ pub(crate) fn explain_undefined(
         else {
             return true;
         };
-        let Some((kind, owner)) =
-            candidates.best(&user).or_else(|| Some((Kind::Spelling, in_library(context, link, &user)?)))
-        else {
+        let Some((kind, owner)) = candidates.best(&user).or_else(|| in_library(context, link, &user)) else {
             return true;
         };
         let is_meant = !*defined_elsewhere
@@ -92,24 +90,25 @@ fn is_defined_elsewhere(context: &Context, user: &Side, kind: Kind) -> bool {
 }
 
 /// A symbol of the link's libraries that differs as conventions do.
-fn in_library<'a>(context: &Context, link: StepId, user: &Side) -> Option<Side<'a>> {
+fn in_library<'a>(context: &Context, link: StepId, user: &Side) -> Option<(Kind, Side<'a>)> {
     let (symbol, written) = (user.symbol.name, user.written);
-    let mut spellings = vec![Some(written), Some(Name::from(&format!("{}_", stem(&symbol))))];
+    let is_mangled = user.symbol.mangling != Mangling::Plain;
+    let bare = Name::from(&stem(&symbol));
+    let mut spellings = vec![if is_mangled { symbol } else { written }, Name::from(&format!("{bare}_"))];
     if user.is_fortran() {
-        spellings.extend([
-            context.toolchain.renamed(&symbol),
-            context.toolchain.renamed(&written),
-            Some(Name::from(&stem(&symbol))),
-        ]);
+        spellings.extend(
+            [symbol, written].iter().filter_map(|name| context.toolchain.renamed(name)).chain([bare]),
+        );
     }
-    let offers = |&name: &Name| {
-        let libraries = context.linker.inputs(link).iter().filter(|found| found.library().is_some());
-        name != symbol
-            && libraries.into_iter().any(|found| context.linker.offer(found, Symbol::plain(name)).is_some())
+    let is_offered = |&name: &Name| {
+        let mut libraries = context.linker.inputs(link).iter().filter(|found| found.library().is_some());
+        let other = Symbol::plain(name);
+        other != user.symbol && libraries.any(|found| context.linker.offer(found, other).is_some())
     };
-    let name =
-        spellings.into_iter().flatten().filter(|_| user.symbol.mangling == Mangling::Plain).find(offers)?;
-    Some(Side::library(name, context.toolchain.prototype(&name)))
+    // A C++ function may well share its name with one of libc's, so only a Fortran routine is a sign.
+    let name = spellings.into_iter().filter(|name| !is_mangled || name.ends_with('_')).find(is_offered)?;
+    let kind = if is_mangled { Kind::Linkage } else { Kind::Spelling };
+    Some((kind, Side::library(name, context.toolchain.prototype(&name))))
 }
 
 impl<'a> Candidates<'a> {
