@@ -17,10 +17,10 @@ NVCC=/usr/local/cuda-13.0/bin/nvcc
 $NVCC -shared -Xcompiler -fPIC fill.cu -o libfill.so
 $NVCC main.cu -L. -lfill -o paint
 --- fill.cu
-__global__ void fill(float *x) { x[0] = 1; }
+__global__ void prime(float *x) { x[0] = 1; }
 --- main.cu
-__global__ void fill(float *x);
-int main() { fill<<<1, 1>>>(nullptr); }
+__global__ void prime(float *x);
+int main() { prime<<<1, 1>>>(nullptr); }
 ",
     right: "--- build.sh
 NVCC=\"/usr/local/cuda-13.0/bin/nvcc --device-entity-has-hidden-visibility=false\"
