@@ -299,6 +299,7 @@ impl Recorder<'_> {
             return;
         }
         let files = self.walk(from, usize::MAX);
+        self.shell_work += files.len();
         if files.is_empty() && self.reader.is_file(from) {
             self.tree.put(to, Node::Copy(from, span));
         } else if files.is_empty() {

@@ -86,8 +86,11 @@ impl Shell<'_, '_> {
         match &assignment.value {
             Assigned::Scalar(phrase) => {
                 // `A="$A more"` is an append: its earlier words keep their own assignments, and short trails.
-                let has_value = self.scope.get(variable).is_some_and(|found| found.scalar().is_some());
-                let extends = has_value
+                let is_known = self
+                    .scope
+                    .get(variable)
+                    .is_none_or(|found| found.scalar().is_some() || found.doubt.is_none());
+                let extends = is_known
                     && !appends
                     && assignment.index.is_none()
                     && variable != "PWD"

@@ -117,8 +117,9 @@ impl Shell<'_, '_> {
                 self.expand_into(phrase, &mut arguments);
             }
         }
-        let hidden: Vec<_> =
-            simple.assignments.iter().map(|it| (it.variable, self.scope.get(it.variable))).collect();
+        // Assignments before a command last only as long as it does.
+        let passing = simple.assignments.iter().filter(|_| !arguments.words.is_empty());
+        let hidden: Vec<_> = passing.map(|it| (it.variable, self.scope.get(it.variable))).collect();
         simple.assignments.iter().for_each(|assignment| self.assign(assignment));
         if arguments.words.is_empty() {
             self.status = self.substitution_status.take().unwrap_or(Status::SUCCESS);

@@ -163,6 +163,7 @@ fn what_the_user_supplies_is_unknown() {
     check("mpirun -np $SLURM_NTASKS ./a $ARGS", &["mpirun -np ‹SLURM_NTASKS› ./a?"]);
     check("$NVCC -c a.c", &["nvcc -c a.c?"]);
     assert!(plan("$CC a.c -o a").gaps[0].message.contains("-D CC="));
+    check("for f in a b; do ALL=\"$ALL $f.c\"; done\ngcc $ALL", &["gcc a.c b.c"]);
     check("gcc a.c $MKL_LINK", &["gcc a.c?"]);
     check("gcc a.c $LDFLAGS \"$@\" ${ARCH:--m64}", &["gcc a.c -m64"]);
 }
