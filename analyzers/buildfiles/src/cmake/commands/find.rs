@@ -12,6 +12,8 @@ const KEYWORDS: &str = "NAMES HINTS PATHS PATH_SUFFIXES DOC REQUIRED NO_CACHE NA
     NO_PACKAGE_ROOT_PATH NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_SYSTEM_PATH \
     NO_CMAKE_INSTALL_PREFIX CMAKE_FIND_ROOT_PATH_BOTH ONLY_CMAKE_FIND_ROOT_PATH NO_CMAKE_FIND_ROOT_PATH REGISTRY_VIEW";
 
+const VENDOR_LIBRARIES: [&str; 7] = ["mkl", "flexiblas", "blis", "essl", "armpl", "sci_", "nvpl"];
+
 const SEARCH_WORK: usize = 20;
 
 pub fn find(cmake: &mut Interpreter, call: &Call) -> Done {
@@ -170,7 +172,11 @@ fn search(
                 .unwrap_or(name);
             let wants_archive =
                 archive.is_some() || cmake.text("CMAKE_FIND_LIBRARY_SUFFIXES").starts_with(".a");
-            let found = toolchain.find_library(plain, folders, reader).filter(allowed);
+            // The catalog stands in for what a build needs, but must not make a project choose a vendor's library.
+            let is_optional =
+                VENDOR_LIBRARIES.iter().any(|start| plain.starts_with(start)) && !call.has("REQUIRED");
+            let counts = |path: &FilePath| allowed(path) && (!is_optional || reader.is_file(*path));
+            let found = toolchain.find_library(plain, folders, reader).filter(counts);
             let static_twin = found.map(|path| path.parent().join(&format!("lib{plain}.a")));
             let preferred = static_twin.filter(|&path| wants_archive && reader.is_file(path));
             own(name).filter(|_| name.contains('.')).or(preferred).or(found)

@@ -210,7 +210,8 @@ impl Interpreter<'_, '_> {
             let occurs = memchr::memmem::find(list.as_str().as_bytes(), left.as_str().as_bytes()).is_some();
             let found =
                 values::texts(if occurs { list.as_str() } else { "" }).find(|&item| item == left.as_str());
-            let doubt = found.map_or_else(|| list.doubt(), |item| list.slice_of(item).doubt());
+            let whole = || self.variables.get(right.keyword()).map_or_else(|| list.doubt(), |it| it.doubt());
+            let doubt = found.map_or_else(whole, |item| list.slice_of(item).doubt());
             return Truth { holds: found.is_some(), doubt: left.doubt().or(doubt) };
         }
         let right = if operator == "MATCHES" { right.value.clone() } else { self.operand(right) };

@@ -193,7 +193,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
 
     pub fn binding(&self, value: Traced) -> Arc<Binding> {
         self.spend_on(&value);
-        Arc::new(Binding { value: value.doubted(self.assumed.as_ref()), assigned_at: Some(self.span()) })
+        Arc::new(Binding::new(value.doubted(self.assumed.as_ref()), Some(self.span())))
     }
 
     pub fn set(&mut self, variable: &str, value: Traced) {
@@ -202,7 +202,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
 
     /// Sets one of CMake's own variables, which no assumption changes.
     pub fn define(&mut self, variable: &str, text: impl Into<String>) {
-        let binding = Binding { value: Traced::outside(text), assigned_at: None };
+        let binding = Binding::new(Traced::outside(text), None);
         self.variables.bind(Name::from(variable), Some(Arc::new(binding)));
     }
 

@@ -1,8 +1,8 @@
 //! Scopes and the cache.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use forelink_model::{Name, Span};
+use forelink_model::{Doubt, Name, Span};
 use rustc_hash::FxHashMap;
 
 use crate::traced::Traced;
@@ -11,6 +11,18 @@ use crate::traced::Traced;
 pub struct Binding {
     pub value: Traced,
     pub assigned_at: Option<Span>,
+    doubt: OnceLock<Option<Doubt>>,
+}
+
+impl Binding {
+    pub fn new(value: Traced, assigned_at: Option<Span>) -> Self {
+        Self { value, assigned_at, doubt: OnceLock::new() }
+    }
+
+    /// Remembered, since a loop may ask about a long list at every turn.
+    pub fn doubt(&self) -> Option<Doubt> {
+        self.doubt.get_or_init(|| self.value.doubt()).clone()
+    }
 }
 
 pub type Bindings = FxHashMap<Name, Arc<Binding>>;
@@ -62,7 +74,9 @@ impl Variables {
     /// The variable as this scope's own, to change in place: appending must not copy a long list.
     pub fn own(&mut self, name: Name) -> &mut Binding {
         let seen = self.get(&name).cloned().unwrap_or_default();
-        Arc::make_mut(self.current.entry(name).or_default().insert(seen))
+        let binding = Arc::make_mut(self.current.entry(name).or_default().insert(seen));
+        binding.doubt.take();
+        binding
     }
 
     /// Takes out the current scope's helper variables, whose names start with `_`, and puts others in their place.

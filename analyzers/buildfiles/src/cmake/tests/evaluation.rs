@@ -126,3 +126,9 @@ fn a_macro_with_an_unknown_value_is_no_gap() {
     );
     assert!(checked.link().command.words.iter().all(|word| word.doubt.is_none()));
 }
+
+#[test]
+fn the_catalog_does_not_make_a_project_choose_mkl() {
+    let checked = project("find_package(BLAS)\nadd_executable(a a.c)\ntarget_link_libraries(a BLAS::BLAS)\n");
+    assert!(checked.commands().ends_with("libopenblas.so"), "{}", checked.commands());
+}
