@@ -26,6 +26,8 @@ pub(super) struct Pass<'a> {
     pub outcome: HostOutcome,
     /// What the project's shared libraries leave undefined, each with the input that brings it.
     pub inherited: Vec<Undefined>,
+    /// How many symbols were undefined when an object first referred to them.
+    left_open: usize,
 }
 
 /// A library that may be searched, again if it is in a group.
@@ -55,7 +57,7 @@ impl<'a> Pass<'a> {
             table: Table::default(),
             kept: Vec::new(),
         };
-        let mut pass = Self { linker, link, least, outcome, inherited: Vec::new() };
+        let mut pass = Self { linker, link, least, outcome, inherited: Vec::new(), left_open: 0 };
         pass.start(step);
         pass.read_inputs(linker.inputs(step));
         pass.finish()
@@ -84,6 +86,7 @@ impl<'a> Pass<'a> {
     fn read_inputs(&mut self, found: &'a [Found]) {
         let mut searches = Vec::new();
         let mut group = Vec::new();
+        let mut open_before_group = self.left_open;
         for (index, (input, found)) in self.link.inputs.iter().zip(found).enumerate() {
             self.read(found, index, input.mode, &mut searches);
             self.search_all(&mut searches);
@@ -92,9 +95,21 @@ impl<'a> Pass<'a> {
             if self.link.linker == LinkerKind::Backtracking {
                 self.search_all(&mut group);
             } else if input.mode.group.is_none() || input.mode.group != next_group {
-                self.search_all(&mut group);
+                self.close_group(&mut group, open_before_group);
                 group.clear();
+                open_before_group = self.left_open;
             }
+        }
+    }
+
+    /// gold goes round a group again only for what objects leave undefined, not for what shared libraries do.
+    fn close_group(&mut self, group: &mut [Search<'a>], mut open_before: usize) {
+        if self.link.linker != LinkerKind::Gold {
+            return self.search_all(group);
+        }
+        while open_before != self.left_open {
+            open_before = self.left_open;
+            group.iter_mut().for_each(|search| self.search(search));
         }
     }
 
@@ -328,12 +343,12 @@ impl<'a> Pass<'a> {
 
     fn want(&mut self, symbol: Symbol, by_object: bool) {
         let HostOutcome { table, kept, .. } = &mut self.outcome;
-        if table.want(symbol, by_object)
-            && table.bound(symbol).is_none()
-            && let Some((defined, input)) =
-                kept.iter().find_map(|(it, input)| Some((it.find(self.linker, symbol)?, *input)))
-        {
-            table.define_shared(defined, input);
+        if !table.want(symbol, by_object) || table.bound(symbol).is_some() {
+            return;
+        }
+        match kept.iter().find_map(|(it, input)| Some((it.find(self.linker, symbol)?, *input))) {
+            Some((defined, input)) => table.define_shared(defined, input),
+            None => self.left_open += usize::from(by_object),
         }
     }
 }

@@ -164,6 +164,17 @@ int third(void) {{ return 3; }}
     }
 
     #[test]
+    fn gold_does_not_go_round_a_group_for_a_shared_library() {
+        let link = "gcc -shared first.o -o libfirst.so\ngcc main.o -Wl,--start-group third.o libb.a libfirst.so -Wl,--end-group";
+        let project = archives(link);
+        project.check().assert_clean();
+        project
+            .edit("build.sh", "gcc main.o -Wl", "gcc -fuse-ld=gold main.o -Wl")
+            .check()
+            .only(super::RULE.name);
+    }
+
+    #[test]
     fn a_shared_library_is_dropped_only_under_as_needed() {
         let project = Project::new(super::RULE.wrong);
         let makefile = project.fixed().file("Makefile").to_owned();
