@@ -118,6 +118,7 @@ mod tests {
             ("complex(8) a(2)", "void f_(double *a) { a[1] = 0; }"),
             ("complex a", "struct z { float r, i; };\nvoid f_(struct z *a) { a->r = 0; }"),
             ("real a", "void f_(double *a) {}"),
+            ("complex a", "static void g(const void *a) {}\nvoid f_(const void **a) { g(a); }"),
         ] {
             calling(declaration, c).check().assert_clean();
         }

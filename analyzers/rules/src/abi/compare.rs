@@ -313,6 +313,12 @@ impl Judge {
                 None
             }
             (Type::Record(record), Type::Pointer(_)) if shapes::may_wrap_pointer(record) => None,
+            // A `void **` that is only handed on is as good as a `void *`.
+            (Type::Real(_) | Type::Complex(_), Type::Pointer(inner))
+                if **inner == Type::Void && self.fortran_calls && taken.access == Access::Unknown =>
+            {
+                Some((Fault::Indirection, Info))
+            }
             (Type::Integer(_), Type::Pointer(_)) if !is_many(whole) => Some((Fault::Type, Error)),
             (Type::Pointer(_), _) | (_, Type::Pointer(_)) => Some((Fault::Indirection, Error)),
             // One number that is only read cannot be the thing behind a handle such as `FILE *`.

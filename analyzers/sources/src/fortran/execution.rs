@@ -83,7 +83,7 @@ impl<'c> Compiler<'c> {
                 self.walk_defining(cursor);
             }
             Kind::Allocate => self.allocate(text, cursor),
-            Kind::Action => self.walk(cursor.group().unwrap_or(Cursor(""))),
+            Kind::Action => self.walk(cursor),
             Kind::Directive => self.executable_directive(text),
             _ => {}
         }
