@@ -105,7 +105,12 @@ fn stands_alone(recorder: &mut Recorder, folder: FilePath) -> bool {
 
 /// Configures, and records the commands of the folder `scope`. False where the project leaves that folder out.
 fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<Doubt>) -> bool {
-    let (mut project, outcome) = configure_until_it_passes(recorder, setup);
+    let (mut project, mut outcome) = configure_until_it_passes(recorder, setup);
+    // Only where a dependency is unread may the error be of this checkout, and the rest worth checking.
+    if let Some(fatal) = project.doubt.as_ref().filter(|_| project.opaque_dependency.is_none()) {
+        outcome.gaps = vec![fatal.gap().clone()];
+        outcome.is_abandoned = true;
+    }
     let is_read = |folder| project.directories.iter().any(|directory| directory.source == folder);
     if !is_read(scope) && !outcome.is_abandoned {
         return false;

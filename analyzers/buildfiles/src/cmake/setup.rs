@@ -14,6 +14,9 @@ const CACHE: &str = "CMakeCache.txt";
 /// How far up the top of a project is looked for.
 const MAX_LEVELS: usize = 8;
 
+const WRAPPERS: [(&str, &str, &str); 3] =
+    [("CC", "C", "mpicc"), ("CXX", "CXX", "mpicxx"), ("FC", "Fortran", "mpif90")];
+
 #[derive(Clone)]
 pub struct Setup {
     pub source: FilePath,
@@ -52,11 +55,45 @@ impl Setup {
             (None, Some(folder)) => setup.binary = folder,
             (None, None) => {}
         }
+        setup.adopt_documented_wrappers(reader);
         setup.cache.splice(..0, cache_entries(setup.binary, source, reader).unwrap_or_default());
         setup.cache.extend(
             options.defines.iter().map(|(name, value)| (untyped(name).to_owned(), Traced::outside(value))),
         );
         setup
+    }
+
+    /// A project that never looks for MPI may be meant for MPI's wrappers, which its scripts or README then name.
+    fn adopt_documented_wrappers(&mut self, reader: &Reader) {
+        let Ok(lists) = reader.read(self.source.join(LISTS)) else { return };
+        let squeezed: String = lists.as_str().to_ascii_lowercase().split_whitespace().collect();
+        if squeezed.contains("find_package(mpi") || squeezed.contains("findmpi") {
+            return;
+        }
+        let is_guide =
+            |name: &str| name.ends_with(".sh") || name.starts_with("README") || name.starts_with("INSTALL");
+        for folder in ["", "build", "scripts"].map(|name| self.source.join(name)) {
+            let entries = reader.list(folder);
+            let guides = entries
+                .iter()
+                .filter(|(name, _)| is_guide(name))
+                .filter_map(|(name, _)| reader.read(folder.join(name)).ok());
+            for guide in guides.filter(|guide| guide.as_str().contains("cmake ")) {
+                for (variable, language, wrapper) in WRAPPERS {
+                    let settings = [
+                        format!("CMAKE_{language}_COMPILER=mpi"),
+                        format!(" {variable}=mpi"),
+                        format!("\n{variable}=mpi"),
+                    ];
+                    if settings.iter().any(|setting| guide.as_str().contains(setting)) {
+                        let variables = &mut Arc::make_mut(&mut self.environment).variables;
+                        variables
+                            .entry(variable.into())
+                            .or_insert_with(|| Word::new(wrapper, Origin::Outside));
+                    }
+                }
+            }
+        }
     }
 
     pub fn apply_preset(&mut self, recorder: &mut Recorder, name: &str) {

@@ -27,7 +27,7 @@ const INHERITED_PROPERTIES: [&str; 8] = [
     "LINK_LIBRARIES",
 ];
 
-/// After a fatal error the rest is still read, as an assumption: the error may be of this machine only.
+/// After a fatal error the rest is still read, since the error may be of this checkout only.
 pub fn message(cmake: &mut Interpreter, call: &Call) -> Done {
     if matches!(call.text(0), "FATAL_ERROR" | "SEND_ERROR")
         && cmake.assumed.is_none()

@@ -49,7 +49,7 @@ fn a_library_whose_absence_is_fatal_is_taken_for_present() {
 #[test]
 fn a_fatal_error_is_quoted() {
     let checked = project("message(FATAL_ERROR \"set ARCH\")\nadd_executable(a a.c)\n");
-    assert!(checked.gaps().contains("\"set ARCH\"") && checked.link().command.doubt.is_some());
+    assert!(checked.gaps().contains("\"set ARCH\"") && checked.build.plan.steps.is_empty());
 }
 
 #[test]
@@ -131,4 +131,11 @@ fn a_macro_with_an_unknown_value_is_no_gap() {
 fn the_catalog_does_not_make_a_project_choose_mkl() {
     let checked = project("find_package(BLAS)\nadd_executable(a a.c)\ntarget_link_libraries(a BLAS::BLAS)\n");
     assert!(checked.commands().ends_with("libopenblas.so"), "{}", checked.commands());
+}
+
+#[test]
+fn a_project_whose_scripts_name_a_wrapper_is_built_with_one() {
+    let rest = "add_executable(a a.c)\n--- build/site.sh\ncmake -DCMAKE_C_COMPILER=mpicc ..\n";
+    assert!(project(rest).commands().starts_with("mpicc "));
+    assert!(project(&format!("find_package(MPI)\n{rest}")).commands().starts_with("cc "));
 }
