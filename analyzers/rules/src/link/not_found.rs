@@ -1,5 +1,7 @@
 use forelink_linker::Found;
-use forelink_model::{FilePath, Finding, InputName, Name, Remedy, Request, Rule, Severity, WordIndex};
+use forelink_model::{
+    Certainty, FilePath, Finding, InputName, Name, Remedy, Request, Rule, Severity, WordIndex,
+};
 use forelink_toolchain::Resolution;
 
 use super::chain::Site;
@@ -165,18 +167,25 @@ fn meant(site: &Site, name: Name) -> Vec<Name> {
     let built =
         context.plan.steps.iter().filter_map(|step| step.output?.stem().strip_prefix("lib")).map(Name::from);
     let installed = context.toolchain.library_names(&site.link.search).into_iter();
+    let certain = site.outcome.unresolved.iter().filter(|it| it.certainty == Certainty::Certain);
+    let lacking: Vec<_> = certain.map(|undefined| undefined.symbol).collect();
     let scored =
         installed.map(|it| (it, false)).chain(built.map(|it| (it, true))).filter_map(|(other, is_built)| {
             let lower = other.to_lowercase();
             let distance = strsim::damerau_levenshtein(&bare, &lower);
             let is_related = lower.starts_with(&bare) || bare.starts_with(&lower);
-            let is_close = distance <= bare.len() / 4 || distance == 1 && (is_related || bare.len() > 2);
+            let is_close = distance <= bare.len().div_ceil(4);
             if other == name || !(is_close || is_related) {
                 return None;
             }
-            let helps = site.outcome.unresolved.iter().any(|it| defining(site, other, it.symbol).is_some());
+            // `OpenGL` is close to `OpenCL`, and no slip for it.
+            let is_cut_off = distance == 1 && lower.starts_with(&bare);
+            let is_slip =
+                is_cut_off || distance <= 1 && letters(&bare) == letters(&lower) || is_built && is_close;
+            let helps =
+                !lacking.is_empty() && lacking.iter().all(|&symbol| defining(site, other, symbol).is_some());
             let is_known = is_built || context.toolchain.provider_named(&other).is_some();
-            ((is_close || helps) && (is_built || is_found(&other))).then_some((
+            ((is_slip || helps) && (is_built || is_found(&other))).then_some((
                 !helps,
                 distance,
                 !is_related,
@@ -185,6 +194,12 @@ fn meant(site: &Site, name: Name) -> Vec<Name> {
             ))
         });
     scored.min().map(|(.., other)| other).into_iter().collect()
+}
+
+fn letters(name: &str) -> Vec<u8> {
+    let mut letters = name.as_bytes().to_vec();
+    letters.sort_unstable();
+    letters
 }
 
 #[cfg(test)]

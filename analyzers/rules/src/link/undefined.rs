@@ -1,6 +1,9 @@
-use forelink_linker::Undefined;
+use std::sync::Arc;
+
+use forelink_linker::{Found, Undefined};
 use forelink_model::{
-    Binding, Definition, Edit, FilePath, Finding, Name, Remedy, Request, Rule, StepId, Symbol,
+    Binding, Definition, Edit, FilePath, Finding, Hidden, Name, Object, Remedy, Request, Rule, StepId,
+    Symbol, Text,
 };
 use rustc_hash::FxHashMap;
 
@@ -42,7 +45,11 @@ enum Cause {
     Alone(Symbol),
 }
 
-pub(super) fn explain(site: &Site, pending: Pending, findings: &mut Vec<Finding>) {
+pub(super) fn explain(site: &Site, mut pending: Pending, findings: &mut Vec<Finding>) {
+    let half_read = half_read(site);
+    pending.retain(|undefined| {
+        !half_read.iter().any(|(object, text)| may_define(object, text.as_str(), undefined.symbol))
+    });
     let mut nearest = FxHashMap::default();
     for undefined in &pending {
         if nearest.len() < MAX_NEAREST_SEARCHES {
@@ -59,6 +66,37 @@ pub(super) fn explain(site: &Site, pending: Pending, findings: &mut Vec<Finding>
         let group = site.ranked(group);
         findings.push(finding(site, &group, near(group[0])));
     }
+}
+
+/// The compile steps of all that the link's inputs hold, taken or not.
+fn offered_objects<'a>(site: &Site<'a>) -> impl Iterator<Item = (StepId, &'a Object)> {
+    let context = site.context;
+    let libraries = context.linker.inputs(site.step).iter().filter_map(|found| match found {
+        Found::Shared(library) => Some(*library),
+        _ => None,
+    });
+    let steps = [site.step].into_iter().chain(libraries).flat_map(|link| context.linker.holders(link).keys());
+    steps.filter_map(|&step| Some((step, &**context.objects.get(step)?)))
+}
+
+/// The files in which a parse failed, each with its object.
+fn half_read<'a>(site: &Site<'a>) -> Vec<(&'a Object, Arc<Text>)> {
+    let mut files = Vec::new();
+    for (_, object) in offered_objects(site) {
+        let spots = object.blind_spots.iter().filter(|spot| spot.hides != Hidden::Nothing);
+        for (file, _) in grouped(spots, |spot| spot.gap.span.file) {
+            files.extend(site.context.files.read(file).map(|text| (object, text)));
+        }
+    }
+    files
+}
+
+/// A failed parse can also cost the definition beside it. A file that names a symbol, and whose object
+/// does not use it, is then likely to be where it is defined.
+fn may_define(object: &Object, text: &str, symbol: Symbol) -> bool {
+    let name = symbol.name.as_str().rsplit("::").next().unwrap_or_default();
+    object.references.iter().all(|reference| reference.symbol.name != symbol.name)
+        && text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
 }
 
 fn shared_cause(site: &Site, undefined: &Undefined) -> Option<Cause> {
