@@ -1,10 +1,12 @@
 //! Macro replacement.
 
+use std::sync::Arc;
+
 use forelink_model::{Name, Span};
 
 use super::lexer::{Kind, Lexer, Token, spelling};
 use super::macros::Macro;
-use super::run::{FileRun, MAX_NESTING, Outcome};
+use super::run::{FileRun, MAX_NESTING, Outcome, open_marker};
 
 /// The tokens that are waiting to be rescanned.
 #[derive(Default)]
@@ -121,7 +123,10 @@ impl FileRun<'_, '_> {
         if !token.is_identifier() || token.painted {
             return Ok(Some(token));
         }
-        let Some(definition) = self.unit.macros.get(token.text) else { return self.built_in(token) };
+        let Some(definition) = self.unit.macros.get(token.text).or_else(|| self.usual_mangler(token.text))
+        else {
+            return self.built_in(token);
+        };
         token.assumed |= definition.assumed;
         if !definition.defined || (definition.parameters.is_some() && !self.opens_arguments()) {
             return Ok(Some(token));
@@ -148,6 +153,21 @@ impl FileRun<'_, '_> {
         let made = |made: &Token| Token { maker, assumed: made.assumed || token.assumed, ..*made };
         self.rescan.pending.extend(replacement.iter().rev().map(made));
         Ok(None)
+    }
+
+    /// Configure scripts and CMake write these macros into a header. Where that is absent, they are assumed
+    /// to add the underscore that nearly every Fortran compiler does.
+    fn usual_mangler(&mut self, name: Name) -> Option<Arc<Macro>> {
+        let is_mangler = matches!(
+            name.as_str(),
+            "FC_FUNC" | "FC_FUNC_" | "F77_FUNC" | "F77_FUNC_" | "FC_GLOBAL" | "FC_GLOBAL_"
+        );
+        if !is_mangler || self.lexer.traditional || !self.unit.macros.is_defined(open_marker()) {
+            return None;
+        }
+        let (_, mut mangler) = Macro::from_flag("F(lower, upper)=lower##_", false)?;
+        mangler.assumed = true;
+        Some(mangler.seal())
     }
 
     fn built_in(&mut self, token: Token) -> Outcome<Option<Token>> {

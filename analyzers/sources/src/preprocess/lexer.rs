@@ -1,8 +1,10 @@
 //! Preprocessing tokens.
 
-use std::sync::LazyLock;
+use std::cell::Cell;
+use std::hash::BuildHasher;
 
 use forelink_model::{FilePath, Name, Span};
+use rustc_hash::FxBuildHasher;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -82,10 +84,12 @@ pub fn is_identifier_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
-/// Most tokens are one character long, and this spares them the interner's lock.
-static SINGLE_CHARACTERS: LazyLock<Vec<Name>> = LazyLock::new(|| {
-    (0..128u8).map(|byte| Name::from(char::from(byte).encode_utf8(&mut [0; 1]) as &str)).collect()
-});
+const RECENT_NAMES: usize = 1024;
+
+thread_local! {
+    /// Most tokens repeat a recent one, and this spares them the interner's lock.
+    static RECENT: [Cell<Option<Name>>; RECENT_NAMES] = const { [const { Cell::new(None) }; RECENT_NAMES] };
+}
 
 /// A place in a text. It is cheap to copy, which is how to look ahead.
 #[derive(Clone, Copy)]
@@ -298,9 +302,14 @@ impl<'t> Lexer<'t> {
 }
 
 fn intern(text: &str) -> Name {
-    match text.as_bytes() {
-        &[byte] => SINGLE_CHARACTERS.get(usize::from(byte)).copied().unwrap_or_default(),
-        bytes if bytes.contains(&b'\\') => Name::from(&text.replace("\\\n", "")),
-        _ => Name::from(text),
-    }
+    RECENT.with(|recent| {
+        let slot = &recent[FxBuildHasher.hash_one(text.as_bytes()) as usize % RECENT_NAMES];
+        let name = match slot.get() {
+            Some(name) if name.as_str() == text => name,
+            _ if text.contains('\\') => Name::from(&text.replace("\\\n", "")),
+            _ => Name::from(text),
+        };
+        slot.set(Some(name));
+        name
+    })
 }

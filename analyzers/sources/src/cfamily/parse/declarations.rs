@@ -256,7 +256,6 @@ impl Lowering<'_> {
             && has_body
         {
             function.unspecified = false;
-            self.old_style_parameters(whole, function, parameters);
         }
         let body = |this: &mut Self| {
             // A prototype in a body takes the function's linkage.
@@ -268,36 +267,6 @@ impl Lowering<'_> {
             self.variable_twin(&mut declaration, parameters);
         }
         self.push(declaration);
-    }
-
-    /// Gives the names in `f(a, b) float a; {` their types. A caller passes them promoted.
-    fn old_style_parameters(&mut self, whole: &Node, function: &mut FunctionSyntax, list: Option<&Node>) {
-        let names = list.map_or(&[][..], |list| &list.children).iter().filter(|node| node.words.len() == 1);
-        for (parameter, node) in
-            function.parameters.iter_mut().zip(names).filter(|_| self.language == Language::C)
-        {
-            (parameter.name, parameter.ty) =
-                (Name::from(self.words.text(node.words.start)), TypeSyntax::Builtin("int"));
-        }
-        for node in whole.children.iter().filter(|child| child.kind == "declaration") {
-            let base = self.base_type(node, None).0;
-            for child in node.children.iter().filter(|child| child.field == "declarator") {
-                let Declarator { path: Some(path), ty, .. } = self.declarator(Some(child), base.clone())
-                else {
-                    continue;
-                };
-                let Some(parameter) = function.parameters.iter_mut().find(|each| each.name == path.name)
-                else {
-                    continue;
-                };
-                parameter.span = self.span(node);
-                parameter.ty = match ty {
-                    TypeSyntax::Builtin("float") => TypeSyntax::Builtin("double"),
-                    TypeSyntax::Builtin("char" | "short") => TypeSyntax::Builtin("int"),
-                    other => other,
-                };
-            }
-        }
     }
 
     /// `T x(a);` declares a function if `a` is a type, and otherwise defines a variable.

@@ -3,6 +3,7 @@
 use forelink_model::Language;
 
 use super::shortcuts::{is_needlessly_parenthesised, plain_arguments, plain_subscript, precedes_call};
+use super::specifiers::builtin_type;
 use crate::preprocess::{Kind, Token, parenthesised};
 
 /// Stands for a type or value that is not looked into.
@@ -132,8 +133,12 @@ pub fn mask(tokens: &[Token], language: Language) -> Vec<Shown> {
 
 /// `main() {`, which old C takes to return `int`.
 fn lacks_result_type(tokens: &[Token]) -> bool {
-    let is_name =
-        |name: &Token| name.is_identifier() && !name.as_str().starts_with('_') && !name.is_in_capitals();
+    let is_name = |name: &Token| {
+        name.is_identifier()
+            && builtin_type(&[name.as_str()], false).is_none()
+            && !name.as_str().starts_with('_')
+            && !name.is_in_capitals()
+    };
     matches!(tokens, [name, open, inner, .., last] if is_name(name) && open.is("(") && !inner.is("*") && last.is("}"))
 }
 
@@ -232,6 +237,14 @@ impl Masker<'_> {
             }
             // In `class API Name {`, an absent header defines the first word.
             _ if matches!(previous, "class" | "struct") && is_exported_class(rest) => {}
+            "static"
+                if index == 0
+                    && self.language == Language::C
+                    && rest.get(1..).is_some_and(lacks_result_type) =>
+            {
+                self.show(word, index);
+                self.show("int", index);
+            }
             "__const" | "__const__" => self.show("const", index),
             _ if is_hidden_word(word, self.language) => {}
             _ => self.show(word, index),

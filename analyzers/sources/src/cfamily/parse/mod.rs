@@ -8,6 +8,7 @@ mod declarations;
 mod declarators;
 mod expressions;
 mod mask;
+mod old_style;
 mod recovery;
 mod shortcuts;
 mod specifiers;

@@ -59,7 +59,9 @@ fn parse(tokens: &[Token], language: Language) -> Option<(Words<'_>, Node)> {
 fn sound_items(root: &Node) -> Option<&[Node]> {
     let is_single =
         root.kind != "ERROR" && root.children.iter().skip(1).all(|semicolon| semicolon.words.len() == 1);
-    (!root.has_error || (is_single && !root.children.iter().any(has_broken_head))).then_some(&root.children)
+    // A block outside any function belongs to a definition that was not understood.
+    let is_clean = !root.has_error && root.child_of_kind("compound_statement").is_none();
+    (is_clean || (is_single && !root.children.iter().any(has_broken_head))).then_some(&root.children)
 }
 
 /// The tokens without a word in capitals, such as `API`, that an absent header may define.

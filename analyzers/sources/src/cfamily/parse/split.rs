@@ -5,6 +5,7 @@ use std::sync::Arc;
 use forelink_model::{Language, Name};
 
 use super::mask::{is_decorator, without_decorators};
+use super::old_style::with_prototype;
 use super::recovery::read_declaration;
 use crate::cfamily::syntax::{Context, Declaration, Fragment, Path, Traits, What};
 use crate::preprocess::{Expanded, Kind, Token};
@@ -103,7 +104,7 @@ impl Splitter {
                 self.fragment.has_stray_brace |= self.blocks.pop().is_none();
                 return;
             }
-            ";" if !self.shape.is_old_style => {
+            ";" if !self.shape.is_old_style || self.tokens.last().is_some_and(|last| last.is("}")) => {
                 self.tokens.push(token);
                 return self.complete();
             }
@@ -211,7 +212,14 @@ impl Splitter {
             if std::mem::take(&mut self.next_is_routine) || on_target {
                 traits |= Traits::OFFLOADED;
             }
-            read_declaration(&self.tokens, self.language, self.context(), traits, &mut self.fragment);
+            let rewritten = self.shape.is_old_style.then(|| with_prototype(&self.tokens)).flatten();
+            read_declaration(
+                rewritten.as_ref().unwrap_or(&self.tokens),
+                self.language,
+                self.context(),
+                traits,
+                &mut self.fragment,
+            );
         }
         self.tokens.clear();
         self.shape = Shape::default();

@@ -21,7 +21,22 @@ fn types_resolve_through_typedefs_and_macros() {
 
 #[test]
 fn old_style_parameters_are_promoted() {
-    assert_eq!(signature(&object("a.c", "void f(a, b, c) float a, *b; {}")).to_string(), "void (double, float *, int)");
+    assert_eq!(
+        signature(&object("a.c", "void f(a, b, c) float a, *b; {}")).to_string(),
+        "void (double, float *, int)"
+    );
+}
+
+#[test]
+fn old_style_definitions_return_pointers_and_declare_no_globals() {
+    let text = "typedef struct m M; static helper(n) { return n; }
+        M *make(n, f, rows) register short int n; M *(*f)(), *rows[]; { return helper(n) ? f() : 0; } int after;";
+    let made = object("a.c", text);
+    assert_eq!(
+        (definitions(&made, Binding::Strong), definitions(&made, Binding::Tentative)),
+        ("make".into(), "after".into())
+    );
+    assert!(made.blind_spots.is_empty() && made.references.is_empty());
 }
 
 #[test]
@@ -35,7 +50,10 @@ fn the_body_tells_what_happens_to_each_parameter() {
 
 #[test]
 fn records_have_layouts_unless_they_are_odd() {
-    let size = |declaration: &str| match &object("a.c", &format!("enum {{ N = 2 }}; {declaration}")).definitions[0].entity {
+    let size = |declaration: &str| match &object("a.c", &format!("enum {{ N = 2 }}; {declaration}"))
+        .definitions[0]
+        .entity
+    {
         Entity::Data(ty) => ty.layout().map(|(size, _)| size),
         other => panic!("{other:?}"),
     };
@@ -51,7 +69,8 @@ fn sites_are_the_text_that_fixes_edit() {
     let text = "static int mix(int); static int mix(const int key) { return key; }";
     let made = object("a.c", text);
     let sites = made.definitions[0].sites.as_ref().unwrap();
-    let [header, keyword, result] = [sites.header, sites.static_keyword, sites.result].map(|span| &text[span.unwrap().range()]);
+    let [header, keyword, result] =
+        [sites.header, sites.static_keyword, sites.result].map(|span| &text[span.unwrap().range()]);
     assert_eq!([header, keyword, result], ["static int mix(const int key)", "static", "int"]);
     assert_eq!((&text[sites.parameters[0].span.range()], sites.other_names.len()), ("const int key", 1));
 }
@@ -67,7 +86,10 @@ fn a_name_from_a_macro_tells_which_macros_chose_it() {
 
 #[test]
 fn a_c_declaration_that_the_definition_misses_is_kept() {
-    let files = [("a.cpp", "#include \"a.h\"\nvoid f_(double *) {}"), ("a.h", "extern \"C\" void f_(const double *);")];
+    let files = [
+        ("a.cpp", "#include \"a.h\"\nvoid f_(double *) {}"),
+        ("a.h", "extern \"C\" void f_(const double *);"),
+    ];
     let made = compile_files(&files, |_| {});
     assert_eq!(definitions(&made, Binding::Strong), "f_(double*)");
     assert_eq!(made.declarations[0].symbol, Symbol::plain("f_"));

@@ -21,6 +21,16 @@ fn a_header_has_one_variant_for_each_set_of_macros_that_it_reads() {
 }
 
 #[test]
+fn an_object_holds_nothing_of_a_header_that_it_does_not_use() {
+    let header: String = (0..300)
+        .map(|n| format!("void f{n}(int *); static inline int g{n}(void) {{ return 0; }}\n"))
+        .collect();
+    let made =
+        compile_files(&[("a.c", "#include \"h.h\"\nvoid run(void) { f7(0); }"), ("h.h", &header)], |_| {});
+    assert_eq!((made.definitions.len(), made.references.len(), made.declarations.len()), (1, 1, 0));
+}
+
+#[test]
 fn edits_are_seen_and_their_old_variants_dropped() {
     let files = Files::default().with([
         ("/p/outer.h", "#include \"inner.h\""),
@@ -29,7 +39,8 @@ fn edits_are_seen_and_their_old_variants_dropped() {
     let cache = HeaderCache::default();
     assert_eq!(references_with(&cache, &files, "/p/a.c"), "?NAME");
     for edit in 0..10 {
-        let edited = files.clone().with([("/p/inner.h", format!("#define NAME v{edit}\nvoid NAME(void);").as_str())]);
+        let edited =
+            files.clone().with([("/p/inner.h", format!("#define NAME v{edit}\nvoid NAME(void);").as_str())]);
         assert_eq!(references_with(&cache, &edited, "/p/a.c"), format!("v{edit}"));
     }
     assert_eq!(cache.variant_count("/p/outer.h"), 2);
@@ -43,5 +54,8 @@ fn a_header_sees_the_library_headers_of_each_includer() {
         ("/p/b.c", "#include <mpi.h>\n#include \"h.h\"\nvoid f(void) { NAME(); }"),
     ]);
     let cache = HeaderCache::default();
-    assert_eq!(["/p/a.c", "/p/b.c"].map(|source| references_with(&cache, &files, source)), ["without", "with"]);
+    assert_eq!(
+        ["/p/a.c", "/p/b.c"].map(|source| references_with(&cache, &files, source)),
+        ["without", "with"]
+    );
 }

@@ -79,9 +79,11 @@ fn an_absent_header_leaves_only_undeclared_names_unsure() {
 
 #[test]
 fn macros_from_an_absent_header_hide_what_they_name() {
-    let made = object("a.c", "#include \"config.h\"\nvoid FC_FUNC(step, STEP)(int *n) {}");
+    let made = object("a.c", "#include \"config.h\"\nvoid MANGLE(step, STEP)(int *n) {}");
     assert!(made.definitions.is_empty());
     assert!(matches!(&made.blind_spots[1].hides, Hidden::Names(names) if names.contains(&"step".into())));
+    let usual = object("a.c", "#include \"config.h\"\nvoid FC_FUNC(step, STEP)(int *n) {}");
+    assert_eq!(definitions(&usual, Binding::Strong), "?step_");
     for text in ["#include \"table.c\"", "#define CATCH_CONFIG_MAIN\n#include <catch.hpp>"] {
         assert_eq!(object("a.cpp", text).blind_spots[0].hides, Hidden::Anything);
     }
