@@ -66,6 +66,14 @@ mod tests {
     use forelink_fixture::Project;
 
     #[test]
+    fn icc_adds_the_cxx_runtime_for_a_cxx_source_and_gcc_does_not() {
+        let project =
+            Project::new("--- build.sh\nicc a.cpp\n--- a.cpp\nint main() { return *new int(0); }\n");
+        project.check().assert_clean();
+        project.edit("build.sh", "icc", "gcc").check().only(super::RULE.name);
+    }
+
+    #[test]
     fn openmp_is_asked_for_by_its_flag() {
         let project = Project::new(
             "--- build.sh\ngcc -fopenmp -c a.c\ngcc a.o -o app\n--- a.c\nint main(void) {\n#pragma omp parallel\n{}\n}\n",

@@ -140,16 +140,7 @@ fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definiti
 
 /// An overload, a local definition, or the closest spelling.
 fn nearest_definition<'a>(site: &Site<'a>, symbol: Symbol) -> Option<(StepId, &'a Definition)> {
-    let context = site.context;
-    let steps =
-        site.outcome.objects().chain(context.linker.inputs(site.step).iter().flat_map(|found| match found {
-            forelink_linker::Found::Shared(library) => {
-                context.linker.host(*library).into_iter().flat_map(|outcome| outcome.objects()).collect()
-            }
-            _ => context.linker.units(found).iter().filter_map(|unit| unit.object()).collect::<Vec<_>>(),
-        }));
-    let definitions = steps
-        .filter_map(|step| Some((step, context.objects.get(step)?)))
+    let definitions = offered_objects(site)
         .flat_map(|(step, object)| object.definitions.iter().map(move |definition| (step, definition)));
     let last_part = |name: Name| name.as_str().rsplit("::").next().unwrap_or_default();
     let allowed = (last_part(symbol.name).len() / 5).min(2);

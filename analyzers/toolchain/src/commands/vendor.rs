@@ -72,6 +72,13 @@ pub fn complete(invocation: &mut Invocation) {
         architectures.sort_unstable();
         architectures.dedup();
     }
+    // Unlike gcc, icc adds the C++ runtime when it is given a C++ source.
+    let is_cxx = |source: &super::invocation::Source| {
+        source.language.or(Language::of(source.path)) == Some(Language::Cxx)
+    };
+    if invocation.driver.vendor == Vendor::Intel && invocation.sources.iter().any(is_cxx) {
+        invocation.added_libraries.push("stdc++");
+    }
     if invocation.device.links_cuda_objects && invocation.driver.vendor == Vendor::NvHpc {
         invocation
             .added_libraries
