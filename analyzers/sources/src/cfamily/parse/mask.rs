@@ -243,7 +243,7 @@ impl Masker<'_> {
                     && rest.get(1..).is_some_and(lacks_result_type) =>
             {
                 self.show(word, index);
-                self.show("int", index);
+                self.show("int", index + 1);
             }
             "__const" | "__const__" => self.show("const", index),
             _ if is_hidden_word(word, self.language) => {}
