@@ -52,7 +52,9 @@ pub static EXPLANATION: Explanation = Explanation { rule: &RULE, message, repair
 
 fn message(case: &Case) -> String {
     let (caller, callee) = (&case.pair.caller, &case.pair.callee);
-    let (given, taken) = (spelt(case.ty(caller), caller), spelt(case.ty(callee), callee));
+    let listed = callee.prototype.as_ref().and_then(|prototype| prototype.parameters.get(case.index()));
+    let given = spelt(case.ty(caller), caller);
+    let taken = listed.map_or_else(|| spelt(case.ty(callee), callee), |(ty, _)| ty.clone());
     format!(
         "{} passes {} as `{given}`, but {} takes `{taken}`",
         caller.title(),
@@ -91,6 +93,15 @@ mod tests {
         let fixed = Project::new(RULE.wrong).fixed();
         let expected = "      use, intrinsic :: iso_c_binding, only: c_double\n      import\n      real(c_double) :: x\n";
         assert!(fixed.file("main.f90").contains(expected), "{}", fixed.file("main.f90"));
+    }
+
+    #[test]
+    fn an_int_serves_as_the_size_of_a_library_but_not_as_a_long() {
+        let project =
+            Project::new(RULE.wrong).edit("main.f90", "real(c_float) :: x\n", "integer, value :: x\n");
+        project.clone().with("--- lib.c\nlong halve(long x) { return x / 2; }\n").check().only(RULE.name);
+        let seen = project.edit("main.f90", "bind(C)", "bind(C, name='malloc')").check().find(RULE.name);
+        assert!(seen.severity == "info" && seen.message.contains("`size_t`"), "{seen:?}");
     }
 
     #[test]

@@ -76,10 +76,27 @@ pub fn mismatches(pair: &Pair) -> Vec<Mismatch> {
             vec![whole((Fault::Kernel, Error))]
         }
         _ => match (pair.caller.signature(), pair.callee.signature()) {
-            (Some(caller), Some(callee)) => judge.signatures(caller, callee),
+            (Some(caller), Some(callee)) => judge
+                .signatures(caller, callee)
+                .into_iter()
+                .map(|mismatch| excuse_sizes(pair, mismatch))
+                .collect(),
             _ => Vec::new(),
         },
     }
+}
+
+/// An `int` in a register is a good `size_t` unless it is negative, which a library's sizes never are.
+fn excuse_sizes(pair: &Pair, mismatch: Mismatch) -> Mismatch {
+    let (Place::Argument(index @ ..INTEGER_REGISTERS), Fault::Type, Warning) =
+        (mismatch.place, &mismatch.fault, mismatch.severity)
+    else {
+        return mismatch;
+    };
+    let listed = pair.callee.prototype.as_ref().and_then(|prototype| prototype.parameters.get(index));
+    let is_size =
+        listed.is_some_and(|(ty, _)| ty == "size_t" || ty.starts_with("unsigned") && !ty.contains('*'));
+    Mismatch { severity: if is_size { Info } else { Warning }, ..mismatch }
 }
 
 /// How many parameters stand before the trailing hidden ones.

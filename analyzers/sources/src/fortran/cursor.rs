@@ -40,8 +40,9 @@ impl<'c> Cursor<'c> {
         self.take_while(|byte| byte.is_ascii_digit())
     }
 
+    /// nvfortran also lets a name start with an underscore.
     pub fn name(&mut self) -> Option<&'c str> {
-        self.peek().is_ascii_alphabetic().then(|| self.take_while(is_name_byte))
+        (self.peek().is_ascii_alphabetic() || self.peek() == b'_').then(|| self.take_while(is_name_byte))
     }
 
     /// The `name=` before an argument.

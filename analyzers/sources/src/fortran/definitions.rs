@@ -12,7 +12,7 @@ use super::header::Header;
 use super::procedures::Label;
 use super::scope::{Entry, usage};
 use super::statement::Kind;
-use super::symbols::{Attributes, Link, Meaning, Space};
+use super::symbols::{Attributes, Link, Meaning, Shape, Space};
 use super::units::{Body, Compiler, Owner};
 use super::{convention, mangling};
 
@@ -77,8 +77,11 @@ impl<'c> Compiler<'c> {
         let has_storage = |entry: &Entry| {
             let has = |attributes| entry.symbol.attributes.has(attributes);
             match entry.symbol.meaning {
+                Meaning::Object if has(Attributes::PARAMETER) => {
+                    entry.symbol.shape != Shape::Scalar || entry.symbol.ty.derived().is_some()
+                }
                 Meaning::Object if !has(Attributes::EXTERNAL) => {
-                    !has(Attributes::PARAMETER | Attributes::COMMON | Attributes::EQUIVALENCED)
+                    !has(Attributes::COMMON | Attributes::EQUIVALENCED)
                 }
                 _ => has(Attributes::POINTER),
             }
@@ -109,7 +112,9 @@ impl<'c> Compiler<'c> {
         // Where data on the GPU, and any module's data under some compilers, lives is the compiler's own affair.
         let has_symbol = !variable.attributes.has(Attributes::DEVICE)
             && (sites.is_some() || mangling::names_variables(self.config.vendor));
-        variable.link = Some(has_symbol.then_some(link)?);
+        // Users of a constant array or structure have copies of their own.
+        variable.link =
+            Some(has_symbol.then_some(link)?).filter(|_| !variable.attributes.has(Attributes::PARAMETER));
         let binding = match &sites {
             Some(_) if !variable.attributes.has(Attributes::INITIALISED) => Binding::Common,
 

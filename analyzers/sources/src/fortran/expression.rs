@@ -88,7 +88,7 @@ impl<'c> Compiler<'c> {
     fn unary(&mut self, cursor: &mut Cursor<'c>) -> Value {
         let start = *cursor;
         match cursor.peek() {
-            b'a'..=b'z' => self.designator(cursor, self.place.usage),
+            b'a'..=b'z' | b'_' => self.designator(cursor, self.place.usage),
             b'0'..=b'9' => self.number(cursor),
             b'\'' | b'"' => self.string(cursor),
             b'(' | b'[' => self.bracketed(cursor),

@@ -39,6 +39,7 @@ const MPI: &[&str] = &["mpi_", "pmpi_", "mpix_", "ompi_"];
 const OPENMP: &[&str] = &["omp_", "openmp_version"];
 const OPENACC: &[&str] = &["acc_", "openacc_version"];
 const FFTW: &[&str] = &["fftw_", "fftwf_", "fftwl_", "fftwq_"];
+const PNETCDF: &[&str] = &["nfmpi_", "nf90mpi_", "nf_", "nf90_"];
 const CUDA: &[&str] = &["cuda", "dim3", "c_devptr", "c_devloc", "c_null_devptr", "c_f_pointer"];
 /// These overload names that are not their own, as `cublas` does `dgemm`.
 const EVERYTHING: &[&str] = &[""];
@@ -85,6 +86,7 @@ static MODULES: &[Library] = &[
     library("hdf5", &["h5", "hid_t", "hsize_t", "hssize_t", "haddr_t", "size_t", "hobj_", "hdset_"], HDF5),
     library("h5lt", &["h5", "hid_t", "hsize_t", "size_t"], HDF5),
     library("netcdf", &["nf90_"], NETCDF),
+    library("pnetcdf", PNETCDF, Linkage::Opaque),
 ];
 
 static INCLUDES: &[Library] = &[
@@ -92,6 +94,7 @@ static INCLUDES: &[Library] = &[
     library("omp_lib.h", OPENMP, Linkage::Explicit),
     library("openacc_lib.h", OPENACC, Linkage::Opaque),
     library("netcdf.inc", &["nf_"], Linkage::Implicit),
+    library("pnetcdf.inc", PNETCDF, Linkage::Opaque),
     library("fftw3.f", FFTW, Linkage::Opaque),
     library("fftw3.f03", FFTW, Linkage::BindC),
     library("fftw3l.f03", FFTW, Linkage::BindC),

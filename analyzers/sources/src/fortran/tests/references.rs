@@ -32,6 +32,12 @@ fn labels_are_constant_expressions() {
 }
 
 #[test]
+fn private_variables_and_constant_arrays_have_symbols() {
+    let object = compile("module m\ninteger, private :: p\ninteger, parameter :: n = 1, a(1) = [1]\nend\n");
+    assert_eq!(defined(&object), "__m_MOD_p __m_MOD_a");
+}
+
+#[test]
 fn entries_block_data_and_programs_are_symbols() {
     let object = compile(
         "subroutine s\nentry e(x)\nend\nblock data bd\ncommon /c/ x\ncommon y\ndata x /1/\nend\nprint *\nend\n",
