@@ -219,15 +219,12 @@ impl Recorder<'_> {
         if let Some(original) = self.original_of(path) {
             input.named = InputName::Path(original);
         } else if !self.reader.is_file(path) {
-            let span = input.word.map_or(command.span, |word| command.span_of(word));
             let unmade = || {
                 // A goal or script that only links expects that another has run before it.
                 let stands_alone = self.tree.has_fallback() || self.plan.steps.is_empty();
-                let message = format!(
-                    "nothing that runs before this command makes `{}`",
-                    path.relative_to(command.folder)
-                );
-                (stands_alone && path.extension() == "o").then(|| Gap::new(span, message))
+                let message =
+                    "this command takes objects that nothing before it makes, so their symbols are unknown";
+                (stands_alone && path.extension() == "o").then(|| Gap::new(command.span, message))
             };
             if let Some(gap) = self.unpredicted(path).or_else(unmade) {
                 input.named = InputName::Unknown(gap);

@@ -386,6 +386,7 @@ impl<'s> Parser<'s> {
     }
 
     fn argument(&mut self, simple: &mut Simple) -> Parsed<()> {
+        let is_declared = !simple.words.is_empty();
         let list = match simple.words.first() {
             None => Some(&mut simple.assignments),
             Some(first) if first.plain().is_some_and(|name| DECLARERS.contains(&name)) => {
@@ -394,8 +395,14 @@ impl<'s> Parser<'s> {
             Some(_) => None,
         };
         if let Some(list) = list
-            && let Some(assignment) = self.assignment()?
+            && let Some(mut assignment) = self.assignment()?
         {
+            // After `export`, braces make several assignments, and the last one stays.
+            if let (true, Assigned::Scalar(value)) = (is_declared, &mut assignment.value) {
+                let mut values = Vec::new();
+                braces::expand(value.clone(), &mut values);
+                value.parts = values.pop().map(|last| last.parts).unwrap_or_default();
+            }
             list.push(assignment);
         } else {
             braces::expand(self.phrase(Within::Command)?, &mut simple.words);
@@ -455,8 +462,8 @@ impl<'s> Parser<'s> {
     /// Reads one redirection, if one stands here. Only those of standard input and output are kept.
     fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Parsed<bool> {
         const OPERATORS: &[&str] = &["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
-        let after_number = self.rest().trim_start_matches(|digit: char| digit.is_ascii_digit());
-        let number = self.rest().strip_suffix(after_number).unwrap_or_default();
+        let (number, after_number) =
+            self.rest().split_at(self.rest().bytes().take_while(u8::is_ascii_digit).count());
         if !after_number.starts_with(['<', '>', '&']) || (self.at_word() && self.token().is_empty()) {
             return Ok(false);
         }

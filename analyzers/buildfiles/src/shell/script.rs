@@ -13,9 +13,12 @@ use super::{Place, Status, csh};
 use crate::notes::Author;
 use crate::recorder::{Recorder, program_name};
 use crate::traced::Traced;
-use crate::{Build, BuildOptions, make};
+use crate::{Build, BuildOptions, make, wildcard};
 
 const MAX_FOLDERS_UP: usize = 2;
+
+/// A configuration whose variables are longer than this goes by the name of its script.
+const MAX_CONFIGURATION_BYTES: usize = 60;
 
 const SHELLS: &[&str] = &["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh"];
 
@@ -67,16 +70,27 @@ pub fn evaluate(script: FilePath, options: &BuildOptions, toolchain: &Toolchain,
         make::check_other_goals(&mut recorder);
         let build = recorder.finish();
         let sources = build.plan.steps.iter().filter_map(|step| Some(step.compile()?.source));
-        let (found, absent): (Vec<_>, Vec<_>) = sources.partition(|source| reader.is_file(*source));
-        let is_lost = absent.iter().any(|source| {
+        let (found, mut absent): (Vec<_>, Vec<_>) = sources.partition(|source| reader.is_file(*source));
+        absent.retain(|source| {
             !matches!(build.plan.generated.get(source), Some(Generated { content: Ok(_), .. }))
         });
-        (build, found.len(), is_lost)
+        (build, found.len(), absent)
     };
-    let (mut best, mut most, mut is_lost) = attempt(script.parent());
+    let (mut best, mut most, absent) = attempt(script.parent());
     for folder in script.parent().ancestors().skip(1).take(MAX_FOLDERS_UP) {
-        if let Some(better) = is_lost.then(|| attempt(folder)).filter(|(_, found, _)| *found > most) {
-            (best, most, is_lost) = better;
+        let is_there = |source: &FilePath| {
+            let moved = folder.join(&source.relative_to(script.parent()));
+            reader.is_file(moved) || wildcard::has_wildcard(moved.as_str())
+        };
+        if let Some((build, found, _)) = absent.iter().any(is_there).then(|| attempt(folder))
+            && found > most
+        {
+            (best, most) = (build, found);
+        }
+    }
+    for step in &mut best.plan.steps {
+        if step.configuration.is_some_and(|name| name.len() > MAX_CONFIGURATION_BYTES) {
+            step.configuration = Some(script.file_name().into());
         }
     }
     if best.plan.steps.iter().all(|step| matches!(step.action, Action::Launch(_))) {

@@ -23,7 +23,16 @@ gfortran solver.F90 -o solver
 
 const MAX_TYPING_ERRORS: usize = 2;
 
-pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
+pub(super) fn check_all(context: &Context) -> Vec<Finding> {
+    let mut findings: Vec<_> = context.plan.ids().filter_map(|step| check(context, step)).collect();
+    // A build that misses most of its sources is meant to run in another folder. Its gaps say so.
+    if findings.len() > 1 && findings.len() * 2 > context.objects.iter().count() {
+        findings.retain(|finding| finding.severity == Severity::Error);
+    }
+    findings
+}
+
+fn check(context: &Context, step: StepId) -> Option<Finding> {
     let (command, compile) = (&context.plan.step(step).command, context.plan.step(step).compile()?);
     let (source, word) = (compile.source, compile.source_word);
     let is_read = context.objects.get(step).is_some_and(|object| object.blind_spots.is_empty());
@@ -94,6 +103,7 @@ mod tests {
     #[test]
     fn what_may_be_generated_or_fetched_is_no_finding() {
         let project = || Project::new(RULE.wrong);
+        project().edit("build.sh", "solver.f90", "one.f90 two.f90").check().assert_silent();
         project().with("--- solver.f90.in\n\n").check().assert_silent();
         project().edit("build.sh", "gfortran", "python generate.py\ngfortran").check().assert_silent();
         project().edit("build.sh", "solver.f90", "vendor/solver.f90").check().assert_silent();

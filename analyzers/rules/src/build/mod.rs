@@ -25,6 +25,6 @@ pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Fin
 
 /// The faults of the build files themselves.
 pub fn check_plan(context: &Context) -> Vec<Finding> {
-    let absent = context.plan.ids().filter_map(|step| missing_source::check(context, step));
+    let absent = missing_source::check_all(context);
     context.plan.faults.iter().filter_map(syntax::check).chain(absent).collect()
 }

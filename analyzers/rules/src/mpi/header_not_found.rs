@@ -73,10 +73,11 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
     } else {
         format!("Cannot open module file '{file}' for reading")
     };
-    let mut finding = Finding::new(&RULE, header, span, message)
+    // The finding stands at the compiler, so that all the sources which it compiles share one.
+    let mut finding = Finding::new(&RULE, header, command.span_of(0), message)
         .at_most(severity)
         .toolchain_says(says)
-        .related(command.span, "compiled here");
+        .related(span, format!("`{file}` is needed here"));
     let language = compile.config.language;
     if let Some(text) = context
         .toolchain

@@ -51,12 +51,12 @@ fn programs(context: &Context) -> impl Iterator<Item = (StepId, FilePath)> {
     })
 }
 
-/// The MPI of a program that calls it.
-fn built_with(context: &Context, link: StepId) -> Option<Choice> {
-    let chosen = choice::of_link(context, link).filter(|chosen| chosen.mpi.family.is_some())?;
-    let outcome = context.linker.host(link)?;
-    let uses_mpi = outcome.objects().any(|step| choice::header_of(context, step).is_some());
-    (uses_mpi || outcome.shared_libraries().next().is_some()).then_some(chosen)
+/// This simulates the link, so it is asked only of a program that would get a finding.
+fn uses_mpi(context: &Context, link: StepId) -> bool {
+    context.linker.host(link).is_some_and(|outcome| {
+        outcome.shared_libraries().next().is_some()
+            || outcome.objects().any(|step| choice::header_of(context, step).is_some())
+    })
 }
 
 pub(super) fn check(context: &Context, builds: &[Context]) -> Vec<Finding> {
@@ -69,15 +69,15 @@ pub(super) fn check(context: &Context, builds: &[Context]) -> Vec<Finding> {
             .filter_map(|(step, launch)| check_launch(context, step, launch, &all))
             .collect();
     }
-    let is_own = |chosen: &Choice| matches!(chosen.mpi.sign, MpiSign::Prefix | MpiSign::Suffix);
-    let links =
-        programs(context).filter(|(link, _)| choice::of_link(context, *link).as_ref().is_some_and(is_own));
-    let chosen =
-        grouped(links.filter_map(|(link, _)| built_with(context, link)), |chosen| chosen.mpi.clone());
+    let is_own = |chosen: &Choice| {
+        chosen.mpi.family.is_some() && matches!(chosen.mpi.sign, MpiSign::Prefix | MpiSign::Suffix)
+    };
+    let chosen = programs(context).filter_map(|(link, _)| choice::of_link(context, link)).filter(is_own);
+    let chosen = grouped(chosen, |chosen| chosen.mpi.clone());
     if chosen.is_empty() || builds.iter().any(|build| launches(build).next().is_some()) {
         return Vec::new();
     }
-    chosen.iter().filter_map(|(_, group)| check_path(context, group.first()?)).collect()
+    chosen.iter().filter_map(|(_, group)| group.iter().find_map(|built| check_path(context, built))).collect()
 }
 
 fn check_launch(
@@ -101,7 +101,13 @@ fn check_launch(
     // Where the project can build it in several ways, the launcher need suit only one.
     let built: Option<Vec<_>> = makers
         .iter()
-        .map(|&(build, link)| Some((build, built_with(build, link).filter(|it| it.clashes_with(&started))?)))
+        .map(|&(build, link)| {
+            Some((
+                build,
+                choice::of_link(build, link)
+                    .filter(|it| it.clashes_with(&started) && uses_mpi(build, link))?,
+            ))
+        })
         .collect();
     let (build, built) = built?.into_iter().next()?;
     let severity = match (built.mpi.sign, started.mpi.sign) {
@@ -173,7 +179,7 @@ fn check_path(context: &Context, built: &Choice) -> Option<Finding> {
     let (command, reader) = (&context.plan.step(built.step).command, Reader::new(context.files));
     let place = Place { folder: command.folder, environment: &command.environment, reader: &reader };
     let on_path = context.toolchain.mpi_of_program(&Word::new("mpirun", Origin::Outside), place)?;
-    on_path.family.filter(|family| Some(*family) != built.mpi.family)?;
+    on_path.family.filter(|family| Some(*family) != built.mpi.family && uses_mpi(context, built.step))?;
     let (name, ours) = (context.title(built.step), built.describe(context));
     let message = format!(
         "{name} is built with {ours}, but the `mpirun` on PATH is {}'s: if that starts it, {SYMPTOM}",

@@ -1,4 +1,6 @@
-use forelink_model::{Finding, Language, Reader, Remedy, Request, Rule, Severity, StepId, Vendor};
+use forelink_model::{
+    Driver, Finding, Language, Origin, Reader, Remedy, Request, Rule, Severity, StepId, Vendor,
+};
 
 use super::{Wanted, choice};
 use crate::Context;
@@ -37,14 +39,10 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
         flags(wanted),
     );
     let mut finding = undefined(context, &RULE, link, wanted, message)?;
-    if choice::may_be_wrapper(driver)
+    if let Some(way) = way_to_supply(context, link, driver)
         && wanted.iter().all(|it| choice::of_compile(context, it.user).is_none())
     {
-        return Some(
-            finding
-                .at_most(Severity::Warning)
-                .note(format!("on a Cray, `{}` adds MPI: set PE_ENV to check for one", driver.name)),
-        );
+        return Some(finding.at_most(Severity::Warning).note(way));
     }
     // Each wrapper adds the bindings of its own language and of C.
     let suffices = wanted.iter().all(|it| it.bindings == Language::C || it.bindings == driver.language);
@@ -68,6 +66,19 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
             .insert(0, Remedy::risky(title, vec![Request::ReplaceWord { step: link, word: 0, text }]));
     }
     Some(finding)
+}
+
+/// How the driver may be MPI's wrapper where the project is built, although it is not here.
+fn way_to_supply(context: &Context, link: StepId, driver: &Driver) -> Option<String> {
+    let pieces = &context.plan.step(link).command.words.first()?.pieces;
+    if !pieces.iter().any(|piece| matches!(piece.origin, Origin::Written(_))) {
+        return Some(
+            "the project does not choose this compiler: if you build with a wrapper, name it with -D"
+                .to_owned(),
+        );
+    }
+    choice::may_be_wrapper(driver)
+        .then(|| format!("on a Cray, `{}` adds MPI: set PE_ENV to check for one", driver.name))
 }
 
 /// "main.c uses `MPI_Init`".
@@ -134,6 +145,12 @@ mod tests {
     fn nvcc_stays_and_gets_the_library() {
         let fixed = Project::new(RULE.wrong).edit("Makefile", "gcc ring.o", "nvcc ring.o").fixed();
         assert!(fixed.file("Makefile").contains("\tnvcc ring.o") && fixed.file("Makefile").contains("-lmpi"));
+    }
+
+    #[test]
+    fn a_compiler_that_the_user_chooses_may_be_the_wrapper() {
+        let project = Project::new(RULE.wrong).with("--- Makefile\nring: ring.c\n\t$(CXX) ring.c -o ring\n");
+        assert_eq!(project.check().only(RULE.name).severity, "warning");
     }
 
     #[test]
