@@ -240,7 +240,7 @@ impl Make<'_, '_> {
             let gap = self.gap_of(&missing);
             self.recorder.gap(gap);
             let (word, folder) = (missing.name.to_word(), self.path_of(missing.name.as_str()).parent());
-            let is_near = !word.as_str().starts_with('/') || self.recorder.is_folder(folder);
+            let is_near = !word.as_str().starts_with(['/', '~']) || self.recorder.is_folder(folder);
             let is_local = is_near && !word.is_unknown() && word.unset_variable().is_none();
             if is_local && missing.error == ReadError::Absent && missing.doubt.is_none() {
                 outcome = Err(Stop);

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Environment, FilePath, Gap, Name, Origin, Span, StepId, Word};
+use forelink_model::{Doubt, Environment, FilePath, Gap, Language, Name, Origin, Span, StepId, Word};
 
 use super::Make;
 use super::automatic::Automatic;
 use super::notes::RuleNote;
 use super::rules::{Recipe, Rule};
 use super::stop::Outcome;
-use super::syntax::Lines;
+use super::syntax::{Lines, first_word};
 use super::update::Context;
 use super::variables::Source;
 use crate::notes::Author;
@@ -118,7 +118,7 @@ impl Make<'_, '_> {
                 let prefix = prefix_of(text);
                 let (before, command) =
                     (expanded.slice_of(prefix), expanded.slice_of(text.split_at(prefix.len()).1));
-                if !command.is_empty() && !self.lacks_program(&before) {
+                if !command.is_empty() && !self.lacks_program(&before, &command) {
                     let doubt = graver(
                         doubt.as_ref(),
                         before.doubt().filter(|doubt| matches!(doubt, Doubt::Assumed(_))).as_ref(),
@@ -133,10 +133,14 @@ impl Make<'_, '_> {
     }
 
     /// In `$(F90) -c a.f90` with no F90, make takes the `-` for a prefix. The user has to name the compiler.
-    fn lacks_program(&mut self, prefix: &Traced) -> bool {
+    fn lacks_program(&mut self, prefix: &Traced, command: &Traced) -> bool {
+        let first = FilePath::new(first_word(command.as_str()).0);
+        let starts_with_file =
+            prefix.as_str().ends_with(' ') && (first.extension() == "o" || Language::of(first).is_some());
         let dash = prefix.as_str().find(" -").filter(|_| prefix.as_str().ends_with('-'));
+        let first_argument = dash.or(starts_with_file.then(|| prefix.len() - 1));
         let unset = prefix.runs().iter().find_map(|run| match run.origin {
-            Origin::Unset(variable, span) if dash.is_some_and(|dash| run.range().end <= dash) => {
+            Origin::Unset(variable, span) if first_argument.is_some_and(|at| run.range().end <= at) => {
                 Some((variable, span))
             }
             _ => None,

@@ -105,11 +105,21 @@ fn a_missing_include_of_the_machine_leaves_unset_variables_unknown() {
 #[test]
 fn a_compiler_variable_without_a_value_is_a_gap() {
     assert!(makefile("a.o:\n\t$(F90) -c a.c\n").gaps().contains("-D F90="));
+    assert!(makefile("a: a.o\n\t$(LINKER) $(FLAGS) a.o -o a\n").gaps().contains("-D LINKER="));
 }
 
 #[test]
 fn an_absent_source_is_a_gap() {
     assert!(makefile("app: a.o gone.o\n\tcc $^ -o $@\n").gaps().contains("`gone.o` is absent"));
+}
+
+#[test]
+fn a_makefile_without_its_sources_is_one_gap() {
+    let project = makefile(
+        "app: x.o y.o lib.a\n\tcc $^ -o $@\nlib.a: z.o\n\tar r $@ $^\nx.o: x.c x.h\n\tcc -c x.c\ny.o: x.h\n",
+    );
+    assert!(project.commands().is_empty());
+    assert_eq!(project.gaps(), "`x.c` is absent, and make has no rule for it");
 }
 
 #[test]

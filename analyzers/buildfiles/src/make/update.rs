@@ -27,6 +27,8 @@ pub(super) struct Updated {
     changed: Moment,
     /// Where `vpath` found it.
     found: Option<Name>,
+    /// It is a source or object that is not there and cannot be made, or it is made from nothing else.
+    is_absent: bool,
 }
 
 #[derive(Default)]
@@ -40,6 +42,17 @@ pub(super) struct Progress {
     pub recipes: FxHashMap<(Context, usize), Remembered>,
     /// Set once a recipe of the current goal has failed.
     pub failure: Option<Doubt>,
+    /// Make would stop at the first file that it cannot make, so one gap stands for all.
+    has_reported_absence: bool,
+}
+
+/// The prerequisites of a rule, once they are up to date.
+struct Prepared {
+    automatic: Automatic,
+    /// When the newest changed.
+    changed: Moment,
+    /// Nothing is there for the recipe to work on, as in a makefile that is kept apart from its sources.
+    is_futile: bool,
 }
 
 fn is_source_or_header(path: FilePath) -> bool {
@@ -112,8 +125,8 @@ impl Make<'_, '_> {
         let found = if is_phony || self.kind_of(&name).is_some() { None } else { self.find_elsewhere(&name) };
         let has_recipe = rules.iter().any(|rule| rule.recipe.is_some());
         if let Some(other) = found.filter(|other| !has_recipe && self.rules.targets.contains_key(other)) {
-            let changed = self.update(&Prerequisite::new(Traced::outside(other.as_str()), None))?.changed;
-            return Ok(Updated { changed, found });
+            let updated = self.update(&Prerequisite::new(Traced::outside(other.as_str()), None))?;
+            return Ok(Updated { found, ..updated });
         }
         let existing = if is_phony { None } else { self.age_of(self.path_of(&found.unwrap_or(name))) };
         // A file that the project holds is current, so it is no use to look for a rule that would remake it.
@@ -124,36 +137,62 @@ impl Make<'_, '_> {
             if existing.is_none() {
                 self.report_no_rule(wanted);
             }
-            return Ok(Updated { changed: existing.unwrap_or(0), found });
+            let is_absent = existing.is_none() && self.is_surely_absent(wanted);
+            return Ok(Updated { changed: existing.unwrap_or(0), found, is_absent });
         }
-        let path = self.path_of(&name);
+        let updated = self.follow_rules(wanted, &rules, context, existing)?;
+        Ok(Updated { found: found.filter(|_| Some(updated.changed) == existing), ..updated })
+    }
+
+    /// Runs the recipes that are due, for a target that dates from `existing`.
+    fn follow_rules(
+        &mut self,
+        wanted: &Prerequisite,
+        rules: &[Rule],
+        context: Context,
+        existing: Option<Moment>,
+    ) -> Outcome<Updated> {
+        let path = self.path_of(&wanted.name);
         self.recorder.notes.make.session.reached.insert(path);
-        let (mut has_run, mut newest) = (false, 0);
+        let (mut has_run, mut newest, mut is_absent) = (false, 0, false);
         for (index, rule) in rules.iter().enumerate() {
-            let (automatic, changed) = self.update_prerequisites(wanted, rule)?;
-            newest = newest.max(changed);
+            let Prepared { automatic, changed, is_futile } = self.update_prerequisites(wanted, rule)?;
+            (newest, is_absent) = (newest.max(changed), is_futile);
             let is_unconditional =
                 rules.len() > 1 && automatic.normal.is_empty() || self.invocation.always_makes;
-            if let Some(recipe) =
-                rule.recipe.as_ref().filter(|_| is_unconditional || existing.is_none_or(|age| changed > age))
-            {
+            let is_due = is_unconditional || existing.is_none_or(|age| changed > age);
+            if let Some(recipe) = rule.recipe.as_ref().filter(|_| is_due && !is_futile) {
                 self.run_recipe(rule, recipe, automatic, (context, index))?;
                 has_run = true;
             }
         }
-        let updated = match existing {
-            Some(changed) if !has_run => Updated { changed, found },
+        let changed = match existing {
+            Some(changed) if !has_run => changed,
             // A module is written along with its object, and the recorder does not follow it.
-            _ if path.extension() == "mod" => Updated { changed: newest, found: None },
-            _ => Updated { changed: self.stamp(path), found: found.filter(|_| !has_run) },
+            _ if path.extension() == "mod" => newest,
+            _ => self.stamp(path),
         };
-        let siblings = rules.iter().flat_map(|rule| rule.group.iter()).filter(|_| has_run);
-        for &sibling in siblings {
+        let is_unmade = path.extension() == "o" && self.is_surely_absent(wanted);
+        let updated = Updated {
+            changed,
+            found: None,
+            is_absent: !has_run && existing.is_none() && (is_absent || is_unmade),
+        };
+        for &sibling in rules.iter().flat_map(|rule| rule.group.iter()).filter(|_| has_run) {
             self.progress.updated.insert(sibling, updated);
             let path = self.path_of(&sibling);
             self.recorder.notes.make.session.reached.insert(path);
         }
         Ok(updated)
+    }
+
+    fn is_surely_absent(&self, wanted: &Prerequisite) -> bool {
+        let path = self.path_of(&wanted.name);
+        let may_exist = self.recorder.kind(path).is_some()
+            || self.recorder.reader.is_file(path)
+            || self.recorder.may_be_written(path).is_some();
+        let is_sure = self.missing_settings.is_none() && wanted.text.doubt().is_none();
+        (is_source_or_header(path) || path.extension() == "o") && is_sure && !may_exist
     }
 
     fn stamp(&mut self, path: FilePath) -> Moment {
@@ -197,8 +236,8 @@ impl Make<'_, '_> {
         Ok(())
     }
 
-    /// Updates what a rule needs. Gives the rule's automatic variables, and when its newest prerequisite changed.
-    fn update_prerequisites(&mut self, wanted: &Prerequisite, rule: &Rule) -> Outcome<(Automatic, Moment)> {
+    fn update_prerequisites(&mut self, wanted: &Prerequisite, rule: &Rule) -> Outcome<Prepared> {
+        let (mut lacks_some, mut has_some) = (false, false);
         let stem = rule.stem.clone().unwrap_or_else(|| self.stem_without_pattern(&wanted.text));
         let (mut automatic, mut newest) = (Automatic::new(wanted.text.clone(), stem), 0);
         for list in &rule.lists {
@@ -215,6 +254,10 @@ impl Make<'_, '_> {
             for prerequisite in &list.normal {
                 let updated = self.update(prerequisite)?;
                 newest = newest.max(updated.changed);
+                lacks_some |= updated.is_absent;
+                has_some = has_some
+                    || !updated.is_absent
+                        && !HEADER_SUFFIXES.contains(&self.path_of(&prerequisite.name).extension());
                 automatic.normal.push(as_found(prerequisite, updated));
             }
             for prerequisite in &list.order_only {
@@ -222,7 +265,7 @@ impl Make<'_, '_> {
                 automatic.order_only.push(as_found(prerequisite, updated));
             }
         }
-        Ok((automatic, newest))
+        Ok(Prepared { automatic, changed: newest, is_futile: lacks_some && !has_some })
     }
 
     /// `$*` in an explicit rule: the target without a known suffix.
@@ -237,6 +280,9 @@ impl Make<'_, '_> {
         let (name, path) = (wanted.name, self.path_of(&wanted.name));
         let is_compiled = is_source_or_header(path) || matches!(path.extension(), "o" | "a" | "so");
         if !is_compiled || name.starts_with("-l") || self.recorder.reader.is_file(path) {
+            return;
+        }
+        if std::mem::replace(&mut self.progress.has_reported_absence, true) {
             return;
         }
         let word = wanted.text.to_word();
