@@ -183,7 +183,7 @@ fn list_disk(folder: FilePath) -> Listing {
     for entry in folder.as_path().read_dir().into_iter().flatten().flatten() {
         let unlinked = entry.file_type().ok().filter(|found| !found.is_symlink());
         if let Some(found) = unlinked.or_else(|| Some(entry.path().metadata().ok()?.file_type())) {
-            entries.push((Name::from(&*entry.file_name().to_string_lossy()), kind_of(found)));
+            entries.push((Name::from(entry.file_name().to_string_lossy().as_ref()), kind_of(found)));
         }
     }
     entries.sort_unstable();

@@ -1,4 +1,5 @@
 //! Holds forelink to real tools. `tests/run-real` installs them and runs this.
+#![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod c_objects;
 mod cmake;

@@ -83,7 +83,7 @@ pub fn prototype(symbol: &str) -> Option<Prototype> {
         result: (*result).to_owned(),
         parameters: explicit
             .iter()
-            .map(|((spelling, _), name)| ((*spelling).to_owned(), Name::from(*name)))
+            .map(|((spelling, _), name)| ((*spelling).to_owned(), Name::from(name)))
             .collect(),
     })
 }

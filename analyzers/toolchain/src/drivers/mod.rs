@@ -194,7 +194,7 @@ impl Toolchain {
         let toolkit = match program.as_str() {
             // `$(CUDA_HOME)/bin/nvcc` is the default toolkit's, unless the rest of it names a version.
             path if path.contains('/')
-                && !(is_open(program) && !path.contains(|c: char| c.is_ascii_digit())) =>
+                && (!is_open(program) || path.contains(|c: char| c.is_ascii_digit())) =>
             {
                 self.toolkit_at(located.map_or(place.folder.join(path), |located| located.file))
             }

@@ -212,7 +212,8 @@ pub(crate) fn entry_on_disk(path: FilePath) -> Option<Entry> {
 
 pub(crate) fn names_in(folder: FilePath) -> Vec<Name> {
     let entries = folder.as_path().read_dir().into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| Name::from(&*entry.file_name().to_string_lossy())).collect();
+    let mut names: Vec<_> =
+        entries.map(|entry| Name::from(entry.file_name().to_string_lossy().as_ref())).collect();
     names.sort_unstable();
     names
 }

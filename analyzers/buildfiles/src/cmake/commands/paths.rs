@@ -78,7 +78,10 @@ pub fn cmake_path(cmake: &mut Interpreter, call: &Call) -> Done {
         return Some(());
     }
     let changed = match call.text(0) {
-        "CONVERT" => return Some(cmake.set(call.needed(3)?, call.at(1))),
+        "CONVERT" => {
+            cmake.set(call.needed(3)?, call.at(1));
+            return Some(());
+        }
         "SET" if call.has("NORMALIZE") => normal(&operand),
         "SET" => operand,
         "APPEND" => operands.iter().fold(path.clone(), |whole, part| {
