@@ -109,7 +109,7 @@ impl<'c> Compiler<'c> {
                     false => (library.subroutine(own, self.config), Ty::Unknown),
                 };
                 match target {
-                    Target::Implicit if own == &call.name => {
+                    Target::Implicit if *own == call.name => {
                         return self.implicit_call(call, ty, Certainty::Certain);
                     }
                     Target::Symbol(link) => self.refer_by_name(link, call.name, Entity::Procedure(None)),
@@ -335,7 +335,7 @@ fn result_of(procedure: &Procedure, arguments: &[Argument]) -> Value {
 
 fn dummy_index(procedure: &Procedure, argument: &Argument, place: usize) -> Option<usize> {
     match argument.keyword {
-        Some(keyword) => procedure.dummies.iter().position(|(name, _)| name == &keyword),
+        Some(keyword) => procedure.dummies.iter().position(|(name, _)| *name == keyword),
         None => Some(place),
     }
 }

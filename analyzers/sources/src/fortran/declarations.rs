@@ -208,10 +208,11 @@ impl<'c> Compiler<'c> {
         if bounds.0.ends_with(':') {
             return Shape::Described { rank };
         }
-        let count = bounds.items().fold(Some(1_u32), |count, bound| {
-            let extent = self.extent(bound);
-            count?.checked_mul(extent?)
-        });
+        // Every bound is read, even after an unknown one, since each may name a dummy.
+        let mut count = Some(1_u32);
+        for bound in bounds.items() {
+            count = count.zip(self.extent(bound)).and_then(|(count, extent)| count.checked_mul(extent));
+        }
         Shape::Contiguous { rank, count }
     }
 

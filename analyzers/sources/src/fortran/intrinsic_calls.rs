@@ -39,7 +39,7 @@ impl<'c> Compiler<'c> {
         let ty = self.yielded(intrinsic, &arguments);
         let values = arguments.iter().map(|argument| &argument.value);
         let rank = match intrinsic.form {
-            Shaping::Elemental => values.clone().fold(Some(0), |rank, value| joined_rank(rank, value.rank)),
+            Shaping::Elemental => values.clone().map(|value| value.rank).reduce(joined_rank).flatten(),
             Shaping::Reduction if arguments.len() > 1 => None,
             Shaping::Inquiry | Shaping::Reduction | Shaping::Scalar => Some(0),
             Shaping::Transformation => None,

@@ -179,7 +179,7 @@ impl Output {
     }
 
     pub fn uses_library(&mut self, name: &str, span: Span) {
-        if self.object.library_headers.iter().all(|(known, _)| known != &name) {
+        if self.object.library_headers.iter().all(|(known, _)| *known != name) {
             self.object.library_headers.push((Name::from(name), span));
         }
     }
