@@ -71,8 +71,8 @@ impl Shell<'_, '_> {
             (None, []) => return None,
         };
         let destination = self.scope.folder.join(target);
-        let is_into = !options.has('T')
-            && !(name == "ln" && options.has('n'))
+        let replaces_folder = options.has('T') || (name == "ln" && options.has('n'));
+        let is_into = !replaces_folder
             && (sources.len() > 1 || target.ends_with('/') || self.recorder.is_folder(destination));
         for source in sources {
             let from = self.path(source);
