@@ -13,8 +13,7 @@ pub fn print(change: &FileChange, working_folder: FilePath, out: &mut impl Write
     let (before, after) = (change.before.encode(), change.after.encode());
     let (before, after) = (lines(&before), lines(&after));
     // git will not patch through a symbolic link.
-    let real = |path: FilePath| path.as_path().canonicalize().map_or(path, |real| FilePath::from_path(&real));
-    let name = real(change.path).relative_to(real(working_folder));
+    let name = change.path.real().relative_to(working_folder.real());
     writeln!(out, "--- {}\n+++ {}", quoted(&format!("a/{name}")), quoted(&format!("b/{name}")))?;
     for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &before, &after), CONTEXT_LINES) {
         writeln!(out, "{}", UnifiedHunkHeader::new(&hunk))?;

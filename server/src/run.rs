@@ -1,5 +1,7 @@
 //! One run over the paths on the command line.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -13,7 +15,7 @@ use crate::progress;
 pub struct Run<'a> {
     pub arguments: &'a Arguments,
     pub working_folder: FilePath,
-    /// One for each path.
+    /// One for each folder, and one for the files of each build.
     pub analyses: Vec<Arc<Analysis>>,
     pub control: Control,
     started: Instant,
@@ -23,22 +25,36 @@ impl<'a> Run<'a> {
     pub fn analyse(arguments: &'a Arguments, working_folder: FilePath) -> Result<Self, Failure> {
         let (started, control) = (Instant::now(), Control::default());
         let options = arguments.options(working_folder);
-        let analyse = |path: FilePath| {
-            let shown = path.relative_to(working_folder);
-            path.as_path()
-                .metadata()
-                .map_err(|error| Failure::new(format!("cannot read {shown}: {error}")))?;
-            let analysis =
-                progress::shown_during(&control, || Workspace::new(path, options.clone()).analyse(&control));
+        let analyse = |mut workspace: Workspace| {
+            let analysis = progress::shown_during(&control, || workspace.analyse(&control));
             let analysis = analysis.map_err(|error| Failure::from_engine(error, working_folder))?;
             // A toolchain can be saved before there is anything to build with it.
             if analysis.is_empty() && arguments.save_site.is_none() {
-                return Err(Failure::new(format!("{shown} has neither a source nor a build file")));
+                let shown: Vec<_> =
+                    workspace.paths().iter().map(|path| path.relative_to(working_folder)).collect();
+                return Err(Failure::new(format!(
+                    "found neither a source nor a build file at {}",
+                    shown.join(", ")
+                )));
             }
             Ok(analysis)
         };
-        let analyses =
-            outermost_paths(arguments, working_folder).into_iter().map(analyse).collect::<Result<_, _>>()?;
+        // A folder that was checked speaks for what lies in it, unless its search passed that over.
+        let is_new = |path: FilePath, done: &[Arc<Analysis>]| {
+            !done.iter().any(|analysis| path.is_within(analysis.root()) && analysis.has_met(path))
+        };
+        let (folders, mut files): (Vec<_>, Vec<_>) =
+            given_paths(arguments, working_folder)?.into_iter().partition(|path| path.as_path().is_dir());
+        let mut analyses = Vec::new();
+        for folder in folders {
+            if is_new(folder, &analyses) {
+                analyses.push(analyse(Workspace::new(folder, options.clone()))?);
+            }
+        }
+        files.retain(|&file| is_new(file, &analyses));
+        for workspace in Workspace::for_files(files, &options) {
+            analyses.push(analyse(workspace)?);
+        }
         Ok(Self { arguments, working_folder, analyses, control, started })
     }
 
@@ -74,13 +90,18 @@ impl<'a> Run<'a> {
     }
 }
 
-/// The given paths, without those that lie within another.
-fn outermost_paths(arguments: &Arguments, working_folder: FilePath) -> Vec<FilePath> {
-    let mut paths: Vec<_> =
-        arguments.paths.iter().map(|path| working_folder.join(&path.to_string_lossy())).collect();
-    paths.extend(arguments.paths.is_empty().then_some(working_folder));
-    paths.sort_unstable();
-    paths.dedup();
-    let is_inner = |path: FilePath| paths.iter().any(|&other| other != path && path.is_within(other));
-    paths.iter().copied().filter(|&path| !is_inner(path) || !path.as_path().exists()).collect()
+/// Sorted, with links to folders followed, since `..` in a build file leads from the real folder.
+fn given_paths(arguments: &Arguments, working_folder: FilePath) -> Result<BTreeSet<FilePath>, Failure> {
+    if arguments.paths.is_empty() {
+        return Ok(BTreeSet::from([working_folder]));
+    }
+    let resolve = |given: &PathBuf| {
+        let path = working_folder.join(&given.to_string_lossy());
+        match path.as_path().metadata() {
+            Ok(found) if found.is_dir() => Ok(path.real()),
+            Ok(_) => Ok(path.parent().real().join(path.file_name())),
+            Err(error) => Err(Failure::new(format!("cannot read {}: {error}", given.display()))),
+        }
+    };
+    arguments.paths.iter().map(resolve).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Action, FilePath, Files, Finding, Gap, Object, Span};
+use forelink_model::{Action, FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
 use rustc_hash::FxHashSet;
 
 use crate::check::{Changes, Round, Unplanned, check_builds};
@@ -12,13 +12,19 @@ use crate::setup::Setup;
 use crate::{CheckedBuild, Control, Diagnostic, Phase, suppression};
 
 /// The part of the file system that the user asked about.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Scope {
     pub root: FilePath,
-    /// Report only what concerns this file.
-    pub only: Option<FilePath>,
+    /// Report only what concerns these files, where there are any.
+    pub only: Vec<FilePath>,
     /// A lone file may lie in a home folder, whose subfolders are none of its business.
     pub shallow: bool,
+}
+
+impl Scope {
+    pub fn includes(&self, file: FilePath) -> bool {
+        self.only.is_empty() || self.only.contains(&file)
+    }
 }
 
 pub struct Analysis {
@@ -61,7 +67,7 @@ impl Analysis {
         let (earlier, changes) = earlier.unzip();
         let changes = changes.unwrap_or(&Changes::Any);
         let kept = earlier.map(|old| &old.inventory).filter(|old| changes.spare(&old.reads, &files));
-        let take = || Arc::new(control.timed(Phase::Discovery, || Inventory::take(scope, &setup, &files)));
+        let take = || Arc::new(control.timed(Phase::Discovery, || Inventory::take(&scope, &setup, &files)));
         let inventory = kept.cloned().unwrap_or_else(take);
         let cancellable = earlier.is_some();
         let round =
@@ -119,7 +125,7 @@ impl Analysis {
             gaps.extend(placed.filter(|gap| self.concerns([gap.span], Some(build))));
         }
         if let Some(unplanned) = &self.unplanned {
-            let own = unplanned.verdict.gaps.iter().cloned().chain(unplanned.gap(self.scope));
+            let own = unplanned.verdict.gaps.iter().cloned().chain(unplanned.gap(&self.scope));
             gaps.extend(own.filter(|gap| self.concerns([gap.span], None)));
         }
         gaps.retain(|gap| !self.setup.excludes(gap.span.file, false));
@@ -129,10 +135,8 @@ impl Analysis {
     }
 
     fn concerns(&self, spans: impl IntoIterator<Item = Span>, build: Option<&CheckedBuild>) -> bool {
-        self.scope.only.is_none_or(|only| {
-            build.is_some_and(|build| build.entry().file == only)
-                || spans.into_iter().any(|span| span.file == only)
-        })
+        let mut files = spans.into_iter().map(|span| span.file).chain(build.map(|build| build.entry().file));
+        files.any(|file| self.scope.includes(file))
     }
 
     pub fn summary(&self) -> Summary {
@@ -168,9 +172,20 @@ impl Analysis {
         self.scope.root
     }
 
-    /// Neither a source nor a build file was found.
+    /// Neither a source nor a build file was found, or was among the files that were asked about.
     pub fn is_empty(&self) -> bool {
-        self.inventory.sources.is_empty() && self.inventory.entries.is_empty()
+        match self.scope.only.as_slice() {
+            [] => self.inventory.sources.is_empty() && self.inventory.entries.is_empty(),
+            only => !only.iter().any(|&file| Language::of(file).is_some() || self.has_met(file)),
+        }
+    }
+
+    /// Whether it found or opened this file, or one in this folder.
+    pub fn has_met(&self, path: FilePath) -> bool {
+        let sources = self.inventory.sources.iter().map(|(source, _)| *source);
+        let entries = self.inventory.entries.iter().map(|entry| entry.file);
+        let opened = self.reads().flat_map(Reads::opened).filter(|&file| self.files.read(file).is_ok());
+        sources.chain(entries).chain(opened).any(|file| file.is_within(path))
     }
 
     /// The names in `forelink.toml`, chosen or not.
@@ -185,9 +200,12 @@ impl Analysis {
 
     /// Every path at which a change can matter: those that were read, listed, or looked for in vain.
     pub fn paths_read(&self) -> FxHashSet<FilePath> {
+        self.reads().chain([&self.inventory.reads]).flat_map(Reads::paths).collect()
+    }
+
+    fn reads(&self) -> impl Iterator<Item = &Reads> {
         let of_builds = self.builds.iter().flat_map(CheckedBuild::reads);
         let of_sources = self.unplanned.iter().flat_map(Unplanned::reads);
-        let all = of_builds.chain(of_sources).chain([&self.setup.reads, &self.inventory.reads]);
-        all.flat_map(|reads| reads.paths()).collect()
+        of_builds.chain(of_sources).chain([&self.setup.reads])
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Inventory {
 }
 
 impl Inventory {
-    pub fn take(scope: Scope, setup: &Setup, files: &Files) -> Self {
+    pub fn take(scope: &Scope, setup: &Setup, files: &Files) -> Self {
         let reader = Reader::new(files);
         let found = walk(scope, setup, &reader);
         let mut entries = forelink_buildfiles::discover(&found, &reader);
@@ -35,7 +35,7 @@ impl Inventory {
 ///
 /// `.gitignore` keeps folders out but not files, as it usually names the Makefile that configure writes.
 /// Links to folders are not followed, so there are no loops; a build that names one still reads through it.
-fn walk(Scope { root, shallow, .. }: Scope, setup: &Setup, reader: &Reader) -> Vec<FilePath> {
+fn walk(&Scope { root, shallow, .. }: &Scope, setup: &Setup, reader: &Reader) -> Vec<FilePath> {
     let mut files = Vec::new();
     let mut pending = vec![(root, Vec::<Arc<Gitignore>>::new())];
     while let Some((folder, mut ignores)) = pending.pop() {

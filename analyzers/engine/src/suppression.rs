@@ -17,7 +17,7 @@ pub(crate) fn covers(finding: &Finding, files: &Files) -> bool {
         content.match_indices(MARKER).any(|(at, _)| match directive(&content[text.line_around(at)], rule) {
             Some(Reach::File) => true,
             Some(Reach::Line) => {
-                reaches(&text, text.position(at).line, text.position(span.start as usize).line)
+                reaches(span.file, &text, text.position(at).line, text.position(span.start as usize).line)
             }
             None => false,
         })
@@ -44,15 +44,35 @@ fn directive(line: &str, rule: &str) -> Option<Reach> {
 }
 
 /// A comment covers its own line. On a line of its own, it covers the statement after it.
-fn reaches(text: &Text, comment: usize, line: usize) -> bool {
+fn reaches(file: FilePath, text: &Text, comment: usize, line: usize) -> bool {
     let is_alone = |line: usize| {
         let before = text.as_str()[text.line_range(line)].split_once(MARKER).map(|(before, _)| before.trim());
         before.is_some_and(|before| {
             matches!(before, "c" | "C") || before.chars().all(|it| "#!/*@".contains(it))
         })
     };
-    let start = statement_start(text, line);
-    (start..=line).contains(&comment) || (comment < start && (comment..start).rev().all(is_alone))
+    let first = (comment..line).find(|&line| !is_alone(line)).unwrap_or(line);
+    (statement_start(text, line)..=line).contains(&comment)
+        || (comment < first && runs_on(file, text, first, line))
+}
+
+/// Whether the statement that starts on the line `first` is still going on the line `last`.
+fn runs_on(file: FilePath, text: &Text, first: usize, last: usize) -> bool {
+    let written = |line: usize| &text.as_str()[text.line_range(line)];
+    let is_fortran = Language::of(file) == Some(Language::Fortran);
+    let mut open_brackets = 0;
+    (first..last).all(|line| {
+        let (this, next) = (written(line), written(line + 1));
+        if is_fortran {
+            let code = this.split('!').next().unwrap_or(this);
+            let column_six = next.strip_prefix("     ").and_then(|rest| rest.chars().next());
+            return code.trim_end().ends_with('&')
+                || column_six.is_some_and(|mark| !mark.is_alphabetic() && !" 0!".contains(mark));
+        }
+        open_brackets += this.matches('(').count() as isize - this.matches(')').count() as isize;
+        // A blank line ends the reach of a bracket that stood in a string.
+        this.ends_with('\\') || (open_brackets > 0 && !this.trim().is_empty())
+    })
 }
 
 /// The first line of the statement that `line` continues after a backslash.
@@ -126,6 +146,15 @@ mod tests {
             "# forelink: ignore[link/x]\n# forelink: ignore[abi]\nA = a \\\n FAULT"
         ));
         assert!(is_silenced("/a.sh", "FAULT\n\n# forelink: ignore-file[link/x]"));
+    }
+
+    #[test]
+    fn a_statement_may_run_over_several_lines() {
+        assert!(is_silenced("/CMakeLists.txt", "# forelink: ignore\nlink_libraries(m\n  dl\n  FAULT)"));
+        assert!(is_silenced("/a.f90", "! forelink: ignore\ncall f(a, & ! first\n  FAULT)"));
+        assert!(is_silenced("/a.f", "C forelink: ignore\n      CALL F(A,\n     1 FAULT)"));
+        assert!(!is_silenced("/CMakeLists.txt", "# forelink: ignore\nlink_libraries(m\n  dl)\nf(FAULT)"));
+        assert!(!is_silenced("/a.sh", "# forelink: ignore\nsleep 1 &\nFAULT"));
     }
 
     #[test]

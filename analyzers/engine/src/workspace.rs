@@ -42,13 +42,30 @@ impl Workspace {
     pub fn new(path: FilePath, options: Options) -> Self {
         let files = Files::default();
         let scope = match files.kind(path) {
-            Some(FileKind::Folder) => Scope { root: path, only: None, shallow: false },
+            Some(FileKind::Folder) => Scope { root: path, only: Vec::new(), shallow: false },
             _ => {
                 let build = build_folder_of(path, &files);
-                Scope { root: build.unwrap_or(path.parent()), only: Some(path), shallow: build.is_none() }
+                Scope { root: build.unwrap_or(path.parent()), only: vec![path], shallow: build.is_none() }
             }
         };
         Self { scope, options, files, changes: Changes::Any, setup: None, latest: None }
+    }
+
+    /// Files of one build share a workspace, so that what concerns several of them is found and fixed once.
+    pub fn for_files(files: impl IntoIterator<Item = FilePath>, options: &Options) -> Vec<Self> {
+        let mut workspaces: Vec<Self> = Vec::new();
+        for new in files.into_iter().map(|file| Self::new(file, options.clone())) {
+            match workspaces.iter_mut().find(|known| known.root() == new.root()) {
+                Some(known) => known.scope.only.extend(new.scope.only),
+                None => workspaces.push(new),
+            }
+        }
+        workspaces
+    }
+
+    /// The folder or the files that it was asked about.
+    pub fn paths(&self) -> &[FilePath] {
+        if self.scope.only.is_empty() { std::slice::from_ref(&self.scope.root) } else { &self.scope.only }
     }
 
     pub fn root(&self) -> FilePath {
@@ -88,7 +105,8 @@ impl Workspace {
         let setup = self.current_setup()?;
         let earlier = self.latest.as_deref().filter(|latest| Arc::ptr_eq(&latest.setup, &setup));
         let earlier = earlier.map(|latest| (latest, &self.changes));
-        let analysis = on_workers(|| Analysis::new(self.scope, setup, self.files.clone(), earlier, control));
+        let analysis =
+            on_workers(|| Analysis::new(self.scope.clone(), setup, self.files.clone(), earlier, control));
         let analysis = Arc::new(analysis.ok_or(Error::Cancelled)?);
         (self.latest, self.changes) = (Some(analysis.clone()), Changes::none());
         Ok(analysis)

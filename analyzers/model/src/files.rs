@@ -99,6 +99,19 @@ impl Files {
         }
     }
 
+    /// The other names by which this file has been read, through symbolic links, and that show the same text.
+    pub fn aliases(&self, path: FilePath) -> Vec<FilePath> {
+        let digest = |content: &Content| content.as_ref().ok().map(|text| text.digest());
+        let Some(on_disk) = self.disk.contents.get(&path).and_then(|content| digest(&content)) else {
+            return Vec::new();
+        };
+        let alike = self.disk.contents.iter().filter(|other| digest(other.value()) == Some(on_disk));
+        let mut aliases: Vec<_> = alike.map(|other| *other.key()).filter(|&other| other != path).collect();
+        let (real, shown) = (path.real(), digest(&self.read(path)));
+        aliases.retain(|&other| other.real() == real && digest(&self.read(other)) == shown);
+        aliases
+    }
+
     /// Follows symbolic links. `None` where nothing is there.
     pub fn kind(&self, path: FilePath) -> Option<FileKind> {
         if self.overlays.contains_key(&path) {

@@ -80,6 +80,11 @@ impl FilePath {
         if way.is_empty() { ".".to_owned() } else { way.join("/") }
     }
 
+    /// With its symbolic links followed, or unchanged where it is not on disk.
+    pub fn real(self) -> Self {
+        self.as_path().canonicalize().map_or(self, |real| Self::from_path(&real))
+    }
+
     pub fn as_str(self) -> &'static str {
         self.0.as_str()
     }

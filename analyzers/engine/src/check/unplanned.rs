@@ -48,9 +48,9 @@ impl Unplanned {
     }
 
     /// Says that their links went unchecked, so that silence is not taken for a pass.
-    pub fn gap(&self, scope: Scope) -> Option<Arc<Gap>> {
+    pub fn gap(&self, scope: &Scope) -> Option<Arc<Gap>> {
         let mut sources = self.sources.iter().map(|(source, _)| *source);
-        let shown = sources.find(|&source| scope.only.is_none_or(|only| only == source))?;
+        let shown = sources.find(|&source| scope.includes(source))?;
         let which = match self.sources.len() {
             1 => "this source".to_owned(),
             count => format!("this source or {} more", count - 1),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use forelink_model::{Edit, FilePath, Severity};
 use proof::Prover;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use saving::FileChange;
 
 use crate::control::on_workers;
@@ -18,8 +18,11 @@ use crate::{Analysis, Diagnostic};
 /// many findings is still checked quickly. `--fix` and the editor prove all that they are asked for.
 const REPORT_BUDGET_STEPS: usize = 3000;
 
-/// Far more than any real repair takes. It stops fixes that would undo each other.
+/// Far more than any real repair takes.
 const MAX_FIXES: usize = 2000;
+
+/// A fault that comes back this often is one whose fix another fix undoes.
+const MAX_FIXES_OF_ONE_FAULT: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
@@ -70,17 +73,22 @@ impl Analysis {
     pub fn repair(self: &Arc<Self>, safety: Safety) -> Repair {
         let (mut current, mut applied, mut edited) = (self.clone(), Vec::new(), BTreeSet::<FilePath>::new());
         let mut beyond_repair = FxHashSet::default();
+        let mut times_fixed = FxHashMap::<_, usize>::default();
         let mut progressed = false;
         while applied.len() < MAX_FIXES {
             let open = current.diagnostics.iter().filter(|it| it.finding.severity > Severity::Info);
+            let open = open.filter(|it| times_fixed.get(&it.faults) < Some(&MAX_FIXES_OF_ONE_FAULT));
             let open: Vec<_> = open.filter(|it| !beyond_repair.contains(&it.faults)).collect();
             let next = on_workers(|| {
                 let mut prover = Prover::new(&current);
                 open.into_iter().find_map(|diagnostic| {
-                    prover.best(diagnostic, safety).or_else(|| {
+                    let best = prover.best(diagnostic, safety);
+                    if best.is_some() {
+                        *times_fixed.entry(diagnostic.faults.clone()).or_default() += 1;
+                    } else {
                         beyond_repair.insert(diagnostic.faults.clone());
-                        None
-                    })
+                    }
+                    best
                 })
             });
             match next {
@@ -94,13 +102,16 @@ impl Analysis {
                 None => break,
             }
         }
+        Repair { changes: self.changes_to(&current, edited), applied, remaining: current }
+    }
+
+    /// One change for each file that differs, by however many names it was edited.
+    fn changes_to(&self, later: &Self, edited: BTreeSet<FilePath>) -> Vec<FileChange> {
+        let mut seen = FxHashSet::default();
         let change = |path| {
-            Some(FileChange {
-                path,
-                before: self.files.read(path).ok()?,
-                after: current.files.read(path).ok()?,
-            })
+            let (before, after) = (self.files.read(path).ok()?, later.files.read(path).ok()?);
+            (before.as_str() != after.as_str()).then_some(FileChange { path, before, after })
         };
-        Repair { changes: edited.into_iter().filter_map(change).collect(), applied, remaining: current }
+        edited.into_iter().filter(|path| seen.insert(path.real())).filter_map(change).collect()
     }
 }

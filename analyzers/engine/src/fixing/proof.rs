@@ -103,17 +103,24 @@ impl<'a> Prover<'a> {
     fn analyse_with(&mut self, edits: &[Edit]) -> Option<Analysis> {
         let before = self.before;
         let (mut files, mut changes) = (before.files.clone(), Changes::none());
-        for file in edits.iter().map(|edit| edit.span.file).collect::<BTreeSet<_>>() {
+        let edited: BTreeSet<_> = edits.iter().map(|edit| edit.span.file).collect();
+        for &file in &edited {
             let is_generated = before.builds.iter().any(|build| build.plan().generated.contains_key(&file));
-            let text = files.read(file).ok().filter(|_| !is_generated && is_inside(file, before.root()))?;
-            files.overlay(
-                file,
-                Ok(Arc::new(text.edited(edits.iter().filter(|edit| edit.span.file == file))?)),
-            );
-            changes.add(file);
+            let text =
+                before.files.read(file).ok().filter(|_| !is_generated && is_inside(file, before.root()))?;
+            let text = Arc::new(text.edited(edits.iter().filter(|edit| edit.span.file == file))?);
+            // Every build that reaches the file through a symbolic link gets the edit too.
+            let aliases = before.files.aliases(file);
+            if aliases.iter().any(|alias| edited.contains(alias)) {
+                return None;
+            }
+            for name in aliases.into_iter().chain([file]) {
+                files.overlay(name, Ok(text.clone()));
+                changes.add(name);
+            }
         }
         let after = Analysis::new(
-            before.scope,
+            before.scope.clone(),
             before.setup.clone(),
             files,
             Some((before, &changes)),
