@@ -16,7 +16,7 @@ export const documentSelector = [
   ...patterns.map((pattern) => ({ scheme: "file", pattern })),
 ];
 
-/** Any plain text file activates the extension, in case it is Fortran. Most deserve no server. */
+/** A `workspaceContains` event would do this, but VS Code gives up its search after seconds on a slow disk. */
 export async function hasWorkToDo(): Promise<boolean> {
   if (vscode.workspace.textDocuments.some(isChecked)) {
     return true;

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import type { Locator, Page } from "playwright-core";
-import { openFolder, startBrowser, startCodeServer } from "./code-server";
+import { openFolder, patience, startBrowser, startCodeServer } from "./code-server";
 
 const [programs = "", scratch = ""] = process.argv.slice(2);
 const project = path.join(scratch, "heat");
@@ -29,6 +29,15 @@ async function until(effect: Locator, act: () => Promise<void>): Promise<void> {
   }
 }
 
+/** On a loaded machine VS Code may give up on starting its extensions, and then the window needs a reload. */
+async function afterLoading(page: Page, effect: Locator): Promise<void> {
+  await effect.waitFor({ timeout: patience / 2 }).catch(async () => {
+    console.log("vscode: reloading the window");
+    await page.reload();
+    await effect.waitFor();
+  });
+}
+
 /** The folder is not trusted, and its settings name a server of its own. */
 function layTrap(): void {
   const program = path.join(project, ".vscode/server");
@@ -38,7 +47,7 @@ function layTrap(): void {
 }
 
 async function showsTheFaults(page: Page): Promise<void> {
-  await status(page, /\d errors/).waitFor();
+  await afterLoading(page, status(page, /\d errors/));
   assert(!existsSync(marker), "an untrusted workspace chose the server");
   await until(problems(page, "device/rdc-required"), async () => {
     if (!(await page.locator(".markers-panel").isVisible())) {
@@ -93,7 +102,7 @@ async function reportsAMissingServer(page: Page): Promise<void> {
   mkdirSync(path.join(scratch, "data/Machine"), { recursive: true });
   writeFileSync(path.join(scratch, "data/Machine/settings.json"), JSON.stringify({ "forelink.path": "/no/such/forelink" }));
   await page.reload();
-  await status(page, /failed/).and(page.locator('[aria-label*="there is no program there"]')).waitFor();
+  await afterLoading(page, status(page, /failed/).and(page.locator('[aria-label*="there is no program there"]')));
 }
 
 async function main(): Promise<void> {
