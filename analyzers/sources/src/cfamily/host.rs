@@ -54,6 +54,7 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
     {
         host.define(&item);
     }
+    host.withhold_templates(&items, graph, &reach);
     for &id in &reach.order {
         let certainty = reach.certainty(id).unwrap_or(Certainty::Maybe);
         let in_code = graph.node(id).item.function().is_some();
@@ -121,6 +122,33 @@ impl<'u> Host<'_, 'u> {
             entity: self.abi.entity(item, is_interoperable(item) && !item.is_on_demand()),
             sites: self.abi.sites(item, &item.entry),
         });
+    }
+
+    /// A template that the unit never uses or instantiates gives other objects nothing.
+    fn withhold_templates(&mut self, items: &[Rc<Item>], graph: &mut Graph, reach: &Reach) {
+        if self.unit.files.iter().any(|(file, _)| file.instantiates || !file.unread.is_empty()) {
+            return;
+        }
+        let mut used = FxHashSet::default();
+        for &id in &reach.order {
+            used.insert(graph.node(id).item.id());
+            used.extend(graph.uses(id).iter().filter_map(|each| match &each.target {
+                Target::Item { item, .. } => Some(item.id()),
+                _ => None,
+            }));
+        }
+        for item in items
+            .iter()
+            .filter(|item| item.is_template() && !item.has(Traits::DEVICE) && !used.contains(&item.id()))
+        {
+            if let Some(definition) = self
+                .positions
+                .get(&item.id())
+                .and_then(|&position| self.object.definitions.get_mut(position as usize))
+            {
+                definition.binding = Binding::Local;
+            }
+        }
     }
 
     fn note(&mut self, each: &Use<'u>, holder: NodeId, reached: Certainty, in_code: bool) {

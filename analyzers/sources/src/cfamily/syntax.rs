@@ -27,6 +27,8 @@ pub struct Fragment {
     pub unread: Vec<Unread>,
     /// The first use of each construct that only a CUDA compiler knows.
     pub kernel_syntax: Vec<(Name, Span)>,
+    /// It holds an explicit instantiation.
+    pub instantiates: bool,
     /// It holds an OpenACC or OpenMP target directive.
     pub may_offload: bool,
     /// The names in `#pragma weak` and `#pragma acc routine(name)`.

@@ -28,12 +28,14 @@ pub fn open_marker() -> Name {
     Name::from("<open>")
 }
 
+/// A header, with the index of the token that it precedes.
+pub type Inclusion = (usize, Arc<Expanded>);
+
 /// A file after preprocessing. Its headers are shared with all their other includers.
 #[derive(Default)]
 pub struct Expanded {
     pub tokens: Vec<Token>,
-    /// Each header, with the index of the token that it precedes.
-    pub includes: Vec<(usize, Arc<Expanded>)>,
+    pub includes: Vec<Inclusion>,
     pub library_includes: Vec<LibraryInclude>,
     /// Absent headers and `#error`s.
     pub unread: Vec<BlindSpot>,
@@ -68,7 +70,7 @@ impl Expanded {
 
     pub fn has_same_code(&self, other: &Self) -> bool {
         let tokens = |token: &Token| (token.text, token.span, token.assumed);
-        let is_same = |(ours, theirs): (&(usize, Arc<Self>), &(usize, Arc<Self>))| {
+        let is_same = |(ours, theirs): (&Inclusion, &Inclusion)| {
             ours.0 == theirs.0 && (Arc::ptr_eq(&ours.1, &theirs.1) || ours.1.has_same_code(&theirs.1))
         };
         self.tokens.iter().map(tokens).eq(other.tokens.iter().map(tokens))

@@ -105,13 +105,8 @@ impl Lowering<'_> {
     }
 
     fn instantiation(&mut self, node: &Node) {
-        if self.words.behind(node.words.start..node.words.start + 1).iter().any(|token| token.is("extern")) {
-            return;
-        }
         self.around.traits |= Traits::INSTANTIATION;
-        if node.child("declarator").is_some_and(|declarator| !declarator.words.is_empty()) {
-            self.declaration(node);
-        }
+        self.declaration(node);
     }
 
     fn using(&mut self, node: &Node) -> Option<()> {

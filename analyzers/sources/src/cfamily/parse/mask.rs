@@ -228,7 +228,7 @@ impl Masker<'_> {
             }
             "noexcept" if self.language != Language::C => return with_operand(),
             "extern" if rest.get(1).is_some_and(|token| token.kind == Kind::String) => return 2,
-            "extern" if next == "template" => {}
+
             "complex" if self.language == Language::C && (is_real(previous) || is_real(next)) => {}
             "typename" if matches!(self.text(index + 2), "::" | "<") || next == "::" => {}
             "template" if matches!(previous, "." | "->" | "::") => {}

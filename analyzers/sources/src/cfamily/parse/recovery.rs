@@ -19,8 +19,15 @@ pub fn read_declaration(
     fragment: &mut Fragment,
 ) {
     let Some(first) = tokens.first() else { return };
-    if first.as_str().trim_matches('_') == "asm" {
-        return fragment.unread.push(assembly(first, tokens));
+    match (first.as_str(), tokens.get(1).map_or("", Token::as_str)) {
+        ("asm" | "__asm" | "__asm__", _) => return fragment.unread.push(assembly(first, tokens)),
+        ("extern", "template") => return,
+        // The grammar lacks the explicit instantiation of a class.
+        ("template", "class" | "struct") => {
+            let class = tokens.get(1..).unwrap_or_default();
+            return read_declaration(class, language, context, traits | Traits::INSTANTIATION, fragment);
+        }
+        _ => {}
     }
     let Some((words, root)) = parse(tokens, language) else {
         let reason = "has brackets that do not match, or is too intricate to parse";

@@ -206,6 +206,8 @@ impl Splitter {
     }
 
     fn complete(&mut self) {
+        self.fragment.instantiates |=
+            matches!(&self.tokens[..], [word, next, ..] if word.is("template") && !next.is("<"));
         let [packed, on_target] = self.lasting;
         let mut traits = if packed { Traits::ODD_LAYOUT } else { Traits::NONE };
         if self.tokens.iter().any(|token| !token.is(";")) {

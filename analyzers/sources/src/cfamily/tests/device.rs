@@ -98,6 +98,20 @@ fn a_device_lambda_belongs_to_the_device() {
 }
 
 #[test]
+fn thrust_calls_functors_where_their_data_is() {
+    let needs_with = |space: &str, vector: &str| {
+        needs(&format!(
+            "#include <thrust/for_each.h>\n__device__ int far();
+        struct F {{ {space} void operator()(int) {{ far(); }} }};
+        void run(thrust::{vector}<int> &v) {{ thrust::for_each(v.begin(), v.end(), F()); }}"
+        ))
+    };
+    assert_eq!(needs_with("__device__", "device_vector"), "far()");
+    assert_eq!(needs_with("__host__ __device__", "device_vector"), "far()");
+    assert_eq!(needs_with("__host__ __device__", "host_vector"), "?far()");
+}
+
+#[test]
 fn variables_and_launches() {
     let text = "extern __constant__ float c; extern __device__ int open[]; extern __shared__ int s[];
         extern __device__ int twice; __device__ int twice; inline __device__ int loose; __device__ int f(); __device__ int (*table)() = f;

@@ -173,6 +173,17 @@ fn an_overload_of_a_library_function_is_not_taken_for_it() {
 }
 
 #[test]
+fn a_template_is_offered_only_where_it_is_instantiated() {
+    let template = "void far(); template <class T> struct Box { void put(T); }; template <class T> void Box<T>::put(T) { far(); }";
+    assert_eq!(definitions(&object("a.cpp", template), Binding::Local), "?Box::put(?)");
+    for rest in ["template struct Box<int>;", "void use(Box<int> box) { box.put(1); }"] {
+        let made = object("a.cpp", &format!("{template} {rest}"));
+        assert_eq!(definitions(&made, Binding::Weak), "?Box::put(?)");
+        assert!(references(&made).ends_with("far()"), "{rest}");
+    }
+}
+
+#[test]
 fn virtual_calls_need_no_symbol() {
     let text = "struct A { virtual void f(); }; struct B : A { void f(); void g(); }; void run(B *b) { b->f(); b->g(); }";
     assert_eq!(references(&object("a.cpp", text)), "B::g()");

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Mangling, Name, Span, Vendor};
+use forelink_model::{Language, Mangling, Name, Span, Vendor};
 use forelink_toolchain::{Declared, DeviceSupport, LibraryFunction};
 
 use super::calls::Invocation;
@@ -10,7 +10,7 @@ use super::{Operand, Walker};
 use crate::cfamily::constants::Constant;
 use crate::cfamily::graph::{Manner, Presence, Space, Target};
 use crate::cfamily::items::Item;
-use crate::cfamily::syntax::{Expression, Path};
+use crate::cfamily::syntax::{Expression, Path, Traits};
 use crate::cfamily::types::{Ty, needs_runtime};
 use crate::preprocess::is_in_capitals;
 
@@ -201,6 +201,9 @@ impl<'u> Walker<'_, 'u> {
 
     pub(super) fn undeclared_call(&mut self, path: &'u Path, invocation: &Invocation) -> Operand {
         let name = path.name;
+        if !path.qualifiers.is_empty() {
+            self.call_functors(path, invocation);
+        }
         let (function, presence) = match (self.declared(path), self.implicit_declaration(path)) {
             (Some(Declared::Function(function)), _) => (function, Presence::ALWAYS),
             (Some(Declared::Constant(_) | Declared::Variable { .. }), _) => return Operand::default(),
@@ -229,6 +232,37 @@ impl<'u> Walker<'_, 'u> {
             self.statement(&Expression::Leave);
         }
         self.undeclared_result(path, invocation)
+    }
+
+    /// A library's algorithm calls the function objects that it is given. Thrust's and CUB's do so in a kernel.
+    fn call_functors(&mut self, path: &Path, invocation: &Invocation) {
+        let is_parallel = self.unit.config.language == Language::Cuda
+            && path.qualifiers.iter().any(|part| *part == "thrust" || *part == "cub");
+        for operand in invocation.operands {
+            let methods = self.methods(&operand.ty, Name::from("operator()"));
+            for method in &methods {
+                let arguments = (operand.ty.arguments(), &[][..]);
+                let call = |this: &mut Self| this.use_item(method, Manner::Call, path.span, arguments, false);
+                self.under(Presence::MAYBE, call);
+                if is_parallel && method.has(Traits::DEVICE) {
+                    let is_sure =
+                        methods.len() == 1 && (!method.has(Traits::HOST) || self.holds_only_device_data());
+                    let outer = std::mem::replace(&mut self.space, Space::Device);
+                    self.under(if is_sure { Presence::ALWAYS } else { Presence::MAYBE }, call);
+                    self.space = outer;
+                }
+            }
+        }
+    }
+
+    /// Thrust runs an algorithm where its data is.
+    fn holds_only_device_data(&self) -> bool {
+        let holds = |start: &str| {
+            self.variables
+                .iter()
+                .any(|each| matches!(each.value.ty.bare(), Ty::Foreign(name, _) if name.starts_with(start)))
+        };
+        holds("thrust::device_") && !holds("thrust::host_") && !holds("std::vector")
     }
 
     /// How sure it is that a call of a name which nothing declares refers to that very name.
