@@ -116,7 +116,7 @@ fn an_absent_source_is_a_gap() {
 #[test]
 fn a_makefile_without_its_sources_is_one_gap() {
     let project = makefile(
-        "app: x.o y.o lib.a\n\tcc $^ -o $@\nlib.a: z.o\n\tar r $@ $^\nx.o: x.c x.h\n\tcc -c x.c\ny.o: x.h\n",
+        "app: x.o y.o lib.a other.a\n\tcc $^ -o $@\nlib.a: z.o\n\tar r $@ $^\nx.o: x.c x.h\n\tcc -c x.c\ny.o: x.h\n",
     );
     assert!(project.commands().is_empty());
     assert_eq!(project.gaps(), "`x.c` is absent, and make has no rule for it");

@@ -186,6 +186,13 @@ impl Make<'_, '_> {
         Ok(updated)
     }
 
+    /// A header, or an archive that is not there: nothing that a recipe could be checked on by itself.
+    fn is_accessory(&self, name: Name) -> bool {
+        let path = self.path_of(&name);
+        HEADER_SUFFIXES.contains(&path.extension())
+            || path.extension() == "a" && self.recorder.kind(path).is_none()
+    }
+
     fn is_surely_absent(&self, wanted: &Prerequisite) -> bool {
         let path = self.path_of(&wanted.name);
         let may_exist = self.recorder.kind(path).is_some()
@@ -255,9 +262,7 @@ impl Make<'_, '_> {
                 let updated = self.update(prerequisite)?;
                 newest = newest.max(updated.changed);
                 lacks_some |= updated.is_absent;
-                has_some = has_some
-                    || !updated.is_absent
-                        && !HEADER_SUFFIXES.contains(&self.path_of(&prerequisite.name).extension());
+                has_some = has_some || !updated.is_absent && !self.is_accessory(prerequisite.name);
                 automatic.normal.push(as_found(prerequisite, updated));
             }
             for prerequisite in &list.order_only {
