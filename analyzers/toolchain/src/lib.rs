@@ -21,6 +21,7 @@ use dashmap::DashMap;
 pub use drivers::{ProgramKind, program_kind};
 use forelink_model::{Environment, FilePath, Files, Language, Origin, Reader, SourceConfig, Version, Word};
 pub use headers::{Declared, DeviceSupport, Headers, LibraryFunction};
+pub use libraries::fatbin::read as read_fatbin;
 pub use libraries::{DeviceMember, Export, Import, Library, LibraryKind, Provider, Resolution, ScriptPart};
 pub use machine::{CudaToolkit, Place};
 use machine::{Machine, Toolkit};

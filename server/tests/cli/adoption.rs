@@ -7,7 +7,9 @@ use crate::{MISSING_LIBM, check, json};
 
 #[test]
 fn a_baseline_hides_old_findings_and_gaps_wherever_they_move() {
-    let scratch = Scratch::with_files(&format!("{MISSING_LIBM}--- tool/run.sh\ngcc -o t t.c $(./libs)\n--- tool/t.c\nint main() {{}}\n"));
+    let scratch = Scratch::with_files(&format!(
+        "{MISSING_LIBM}--- tool/run.sh\ngcc -o t t.c $(./libs)\n--- tool/t.c\nint main() {{}}\n"
+    ));
     assert!(check(&scratch, &["--write-baseline", "known.json"]).succeeded());
     let moved = Scratch::default();
     moved.copy_in(scratch.path());
@@ -20,13 +22,16 @@ fn a_baseline_hides_old_findings_and_gaps_wherever_they_move() {
 
     moved.write("main.c", moved.read("main.c") + "void absent(void);\nvoid f(void) { absent(); }\n");
     let report = json(&check(&moved, &["--format", "json"]));
-    assert_eq!(report["diagnostics"].as_array().unwrap().iter().map(|it| &it["subject"]).collect::<Vec<_>>(), ["absent"]);
+    assert_eq!(
+        report["diagnostics"].as_array().unwrap().iter().map(|it| &it["subject"]).collect::<Vec<_>>(),
+        ["absent"]
+    );
 }
 
 #[test]
 fn a_baseline_of_the_first_format_opens_and_a_newer_one_is_refused() {
     let scratch = Scratch::with_files(MISSING_LIBM);
-    let known = r#"[{"file": "main.c", "rule": "link/missing-library", "subject": "m", "count": 1}]"#;
+    let known = r#"[{"file": "main.c", "rule": "link/missing-library", "subject": "-lm", "count": 1}]"#;
     scratch.write("1.json", format!(r#"{{"version": 1, "findings": {known}, "gaps": []}}"#));
     assert!(check(&scratch, &["--baseline", "1.json"]).succeeded());
     scratch.write("2.json", r#"{"version": 2}"#);
@@ -46,12 +51,24 @@ fn a_finding_names_the_configurations_that_have_it() {
 
 #[test]
 fn a_saved_site_gives_its_verdict_elsewhere() {
-    let scratch = Scratch::with_files("--- build.sh\nnvcc -arch=sm_70 k.cu\n--- k.cu\nint main() {}\n");
-    for (site, version, status) in [("old", "12.4", 0), ("new", "13.0", 1)] {
-        assert!(scratch.forelink(&["--save-site", site, "--no-probe", "--cuda-version", version]).succeeded());
+    let project = "--- build.sh\nnvcc -arch=sm_70 -c k.cu\n--- k.cu\nint main() {}\n";
+    let scratch = Scratch::with_files(project);
+    for (site, version, number, status) in [("old", "12.4", 12040, 0), ("new", "13.0", 13000, 1)] {
+        let mut cluster = Scratch::with_files(&format!(
+            "{project}--- .kit/bin/nvcc\n#!/bin/sh\n--- .kit/lib64/libcudart.so\n\
+             --- .kit/include/cuda_runtime_api.h\n#define CUDART_VERSION {number}\n\
+             --- .kit/include/cuda.h\n#define CUDA_VERSION {number}\n"
+        ));
+        cluster.set_env("PATH", &format!("{}/.kit/bin", cluster.path().display()));
+        assert!(cluster.forelink(&["--save-site", site]).succeeded());
+        let profile = format!(".forelink/sites/{site}.toml");
+        scratch.write(&profile, cluster.read(&profile));
+        drop(cluster);
         let outcome = scratch.forelink(&["--check", "--site", site]);
         assert_eq!(outcome.status, Some(status), "{}", outcome.log());
-        assert!(outcome.stdout.lines().last().is_some_and(|line| line.contains(version) && line.contains(site)));
+        assert!(
+            outcome.stdout.lines().last().is_some_and(|line| line.contains(version) && line.contains(site))
+        );
     }
     assert!(scratch.forelink(&["--check", "--site", "neww"]).stderr.contains("did you mean `new`"));
 }

@@ -76,8 +76,8 @@ impl Scope {
             );
         }
         if let Some(pointee) = spelling.strip_suffix('*') {
-            let is_const =
-                pointee.ends_with("const") || (pointee.starts_with("const ") && !pointee.contains('*'));
+            let is_const = pointee.trim_end().ends_with("const")
+                || (pointee.starts_with("const ") && !pointee.contains('*'));
             let pointee = self.resolve_within(&tidy(pointee), with_members);
             return resolved(
                 format!("*{}", pointee.code),

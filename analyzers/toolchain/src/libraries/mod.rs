@@ -3,7 +3,7 @@
 mod contents;
 mod demangle;
 mod elf;
-mod fatbin;
+pub mod fatbin;
 mod providers;
 mod resolve;
 #[cfg(test)]
