@@ -289,6 +289,29 @@ mod tests {
     }
 
     #[test]
+    fn an_acc_routine_of_another_file_needs_it_on_the_link_too() {
+        let project = Project::new(
+            "--- build.sh
+nvc -acc -gpu=nordc -c eos.c main.c
+nvc -acc -gpu=nordc eos.o main.o -o app
+--- eos.c
+#pragma acc routine seq
+float eos(float x) { return x; }
+--- main.c
+#pragma acc routine seq
+float eos(float x);
+int main(void) {
+    float a[9];
+#pragma acc parallel loop
+    for (int i = 0; i < 9; i++) a[i] = eos(i);
+}
+",
+        );
+        assert_eq!(project.check().only(RULE.name).severity, "warning");
+        assert_eq!(project.fixed().file("build.sh").matches("-gpu=rdc").count(), 2);
+    }
+
+    #[test]
     fn the_definer_needs_it_as_well() {
         let project = Project::new(RULE.wrong)
             .with("--- Makefile\napp:\n\tnvcc -dc main.cu\n\tnvcc -c eos.cu\n\tnvcc main.o eos.o -o app\n");

@@ -99,6 +99,15 @@ fn prepare_link(
     let linked: Vec<_> =
         steps.iter().copied().filter(|&step| input_with(context, link, step).is_some()).collect();
     let Some(&like) = linked.first() else { return Vec::new() };
+    let command = &context.plan.step(link).command;
+    // The HPC compilers device-link by themselves, unless they are told not to.
+    if let Some(word) = command.position(|word| word.starts_with('-') && word.contains("nordc")) {
+        return Vec::from_iter(turned_on(command.text_of(word)).map(|text| Request::ReplaceWord {
+            step: link,
+            word,
+            text,
+        }));
+    }
     if let Some(outcome) = context.linker.device(link) {
         let is_supplied =
             |symbol| outcome.libraries.iter().any(|library| may_define_on_device(library, symbol));

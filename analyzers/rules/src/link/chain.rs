@@ -38,7 +38,9 @@ pub(super) fn explain_undefined(site: &Site, findings: &mut Vec<Finding>) {
     if !blindness.is_open() {
         probable.extend(about_mpi);
     }
+    let templates: Pending = pending.extract_if(.., |it| undefined::is_uninstantiated(site, it)).collect();
     probable.extend(site.hand_over(&mut pending, abi::explain_undefined));
+    pending.extend(templates);
     explain_absent(site, &blindness, pending, &mut probable);
     findings.extend(probable.into_iter().map(|finding| finding.at_most(ceiling)));
 }

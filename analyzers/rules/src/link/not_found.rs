@@ -63,7 +63,7 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
                 None => findings.push(nowhere(site, named)),
             },
             // The library may be installed too, on a machine that is not looked at.
-            Found::Unknown(_) if site.link.search.open.is_none() => {
+            Found::Unknown(_) if !may_name_more_folders(site) => {
                 misplaced.extend(
                     built_folder(site, name)
                         .map(|folder| ((folder, None), Named { is_sure: false, ..named })),
@@ -75,6 +75,13 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
     for (place, group) in grouped(misplaced, |(place, _)| *place) {
         findings.push(elsewhere(site, place, &group.into_iter().map(|(_, named)| named).collect::<Vec<_>>()));
     }
+}
+
+fn may_name_more_folders(site: &Site) -> bool {
+    let command = &site.context.plan.step(site.step).command;
+    let mut words = command.words.iter().chain(command.environment.variables.get(&"LIBRARY_PATH".into()));
+    !command.environment.modules.is_empty()
+        || words.any(|word| word.is_unknown() || word.unset_variable().is_some())
 }
 
 /// The folder in which an earlier step builds the library, where the link does not search it.

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use forelink_linker::{Found, Undefined};
 use forelink_model::{
-    Binding, Definition, Edit, FilePath, Finding, Hidden, Name, Object, Remedy, Request, Rule, StepId,
-    Symbol, Text,
+    Binding, Certainty, Definition, Edit, FilePath, Finding, Hidden, Mangling, Name, Object, Remedy, Request,
+    Rule, StepId, Symbol, Text,
 };
 use rustc_hash::FxHashMap;
 
@@ -122,7 +122,18 @@ fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definiti
         };
     };
     let source = context.title(step);
+    // Nothing else both has a local definition and leaves the name undefined in one object.
+    let is_c_inline = definition.binding == Binding::Local
+        && definition.symbol == first.symbol
+        && first.symbol.mangling == Mangling::Plain
+        && site.reference(first).is_some_and(|(user, _)| user == step);
     message += &match (definition.symbol.name == first.symbol.name, definition.binding) {
+        (true, Binding::Local) if is_idle_template(definition) => {
+            format!("; {source} has the template, but does not instantiate it")
+        }
+        (true, Binding::Local) if is_c_inline => {
+            "; in C, `inline` alone makes no symbol for the calls that are not inlined".to_owned()
+        }
         (true, Binding::Local) => format!("; the one in {source} is local to that file"),
         (true, _) => {
             format!("; it asks for `{}`, and {source} defines `{}`", first.symbol, definition.symbol)
@@ -134,8 +145,32 @@ fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definiti
         .related(definition.span, format!("`{}` is defined here", definition.written));
     if definition.symbol.name != first.symbol.name {
         finding.remedies.extend(rename(site, group, definition.written));
+    } else if is_idle_template(definition) {
+        finding = finding.note("move its definition into the header, or instantiate it explicitly");
+    } else if let Some(header) =
+        definition.sites.as_ref().and_then(|sites| sites.header).filter(|_| is_c_inline)
+    {
+        finding = finding.remedy(Remedy::risky(
+            "Make it `static inline`",
+            vec![Request::Edit(Edit::before(header, "static "))],
+        ));
     }
     finding
+}
+
+/// A template that its file neither uses nor instantiates is kept as a local definition without parameters.
+fn is_idle_template(definition: &Definition) -> bool {
+    definition.binding == Binding::Local
+        && definition.symbol.mangling == Mangling::Cxx(None)
+        && definition.sites.as_ref().is_none_or(|sites| sites.static_keyword.is_none())
+}
+
+/// Whether a template of that name is in the link, with no instance.
+pub(super) fn is_uninstantiated(site: &Site, undefined: &Undefined) -> bool {
+    let mut definitions = offered_objects(site).flat_map(|(_, object)| &object.definitions);
+    undefined.certainty == Certainty::Certain
+        && undefined.symbol.mangling == Mangling::Cxx(None)
+        && definitions.any(|it| it.symbol.name == undefined.symbol.name && is_idle_template(it))
 }
 
 /// An overload, a local definition, or the closest spelling.
@@ -204,6 +239,23 @@ mod tests {
                 .message
                 .contains("asks for `f(int)`, and b.cpp defines `f(long)`")
         );
+    }
+
+    #[test]
+    fn a_template_needs_an_instance() {
+        let project = Project::new(
+            "--- build.sh\ng++ a.cpp b.cpp\n--- a.cpp\ntemplate <class T> T twice(T);\nint main() { return twice(2); }\n--- b.cpp\ntemplate <class T> T twice(T x) { return x + x; }\n",
+        );
+        assert!(project.check().only(super::RULE.name).message.contains("does not instantiate it"));
+        project.edit("b.cpp", "}", "}\ntemplate int twice(int);").check().assert_clean();
+    }
+
+    #[test]
+    fn c_inline_is_made_static() {
+        let project = Project::new(
+            "--- build.sh\ngcc a.c\n--- a.c\ninline int square(int x) { return x * x; }\nint main(int n) { return square(n); }\n",
+        );
+        assert!(project.fixed().file("a.c").starts_with("static inline int"));
     }
 
     #[test]
