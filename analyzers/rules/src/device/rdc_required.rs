@@ -218,8 +218,7 @@ pub(super) fn says(need: &DeviceNeed) -> String {
         DeviceNeedKind::InlineVariable => {
             "An inline __device__/__constant__/__managed__ variable must have internal linkage when the program is compiled in whole program mode (-rdc=false)".to_owned()
         }
-        DeviceNeedKind::Runtime => format!("ptxas fatal   : Unresolved extern function '__cudaCDP2{}'", symbol.trim_start_matches("cuda")),
-        DeviceNeedKind::Call | DeviceNeedKind::StubbedRuntime => format!("ptxas fatal   : Unresolved extern function '{symbol}'"),
+        DeviceNeedKind::Call | DeviceNeedKind::Runtime | DeviceNeedKind::StubbedRuntime => format!("ptxas fatal   : Unresolved extern function '{symbol}'"),
     }
 }
 

@@ -187,7 +187,9 @@ fn add_source(site: &Site, source: FilePath, like: Option<StepId>, group: &[&Und
         context.plan.step(step).compile().is_some_and(|it| it.source.extension() == source.extension())
     };
     let users = group.iter().filter_map(|undefined| Some(site.reference(undefined)?.0));
-    let Some(like) = users.chain(site.outcome.objects()).find(is_kin).or(like) else { return Vec::new() };
+    // With no source of its kind to copy, a front end may still know how to compile it.
+    let like = users.clone().chain(site.outcome.objects()).find(is_kin).or(like).or(users.min());
+    let Some(like) = like else { return Vec::new() };
     let steps = holding_archive(site, group).into_iter().chain([site.link_to_repair(group).0]);
     let title = |step| format!("Add {} to {}", context.show(site.step, source), context.title(step));
     steps.map(|step| Remedy::safe(title(step), vec![Request::AddSource { step, source, like }])).collect()
