@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use forelink_engine::baseline::Baseline;
 use forelink_engine::{Analysis, Phase, Repair, Safety};
+use forelink_model::{FilePath, Files};
 
 use crate::failure::{Failure, say};
 use crate::report::{Report, counted};
@@ -54,7 +55,7 @@ fn save(run: &Run, repairs: &[Repair]) -> Result<(), Failure> {
             .iter()
             .flat_map(|repair| repair.changes.iter().map(|change| (change, repair.remaining.root())))
     };
-    let refused = |path: forelink_model::FilePath, error| {
+    let refused = |path: FilePath, error| {
         Failure::new(format!("cannot fix {}: {error}", path.relative_to(run.working_folder)))
     };
     changes()
@@ -64,6 +65,13 @@ fn save(run: &Run, repairs: &[Repair]) -> Result<(), Failure> {
 
 fn write_baseline(run: &Run, name: &str) -> Result<(), Failure> {
     let file = run.working_folder.join(name);
+    // `--write-baseline Makefile` reads too much like a path to check.
+    let old = Files::default().read(file);
+    if old.is_ok_and(|old| {
+        !old.as_str().is_empty() && file.extension() != "json" && Baseline::parse(file, old.as_str()).is_err()
+    }) {
+        return Err(Failure::new(format!("{name} is not a baseline, so it was not replaced")));
+    }
     let diagnostics = run.analyses.iter().flat_map(|analysis| &analysis.diagnostics);
     let gaps = run.analyses.iter().flat_map(|analysis| &analysis.gaps).map(|gap| &**gap);
     run.write_file(file, &Baseline::render(file, diagnostics.clone(), gaps.clone()))?;

@@ -37,7 +37,7 @@ pub struct Arguments {
     #[arg(long, value_name = "RULE|TEXT", num_args = 0..=1, default_missing_value = "", conflicts_with = "reading", help_heading = "Modes")]
     pub explain: Option<String>,
     /// Save this shell's toolchain as .forelink/sites/NAME.toml
-    #[arg(long, value_name = "NAME", help_heading = "Modes")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["cuda_version", "no_probe"], help_heading = "Modes")]
     pub save_site: Option<String>,
     /// Print a completion script
     #[arg(long, value_name = "SHELL", exclusive = true, help_heading = "Modes")]
@@ -47,7 +47,7 @@ pub struct Arguments {
     pub stdio: bool,
 
     /// The report's format
-    #[arg(long, default_value = "human", requires = "reading", help_heading = "Report")]
+    #[arg(long, default_value = "human", requires = "reading", conflicts_with_all = ["why", "graph", "save_site"], help_heading = "Report")]
     pub format: Format,
     /// The least severity that sets exit status 1
     #[arg(

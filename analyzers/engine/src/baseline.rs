@@ -63,7 +63,7 @@ impl Baseline {
         format!("{:#}\n", serde_json::json!(stored))
     }
 
-    pub(crate) fn parse(file: FilePath, text: &str) -> Result<Self, Problem> {
+    pub fn parse(file: FilePath, text: &str) -> Result<Self, Problem> {
         let malformed =
             |error: serde_json::Error| Problem::in_file(file, format!("this is not a baseline: {error}"));
         let value: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;

@@ -2,6 +2,8 @@
 
 use forelink_model::{Rule, example_files};
 
+use crate::settings::selects;
+
 pub fn rule_page(rule: &Rule) -> String {
     let mut page = format!("# {}\n\n{}\n\n{}\n", rule.name, rule.summary.trim(), rule.explanation.trim());
     if !rule.toolchain_says.is_empty() {
@@ -33,7 +35,8 @@ pub fn rules_for_error(error: &str) -> Vec<&'static Rule> {
     let score =
         |rule: &Rule| rule.toolchain_says.iter().filter_map(|says| match_length(&plain(says), &error)).max();
     let mut scored: Vec<_> = forelink_rules::all().filter_map(|rule| Some((score(rule)?, rule))).collect();
-    scored.sort_by_key(|&(score, _)| std::cmp::Reverse(score));
+    // Many rules end in "undefined reference", and the host link's own are its usual causes.
+    scored.sort_by_key(|&(score, rule)| (std::cmp::Reverse(score), !selects("link", rule.name)));
     scored.into_iter().map(|(_, rule)| rule).collect()
 }
 

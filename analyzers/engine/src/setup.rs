@@ -145,9 +145,10 @@ fn toolchain_options(
     options: &Options,
     reader: &Reader,
 ) -> Result<ToolchainOptions, Error> {
-    let site = options.site.as_ref().or(target.site.as_ref()).filter(|_| !options.ignore_site);
+    let target = if options.ignore_site { Target::default() } else { target };
+    let site = options.site.as_ref().or(target.site.as_ref());
     Ok(ToolchainOptions {
-        no_probe: options.no_probe || (target.probe == Some(false) && !options.ignore_site),
+        no_probe: options.no_probe || target.probe == Some(false),
         cuda_version: options.cuda_version.or(target.cuda_version),
         gcc_version: target.gcc_version,
         as_needed: target.as_needed,

@@ -28,7 +28,6 @@ pub struct DeviceDefinition {
 pub enum DeviceEntity {
     Function,
     Kernel,
-    KernelTemplate,
     Variable,
 }
 

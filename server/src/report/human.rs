@@ -47,7 +47,7 @@ fn explanation(diagnostic: &Diagnostic) -> Group<'_> {
     );
     let snippets = by_file(marks, |mark| mark.0).into_iter().map(|(file, marks)| {
         let annotations = marks.into_iter().map(|(at, kind, label)| kind.span(first_line(at)).label(label));
-        Snippet::source(file.text.as_str()).path(file.file.as_str()).annotations(annotations)
+        Snippet::source(file.text.as_str()).path(printable(&file.file)).annotations(annotations)
     });
     let printed = diagnostic.toolchain_says.iter().map(|text| format!("the toolchain would print: {text}"));
     let configurations = diagnostic.configuration_list().map(|list| format!("in the configuration {list}"));
@@ -66,7 +66,7 @@ fn suggestion(fix: &Fix) -> Group<'_> {
             let patches = edits
                 .into_iter()
                 .map(|edit| Patch::new(edit.location.bytes.clone(), edit.text.replace("\r\n", "\n")));
-            Snippet::source(file.text.as_str()).path(file.file.as_str()).patches(patches)
+            Snippet::source(file.text.as_str()).path(printable(&file.file)).patches(patches)
         });
     Group::with_title(level.secondary_title(printable(&fix.title))).elements(snippets)
 }

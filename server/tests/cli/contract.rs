@@ -19,6 +19,7 @@ fn the_exit_status_tells_findings_from_failures() {
         (&["notes"], 2),
         (&["notes/readme.txt"], 2),
         (&["--unsafe-fixes"], 2),
+        (&["--write-baseline", "Makefile"], 2),
         (&["--cuda-version", "twelve"], 2),
         (&["--configuration", "gpu"], 2),
     ] {
@@ -147,6 +148,7 @@ fn explain_takes_a_rule_or_an_error_text() {
             "{query}"
         );
     }
+    assert!(scratch.forelink(&["--explain", "undefined reference to `f'"]).stdout.starts_with("# link/"));
     let misspelt = scratch.forelink(&["--explain", "device/rdc-requird"]);
     assert!(misspelt.status == Some(2) && misspelt.stderr.contains("did you mean `device/rdc-required`"));
 }

@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Binding, Certainty, DeviceCode, DeviceDefinition, DeviceEntity, DeviceNeed, DeviceNeedKind, Language, Mangling, Name, Span, Symbol};
+use forelink_model::{
+    Binding, Certainty, DeviceCode, DeviceDefinition, DeviceEntity, DeviceNeed, DeviceNeedKind, Language,
+    Mangling, Name, Span, Symbol,
+};
 use forelink_toolchain::DeviceSupport;
 use rustc_hash::FxHashMap;
 
@@ -25,7 +28,10 @@ pub fn describe(graph: &mut Graph) -> DeviceCode {
     let is_device = |item: &&Rc<Item>| ON_DEVICE.iter().any(|&space| item.has(space)) && !item.is_field();
     let own: Vec<_> = items.iter().filter(is_device).collect();
     let mut potential = Vec::new();
-    for &item in own.iter().filter(|item| !item.is_on_demand() && item.binding != Binding::Local || is_root(unit, item)) {
+    for &item in own
+        .iter()
+        .filter(|item| !item.is_on_demand() && item.binding != Binding::Local || is_root(unit, item))
+    {
         let root = (graph.general(item), item.certainty());
         potential.push(root);
         let is_kept = unit.config.cuda.keeps_dead_code || item.has(Traits::OFFLOADED);
@@ -33,7 +39,9 @@ pub fn describe(graph: &mut Graph) -> DeviceCode {
     }
     potential.extend(&roots);
     let level = if unit.config.cuda.keeps_dead_code { Level::Everything } else { Level::Optimised };
-    let follows = |each: &Use, item: &Item| unit.runs_on_device(item) && (each.manner != Manner::Launch || item.has(Traits::KERNEL));
+    let follows = |each: &Use, item: &Item| {
+        unit.runs_on_device(item) && (each.manner != Manner::Launch || item.has(Traits::KERNEL))
+    };
     let (live, all) = (graph.reach(&roots, level, follows), graph.reach(&potential, level, follows));
     let mut needs = Needs { level, list: Vec::new(), known: FxHashMap::default() };
     for &id in live.order.iter().chain(&all.order) {
@@ -59,7 +67,8 @@ fn instantiate<'u>(graph: &mut Graph<'u>, items: &[Rc<Item<'u>>], code: &mut Dev
     let unit = graph.unit;
     let mut starts = Vec::new();
     for item in items.iter().filter(|item| !item.is_template() || is_instantiated(unit, item)) {
-        let explicit = item.entries.iter().filter(|entry| entry.declaration.traits.has(Traits::INSTANTIATION));
+        let explicit =
+            item.entries.iter().filter(|entry| entry.declaration.traits.has(Traits::INSTANTIATION));
         for entry in explicit {
             let arguments = unit.template_arguments(&entry.declaration.path, &entry.site(&[]));
             starts.push((graph.instance(item, item.entry, arguments, Vec::new()), Certainty::Certain));
@@ -69,7 +78,8 @@ fn instantiate<'u>(graph: &mut Graph<'u>, items: &[Rc<Item<'u>>], code: &mut Dev
     let reach = graph.reach(&starts, Level::Everything, |_, _| true);
     let mut roots = Vec::new();
     for &id in &reach.order {
-        let (item, certainty) = (graph.node(id).item.clone(), reach.certainty(id).unwrap_or(Certainty::Maybe));
+        let (item, certainty) =
+            (graph.node(id).item.clone(), reach.certainty(id).unwrap_or(Certainty::Maybe));
         if item.has(Traits::KERNEL) {
             roots.push((id, certainty));
         } else if unit.runs_on_host(&item) {
@@ -81,12 +91,18 @@ fn instantiate<'u>(graph: &mut Graph<'u>, items: &[Rc<Item<'u>>], code: &mut Dev
 }
 
 fn note_host_use(each: &Use, reached: Certainty, code: &mut DeviceCode) {
-    let is_sure = reached == Certainty::Certain && each.presence.at(Level::Optimised) == Some(Certainty::Certain);
+    let is_sure =
+        reached == Certainty::Certain && each.presence.at(Level::Optimised) == Some(Certainty::Certain);
     match &each.target {
         Target::Offload => code.offload = code.offload.or(Some(each.span)),
-        Target::Item { item, node: None, .. } if is_sure && item.has(Traits::KERNEL) && item.is_template() => {
+        Target::Item { item, node: None, .. }
+            if is_sure && item.has(Traits::KERNEL) && item.is_template() =>
+        {
             let launches = &mut code.foreign_template_launches;
-            launches.extend((!launches.iter().any(|(known, _)| *known == item.symbol)).then_some((item.symbol, each.span)));
+            launches.extend(
+                (!launches.iter().any(|(known, _)| *known == item.symbol))
+                    .then_some((item.symbol, each.span)),
+            );
         }
         _ => {}
     }
@@ -102,10 +118,17 @@ struct Needs {
 impl Needs {
     fn of_node(&mut self, graph: &mut Graph, id: NodeId, live: &Reach) {
         for each in graph.uses(id).iter() {
-            let (Some(presence), Some((symbol, written, kind))) = (each.presence.at(self.level), need_of(graph.unit, each)) else { continue };
+            let (Some(presence), Some((symbol, written, kind))) =
+                (each.presence.at(self.level), need_of(graph.unit, each))
+            else {
+                continue;
+            };
             let is_unread = graph.unit.may_be_unread(written);
-            let certainty = live.certainty(id).map(|reached| if is_unread { Certainty::Maybe } else { reached.min(presence) });
-            let need = DeviceNeed { symbol, written, span: each.span, kind, live: certainty, path: Vec::new() };
+            let certainty = live
+                .certainty(id)
+                .map(|reached| if is_unread { Certainty::Maybe } else { reached.min(presence) });
+            let need =
+                DeviceNeed { symbol, written, span: each.span, kind, live: certainty, path: Vec::new() };
             self.add(need, Some(id), || path(graph, live, id));
         }
     }
@@ -113,28 +136,59 @@ impl Needs {
     /// A launch in device code stops the compiler even where the code is dead.
     fn launches(&mut self, graph: &mut Graph, id: NodeId) {
         let holder = graph.node(id).item.clone();
-        let on_device = |each: &&Use| holder.has(Traits::KERNEL | Traits::DEVICE) || each.space != Space::Inherited;
+        let on_device =
+            |each: &&Use| holder.has(Traits::KERNEL | Traits::DEVICE) || each.space != Space::Inherited;
         for each in graph.uses(id).iter().filter(on_device).filter(|each| each.manner == Manner::Launch) {
             let Target::Item { item, .. } = &each.target else { continue };
             let (live, kind) = (each.presence.at(Level::Everything), DeviceNeedKind::Launch);
-            let need = DeviceNeed { symbol: item.symbol, written: item.entry.name(), span: each.span, kind, live, path: Vec::new() };
+            let need = DeviceNeed {
+                symbol: item.symbol,
+                written: item.entry.name(),
+                span: each.span,
+                kind,
+                live,
+                path: Vec::new(),
+            };
             self.add(need, Some(id), || vec![(holder.entry.name(), holder.entry.declaration.path.span)]);
         }
     }
 
     /// The declarations of a device variable that only relocatable code accepts.
     fn of_variable(&mut self, item: &Item) {
-        let is_extern = |entry: &&Entry| !entry.declaration.is_definition() && !entry.declaration.traits.has(Traits::MEMBER);
+        let is_extern = |entry: &&Entry| {
+            !entry.declaration.is_definition() && !entry.declaration.traits.has(Traits::MEMBER)
+        };
         let (entry, kind) = match item.entries.iter().find(is_extern) {
-            _ if item.function().is_some() || !item.has(Traits::DEVICE) || item.has(Traits::SHARED) || item.is_template() => return,
+            _ if item.function().is_some()
+                || !item.has(Traits::DEVICE)
+                || item.has(Traits::SHARED)
+                || item.is_template() =>
+            {
+                return;
+            }
             Some(declaration) => (declaration, DeviceNeedKind::RedeclaredVariable),
-            None if item.has(Traits::INLINE) && item.binding != Binding::Local && !item.ty.is_const() && !item.has(Traits::CONSTEXPR) => {
+            None if item.has(Traits::INLINE)
+                && item.binding != Binding::Local
+                && !item.ty.is_const()
+                && !item.has(Traits::CONSTEXPR) =>
+            {
                 (&item.entry, DeviceNeedKind::InlineVariable)
             }
             None => return,
         };
         let (written, span) = (entry.name(), entry.declaration.path.span);
-        self.add(DeviceNeed { symbol: item.symbol, written, span, kind, live: Some(item.certainty()), path: Vec::new() }, None, Vec::new);
+        self.add(
+            DeviceNeed {
+                symbol: item.symbol,
+                written,
+                span,
+                kind,
+                live: Some(item.certainty()),
+                path: Vec::new(),
+            },
+            None,
+            Vec::new,
+        );
     }
 
     fn add(&mut self, need: DeviceNeed, holder: Option<NodeId>, path: impl FnOnce() -> Vec<(Name, Span)>) {
@@ -160,21 +214,32 @@ fn need_of(unit: &Unit, each: &Use) -> Option<(Symbol, Name, DeviceNeedKind)> {
                 DeviceSupport::Builtin => None,
                 DeviceSupport::Library(symbol) => Some((symbol, *written, DeviceNeedKind::Call)),
                 DeviceSupport::Runtime(symbol) => Some((symbol, *written, DeviceNeedKind::Runtime)),
-                DeviceSupport::StubbedRuntime(symbol) => Some((symbol, *written, DeviceNeedKind::StubbedRuntime)),
+                DeviceSupport::StubbedRuntime(symbol) => {
+                    Some((symbol, *written, DeviceNeedKind::StubbedRuntime))
+                }
             };
         }
         _ => return None,
     };
-    let is_built_in = || item.symbol.mangling == Mangling::Plain && (item.symbol.name.starts_with("__nv") || unit.library(&item.symbol.name).is_some());
+    let is_built_in = || {
+        item.symbol.mangling == Mangling::Plain
+            && (item.symbol.name.starts_with("__nv") || unit.library(&item.symbol.name).is_some())
+    };
     let is_offloaded = unit.config.language != Language::Cuda;
     let kind = match each.manner {
-        _ if item.has(Traits::SHARED) || is_built_in() || (is_offloaded && !item.has(Traits::OFFLOADED)) => return None,
+        _ if item.has(Traits::SHARED) || is_built_in() || (is_offloaded && !item.has(Traits::OFFLOADED)) => {
+            return None;
+        }
         Manner::Data if is_unsized(item) => DeviceNeedKind::UnsizedArray,
         Manner::Data => DeviceNeedKind::Variable,
         Manner::Call | Manner::Launch => DeviceNeedKind::Call,
         Manner::Address | Manner::Table => DeviceNeedKind::Address,
     };
-    let mangling = if is_ambiguous && item.symbol.mangling != Mangling::Plain { Mangling::Cxx(None) } else { item.symbol.mangling };
+    let mangling = if is_ambiguous && item.symbol.mangling != Mangling::Plain {
+        Mangling::Cxx(None)
+    } else {
+        item.symbol.mangling
+    };
     Some((Symbol { mangling, ..item.symbol }, item.entry.name(), kind))
 }
 
@@ -190,7 +255,8 @@ fn path(graph: &Graph, live: &Reach, node: NodeId) -> Vec<(Name, Span)> {
         let path = &graph.node(id).entry.declaration.path;
         (path.name, from(&id).map_or(path.span, |(_, call)| call))
     };
-    let mut path: Vec<_> = std::iter::successors(Some(node), |id| from(id).map(|(caller, _)| caller)).map(step).collect();
+    let mut path: Vec<_> =
+        std::iter::successors(Some(node), |id| from(id).map(|(caller, _)| caller)).map(step).collect();
     path.reverse();
     path
 }
@@ -208,12 +274,15 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
         span: item.entry.declaration.path.span,
         kind: match item.entry.declaration.what {
             What::Variable(_) => DeviceEntity::Variable,
-            _ if item.has(Traits::KERNEL) && item.is_template() => DeviceEntity::KernelTemplate,
             _ if item.has(Traits::KERNEL) => DeviceEntity::Kernel,
             _ => DeviceEntity::Function,
         },
         // One that rests on an assumption must not clash with another.
-        binding: if item.binding == Binding::Strong && item.certainty() == Certainty::Maybe { Binding::Weak } else { item.binding },
+        binding: if item.binding == Binding::Strong && item.certainty() == Certainty::Maybe {
+            Binding::Weak
+        } else {
+            item.binding
+        },
         needs: needs_of.remove(&item.id()).unwrap_or_default(),
     };
     items.iter().map(definition).collect()
