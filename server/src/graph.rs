@@ -39,7 +39,10 @@ fn dot(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
                 NodeKind::External => "shape=ellipse",
                 NodeKind::Program => "shape=box, peripheries=2",
             };
-            let (label, style) = (quoted(label(Some(&node.title), &node.faults)), if node.faults.is_empty() { "" } else { &broken });
+            let (label, style) = (
+                quoted(label(Some(&node.title), &node.faults)),
+                if node.faults.is_empty() { "" } else { &broken },
+            );
             writeln!(out, "    b{build}n{index} [label={label}, {shape}{style}]")?;
         }
         for edge in &graph.edges {
@@ -56,7 +59,13 @@ fn dot(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
 
 fn mermaid(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
     let quoted = |lines: Vec<String>| {
-        let escape = |it: char| if it.is_alphanumeric() || " .,:/()_-".contains(it) { it.to_string() } else { format!("#{};", u32::from(it)) };
+        let escape = |it: char| {
+            if it.is_alphanumeric() || " .,:/()_-".contains(it) {
+                it.to_string()
+            } else {
+                format!("#{};", u32::from(it))
+            }
+        };
         let lines: Vec<String> = lines.iter().map(|line| line.chars().map(escape).collect()).collect();
         format!("\"{}\"", lines.join("<br>"))
     };
@@ -72,10 +81,18 @@ fn mermaid(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
                 NodeKind::Program => ("[[", "]]"),
             };
             let class = if node.faults.is_empty() { "" } else { ":::broken" };
-            writeln!(out, "    b{build}n{index}{open}{}{close}{class}", quoted(label(Some(&node.title), &node.faults)))?;
+            writeln!(
+                out,
+                "    b{build}n{index}{open}{}{close}{class}",
+                quoted(label(Some(&node.title), &node.faults))
+            )?;
         }
         for edge in &graph.edges {
-            let arrow = if edge.faults.is_empty() { "-->".to_owned() } else { format!("-.->|{}|", quoted(label(None, &edge.faults))) };
+            let arrow = if edge.faults.is_empty() {
+                "-->".to_owned()
+            } else {
+                format!("-.->|{}|", quoted(label(None, &edge.faults)))
+            };
             writeln!(out, "    b{build}n{} {arrow} b{build}n{}", edge.from, edge.to)?;
         }
         writeln!(out, "  end")?;
@@ -89,7 +106,8 @@ fn mermaid(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
 
 fn label(title: Option<&String>, faults: &[String]) -> Vec<String> {
     let shown = title.into_iter().chain(faults.iter().take(MAX_FAULTS_SHOWN));
-    let more = (faults.len() > MAX_FAULTS_SHOWN).then(|| format!("and {} more", faults.len() - MAX_FAULTS_SHOWN));
+    let more =
+        (faults.len() > MAX_FAULTS_SHOWN).then(|| format!("and {} more", faults.len() - MAX_FAULTS_SHOWN));
     shown.map(|line| line.replace(char::is_control, " ")).chain(more).collect()
 }
 
@@ -100,12 +118,19 @@ mod tests {
 
     use super::*;
 
-    fn drawn(draw: fn(&[(String, Graph)], &mut Vec<u8>) -> io::Result<()>) -> String {
+    fn drawn(draw: impl Fn(&[(String, Graph)], &mut Vec<u8>) -> io::Result<()>) -> String {
         let node = |title: &str, kind| Node { title: title.to_owned(), kind, faults: Vec::new() };
         let nodes = vec![node("a\"]\\N<b>\n.o", NodeKind::Object), node("app", NodeKind::Program)];
         let edges = vec![Edge { from: 0, to: 1, faults: vec!["operator|".to_owned()] }];
         let mut out = Vec::new();
-        draw(&[("Makefile".to_owned(), Graph { entry: FilePath::new("/Makefile"), configuration: None, nodes, edges })], &mut out).unwrap();
+        draw(
+            &[(
+                "Makefile".to_owned(),
+                Graph { entry: FilePath::new("/Makefile"), configuration: None, nodes, edges },
+            )],
+            &mut out,
+        )
+        .unwrap();
         String::from_utf8(out).unwrap()
     }
 
