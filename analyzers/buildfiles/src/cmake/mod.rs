@@ -119,6 +119,12 @@ fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<
     for folder in setup::named_subdirectories(scope, is_read, recorder.reader) {
         recorder.cover(folder.join(LISTS));
     }
+    let has_project = setup::calls(setup.source, &["project"], recorder.reader) == Some(true);
+    project.is_fully_read = has_project
+        && outcome.gaps.is_empty()
+        && project.opaque_dependency.is_none()
+        && project.doubt.is_none()
+        && doubt.is_none();
     outcome.gaps.into_iter().for_each(|gap| recorder.gap(gap));
     outcome.faults.into_iter().for_each(|fault| recorder.fault(fault));
     project.doubt = project.doubt.or(doubt.map(|doubt| Doubt::Assumed(doubt.gap().clone())));

@@ -50,6 +50,8 @@ pub struct Project {
     pub opaque_dependency: Option<Arc<Gap>>,
     /// Set after a `message(FATAL_ERROR)`, which leaves the whole build in doubt.
     pub doubt: Option<Doubt>,
+    /// Nothing was unread or assumed, and no absent parent project can add to it.
+    pub is_fully_read: bool,
 }
 
 pub struct Directory {

@@ -22,9 +22,11 @@ pub(super) fn check(fault: &BuildFault) -> Option<Finding> {
     let BuildFault::Syntax { span, message, toolchain_says, repair } = fault else { return None };
     let mut finding =
         Finding::new(&RULE, span.file.file_name(), *span, message).toolchain_says(toolchain_says);
-    let repairs = repair
-        .iter()
-        .map(|patch| Remedy::risky(&patch.title, patch.edits.iter().cloned().map(Request::Edit).collect()));
+    let repairs = repair.iter().map(|patch| {
+        let requests = patch.edits.iter().cloned().map(Request::Edit).collect();
+        let only_adds = patch.edits.iter().all(|edit| edit.span.start == edit.span.end);
+        if only_adds { Remedy::safe(&patch.title, requests) } else { Remedy::risky(&patch.title, requests) }
+    });
     finding.remedies.extend(repairs);
     Some(finding)
 }

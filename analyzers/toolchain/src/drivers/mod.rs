@@ -233,7 +233,10 @@ impl Toolchain {
                 .unwrap_or(spec.vendor);
             self.vendor_compiler(vendor, spec.language, place)
         });
-        compiler.driver.language = spec.language;
+        // `OMPI_CC=g++ mpicc` compiles and links as g++ does.
+        if (spec.language, compiler.driver.language) != (Language::C, Language::Cxx) {
+            compiler.driver.language = spec.language;
+        }
         compiler.mpi_flags =
             wrapper.as_ref().map_or_else(|| self.mpi_flags(&mpi, spec.language), |wrapper| wrapper.flags());
         compiler.driver.mpi = Some(mpi);

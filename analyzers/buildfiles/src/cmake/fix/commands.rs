@@ -1,10 +1,10 @@
 //! Writes a change as CMake commands: into one that is there where that fits, and else as a new one.
 
-use forelink_model::{Edit, FilePath, Span};
+use forelink_model::{Edit, FilePath, Reader, Span};
 
 use super::style::{Style, quoted};
 use super::{Change, Fixer};
-use crate::cmake::project::{Site, Target, TargetId, language_named};
+use crate::cmake::project::{Project, Site, Target, TargetId, language_named};
 
 /// For a target that a function or loop makes, a command can stand beside the one that makes it, where it serves
 /// all targets made there, or after the call or loop. The usual place is the first where only one is made.
@@ -86,7 +86,7 @@ impl Fixer<'_> {
                 let spot = spot(target)?;
                 vec![spot.style.command_before(spot.anchor, command, arguments)]
             }
-            Change::Language { target, language } => vec![self.enable_language(&spot(target)?, language)?],
+            Change::Language { target, language } => vec![self.enable_language(&spot(target)?, language)],
         })
     }
 
@@ -192,26 +192,30 @@ impl Fixer<'_> {
         }
     }
 
-    /// In the top `project`, since a language serves only the directories below the one that enables it.
-    fn enable_language(&self, spot: &Spot, language: &str) -> Option<Edit> {
-        let Some(site) = self.project.directories[0].calls.iter().find(|site| site.call.name == "project")
-        else {
-            return Some(spot.style.command_before(spot.anchor, "enable_language", language));
-        };
-        let style = Style::of(site.call.span, self.reader)?;
-        let arguments = site.call.arguments.get(1..)?;
-        Some(
-            match arguments
-                .iter()
-                .rfind(|it| language_named(&it.text).is_some() || matches!(&*it.text, "LANGUAGES" | "ASM"))
-            {
-                Some(last) => style.argument_after(last.span, language),
-                None if arguments.iter().any(|it| it.text.contains('$') || &*it.text == "NONE") => {
-                    style.command_after(site.call.span, "enable_language", language)
-                }
-                // A project that names no language has these two.
-                None => self.append(site, &format!("LANGUAGES C CXX {language}"))?,
-            },
-        )
+    fn enable_language(&self, spot: &Spot, language: &str) -> Edit {
+        language_in_project(self.project, language, self.reader)
+            .unwrap_or_else(|| spot.style.command_before(spot.anchor, "enable_language", language))
     }
+}
+
+/// In the top `project`, since a language serves only the directories below the one that enables it.
+pub fn language_in_project(project: &Project, language: &str, reader: &Reader) -> Option<Edit> {
+    let site = project.directories[0].calls.iter().find(|site| site.call.name == "project")?;
+    let style = Style::of(site.call.span, reader)?;
+    let arguments = site.call.arguments.get(1..)?;
+    Some(
+        match arguments
+            .iter()
+            .rfind(|it| language_named(&it.text).is_some() || matches!(&*it.text, "LANGUAGES" | "ASM"))
+        {
+            Some(last) => style.argument_after(last.span, language),
+            None if arguments.iter().any(|it| it.text.contains('$') || &*it.text == "NONE") => {
+                style.command_after(site.call.span, "enable_language", language)
+            }
+            // A project that names no language has these two.
+            None => {
+                style.argument_after(site.call.arguments.last()?.span, &format!("LANGUAGES C CXX {language}"))
+            }
+        },
+    )
 }

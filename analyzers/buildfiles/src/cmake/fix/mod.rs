@@ -11,6 +11,8 @@ use forelink_toolchain::Toolchain;
 use indexmap::IndexSet;
 
 use self::commands::Placement;
+pub(super) use self::commands::language_in_project;
+pub(super) use self::style::Style;
 use super::Maker;
 use super::project::{Project, TargetId};
 use crate::Build;

@@ -47,8 +47,7 @@ impl Generator<'_, '_> {
             self.recorder.borrow_mut().remove(file);
             [vec![plain("ar"), plain("qc"), output], inputs.objects].concat()
         } else {
-            let (flags, libraries) = (self.link_flags(id, &inputs), self.libraries(id, &inputs));
-            [flags, inputs.objects, vec![plain("-o"), output], libraries].concat()
+            self.link_command(id, &inputs, output)
         };
         self.record(id, words);
     }
@@ -195,26 +194,77 @@ impl Generator<'_, '_> {
         spelt.filter(|word| word.as_str() != "-Wl,").collect()
     }
 
-    fn link_flags(&self, id: TargetId, inputs: &Inputs) -> Vec<Word> {
+    /// CMake's usual rule, unless the project has replaced it or added to its end.
+    fn link_command(&self, id: TargetId, inputs: &Inputs, output: Word) -> Vec<Word> {
         let target = &self.project.targets[id];
-        let mut words = if inputs.linker == Language::Cuda {
-            // The host compiler links, and gets none of the CUDA flags.
+        let language = language_name(inputs.linker);
+        let variable = |name: &str| self.flags(self.project.variable(target.directory, name));
+        let own = variable(&match target.kind {
+            Kind::Shared => format!("CMAKE_{language}_CREATE_SHARED_LIBRARY"),
+            Kind::Module => format!("CMAKE_{language}_CREATE_SHARED_MODULE"),
+            _ => format!("CMAKE_{language}_LINK_EXECUTABLE"),
+        });
+        let mut words = Vec::new();
+        if !own.iter().any(|word| word.as_str() == "<OBJECTS>") {
+            words.extend(self.link_driver(id, inputs));
+            words.extend(self.language_flags(id, inputs));
+            if target.kind == Kind::Executable {
+                words.extend(variable(&format!("CMAKE_{language}_LINK_FLAGS")));
+            }
+            words.extend(self.link_flags(id, inputs));
+            words.extend(inputs.objects.iter().cloned().chain([plain("-o"), output.clone()]));
+            words.extend(self.libraries(id, inputs));
+        }
+        for word in own {
+            let placeholder = word.as_str().strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+            words.extend(match placeholder {
+                Some("FLAGS" | "LANGUAGE_COMPILE_FLAGS") => self.language_flags(id, inputs),
+                Some("LINK_FLAGS") => self.link_flags(id, inputs),
+                Some("OBJECTS") => inputs.objects.clone(),
+                Some("TARGET") => vec![output.clone()],
+                Some("LINK_LIBRARIES") => self.libraries(id, inputs),
+                Some("CMAKE_CUDA_HOST_LINK_LAUNCHER") => self.link_driver(id, inputs),
+                Some(name) if name.starts_with("CMAKE_") => variable(name),
+                Some(_) => Vec::new(),
+                None => vec![word],
+            });
+        }
+        words
+    }
+
+    /// CUDA is linked by the host compiler, which gets none of the CUDA flags.
+    fn language_flags(&self, id: TargetId, inputs: &Inputs) -> Vec<Word> {
+        match inputs.linker {
+            Language::Cuda => Vec::new(),
+            language => self.configured_flags(id, &format!("CMAKE_{}_FLAGS", language_name(language))),
+        }
+    }
+
+    fn link_driver(&self, id: TargetId, inputs: &Inputs) -> Vec<Word> {
+        let target = &self.project.targets[id];
+        if inputs.linker == Language::Cuda {
             let host = self
                 .project
                 .variable(target.directory, "CMAKE_CUDA_HOST_COMPILER")
                 .filter(|host| !host.is_empty());
             vec![host.map_or_else(|| plain("g++"), Traced::to_word)]
         } else {
-            let flags = self.configured_flags(id, &format!("CMAKE_{}_FLAGS", language_name(inputs.linker)));
-            [self.compiler(id, inputs.linker), flags].concat()
-        };
+            self.compiler(id, inputs.linker)
+        }
+    }
+
+    fn link_flags(&self, id: TargetId, inputs: &Inputs) -> Vec<Word> {
+        let target = &self.project.targets[id];
         let kind = match target.kind {
             Kind::Shared => "SHARED",
             Kind::Module => "MODULE",
             _ => "EXE",
         };
-        words.extend(self.configured_flags(id, &format!("CMAKE_{kind}_LINKER_FLAGS")));
+        let mut words = self.configured_flags(id, &format!("CMAKE_{kind}_LINKER_FLAGS"));
         words.extend(self.flags(target.properties.get("LINK_FLAGS")));
+        let build_type =
+            self.project.variable_text(target.directory, "CMAKE_BUILD_TYPE").to_ascii_uppercase();
+        words.extend(self.flags(target.properties.get(&format!("LINK_FLAGS_{build_type}"))));
         words.extend(self.link_options(id, inputs.context));
         let linker = target.properties.text("LINKER_TYPE");
         if matches!(linker, "LLD" | "MOLD" | "GOLD" | "BFD") {

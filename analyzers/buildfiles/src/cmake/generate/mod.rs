@@ -6,6 +6,7 @@ mod expression;
 mod link;
 mod link_items;
 mod link_order;
+mod rejections;
 mod sources;
 mod usage;
 
@@ -146,7 +147,9 @@ impl Generator<'_, '_> {
             }
             if target.kind.compiles() {
                 sources.compiled.iter().for_each(|source| self.excuse_if_generated(id, source.path));
-                sources.faults.iter().for_each(|fault| self.recorder.borrow_mut().fault(fault.clone()));
+                for fault in self.faults(id, &sources) {
+                    self.recorder.borrow_mut().fault(fault);
+                }
                 self.compile(id);
                 self.link(id);
             }
