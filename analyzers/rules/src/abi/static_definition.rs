@@ -1,6 +1,6 @@
 //! The definition exists, and no other object can see it.
 
-use forelink_model::{Edit, Files, Finding, Mangling, Remedy, Request, Rule, Severity, Span};
+use forelink_model::{Edit, Files, Finding, Mangling, Remedy, Request, Rule, Span};
 
 use super::near_miss::{Miss, undefined_finding};
 use super::side::text_at;
@@ -35,20 +35,6 @@ pub fn findings(misses: Vec<Miss>, files: &Files) -> Vec<Finding> {
 
 fn finding(misses: &[Miss], files: &Files) -> Option<Finding> {
     let Miss { user, owner } = misses.first()?;
-    if owner.symbol.mangling == Mangling::Cxx(None) && owner.sites.is_none() {
-        // The template may be instantiated along a way that syntax does not show.
-        let message = format!(
-            "{} defines `{}` but never instantiates it, so {} cannot use it",
-            owner.file_name(),
-            owner.written,
-            user.file_name()
-        );
-        let finding = undefined_finding(&RULE, misses, message)?.at_most(Severity::Warning);
-        return Some(
-            finding
-                .note("move the template's definition to its header, or instantiate it explicitly beside it"),
-        );
-    }
     let keyword = owner.sites.and_then(|sites| sites.static_keyword);
     let why = match keyword {
         Some(_) => "`static` in",
@@ -80,16 +66,6 @@ mod tests {
     use forelink_fixture::Project;
 
     use super::RULE;
-
-    #[test]
-    fn a_template_that_is_never_instantiated_is_a_warning() {
-        let project = Project::new(
-            "--- build.sh\ng++ a.cpp b.cpp\n--- a.cpp\ntemplate <class T> T twice(T);\nint main() { return twice(1); }\n\
-             --- b.cpp\ntemplate <class T> T twice(T x) { return x + x; }\n",
-        );
-        let checked = project.check();
-        assert_eq!(checked.only(RULE.name).severity, "warning");
-    }
 
     #[test]
     fn static_goes_and_takes_inline_with_it() {
