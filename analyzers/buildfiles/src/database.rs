@@ -34,6 +34,8 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
     };
     let compiles: Vec<Compile> = match serde_json::from_str(text.as_str()) {
         Ok(compiles) => compiles,
+        // The shell has just emptied it for `forelink --commands > compile_commands.json`.
+        Err(_) if text.as_str().is_empty() => return,
         Err(error) => {
             return recorder.gap(Gap::new(start, format!("the compile database cannot be read: {error}")));
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Action, FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
+use forelink_model::{Action, BuildSystem, FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
 use rustc_hash::FxHashSet;
 
 use crate::check::{Changes, Round, Unplanned, check_builds};
@@ -115,7 +115,7 @@ impl Analysis {
 
     fn gather_gaps(&self) -> Vec<Arc<Gap>> {
         let mut gaps = Vec::new();
-        for build in &self.builds {
+        for build in self.builds.iter().filter(|build| !self.repeats_others(build)) {
             let of_sources =
                 build.objects.iter().flat_map(|(_, object)| &object.blind_spots).map(|spot| &spot.gap);
             let of_steps = build.verdicts().flat_map(|verdict| &verdict.gaps);
@@ -132,6 +132,19 @@ impl Analysis {
         gaps.sort();
         gaps.dedup();
         gaps
+    }
+
+    /// Whether it is a compile database without links, such as one kept for clangd, of sources that other builds compile.
+    fn repeats_others(&self, build: &CheckedBuild) -> bool {
+        let is_database = |build: &CheckedBuild| build.entry().system == BuildSystem::CompileCommands;
+        let steps = &build.plan().steps;
+        if !is_database(build) || steps.is_empty() {
+            return false;
+        }
+        let others =
+            self.builds.iter().filter(|other| !is_database(other)).flat_map(|other| &other.plan().steps);
+        let compiled: FxHashSet<_> = others.filter_map(|step| Some(step.compile()?.source)).collect();
+        steps.iter().all(|step| step.compile().is_some_and(|compile| compiled.contains(&compile.source)))
     }
 
     fn concerns(&self, spans: impl IntoIterator<Item = Span>, build: Option<&CheckedBuild>) -> bool {

@@ -143,9 +143,8 @@ impl Watches {
             if let Some(folder) = path.ancestors().find(|&above| disk.kind(above) == Some(FileKind::Folder)) {
                 self.watch(folder, &mounts);
             }
-            if path.as_path().is_symlink()
-                && let Some(target) = real_path(path)
-            {
+            if path.as_path().is_symlink() && path.as_path().exists() {
+                let target = path.real();
                 self.watch(target.parent(), &mounts);
                 self.real_of.insert(path, target);
             }
@@ -159,7 +158,7 @@ impl Watches {
         if self.real_of.contains_key(&folder) {
             return;
         }
-        let real = real_path(folder).unwrap_or(folder);
+        let real = folder.real();
         self.real_of.insert(folder, real);
         let outcome =
             self.inotify.as_mut().map(|inotify| inotify.watch(real.as_path(), RecursiveMode::NonRecursive));
@@ -265,10 +264,6 @@ fn differences(path: FilePath, view: &Files, disk: &Files, since: SystemTime) ->
 fn was_touched(path: FilePath, since: SystemTime) -> bool {
     let since = since.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().saturating_sub(CLOCK_SLACK);
     path.as_path().metadata().is_ok_and(|found| found.ctime().unsigned_abs() >= since.as_secs())
-}
-
-fn real_path(path: FilePath) -> Option<FilePath> {
-    Some(FilePath::from_path(&path.as_path().canonicalize().ok()?))
 }
 
 fn network_mounts() -> Vec<FilePath> {

@@ -49,8 +49,13 @@ fn github_annotations_escape_their_properties() {
 fn sarif_has_rules_fixes_and_encoded_paths() {
     let run = &json(&check(&in_odd_folder(), &["--format", "sarif"]))["runs"][0];
     let result = &run["results"][0];
-    assert!(run["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"]));
-    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "50%25%2C%20a%3Ab/main.c");
+    assert!(
+        run["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"])
+    );
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "50%25%2C%20a%3Ab/main.c"
+    );
     assert_eq!(result["fixes"][0]["artifactChanges"][0]["replacements"][0]["deletedRegion"]["startLine"], 1);
 }
 
@@ -69,6 +74,19 @@ fn the_compile_database_has_only_the_keys_that_clangd_takes() {
     let scratch = Scratch::with_files(MISSING_LIBM);
     let database = json(&scratch.forelink(&["--commands", "--no-probe", "--format", "json"]));
     let [entry] = database.as_array().unwrap().as_slice() else { panic!("{database}") };
-    assert_eq!(entry.as_object().unwrap().keys().collect::<Vec<_>>(), ["directory", "arguments", "file", "output"]);
+    assert_eq!(
+        entry.as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["directory", "arguments", "file", "output"]
+    );
     assert_eq!(entry["arguments"], json!(["cc", "-c", "-o", "main.o", "main.c"]));
+}
+
+#[test]
+fn a_database_kept_for_clangd_adds_no_gap() {
+    let scratch = Scratch::with_files(MISSING_LIBM);
+    scratch.write("compile_commands.json", "");
+    let database = scratch.forelink(&["--commands", "--no-probe", "--format", "json"]);
+    assert_eq!(database.stderr, "");
+    scratch.write("compile_commands.json", &database.stdout);
+    assert_eq!(json(&check(&scratch, &["--format", "json"]))["gaps"], json!([]));
 }

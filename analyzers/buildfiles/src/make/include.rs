@@ -203,6 +203,12 @@ impl Make<'_, '_> {
             return gap.clone();
         }
         let (text, path) = (name.as_str(), self.path_of(name.as_str()));
+        if matches!(
+            error,
+            ReadError::TooLarge | ReadError::Binary | ReadError::CarriageReturns | ReadError::Unreadable(_)
+        ) {
+            return Gap::new(*span, format!("the makefile `{text}` {error}"));
+        }
         let is_template = |(other, _): &(Name, _)| {
             other.strip_prefix(path.file_name()).is_some_and(|rest| rest.starts_with('.'))
         };
