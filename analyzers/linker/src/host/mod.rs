@@ -10,8 +10,6 @@ mod pass;
 mod shared;
 mod table;
 
-use std::sync::Arc;
-
 use forelink_model::{Certainty, Link, StepId, Symbol};
 use forelink_toolchain::{Library, LibraryKind};
 use pass::Pass;
@@ -128,14 +126,6 @@ impl HostOutcome {
         self.kept.iter().filter_map(|(shared, _)| match shared {
             Shared::Built(step) => Some(*step),
             Shared::Installed(_) => None,
-        })
-    }
-
-    /// The installed shared libraries that the output needs, each with its input.
-    pub fn installed_libraries(&self) -> impl Iterator<Item = (&Arc<Library>, usize)> {
-        self.kept.iter().filter_map(|(shared, input)| match shared {
-            Shared::Installed(library) => Some((library, *input)),
-            Shared::Built(_) => None,
         })
     }
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use forelink_linker::{Found, Undefined};
 use forelink_model::{
     Binding, Certainty, Definition, Edit, FilePath, Finding, Hidden, Mangling, Name, Object, Remedy, Request,
-    Rule, StepId, Symbol, Text,
+    Rule, Severity, StepId, Symbol, Text,
 };
 use rustc_hash::FxHashMap;
 
@@ -146,7 +146,10 @@ fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definiti
     if definition.symbol.name != first.symbol.name {
         finding.remedies.extend(rename(site, group, definition.written));
     } else if is_idle_template(definition) {
-        finding = finding.note("move its definition into the header, or instantiate it explicitly");
+        // A library's own templates may instantiate it unseen.
+        finding = finding
+            .at_most(Severity::Warning)
+            .note("move its definition into the header, or instantiate it explicitly");
     } else if let Some(header) =
         definition.sites.as_ref().and_then(|sites| sites.header).filter(|_| is_c_inline)
     {
