@@ -17,7 +17,12 @@ pub fn print(run: &Run, symbol: &str, out: &mut impl Write) -> Result<(), Failur
     for analysis in &run.analyses {
         let (explanation, wording) = (analysis.why(symbol), Wording { analysis, folder: run.working_folder });
         paragraphs.extend(explanation.needs.iter().map(|need| wording.need(need)));
-        paragraphs.extend(explanation.unneeded.iter().map(|it| vec![format!("no other object needs {}", wording.provider(it, None))]));
+        paragraphs.extend(
+            explanation
+                .unneeded
+                .iter()
+                .map(|it| vec![format!("no other object needs {}", wording.provider(it, None))]),
+        );
     }
     if paragraphs.is_empty() {
         return Err(Failure::new(format!("no source that forelink read defines or needs `{symbol}`")));
@@ -33,10 +38,18 @@ struct Wording<'a> {
 
 impl Wording<'_> {
     fn need(&self, need: &LinkNeed) -> Vec<String> {
-        let link = need.link.as_ref().map_or("no link".to_owned(), |(title, span)| format!("{title} ({})", self.place(*span)));
+        let link = need
+            .link
+            .as_ref()
+            .map_or("no link".to_owned(), |(title, span)| format!("{title} ({})", self.place(*span)));
         let space = if need.is_device { " on the device" } else { "" };
         let mut lines = vec![format!("{}{space}, in {link}", spelt(need.symbol))];
-        lines.extend(need.users.iter().take(MAX_USERS_SHOWN).map(|&user| format!("  needed by    {}", self.place(user))));
+        lines.extend(
+            need.users
+                .iter()
+                .take(MAX_USERS_SHOWN)
+                .map(|&user| format!("  needed by    {}", self.place(user))),
+        );
         if need.users.len() > MAX_USERS_SHOWN {
             lines.push(format!("               and {} more", need.users.len() - MAX_USERS_SHOWN));
         }
@@ -46,7 +59,11 @@ impl Wording<'_> {
             None => "nothing".to_owned(),
         };
         lines.push(format!("  provided by  {provider}"));
-        lines.extend(need.candidates.iter().map(|it| format!("  out of reach {}", self.provider(it, Some(need.symbol)))));
+        lines.extend(
+            need.candidates
+                .iter()
+                .map(|it| format!("  out of reach {}", self.provider(it, Some(need.symbol)))),
+        );
         lines
     }
 
@@ -57,13 +74,18 @@ impl Wording<'_> {
             Provider::Source(definer) => {
                 let place = self.place(definer.span);
                 let place = definer.object.map_or(place.clone(), |object| format!("{object} ({place})"));
-                if Some(definer.symbol) == needed { place } else { format!("{} in {place}", spelt(definer.symbol)) }
+                if Some(definer.symbol) == needed {
+                    place
+                } else {
+                    format!("{} in {place}", spelt(definer.symbol))
+                }
             }
         }
     }
 
     fn place(&self, span: Span) -> String {
-        let line = self.analysis.files.read(span.file).map_or(1, |text| text.position(span.start as usize).line);
+        let line =
+            self.analysis.files.read(span.file).map_or(1, |text| text.position(span.start as usize).line);
         format!("{}:{line}", span.file.relative_to(self.folder))
     }
 }

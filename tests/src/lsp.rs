@@ -47,23 +47,43 @@ impl Editor {
 
     pub fn launch(mut command: Command, root: &Path, folders: &[&str], mut capabilities: Value) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("a server");
-        let (input, mut stdout) = server.stdin.take().zip(server.stdout.take().map(BufReader::new)).expect("pipes");
+        let (input, mut stdout) =
+            server.stdin.take().zip(server.stdout.take().map(BufReader::new)).expect("pipes");
         let (sender, output) = mpsc::channel();
-        std::thread::spawn(move || std::iter::from_fn(|| receive(&mut stdout)).try_for_each(|it| sender.send(it)));
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| receive(&mut stdout)).try_for_each(|it| sender.send(it))
+        });
         let (buffers, diagnostics, status, heard) = Default::default();
-        let mut editor = Self { server, input, output, root: root.to_owned(), is_utf8: false, next_id: 0, buffers, diagnostics, status, heard };
+        let mut editor = Self {
+            server,
+            input,
+            output,
+            root: root.to_owned(),
+            is_utf8: false,
+            next_id: 0,
+            buffers,
+            diagnostics,
+            status,
+            heard,
+        };
         capabilities["experimental"] = json!({ "forelinkStatus": true });
         let folders: Vec<_> = folders.iter().map(|folder| editor.folder(folder)).collect();
-        let answer = editor.request("initialize", json!({ "capabilities": capabilities, "workspaceFolders": folders }));
+        let answer = editor
+            .request("initialize", json!({ "capabilities": capabilities, "workspaceFolders": folders }));
         editor.is_utf8 = answer["capabilities"]["positionEncoding"] == "utf-8";
         editor.notify("initialized", json!({}));
-        editor.wait_until("the first check ends", |it| it.status["state"] == "ready" || it.status["state"] == "failed");
+        editor.wait_until("the first check ends", |it| {
+            it.status["state"] == "ready" || it.status["state"] == "failed"
+        });
         editor
     }
 
     pub fn uri(&self, file: &str) -> String {
         let path = self.root.join(file).to_string_lossy().into_owned();
-        let parts = path.trim_end_matches('/').split('/').map(|part| utf8_percent_encode(part, NON_ALPHANUMERIC).to_string());
+        let parts = path
+            .trim_end_matches('/')
+            .split('/')
+            .map(|part| utf8_percent_encode(part, NON_ALPHANUMERIC).to_string());
         format!("file://{}", parts.collect::<Vec<_>>().join("/"))
     }
 
@@ -73,12 +93,20 @@ impl Editor {
 
     pub fn file_of(&self, uri: &str) -> String {
         let path = percent_decode_str(uri.strip_prefix("file://").expect("a file's URI")).decode_utf8_lossy();
-        Path::new(&*path).strip_prefix(&self.root).expect("a file of the project").to_string_lossy().into_owned()
+        Path::new(&*path)
+            .strip_prefix(&self.root)
+            .expect("a file of the project")
+            .to_string_lossy()
+            .into_owned()
     }
 
     /// `file:line`, of a location.
     pub fn place_of(&self, location: &Value) -> String {
-        format!("{}:{}", self.file_of(text(&location["uri"])), number(&location["range"]["start"]["line"]) + 1)
+        format!(
+            "{}:{}",
+            self.file_of(text(&location["uri"])),
+            number(&location["range"]["start"]["line"]) + 1
+        )
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -104,14 +132,17 @@ impl Editor {
         fields.retain(|name, value| name != "params" || !value.is_null());
         fields.insert("jsonrpc".to_owned(), "2.0".into());
         let body = message.to_string();
-        self.input.write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes()).expect("a live server");
+        self.input
+            .write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
+            .expect("a live server");
     }
 
     fn hear(&mut self, message: Value) {
         let params = &message["params"];
         match text(&message["method"]) {
             "textDocument/publishDiagnostics" => {
-                self.diagnostics.insert(self.file_of(text(&params["uri"])), list(&params["diagnostics"]).to_vec());
+                self.diagnostics
+                    .insert(self.file_of(text(&params["uri"])), list(&params["diagnostics"]).to_vec());
                 self.diagnostics.retain(|_, shown| !shown.is_empty());
             }
             "forelink/status" => self.status = params.clone(),
@@ -135,7 +166,12 @@ impl Editor {
 
     #[track_caller]
     pub fn wait_until(&mut self, what: &str, holds: impl Fn(&Self) -> bool) {
-        assert!(self.settles(holds), "waited in vain until {what}: {:#?} {:#}", self.diagnostics, self.status);
+        assert!(
+            self.settles(holds),
+            "waited in vain until {what}: {:#?} {:#}",
+            self.diagnostics,
+            self.status
+        );
     }
 
     /// Waits until just these findings are shown, each as `file:line rule`.
@@ -152,7 +188,9 @@ impl Editor {
 
     pub fn findings(&self) -> Vec<String> {
         let line = |it: &Value| number(&it["range"]["start"]["line"]) + 1;
-        self.shown().map(|(file, it)| format!("{file}:{} {}", line(it), it["code"].as_str().unwrap_or("-"))).collect()
+        self.shown()
+            .map(|(file, it)| format!("{file}:{} {}", line(it), it["code"].as_str().unwrap_or("-")))
+            .collect()
     }
 
     /// Returns once the server has analysed all that it was sent.
@@ -176,7 +214,9 @@ impl Editor {
 
     pub fn save(&mut self, file: &str) {
         let path = self.root.join(file);
-        std::fs::create_dir_all(path.parent().expect("a folder")).and_then(|()| std::fs::write(&path, &self.buffers[file])).expect("a writable folder");
+        std::fs::create_dir_all(path.parent().expect("a folder"))
+            .and_then(|()| std::fs::write(&path, &self.buffers[file]))
+            .expect("a writable folder");
         self.notify("textDocument/didSave", json!({ "textDocument": { "uri": self.uri(file) } }));
     }
 
@@ -192,10 +232,14 @@ impl Editor {
     }
 
     pub fn splice(&mut self, file: &str, bytes: std::ops::Range<usize>, new: &str) {
-        let range = json!({ "start": self.position(file, bytes.start), "end": self.position(file, bytes.end) });
+        let range =
+            json!({ "start": self.position(file, bytes.start), "end": self.position(file, bytes.end) });
         self.buffers.get_mut(file).expect("an open file").replace_range(bytes, new);
         let document = json!({ "uri": self.uri(file), "version": self.heard.len() });
-        self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": new }] }));
+        self.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": new }] }),
+        );
     }
 
     /// Applies a code action's edit to the buffers.

@@ -30,7 +30,12 @@ impl Backend {
         let (sender, messages) = tokio::sync::mpsc::unbounded_channel();
         tokio::spawn(outbox::deliver(client, messages));
         let outbox = Outbox(sender);
-        Self { session: Session::start(options, outbox.clone()), outbox, revision: AtomicU64::new(0), was_shut_down }
+        Self {
+            session: Session::start(options, outbox.clone()),
+            outbox,
+            revision: AtomicU64::new(0),
+            was_shut_down,
+        }
     }
 
     pub async fn page(&self, params: PageParams) -> Result<Option<String>> {
@@ -45,9 +50,16 @@ impl Backend {
     }
 
     /// Answers from an analysis of all that came before the request. A panic costs only this answer.
-    async fn ask<T: Send + 'static>(&self, question: impl FnOnce(&Snapshot) -> T + Send + 'static) -> Result<T> {
+    async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&Snapshot) -> T + Send + 'static,
+    ) -> Result<T> {
         let revision = self.revision.load(Ordering::Relaxed);
-        let still_stands = || (self.revision.load(Ordering::Relaxed) == revision).then_some(()).ok_or_else(Error::content_modified);
+        let still_stands = || {
+            (self.revision.load(Ordering::Relaxed) == revision)
+                .then_some(())
+                .ok_or_else(Error::content_modified)
+        };
         let (reply, snapshot) = tokio::sync::oneshot::channel();
         self.session.send(Event::Ask(reply));
         let snapshot = snapshot.await.map_err(|_| Error::internal_error())?;
@@ -66,9 +78,17 @@ impl LanguageServer for Backend {
         let folders = params.workspace_folders.as_deref().map(paths_of).filter(|folders| !folders.is_empty());
         self.session.send(Event::Initialize(abilities));
         self.session.send(Event::Settings(params.initialization_options.unwrap_or_default()));
-        self.session.send(Event::Folders { added: folders.unwrap_or_else(|| Vec::from_iter(root)), removed: Vec::new() });
-        let server_info = ServerInfo { name: "forelink".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
-        Ok(InitializeResult { capabilities: capabilities(abilities.encoding), server_info: Some(server_info), ..Default::default() })
+        self.session.send(Event::Folders {
+            added: folders.unwrap_or_else(|| Vec::from_iter(root)),
+            removed: Vec::new(),
+        });
+        let server_info =
+            ServerInfo { name: "forelink".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
+        Ok(InitializeResult {
+            capabilities: capabilities(abilities.encoding),
+            server_info: Some(server_info),
+            ..Default::default()
+        })
     }
 
     async fn initialized(&self, _: InitializedParams) {
@@ -103,21 +123,28 @@ impl LanguageServer for Backend {
         }
     }
 
-    async fn did_change_workspace_folders(&self, DidChangeWorkspaceFoldersParams { event }: DidChangeWorkspaceFoldersParams) {
-        self.session.send(Event::Folders { added: paths_of(&event.added), removed: paths_of(&event.removed) });
+    async fn did_change_workspace_folders(
+        &self,
+        DidChangeWorkspaceFoldersParams { event }: DidChangeWorkspaceFoldersParams,
+    ) {
+        self.session
+            .send(Event::Folders { added: paths_of(&event.added), removed: paths_of(&event.removed) });
     }
 
     async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
-        self.session.send(Event::Disk(params.changes.iter().filter_map(|change| path_of(&change.uri)).collect()));
+        self.session
+            .send(Event::Disk(params.changes.iter().filter_map(|change| path_of(&change.uri)).collect()));
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
-        let found = self.ask(move |snapshot| snapshot.definitions(&params.text_document_position_params)).await?;
+        let found =
+            self.ask(move |snapshot| snapshot.definitions(&params.text_document_position_params)).await?;
         Ok((!found.is_empty()).then(|| found.into()))
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
-        self.ask(move |snapshot| Some(snapshot.references(&params.text_document_position, params.context))).await
+        self.ask(move |snapshot| Some(snapshot.references(&params.text_document_position, params.context)))
+            .await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
@@ -129,7 +156,10 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.ask(move |snapshot| Some(actions::actions(snapshot, &params).into_iter().map(Into::into).collect())).await
+        self.ask(move |snapshot| {
+            Some(actions::actions(snapshot, &params).into_iter().map(Into::into).collect())
+        })
+        .await
     }
 
     async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
@@ -137,8 +167,11 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let text = params.arguments.first().and_then(Value::as_str).filter(|_| params.command == SHOW_COMMAND);
-        let text = text.ok_or_else(|| Error::invalid_params(format!("the one command is {SHOW_COMMAND}, with a text")))?;
+        let text =
+            params.arguments.first().and_then(Value::as_str).filter(|_| params.command == SHOW_COMMAND);
+        let text = text.ok_or_else(|| {
+            Error::invalid_params(format!("the one command is {SHOW_COMMAND}, with a text"))
+        })?;
         self.outbox.send(Outgoing::Show(MessageType::INFO, text.to_owned()));
         Ok(None)
     }
@@ -155,8 +188,15 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         save: Some(TextDocumentSyncSaveOptions::Supported(true)),
         ..Default::default()
     };
-    let actions = CodeActionOptions { code_action_kinds: Some(actions::KINDS.into()), resolve_provider: Some(true), ..Default::default() };
-    let folders = WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+    let actions = CodeActionOptions {
+        code_action_kinds: Some(actions::KINDS.into()),
+        resolve_provider: Some(true),
+        ..Default::default()
+    };
+    let folders = WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(OneOf::Left(true)),
+    };
     ServerCapabilities {
         position_encoding: Some(match encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,
@@ -168,8 +208,14 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         hover_provider: Some(true.into()),
         code_action_provider: Some(actions.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
-        execute_command_provider: Some(ExecuteCommandOptions { commands: vec![SHOW_COMMAND.to_owned()], ..Default::default() }),
-        workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), ..Default::default() }),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: vec![SHOW_COMMAND.to_owned()],
+            ..Default::default()
+        }),
+        workspace: Some(WorkspaceServerCapabilities {
+            workspace_folders: Some(folders),
+            ..Default::default()
+        }),
         ..Default::default()
     }
 }

@@ -30,7 +30,8 @@ mod tests {
 
     fn changed(text: &str, start: (u32, u32), end: (u32, u32)) -> String {
         let range = Range::new(Position::new(start.0, start.1), Position::new(end.0, end.1));
-        let change = TextDocumentContentChangeEvent { range: Some(range), range_length: None, text: "_".into() };
+        let change =
+            TextDocumentContentChangeEvent { range: Some(range), range_length: None, text: "_".into() };
         let mut text = text.to_owned();
         apply(&mut text, change, Encoding::Utf16);
         text

@@ -2,7 +2,9 @@
 
 use forelink_engine::navigate::{LibraryUse, Provider, Provision, SymbolInfo};
 use forelink_model::{Language, Span, Symbol};
-use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind, TextDocumentPositionParams};
+use tower_lsp_server::ls_types::{
+    Hover, HoverContents, MarkupContent, MarkupKind, TextDocumentPositionParams,
+};
 
 use super::snapshot::{Snapshot, View};
 
@@ -22,7 +24,9 @@ fn describe(view: View, place: Span) -> Option<(Span, Vec<String>)> {
     }
     let library = view.analysis.library_at(place)?;
     let mut paragraphs: Vec<_> = library.uses.iter().take(MAX_LISTED).map(describe_library).collect();
-    paragraphs.extend((library.uses.len() > MAX_LISTED).then(|| format!("And {} more.", library.uses.len() - MAX_LISTED)));
+    paragraphs.extend(
+        (library.uses.len() > MAX_LISTED).then(|| format!("And {} more.", library.uses.len() - MAX_LISTED)),
+    );
     Some((library.span, paragraphs))
 }
 
@@ -38,9 +42,12 @@ fn describe_symbol(view: View, info: &SymbolInfo) -> Vec<String> {
             Provider::Source(definer) => {
                 let declaration = definer.declaration.as_ref().filter(|_| !info.is_definition);
                 paragraphs.extend(declaration.map(|text| block(text, definer.language)));
-                paragraphs.extend(definer.convention.as_ref().map(|text| format!("Called as {}", code(text))));
+                paragraphs
+                    .extend(definer.convention.as_ref().map(|text| format!("Called as {}", code(text))));
             }
-            Provider::Library { prototype, .. } => paragraphs.extend(prototype.as_ref().map(|text| block(text, Language::C))),
+            Provider::Library { prototype, .. } => {
+                paragraphs.extend(prototype.as_ref().map(|text| block(text, Language::C)))
+            }
         }
     }
     paragraphs
@@ -51,7 +58,8 @@ fn describe_provision(view: View, info: &SymbolInfo, provision: &Provision) -> S
         Provider::Library { title, .. } => code(title),
         Provider::Source(definer) => {
             let source = code(&definer.span.file.relative_to(view.checked.root));
-            let provider = definer.object.map_or(source.clone(), |object| format!("{} ({source})", code(object)));
+            let provider =
+                definer.object.map_or(source.clone(), |object| format!("{} ({source})", code(object)));
             if definer.symbol.matches(info.symbol).is_none() {
                 return format!("Nothing defines it. {provider} defines {}:", symbol(definer.symbol));
             }
@@ -70,8 +78,12 @@ fn describe_library(library: &LibraryUse) -> String {
     let symbols = |symbols: &[Symbol]| list(symbols.iter().map(|&it| symbol(it)));
     let verdict = match library {
         LibraryUse { is_known: false, .. } => "was not found, so what it defines is unknown".to_owned(),
-        LibraryUse { too_early_for, .. } if !too_early_for.is_empty() => format!("stands too early to provide {}", symbols(too_early_for)),
-        LibraryUse { needed_for, .. } if needed_for.is_empty() => "resolves no reference that forelink can see".to_owned(),
+        LibraryUse { too_early_for, .. } if !too_early_for.is_empty() => {
+            format!("stands too early to provide {}", symbols(too_early_for))
+        }
+        LibraryUse { needed_for, .. } if needed_for.is_empty() => {
+            "resolves no reference that forelink can see".to_owned()
+        }
         LibraryUse { needed_for, .. } => format!("is needed for {}", symbols(needed_for)),
     };
     format!("In {}, {}{file} {verdict}.", code(&library.link), code(library.word))

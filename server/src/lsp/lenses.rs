@@ -15,7 +15,10 @@ pub fn lenses(snapshot: &Snapshot, file: FilePath) -> Vec<CodeLens> {
     for view in snapshot.views().filter(|_| snapshot.shows_lenses) {
         for verdict in view.analysis.link_verdicts(file) {
             let verdicts = by_line.entry(view.positions.range(verdict.command.span).start.line).or_default();
-            if !verdicts.iter().any(|other| (&other.title, &other.command) == (&verdict.title, &verdict.command)) {
+            if !verdicts
+                .iter()
+                .any(|other| (&other.title, &other.command) == (&verdict.title, &verdict.command))
+            {
                 verdicts.push(verdict);
             }
         }

@@ -37,7 +37,11 @@ const STACK_BYTES: usize = 64 << 20;
 pub fn serve(options: Options) -> ExitCode {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     forelink_engine::set_jobs(DEFAULT_JOBS.min(cores));
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_time().thread_stack_size(STACK_BYTES).build() {
+    let runtime = match tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .thread_stack_size(STACK_BYTES)
+        .build()
+    {
         Ok(runtime) => runtime,
         Err(error) => {
             eprintln!("forelink: the server could not start: {error}");

@@ -45,7 +45,9 @@ pub async fn deliver(client: Client, mut messages: UnboundedReceiver<Outgoing>) 
             Outgoing::Status(status) => client.send_notification::<Status>(status).await,
             Outgoing::Log(level, text) => client.log_message(level, text).await,
             Outgoing::Show(level, text) => client.show_message(level, text).await,
-            Outgoing::Progress(control, ended) => drop(tokio::spawn(show_progress(client.clone(), control, ended))),
+            Outgoing::Progress(control, ended) => {
+                drop(tokio::spawn(show_progress(client.clone(), control, ended)))
+            }
             Outgoing::RefreshLenses => {
                 let client = client.clone();
                 tokio::spawn(async move { client.code_lens_refresh().await });

@@ -82,7 +82,10 @@ impl Positions<'_> {
         let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
         for edit in edits {
             let text = edit.text.replace('\n', self.files.read(edit.span.file).ok()?.line_ending());
-            changes.entry(uri_of(edit.span.file)?).or_default().push(TextEdit::new(self.range(edit.span), text));
+            changes
+                .entry(uri_of(edit.span.file)?)
+                .or_default()
+                .push(TextEdit::new(self.range(edit.span), text));
         }
         Some(WorkspaceEdit::new(changes))
     }
@@ -100,7 +103,10 @@ mod tests {
             let positions = Positions { files: &files, encoding };
             let location = positions.location(span).unwrap();
             assert_eq!(location.uri.as_str(), "file:///none/%C3%A9%20a.c");
-            assert_eq!(location.range, Range::new(Position::new(1, character), Position::new(1, character + 1)));
+            assert_eq!(
+                location.range,
+                Range::new(Position::new(1, character), Position::new(1, character + 1))
+            );
             assert_eq!(positions.span(&location.uri, location.range), Some(span));
         }
     }

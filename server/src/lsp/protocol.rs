@@ -6,7 +6,9 @@ use forelink_engine::Options;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tower_lsp_server::ls_types::notification::Notification;
-use tower_lsp_server::ls_types::{ClientCapabilities, Location, PositionEncodingKind, ResourceOperationKind, Uri};
+use tower_lsp_server::ls_types::{
+    ClientCapabilities, Location, PositionEncodingKind, ResourceOperationKind, Uri,
+};
 
 use super::positions::Encoding;
 
@@ -78,7 +80,12 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { configuration: String::new(), site: String::new(), variables: BTreeMap::new(), code_lens: true }
+        Self {
+            configuration: String::new(),
+            site: String::new(),
+            variables: BTreeMap::new(),
+            code_lens: true,
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use forelink_tests::lsp::{Editor, list, text};
 use crate::folder::Folder;
 use crate::{MIXED, NEEDS_RDC};
+use forelink_tests::lsp::{Editor, list, text};
 
 const RDC: &str = "main.cu:2 device/rdc-required";
 

@@ -7,7 +7,8 @@ pub struct Folder(tempfile::TempDir);
 impl Folder {
     /// Holds the files of one string, in which each follows a line `--- path`.
     pub fn with(files: &str) -> Self {
-        let folder = Self(tempfile::Builder::new().prefix("é [1] 100% ").tempdir().expect("a temporary folder"));
+        let folder =
+            Self(tempfile::Builder::new().prefix("é [1] 100% ").tempdir().expect("a temporary folder"));
         folder.write(files);
         folder
     }

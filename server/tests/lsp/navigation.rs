@@ -1,10 +1,16 @@
 use serde_json::{Value, json};
 
-use forelink_tests::lsp::{Editor, forelink, list, text};
 use crate::folder::Folder;
 use crate::{MIXED, NEEDS_RDC};
+use forelink_tests::lsp::{Editor, forelink, list, text};
 
-fn places(editor: &mut Editor, method: &str, file: &str, marked: &str, with_declarations: bool) -> Vec<String> {
+fn places(
+    editor: &mut Editor,
+    method: &str,
+    file: &str,
+    marked: &str,
+    with_declarations: bool,
+) -> Vec<String> {
     let found = editor.ask(method, file, marked, json!({ "includeDeclaration": with_declarations }));
     found.as_array().into_iter().flatten().map(|location| editor.place_of(location)).collect()
 }
@@ -14,7 +20,8 @@ fn hover(editor: &mut Editor, file: &str, marked: &str) -> String {
 }
 
 fn printed(folder: &Folder, arguments: &[&str]) -> String {
-    let output = forelink().args(arguments).current_dir(folder.path("")).output().expect("a program that starts");
+    let output =
+        forelink().args(arguments).current_dir(folder.path("")).output().expect("a program that starts");
     String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
 }
 
@@ -23,7 +30,10 @@ fn definition_and_references_cross_languages_but_not_programs() {
     let folder = Folder::with(&(MIXED.replace("--- ", "--- a/") + &MIXED.replace("--- ", "--- b/")));
     let mut editor = Editor::on(&folder);
     assert_eq!(places(&mut editor, "definition", "b/main.f90", "solve", false), ["b/solve.c:2"]);
-    assert_eq!(places(&mut editor, "references", "a/solve.c", "solve_", false), ["a/main.f90:4", "a/main.f90:5"]);
+    assert_eq!(
+        places(&mut editor, "references", "a/solve.c", "solve_", false),
+        ["a/main.f90:4", "a/main.f90:5"]
+    );
     assert_eq!(places(&mut editor, "references", "a/main.f90", "solve", true).len(), 3);
     assert_eq!(places(&mut editor, "definition", "a/main.f90", "implicit", false), [""; 0]);
 }
@@ -33,7 +43,10 @@ fn a_broken_link_still_leads_to_what_the_author_means() {
     let folder = Folder::with(&MIXED.replace("solve_", "solve"));
     let mut editor = Editor::on(&folder);
     assert_eq!(places(&mut editor, "definition", "main.f90", "solve", false), ["solve.c:2"]);
-    assert!(hover(&mut editor, "main.f90", "solve").contains("Nothing defines it. `solve.o` (`solve.c`) defines `solve`"));
+    assert!(
+        hover(&mut editor, "main.f90", "solve")
+            .contains("Nothing defines it. `solve.o` (`solve.c`) defines `solve`")
+    );
 }
 
 #[test]
@@ -62,7 +75,9 @@ fn hover_gives_the_symbol_its_provider_and_the_other_signature() {
 fn hover_tells_of_a_library_that_stands_too_early() {
     let folder = Folder::with(MIXED);
     folder.write("--- Makefile\napp: main.f90 libs.a\n\tgfortran -o app -L. -ls main.f90\nlibs.a: solve.o\n\tar rc $@ $^\n");
-    assert!(hover(&mut Editor::on(&folder), "Makefile", "-ls").ends_with("stands too early to provide `solve_`."));
+    assert!(
+        hover(&mut Editor::on(&folder), "Makefile", "-ls").ends_with("stands too early to provide `solve_`.")
+    );
 }
 
 #[test]
@@ -71,7 +86,10 @@ fn a_lens_gives_the_verdict_and_the_command() {
     let mut editor = Editor::on(&folder);
     let document = json!({ "textDocument": { "uri": editor.uri("Makefile") } });
     let before = editor.request("textDocument/codeLens", document.clone());
-    assert_eq!((list(&before).len(), text(&before[0]["command"]["title"])), (1, "forelink: app will not build"));
+    assert_eq!(
+        (list(&before).len(), text(&before[0]["command"]["title"])),
+        (1, "forelink: app will not build")
+    );
     editor.replace("Makefile", "-O2", "-rdc=true");
     let after = editor.request("textDocument/codeLens", document.clone());
     assert_eq!(after[0]["command"]["arguments"][0], "# app will link\nnvcc -rdc=true -o app main.o eos.o\n");
@@ -81,10 +99,14 @@ fn a_lens_gives_the_verdict_and_the_command() {
 
 #[test]
 fn why_names_who_needs_a_symbol_and_who_provides_it() {
-    let expected = "`solve_`, in app (Makefile:3)\n  needed by    main.f90:4\n  provided by  solve.o (solve.c:2)\n";
+    let expected =
+        "`solve_`, in app (Makefile:3)\n  needed by    main.f90:4\n  provided by  solve.o (solve.c:2)\n";
     assert_eq!(printed(&Folder::with(MIXED), &["--why", "SOLVE"]), expected);
     let broken = printed(&Folder::with(&MIXED.replace("solve_", "solve")), &["--why", "solve_"]);
-    assert!(broken.ends_with("  provided by  nothing\n  out of reach `solve` in solve.o (solve.c:2)\n"), "{broken}");
+    assert!(
+        broken.ends_with("  provided by  nothing\n  out of reach `solve` in solve.o (solve.c:2)\n"),
+        "{broken}"
+    );
     assert!(printed(&Folder::with(MIXED), &["--why", "absent"]).contains("defines or needs `absent`"));
 }
 

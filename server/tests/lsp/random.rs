@@ -8,8 +8,8 @@ use std::fs;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use forelink_tests::lsp::{Editor, forelink, list, number, text};
 use crate::folder::Folder;
+use forelink_tests::lsp::{Editor, forelink, list, number, text};
 
 const STEPS: usize = 60;
 
@@ -116,7 +116,10 @@ impl Trial {
             (3, _) => self.scribble(file),
             (4, _) => self.restore_all(),
             (5, _) => self.folder.write(&format!("--- {file}\n{}", self.originals[file])),
-            (6, _) => drop(fs::rename(self.folder.path("src"), self.folder.path(&format!("moved{}", self.random.u32(..))))),
+            (6, _) => drop(fs::rename(
+                self.folder.path("src"),
+                self.folder.path(&format!("moved{}", self.random.u32(..))),
+            )),
             _ => return self.swap(),
         }
         format!("something to {file}")
@@ -130,7 +133,9 @@ impl Trial {
         let (from, to) = if content.contains(b) { (b, a) } else { (a, b) };
         match content.contains(from) {
             true if in_buffer => self.editor.replace(file, from, to),
-            true => fs::write(self.folder.path(file), on_disk.replacen(from, to, 1)).expect("a writable file"),
+            true => {
+                fs::write(self.folder.path(file), on_disk.replacen(from, to, 1)).expect("a writable file")
+            }
             false => {}
         }
         format!("{from:?} to {to:?} in {file}")
@@ -154,18 +159,35 @@ impl Trial {
     /// What `--check` reports of a copy in which the buffers are saved. `None` where it cannot check.
     fn fresh_check(&self) -> Option<BTreeSet<String>> {
         let copy = Folder::with("");
-        let copied = std::process::Command::new("cp").arg("-R").arg(self.folder.path("").join(".")).arg(copy.path("")).status();
+        let copied = std::process::Command::new("cp")
+            .arg("-R")
+            .arg(self.folder.path("").join("."))
+            .arg(copy.path(""))
+            .status();
         assert!(copied.is_ok_and(|status| status.success()));
         for (file, content) in &self.editor.buffers {
             copy.write(&format!("--- {file}\n"));
             fs::write(copy.path(file), content).expect("a writable file");
         }
-        let output = forelink().args(["--check", "--format", "json"]).current_dir(copy.path("")).output().expect("a check");
+        let output = forelink()
+            .args(["--check", "--format", "json"])
+            .current_dir(copy.path(""))
+            .output()
+            .expect("a check");
         let report: Value = serde_json::from_slice(&output.stdout).ok()?;
-        let own = |message: &str| message.replace(&*copy.path("").to_string_lossy(), &self.folder.path("").to_string_lossy());
+        let own = |message: &str| {
+            message.replace(&*copy.path("").to_string_lossy(), &self.folder.path("").to_string_lossy())
+        };
         let described = list(&report["diagnostics"]).iter().map(|it| {
-            let place = ["start", "end"].map(|end| ["line", "column"].map(|part| number(&it["range"][end][part]) - 1));
-            format!("{} {place:?} {} {} {}", text(&it["file"]), text(&it["severity"]), text(&it["rule"]), own(text(&it["message"])))
+            let place = ["start", "end"]
+                .map(|end| ["line", "column"].map(|part| number(&it["range"][end][part]) - 1));
+            format!(
+                "{} {place:?} {} {} {}",
+                text(&it["file"]),
+                text(&it["severity"]),
+                text(&it["rule"]),
+                own(text(&it["message"]))
+            )
         });
         Some(described.collect())
     }
@@ -173,9 +195,14 @@ impl Trial {
 
 fn shown(editor: &Editor) -> Option<BTreeSet<String>> {
     let described = editor.shown().map(|(file, it)| {
-        let place = ["start", "end"].map(|end| ["line", "character"].map(|part| number(&it["range"][end][part])));
+        let place =
+            ["start", "end"].map(|end| ["line", "character"].map(|part| number(&it["range"][end][part])));
         let severity = ["", "error", "warning", "info"][number(&it["severity"]) as usize];
-        Some(format!("{file} {place:?} {severity} {} {}", it["code"].as_str()?, text(&it["message"]).lines().next()?))
+        Some(format!(
+            "{file} {place:?} {severity} {} {}",
+            it["code"].as_str()?,
+            text(&it["message"]).lines().next()?
+        ))
     });
     described.collect()
 }
@@ -192,7 +219,9 @@ fn the_server_agrees_with_a_fresh_check() {
         let action = trial.step();
         let expected = trial.fresh_check();
         // A save ends the wait for a pause in the typing.
-        trial.editor.notify("textDocument/didSave", json!({ "textDocument": { "uri": trial.editor.uri("none") } }));
+        trial
+            .editor
+            .notify("textDocument/didSave", json!({ "textDocument": { "uri": trial.editor.uri("none") } }));
         trial.editor.sync();
         trial.editor.settles(|editor| shown(editor) == expected);
         assert_eq!(shown(&trial.editor), expected, "seed {seed}, step {step}: {action}");

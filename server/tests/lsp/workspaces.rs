@@ -1,8 +1,8 @@
 use serde_json::json;
 
 use crate::UNDEFINED;
-use forelink_tests::lsp::{Editor, text};
 use crate::folder::Folder;
+use forelink_tests::lsp::{Editor, text};
 
 const SWITCHED: &str = "\
 --- Makefile
@@ -29,10 +29,16 @@ fn folders_are_added_and_removed() {
     let mut editor = Editor::start(&folder, &["a", "b"], json!({}));
     let [a, b] = ["a/main.c:2 link/undefined-symbol", "b/main.c:2 link/undefined-symbol"];
     editor.expect(&[a, b]);
-    editor.notify("workspace/didChangeWorkspaceFolders", json!({ "event": { "added": [], "removed": [editor.folder("a")] } }));
+    editor.notify(
+        "workspace/didChangeWorkspaceFolders",
+        json!({ "event": { "added": [], "removed": [editor.folder("a")] } }),
+    );
     editor.expect(&[b]);
     // The new folder holds the old one, whose finding still shows once.
-    editor.notify("workspace/didChangeWorkspaceFolders", json!({ "event": { "added": [editor.folder("")], "removed": [] } }));
+    editor.notify(
+        "workspace/didChangeWorkspaceFolders",
+        json!({ "event": { "added": [editor.folder("")], "removed": [] } }),
+    );
     editor.expect(&[a, b]);
 }
 
@@ -55,7 +61,9 @@ fn variables_change_while_it_runs() {
     editor.configure(json!({ "variables": { "FULL": "1" } }));
     editor.expect(&[]);
     editor.configure(json!({ "variables": 7 }));
-    editor.wait_until("it complains", |it| it.heard.iter().any(|message| message["method"] == "window/showMessage"));
+    editor.wait_until("it complains", |it| {
+        it.heard.iter().any(|message| message["method"] == "window/showMessage")
+    });
     editor.configure(json!({ "variables": [] }));
     editor.wait_until("the finding is back", |it| it.findings().len() == 1);
 }

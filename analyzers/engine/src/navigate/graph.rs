@@ -59,7 +59,12 @@ impl Analysis {
     pub fn graphs(&self) -> Vec<Graph> {
         let shown = Shown::in_analysis(self);
         let graphs = self.builds.iter().map(|build| {
-            let graph = Graph { entry: build.entry().file, configuration: build.configuration(), nodes: Vec::new(), edges: Vec::new() };
+            let graph = Graph {
+                entry: build.entry().file,
+                configuration: build.configuration(),
+                nodes: Vec::new(),
+                edges: Vec::new(),
+            };
             Drawing { build, shown: &shown, graph, index: BTreeMap::new() }.draw()
         });
         graphs.filter(|graph| !graph.nodes.is_empty()).collect()
@@ -98,7 +103,8 @@ impl<'a> Drawing<'a> {
                 self.graph.nodes[to].faults.push(label(finding));
             }
         }
-        let is_sound_object = |(input, faults): &(&Input, Vec<String>)| faults.is_empty() && compile_of(plan, input).is_some();
+        let is_sound_object =
+            |(input, faults): &(&Input, Vec<String>)| faults.is_empty() && compile_of(plan, input).is_some();
         let sound = inputs.iter().filter(|it| is_sound_object(it)).count();
         if sound > MAX_OBJECTS_APART {
             inputs.retain(|it| !is_sound_object(it));
@@ -117,7 +123,11 @@ impl<'a> Drawing<'a> {
 
     /// An object that fails to compile never arrives.
     fn compile_faults(&self, input: &Input) -> Vec<String> {
-        compile_of(self.build.plan(), input).into_iter().flat_map(|step| self.findings(step)).map(label).collect()
+        compile_of(self.build.plan(), input)
+            .into_iter()
+            .flat_map(|step| self.findings(step))
+            .map(label)
+            .collect()
     }
 
     fn connect(&mut self, from: usize, to: usize, mut faults: Vec<String>) {
@@ -133,7 +143,9 @@ impl<'a> Drawing<'a> {
             (Some(maker), _) => return self.step_node(maker),
             (_, InputName::Library(name)) => format!("-l{name}"),
             (_, InputName::Path(path)) => path.file_name().to_owned(),
-            (_, InputName::Unknown(_)) => format!("{} (unknown)", input.word.map_or("", |word| user.command.text_of(word))),
+            (_, InputName::Unknown(_)) => {
+                format!("{} (unknown)", input.word.map_or("", |word| user.command.text_of(word)))
+            }
         };
         self.node(Key::External(title.clone()), title, NodeKind::External)
     }
@@ -142,7 +154,10 @@ impl<'a> Drawing<'a> {
         let step = self.build.plan().step(id);
         let made = step.output.map_or("", FilePath::file_name);
         let (title, kind) = match &step.action {
-            Action::Compile(compile) => (lasting_object(self.build.plan(), id).unwrap_or(compile.source.file_name()), NodeKind::Object),
+            Action::Compile(compile) => (
+                lasting_object(self.build.plan(), id).unwrap_or(compile.source.file_name()),
+                NodeKind::Object,
+            ),
             Action::DeviceLink(_) => (made, NodeKind::Object),
             Action::Link(link) if !link.shared => (made, NodeKind::Program),
             _ => (made, NodeKind::Library),
@@ -169,7 +184,13 @@ fn compile_of(plan: &Plan, input: &Input) -> Option<StepId> {
 /// Whether the finding stands in a source of the input, or points at the word that names a library.
 fn is_blamed(plan: &Plan, step: &Step, input: &Input, finding: &Finding) -> bool {
     let written: Option<Span> = input.word.and_then(|word| step.command.words.get(word)?.span());
-    let mut compiles = input.made_by.into_iter().flat_map(|maker| upstream(plan, maker)).filter_map(|id| plan.step(id).compile());
+    let mut compiles = input
+        .made_by
+        .into_iter()
+        .flat_map(|maker| upstream(plan, maker))
+        .filter_map(|id| plan.step(id).compile());
     compiles.any(|compile| compile.source == finding.span.file)
-        || (compile_of(plan, input).is_none() && written != Some(step.command.span) && finding.spans().any(|span| Some(span) == written))
+        || (compile_of(plan, input).is_none()
+            && written != Some(step.command.span)
+            && finding.spans().any(|span| Some(span) == written))
 }

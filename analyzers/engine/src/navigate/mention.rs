@@ -53,13 +53,16 @@ pub(super) fn definitions(object: &Object, step: Option<StepId>) -> impl Iterato
         sites: it.sites.as_deref(),
     });
     let device = object.device.definitions.iter();
-    host.chain(device.map(move |it| on_device(object, step, it.symbol, it.span, Role::Definition(it.binding))))
+    host.chain(
+        device.map(move |it| on_device(object, step, it.symbol, it.span, Role::Definition(it.binding))),
+    )
 }
 
 pub(super) fn all(object: &Object, step: Option<StepId>) -> impl Iterator<Item = Mention<'_>> {
     let references = object.references.iter().flat_map(move |it| {
         let role = if it.implicit { Role::Implicit } else { Role::Use };
-        let uses = std::iter::once(it.span).chain(it.other_uses.iter().copied()).map(move |span| (span, role));
+        let uses =
+            std::iter::once(it.span).chain(it.other_uses.iter().copied()).map(move |span| (span, role));
         let declared = it.sites.as_ref().and_then(|sites| sites.name).filter(|&name| name != it.span);
         uses.chain(declared.map(|span| (span, Role::Declaration))).map(move |(span, role)| {
             let (entity, sites) = (Some(&it.entity), it.sites.as_deref());
@@ -76,7 +79,8 @@ pub(super) fn all(object: &Object, step: Option<StepId>) -> impl Iterator<Item =
         entity: Some(&it.entity),
         sites: it.sites.as_deref(),
     });
-    let needs = object.device.needs.iter().map(move |it| on_device(object, step, it.symbol, it.span, Role::Use));
+    let needs =
+        object.device.needs.iter().map(move |it| on_device(object, step, it.symbol, it.span, Role::Use));
     definitions(object, step).chain(references).chain(declarations).chain(needs)
 }
 

@@ -82,15 +82,23 @@ impl<'a> Scope<'a> {
         if mention.is_device() {
             let objects = &linker.device(link)?.objects;
             let definition = objects.iter().find_map(|&step| defined_by(step));
-            return definition.filter(|_| mention.step.is_some_and(|own| objects.contains(&own))).map(|it| self.source(&it));
+            return definition
+                .filter(|_| mention.step.is_some_and(|own| objects.contains(&own)))
+                .map(|it| self.source(&it));
         }
         match linker.host(link)?.supply(linker, mention.symbol)?.supplier {
             Supplier::Object { step, .. } => Some(self.source(&defined_by(step)?)),
             Supplier::Library(library) => {
-                let title = if library.is_stand_in { format!("-l{}", library.name) } else { library.path.to_string() };
+                let title = if library.is_stand_in {
+                    format!("-l{}", library.name)
+                } else {
+                    library.path.to_string()
+                };
                 Some(self.library(title, mention.symbol))
             }
-            Supplier::Generated(_) | Supplier::Linker => Some(self.library("the linker".to_owned(), mention.symbol)),
+            Supplier::Generated(_) | Supplier::Linker => {
+                Some(self.library("the linker".to_owned(), mention.symbol))
+            }
         }
     }
 
@@ -99,15 +107,21 @@ impl<'a> Scope<'a> {
         if mention.is_definition() {
             return Some(self.source(mention));
         }
-        mention::definitions(mention.object, mention.step).find(|it| binds(mention, it)).map(|it| self.source(&it))
+        mention::definitions(mention.object, mention.step)
+            .find(|it| binds(mention, it))
+            .map(|it| self.source(&it))
     }
 
     /// What the author probably means where no link binds a mention: among `definitions`, the same symbol,
     /// else a catalog library's, else one that differs only in case, underscores or linkage.
     pub fn likely_providers(&self, mention: &Mention, definitions: &[Mention]) -> Vec<Provider> {
-        let alike = definitions.iter().filter(|it| it.is_device() == mention.is_device() && it.is_like(&mention.symbol.name));
+        let alike = definitions
+            .iter()
+            .filter(|it| it.is_device() == mention.is_device() && it.is_like(&mention.symbol.name));
         let (same, near): (Vec<_>, Vec<_>) = alike.partition(|it| binds(mention, it));
-        if same.is_empty() && let Some(library) = self.catalog_provider(mention) {
+        if same.is_empty()
+            && let Some(library) = self.catalog_provider(mention)
+        {
             return vec![library];
         }
         let mut chosen = if same.is_empty() { near } else { same };
@@ -121,14 +135,19 @@ impl<'a> Scope<'a> {
 
     fn catalog_provider(&self, mention: &Mention) -> Option<Provider> {
         let toolchain = self.build.as_ref()?.0.toolchain();
-        let known = if mention.is_device() { toolchain.device_providers(mention.symbol) } else { toolchain.providers(mention.symbol, None) };
+        let known = if mention.is_device() {
+            toolchain.device_providers(mention.symbol)
+        } else {
+            toolchain.providers(mention.symbol, None)
+        };
         known.first().map(|library| self.library(format!("-l{}", library.name), mention.symbol))
     }
 
     fn library(&self, title: String, symbol: Symbol) -> Provider {
         let prototype = self.build.as_ref().and_then(|(build, _)| build.toolchain().prototype(&symbol.name));
         let prototype = prototype.map(|known| {
-            let parameters: Vec<_> = known.parameters.iter().map(|(ty, name)| format!("{ty} {name}")).collect();
+            let parameters: Vec<_> =
+                known.parameters.iter().map(|(ty, name)| format!("{ty} {name}")).collect();
             format!("{} {symbol}({})", known.result, parameters.join(", "))
         });
         Provider::Library { title, prototype }
@@ -142,13 +161,22 @@ impl<'a> Scope<'a> {
             text.slice(header.unwrap_or_else(line)).split('{').next().unwrap_or_default().trim().to_owned()
         });
         let convention = match definition.entity {
-            Some(Entity::Procedure(Some(signature))) if object.language == Language::Fortran => Some(signature.to_string()),
+            Some(Entity::Procedure(Some(signature))) if object.language == Language::Fortran => {
+                Some(signature.to_string())
+            }
             _ => None,
         };
         let plan = self.build.as_ref().map(|(build, _)| build.plan());
         let made = plan.zip(definition.step).and_then(|(plan, step)| lasting_object(plan, step));
         let span = plan.map_or(span, |plan| crate::diagnostic::in_real_file(plan, span));
-        Provider::Source(Definer { symbol, span, language: object.language, object: made, declaration, convention })
+        Provider::Source(Definer {
+            symbol,
+            span,
+            language: object.language,
+            object: made,
+            declaration,
+            convention,
+        })
     }
 
     /// `heat`, or `heat (gpu)` in a named configuration.
@@ -164,14 +192,21 @@ fn binds(mention: &Mention, definition: &Mention) -> bool {
 /// `gcc a.c b.c` makes objects too, but nobody sees their names.
 pub(super) fn lasting_object(plan: &Plan, step: StepId) -> Option<&'static str> {
     let step = plan.step(step);
-    step.output.filter(|_| step.command.position(|word| matches!(word, "-c" | "-dc")).is_some()).map(FilePath::file_name)
+    step.output
+        .filter(|_| step.command.position(|word| matches!(word, "-c" | "-dc")).is_some())
+        .map(FilePath::file_name)
 }
 
 pub(super) fn title_of(build: &CheckedBuild, step: StepId) -> String {
     let step = build.plan().step(step);
     let name = step.output.map_or("", FilePath::file_name);
-    let configurations: Vec<_> = [build.configuration(), step.configuration].iter().flatten().map(Name::as_str).collect();
-    if configurations.is_empty() { name.to_owned() } else { format!("{name} ({})", configurations.join(", ")) }
+    let configurations: Vec<_> =
+        [build.configuration(), step.configuration].iter().flatten().map(Name::as_str).collect();
+    if configurations.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{name} ({})", configurations.join(", "))
+    }
 }
 
 /// A step and all that goes into it.

@@ -54,12 +54,20 @@ impl Analysis {
         let targets = asked.definitions();
         let mut found = if with_declarations { targets.clone() } else { BTreeSet::new() };
         for scope in &scopes {
-            let alike = scope.mentions().filter(|it| it.role != Role::Implicit && it.is_like(&asked.symbol.name));
+            let alike =
+                scope.mentions().filter(|it| it.role != Role::Implicit && it.is_like(&asked.symbol.name));
             let (definitions, others): (Vec<_>, Vec<_>) = alike.partition(Mention::is_definition);
             // The uses in one object stand together, and are all bound alike.
-            for uses in others.chunk_by(|a, b| std::ptr::eq(a.object, b.object) && a.step == b.step && a.symbol == b.symbol) {
-                let bound: BTreeSet<_> = provisions(scope, &uses[0], &definitions).iter().filter_map(Provision::span).collect();
-                let is_same = if targets.is_empty() { bound.is_empty() && uses[0].symbol == asked.symbol } else { !bound.is_disjoint(&targets) };
+            for uses in others
+                .chunk_by(|a, b| std::ptr::eq(a.object, b.object) && a.step == b.step && a.symbol == b.symbol)
+            {
+                let bound: BTreeSet<_> =
+                    provisions(scope, &uses[0], &definitions).iter().filter_map(Provision::span).collect();
+                let is_same = if targets.is_empty() {
+                    bound.is_empty() && uses[0].symbol == asked.symbol
+                } else {
+                    !bound.is_disjoint(&targets)
+                };
                 let wanted = uses.iter().filter(|it| is_same && (with_declarations || it.role == Role::Use));
                 found.extend(wanted.map(|it| it.span));
             }
@@ -78,15 +86,19 @@ impl Analysis {
             return None;
         }
         let targets = symbol_among(&scopes, place)?.definitions();
-        let definer = scope.definitions().find(|it| targets.contains(&it.span) && it.object.language != Language::Fortran)?;
+        let definer = scope
+            .definitions()
+            .find(|it| targets.contains(&it.span) && it.object.language != Language::Fortran)?;
         definer.object.definitions.iter().find(|it| it.span == definer.span)
     }
 }
 
 /// The narrowest mentions at a place: one for each compile of its file.
 fn mentions_at<'s, 'a>(scopes: &'s [Scope<'a>], place: Span) -> Vec<(&'s Scope<'a>, Mention<'a>)> {
-    let is_here = |it: &Mention| it.role != Role::Implicit && (it.span.contains(place) || names_label(it, place));
-    let mut found: Vec<_> = scopes.iter().flat_map(|scope| scope.mentions().filter(is_here).map(move |it| (scope, it))).collect();
+    let is_here =
+        |it: &Mention| it.role != Role::Implicit && (it.span.contains(place) || names_label(it, place));
+    let mut found: Vec<_> =
+        scopes.iter().flat_map(|scope| scope.mentions().filter(is_here).map(move |it| (scope, it))).collect();
     let narrowest = found.iter().map(|(_, it)| it.span.range().len()).min();
     found.retain(|(_, it)| Some(it.span.range().len()) == narrowest);
     found
@@ -94,7 +106,8 @@ fn mentions_at<'s, 'a>(scopes: &'s [Scope<'a>], place: Span) -> Vec<(&'s Scope<'
 
 /// The string in `bind(C, name="...")` stands for the symbol too.
 fn names_label(mention: &Mention, place: Span) -> bool {
-    mention.role != Role::Use && mention.sites.and_then(|sites| sites.label).is_some_and(|label| label.contains(place))
+    mention.role != Role::Use
+        && mention.sites.and_then(|sites| sites.label).is_some_and(|label| label.contains(place))
 }
 
 fn symbol_among(scopes: &[Scope], place: Span) -> Option<SymbolInfo> {
@@ -109,13 +122,22 @@ fn symbol_among(scopes: &[Scope], place: Span) -> Option<SymbolInfo> {
         }
     }
     let span = if first.span.contains(place) { first.span } else { first.sites?.label? };
-    Some(SymbolInfo { span, symbol: first.symbol, is_device: first.is_device(), is_definition: first.is_definition(), provisions: all })
+    Some(SymbolInfo {
+        span,
+        symbol: first.symbol,
+        is_device: first.is_device(),
+        is_definition: first.is_definition(),
+        provisions: all,
+    })
 }
 
 fn provisions(scope: &Scope, mention: &Mention, definitions: &[Mention]) -> Vec<Provision> {
     let links = scope.links_of(mention);
     if let Some(provider) = scope.own_provider(mention) {
-        return vec![Provision { provider, links: links.into_iter().map(|link| scope.title_of(link)).collect() }];
+        return vec![Provision {
+            provider,
+            links: links.into_iter().map(|link| scope.title_of(link)).collect(),
+        }];
     }
     let mut bound = Vec::new();
     for link in links {
@@ -131,7 +153,9 @@ fn provisions(scope: &Scope, mention: &Mention, definitions: &[Mention]) -> Vec<
 }
 
 fn add(all: &mut Vec<Provision>, new: Provision) {
-    let is_same = |old: &&mut Provision| old.provider == new.provider || (old.span().is_some() && old.span() == new.span());
+    let is_same = |old: &&mut Provision| {
+        old.provider == new.provider || (old.span().is_some() && old.span() == new.span())
+    };
     match all.iter_mut().find(is_same) {
         Some(old) => {
             let more: Vec<_> = new.links.into_iter().filter(|link| !old.links.contains(link)).collect();

@@ -37,9 +37,12 @@ impl Analysis {
         let name = name.split('(').next().unwrap_or_default().trim();
         let mut explanation = Explanation::default();
         for scope in self.scopes() {
-            let named = scope.mentions().filter(|it| it.is_like(name) || it.written.eq_ignore_ascii_case(name));
+            let named =
+                scope.mentions().filter(|it| it.is_like(name) || it.written.eq_ignore_ascii_case(name));
             let mut uses: Vec<_> = named.filter(|it| it.role != Role::Declaration).collect();
-            explanation.unneeded.extend(uses.extract_if(.., |it| it.is_definition()).map(|it| scope.source(&it)));
+            explanation
+                .unneeded
+                .extend(uses.extract_if(.., |it| it.is_definition()).map(|it| scope.source(&it)));
             uses.dedup_by_key(|it| (it.object.source, it.step, it.symbol, it.is_device()));
             explanation.needs.extend(needs_in(&scope, &uses));
         }
