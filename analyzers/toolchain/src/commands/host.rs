@@ -1,6 +1,6 @@
 //! The flags of gcc, which every other host compiler takes too.
 
-use forelink_model::{Language, MacroFlag, Vendor};
+use forelink_model::{FlagFault, FlagFaultKind, Language, MacroFlag, Vendor};
 
 use super::arguments::Arguments;
 use super::invocation::{Invocation, Phase};
@@ -47,6 +47,7 @@ const SKIP_VALUE: &[&str] = &[
 
 pub fn interpret(mut invocation: Invocation, arguments: Vec<Argument>) -> Interpretation {
     let compiler = std::sync::Arc::clone(&invocation.compiler);
+    invocation.faults.extend(flag_for_nvcc(&invocation, &arguments));
     let before =
         compiler.mpi_flags.compile_flags.iter().chain(&compiler.before).map(|flag| Argument::added(flag));
     let all: Vec<_> =
@@ -54,6 +55,32 @@ pub fn interpret(mut invocation: Invocation, arguments: Vec<Argument>) -> Interp
     take_all(&mut invocation, all);
     vendor::complete(&mut invocation);
     invocation.finish()
+}
+
+/// The first flag that GCC refuses because it is nvcc's. A wrapper may run another compiler elsewhere.
+fn flag_for_nvcc(invocation: &Invocation, arguments: &[Argument]) -> Option<FlagFault> {
+    const STARTS: [&str; 8] = [
+        "-arch=sm_",
+        "-arch=compute_",
+        "-rdc=",
+        "--expt-",
+        "--extended-lambda",
+        "--use_fast_math",
+        "-Xcompiler",
+        "-Xptxas",
+    ];
+    let driver = &invocation.driver;
+    // Libtool has an `-Xcompiler` of its own.
+    let is_direct = arguments.first()?.word == Some(1);
+    if driver.vendor != Vendor::Gnu || driver.mpi.is_some() || !is_direct {
+        return None;
+    }
+    let flag = arguments.iter().find(|it| STARTS.iter().any(|start| it.text.starts_with(start)))?;
+    Some(FlagFault {
+        word: flag.word?,
+        kind: FlagFaultKind::Rejected { corrected: None },
+        toolchain_says: format!("{}: error: unrecognized command-line option '{}'", driver.name, flag.text),
+    })
 }
 
 pub fn take_all(invocation: &mut Invocation, arguments: Vec<Argument>) {

@@ -14,11 +14,11 @@ mod vendor;
 use std::sync::Arc;
 
 use arguments::Argument;
-use forelink_model::{Action, Command, FilePath, Gap, Language, Reader, Step, Vendor};
+use forelink_model::{Action, Command, FilePath, Gap, Language, Origin, Reader, Step, Vendor, Word};
 use invocation::Invocation;
 pub use nvcc::{cuda_architectures, default_cuda_architecture};
 
-use crate::drivers::{Kind, classify};
+use crate::drivers::{Compiler, Kind, classify};
 use crate::{Place, Toolchain};
 
 /// What a command does.
@@ -56,6 +56,7 @@ impl Toolchain {
         let program = command.words.first()?;
         let arguments = Argument::all_after(command, 0);
         if let Some(compiler) = self.compiler(program, place) {
+            let compiler = self.chosen_by_flag(&compiler, command, place).unwrap_or(compiler);
             return Some(match compiler.toolkit {
                 Some(toolkit) => nvcc::interpret(self, command, place, &compiler, toolkit, arguments),
                 None => host::interpret(Invocation::new(self, command, place, compiler), arguments),
@@ -69,6 +70,21 @@ impl Toolchain {
             Some(Kind::Libtool) => self.libtool(command, place),
             Some(Kind::Compiler(_)) | None => self.unknown_compiler(command, place, arguments),
         }
+    }
+
+    /// The wrappers of MPICH and Intel MPI take `-cc=icx` as they take `MPICH_CC=icx`.
+    fn chosen_by_flag(&self, wrapper: &Compiler, command: &Command, place: Place) -> Option<Arc<Compiler>> {
+        wrapper.driver.mpi.as_ref()?;
+        let (variable, name) =
+            command.words.iter().find_map(|word| match word.as_str().split_once('=')? {
+                ("-cc", name) => Some(("MPICH_CC", name)),
+                ("-cxx" | "-CC", name) => Some(("MPICH_CXX", name)),
+                ("-fc" | "-f90" | "-f77", name) => Some(("MPICH_FC", name)),
+                _ => None,
+            })?;
+        let mut environment = place.environment.clone();
+        environment.variables.insert(variable.into(), Word::new(name, Origin::Outside));
+        self.compiler(command.words.first()?, Place { environment: &environment, ..place })
     }
 
     /// `libtool --mode=compile COMPILER ...`. What a `.la` file brings to a link is not followed.

@@ -322,3 +322,18 @@ fn no_mix_of_arguments_panics() {
     }
     assert!(steps > 500);
 }
+
+#[test]
+fn a_wrapper_told_to_run_gxx_links_the_cxx_runtime() {
+    let has_runtime = |bench: Bench, line| inputs(&bench.link(line).inputs).contains("-lstdc++");
+    assert!(has_runtime(Bench::bare().with_variable("OMPI_CC", "g++"), "mpicc a.o"));
+    assert!(has_runtime(Bench::bare(), "mpicc -cc=g++ a.o"));
+    assert!(!has_runtime(Bench::bare(), "mpicc a.o"));
+}
+
+#[test]
+fn gcc_refuses_the_flags_of_nvcc() {
+    let refused = Some(("-arch=sm_80", FlagFaultKind::Rejected { corrected: None }));
+    assert_eq!(fault(&Bench::bare(), "g++ -O2 -arch=sm_80 -c a.cpp"), refused);
+    assert_eq!(fault(&Bench::bare(), "mpicxx -arch=sm_80 -c a.cpp"), None);
+}

@@ -65,7 +65,7 @@ impl Generator<'_, '_> {
             let value = self
                 .project
                 .variable(directory, name)
-                .map(|it| it.clone().through(Name::from(name), None, None));
+                .map(|it| spaced(it).through(Name::from(name), None, None));
             self.flags(value.as_ref())
         };
         [of(variable), of(&format!("{variable}_{build_type}"))].concat()
@@ -129,4 +129,10 @@ pub fn option_words(option: &Traced) -> Vec<Word> {
         Some(line) => shell::split_quoted(&option.slice_of(line)),
         None => vec![option.to_word()],
     }
+}
+
+/// Flags that were given as a list are a fault of their own, and are otherwise read as they were meant.
+fn spaced(flags: &Traced) -> Traced {
+    let is_list = flags.as_str().contains(';') && !flags.as_str().contains(['"', '\'', '\\']);
+    if is_list { Traced::join(values::items(flags), " ") } else { flags.clone() }
 }

@@ -33,6 +33,8 @@ use crate::traced::Traced;
 /// One unit is about one command. LAPACK with all its options takes a tenth of this.
 pub const MAX_WORK: usize = 2_000_000;
 pub const MAX_VALUE_BYTES: usize = 16 << 20;
+/// Each piece of a value keeps its origin, which takes far more memory than its text.
+const MAX_VALUE_PIECES: usize = 500_000;
 /// Calls, includes, subdirectories and blocks together.
 const MAX_DEPTH: usize = 400;
 
@@ -167,7 +169,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
     }
 
     pub fn spend_on(&self, value: &Traced) {
-        let too_long = value.len() > MAX_VALUE_BYTES;
+        let too_long = value.len() > MAX_VALUE_BYTES || value.runs().len() > MAX_VALUE_PIECES;
         self.spend(if too_long { usize::MAX } else { value.runs().len() / 8 + value.len() / 128 });
     }
 

@@ -139,3 +139,17 @@ fn a_project_whose_scripts_name_a_wrapper_is_built_with_one() {
     assert!(project(rest).commands().starts_with("mpicc "));
     assert!(project(&format!("find_package(MPI)\n{rest}")).commands().starts_with("cc "));
 }
+
+#[test]
+fn a_link_follows_the_rule_and_the_flags_that_the_project_sets() {
+    let link = |text: &str| {
+        project(&format!("add_executable(a a.c)\n{text}\n")).commands().lines().last().unwrap().to_owned()
+    };
+    let replaced = link("set(CMAKE_C_LINK_EXECUTABLE \"g++ <OBJECTS> -o <TARGET> -lz\")");
+    assert_eq!(replaced, "g++ CMakeFiles/a.dir/a.c.o -o a -lz");
+    assert!(link("string(APPEND CMAKE_C_LINK_EXECUTABLE \" -lz\")").ends_with(" -lz"));
+    assert!(link("set(CMAKE_C_LINK_FLAGS -fopenmp)").contains(" -fopenmp "));
+    let by_type =
+        "set(CMAKE_BUILD_TYPE Release)\nset_target_properties(a PROPERTIES LINK_FLAGS_RELEASE -fopenmp)";
+    assert!(link(by_type).contains(" -fopenmp "));
+}

@@ -3,6 +3,7 @@
 mod any_input;
 mod evaluation;
 mod fixes;
+mod rejections;
 
 use forelink_model::{BuildSystem, Environment, FilePath, Files, Reader, Step, example_files};
 use forelink_toolchain::{Toolchain, ToolchainOptions};

@@ -311,12 +311,18 @@ impl<'u> Walker<'_, 'u> {
         // C++ chooses among `sin`, `sinf` and `sinl` by the argument.
         let is_double = |operand: &Operand| matches!(operand.ty.bare(), Ty::Builtin("double" | "int"));
         let is_chosen = self.unit.is_c() || name.ends_with('f') || operands.iter().all(is_double);
-        let is_gnu = matches!(config.vendor, Vendor::Gnu | Vendor::Nvcc);
+        // Unoptimised, clang too keeps the calls that may set `errno`.
+        let is_kept_by_clang = config.vendor == Vendor::Llvm
+            && config.optimisation == 0
+            && !config.fast_math
+            && matches!(kind, BuiltIn::Mathematical)
+            && !["fmax", "fmin", "nan"].iter().any(|start| name.starts_with(start));
+        let is_like_gnu = is_kept_by_clang || matches!(config.vendor, Vendor::Gnu | Vendor::Nvcc);
         match (kind, all_constant(operands), exponent.map(|known| known.value)) {
             (BuiltIn::Inlined, ..) => Presence::NEVER,
             (BuiltIn::Replaceable, ..) => Presence::MAYBE,
             (_, Some(known), _) => Presence::against(Constant { value: Some(0), ..known }),
-            _ if !is_gnu
+            _ if !is_like_gnu
                 || !is_chosen
                 || (config.fast_math && name.starts_with("sqrt") && config.optimisation > 0) =>
             {
