@@ -1,6 +1,7 @@
 //! Turns the commands that the front ends predict into a plan, and follows what they write.
 
 mod arguments;
+mod preprocessed;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -12,9 +13,10 @@ pub(crate) use arguments::{launcher_words, program_name};
 use forelink_model::{BuildFault, FilePath, Gap, Name, Plan, Reader, SourceConfig, Span, StepId};
 use forelink_toolchain::Toolchain;
 use indexmap::IndexSet;
+pub(crate) use preprocessed::Preprocessed;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub(crate) use steps::is_optional;
-pub(crate) use tree::Writes;
+pub(crate) use tree::{Writes, may_be_included};
 
 use crate::notes::{Author, Notes};
 use crate::{Build, BuildOptions};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Action, Command, Compile, Driver, FilePath, Gap, Input, InputName, LibrarySearch, Mpi, Name, Origin,
-    ReadError, Step, StepId, WordIndex,
+    Action, Command, Compile, Driver, FilePath, Gap, Input, InputName, Language, LibrarySearch, Mpi, Name,
+    Origin, ReadError, Step, StepId, WordIndex,
 };
 
 use super::Recorder;
@@ -200,6 +200,10 @@ impl Recorder<'_> {
             if original.parent() != source.parent() {
                 Arc::make_mut(&mut compile.config).include_folders.insert(0, source.parent());
             }
+        } else if let Some(made) =
+            self.preprocessed(source).filter(|_| compile.config.language == Language::Fortran)
+        {
+            made.redirect(compile);
         } else if let Some(gap) = self.may_be_written(source).filter(|_| self.kind(source).is_none()) {
             self.generate(source, Err(ReadError::Ungenerated(gap)), command.span);
         }

@@ -96,3 +96,33 @@ fn a_compile_searches_where_links_and_copied_modules_come_from() {
         plan.steps[0].compile().unwrap().config.include_folders.iter().map(|it| it.as_str()).collect();
     assert!(folders.contains(&"/p/src") && folders.contains(&"/p/vendor"), "{folders:?}");
 }
+
+#[test]
+fn a_preprocessed_source_is_compiled_from_its_original_with_its_macros() {
+    for line in ["cpp -P -DMPI m.F90 >m.f", "cpp -D MPI m.F90 m.f", "gfortran -E -DMPI m.F90 -o m.f"] {
+        let script = format!("{line}\ngfortran -c m.f");
+        let files = [("/p/build.sh", script.as_str()), ("/p/m.F90", "")];
+        let plan = evaluated(BuildSystem::Shell, "/p/build.sh", &files).plan;
+        let compile = plan.steps[0].compile().unwrap();
+        assert_eq!(compile.source.as_str(), "/p/m.F90", "{line}");
+        assert!(compile.config.macros.contains(&forelink_model::MacroFlag::Define("MPI".into())), "{line}");
+        assert_eq!(compile.config.fortran.fixed_form, Some(true), "{line}");
+    }
+}
+
+#[test]
+fn a_header_is_known_where_only_its_strings_and_comments_are_not() {
+    let is_known =
+        |line: &str| plan(&format!("{line}\ngcc -c a.c")).generated[&FilePath::new("/p/v.h")].content.is_ok();
+    assert!(is_known("cat >v.h <<END\n/* $(date) */\n#define HOST \"$(hostname)\"\nEND"));
+    assert!(is_known("echo '#define V \"@V@\"' | sed \"s/@V@/$(git describe)/\" >v.h"));
+    assert!(!is_known("cat >v.h <<END\n#define N $(./count)\nEND"));
+    assert!(!is_known("cat >v.h <<END\n#include \"$(./choose)\"\nEND"));
+}
+
+#[test]
+fn probes_of_flags_and_of_the_kernel_give_their_likely_answers() {
+    assert_eq!(commands(&plan("gcc $(gcc -fopenmp -c b.c && echo -fopenmp) a.c")), ["gcc -fopenmp a.c?"]);
+    let kernel = commands(&plan("gcc -D$(uname -a | cut -d' ' -f1) a.c"));
+    assert_eq!(kernel, ["gcc -DLinux a.c?"]);
+}

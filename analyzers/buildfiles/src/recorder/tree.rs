@@ -9,7 +9,7 @@ use forelink_model::{
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-use super::Recorder;
+use super::{Preprocessed, Recorder};
 use crate::wildcard;
 
 /// As many as Linux follows.
@@ -25,6 +25,7 @@ pub(super) enum Node {
     /// A copy of this file of the disk.
     Copy(FilePath, Span),
     Link(FilePath, Span),
+    Preprocessed(Arc<Preprocessed>),
     Folder,
     Removed,
 }
@@ -88,7 +89,7 @@ impl Tree {
     pub fn put(&mut self, path: FilePath, node: Node) {
         self.current.journal.push(Change::Put(path, node.clone()));
         self.has_links |= matches!(node, Node::Link(..));
-        if matches!(node, Node::Text(_) | Node::Copy(..) | Node::Link(..)) {
+        if matches!(node, Node::Text(_) | Node::Copy(..) | Node::Link(..) | Node::Preprocessed(_)) {
             self.unread.push(path);
         }
         let (exists, mut path, mut node) = (!matches!(node, Node::Removed), path, node);
@@ -115,7 +116,7 @@ fn is_leftover(name: &str) -> bool {
 }
 
 /// A build may copy gigabytes of data, which no compile reads.
-fn may_be_included(path: FilePath) -> bool {
+pub(crate) fn may_be_included(path: FilePath) -> bool {
     const SUFFIXES: &[&str] = &[
         "h", "hh", "hpp", "hxx", "h90", "cuh", "inc", "inl", "ipp", "tpp", "def", "fh", "fi", "i", "cmn",
         "com",
@@ -208,6 +209,9 @@ impl Recorder<'_> {
             Some(Node::Text(text)) => {
                 text.content.clone().or_else(|error| self.reader.read(path).or(Err(error)))
             }
+            Some(Node::Preprocessed(made)) => {
+                self.reader.read(path).map_err(|_| ReadError::Ungenerated(made.gap.clone()))
+            }
             Some(Node::Product(_)) => Err(ReadError::Binary),
             Some(Node::Folder) => Err(ReadError::NotAFile),
             Some(Node::Removed | Node::Link(..)) => Err(ReadError::Absent),
@@ -286,6 +290,17 @@ impl Recorder<'_> {
     /// Writes a file that is no step's output. Unknown content is `Err(ReadError::Ungenerated(gap))`.
     pub fn generate(&mut self, path: FilePath, content: Content, span: Span) {
         self.tree.put(self.tree.resolve(path), Node::Text(Generated { content, span }));
+    }
+
+    pub fn preprocess_into(&mut self, path: FilePath, made: Preprocessed) {
+        self.tree.put(self.tree.resolve(path), Node::Preprocessed(Arc::new(made)));
+    }
+
+    pub(super) fn preprocessed(&self, path: FilePath) -> Option<&Preprocessed> {
+        match self.tree.node(self.tree.resolve(path)) {
+            Some(Node::Preprocessed(made)) => Some(made),
+            _ => None,
+        }
     }
 
     /// Copies a product, a text file, or a folder with all below it.
@@ -377,6 +392,7 @@ impl Recorder<'_> {
         for path in std::mem::take(&mut self.tree.unread) {
             let span = match self.tree.node(path) {
                 Some(Node::Text(text)) => text.span,
+                Some(Node::Preprocessed(made)) => made.gap.span,
                 Some(Node::Copy(_, span) | Node::Link(_, span)) if may_be_included(path) => *span,
                 _ => continue,
             };

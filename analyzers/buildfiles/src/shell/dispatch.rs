@@ -166,6 +166,10 @@ impl Shell<'_, '_> {
             return self.call_after_prefix(call, valued);
         }
         let kind = program_kind(call.program());
+        if let Some(status) = self.preprocess(call, kind) {
+            self.status = status;
+            return Ok(());
+        }
         let is_system_path = matches!(call.program().strip_suffix(name), Some("" | "/bin/" | "/usr/bin/"));
         let status = match name {
             _ if kind.is_some() => None,
@@ -314,13 +318,13 @@ impl Shell<'_, '_> {
         forelink_toolchain::Place { folder: self.scope.folder, environment, reader: self.recorder.reader }
     }
 
-    fn print_unknown(&mut self, call: Call) {
+    pub fn print_unknown(&mut self, call: Call) {
         if self.output.is_some() {
             self.print_line(&Traced::unknown(program_name(call.program()), self.why_unknown(call)));
         }
     }
 
-    fn why_unknown(&self, call: Call) -> Arc<Gap> {
+    pub fn why_unknown(&self, call: Call) -> Arc<Gap> {
         let unknown = call.words.iter().chain(&self.input).find_map(Traced::unknown_gap).cloned();
         unknown.unwrap_or_else(|| {
             let shown: Vec<_> = call.words.iter().take(3).map(Traced::as_str).collect();
@@ -337,7 +341,11 @@ impl Shell<'_, '_> {
     /// A command that forelink does not evaluate. It probably succeeds, and may print or write anything.
     pub fn not_run(&mut self, call: Call) -> Status {
         let (gap, name) = (self.why_unknown(call), program_name(call.program()));
-        self.print_unknown(call);
+        if is_silent_compile(call) {
+            self.print(&Traced::default().doubted(Some(&Doubt::Assumed(gap.clone()))));
+        } else {
+            self.print_unknown(call);
+        }
         let output = output_of(call).map(|name| self.scope.folder.join(&name));
         if let Some(path) = output.filter(|path| !path.as_str().starts_with("/dev/")) {
             self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), call.span);
@@ -350,6 +358,17 @@ impl Shell<'_, '_> {
         }
         Status::assumed_success(gap)
     }
+}
+
+/// A trial compile prints nothing where it succeeds, unless it is asked to.
+fn is_silent_compile(call: Call) -> bool {
+    let words = call.texts();
+    let asks = |word: &&str| {
+        ["-E", "-M", "-v", "-V", "-#", "-Q", "--", "-Wl,", "-run"].iter().any(|start| word.starts_with(start))
+    };
+    program_kind(call.program()) == Some(ProgramKind::Compiler)
+        && words.iter().any(|word| matches!(*word, "-o" | "-c" | "-fsyntax-only"))
+        && !words.iter().any(asks)
 }
 
 /// The file after `-o`, or the one that a compiler writes without it. Probes test whether it is there.

@@ -17,11 +17,13 @@ mod parameter;
 mod parse;
 mod parse_word;
 mod pkg_config;
+mod preprocessor;
 mod real;
 mod regexes;
 mod run;
 mod script;
 mod sed;
+mod stamps;
 mod syntax;
 mod test;
 #[cfg(test)]

@@ -7,8 +7,8 @@ use forelink_model::{Doubt, FilePath, Gap, Name, ReadError, Span, Text};
 
 use super::syntax::{Construct, List, Phrase, Pipeline, Redirect, Stage, Statement};
 use super::variables::{Scope, Variable};
-use super::{Place, Status, parse};
-use crate::recorder::Recorder;
+use super::{Place, Status, parse, stamps};
+use crate::recorder::{Preprocessed, Recorder, may_be_included};
 use crate::traced::{Traced, graver};
 
 /// How much the shells of one build may do. A command is one unit.
@@ -53,6 +53,8 @@ pub struct Shell<'r, 'a> {
     pub input: Option<Traced>,
     /// `None` where nothing reads it.
     pub output: Option<Traced>,
+    /// What the latest command printed, where that was a preprocessor.
+    pub preprocessed: Option<Preprocessed>,
     /// Within a substitution, where compilers only try things out.
     pub is_probing: bool,
     /// Within a condition, where a failure is an answer.
@@ -78,6 +80,7 @@ impl<'r, 'a> Shell<'r, 'a> {
             missed: Missed::default(),
             input: None,
             output: None,
+            preprocessed: None,
             is_probing: false,
             is_asking: false,
             script: None,
@@ -202,13 +205,19 @@ impl<'r, 'a> Shell<'r, 'a> {
         let outer_input = input.map(|input| self.input.replace(input));
         let outer_output =
             diverts.then(|| std::mem::replace(&mut self.output, target.map(|_| Traced::default())));
+        self.preprocessed = None;
         let flow = self.run_construct(stage);
+        let preprocessed =
+            self.preprocessed.take().filter(|_| matches!(stage.construct, Construct::Simple(_)));
         if let Some(outer) = outer_input {
             self.input = outer;
         }
         let written = outer_output.and_then(|outer| std::mem::replace(&mut self.output, outer));
         if let Some(((path, appends), text)) = target.zip(written) {
-            self.write_file(path, &text, appends, stage.span);
+            match preprocessed.filter(|_| !appends && text.as_str().lines().count() == 1) {
+                Some(made) => self.recorder.preprocess_into(path, made),
+                None => self.write_file(path, &text, appends, stage.span),
+            }
         }
         flow
     }
@@ -362,7 +371,8 @@ impl<'r, 'a> Shell<'r, 'a> {
         let before = Some(appends)
             .filter(|appends| *appends && self.recorder.kind(path).is_some())
             .map(|_| self.recorder.read(path));
-        let content = match (before, text.unknown_gap()) {
+        let unknown = text.unknown_gap().filter(|_| !(may_be_included(path) && stamps::are_all_inert(text)));
+        let content = match (before, unknown) {
             (Some(Err(error)), _) => Err(error),
             (_, Some(gap)) => Err(ReadError::Ungenerated(gap.clone())),
             (Some(Ok(before)), None) => Ok(Text::new([before.as_str(), text.as_str()].concat()).into()),

@@ -1,12 +1,12 @@
 //! The harmless programs whose output build files compute with.
 
-use forelink_model::{FileKind, Origin};
+use forelink_model::{Doubt, FileKind, Origin};
 
 use super::dispatch::Call;
 use super::filters::{self, Filter};
 use super::options::Options;
 use super::run::{BYTES_PER_UNIT, Shell};
-use super::{Status, arithmetic, regexes, text};
+use super::{Status, arithmetic, regexes, stamps, text};
 use crate::recorder::program_name;
 use crate::traced::Traced;
 
@@ -56,6 +56,15 @@ impl Shell<'_, '_> {
             "true" => {}
             "false" => return Some(Status::FAILURE),
             "pwd" => self.print_line(&line(self.scope.folder.as_str())),
+            // These are searched for the system's name, or for the mark of an unusual kernel such as WSL's.
+            "uname" if matches!(*call.texts(), ["-a" | "-r"]) => {
+                let usual = if call.texts() == ["-r"] {
+                    "6.1.0".to_owned()
+                } else {
+                    format!("Linux localhost 6.1.0 {} GNU/Linux", std::env::consts::ARCH)
+                };
+                self.print_line(&line(&usual).doubted(Some(&Doubt::Assumed(self.why_unknown(call)))));
+            }
             "uname" => self.print_line(&line(&uname(call)?)),
             "arch" => self.print_line(&line(std::env::consts::ARCH)),
             "getconf" if call.texts() == ["LONG_BIT"] => self.print_line(&line("64")),
@@ -140,6 +149,10 @@ impl Shell<'_, '_> {
             return Some(Status::SUCCESS);
         }
         let (input, status) = self.inputs(&filter.files, call)?;
+        if let Some(stamped) = stamp(&filter, &input, call) {
+            self.print(&stamped);
+            return Some(status);
+        }
         if call.words.iter().chain([&input]).any(|text| text.unknown_gap().is_some()) {
             self.input = Some(input);
             return None;
@@ -224,6 +237,13 @@ impl Shell<'_, '_> {
         }
         Some(Status::SUCCESS)
     }
+}
+
+/// What `sed` prints where it fills a known template with unknown values.
+fn stamp(filter: &Filter, input: &Traced, call: Call) -> Option<Traced> {
+    let fills_template = program_name(call.program()) == "sed" && input.unknown_gap().is_none();
+    let gap = call.words.iter().find_map(Traced::unknown_gap).filter(|_| fills_template)?;
+    stamps::with_placeholders(&(filter.apply)(input.as_str())?.0, gap, call.span)
 }
 
 /// The words with `item` in place of each `marker`.
