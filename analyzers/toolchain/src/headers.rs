@@ -325,6 +325,10 @@ impl Toolchain {
             return DeviceSupport::Library(Symbol::plain(NVSHMEM_STATE));
         }
         let Some(call) = name.strip_prefix("cuda") else { return DeviceSupport::Builtin };
+        // Only the device runtime from before CUDA 12 has it, under its plain name.
+        if call == "DeviceSynchronize" {
+            return DeviceSupport::Runtime(Symbol::plain(name));
+        }
         let symbol = format!("__cudaCDP2{call}");
         match catalog::lists_of(&symbol).next() {
             Some(_) if STUBBED.contains(&call.trim_end_matches("WithFlags")) => {
