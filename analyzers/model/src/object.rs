@@ -144,6 +144,8 @@ pub struct ParameterSite {
     pub name: Name,
     /// Its declaration or, for a call without an interface, the argument.
     pub span: Span,
+    /// For such an argument that is a variable of the caller, the statement that gives its type.
+    pub declaration: Option<Span>,
 }
 
 /// A part of a source that could not be read.

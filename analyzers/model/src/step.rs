@@ -164,6 +164,8 @@ pub struct DeviceFlags {
     pub extensible_whole_program: bool,
     /// `-ptx`, `-cubin`, `-fatbin`: the output is no object.
     pub device_only: bool,
+    /// `-ptx` and its kin: ptxas does not run, whatever the architectures.
+    pub stops_before_ptxas: bool,
     /// `-static-global-template-stub`, where it is given.
     pub static_template_stubs: Option<bool>,
     /// `--device-entity-has-hidden-visibility`, where it is given.

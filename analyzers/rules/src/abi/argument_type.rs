@@ -4,6 +4,7 @@ use forelink_model::{Rule, Type};
 
 use super::fortran_edit::Repair;
 use super::report::{Case, Explanation, spelt};
+use super::side::text_at;
 
 pub static RULE: Rule = Rule {
     name: "abi/argument-type",
@@ -12,7 +13,8 @@ pub static RULE: Rule = Rule {
         `integer(4)` as one of `long`, four-byte `logical` as one-byte `bool`. Give both sides the same \
         type. Signedness, `const`, `void *` and an `integer(8)` that holds a pointer are no difference. \
         One integer that is wider than its reader expects works while the value fits, and is an info. The \
-        fix changes the interface, after which the compiler points out each call that must follow.",
+        fix changes the interface, after which the compiler points out each call that must follow, \
+        or without one the argument.",
     toolchain_says: &[],
     wrong: "--- build.sh
 #!/bin/sh
@@ -63,7 +65,7 @@ fn message(case: &Case) -> String {
     )
 }
 
-/// A definition's body depends on its dummies' types, so only an interface is changed.
+/// A definition's body depends on its dummies' types, so only the caller is changed.
 fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     let fortran = Some(&case.pair.caller).filter(|caller| caller.is_fortran())?;
     let wanted = match case.ty(&case.pair.callee) {
@@ -71,9 +73,32 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
         value => value,
     };
     let spelling = repair.spelling(fortran, wanted)?;
-    let dummy = repair.dummy(fortran, case.index())?;
+    let site = fortran.parameter_site(case.index())?;
+    let written = text_at(case.files, site.span);
+    let dummy = match site.declaration {
+        Some(statement) => repair.declared(fortran, statement, written.as_str().into())?,
+        None if site.name.is_empty() => {
+            let literal = literal_as(&written, wanted).filter(|_| fortran.other_uses.is_empty())?;
+            repair.replace(fortran, site.span, &literal)?;
+            return Some(format!("Pass {literal}"));
+        }
+        None => repair.dummy(fortran, case.index())?,
+    };
     dummy.set_type(&spelling);
     Some(format!("Declare `{}` as {spelling}", dummy.name()))
+}
+
+/// The same number as a literal of another type.
+fn literal_as(written: &str, ty: &Type) -> Option<String> {
+    let number = written.split('_').next()?.to_ascii_lowercase().replace('d', "e");
+    number.parse::<f64>().ok().filter(|value| value.is_finite())?;
+    let (digits, exponent) = number.split_once('e').unwrap_or((&number, "0"));
+    Some(match ty {
+        Type::Real(4) => format!("{digits}e{exponent}"),
+        Type::Real(8) => format!("{digits}d{exponent}"),
+        Type::Integer(bytes) => format!("{}_{bytes}", number.parse::<i64>().ok()?),
+        _ => return None,
+    })
 }
 
 #[cfg(test)]
@@ -114,6 +139,7 @@ mod tests {
             ("real a", "void f_(float _Complex *a) { *a = 1; }"),
             ("type t\ninteger i\nreal r\nend type\ntype(t) a(2)", "int f_(int *a) { return a[1]; }"),
             ("integer a", "void f_(void **a) { *a = 0; }"),
+            ("complex(8) a(2)", "struct z { float r, i; };\nvoid f_(struct z *a) { a[1].r = 0; }"),
         ] {
             calling(declaration, c).check().only(RULE.name);
         }
@@ -133,5 +159,12 @@ mod tests {
         ] {
             calling(declaration, c).check().assert_clean();
         }
+    }
+
+    #[test]
+    fn without_an_interface_the_argument_is_corrected() {
+        let project = calling("real a, b", "double g;\nvoid f_(double *a) { g = *a; }");
+        assert!(project.fixed().file("main.f90").contains("real(8) a\nreal b"));
+        assert!(project.edit("main.f90", "f(a)", "f(2.5)").fixed().file("main.f90").contains("f(2.5d0)"));
     }
 }

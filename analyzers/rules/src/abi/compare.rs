@@ -418,6 +418,9 @@ impl Judge {
                 shapes::differs_from_run(self.order(held, seen).0.element(), scalar)
                     .then_some((Fault::Type, Warning))
             }
+            (Type::Complex(_), _) => {
+                matches!(difference?, Difference::Members { .. }).then_some((Fault::Type, Error))
+            }
             // A pointer to a record is one to its first member, and an array may be only room for a record.
             _ => matches!(difference?, Difference::Members { .. })
                 .then_some((Fault::Type, if matches!(held, Type::Array(..)) { Info } else { Warning })),

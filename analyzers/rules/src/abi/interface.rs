@@ -127,7 +127,10 @@ mod tests {
             role: Role::Explicit,
             access: Access::Reads,
         });
-        let sites = listed.iter().map(|(name, _)| ParameterSite { name: (*name).into(), span }).collect();
+        let sites = listed
+            .iter()
+            .map(|(name, _)| ParameterSite { name: (*name).into(), span, declaration: None })
+            .collect();
         let signature =
             Signature { result: Type::Real(8), parameters: parameters.collect(), rest: Rest::None };
         let definition = Definition {

@@ -271,4 +271,12 @@ int show_(void) { return dial_.n; }
             .check()
             .assert_clean();
     }
+
+    #[test]
+    fn an_array_of_another_length_moves_the_members_after_it() {
+        let project = forelink_fixture::Project::new(
+            "--- build.sh\ngcc -c a.c\ngfortran m.f90 a.o\n--- a.c\nextern struct { float x[3], y[3]; } grid_;\nvoid set_(void) { grid_.y[0] = 1; }\n--- m.f90\ncommon /grid/ x(4), y(4)\ncall set\nend\n",
+        );
+        assert_eq!(project.check().only(super::RULE.name).severity, "error");
+    }
 }

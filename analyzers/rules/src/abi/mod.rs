@@ -18,6 +18,7 @@ mod mpi_handle;
 mod name_mismatch;
 mod naming_option;
 mod near_miss;
+mod one_sided_macro;
 mod pairing;
 mod promotion;
 mod report;
@@ -69,5 +70,6 @@ pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Fin
         Action::DeviceLink(_) | Action::Launch(_) => return,
     };
     findings.extend(promotion::explain(context, &mut clashes));
+    findings.extend(one_sided_macro::explain(context, &mut clashes));
     findings.extend(report::findings(clashes, context.toolchain, context.files));
 }

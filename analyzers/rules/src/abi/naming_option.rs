@@ -121,7 +121,7 @@ fn changes(context: &Context, side: &Side) -> Vec<Change> {
         .collect()
 }
 
-fn defines(flag: &MacroFlag, name: Name) -> bool {
+pub fn defines(flag: &MacroFlag, name: Name) -> bool {
     matches!(flag, MacroFlag::Define(text) if text.split('=').next() == Some(&name))
 }
 

@@ -106,18 +106,21 @@ impl Promotion {
     }
 }
 
-fn is_harmful(pair: &Pair) -> bool {
+pub fn is_harmful(pair: &Pair) -> bool {
     mismatches(pair).iter().any(|mismatch| mismatch.severity > Severity::Info)
 }
 
-/// Whether the pair agrees when its Fortran side comes from `home`.
-fn fits(pair: &Pair, home: Home) -> bool {
-    let old = pair.fortran();
+/// Whether the pair agrees when its side in the language of `home` comes from there.
+pub fn fits(pair: &Pair, home: Home) -> bool {
+    let old = if home.is_fortran() { pair.fortran() } else { pair.foreign() };
     let definitions = home.object.definitions.iter().map(|definition| home.definition(definition));
     let mut sides = uses_of(home, true).map(|(side, _)| side).chain(definitions);
     sides.find(|side| side.symbol == old.symbol && side.span == old.span).is_some_and(|side| {
-        let (caller, callee) =
-            if pair.caller.is_fortran() { (side, pair.callee.clone()) } else { (pair.caller.clone(), side) };
+        let (caller, callee) = if pair.caller.is_fortran() == home.is_fortran() {
+            (side, pair.callee.clone())
+        } else {
+            (pair.caller.clone(), side)
+        };
         !is_harmful(&Pair { caller, callee, is_called: pair.is_called })
     })
 }

@@ -1,6 +1,6 @@
 //! The two sides disagree on what a function returns.
 
-use forelink_model::{Role, Rule, Type};
+use forelink_model::{Edit, Role, Rule, Type};
 
 use super::fortran_edit::{Repair, cased_like};
 use super::report::{Case, Explanation, spelt};
@@ -59,7 +59,14 @@ fn message(case: &Case) -> String {
 
 fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     let (caller, callee) = (&case.pair.caller, &case.pair.callee);
-    let sites = caller.sites.filter(|_| caller.is_fortran())?;
+    let sites = caller.sites?;
+    if !caller.is_fortran() {
+        let is_number = |ty: &Type| matches!(ty, Type::Integer(4 | 8) | Type::Real(4 | 8));
+        let (place, wanted) = (sites.result?, case.ty(callee));
+        let is_plain = is_number(wanted) && is_number(case.ty(caller)) && sites.other_names.is_empty();
+        is_plain.then(|| repair.edit(Edit::replace(place, wanted.to_string())))?;
+        return Some(format!("Declare the result of `{}` as {wanted}", caller.written));
+    }
     let (place, spelling) = (sites.result?, repair.spelling(caller, case.ty(callee))?);
     match sites.header {
         _ if place.start == place.end => {
@@ -111,5 +118,11 @@ mod tests {
             .check()
             .only(RULE.name);
         Project::new(RULE.wrong).edit("main.f90", "print *,", "call").check().assert_clean();
+    }
+
+    #[test]
+    fn a_c_prototype_follows_the_fortran_function() {
+        let project = Project::new(RULE.wrong).with("--- lib.c\nextern double area_(void);\nint main(void) { return area_(); }\n--- main.f90\nreal function area()\narea = 1\nend\n");
+        assert!(project.fixed().file("lib.c").starts_with("extern float area_"));
     }
 }

@@ -58,11 +58,26 @@ pub fn difference(first: &Type, second: &Type) -> Option<Difference> {
             right.next()
         };
     }
+    if let Some(index) = resized_member(first, second) {
+        return Some(Difference::Members { first: index, second: index });
+    }
     let (ours, theirs) = (first.layout()?.0, second.layout()?.0);
     match (first, second) {
         (Type::Record(a), Type::Record(b)) if is_permuted(a, b) => Some(Difference::Order),
         _ => (ours != theirs).then_some(Difference::Size { first: ours, second: theirs }),
     }
+}
+
+/// Of two records with the same names in the same order, the member whose length moves the later ones.
+fn resized_member(first: &Type, second: &Type) -> Option<usize> {
+    let (Type::Record(a), Type::Record(b)) = (first, second) else { return None };
+    places_by_name(a, b).filter(|places| places.is_sorted())?;
+    a.layout()?
+        .offsets
+        .iter()
+        .zip(b.layout()?.offsets)
+        .position(|(ours, theirs)| *ours != theirs)?
+        .checked_sub(1)
 }
 
 /// Whether a record is anything but some of these scalars side by side.

@@ -4,6 +4,7 @@ use forelink_model::{Rule, Type};
 
 use super::fortran_edit::Repair;
 use super::report::{Case, Explanation};
+use super::side::text_at;
 
 pub static RULE: Rule = Rule {
     name: "abi/value-or-address",
@@ -11,7 +12,7 @@ pub static RULE: Rule = Rule {
     explanation: "Fortran passes the address of every argument that lacks `value`, and C passes values. So \
         `integer(c_int) :: n` is an `int *`, `type(c_ptr), value` is any `T *`, and `type(c_ptr)` without \
         `value` is a `T **`. Add or remove `value`. A call without an interface always passes addresses, \
-        so there the C function must take pointers.",
+        so there the C function must take pointers, or the call must say `%VAL`.",
     toolchain_says: &[],
     wrong: "--- build.sh
 #!/bin/sh
@@ -67,6 +68,9 @@ fn message(case: &Case) -> String {
 
 fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     let fortran = case.pair.fortran();
+    if fortran.is_bare_call() {
+        return pass_by_value(case, repair);
+    }
     let dummy = repair.dummy(fortran, case.index())?;
     if is_by_value(case.ty(fortran)) {
         dummy.remove("value");
@@ -78,6 +82,16 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
         .any(|start| dummy.has(start));
     (!is_array && !forbids_value).then(|| dummy.add("value"))?;
     Some(format!("Add `value` to `{}`", dummy.name()))
+}
+
+/// The sites are those of one call, so further calls rule the fix out.
+fn pass_by_value(case: &Case, repair: &mut Repair) -> Option<String> {
+    let (caller, callee) = (&case.pair.caller, &case.pair.callee);
+    let fits = *case.ty(caller) == case.ty(callee).clone().pointer() && caller.other_uses.is_empty();
+    let span = caller.parameter_site(case.index()).filter(|_| fits)?.span;
+    let passed = format!("%VAL({})", text_at(case.files, span));
+    repair.replace(caller, span, &passed)?;
+    Some(format!("Pass {passed}"))
 }
 
 #[cfg(test)]
@@ -138,5 +152,13 @@ end
         );
         project.check().only(RULE.name);
         project.edit("main.f90", "make(p)", "make(c_loc(p))").check().assert_clean();
+    }
+
+    #[test]
+    fn a_call_without_an_interface_passes_the_value() {
+        let project = Project::new(RULE.wrong)
+            .edit("lib.c", "fill", "fill_")
+            .with("--- main.f90\nreal(8) x(4)\ncall fill(x, 4)\nend\n");
+        assert!(project.fixed().file("main.f90").contains("fill(x, %VAL(4))"));
     }
 }

@@ -120,7 +120,7 @@ fn harm(compile: &Compile, need: &DeviceNeed) -> Option<(Harm, Certainty)> {
         StubbedRuntime => Some((Harm::Stub, need.live?)),
         Call | Address if is_device_builtin(need.symbol) => None,
         // PTX on its own is for OptiX or for linking at run time.
-        _ if flags.device_only && !runs_ptxas => None,
+        _ if flags.stops_before_ptxas || flags.device_only && !runs_ptxas => None,
         _ => Some((if runs_ptxas { Harm::Build } else { Harm::Load }, need.live?)),
     }
 }
@@ -316,5 +316,14 @@ int main(void) {
             .with("--- Makefile\napp:\n\tnvcc -dc main.cu\n\tnvcc -c eos.cu\n\tnvcc main.o eos.o -o app\n");
         assert!(project.check().only(RULE.name).message.contains("eos.cu, which defines it"));
         project.fixed();
+    }
+
+    #[test]
+    fn ptx_output_needs_none_for_any_architecture() {
+        let only = |flag| {
+            Project::new(RULE.wrong).with(&format!("--- Makefile\nall:\n\tnvcc -arch=sm_80 {flag} main.cu\n"))
+        };
+        only("-ptx").check().assert_silent();
+        only("-cubin").check().only(RULE.name);
     }
 }

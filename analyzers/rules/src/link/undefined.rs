@@ -200,12 +200,17 @@ fn nearest_definition<'a>(site: &Site<'a>, symbol: Symbol) -> Option<(StepId, &'
 
 /// Corrects each use and declaration, where all of them spell the name out.
 fn rename(site: &Site, group: &[&Undefined], name: Name) -> Option<Remedy> {
-    let mut spans = Vec::new();
+    let (mut spans, mut labels) = (Vec::new(), Vec::new());
     for undefined in group {
         let (_, reference) = site.reference(undefined)?;
         let declared = reference.sites.iter().flat_map(|sites| sites.name.iter().chain(&sites.other_names));
-        let is_labelled = reference.sites.as_ref().is_some_and(|sites| sites.label.is_some());
-        if is_labelled || name.contains("::") || reference.written.eq_ignore_ascii_case(&name) {
+        if let Some(label) =
+            reference.sites.as_ref().and_then(|sites| sites.label).filter(|_| !name.contains("::"))
+        {
+            labels.push(label);
+            continue;
+        }
+        if name.contains("::") || reference.written.eq_ignore_ascii_case(&name) {
             return None;
         }
         for &span in [reference.span].iter().chain(&reference.other_uses).chain(declared) {
@@ -213,9 +218,10 @@ fn rename(site: &Site, group: &[&Undefined], name: Name) -> Option<Remedy> {
             spans.push(text.slice(span).eq_ignore_ascii_case(&reference.written).then_some(span)?);
         }
     }
-    spans.sort();
-    spans.dedup();
-    let edits = spans.into_iter().map(|span| Request::Edit(Edit::replace(span, name.as_str())));
+    let names = spans.into_iter().map(|span| (span, name.to_string()));
+    let texts: std::collections::BTreeMap<_, _> =
+        names.chain(labels.into_iter().map(|span| (span, format!("\"{name}\"")))).collect();
+    let edits = texts.into_iter().map(|(span, text)| Request::Edit(Edit::replace(span, text)));
     Some(Remedy::risky(format!("Use `{name}`"), edits.collect()))
 }
 
@@ -269,5 +275,13 @@ mod tests {
         project.check().assert_clean();
         project.clone().edit("a.c", "{}", "{ unused(); }").check().only(super::RULE.name);
         project.edit("build.sh", "-Wl,--gc-sections", "").check().only(super::RULE.name);
+    }
+
+    #[test]
+    fn a_slip_in_a_label_is_corrected() {
+        let project = Project::new(
+            "--- build.sh\ngcc -c a.c\ngfortran m.f90 a.o\n--- a.c\nvoid gpu_finalize(void) {}\n--- m.f90\ninterface\nsubroutine s() bind(c, name='gpu_finalise')\nend subroutine\nend interface\ncall s()\nend\n",
+        );
+        assert!(project.fixed().file("m.f90").contains("name=\"gpu_finalize\""));
     }
 }

@@ -3,7 +3,10 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use forelink_model::{Access, Entity, Mangling, Member, Name, Parameter, ParameterSite, Record, Rest, Role, Signature, Sites, Type};
+use forelink_model::{
+    Access, Entity, Mangling, Member, Name, Parameter, ParameterSite, Record, Rest, Role, Signature, Sites,
+    Type,
+};
 use rustc_hash::FxHashMap;
 
 use super::items::Item;
@@ -55,7 +58,11 @@ impl<'u> Abi<'u> {
             FunctionTy { variadic: true, .. } => Rest::Variadic,
             _ => Rest::None,
         };
-        Signature { result: self.ty(&function.result, depth), parameters: function.parameters.iter().map(parameter).collect(), rest }
+        Signature {
+            result: self.ty(&function.result, depth),
+            parameters: function.parameters.iter().map(parameter).collect(),
+            rest,
+        }
     }
 
     fn ty(&self, ty: &Ty, depth: usize) -> Type {
@@ -64,22 +71,28 @@ impl<'u> Abi<'u> {
             Ty::Library(_, layout) => layout.clone(),
             Ty::Enum(_, inner) | Ty::Const(inner) | Ty::Volatile(inner) => self.ty(inner, depth),
             Ty::Pointer(inner) | Ty::Reference(inner, _) => match (inner.bare(), self.ty(inner, depth)) {
-                (Ty::Foreign(name, _) | Ty::Library(name, _), _) if *name == "CFI_cdesc_t" => Type::Descriptor,
+                (Ty::Foreign(name, _) | Ty::Library(name, _), _) if *name == "CFI_cdesc_t" => {
+                    Type::Descriptor
+                }
                 (_, Type::Descriptor) if matches!(inner.bare(), Ty::Library(..)) => Type::Descriptor,
                 (_, target) => target.pointer(),
             },
             Ty::Array(element, count) => match self.ty(element, depth) {
-                Type::Array(inner, rest) => Type::Array(inner, count.zip(rest).and_then(|(count, rest)| count.checked_mul(rest))),
+                Type::Array(inner, rest) => {
+                    Type::Array(inner, count.zip(rest).and_then(|(count, rest)| count.checked_mul(rest)))
+                }
                 element => Type::Array(Arc::new(element), *count),
             },
-            Ty::Function(function) => {
-                Type::Function((depth < MAX_RECORD_DEPTH).then(|| Arc::new(self.signature(function, depth + 1))))
-            }
+            Ty::Function(function) => Type::Function(
+                (depth < MAX_RECORD_DEPTH).then(|| Arc::new(self.signature(function, depth + 1))),
+            ),
             Ty::Class(name, arguments) if arguments.is_empty() => self.record(*name, depth),
-            Ty::Foreign(name, arguments) if name.ends_with("::complex") => match arguments.first().map(|part| self.ty(part, depth)) {
-                Some(Type::Real(bytes)) => Type::Complex(bytes),
-                _ => Type::Unknown,
-            },
+            Ty::Foreign(name, arguments) if name.ends_with("::complex") => {
+                match arguments.first().map(|part| self.ty(part, depth)) {
+                    Some(Type::Real(bytes)) => Type::Complex(bytes),
+                    _ => Type::Unknown,
+                }
+            }
             _ => Type::Unknown,
         }
     }
@@ -90,7 +103,8 @@ impl<'u> Abi<'u> {
         }
         let class = self.unit.class(name);
         let written = Some(last_part(name)).filter(|part| !part.starts_with('{')).unwrap_or_default();
-        let members = class.filter(|_| depth < MAX_RECORD_DEPTH).and_then(|class| self.members(class, depth + 1));
+        let members =
+            class.filter(|_| depth < MAX_RECORD_DEPTH).and_then(|class| self.members(class, depth + 1));
         let span = class.map(|class| class.declaration.path.span);
         let record = Type::Record(Arc::new(Record { name: Name::from(written), span, members }));
         self.records.borrow_mut().insert((name, depth), record.clone());
@@ -98,7 +112,8 @@ impl<'u> Abi<'u> {
     }
 
     fn members(&self, class: Entry<'u>, depth: usize) -> Option<Vec<Member>> {
-        let has_bases = matches!(&class.declaration.what, What::Class(Some(definition)) if !definition.bases.is_empty());
+        let has_bases =
+            matches!(&class.declaration.what, What::Class(Some(definition)) if !definition.bases.is_empty());
         if has_bases || class.declaration.traits.has(Traits::ODD_LAYOUT) {
             return None;
         }
@@ -125,17 +140,26 @@ impl<'u> Abi<'u> {
             return None;
         }
         let declaration = entry.declaration;
-        let written_name = |entry: &Entry| Some(entry.declaration.path.span).filter(|_| entry.declaration.path.maker.is_none());
+        let written_name = |entry: &Entry| {
+            Some(entry.declaration.path.span).filter(|_| entry.declaration.path.maker.is_none())
+        };
         let others = item.entries.iter().filter(|other| !std::ptr::eq(other.declaration, declaration));
         let parameters = declaration.function().map_or(&[][..], |function| &function.parameters);
         Some(Box::new(Sites {
             header: declaration.places.header,
             name: written_name(entry),
             static_keyword: declaration.places.static_keyword,
-            naming_macros: declaration.path.maker.map(|maker| self.unit.macros.ancestry(maker)).unwrap_or_default(),
+            naming_macros: declaration
+                .path
+                .maker
+                .map(|maker| self.unit.macros.ancestry(maker))
+                .unwrap_or_default(),
             other_names: others.filter_map(written_name).collect(),
             result: declaration.places.ty,
-            parameters: parameters.iter().map(|each| ParameterSite { name: each.name, span: each.span }).collect(),
+            parameters: parameters
+                .iter()
+                .map(|each| ParameterSite { name: each.name, span: each.span, declaration: None })
+                .collect(),
             ..Sites::default()
         }))
     }

@@ -7,7 +7,7 @@ use forelink_model::{
     Mangling, Name, Span, Symbol,
 };
 use forelink_toolchain::DeviceSupport;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Graph, Level, Manner, NodeId, Reach, Space, Target, Use};
 use super::host::is_instantiated;
@@ -269,6 +269,15 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
             known.extend((known.last() != Some(&position)).then_some(position));
         }
     }
+    let reached: FxHashSet<_> = all.order.iter().map(|&id| graph.node(id).item.id()).collect();
+    // An inline function leaves no symbol in a file that does not use it.
+    let is_idle = |item: &Item| {
+        item.is_on_demand()
+            && item.function().is_some()
+            && !item.is_template()
+            && !item.is_member
+            && !reached.contains(&item.id())
+    };
     let definition = |item: &&Rc<Item>| DeviceDefinition {
         symbol: item.symbol,
         span: item.entry.declaration.path.span,
@@ -277,8 +286,10 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
             _ if item.has(Traits::KERNEL) => DeviceEntity::Kernel,
             _ => DeviceEntity::Function,
         },
-        // One that rests on an assumption must not clash with another.
-        binding: if item.binding == Binding::Strong && item.certainty() == Certainty::Maybe {
+        binding: if is_idle(item) {
+            Binding::Local
+        } else if item.binding == Binding::Strong && item.certainty() == Certainty::Maybe {
+            // One that rests on an assumption must not clash with another.
             Binding::Weak
         } else {
             item.binding

@@ -188,7 +188,16 @@ impl<'c> Compiler<'c> {
             name: self.code.site(call.name),
             result,
             parameters: passed
-                .map(|argument| ParameterSite { name: Name::default(), span: self.code.span(argument.text) })
+                .map(|argument| ParameterSite {
+                    name: Name::default(),
+                    span: self.code.span(argument.text),
+                    declaration: self
+                        .scopes
+                        .names
+                        .get(argument.text)
+                        .and_then(|entry| entry.declared)
+                        .map(|(statement, _)| self.code.span(statement)),
+                })
                 .collect(),
             ..Sites::default()
         };

@@ -120,6 +120,7 @@ impl<'c> Compiler<'c> {
     pub fn sites(&self, header: &Header<'c>) -> Sites {
         let declaration = |name| Some(self.scopes.names.get(name)?.declared?.0);
         let parameter = |dummy| ParameterSite {
+            declaration: None,
             name: self.code.written(dummy),
             span: self.code.span(declaration(dummy).unwrap_or(dummy)),
         };

@@ -142,3 +142,23 @@ fn offloaded_regions_need_their_routines() {
     assert!(made.device.offload.is_some() && object("a.c", text).device.offload.is_none());
     assert_eq!(needs_of(&made), "far");
 }
+
+#[test]
+fn an_assertion_is_live_unless_it_is_compiled_out() {
+    let text = "#include <cassert>\n__device__ int ok(); __global__ void k() { assert(ok()); }";
+    assert_eq!(needs(text), "ok()");
+    assert_eq!(needs(&format!("#define NDEBUG\n{text}")), "");
+}
+
+#[test]
+fn an_inline_function_that_its_file_does_not_use_serves_no_other() {
+    let binding = |text: &str| {
+        object("a.cu", text).device.definitions.iter().find(|it| it.symbol.name == "f").unwrap().binding
+    };
+    let text = "inline __device__ int f() { return 1; }";
+    assert_eq!(binding(text), forelink_model::Binding::Local);
+    assert_eq!(
+        binding(&format!("{text} __global__ void k(int *p) {{ *p = f(); }}")),
+        forelink_model::Binding::Weak
+    );
+}

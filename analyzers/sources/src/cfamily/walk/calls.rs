@@ -31,6 +31,11 @@ impl<'a> Invocation<'a> {
 
 impl<'u> Walker<'_, 'u> {
     pub(super) fn call(&mut self, call: &'u Call) -> Operand {
+        if matches!(&call.callee, Expression::Name(path) if path.name == "assert")
+            && self.unit.macros.peek(Name::from("NDEBUG")).is_some_and(|found| found.defined)
+        {
+            return Operand::default();
+        }
         let operands = self.walk_all(&call.arguments);
         let mut invocation = Invocation::on(Operand::of(self.this.clone()), &operands, call.span);
         if let Some(configuration) = &call.launch {

@@ -179,7 +179,10 @@ impl Nvcc<'_> {
         let invocation = &mut self.invocation;
         match name {
             "c" | "dc" | "dw" => invocation.stop_at(Phase::Compile),
-            "ptx" | "cubin" | "fatbin" | "optix-ir" | "ltoir" => invocation.device.device_only = true,
+            "ptx" | "cubin" | "fatbin" | "optix-ir" | "ltoir" => {
+                invocation.device.device_only = true;
+                invocation.device.stops_before_ptxas = !matches!(name, "cubin" | "fatbin");
+            }
             "E" | "M" | "MM" | "cuda" => invocation.stop_at(Phase::Text),
             "V" | "h" | "dryrun" | "arch-ls" | "code-ls" | "clean" => invocation.stop_at(Phase::Query),
             "dlink" => invocation.stop_at(Phase::DeviceLink),
