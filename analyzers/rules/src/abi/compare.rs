@@ -469,6 +469,7 @@ impl Judge {
         let severity = match difference {
             Difference::Members { .. } => Error,
             Difference::Order => Warning,
+            Difference::Size { first, second } if self.has_bind && first > second && is_many(held) => Warning,
             // Often one side declares only the members that it needs.
             Difference::Size { .. } => Info,
         };

@@ -182,6 +182,8 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     let differ =
         |(a, b): &(&Member, &Member)| super::shapes::difference(a.ty.element(), b.ty.element()).is_some();
     for (own, other) in ours.iter().zip(theirs).filter(differ) {
+        // Against a pointer, an array is no slip of type.
+        (matches!(own.ty, Type::Array(..)) == matches!(other.ty, Type::Array(..))).then_some(())?;
         // A COMMON block is the original that C copies, and a `bind(C)` type is the copy of a struct.
         if is_data(case) && !fortran.has_bind() {
             c_kind(own.ty.element())
@@ -278,5 +280,22 @@ int show_(void) { return dial_.n; }
             "--- build.sh\ngcc -c a.c\ngfortran m.f90 a.o\n--- a.c\nextern struct { float x[3], y[3]; } grid_;\nvoid set_(void) { grid_.y[0] = 1; }\n--- m.f90\ncommon /grid/ x(4), y(4)\ncall set\nend\n",
         );
         assert_eq!(project.check().only(super::RULE.name).severity, "error");
+    }
+
+    #[test]
+    fn a_member_that_one_side_lacks_moves_the_rest() {
+        let project = forelink_fixture::Project::new(
+            "--- build.sh\ngcc -c a.c\ngfortran m.f90 a.o\n--- a.c\nextern struct { float a, c; } grid_;\nvoid set_(void) { grid_.c = 1; }\n--- m.f90\ncommon /grid/ a, b, c\ncall set\nend\n",
+        );
+        assert_eq!(project.check().only(super::RULE.name).severity, "error");
+        project.edit("m.f90", "b, c", "c, d").check().assert_silent();
+    }
+
+    #[test]
+    fn a_bound_array_must_not_outgrow_its_definition() {
+        let project = forelink_fixture::Project::new(
+            "--- build.sh\ngcc -c a.c\ngfortran m.f90 a.o\n--- a.c\ndouble tab[10] = {1};\n--- m.f90\nmodule g\nreal(8), bind(c) :: tab(100)\nend module\nuse g\ntab = 1\nend\n",
+        );
+        assert_eq!(project.check().only(super::RULE.name).severity, "warning");
     }
 }

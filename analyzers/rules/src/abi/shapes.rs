@@ -58,7 +58,7 @@ pub fn difference(first: &Type, second: &Type) -> Option<Difference> {
             right.next()
         };
     }
-    if let Some(index) = resized_member(first, second) {
+    if let Some(index) = shifting_member(first, second) {
         return Some(Difference::Members { first: index, second: index });
     }
     let (ours, theirs) = (first.layout()?.0, second.layout()?.0);
@@ -68,16 +68,15 @@ pub fn difference(first: &Type, second: &Type) -> Option<Difference> {
     }
 }
 
-/// Of two records with the same names in the same order, the member whose length moves the later ones.
-fn resized_member(first: &Type, second: &Type) -> Option<usize> {
+/// Where one record's names all stand in the other, in order, and yet lie elsewhere: the member at fault,
+/// which is one that the other side lacks or has with another length.
+fn shifting_member(first: &Type, second: &Type) -> Option<usize> {
     let (Type::Record(a), Type::Record(b)) = (first, second) else { return None };
-    places_by_name(a, b).filter(|places| places.is_sorted())?;
-    a.layout()?
-        .offsets
-        .iter()
-        .zip(b.layout()?.offsets)
-        .position(|(ours, theirs)| *ours != theirs)?
-        .checked_sub(1)
+    let (short, long) = if a.members.as_ref()?.len() <= b.members.as_ref()?.len() { (a, b) } else { (b, a) };
+    let places = places_within(short, long).filter(|places| places.len() > 1 && places.is_sorted())?;
+    let (ours, theirs) = (short.layout()?.offsets, long.layout()?.offsets);
+    let moved = ours.iter().zip(&places).position(|(offset, &place)| theirs.get(place) != Some(offset))?;
+    if places.get(moved) == Some(&moved) { moved.checked_sub(1) } else { Some(moved) }
 }
 
 /// Whether a record is anything but some of these scalars side by side.
@@ -98,10 +97,15 @@ fn agree(a: &Run, b: &Run) -> bool {
 
 /// For each member of `model`, the index of the member of `other` with its name.
 pub fn places_by_name(model: &Record, other: &Record) -> Option<Vec<usize>> {
+    (model.members.as_ref()?.len() == other.members.as_ref()?.len()).then(|| places_within(model, other))?
+}
+
+fn places_within(model: &Record, other: &Record) -> Option<Vec<usize>> {
     let (model, other) = (model.members.as_ref()?, other.members.as_ref()?);
-    let place =
-        |member: &Member| other.iter().position(|found| found.name.eq_ignore_ascii_case(&member.name));
-    (model.len() == other.len()).then(|| model.iter().map(place).collect())?
+    model
+        .iter()
+        .map(|member| other.iter().position(|found| found.name.eq_ignore_ascii_case(&member.name)))
+        .collect()
 }
 
 pub fn is_permuted(a: &Record, b: &Record) -> bool {

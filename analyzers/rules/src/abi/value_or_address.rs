@@ -76,6 +76,10 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
         dummy.remove("value");
         return Some(format!("Remove `value` from `{}`", dummy.name()));
     }
+    // On a `c_ptr`, the intent was meant for what it points to.
+    if *case.ty(fortran) == Type::Void.pointer().pointer() {
+        dummy.remove("intent(inout");
+    }
     let is_array = matches!(case.ty(fortran), Type::Pointer(target) if matches!(**target, Type::Array(..)));
     let forbids_value = ["intent(out", "intent(inout", "pointer", "allocatable", "optional"]
         .iter()
@@ -160,5 +164,14 @@ end
             .edit("lib.c", "fill", "fill_")
             .with("--- main.f90\nreal(8) x(4)\ncall fill(x, 4)\nend\n");
         assert!(project.fixed().file("main.f90").contains("fill(x, %VAL(4))"));
+    }
+
+    #[test]
+    fn a_pointer_gives_up_the_intent_of_its_target() {
+        let project = Project::new(RULE.wrong)
+            .with(RULE.right)
+            .edit("main.f90", "real(c_double) :: x(*)", "type(c_ptr), intent(inout) :: x")
+            .edit("main.f90", "real(c_double) :: x(4)", "type(c_ptr) :: x");
+        assert!(project.fixed().file("main.f90").contains("type(c_ptr), value :: x"));
     }
 }
