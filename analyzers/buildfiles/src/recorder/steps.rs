@@ -175,6 +175,7 @@ impl Recorder<'_> {
                     self.connect_file(input, path, &command)
                 }
                 (&InputName::Library(name), Some(search)) => self.connect_library(input, &name, search),
+                (InputName::Unknown(_), _) => self.connect_by_spelling(input, &command),
                 _ => {}
             }
         }
@@ -233,6 +234,14 @@ impl Recorder<'_> {
             if let Some(gap) = self.unpredicted(path).or_else(unmade) {
                 input.named = InputName::Unknown(gap);
             }
+        }
+    }
+
+    /// `build-$(hostname)/a.o` is the object that was written under that name, whatever the host is called.
+    fn connect_by_spelling(&self, input: &mut Input, command: &Command) {
+        let Some(path) = input.word.map(|word| command.folder.join(command.text_of(word))) else { return };
+        if let Some(maker) = self.maker_of(path) {
+            (input.named, input.made_by) = (InputName::Path(path), Some(maker));
         }
     }
 

@@ -126,3 +126,20 @@ fn probes_of_flags_and_of_the_kernel_give_their_likely_answers() {
     let kernel = commands(&plan("gcc -D$(uname -a | cut -d' ' -f1) a.c"));
     assert_eq!(kernel, ["gcc -DLinux a.c?"]);
 }
+
+#[test]
+fn an_object_in_a_folder_of_unknown_name_is_still_followed() {
+    let plan = plan("out=build-$(hostname)\ngcc -c a.c -o $out/a.o\ngcc $out/a.o");
+    assert!(makers(&plan)[0].starts_with("gcc -c a.c"), "{:?}", makers(&plan));
+}
+
+#[test]
+fn a_quiet_search_of_unknown_text_prints_nothing() {
+    assert_eq!(commands(&plan("gcc $(lscpu | grep -q avx2 && echo -mavx2) a.c")), ["gcc -mavx2 a.c?"]);
+}
+
+#[test]
+fn the_top_of_the_repository_is_found() {
+    let files = [("/p/src/build.sh", "gcc -c $(git rev-parse --show-toplevel)/a.c"), ("/p/.git/HEAD", "")];
+    assert_eq!(commands(&evaluated(BuildSystem::Shell, "/p/src/build.sh", &files).plan), ["gcc -c /p/a.c"]);
+}

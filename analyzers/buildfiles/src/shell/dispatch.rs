@@ -341,7 +341,7 @@ impl Shell<'_, '_> {
     /// A command that forelink does not evaluate. It probably succeeds, and may print or write anything.
     pub fn not_run(&mut self, call: Call) -> Status {
         let (gap, name) = (self.why_unknown(call), program_name(call.program()));
-        if is_silent_compile(call) {
+        if is_silent_compile(call) || is_quiet_search(call) {
             self.print(&Traced::default().doubted(Some(&Doubt::Assumed(gap.clone()))));
         } else {
             self.print_unknown(call);
@@ -369,6 +369,13 @@ fn is_silent_compile(call: Call) -> bool {
     program_kind(call.program()) == Some(ProgramKind::Compiler)
         && words.iter().any(|word| matches!(*word, "-o" | "-c" | "-fsyntax-only"))
         && !words.iter().any(asks)
+}
+
+fn is_quiet_search(call: Call) -> bool {
+    let is_quiet = |word: &&str| {
+        *word == "--quiet" || (word.starts_with('-') && !word.starts_with("--") && word.contains('q'))
+    };
+    matches!(program_name(call.program()), "grep" | "egrep" | "fgrep") && call.texts().iter().any(is_quiet)
 }
 
 /// The file after `-o`, or the one that a compiler writes without it. Probes test whether it is there.

@@ -66,6 +66,21 @@ impl Shell<'_, '_> {
                 self.print_line(&line(&usual).doubted(Some(&Doubt::Assumed(self.why_unknown(call)))));
             }
             "uname" => self.print_line(&line(&uname(call)?)),
+            "whoami" => self.print_line(&line("user").doubted(Some(&Doubt::Assumed(self.why_unknown(call))))),
+            "git" if call.texts() == ["rev-parse", "--show-toplevel"] => {
+                let top = self
+                    .scope
+                    .folder
+                    .ancestors()
+                    .find(|above| self.recorder.kind(above.join(".git")).is_some())?;
+                self.print_line(&line(top.as_str()));
+            }
+            "whereis" => {
+                let options = Options::only(call.arguments(), "b", "")?;
+                let (name, environment) = (options.operands.first()?.as_str(), self.scope.environment());
+                let path = self.recorder.toolchain.which(name, self.lookup(&environment))?;
+                self.print_line(&line(&format!("{name}: {path}")));
+            }
             "arch" => self.print_line(&line(std::env::consts::ARCH)),
             "getconf" if call.texts() == ["LONG_BIT"] => self.print_line(&line("64")),
             // It only ever sets how many jobs run.

@@ -60,6 +60,7 @@ const fn mpi(names: &'static [&'static str], vendor: Vendor, language: Language)
 }
 
 const HDF5: &[&str] = &["hdf5_hl", "hdf5", "z", "dl", "m"];
+const HDF5_CXX: &[&str] = &["hdf5_hl_cpp", "hdf5_cpp", "hdf5_hl", "hdf5", "z", "dl", "m"];
 const HDF5_FORTRAN: &[&str] = &["hdf5hl_fortran", "hdf5_hl", "hdf5_fortran", "hdf5", "z", "dl", "m"];
 
 /// Cray's `cc` is the system's C compiler anywhere else.
@@ -120,6 +121,7 @@ static COMPILERS: &[Spec] = &[
     mpi(&["mpipgic++"], NvHpc, Cxx),
     mpi(&["mpipgifort"], NvHpc, Fortran),
     Spec { adds: HDF5, ..plain(&["h5cc"], Gnu, C) },
+    Spec { adds: HDF5_CXX, ..plain(&["h5c++"], Gnu, Cxx) },
     Spec { adds: HDF5_FORTRAN, ..plain(&["h5fc"], Gnu, Fortran) },
     Spec { adds: HDF5, ..mpi(&["h5pcc"], Gnu, C) },
     Spec { adds: HDF5_FORTRAN, ..mpi(&["h5pfc"], Gnu, Fortran) },
