@@ -335,8 +335,6 @@ impl Toolchain {
                 DeviceSupport::StubbedRuntime(Symbol::plain(symbol.as_str()))
             }
             Some(_) => DeviceSupport::Runtime(Symbol::plain(symbol.as_str())),
-            // Only the device runtime of CUDA 11 and before has it, under its own name.
-            None if call == "DeviceSynchronize" => DeviceSupport::Runtime(Symbol::plain(name)),
             None => DeviceSupport::Builtin,
         }
     }

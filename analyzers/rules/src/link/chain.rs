@@ -38,9 +38,15 @@ pub(super) fn explain_undefined(site: &Site, findings: &mut Vec<Finding>) {
     if !blindness.is_open() {
         probable.extend(about_mpi);
     }
-    let templates: Pending = pending.extract_if(.., |it| undefined::is_uninstantiated(site, it)).collect();
+    // What a template or a library would supply exactly is no near miss.
+    let names = std::cell::LazyCell::new(|| site.context.toolchain.library_names(&site.link.search));
+    let is_exact = |it: &mut &Undefined| {
+        undefined::is_uninstantiated(site, it)
+            || it.certainty == Certainty::Certain && missing_library::uncatalogued(site, it, &names).is_some()
+    };
+    let exact: Pending = pending.extract_if(.., is_exact).collect();
     probable.extend(site.hand_over(&mut pending, abi::explain_undefined));
-    pending.extend(templates);
+    pending.extend(exact);
     explain_absent(site, &blindness, pending, &mut probable);
     findings.extend(probable.into_iter().map(|finding| finding.at_most(ceiling)));
 }

@@ -92,7 +92,7 @@ pub(super) fn providers(site: &Site, undefined: &Undefined) -> Vec<Provider> {
 
 /// An installed library that the catalog does not know: one that a linked library depends on, or one that is
 /// named like the symbol or its header.
-fn uncatalogued(site: &Site, undefined: &Undefined, names: &[Name]) -> Option<Provider> {
+pub(super) fn uncatalogued(site: &Site, undefined: &Undefined, names: &[Name]) -> Option<Provider> {
     let symbol = undefined.symbol;
     let indirect = site.outcome.indirect_supply(site.context.linker, symbol);
     let library = indirect.and_then(|(found, _)| found.library().cloned()).or_else(|| {
