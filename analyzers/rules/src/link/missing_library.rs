@@ -223,6 +223,12 @@ int main(int argc, char **argv) { return wave(argc) > 0; }
     }
 
     #[test]
+    fn fast_math_still_calls_the_math_library() {
+        let seen = built_by("gcc -Ofast main.c wave.c -o app").check().only(super::RULE.name);
+        assert_eq!(seen.severity, "error");
+    }
+
+    #[test]
     fn one_library_is_one_finding() {
         let seen = built_by("gcc main.c wave.c -o app").check().only(super::RULE.name);
         assert!(seen.message.contains("`sin` and `exp`") && seen.message.contains("-lm"), "{seen:?}");

@@ -96,6 +96,15 @@ fn built_in(name: &str) -> Option<BuiltIn> {
         .or(is_replaceable.then_some(BuiltIn::Replaceable))
 }
 
+/// These stay calls of the math library under `-ffast-math`. Only their `long double` forms become x87 code.
+fn has_no_instruction(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "asin", "acos", "atan",
+        "sinh", "cosh", "tanh", "cbrt", "erf", "erfc", "tgamma", "lgamma",
+    ];
+    NAMES.contains(&name) || name.strip_suffix('f').is_some_and(|double| NAMES.contains(&double))
+}
+
 /// Functions of the C++ and CUDA libraries that projects often overload.
 fn is_often_overloaded(name: &str) -> bool {
     name.starts_with("atomic")
@@ -330,7 +339,7 @@ impl<'u> Walker<'_, 'u> {
             }
             (.., Some(Some(-1..=1))) => Presence::MAYBE,
             (BuiltIn::Rounding, ..) | (.., Some(Some(2) | None)) => Presence::UNLESS_OPTIMISED,
-            _ if config.fast_math => Presence::UNLESS_OPTIMISED,
+            _ if config.fast_math && !has_no_instruction(&name) => Presence::UNLESS_OPTIMISED,
             _ => Presence::ALWAYS,
         }
     }
