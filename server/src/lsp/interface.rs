@@ -76,9 +76,11 @@ fn specification_start(above: &str) -> Option<(usize, &str)> {
         let is_unit = |word: &&str| matches!(*word, "program" | "subroutine" | "function");
         match words(code.split(['\'', '"', '=']).next().unwrap_or_default()).as_slice() {
             ["end"] | ["endprogram" | "endsubroutine" | "endfunction", ..] if !code.contains('=') => {
-                drop(open_units.pop())
-            }
-            ["end", kind, ..] if is_unit(kind) => drop(open_units.pop()),
+                open_units.pop();
+}
+            ["end", kind, ..] if is_unit(kind) => {
+open_units.pop();
+}
             ["use" | "import" | "implicit", ..] => {}
             statement if opens_unit(code, statement) => open_units.push(None),
             _ => {

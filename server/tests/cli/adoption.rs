@@ -55,14 +55,15 @@ fn a_saved_site_gives_its_verdict_elsewhere() {
     let scratch = Scratch::with_files(project);
     for (site, version, number, status) in [("old", "12.4", 12040, 0), ("new", "13.0", 13000, 1)] {
         let mut cluster = Scratch::with_files(&format!(
-            "{project}--- .kit/bin/nvcc\n#!/bin/sh\n--- .kit/lib64/libcudart.so\n\
+            "{}--- .kit/bin/nvcc\n#!/bin/sh\n--- .kit/lib64/libcudart.so\n\
              --- .kit/include/cuda_runtime_api.h\n#define CUDART_VERSION {number}\n\
-             --- .kit/include/cuda.h\n#define CUDA_VERSION {number}\n"
+             --- .kit/include/cuda.h\n#define CUDA_VERSION {number}\n",
+project.replace("--- ", "--- app/")
         ));
         cluster.set_env("PATH", &format!("{}/.kit/bin", cluster.path().display()));
-        assert!(cluster.forelink(&["--save-site", site]).succeeded());
+        assert!(cluster.forelink(&["--save-site", site, "app"]).succeeded());
         let profile = format!(".forelink/sites/{site}.toml");
-        scratch.write(&profile, cluster.read(&profile));
+        scratch.write(&profile, cluster.read(&format!("app/{profile}")));
         drop(cluster);
         let outcome = scratch.forelink(&["--check", "--site", site]);
         assert_eq!(outcome.status, Some(status), "{}", outcome.log());
