@@ -8,7 +8,13 @@ use forelink_sources::cfamily::{HeaderCache, compile};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (name, language) in [("a.c", Language::C), ("a.cu", Language::Cuda)] {
         read_as(name, bytes, |file, reader| {
-            spans_of(&compile(file, &SourceConfig::plain(language), &TOOLCHAIN, &HeaderCache::default(), reader))
+            spans_of(&compile(
+                file,
+                &SourceConfig::plain(language),
+                &TOOLCHAIN,
+                &HeaderCache::default(),
+                reader,
+            ))
         });
     }
 });

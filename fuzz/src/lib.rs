@@ -10,7 +10,10 @@ use forelink_toolchain::{Toolchain, ToolchainOptions};
 const STACK_BYTES: usize = 64 << 20;
 
 pub static TOOLCHAIN: LazyLock<Toolchain> = LazyLock::new(|| {
-    Toolchain::new(ToolchainOptions { no_probe: true, ..ToolchainOptions::default() }, &Environment::default())
+    Toolchain::new(
+        ToolchainOptions { no_probe: true, ..ToolchainOptions::default() },
+        &Environment::default(),
+    )
 });
 
 /// Reads `bytes` as the file `name`. Every span that `read` returns in that file must fit its text.
@@ -19,13 +22,22 @@ pub fn read_as(name: &str, bytes: &[u8], read: impl FnOnce(FilePath, &Reader) ->
     let mut files = Files::default().with([("/fuzzed/main.c", "int main(void) {}\n")]);
     files.overlay(file, Ok(text.clone()));
     for span in stacker::grow(STACK_BYTES, || read(file, &Reader::new(&files))) {
-        assert!(span.file != file || text.as_str().get(span.range()).is_some(), "{span:?} is not in the text");
+        assert!(
+            span.file != file || text.as_str().get(span.range()).is_some(),
+            "{span:?} is not in the text"
+        );
     }
 }
 
 pub fn evaluate(system: BuildSystem, name: &str, bytes: &[u8]) {
     read_as(name, bytes, |file, reader| {
-        let plan = forelink_buildfiles::evaluate(Entry { system, file }, &BuildOptions::default(), &TOOLCHAIN, reader).plan;
+        let plan = forelink_buildfiles::evaluate(
+            Entry { system, file },
+            &BuildOptions::default(),
+            &TOOLCHAIN,
+            reader,
+        )
+        .plan;
         let words = plan.steps.iter().flat_map(|step| &step.command.words);
         words.filter_map(|word| word.span()).chain(plan.gaps.iter().map(|gap| gap.span)).collect()
     });

@@ -166,7 +166,8 @@ pub fn example_files(example: &str) -> impl Iterator<Item = (&str, &str)> {
     let starts_line = |&at: &usize| at == 0 || example[..at].ends_with('\n');
     let starts: Vec<_> = example.match_indices("--- ").map(|(at, _)| at).filter(starts_line).collect();
     (0..starts.len()).map(move |index| {
-        let file = &example[starts[index] + "--- ".len()..starts.get(index + 1).copied().unwrap_or(example.len())];
+        let file =
+            &example[starts[index] + "--- ".len()..starts.get(index + 1).copied().unwrap_or(example.len())];
         let (path, content) = file.split_once('\n').unwrap_or((file, ""));
         (path.trim(), content)
     })

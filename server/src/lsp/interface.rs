@@ -77,10 +77,10 @@ fn specification_start(above: &str) -> Option<(usize, &str)> {
         match words(code.split(['\'', '"', '=']).next().unwrap_or_default()).as_slice() {
             ["end"] | ["endprogram" | "endsubroutine" | "endfunction", ..] if !code.contains('=') => {
                 open_units.pop();
-}
+            }
             ["end", kind, ..] if is_unit(kind) => {
-open_units.pop();
-}
+                open_units.pop();
+            }
             ["use" | "import" | "implicit", ..] => {}
             statement if opens_unit(code, statement) => open_units.push(None),
             _ => {

@@ -58,7 +58,7 @@ fn a_saved_site_gives_its_verdict_elsewhere() {
             "{}--- .kit/bin/nvcc\n#!/bin/sh\n--- .kit/lib64/libcudart.so\n\
              --- .kit/include/cuda_runtime_api.h\n#define CUDART_VERSION {number}\n\
              --- .kit/include/cuda.h\n#define CUDA_VERSION {number}\n",
-project.replace("--- ", "--- app/")
+            project.replace("--- ", "--- app/")
         ));
         cluster.set_env("PATH", &format!("{}/.kit/bin", cluster.path().display()));
         assert!(cluster.forelink(&["--save-site", site, "app"]).succeeded());

@@ -64,7 +64,11 @@ fn a_fix_keeps_the_form_of_the_file() {
         let scratch = Scratch::with_files(&commented);
         scratch.write("Makefile", form(&scratch.read("Makefile")));
         assert!(check(&scratch, &["--fix"]).succeeded(), "{name}");
-        assert_eq!(std::fs::read(scratch.path().join("Makefile")).unwrap(), form(&clean.read("Makefile")), "{name}");
+        assert_eq!(
+            std::fs::read(scratch.path().join("Makefile")).unwrap(),
+            form(&clean.read("Makefile")),
+            "{name}"
+        );
     }
 }
 

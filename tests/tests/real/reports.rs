@@ -22,7 +22,9 @@ fn git_applies_the_patch_and_the_example_then_builds() {
 
 #[test]
 fn git_applies_a_patch_to_an_odd_file() {
-    let scratch = Scratch::with_files("--- a \"b\"/main.c\n#include <math.h>\nint main(int n, char **v) { return sqrt(n); }\n");
+    let scratch = Scratch::with_files(
+        "--- a \"b\"/main.c\n#include <math.h>\nint main(int n, char **v) { return sqrt(n); }\n",
+    );
     scratch.write("a \"b\"/Makefile", b"# caf\xe9\r\nmain: main.o\r\nLDLIBS = -ldl");
     let forelink = forelink_tests::binary();
     scratch.must(&format!("'{}' --check --diff | git apply", forelink.display()));
@@ -31,7 +33,9 @@ fn git_applies_a_patch_to_an_odd_file() {
 
 #[test]
 fn clangd_reads_the_compile_database() {
-    let scratch = Scratch::with_files("--- Makefile\nCFLAGS = -DWIDTH=3\napp: app.o\n--- app.c\nint main(void) { return WIDTH; }\n");
+    let scratch = Scratch::with_files(
+        "--- Makefile\nCFLAGS = -DWIDTH=3\napp: app.o\n--- app.c\nint main(void) { return WIDTH; }\n",
+    );
     assert!(!scratch.shell("clangd --check=app.c").succeeded());
     scratch.write("compile_commands.json", scratch.forelink(&["--commands", "--format", "json"]).stdout);
     scratch.must("clangd --check=app.c");

@@ -9,7 +9,8 @@ use forelink_fixture::Project;
 fn each_wrong_example_raises_its_rule_and_each_right_one_is_silent() {
     let mut failures = Vec::new();
     for rule in rules() {
-        let (wrong, right) = (Project::new(rule.wrong).check(), Project::new(rule.wrong).with(rule.right).check());
+        let (wrong, right) =
+            (Project::new(rule.wrong).check(), Project::new(rule.wrong).with(rule.right).check());
         if !wrong.findings.iter().any(|seen| seen.rule == rule.name) {
             failures.push(format!("{}: wrong gives {wrong:#?}", rule.name));
         }
@@ -24,7 +25,11 @@ fn each_wrong_example_raises_its_rule_and_each_right_one_is_silent() {
 fn each_error_text_leads_to_its_rule() {
     for rule in rules() {
         for says in rule.toolchain_says {
-            assert!(manual::rules_for_error(&says.replace('…', "name")).contains(&rule), "{}: {says}", rule.name);
+            assert!(
+                manual::rules_for_error(&says.replace('…', "name")).contains(&rule),
+                "{}: {says}",
+                rule.name
+            );
         }
     }
 }
@@ -46,7 +51,12 @@ fn the_generated_docs_are_current() {
     }
     let mut stale = files_below(&docs.join("rules"));
     stale.retain(|page| !wanted.contains_key(page));
-    stale.extend(wanted.into_iter().filter(|(path, text)| std::fs::read_to_string(path).ok().as_ref() != Some(text)).map(|it| it.0));
+    stale.extend(
+        wanted
+            .into_iter()
+            .filter(|(path, text)| std::fs::read_to_string(path).ok().as_ref() != Some(text))
+            .map(|it| it.0),
+    );
     assert!(stale.is_empty(), "run `FORELINK_UPDATE_DOCS=1 cargo test -p forelink-engine` for {stale:#?}");
 }
 

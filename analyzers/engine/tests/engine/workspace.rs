@@ -20,7 +20,8 @@ impl Open {
     }
 
     fn type_in(&mut self, file: &str, text: &str) {
-        self.workspace.set_buffer(FilePath::from_path(self.folder.path()).join(file), Arc::new(Text::new(text)));
+        self.workspace
+            .set_buffer(FilePath::from_path(self.folder.path()).join(file), Arc::new(Text::new(text)));
     }
 
     fn analyse(&mut self) -> Arc<Analysis> {
@@ -56,7 +57,9 @@ fn an_edit_redoes_its_readers_and_no_others() {
     let after = open.analyse();
     assert_eq!(after.diagnostics.len(), 1);
     let pairs = before.builds[0].objects.iter().zip(after.builds[0].objects.iter());
-    let kept = pairs.filter(|((_, old), (_, new))| Arc::ptr_eq(old, new)).map(|((_, old), _)| old.source.file_name());
+    let kept = pairs
+        .filter(|((_, old), (_, new))| Arc::ptr_eq(old, new))
+        .map(|((_, old), _)| old.source.file_name());
     assert_eq!(kept.collect::<Vec<_>>(), ["twice.c"]);
 }
 

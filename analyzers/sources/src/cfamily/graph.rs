@@ -176,10 +176,19 @@ impl<'u> Graph<'u> {
         self.instance(item, item.entry, Vec::new(), Vec::new())
     }
 
-    pub fn instance(&mut self, item: &Rc<Item<'u>>, entry: Entry<'u>, mut arguments: Vec<Ty>, mut constants: Vec<Option<Constant>>) -> NodeId {
+    pub fn instance(
+        &mut self,
+        item: &Rc<Item<'u>>,
+        entry: Entry<'u>,
+        mut arguments: Vec<Ty>,
+        mut constants: Vec<Option<Constant>>,
+    ) -> NodeId {
         let known = self.instances.entry(entry.declaration).or_default();
         let find = |arguments: &[Ty], constants: &[Option<Constant>]| {
-            known.iter().copied().find(|&id| self.nodes[id].arguments == arguments && self.nodes[id].constants == constants)
+            known
+                .iter()
+                .copied()
+                .find(|&id| self.nodes[id].arguments == arguments && self.nodes[id].constants == constants)
         };
         if known.len() >= MAX_INSTANCES && find(&arguments, &constants).is_none() {
             arguments.clear();
@@ -195,7 +204,8 @@ impl<'u> Graph<'u> {
 
     /// A node for those uses of a host function that run on the GPU, where it has any.
     pub fn device_part(&mut self, id: NodeId) -> Option<NodeId> {
-        let uses: Rc<[_]> = self.uses(id).iter().filter(|each| each.space != Space::Inherited).cloned().collect();
+        let uses: Rc<[_]> =
+            self.uses(id).iter().filter(|each| each.space != Space::Inherited).cloned().collect();
         (!uses.is_empty()).then(|| {
             self.nodes.push(Node { uses: Some(uses), ..self.nodes[id].clone() });
             self.nodes.len() - 1
@@ -212,7 +222,12 @@ impl<'u> Graph<'u> {
     }
 
     /// Walks from `roots` along the uses that `follows` takes, by the surest and then the shortest way.
-    pub fn reach(&mut self, roots: &[(NodeId, Certainty)], level: Level, follows: impl Fn(&Use, &Item) -> bool) -> Reach {
+    pub fn reach(
+        &mut self,
+        roots: &[(NodeId, Certainty)],
+        level: Level,
+        follows: impl Fn(&Use, &Item) -> bool,
+    ) -> Reach {
         let mut reach = Reach::default();
         let mut queues: [VecDeque<(NodeId, Reached)>; 2] = Default::default();
         for &(root, certainty) in roots {
@@ -229,7 +244,8 @@ impl<'u> Graph<'u> {
                     && let Some(certainty) = each.presence.at(level).filter(|_| follows(each, item))
                 {
                     let certainty = certainty.min(reached.certainty);
-                    queues[certainty as usize].push_back((*callee, Reached { certainty, from: Some((id, each.span)) }));
+                    queues[certainty as usize]
+                        .push_back((*callee, Reached { certainty, from: Some((id, each.span)) }));
                     reach.callers.entry(*callee).or_default().push(id);
                 }
             }

@@ -32,13 +32,16 @@ impl Candidate<'_> {
     pub fn is_unrivalled(&self, operands: &[Operand]) -> bool {
         let is_own = |operand: &Operand| operand.ty.pointee().unwrap_or(&operand.ty).class_name().is_some();
         let mut pairs = operands.iter().zip(&self.fits);
-        self.fits.iter().all(|&fit| fit == Fit::Exact) || pairs.any(|(operand, &fit)| is_own(operand) && fit > Fit::Unknown)
+        self.fits.iter().all(|&fit| fit == Fit::Exact)
+            || pairs.any(|(operand, &fit)| is_own(operand) && fit > Fit::Unknown)
     }
 
     fn beats(&self, other: &Self) -> bool {
         let pairs = || self.fits.iter().zip(&other.fits).enumerate();
         let is_no_worse = pairs().all(|(index, (&ours, &theirs))| {
-            ours == Fit::Exact || (theirs != Fit::Unknown && ours >= theirs) || self.parameter(index) == other.parameter(index)
+            ours == Fit::Exact
+                || (theirs != Fit::Unknown && ours >= theirs)
+                || self.parameter(index) == other.parameter(index)
         });
         let is_better = pairs().any(|(_, (&ours, &theirs))| ours > theirs && theirs != Fit::Unknown);
         let is_perfect = |candidate: &Self| candidate.fits.iter().all(|&fit| fit == Fit::Exact);
@@ -52,7 +55,12 @@ impl Candidate<'_> {
 
 impl<'u> Unit<'u> {
     /// `None` where the function cannot take these operands.
-    pub fn candidate(&self, item: &Rc<Item<'u>>, operands: &[Operand], skipped: usize) -> Option<Candidate<'u>> {
+    pub fn candidate(
+        &self,
+        item: &Rc<Item<'u>>,
+        operands: &[Operand],
+        skipped: usize,
+    ) -> Option<Candidate<'u>> {
         let function = item.function().filter(|_| self.step() && !item.has(Traits::DELETED))?;
         let mut candidate = Candidate { item: item.clone(), skipped, fits: Vec::new() };
         if self.is_c() {
@@ -73,10 +81,12 @@ impl<'u> Unit<'u> {
 
     /// The candidates that no other surely beats. `object` chooses between a `const` method and its twin.
     pub fn best(&self, mut candidates: Vec<Candidate<'u>>, object: &Ty) -> Vec<Candidate<'u>> {
-        let is_const = |candidate: &Candidate| candidate.item.function().is_some_and(|function| function.is_const);
+        let is_const =
+            |candidate: &Candidate| candidate.item.function().is_some_and(|function| function.is_const);
         let is_beaten = |candidate: &Candidate| {
             candidates.iter().take_while(|_| self.step()).any(|other| {
-                let suits_object = is_const(other) == object.is_const() && is_const(candidate) != is_const(other);
+                let suits_object =
+                    is_const(other) == object.is_const() && is_const(candidate) != is_const(other);
                 other.beats(candidate) || (suits_object && other.fits == candidate.fits && !object.is_vague())
             })
         };
@@ -87,28 +97,41 @@ impl<'u> Unit<'u> {
 
     fn fit(&self, operand: &Operand, parameter: &Ty) -> Fit {
         let (given, wanted) = (operand.ty.decayed(), parameter.decayed());
-        let may_be_null = operand.constant.is_some_and(|constant| constant.value.is_none_or(|value| value == 0));
+        let may_be_null =
+            operand.constant.is_some_and(|constant| constant.value.is_none_or(|value| value == 0));
         match (&given, &wanted) {
             (Ty::Class(class, _), Ty::Class(base, _)) if class == base => Fit::Exact,
             (Ty::Class(class, _), Ty::Class(base, _)) if self.derives(*class, *base) => Fit::Converted,
-            (Ty::Class(class, _), _) if self.has_member(*class, |name| name.starts_with("operator ")) => Fit::Unknown,
+            (Ty::Class(class, _), _) if self.has_member(*class, |name| name.starts_with("operator ")) => {
+                Fit::Unknown
+            }
             (Ty::Unknown | Ty::Parameter(_), _) | (_, Ty::Unknown | Ty::Parameter(_)) => Fit::Unknown,
             (_, Ty::Class(class, _)) => {
-                let converts = self.has_member(*class, |name| class.ends_with(name)) || self.class(*class).is_none();
-                if converts || (given.is_vague() && given.standard_name().is_none()) { Fit::Unknown } else { Fit::No }
+                let converts =
+                    self.has_member(*class, |name| class.ends_with(name)) || self.class(*class).is_none();
+                if converts || (given.is_vague() && given.standard_name().is_none()) {
+                    Fit::Unknown
+                } else {
+                    Fit::No
+                }
             }
             _ if given == wanted => Fit::Exact,
             _ if given.is_vague() || wanted.is_vague() => Fit::Unknown,
             (Ty::Pointer(given), Ty::Pointer(wanted)) => self.pointee_fit(given, wanted),
             (Ty::Builtin(given), Ty::Builtin(wanted)) => match (*given, *wanted) {
-                ("float", "double") | ("bool" | "char" | "short" | "unsigned char" | "unsigned short", "int") => Fit::Promoted,
+                ("float", "double")
+                | ("bool" | "char" | "short" | "unsigned char" | "unsigned short", "int") => Fit::Promoted,
                 ("decltype(nullptr)", _) => Fit::Unknown,
                 _ => Fit::Converted,
             },
             (Ty::Enum(..), Ty::Builtin("int")) => Fit::Promoted,
             (Ty::Enum(..), Ty::Builtin(_)) | (Ty::Pointer(_), Ty::Builtin("bool")) => Fit::Converted,
             (Ty::Builtin(_), Ty::Pointer(_)) if may_be_null => Fit::Converted,
-            (Ty::Library(..), _) | (_, Ty::Library(..)) if !is_plain_record(&given) && !is_plain_record(&wanted) => Fit::Unknown,
+            (Ty::Library(..), _) | (_, Ty::Library(..))
+                if !is_plain_record(&given) && !is_plain_record(&wanted) =>
+            {
+                Fit::Unknown
+            }
             (_, Ty::Library(..)) if !is_plain_record(&wanted) => Fit::Unknown,
             _ => Fit::No,
         }
@@ -117,12 +140,16 @@ impl<'u> Unit<'u> {
     fn pointee_fit(&self, given: &Ty, wanted: &Ty) -> Fit {
         match (given.bare(), wanted.bare()) {
             // A string literal may still be given to `char *`.
-            (Ty::Builtin("char"), Ty::Builtin("char")) if given.is_const() && !wanted.is_const() => Fit::Converted,
+            (Ty::Builtin("char"), Ty::Builtin("char")) if given.is_const() && !wanted.is_const() => {
+                Fit::Converted
+            }
             _ if given.is_vague() || wanted.is_vague() => Fit::Unknown,
             _ if given.is_const() && !wanted.is_const() => Fit::No,
             (ours, theirs) if ours == theirs => Fit::Promoted,
             (_, Ty::Builtin("void")) => Fit::Converted,
-            (Ty::Class(class, _), Ty::Class(base, _)) if class == base || self.derives(*class, *base) => Fit::Converted,
+            (Ty::Class(class, _), Ty::Class(base, _)) if class == base || self.derives(*class, *base) => {
+                Fit::Converted
+            }
             (Ty::Builtin(_) | Ty::Class(..), Ty::Builtin(_) | Ty::Class(..)) => Fit::No,
             _ => Fit::Unknown,
         }
@@ -153,7 +180,10 @@ pub fn deduce(parameter: &Ty, given: &Ty, arguments: &mut [Ty]) {
             }
         }
         (Ty::Pointer(inner), Ty::Pointer(given)) => deduce(inner, &given, arguments),
-        (Ty::Class(name, inner) | Ty::Foreign(name, inner), Ty::Class(other, given) | Ty::Foreign(other, given)) if *name == other => {
+        (
+            Ty::Class(name, inner) | Ty::Foreign(name, inner),
+            Ty::Class(other, given) | Ty::Foreign(other, given),
+        ) if *name == other => {
             inner.iter().zip(&*given).for_each(|(inner, given)| deduce(inner, given, arguments));
         }
         _ => {}

@@ -12,7 +12,10 @@ use forelink_toolchain::{Toolchain, ToolchainOptions};
 use super::{HeaderCache, compile};
 
 fn toolchain() -> Toolchain {
-    Toolchain::new(ToolchainOptions { no_probe: true, ..ToolchainOptions::default() }, &Environment::default())
+    Toolchain::new(
+        ToolchainOptions { no_probe: true, ..ToolchainOptions::default() },
+        &Environment::default(),
+    )
 }
 
 /// Compiles the first of some files under `/p`.
@@ -43,7 +46,9 @@ fn sorted(names: impl Iterator<Item = String>) -> String {
 
 /// Those that the text shows.
 fn references(object: &Object) -> String {
-    sorted(object.references.iter().filter(|each| !each.implicit).map(|each| shown(each.symbol, each.certainty)))
+    sorted(
+        object.references.iter().filter(|each| !each.implicit).map(|each| shown(each.symbol, each.certainty)),
+    )
 }
 
 fn definitions(object: &Object, binding: Binding) -> String {

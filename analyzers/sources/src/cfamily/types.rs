@@ -13,8 +13,21 @@ use super::unit::{Entry, Site, Unit, Wanted};
 const MAX_ARGUMENT_PARTS: usize = 24;
 
 const ARITHMETIC: [&str; 15] = [
-    "bool", "char", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned int", "long",
-    "unsigned long", "long long", "unsigned long long", "float", "double", "long double",
+    "bool",
+    "char",
+    "signed char",
+    "unsigned char",
+    "short",
+    "unsigned short",
+    "int",
+    "unsigned int",
+    "long",
+    "unsigned long",
+    "long long",
+    "unsigned long long",
+    "float",
+    "double",
+    "long double",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,8 +39,8 @@ pub enum Ty {
     /// A template's parameter, by its position.
     Parameter(usize),
     /// A template argument that is a number.
-Value(i64),
-Builtin(&'static str),
+    Value(i64),
+    Builtin(&'static str),
     /// From the catalog: its spelling and its layout.
     Library(Name, Type),
     /// By its qualified name.
@@ -163,12 +176,17 @@ impl Ty {
 
     /// Whether the two could be one type under other spellings.
     pub fn may_equal(&self, other: &Self) -> bool {
-        let parts_agree = || self.parts().iter().zip(other.parts()).all(|(ours, theirs)| ours.may_equal(theirs));
+        let parts_agree =
+            || self.parts().iter().zip(other.parts()).all(|(ours, theirs)| ours.may_equal(theirs));
         match (self, other) {
-            _ if [self, other].iter().any(|ty| !ty.is_reference() && ty.is_vague() && ty.spelling().is_none()) => true,
-            (Self::Class(ours, _), Self::Class(theirs, _)) | (Self::Foreign(ours, _), Self::Foreign(theirs, _)) => {
-                ours == theirs && parts_agree()
+            _ if [self, other]
+                .iter()
+                .any(|ty| !ty.is_reference() && ty.is_vague() && ty.spelling().is_none()) =>
+            {
+                true
             }
+            (Self::Class(ours, _), Self::Class(theirs, _))
+            | (Self::Foreign(ours, _), Self::Foreign(theirs, _)) => ours == theirs && parts_agree(),
             _ if self.parts().is_empty() => self == other,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other) && parts_agree(),
         }
@@ -177,7 +195,9 @@ impl Ty {
     /// As a demangler prints it. `None` where syntax cannot tell.
     pub fn spelling(&self) -> Option<String> {
         Some(match self {
-            Self::Unknown | Self::Parameter(_) | Self::Value(_) | Self::Array(..) | Self::Function(_) => return None,
+            Self::Unknown | Self::Parameter(_) | Self::Value(_) | Self::Array(..) | Self::Function(_) => {
+                return None;
+            }
             Self::Builtin(name) => (*name).to_owned(),
             Self::Library(name, _) | Self::Enum(name, _) => spell_name(*name)?,
             Self::Class(name, arguments) if arguments.is_empty() => spell_name(*name)?,
@@ -206,7 +226,9 @@ fn spell_name(name: Name) -> Option<String> {
 fn spell_standard(name: &str, arguments: &[Ty]) -> Option<String> {
     let close = |inner: &str| if inner.ends_with('>') { " >" } else { ">" };
     Some(match (name, arguments) {
-        ("string", []) => "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >".to_owned(),
+        ("string", []) => {
+            "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >".to_owned()
+        }
         ("complex", [part]) => format!("std::complex<{}>", part.spelling()?),
         ("vector", [element]) => {
             let element = element.spelling()?;
@@ -219,7 +241,8 @@ fn spell_standard(name: &str, arguments: &[Ty]) -> Option<String> {
 impl FunctionTy {
     /// What follows a function's name in its demangled symbol.
     pub fn spelling(&self) -> Option<String> {
-        let listed = self.parameters.iter().map(Ty::spelling).chain(self.variadic.then(|| Some("...".to_owned())));
+        let listed =
+            self.parameters.iter().map(Ty::spelling).chain(self.variadic.then(|| Some("...".to_owned())));
         let list = listed.collect::<Option<Vec<_>>>()?.join(", ");
         Some(format!("({list}){}", if self.is_const { " const" } else { "" }))
     }
@@ -237,7 +260,8 @@ pub fn common_type(left: &Ty, right: &Ty) -> Ty {
     widest.and_then(|rank| ARITHMETIC.get(rank)).map_or(Ty::Unknown, |name| Ty::Builtin(name))
 }
 
-pub const IS_TYPE: Wanted = |entry| matches!(entry.declaration.what, What::Alias | What::Class(_) | What::Enum);
+pub const IS_TYPE: Wanted =
+    |entry| matches!(entry.declaration.what, What::Alias | What::Class(_) | What::Enum);
 
 impl<'u> Unit<'u> {
     pub fn resolve(&self, syntax: &TypeSyntax, site: &Site) -> Ty {
@@ -245,7 +269,9 @@ impl<'u> Unit<'u> {
         match syntax {
             TypeSyntax::Unknown | TypeSyntax::Auto => Ty::Unknown,
             TypeSyntax::Builtin(name) => Ty::Builtin(name),
-TypeSyntax::Value(value) => self.constant(value, site).and_then(|known| known.value).map_or(Ty::Unknown, Ty::Value),
+            TypeSyntax::Value(value) => {
+                self.constant(value, site).and_then(|known| known.value).map_or(Ty::Unknown, Ty::Value)
+            }
             TypeSyntax::Named(path) => self.descend(|| self.named_type(path, site)),
             TypeSyntax::Tagged(path) => self.descend(|| self.tagged_type(path, site)),
             TypeSyntax::Const(syntax) => self.resolve(syntax, site).constant(),
@@ -265,7 +291,8 @@ TypeSyntax::Value(value) => self.constant(value, site).and_then(|known| known.va
 
     fn function_type(&self, syntax: &FunctionSyntax, site: &Site) -> FunctionTy {
         let passed = |ty: Ty| if ty.is_reference() { ty } else { ty.decayed() };
-        let mut parameters: Vec<_> = syntax.parameters.iter().map(|each| passed(self.resolve(&each.ty, site))).collect();
+        let mut parameters: Vec<_> =
+            syntax.parameters.iter().map(|each| passed(self.resolve(&each.ty, site))).collect();
         parameters.retain(|ty| *ty != Ty::Builtin("void"));
         let FunctionSyntax { variadic, unspecified, is_const, .. } = *syntax;
         FunctionTy { result: self.resolve(&syntax.result, site), parameters, variadic, unspecified, is_const }
@@ -288,13 +315,13 @@ TypeSyntax::Value(value) => self.constant(value, site).and_then(|known| known.va
 
     pub fn template_arguments(&self, path: &Path, site: &Site) -> Vec<Ty> {
         let resolve = |argument: &TypeSyntax| match (self.resolve(argument, site), argument) {
- // The grammar takes a constant's name for a type's.
- (Ty::Foreign(..), TypeSyntax::Named(name)) if !self.find(name, site, IS_VALUE).is_empty() => {
-   self.resolve(&TypeSyntax::Value(Box::new(Expression::Name(name.clone()))), site)
- }
- (ty, _) => ty.limited(),
-};
-path.arguments.iter().map(resolve).collect()
+            // The grammar takes a constant's name for a type's.
+            (Ty::Foreign(..), TypeSyntax::Named(name)) if !self.find(name, site, IS_VALUE).is_empty() => {
+                self.resolve(&TypeSyntax::Value(Box::new(Expression::Name(name.clone()))), site)
+            }
+            (ty, _) => ty.limited(),
+        };
+        path.arguments.iter().map(resolve).collect()
     }
 
     pub fn named_type(&self, path: &Path, site: &Site) -> Ty {
@@ -342,7 +369,8 @@ path.arguments.iter().map(resolve).collect()
         if path.name == "bool" {
             return Ty::Builtin("bool");
         }
-        let is_used_from_std = outermost.is_none() && !self.is_c() && !self.lacks_header && is_well_known(&path.name);
+        let is_used_from_std =
+            outermost.is_none() && !self.is_c() && !self.lacks_header && is_well_known(&path.name);
         let name = match outermost {
             _ if (in_std && path.qualifiers.len() == 1) || is_used_from_std => format!("std::{}", path.name),
             Some(outermost) if *outermost == "thrust" => format!("thrust::{}", path.name),
@@ -356,12 +384,33 @@ path.arguments.iter().map(resolve).collect()
 pub fn needs_runtime(name: &str) -> bool {
     matches!(
         name,
-        "vector" | "string" | "map" | "multimap" | "set" | "multiset" | "list" | "deque" | "queue" | "stack"
-            | "priority_queue" | "unordered_map" | "unordered_set" | "valarray" | "ifstream" | "ofstream" | "fstream"
-            | "stringstream" | "istringstream" | "ostringstream" | "thread" | "random_device" | "regex"
+        "vector"
+            | "string"
+            | "map"
+            | "multimap"
+            | "set"
+            | "multiset"
+            | "list"
+            | "deque"
+            | "queue"
+            | "stack"
+            | "priority_queue"
+            | "unordered_map"
+            | "unordered_set"
+            | "valarray"
+            | "ifstream"
+            | "ofstream"
+            | "fstream"
+            | "stringstream"
+            | "istringstream"
+            | "ostringstream"
+            | "thread"
+            | "random_device"
+            | "regex"
     )
 }
 
 fn is_well_known(name: &str) -> bool {
-    needs_runtime(name) || matches!(name, "complex" | "unique_ptr" | "shared_ptr" | "array" | "ostream" | "istream")
+    needs_runtime(name)
+        || matches!(name, "complex" | "unique_ptr" | "shared_ptr" | "array" | "ostream" | "istream")
 }

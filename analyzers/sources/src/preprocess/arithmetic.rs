@@ -42,7 +42,8 @@ impl Value {
         let assumed = self.assumed || other.assumed;
         let order = if unsigned { (left as u64).cmp(&(right as u64)) } else { left.cmp(&right) };
         let truth = |holds: bool| Some(Self { number: i64::from(holds), unsigned: false, assumed });
-        let settled_by = |decisive: bool| [self, other].iter().any(|side| !side.assumed && (side.number != 0) == decisive);
+        let settled_by =
+            |decisive: bool| [self, other].iter().any(|side| !side.assumed && (side.number != 0) == decisive);
         let number = match operator {
             "&&" | "and" if settled_by(false) => return Some(Self::signed(0)),
             "||" | "or" if settled_by(true) => return Some(Self::signed(1)),
@@ -149,7 +150,11 @@ impl Parser<'_> {
                 self.expect(":")?;
                 let no = self.expression(level - 1, depth + 1)?;
                 let chosen = if left.number != 0 { yes } else { no };
-                Value { unsigned: yes.unsigned || no.unsigned, assumed: chosen.assumed || left.assumed, ..chosen }
+                Value {
+                    unsigned: yes.unsigned || no.unsigned,
+                    assumed: chosen.assumed || left.assumed,
+                    ..chosen
+                }
             } else {
                 left.binary(operator, self.expression(level, depth + 1)?)?
             };

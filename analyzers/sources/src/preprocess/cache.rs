@@ -66,10 +66,18 @@ pub struct HeaderCache {
 }
 
 impl HeaderCache {
-    pub(super) fn find(&self, path: FilePath, context: u64, unit: &Unit, reader: &Reader) -> Option<Arc<Variant>> {
+    pub(super) fn find(
+        &self,
+        path: FilePath,
+        context: u64,
+        unit: &Unit,
+        reader: &Reader,
+    ) -> Option<Arc<Variant>> {
         let variants = self.headers.get(&path)?.clone();
         let mut candidates = variants.iter().rev().filter(|variant| variant.context == context);
-        candidates.find(|variant| variant.agrees_with(&unit.macros, unit.setup) && reader.reuse(&variant.reads)).cloned()
+        candidates
+            .find(|variant| variant.agrees_with(&unit.macros, unit.setup) && reader.reuse(&variant.reads))
+            .cloned()
     }
 
     /// Where another thread was faster, this gives that thread's equal variant, which is then parsed only once.

@@ -119,7 +119,9 @@ impl FileRun<'_, '_> {
             }
             let is_directive = skipped.take_hash();
             match &skipped.rest_of_line()[..] {
-                [directive, name, ..] if is_directive && (directive.is("define") || directive.is("undef")) => {
+                [directive, name, ..]
+                    if is_directive && (directive.is("define") || directive.is("undef")) =>
+                {
                     let known = self.unit.macros.get(name.text);
                     let mut doubted = known.map_or_else(|| Macro::marker(false), |known| (*known).clone());
                     doubted.assumed = true;
@@ -140,7 +142,9 @@ impl FileRun<'_, '_> {
         self.output.reads_architecture |= name == "__CUDA_ARCH__";
         let (defined, assumed) = match self.unit.macros.get(name) {
             Some(found) => (found.defined, found.assumed),
-            None if is_query(&name) || matches!(&*name, "__FILE__" | "__LINE__" | "__COUNTER__") => (true, false),
+            None if is_query(&name) || matches!(&*name, "__FILE__" | "__LINE__" | "__COUNTER__") => {
+                (true, false)
+            }
             None if self.unit.macros.library_macro(name, self.unit.setup).is_some() => (true, false),
             None => (false, !names_a_platform(&name) && self.unit.macros.is_defined(open_marker())),
         };
@@ -228,7 +232,9 @@ fn end_of_branch(lexer: &mut Lexer) -> (Option<Token>, bool) {
         match directive.as_str() {
             "if" | "ifdef" | "ifndef" => depth += 1,
             "endif" if depth > 0 => depth -= 1,
-            "endif" | "else" | "elif" | "elifdef" | "elifndef" if depth == 0 => return (Some(directive), fails),
+            "endif" | "else" | "elif" | "elifdef" | "elifndef" if depth == 0 => {
+                return (Some(directive), fails);
+            }
             "error" => fails |= depth == 0,
             _ => {}
         }

@@ -67,9 +67,12 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(source: FilePath) -> Self {
-        let output = Preprocessed { text: String::new(), blind_spots: Vec::new(), source, pieces: Vec::new() };
+        let output =
+            Preprocessed { text: String::new(), blind_spots: Vec::new(), source, pieces: Vec::new() };
         let mut writer = Self { output, lengths: [0; 256] };
-        ["__FILE__", "__LINE__", "__DATE__", "__TIME__"].into_iter().for_each(|name| writer.watch(name.into()));
+        ["__FILE__", "__LINE__", "__DATE__", "__TIME__"]
+            .into_iter()
+            .for_each(|name| writer.watch(name.into()));
         writer
     }
 
@@ -88,7 +91,10 @@ impl Writer {
         match pieces.last_mut() {
             _ if text.is_empty() => {}
             Some(last)
-                if verbatim && last.verbatim && last.assumed == assumed && last.origin.at_end() == origin.at_start() =>
+                if verbatim
+                    && last.verbatim
+                    && last.assumed == assumed
+                    && last.origin.at_end() == origin.at_start() =>
             {
                 last.origin.end = origin.end;
             }

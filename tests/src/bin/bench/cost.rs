@@ -24,7 +24,11 @@ impl Cost {
             if !matches!(ended.status.code(), Some(0 | 1)) {
                 return Err(io::Error::other(format!("{command:?} ended with {}", ended.status)));
             }
-            Ok(Self { wall: start.elapsed(), cpu: ended.rusage.utime + ended.rusage.stime, peak_bytes: ended.rusage.maxrss })
+            Ok(Self {
+                wall: start.elapsed(),
+                cpu: ended.rusage.utime + ended.rusage.stime,
+                peak_bytes: ended.rusage.maxrss,
+            })
         };
         let costs = (0..runs.max(1)).map(|_| run()).collect::<io::Result<Vec<_>>>()?;
         Ok(Self {

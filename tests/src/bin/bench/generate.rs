@@ -64,8 +64,14 @@ pub fn project(folder: &Path, lines: usize) -> io::Result<usize> {
         std::fs::create_dir_all(path.parent().unwrap_or(folder))?;
         std::fs::write(path, &text).map(|()| text.lines().count())
     };
-    let shared = [("Makefile", MAKEFILE), ("CMakeLists.txt", CMAKE_LISTS), ("kinds.f90", KINDS), ("include/shared.h", &header())];
-    let mut written = shared.into_iter().map(|(path, text)| write(path.into(), text.into())).sum::<io::Result<usize>>()?;
+    let shared = [
+        ("Makefile", MAKEFILE),
+        ("CMakeLists.txt", CMAKE_LISTS),
+        ("kinds.f90", KINDS),
+        ("include/shared.h", &header()),
+    ];
+    let mut written =
+        shared.into_iter().map(|(path, text)| write(path.into(), text.into())).sum::<io::Result<usize>>()?;
     for part in 0.. {
         if written >= lines {
             break;
@@ -86,7 +92,8 @@ fn routines(name: &str, text: impl Fn(&str) -> String) -> String {
 }
 
 fn header() -> String {
-    let prototype = |n| format!("API count_t PREFIXED(op{n})(const grid_t *grid, real_t *x, count_t n, real_t alpha);\n");
+    let prototype =
+        |n| format!("API count_t PREFIXED(op{n})(const grid_t *grid, real_t *x, count_t n, real_t alpha);\n");
     format!(
         "#ifndef SHARED_H\n#define SHARED_H\n#include <math.h>\n#include <stddef.h>\n\
          #ifdef __cplusplus\n#define API extern \"C\"\n#else\n#define API\n#endif\n\
@@ -126,13 +133,21 @@ fn fortran(name: &str) -> String {
              call step_{id}(x, n)\n  end subroutine\n\n"
         )
     });
-    format!("module solver_{name}\n  use kinds\n  implicit none\n  interface\n{interfaces}  end interface\ncontains\n{bodies}end module\n")
+    format!(
+        "module solver_{name}\n  use kinds\n  implicit none\n  interface\n{interfaces}  end interface\ncontains\n{bodies}end module\n"
+    )
 }
 
 fn c(name: &str) -> String {
-    let pass = |k: usize| format!("    for (count_t i = {k}; i < *n; i++) {{\n        x[i] = exp(-x[i]) + {k} * x[0];\n    }}\n");
+    let pass = |k: usize| {
+        format!(
+            "    for (count_t i = {k}; i < *n; i++) {{\n        x[i] = exp(-x[i]) + {k} * x[0];\n    }}\n"
+        )
+    };
     let passes: String = (1..4).map(pass).collect();
-    let bodies = routines(name, |id| format!("void FORTRAN(pack_{id})(real_t *x, const count_t *n) {{\n{passes}}}\n\n"));
+    let bodies = routines(name, |id| {
+        format!("void FORTRAN(pack_{id})(real_t *x, const count_t *n) {{\n{passes}}}\n\n")
+    });
     format!("#include \"shared.h\"\n\n{bodies}")
 }
 

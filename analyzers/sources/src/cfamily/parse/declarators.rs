@@ -19,8 +19,16 @@ fn wraps_another(node: &Node) -> bool {
     node.kind.ends_with("_declarator")
         || matches!(
             node.kind,
-            "identifier" | "field_identifier" | "type_identifier" | "primitive_type" | "qualified_identifier"
-                | "operator_name" | "destructor_name" | "template_function" | "template_method" | "operator_cast"
+            "identifier"
+                | "field_identifier"
+                | "type_identifier"
+                | "primitive_type"
+                | "qualified_identifier"
+                | "operator_name"
+                | "destructor_name"
+                | "template_function"
+                | "template_method"
+                | "operator_cast"
         )
 }
 
@@ -40,7 +48,8 @@ impl Lowering<'_> {
             "template_type" | "template_function" | "template_method" => self.path(node.child("name")?)?,
             _ => Path::of(self.words.token(node.words.start)?),
         };
-        let spelt = |end: usize| (node.words.start..end).map(|word| self.words.text(word)).collect::<Vec<_>>();
+        let spelt =
+            |end: usize| (node.words.start..end).map(|word| self.words.text(word)).collect::<Vec<_>>();
         match node.kind {
             "destructor_name" => path.name = Name::from(&spelt(node.words.end).concat()),
             "operator_name" => {
@@ -49,14 +58,18 @@ impl Lowering<'_> {
             }
             "operator_cast" => path.name = Name::from(&spelt(node.child("type")?.words.end).join(" ")),
             _ if self.words.text(node.words.start) == OPAQUE => path.name = Name::from(OPAQUE),
-            _ => path.arguments = node.children_of("arguments").iter().map(|each| self.descriptor(each)).collect(),
+            _ => {
+                path.arguments =
+                    node.children_of("arguments").iter().map(|each| self.descriptor(each)).collect()
+            }
         }
         Some(path)
     }
 
     /// A type without a name, as in a cast or a template argument.
     pub(super) fn descriptor(&mut self, node: &Node) -> TypeSyntax {
-        if node.kind != "type_descriptor" { return TypeSyntax::Value(Box::new(self.expression(node)));
+        if node.kind != "type_descriptor" {
+            return TypeSyntax::Value(Box::new(self.expression(node)));
         }
         let base = self.base_type(node, None).0;
         self.declarator(node.child("declarator"), base).ty
@@ -67,7 +80,9 @@ impl Lowering<'_> {
         let end = node.child("declarator").map_or(node.words.end, |first| first.words.start);
         let mut specifiers = Specifiers::default();
         let specifier = node.child("type");
-        let own = specifier.filter(|own| own.kind != "sized_type_specifier").map_or(end..end, |own| own.words.clone());
+        let own = specifier
+            .filter(|own| own.kind != "sized_type_specifier")
+            .map_or(end..end, |own| own.words.clone());
         // Each range takes in the hidden tokens before the word at its end, but not that word.
         for words in [node.words.start..own.start, own.end..end] {
             let tokens = self.words.behind(words.start..words.end + 1);
@@ -83,16 +98,24 @@ impl Lowering<'_> {
         (if specifiers.is_const { TypeSyntax::Const(Box::new(ty)) } else { ty }, specifiers)
     }
 
-    pub(super) fn specifier(&mut self, node: &Node, specifiers: &Specifiers, alias: Option<Path>) -> TypeSyntax {
+    pub(super) fn specifier(
+        &mut self,
+        node: &Node,
+        specifiers: &Specifiers,
+        alias: Option<Path>,
+    ) -> TypeSyntax {
         let is_assumed = self.words.token(node.words.start).is_some_and(|token| token.assumed);
         let first = self.words.text(node.words.start);
         match node.kind {
-            "struct_specifier" | "class_specifier" | "union_specifier" => self.class(node, specifiers.traits, alias),
+            "struct_specifier" | "class_specifier" | "union_specifier" => {
+                self.class(node, specifiers.traits, alias)
+            }
             "enum_specifier" => self.enumeration(node, alias),
             "placeholder_type_specifier" => TypeSyntax::Auto,
             _ if is_assumed || first == OPAQUE => TypeSyntax::Unknown,
             "primitive_type" | "sized_type_specifier" | "type_identifier" => {
-                let words: smallvec::SmallVec<[_; 4]> = node.words.clone().map(|word| self.words.text(word)).collect();
+                let words: smallvec::SmallVec<[_; 4]> =
+                    node.words.clone().map(|word| self.words.text(word)).collect();
                 match (builtin_type(&words, specifiers.is_complex), first) {
                     (Some(builtin), _) => TypeSyntax::Builtin(builtin),
                     (_, "bool" | "wchar_t" | "char16_t" | "char32_t") if self.language != Language::C => {
@@ -111,7 +134,11 @@ impl Lowering<'_> {
         self.path(node).map_or(TypeSyntax::Unknown, |path| TypeSyntax::Named(Box::new(path)))
     }
 
-    pub(super) fn declarator<'n>(&mut self, mut node: Option<&'n Node>, mut ty: TypeSyntax) -> Declarator<'n> {
+    pub(super) fn declarator<'n>(
+        &mut self,
+        mut node: Option<&'n Node>,
+        mut ty: TypeSyntax,
+    ) -> Declarator<'n> {
         let mut parameters = None;
         while let Some(current) = node {
             let inner = Box::new;
@@ -121,10 +148,13 @@ impl Lowering<'_> {
                     let pointer = TypeSyntax::Pointer(inner(ty));
                     if is_const { TypeSyntax::Const(inner(pointer)) } else { pointer }
                 }
-                "reference_declarator" => TypeSyntax::Reference(inner(ty), self.words.text(current.words.start)),
-                "array_declarator" => {
-                    TypeSyntax::Array(inner(ty), current.child("size").map(|size| Box::new(self.expression(size))))
+                "reference_declarator" => {
+                    TypeSyntax::Reference(inner(ty), self.words.text(current.words.start))
                 }
+                "array_declarator" => TypeSyntax::Array(
+                    inner(ty),
+                    current.child("size").map(|size| Box::new(self.expression(size))),
+                ),
                 "function_declarator" => {
                     parameters = current.child("parameters");
                     self.function_type(current, ty)
@@ -137,7 +167,8 @@ impl Lowering<'_> {
                     return Declarator { path: self.path(current), ty, parameters };
                 }
             };
-            let unnamed_inner = || current.children.iter().find(|child| child.field.is_empty() && wraps_another(child));
+            let unnamed_inner =
+                || current.children.iter().find(|child| child.field.is_empty() && wraps_another(child));
             node = current.child("declarator").or_else(unnamed_inner);
         }
         Declarator { path: None, ty, parameters }
@@ -148,16 +179,20 @@ impl Lowering<'_> {
         while name.kind == "qualified_identifier" {
             name = name.child("name")?;
         }
-        (name.kind == "operator_cast").then(|| self.declarator(name.child("declarator"), TypeSyntax::Unknown).ty)
+        (name.kind == "operator_cast")
+            .then(|| self.declarator(name.child("declarator"), TypeSyntax::Unknown).ty)
     }
 
     fn function_type(&mut self, node: &Node, mut result: TypeSyntax) -> TypeSyntax {
         let Some(list) = node.child("parameters") else { return TypeSyntax::Unknown };
-        if let Some(trailing) = node.child_of_kind("trailing_return_type").and_then(|arrow| arrow.children.first()) {
+        if let Some(trailing) =
+            node.child_of_kind("trailing_return_type").and_then(|arrow| arrow.children.first())
+        {
             result = self.descriptor(trailing);
         }
         let has_dots = |word| self.words.text(word) == "...";
-        let variadic = has_dots(list.words.end.saturating_sub(2)) || list.child_of_kind("variadic_parameter_declaration").is_some();
+        let variadic = has_dots(list.words.end.saturating_sub(2))
+            || list.child_of_kind("variadic_parameter_declaration").is_some();
         TypeSyntax::Function(Box::new(FunctionSyntax {
             result,
             parameters: self.parameters(list),
@@ -169,7 +204,8 @@ impl Lowering<'_> {
 
     pub(super) fn parameters(&mut self, list: &Node) -> Vec<ParameterSyntax> {
         let is_single = |node: &&Node| !node.kind.starts_with("variadic");
-        let mut parameters: Vec<_> = list.children.iter().filter(is_single).filter_map(|node| self.parameter(node)).collect();
+        let mut parameters: Vec<_> =
+            list.children.iter().filter(is_single).filter_map(|node| self.parameter(node)).collect();
         if let [ParameterSyntax { ty: TypeSyntax::Builtin("void"), .. }] = parameters[..] {
             parameters.clear();
         }
@@ -186,6 +222,11 @@ impl Lowering<'_> {
             let declarator = self.declarator(node.child("declarator"), base);
             (declarator.path.map(|path| path.name), declarator.ty)
         };
-        Some(ParameterSyntax { name: name.unwrap_or_default(), ty, span, has_default: node.child("default_value").is_some() })
+        Some(ParameterSyntax {
+            name: name.unwrap_or_default(),
+            ty,
+            span,
+            has_default: node.child("default_value").is_some(),
+        })
     }
 }

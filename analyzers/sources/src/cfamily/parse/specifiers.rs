@@ -92,7 +92,8 @@ fn attribute(word: &str) -> Traits {
 /// The type that some keywords make, as a demangler spells it. `None` where one of them is no keyword.
 pub fn builtin_type(words: &[&str], is_complex: bool) -> Option<&'static str> {
     let count = |wanted: &str| words.iter().filter(|word| **word == wanted).count();
-    let is_modifier = |word: &str| matches!(word, "signed" | "unsigned" | "long" | "short" | "const" | "volatile");
+    let is_modifier =
+        |word: &str| matches!(word, "signed" | "unsigned" | "long" | "short" | "const" | "volatile");
     let base = words.iter().copied().find(|word| !is_modifier(word)).unwrap_or("int");
     let signedness = |signed, unsigned| if count("unsigned") > 0 { unsigned } else { signed };
     Some(match (base, count("long")) {

@@ -30,7 +30,8 @@ fn mutants() -> impl Strategy<Value = String> {
 }
 
 fn soups() -> impl Strategy<Value = String> {
-    prop::collection::vec(prop::sample::select(WORDS.split(' ').collect::<Vec<_>>()), 0..60).prop_map(|words| words.join(" "))
+    prop::collection::vec(prop::sample::select(WORDS.split(' ').collect::<Vec<_>>()), 0..60)
+        .prop_map(|words| words.join(" "))
 }
 
 proptest! {
@@ -50,18 +51,21 @@ proptest! {
 
 /// Runs with the stack that the engine's threads have.
 fn on_large_stack(compile: impl FnOnce() -> Object + Send) -> Object {
-let thread = std::thread::Builder::new().stack_size(64 << 20);
-std::thread::scope(|scope| thread.spawn_scoped(scope, compile).unwrap().join().unwrap())
+    let thread = std::thread::Builder::new().stack_size(64 << 20);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, compile).unwrap().join().unwrap())
 }
 
 fn hidden_by(name: &str, text: String) -> Vec<Hidden> {
-on_large_stack(|| object(name, &text)).blind_spots.into_iter().map(|spot| spot.hides).collect()
+    on_large_stack(|| object(name, &text)).blind_spots.into_iter().map(|spot| spot.hides).collect()
 }
 
 #[test]
 fn endless_and_deep_input_is_a_gap() {
     assert_eq!(hidden_by("a.c", "#include \"a.c\"".into()), [Hidden::Anything]);
-    assert_eq!(hidden_by("a.c", format!("#define F(x) x\n{}{}", "F(".repeat(500), ")".repeat(500))), [Hidden::Anything]);
+    assert_eq!(
+        hidden_by("a.c", format!("#define F(x) x\n{}{}", "F(".repeat(500), ")".repeat(500))),
+        [Hidden::Anything]
+    );
     let deep = format!("int x = {}1{};", "(".repeat(5000), ")".repeat(5000));
     assert_eq!(hidden_by("a.c", deep), [Hidden::Names(vec!["int".into(), "x".into()])]);
 }
