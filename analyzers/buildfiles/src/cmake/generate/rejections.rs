@@ -82,7 +82,7 @@ impl Generator<'_, '_> {
 
     fn missing_targets(&self, id: TargetId) -> Vec<BuildFault> {
         let target = &self.project.targets[id];
-        let linked = target.properties.get("LINK_LIBRARIES").into_iter().flat_map(|list| values::items(list));
+        let linked = target.properties.get("LINK_LIBRARIES").into_iter().flat_map(values::items);
         let missing =
             linked.filter(|it| it.doubt().is_none() && self.project.target_named(it.as_str()).is_none());
         let faults = missing.filter_map(|item| {
