@@ -8,7 +8,7 @@ use forelink_rules::Project;
 use rustc_hash::FxHashSet;
 
 use super::sources::Job;
-use super::{CheckedBuild, Round};
+use super::{Changes, CheckedBuild, Round};
 
 /// With up to this many unbuilt sources all are compiled, since a macro may make the wanted name.
 /// With more, only those that spell it are.
@@ -36,6 +36,13 @@ impl<'a> Neighbourhood<'a> {
 
     pub fn was_consulted(&self) -> bool {
         self.consulted.load(Ordering::Relaxed)
+    }
+
+    /// Whether a source that the plan does not compile may have been edited since the last round.
+    pub fn may_have_changed(&self) -> bool {
+        let Changes::Only(paths) = self.round.changes else { return true };
+        let is_built = |path: FilePath| self.build.planned.jobs.list.iter().any(|job| job.source == path);
+        paths.iter().any(|&path| Language::of(path).is_some() && !is_built(path))
     }
 
     /// The sources below the build file or beside a built source. Those of a sibling project are none of its business.

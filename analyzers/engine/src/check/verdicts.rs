@@ -32,7 +32,8 @@ impl Verdict {
             let findings = forelink_rules::check_step(context, id);
             let links = matches!(step.action, Action::Link(_) | Action::DeviceLink(_));
             let gaps = if links { context.linker.gaps(id) } else { Vec::new() };
-            Self { looked_around: !findings.is_empty() && project.was_consulted(), findings, gaps }
+            let is_clean = findings.is_empty() && gaps.is_empty();
+            Self { looked_around: !is_clean && project.was_consulted(), findings, gaps }
         });
         verdict.unwrap_or_else(Self::from)
     }
@@ -47,7 +48,7 @@ impl Verdict {
         });
         let shown = self.findings.iter().flat_map(Finding::spans);
         let mut spans = shown.chain(edited).chain(self.gaps.iter().map(|gap| gap.span));
-        !self.looked_around && !spans.any(|span| changes.may_touch(span.file))
+        (!self.looked_around || self.findings.is_empty()) && !spans.any(|span| changes.may_touch(span.file))
     }
 }
 
@@ -82,12 +83,18 @@ impl<'a> Staleness<'a> {
     }
 
     pub fn verdicts(&self, round: &Round, context: &Context, project: &Neighbourhood) -> Vec<Arc<Verdict>> {
-        let steady = self.is_steady();
+        let (steady, neighbour_edited) = (self.is_steady(), project.may_have_changed());
         let verdict = |index: usize| {
             // To explain a failure, a rule may look at any object of the plan.
             let unmoved = |old: &Verdict| steady || (!self.reshaped[index] && old.findings.is_empty());
             match self.earlier.map(|build| &build.verdicts[index]) {
-                Some(old) if unmoved(old) && old.stands(round.changes) => old.clone(),
+                Some(old)
+                    if unmoved(old)
+                        && old.stands(round.changes)
+                        && !(old.looked_around && neighbour_edited) =>
+                {
+                    old.clone()
+                }
                 _ if round.is_cancelled() => Arc::default(),
                 _ => Arc::new(Verdict::of(context, project, StepId(index as u32))),
             }

@@ -73,6 +73,16 @@ fn a_finding_follows_its_line() {
 }
 
 #[test]
+fn a_link_with_a_gap_notices_a_source_that_was_left_out() {
+    let files = "--- Makefile\napp: main.o\n\tgcc -o $@ $^ -lunheard\n\
+                 --- main.c\nvoid tick(void);\nint main(void) { tick(); }\n--- tick.c\n";
+    let mut open = Open::new(files, ".");
+    assert!(open.analyse().diagnostics.is_empty());
+    open.type_in("tick.c", "void tick(void) {}\n");
+    assert_eq!(open.analyse().diagnostics[0].finding.rule.name, "link/left-out");
+}
+
+#[test]
 fn a_cancelled_analysis_loses_no_change() {
     let mut open = Open::new(MISSING_LIBM, ".");
     assert_eq!(open.analyse().diagnostics.len(), 1);
