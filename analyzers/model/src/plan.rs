@@ -27,6 +27,8 @@ pub struct Plan {
     pub faults: Vec<BuildFault>,
     /// The build files that are part of this build, and so are no builds of their own.
     pub covers: Vec<FilePath>,
+    /// The build looks for MPI itself, so it does not count on being given a wrapper as its compiler.
+    pub finds_mpi: bool,
 }
 
 #[derive(Clone, Debug)]

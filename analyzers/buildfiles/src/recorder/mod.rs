@@ -80,6 +80,10 @@ impl<'a> Recorder<'a> {
     }
 
     /// Reports a gap, once. The gaps in a recorded command's words are reported without this.
+    pub fn mark_mpi_found(&mut self) {
+        self.plan.finds_mpi = true;
+    }
+
     pub fn gap(&mut self, gap: Arc<Gap>) {
         self.gaps.insert(gap);
     }

@@ -39,7 +39,8 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
         flags(wanted),
     );
     let mut finding = undefined(context, &RULE, link, wanted, message)?;
-    if let Some(way) = way_to_supply(context, link, driver)
+    if !context.plan.finds_mpi
+        && let Some(way) = way_to_supply(context, link, driver)
         && wanted.iter().all(|it| choice::of_compile(context, it.user).is_none())
     {
         return Some(finding.at_most(Severity::Warning).note(way));
@@ -151,6 +152,14 @@ mod tests {
     fn a_compiler_that_the_user_chooses_may_be_the_wrapper() {
         let project = Project::new(RULE.wrong).with("--- Makefile\nring: ring.c\n\t$(CXX) ring.c -o ring\n");
         assert_eq!(project.check().only(RULE.name).severity, "warning");
+    }
+
+    #[test]
+    fn a_build_that_finds_mpi_and_does_not_link_it_certainly_fails() {
+        let lists = "project(ring C)\nfind_package(MPI REQUIRED)\nadd_executable(ring ring.c)\n";
+        let project = Project::new(RULE.wrong).with(&format!("--- Makefile\n--- CMakeLists.txt\n{lists}"));
+        assert_eq!(project.check().only(RULE.name).severity, "error");
+        assert!(project.fixed().file("CMakeLists.txt").contains("MPI::MPI_C"));
     }
 
     #[test]

@@ -188,6 +188,7 @@ pub fn describe_mpi(cmake: &mut Interpreter, call: &Call) -> Done {
     let launcher =
         mpi.and_then(|mpi| toolchain.mpi_launcher(&mpi, reader)).filter(|_| wrapper.as_str().contains('/'));
     let launcher = launcher.unwrap_or_else(|| format!("mpiexec{}", cmake.text("MPI_EXECUTABLE_SUFFIX")));
+    cmake.recorder.mark_mpi_found();
     cmake.set("_mpi_launcher", computed(&launcher));
     cmake.set("_mpi_wrapper", wrapper);
     cmake.set("_mpi_libraries", values::list(libraries));
