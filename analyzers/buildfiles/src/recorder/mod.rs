@@ -79,11 +79,11 @@ impl<'a> Recorder<'a> {
         &self.plan
     }
 
-    /// Reports a gap, once. The gaps in a recorded command's words are reported without this.
     pub fn mark_mpi_found(&mut self) {
         self.plan.finds_mpi = true;
     }
 
+    /// Reports a gap, once. The gaps in a recorded command's words are reported without this.
     pub fn gap(&mut self, gap: Arc<Gap>) {
         self.gaps.insert(gap);
     }
