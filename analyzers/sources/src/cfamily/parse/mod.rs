@@ -9,6 +9,7 @@ mod declarators;
 mod expressions;
 mod mask;
 mod old_style;
+mod outlines;
 mod recovery;
 mod shortcuts;
 mod specifiers;

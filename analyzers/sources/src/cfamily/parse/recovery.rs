@@ -1,5 +1,7 @@
 //! Parsing one top-level declaration, and what is left of one that does not parse.
 
+use std::sync::Arc;
+
 use forelink_model::{Language, Name};
 use rustc_hash::FxHashMap;
 
@@ -56,7 +58,7 @@ pub fn read_declaration(
     fragment.unread.extend(unread(tokens, "could not be parsed", false));
 }
 
-fn parse(tokens: &[Token], language: Language) -> Option<(Words<'_>, Node)> {
+fn parse(tokens: &[Token], language: Language) -> Option<(Words<'_>, Arc<Node>)> {
     let words = Words::new(tokens, language)?;
     let root = words.parse(language)?;
     Some((words, root))

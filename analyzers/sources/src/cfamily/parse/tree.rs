@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 use std::ops::{ControlFlow, Range};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use forelink_model::{Language, Span};
+use rustc_hash::FxHashSet;
 use tree_sitter::{ParseOptions, ParseState, Parser, TreeCursor};
 
 use super::mask::{Shown, mask};
+use super::outlines::{Outline, outlined};
 use crate::preprocess::Token;
 
 /// A subtree below this depth is taken for an error.
@@ -49,17 +51,18 @@ impl Node {
 struct Grammar {
     language: tree_sitter::Language,
     kinds: Vec<String>,
+    kind_names: FxHashSet<String>,
     fields: Vec<String>,
 }
 
 impl Grammar {
     fn new(language: tree_sitter::Language) -> Self {
         let own = |name: Option<&str>| name.unwrap_or_default().to_owned();
-        let kinds =
+        let kinds: Vec<_> =
             (0..language.node_kind_count() as u16).map(|id| own(language.node_kind_for_id(id))).collect();
         let fields =
             (0..=language.field_count() as u16).map(|id| own(language.field_name_for_id(id))).collect();
-        Self { language, kinds, fields }
+        Self { language, kind_names: kinds.iter().cloned().collect(), kinds, fields }
     }
 }
 
@@ -118,7 +121,7 @@ impl<'t> Words<'t> {
         Some(self.token(words.start)?.span.cover(self.token(words.end.checked_sub(1)?)?.span))
     }
 
-    pub fn parse(&self, language: Language) -> Option<Node> {
+    pub fn parse(&self, language: Language) -> Option<Arc<Node>> {
         // C++'s grammar also allows statements outside functions, and takes `int (*f)() = g;` for one.
         let root = self.parse_between("", "", language)?;
         let is_statement = root
@@ -128,28 +131,35 @@ impl<'t> Words<'t> {
         if is_statement { self.parse_between("register ", "", language) } else { Some(root) }
     }
 
-    pub fn parse_between(&self, prefix: &str, suffix: &str, language: Language) -> Option<Node> {
+    pub fn parse_between(&self, prefix: &str, suffix: &str, language: Language) -> Option<Arc<Node>> {
         let grammar: &'static Grammar = if language == Language::C { &C } else { &CUDA };
         let mut text = String::with_capacity(self.shown.len() * 5);
         text.push_str(prefix);
         let mut starts = Vec::with_capacity(self.shown.len());
         for (index, shown) in self.shown.iter().enumerate() {
             starts.push(text.len());
-            text.push_str(shown.text);
+            text.push_str(outlined(shown.text, &grammar.kind_names));
             // In `operator()` and `operator[]`, the brackets are one word to the grammar.
             if !matches!((shown.text, self.text(index + 1)), ("(", ")") | ("[", "]")) {
                 text.push(' ');
             }
         }
         text.push_str(suffix);
-        let mut reports_left = (self.shown.len() + STEPS_PER_REPORT) * MAX_STEPS_PER_WORD / STEPS_PER_REPORT;
+        Outline { text, start: prefix.len(), is_c: language == Language::C }
+            .tree(|text| grammar.parse(text, &starts))
+    }
+}
+
+impl Grammar {
+    fn parse(&'static self, text: &str, starts: &[usize]) -> Option<Node> {
+        let mut reports_left = (starts.len() + STEPS_PER_REPORT) * MAX_STEPS_PER_WORD / STEPS_PER_REPORT;
         let mut progress = |_: &ParseState| {
             reports_left = reports_left.saturating_sub(1);
             if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let tree = PARSER.with_borrow_mut(|parser| {
             // This also resets a parse that was given up, which would otherwise be resumed.
-            parser.set_language(&grammar.language).ok()?;
+            parser.set_language(&self.language).ok()?;
             let options = ParseOptions::new().progress_callback(&mut progress);
             parser.parse_with_options(
                 &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
@@ -157,7 +167,7 @@ impl<'t> Words<'t> {
                 Some(options),
             )
         })?;
-        Some(Copier { grammar, starts: &starts, cursor: tree.walk() }.node(0))
+        Some(Copier { grammar: self, starts, cursor: tree.walk() }.node(0))
     }
 }
 
@@ -195,6 +205,8 @@ impl Copier<'_> {
                 }
             }
             self.cursor.goto_parent();
+            // Trees are kept, and most nodes have one or two children.
+            copy.children.shrink_to_fit();
         }
         copy
     }
