@@ -32,7 +32,7 @@ pub fn print(run: &Run, out: &mut impl Write) -> Result<(), Failure> {
         .filter(|build| !build.plan().steps.is_empty());
     let mut gaps = run.analyses.iter().flat_map(|analysis| {
         let locate = |span| Location::new(span, &analysis.files, run.working_folder);
-        analysis.gaps.iter().map(move |gap| format!("# gap: {}: {}", locate(gap.span), gap.message))
+        analysis.gaps.iter().map(move |gap| format!("# gap: {}: {gap}", locate(gap.span)))
     });
     match run.arguments.format {
         Format::Human | Format::Concise => {

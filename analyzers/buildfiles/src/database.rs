@@ -30,14 +30,15 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
     let start = Span::at(database, 0);
     let text = match recorder.reader.read(database) {
         Ok(text) => text,
-        Err(error) => return recorder.gap(Gap::new(start, format!("the compile database {error}"))),
+        Err(error) => return recorder.gap(Gap::untyped(start, format!("the compile database {error}"))),
     };
     let compiles: Vec<Compile> = match serde_json::from_str(text.as_str()) {
         Ok(compiles) => compiles,
         // The shell has just emptied it for `forelink --commands > compile_commands.json`.
         Err(_) if text.as_str().is_empty() => return,
         Err(error) => {
-            return recorder.gap(Gap::new(start, format!("the compile database cannot be read: {error}")));
+            return recorder
+                .gap(Gap::untyped(start, format!("the compile database cannot be read: {error}")));
         }
     };
     // A link to the database often stands in the source folder, so the build folder is found from its entries.
@@ -48,7 +49,7 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
     };
     let top = folders.first().and_then(|folder| folder.ancestors().find(is_top));
     if folders.first().is_some_and(|folder| !recorder.reader.is_folder(*folder)) {
-        return recorder.gap(Gap::new(
+        return recorder.gap(Gap::untyped(
             start,
             "the compile database names folders that are not here; configure the build again",
         ));
@@ -63,7 +64,7 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
         recipes = top.map(|top| link_scripts(recorder, top)).unwrap_or_default();
     }
     if recipes.is_empty() && !compiles.is_empty() {
-        recorder.gap(Gap::new(
+        recorder.gap(Gap::untyped(
             start,
             "no link.txt or build.ninja goes with this compile database, so no link is checked",
         ));
@@ -91,7 +92,7 @@ fn record_compile(recorder: &mut Recorder, compile: &Compile, span: Span) {
     };
     let source = folder.join(&compile.file);
     if Language::of(source).is_some() && !recorder.reader.is_file(source) {
-        let gap = Gap::new(
+        let gap = Gap::untyped(
             span,
             format!(
                 "`{}` is in the compile database and not on disk; build once, or configure again",
@@ -101,6 +102,7 @@ fn record_compile(recorder: &mut Recorder, compile: &Compile, span: Span) {
         recorder.may_write_within(source, gap);
     }
     recorder.record(Command {
+        passed_over: Vec::new(),
         words,
         folder,
         environment: Arc::clone(&recorder.options.environment),

@@ -55,7 +55,7 @@ impl Evaluated {
     }
 
     pub fn gaps(&self) -> String {
-        self.build.plan.gaps.iter().map(|gap| gap.message.as_str()).collect::<Vec<_>>().join("\n")
+        self.build.plan.gaps.iter().map(|gap| gap.to_string()).collect::<Vec<_>>().join("\n")
     }
 
     pub fn text(&self, span: Span) -> String {

@@ -120,8 +120,9 @@ impl Analysis {
                 build.objects.iter().flat_map(|(_, object)| &object.blind_spots).map(|spot| &spot.gap);
             let of_steps = build.verdicts().flat_map(|verdict| &verdict.gaps);
             let distinct: FxHashSet<_> = build.plan().gaps.iter().chain(of_sources).chain(of_steps).collect();
-            let placed =
-                distinct.into_iter().map(|gap| Gap::new(in_real_file(build.plan(), gap.span), &gap.message));
+            let placed = distinct
+                .into_iter()
+                .map(|gap| Gap { span: in_real_file(build.plan(), gap.span), ..Gap::clone(gap) }.shared());
             gaps.extend(placed.filter(|gap| self.concerns([gap.span], Some(build))));
         }
         if let Some(unplanned) = &self.unplanned {

@@ -32,8 +32,9 @@ pub(crate) fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 /// Runs `work`, and turns a bug in it into a gap, so that the rest is still checked.
 pub(crate) fn contained<T>(span: Span, work: impl FnOnce() -> T) -> Result<T, Arc<Gap>> {
-    catch_unwind(AssertUnwindSafe(work))
-        .map_err(|_| Gap::new(span, "forelink met an internal error here; please report it with this file"))
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| {
+        Gap::untyped(span, "forelink met an internal error here; please report it with this file")
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

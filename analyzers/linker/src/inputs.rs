@@ -72,7 +72,7 @@ fn find(linker: &Linker, user: StepId, input: &Input, search: &LibrarySearch) ->
             Found::Elsewhere { library, folder, absent_folder }
         }
         (Resolution::Unknown(gap), _) => Found::Unknown(gap),
-        (Resolution::NotFound, InputName::Path(path)) => Found::Unknown(Gap::new(
+        (Resolution::NotFound, InputName::Path(path)) => Found::Unknown(Gap::untyped(
             input.word.map_or(command.span, |word| command.span_of(word)),
             format!("{} does not exist, and no known step makes it; build it first", path.file_name()),
         )),

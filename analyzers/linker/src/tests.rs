@@ -51,6 +51,7 @@ fn add_symbol(object: &mut Object, word: &str) {
         _ => {
             let (other_uses, within, weak) = (Box::default(), Box::default(), word.ends_with('!'));
             let reference = Reference {
+                premise: None,
                 symbol,
                 written,
                 span,
@@ -65,13 +66,23 @@ fn add_symbol(object: &mut Object, word: &str) {
             return object.references.push(reference);
         }
     };
-    object.definitions.push(Definition { symbol, written, span, binding, certainty, entity, sites: None });
+    object.definitions.push(Definition {
+        premise: None,
+        symbol,
+        written,
+        span,
+        binding,
+        certainty,
+        entity,
+        sites: None,
+    });
 }
 
 impl Build {
     fn push(&mut self, action: Action, object: Option<Object>) -> StepId {
         let folder = FilePath::new("/p");
         let command = Arc::new(Command {
+            passed_over: Vec::new(),
             words: Vec::new(),
             folder,
             environment: Arc::default(),
@@ -80,6 +91,7 @@ impl Build {
         });
         self.objects.push(object.map(Arc::new));
         self.plan.push(Step {
+            doubts: Arc::default(),
             command,
             goal: None,
             configuration: None,

@@ -15,6 +15,9 @@ pub struct Command {
     pub span: Span,
     /// Set where it is not certain that the command runs.
     pub doubt: Option<Doubt>,
+    /// The words that a branch would have added, had it not been passed over on an assumption. Each carries
+    /// that doubt. An empty word stands for words that were not worked out.
+    pub passed_over: Vec<Word>,
 }
 
 /// An index into [`Command::words`].

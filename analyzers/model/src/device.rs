@@ -20,6 +20,8 @@ pub struct DeviceDefinition {
     pub span: Span,
     pub kind: DeviceEntity,
     pub binding: crate::Binding,
+    /// As [`Definition::premise`](crate::Definition::premise).
+    pub premise: Option<Name>,
     /// What it needs in turn, as indices into [`DeviceCode::needs`]. They come alive when another unit calls it.
     pub needs: Vec<u32>,
 }
@@ -40,6 +42,8 @@ pub struct DeviceNeed {
     pub kind: DeviceNeedKind,
     /// `None` in code that this unit alone would drop, under its flags.
     pub live: Option<Certainty>,
+    /// As [`Definition::premise`](crate::Definition::premise).
+    pub premise: Option<Name>,
     /// The kernel, then each function on the way to the use, each at its name's place in its caller.
     pub path: Vec<(Name, Span)>,
 }

@@ -1,8 +1,10 @@
 //! What rules report.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, Request, Span, StepId};
+use crate::{Gap, Name, Request, Span, StepId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -43,6 +45,8 @@ pub struct Rule {
 pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
+    /// The gaps that lowered its severity.
+    pub unsure: Vec<Arc<Gap>>,
     pub breaks: Breaks,
     /// One line, which names the symbol, library or flag as the user wrote it, and holds no line number.
     pub message: String,
@@ -98,6 +102,7 @@ impl Finding {
         Self {
             rule,
             severity: Severity::Error,
+            unsure: Vec::new(),
             breaks: Breaks::Build,
             message: message.into(),
             span,

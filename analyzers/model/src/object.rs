@@ -16,6 +16,8 @@ pub struct Object {
     pub declarations: Vec<Declaration>,
     pub device: DeviceCode,
     pub blind_spots: Vec<BlindSpot>,
+    /// Those of [`SourceConfig::assumed_macros`](crate::SourceConfig::assumed_macros) that its text tests or uses.
+    pub assumed_macros: Vec<Name>,
     /// The catalog's headers and modules that it uses: `mpi.h`, `cublas_v2.h`, `mpi_f08`.
     pub library_headers: Vec<(Name, Span)>,
     /// The Fortran modules that it uses and that were found nowhere.
@@ -57,6 +59,9 @@ pub struct Definition {
     pub span: Span,
     pub binding: Binding,
     pub certainty: Certainty,
+    /// The macro, header or module whose assumed value it rests on. It is the subject of one of the object's
+    /// blind spots, or one of [`Object::assumed_macros`].
+    pub premise: Option<Name>,
     pub entity: Entity,
     pub sites: Option<Box<Sites>>,
 }
@@ -82,6 +87,8 @@ pub struct Reference {
     pub span: Span,
     pub other_uses: Box<[Span]>,
     pub certainty: Certainty,
+    /// As [`Definition::premise`].
+    pub premise: Option<Name>,
     /// The compiler adds it: `GOMP_parallel`, `_gfortran_st_write`, `__cudaRegisterFatBinary`.
     pub implicit: bool,
     pub weak: bool,
@@ -98,6 +105,8 @@ pub struct Declaration {
     pub symbol: Symbol,
     pub written: Name,
     pub span: Span,
+    /// As [`Definition::premise`].
+    pub premise: Option<Name>,
     pub entity: Entity,
     pub sites: Option<Box<Sites>>,
 }
@@ -211,6 +220,7 @@ impl Object {
             declarations: Vec::new(),
             device: DeviceCode::default(),
             blind_spots: Vec::new(),
+            assumed_macros: Vec::new(),
             library_headers: Vec::new(),
             missing_modules: Vec::new(),
             needs_pic: None,

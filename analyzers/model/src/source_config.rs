@@ -12,6 +12,8 @@ pub struct SourceConfig {
     pub compiler_version: Option<Version>,
     /// `-D` and `-U`, in order.
     pub macros: Vec<MacroFlag>,
+    /// The macros that an assumed branch of the build defines, or that one which was passed over would.
+    pub assumed_macros: Vec<Name>,
     /// `-iquote`, `-I` and `-isystem`, in search order.
     pub include_folders: Vec<FilePath>,
     /// `-include`.
@@ -104,6 +106,7 @@ impl SourceConfig {
             vendor: if language == Language::Cuda { Vendor::Nvcc } else { Vendor::Gnu },
             compiler_version: None,
             macros: Vec::new(),
+            assumed_macros: Vec::new(),
             include_folders: Vec::new(),
             forced_includes: Vec::new(),
             has_unknown_flags: false,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Command, Driver, FilePath, Gap, Mpi, Name, SourceConfig, WordIndex};
+use crate::{Command, Driver, FilePath, Gap, Mpi, Name, SourceConfig, StepDoubt, WordIndex};
 
 /// An index into [`Plan::steps`](crate::Plan::steps).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +21,8 @@ pub struct Step {
     pub action: Action,
     /// Flags that the driver refuses. A command's faults are on its first step.
     pub faults: Vec<FlagFault>,
+    /// The ways in which the real command may differ from this one, and that matter.
+    pub doubts: Arc<[StepDoubt]>,
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forelink_linker::Linker;
 use forelink_model::{
-    FilePath, Files, InputName, Object, Objects, Plan, Severity, SourceConfig, Span, StepId, Word, WordIndex,
+    FilePath, InputName, Object, Objects, Plan, Reader, Severity, SourceConfig, Span, StepId, Word, WordIndex,
 };
 use forelink_toolchain::Toolchain;
 
@@ -13,13 +13,13 @@ pub struct Context<'a> {
     pub objects: &'a Objects,
     pub linker: &'a Linker<'a>,
     pub toolchain: &'a Toolchain,
-    /// For quoting and editing the text at a span.
-    pub files: &'a Files,
+    /// It records what the rules read, so that a verdict is kept only while those answers hold.
+    pub files: &'a Reader<'a>,
     pub project: &'a dyn Project,
 }
 
 /// Questions that go beyond the plan. They are costly, so ask them only to explain a failure.
-pub trait Project: Sync {
+pub trait Project {
     /// The sources that no step of the plan compiles and that may define `name`. Each is compiled with
     /// the flags of the returned step, which is the nearest one in its language.
     fn unbuilt_sources(&self, name: &str) -> Vec<(Arc<Object>, Option<StepId>)>;

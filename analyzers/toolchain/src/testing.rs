@@ -49,7 +49,14 @@ impl Bench {
         let words = shlex::split(line).unwrap().iter().map(|word| written(word)).collect();
         let (environment, span) =
             (Arc::new(self.environment.clone()), Span::at(self.folder.join("build.sh"), 0));
-        Arc::new(Command { words, folder: self.folder, environment, span, doubt: None })
+        Arc::new(Command {
+            words,
+            folder: self.folder,
+            environment,
+            span,
+            doubt: None,
+            passed_over: Vec::new(),
+        })
     }
 
     pub fn try_run(&self, line: &str) -> Option<Interpretation> {

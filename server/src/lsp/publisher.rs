@@ -168,7 +168,7 @@ fn status_without_counts(snapshot: &Snapshot, settings: &Settings) -> Status {
             status.gaps.extend(
                 view.positions
                     .location(gap.span)
-                    .map(|location| StatusGap { location, message: gap.message.clone() }),
+                    .map(|location| StatusGap { location, message: gap.to_string() }),
             );
         }
     }

@@ -83,7 +83,7 @@ impl Report {
             let gaps = analysis.gaps.iter();
             report
                 .gaps
-                .extend(gaps.map(|gap| Remark { location: locate(gap.span), message: gap.message.clone() }));
+                .extend(gaps.map(|gap| Remark { location: locate(gap.span), message: gap.to_string() }));
             report.summary.add(analysis.summary());
         }
         report

@@ -30,6 +30,7 @@ impl Bench {
         let folder = FilePath::from_path(self.scratch.path());
         let words = shlex::split(line).unwrap().iter().map(|word| Word::new(word, Origin::Outside)).collect();
         Arc::new(Command {
+            passed_over: Vec::new(),
             words,
             folder,
             environment: Arc::default(),

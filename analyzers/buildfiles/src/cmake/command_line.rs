@@ -82,7 +82,7 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
 }
 
 fn no_project(recorder: &mut Recorder, command: &Command, source: FilePath) -> std::sync::Arc<Gap> {
-    let gap = Gap::new(
+    let gap = Gap::untyped(
         command.span,
         format!("`{}` has no {LISTS}, so this build is unknown", source.relative_to(command.folder)),
     );

@@ -72,7 +72,7 @@ pub(crate) fn evaluate(recorder: &mut Recorder, lists: FilePath) {
         let top = top.join(LISTS).relative_to(folder);
         let message =
             format!("this folder is not built in this configuration of {top}; turn it on with -D NAME=VALUE");
-        recorder.gap(Gap::new(Span::at(lists, 0), message));
+        recorder.gap(Gap::untyped(Span::at(lists, 0), message));
     }
 }
 
@@ -194,7 +194,7 @@ fn run_script(recorder: &mut Recorder, setup: &Setup, script: FilePath, span: Sp
     if is_complete {
         return Status::SUCCESS;
     }
-    let gap = Gap::new(
+    let gap = Gap::untyped(
         span,
         format!("`{}` was not evaluated, so the files that it writes are unknown", script.file_name()),
     );

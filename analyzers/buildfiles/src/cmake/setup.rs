@@ -103,7 +103,7 @@ impl Setup {
             let others =
                 if known.is_empty() { "the project has none".into() } else { format!("there are {known}") };
             let message = format!("there is no configure preset `{name}`, so none was used; {others}");
-            return recorder.gap(Gap::new(Span::at(self.source.join(LISTS), 0), message));
+            return recorder.gap(Gap::untyped(Span::at(self.source.join(LISTS), 0), message));
         };
         self.binary = preset.binary_folder.unwrap_or(self.binary);
         self.cache.extend(

@@ -72,7 +72,7 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
         Some(None) => Status::SUCCESS,
         Some(Some(doubt)) => Status::assumed_success(doubt.gap().clone()),
         None => {
-            let gap = Gap::new(command.span, "this run of make could not be followed to its end");
+            let gap = Gap::untyped(command.span, "this run of make could not be followed to its end");
             recorder.may_write_within(folder, gap.clone());
             Status::assumed_success(gap)
         }

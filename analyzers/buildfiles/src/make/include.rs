@@ -207,7 +207,7 @@ impl Make<'_, '_> {
             error,
             ReadError::TooLarge | ReadError::Binary | ReadError::CarriageReturns | ReadError::Unreadable(_)
         ) {
-            return Gap::new(*span, format!("the makefile `{text}` {error}"));
+            return Gap::untyped(*span, format!("the makefile `{text}` {error}"));
         }
         let is_template = |(other, _): &(Name, _)| {
             other.strip_prefix(path.file_name()).is_some_and(|rest| rest.starts_with('.'))
@@ -218,7 +218,7 @@ impl Make<'_, '_> {
             (None, Some((template, _))) => format!("make it from `{template}`"),
             (None, None) => "create it, as the project's instructions say".to_owned(),
         };
-        Gap::new(*span, format!("the makefile `{text}` {error}; {remedy}"))
+        Gap::untyped(*span, format!("the makefile `{text}` {error}; {remedy}"))
     }
 
     /// Whether a rule has supplied a file that was missing.

@@ -149,7 +149,7 @@ impl Make<'_, '_> {
             let message = format!(
                 "this command's program is {variable}, which has no value; set it with -D {variable}=..."
             );
-            self.recorder.gap(Gap::new(span, message));
+            self.recorder.gap(Gap::untyped(span, message));
         }
         unset.is_some()
     }
@@ -168,7 +168,7 @@ impl Make<'_, '_> {
         let is_fatal = !line.ignores_failure && !self.invocation.ignores_errors;
         if is_fatal && !status.succeeded() && status.doubt.is_none() && self.progress.failure.is_none() {
             let message = "this command fails on this machine, so make may not get to those after it";
-            self.progress.failure = Some(Doubt::Assumed(Gap::new(line.span, message)));
+            self.progress.failure = Some(Doubt::Assumed(Gap::untyped(line.span, message)));
         }
     }
 

@@ -26,7 +26,7 @@ pub(super) type Outcome<T> = Result<T, Stop>;
 
 impl Make<'_, '_> {
     pub(super) fn give_up(&mut self, message: impl Into<String>) -> Stop {
-        self.recorder.gap(Gap::new(self.at, message));
+        self.recorder.gap(Gap::untyped(self.at, message));
         Stop
     }
 

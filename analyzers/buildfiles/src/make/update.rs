@@ -293,11 +293,11 @@ impl Make<'_, '_> {
         let word = wanted.text.to_word();
         let gap = match (word.doubt.as_ref(), word.unset_variable()) {
             (Some(Doubt::Unknown(gap)), _) => gap.clone(),
-            (_, Some(variable)) => Gap::new(
+            (_, Some(variable)) => Gap::untyped(
                 self.at,
                 format!("make has no rule for `{name}`; set {variable} with -D {variable}=..."),
             ),
-            _ => Gap::new(
+            _ => Gap::untyped(
                 word.span().unwrap_or(self.at),
                 format!("`{name}` is absent, and make has no rule for it"),
             ),

@@ -61,8 +61,10 @@ impl Recorder<'_> {
                 shell::split_quoted(&Traced::written(text.as_str(), Span::new(path, 0..text.as_str().len())))
             }
             Err(error) => {
-                let gap =
-                    Gap::new(span, format!("the response file `{name}` {error}, so its flags are unknown"));
+                let gap = Gap::untyped(
+                    span,
+                    format!("the response file `{name}` {error}, so its flags are unknown"),
+                );
                 vec![Traced::unknown(name, gap).to_word()]
             }
         }

@@ -102,7 +102,10 @@ impl<'a> Recorder<'a> {
     /// Runs a script, make or CMake that the command at `span` starts. Past the limit it is a gap.
     pub fn nested<T>(&mut self, span: Span, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= MAX_NESTED_RUNS {
-            self.gap(Gap::new(span, format!("build files call each other more than {MAX_NESTED_RUNS} deep")));
+            self.gap(Gap::untyped(
+                span,
+                format!("build files call each other more than {MAX_NESTED_RUNS} deep"),
+            ));
             return None;
         }
         let outer = (self.author, self.goal, self.configuration);

@@ -99,7 +99,7 @@ impl Recorder<'_> {
         let command = Arc::new(command);
         let mut found = self.toolchain.interpret(&command, self.reader)?;
         for &path in &found.other_outputs {
-            let gap = Gap::new(
+            let gap = Gap::untyped(
                 command.span,
                 format!("the build writes `{}`, and its text is not predicted", path.file_name()),
             );
@@ -185,7 +185,7 @@ impl Recorder<'_> {
                     if !is_optional(&name)
                         && ["LIB", "LD", "LINK"].iter().any(|part| name.contains(part)) =>
                 {
-                    Some(Gap::new(span, format!("{name} has no value here; set it with -D {name}=...")))
+                    Some(Gap::untyped(span, format!("{name} has no value here; set it with -D {name}=...")))
                 }
                 _ => None,
             });
@@ -229,7 +229,7 @@ impl Recorder<'_> {
                 let stands_alone = self.tree.has_fallback() || self.plan.steps.is_empty();
                 let message =
                     "this command takes objects that nothing before it makes, so their symbols are unknown";
-                (stands_alone && path.extension() == "o").then(|| Gap::new(command.span, message))
+                (stands_alone && path.extension() == "o").then(|| Gap::untyped(command.span, message))
             };
             if let Some(gap) = self.unpredicted(path).or_else(unmade) {
                 input.named = InputName::Unknown(gap);

@@ -318,7 +318,7 @@ impl Recorder<'_> {
         if files.is_empty() && self.reader.is_file(from) {
             self.tree.put(to, Node::Copy(from, span));
         } else if files.is_empty() {
-            let absent = || Gap::new(span, format!("`{}` is copied, and is not there", from.file_name()));
+            let absent = || Gap::untyped(span, format!("`{}` is copied, and is not there", from.file_name()));
             let gap = self.may_be_written(from).unwrap_or_else(absent);
             self.may_write_within(to, gap.clone());
             self.generate(to, Err(ReadError::Ungenerated(gap)), span);
@@ -402,7 +402,7 @@ impl Recorder<'_> {
                         "the build writes `{}` more than once, with different text",
                         path.file_name()
                     );
-                    Err(ReadError::Ungenerated(Gap::new(span, message)))
+                    Err(ReadError::Ungenerated(Gap::untyped(span, message)))
                 }
                 (_, Some(Err(_))) => continue,
                 (content @ (Ok(_) | Err(ReadError::Ungenerated(_))), _) => content,

@@ -85,7 +85,7 @@ impl Shell<'_, '_> {
         };
         let value = calculator.whole();
         let failure =
-            || Doubt::Unknown(Gap::new(span, format!("`{}` cannot be calculated", text.as_str().trim())));
+            || Doubt::Unknown(Gap::untyped(span, format!("`{}` cannot be calculated", text.as_str().trim())));
         (value.unwrap_or(0), graver(calculator.doubt.as_ref(), value.is_none().then(failure).as_ref()))
     }
 }

@@ -188,7 +188,7 @@ impl Shell<'_, '_> {
         if passed.stops && !(is_forced && holds && status.doubt.is_none()) {
             return (holds, None);
         }
-        let gap = status.doubt.or_else(|| is_forced.then(|| Gap::new(span, FORCED)));
+        let gap = status.doubt.or_else(|| is_forced.then(|| Gap::untyped(span, FORCED)));
         gap.iter().for_each(|gap| self.pass_over(&passed, gap));
         (holds, gap)
     }
@@ -241,7 +241,7 @@ impl Shell<'_, '_> {
                 None => self.run_arms(arms, matched),
             };
         }
-        let gap = gap.or_else(|| chosen.map(|_| Gap::new(span, FORCED)));
+        let gap = gap.or_else(|| chosen.map(|_| Gap::untyped(span, FORCED)));
         if let Some(gap) = &gap {
             outlooks.iter().for_each(|outlook| self.pass_over(outlook, gap));
         }

@@ -253,7 +253,7 @@ impl Shell<'_, '_> {
         let unset = name.to_word().unset_variable().map(|variable| unset_gap(variable, call.span));
         let gap = name.unknown_gap().cloned().or(unset).or_else(|| self.recorder.may_be_written(path));
         let gap = gap.unwrap_or_else(|| {
-            Gap::new(call.span, format!("the folder `{}` does not exist here", name.as_str()))
+            Gap::untyped(call.span, format!("the folder `{}` does not exist here", name.as_str()))
         });
         let folder = if is_elsewhere && self.script.is_some() { self.scope.folder } else { path };
         self.recorder.may_write_within(folder, gap);
@@ -275,7 +275,7 @@ impl Shell<'_, '_> {
                 (line, status)
             }
             None => {
-                let gap = Gap::new(call.span, "the script reads this from its user");
+                let gap = Gap::untyped(call.span, "the script reads this from its user");
                 (Traced::unknown("input", gap.clone()), Status::assumed_success(gap))
             }
         };
@@ -351,7 +351,7 @@ impl Shell<'_, '_> {
                         name.as_str(),
                         module.text
                     );
-                    let gap = Gap::new(call.span, message);
+                    let gap = Gap::untyped(call.span, message);
                     let mut path = Traced::unknown("prefix", gap.clone());
                     path.push(&name.derive(format!("/bin/{}", name.as_str()), call.span));
                     self.print_line(&path);

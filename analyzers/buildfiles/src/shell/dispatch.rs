@@ -217,6 +217,7 @@ impl Shell<'_, '_> {
             .find_map(|(_, run)| run.doubt.as_ref())
             .map(|doubt| Doubt::Assumed(doubt.gap().clone()));
         Command {
+            passed_over: Vec::new(),
             words: call.words.iter().map(Traced::to_word).collect(),
             folder: self.scope.folder,
             environment: self.scope.environment(),
@@ -334,7 +335,7 @@ impl Shell<'_, '_> {
             } else {
                 "run it once to supply what it writes"
             };
-            Gap::new(call.span, format!("`{shown}` was not run; {remedy}"))
+            Gap::untyped(call.span, format!("`{shown}` was not run; {remedy}"))
         })
     }
 

@@ -237,7 +237,7 @@ impl Shell<'_, '_> {
     pub fn unsupported(&self, what: &str, span: Span) -> Traced {
         Traced::unknown(
             what,
-            Gap::new(span, format!("`{what}` is shell syntax that forelink does not evaluate")),
+            Gap::untyped(span, format!("`{what}` is shell syntax that forelink does not evaluate")),
         )
     }
 }

@@ -112,7 +112,7 @@ impl Shell<'_, '_> {
 
     /// The build machine may have it, so its flags are unknown and not empty.
     fn lacks_package(&mut self, name: &str, options: &Options, call: Call) -> Status {
-        let gap = Gap::new(
+        let gap = Gap::untyped(
             call.span,
             format!("pkg-config has no package `{name}` here; install it, or set PKG_CONFIG_PATH"),
         );

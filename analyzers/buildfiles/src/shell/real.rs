@@ -36,7 +36,7 @@ pub fn settle(
             Captured { output: line.derive(output, span), status: Status { code, doubt: None } }
         }
         Err(reason) => {
-            let gap = Gap::new(
+            let gap = Gap::untyped(
                 span,
                 format!("`{}` {reason}; give its result with -D NAME=VALUE", line.as_str().trim()),
             );

@@ -97,7 +97,7 @@ impl<'r, 'a> Shell<'r, 'a> {
 
     /// Gives up on the rest of this shell's work. What it would have written is unknown.
     fn abandon(&mut self, span: Span, message: String) -> Flow {
-        let gap = Gap::new(span, message);
+        let gap = Gap::untyped(span, message);
         self.recorder.gap(gap.clone());
         self.recorder.may_write_within(self.scope.folder, gap.clone());
         self.print(&Traced::unknown("...", gap.clone()));
@@ -353,7 +353,7 @@ impl<'r, 'a> Shell<'r, 'a> {
             _ if path.as_str() == "/dev/null" => return Some(Traced::default()),
             // What these hold is a fact about this machine at this moment.
             _ if ["/proc/", "/sys/"].iter().any(|folder| path.as_str().starts_with(folder)) => {
-                Gap::new(span, format!("`{path}` describes the build machine, and was not read"))
+                Gap::untyped(span, format!("`{path}` describes the build machine, and was not read"))
             }
             Ok(text) if self.recorder.is_written(path) => return Some(Traced::computed(text.as_str(), span)),
             Ok(text) => return Some(Traced::written(text.as_str(), Span::new(path, 0..text.as_str().len()))),
@@ -362,7 +362,7 @@ impl<'r, 'a> Shell<'r, 'a> {
                 self.missed.setting = true;
                 name.unknown_gap().cloned().or_else(|| self.recorder.may_be_written(path))?
             }
-            Err(error) => Gap::new(span, format!("`{}` {error}", name.as_str())),
+            Err(error) => Gap::untyped(span, format!("`{}` {error}", name.as_str())),
         };
         Some(Traced::unknown(name.as_str(), gap))
     }

@@ -170,8 +170,10 @@ impl Shell<'_, '_> {
         if !name.as_str().contains("/init/")
             && !matches!(path.stem(), "modules" | "lmod" | "profile" | "setup-env")
         {
-            let gap =
-                Gap::new(call.span, format!("`{}` was not read, so what it sets is unknown", name.as_str()));
+            let gap = Gap::untyped(
+                call.span,
+                format!("`{}` was not read, so what it sets is unknown", name.as_str()),
+            );
             self.load(&name.clone().doubted(Some(&Doubt::Unknown(gap))));
         }
         Ok(())

@@ -144,8 +144,10 @@ impl Test<'_, '_, '_, '_> {
             "<" => first < second,
             ">" => first > second,
             "=~" => self.search(left, right).unwrap_or_else(|| {
-                doubt =
-                    Some(Doubt::Assumed(Gap::new(self.span, "this regular expression was not evaluated")));
+                doubt = Some(Doubt::Assumed(Gap::untyped(
+                    self.span,
+                    "this regular expression was not evaluated",
+                )));
                 false
             }),
             "-ef" => self.shell.path(left) == self.shell.path(&right.text),

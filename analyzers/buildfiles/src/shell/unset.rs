@@ -16,9 +16,9 @@ fn is_argument(name: Name) -> bool {
 
 pub fn unset_gap(name: Name, span: Span) -> Arc<Gap> {
     if is_argument(name) {
-        return Gap::new(span, format!("`${name}` is an argument of the script, and is not known"));
+        return Gap::untyped(span, format!("`${name}` is an argument of the script, and is not known"));
     }
-    Gap::new(span, format!("{name} has no value here; set it with -D {name}=..."))
+    Gap::untyped(span, format!("{name} has no value here; set it with -D {name}=..."))
 }
 
 /// Gives `$CC -c a.c` its first word back. `$NVCC` and `$MPICC` say what they are, and `$CC` does not.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use forelink_buildfiles::Entry;
 use forelink_linker::Linker;
-use forelink_model::{FilePath, Files, Finding, Name, Objects, Plan, Reads, Span, StepId};
+use forelink_model::{FilePath, Files, Finding, Name, Objects, Plan, Reader, Reads, Span, StepId};
 use forelink_rules::Context;
 use forelink_toolchain::Toolchain;
 pub(crate) use planning::Planned;
@@ -166,6 +166,27 @@ fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedB
     CheckedBuild { planned, files, objects, compiled, verdicts: Vec::new(), overall: Arc::default() }
 }
 
+/// What all the verdicts of one build share between threads.
+struct View<'a> {
+    build: &'a CheckedBuild,
+    linker: &'a Linker<'a>,
+    project: &'a Neighbourhood<'a>,
+}
+
+impl<'a> View<'a> {
+    fn context(&self, files: &'a Reader<'a>) -> Context<'a> {
+        let Self { build, linker, project } = *self;
+        Context {
+            plan: build.plan(),
+            objects: &build.objects,
+            linker,
+            toolchain: build.toolchain(),
+            files,
+            project,
+        }
+    }
+}
+
 /// Each build's verdicts: those of its steps, and the overall one.
 fn judge(
     round: &Round,
@@ -175,28 +196,24 @@ fn judge(
 ) -> Vec<(Vec<Arc<Verdict>>, Arc<Verdict>)> {
     let linkers: Vec<_> = builds.iter().map(CheckedBuild::linker).collect();
     let projects: Vec<_> = builds.iter().map(|build| Neighbourhood::new(round, build)).collect();
-    let context = |index: usize| Context {
-        plan: builds[index].plan(),
-        objects: &builds[index].objects,
-        linker: &linkers[index],
-        toolchain: builds[index].toolchain(),
-        files: &builds[index].files,
-        project: &projects[index],
-    };
-    let contexts: Vec<_> = (0..builds.len()).map(context).collect();
+    let views: Vec<_> = (0..builds.len())
+        .map(|index| View { build: &builds[index], linker: &linkers[index], project: &projects[index] })
+        .collect();
     let staleness: Vec<_> =
         builds.iter().zip(earlier).map(|(build, &old)| verdicts::Staleness::of(build, old)).collect();
     let all_steady = builds.len() == earlier_count && staleness.iter().all(verdicts::Staleness::is_steady);
     let judge_build = |index: usize| {
-        let steps = staleness[index].verdicts(round, &contexts[index], &projects[index]);
+        let steps = staleness[index].verdicts(round, &views[index]);
         let kept =
             earlier[index].map(|build| &build.overall).filter(|old| all_steady && old.stands(round.changes));
-        (steps, kept.cloned().unwrap_or_else(|| Arc::new(judge_overall(builds, &contexts, index))))
+        (steps, kept.cloned().unwrap_or_else(|| Arc::new(judge_overall(builds, &views, index))))
     };
     (0..builds.len()).into_par_iter().map(judge_build).collect()
 }
 
-fn judge_overall(builds: &[CheckedBuild], contexts: &[Context], index: usize) -> Verdict {
+fn judge_overall(builds: &[CheckedBuild], views: &[View], index: usize) -> Verdict {
+    let readers: Vec<_> = builds.iter().map(|build| Reader::new(&build.files)).collect();
+    let contexts: Vec<_> = views.iter().zip(&readers).map(|(view, reader)| view.context(reader)).collect();
     // The builds of one configuration stand together.
     let name = builds[index].configuration();
     let start = builds.iter().position(|build| build.configuration() == name).unwrap_or(index);

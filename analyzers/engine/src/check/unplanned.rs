@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, FilePath, Gap, Language, Object, Reads, Span};
+use forelink_model::{BuildSystem, FilePath, Gap, Language, Object, Reader, Reads, Span};
 use rustc_hash::FxHashSet;
 
 use super::sources::{Compiled, Job, Jobs};
@@ -38,7 +38,8 @@ impl Unplanned {
             .filter(|old| old.compiled.shapes().eq(compiled.shapes()) && old.verdict.stands(round.changes));
         let verdict = kept.map(|old| old.verdict.clone()).unwrap_or_else(|| {
             let objects: Vec<_> = compiled.objects().cloned().collect();
-            let check = || forelink_rules::abi::check_unplanned(&objects, toolchain, round.files);
+            let check =
+                || forelink_rules::abi::check_unplanned(&objects, toolchain, &Reader::new(round.files));
             let findings = round.control.timed(Phase::Links, || contained(Span::at(first, 0), check));
             Arc::new(
                 findings.map_or_else(Verdict::from, |findings| Verdict { findings, ..Verdict::default() }),
@@ -59,7 +60,7 @@ impl Unplanned {
             "no build that forelink can read compiles {which}, so no link was checked there; \
              run configure if there is one, or choose a configuration with -D"
         );
-        Some(Gap::new(Span::at(shown, 0), message))
+        Some(Gap::untyped(Span::at(shown, 0), message))
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Arc<Object>> {

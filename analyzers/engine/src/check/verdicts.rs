@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Action, Finding, Gap, Request, StepId};
-use forelink_rules::Context;
+use forelink_model::{Action, Finding, Gap, Reader, Request, StepId};
 use rayon::prelude::*;
 
-use super::project::Neighbourhood;
-use super::{Changes, CheckedBuild, Round};
+use super::{Changes, CheckedBuild, Round, View};
 use crate::control::contained;
 
 #[derive(Debug, Default)]
@@ -26,7 +24,9 @@ impl From<Arc<Gap>> for Verdict {
 }
 
 impl Verdict {
-    fn of(context: &Context, project: &Neighbourhood, id: StepId) -> Self {
+    fn of(view: &View, id: StepId) -> Self {
+        let reader = Reader::new(&view.build.files);
+        let (context, project) = (&view.context(&reader), view.project);
         let step = context.plan.step(id);
         let verdict = contained(step.command.span, || {
             let findings = forelink_rules::check_step(context, id);
@@ -82,8 +82,8 @@ impl<'a> Staleness<'a> {
         self.earlier.is_some() && !self.reshaped.contains(&true)
     }
 
-    pub fn verdicts(&self, round: &Round, context: &Context, project: &Neighbourhood) -> Vec<Arc<Verdict>> {
-        let (steady, neighbour_edited) = (self.is_steady(), project.may_have_changed());
+    pub fn verdicts(&self, round: &Round, view: &View) -> Vec<Arc<Verdict>> {
+        let (steady, neighbour_edited) = (self.is_steady(), view.project.may_have_changed());
         let verdict = |index: usize| {
             // To explain a failure, a rule may look at any object of the plan.
             let unmoved = |old: &Verdict| steady || (!self.reshaped[index] && old.findings.is_empty());
@@ -96,10 +96,10 @@ impl<'a> Staleness<'a> {
                     old.clone()
                 }
                 _ if round.is_cancelled() => Arc::default(),
-                _ => Arc::new(Verdict::of(context, project, StepId(index as u32))),
+                _ => Arc::new(Verdict::of(view, StepId(index as u32))),
             }
         };
         // Links cost far more than compiles and stand together at the end, so they must not share a task.
-        (0..context.plan.steps.len()).into_par_iter().with_max_len(4).map(verdict).collect()
+        (0..view.build.plan().steps.len()).into_par_iter().with_max_len(4).map(verdict).collect()
     }
 }

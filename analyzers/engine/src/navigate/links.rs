@@ -155,7 +155,7 @@ fn verdict(build: &CheckedBuild, link: StepId, shown: &Shown) -> LinkVerdict {
         });
         reasons.push(finding.message.clone());
     }
-    reasons.extend(gaps.iter().map(|gap| gap.message.clone()));
+    reasons.extend(gaps.iter().map(|gap| gap.to_string()));
     reasons.dedup();
     LinkVerdict {
         title: title_of(build, link),

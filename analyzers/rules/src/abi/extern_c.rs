@@ -1,6 +1,6 @@
 //! One side has C linkage and the other C++ linkage.
 
-use forelink_model::{Declaration, Edit, Entity, Files, Finding, Mangling, Remedy, Request, Rule, Span};
+use forelink_model::{Declaration, Edit, Entity, Finding, Mangling, Reader, Remedy, Request, Rule, Span};
 
 use super::name_mismatch::renaming;
 use super::near_miss::{Miss, undefined_finding, unqualified};
@@ -32,7 +32,7 @@ extern "C" void tick_(int *n) { ++*n; }
 "#,
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Files) -> Vec<Finding> {
+pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
     let cause = |miss: &Miss| {
         let (mangled, _) = sides(miss);
         (
@@ -61,7 +61,7 @@ fn rival<'a>(mangled: &Side<'a>) -> Option<&'a Declaration> {
         .find(|it| it.symbol.name == mangled.symbol.name && it.symbol.mangling == Mangling::Plain)
 }
 
-fn finding(misses: &[Miss], files: &Files) -> Option<Finding> {
+fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
     let first = misses.first()?;
     let (mangled, plain) = sides(first);
     let names = quoted(misses.iter().map(|miss| sides(miss).0.symbol.name));
@@ -93,7 +93,7 @@ fn finding(misses: &[Miss], files: &Files) -> Option<Finding> {
     Some(finding)
 }
 
-fn give_c_linkage(miss: &Miss, files: &Files) -> Option<Vec<Edit>> {
+fn give_c_linkage(miss: &Miss, files: &Reader) -> Option<Vec<Edit>> {
     let (mangled, plain) = sides(miss);
     let sites = mangled.sites.filter(|_| !matches!(mangled.entity, Entity::Data(_)))?;
     // Every declaration must agree, and of the others only the name's place is known.
@@ -108,7 +108,7 @@ fn give_c_linkage(miss: &Miss, files: &Files) -> Option<Vec<Edit>> {
 }
 
 /// From the first word of the name's line, where that holds the result's type and nothing else.
-fn start_of_line(name: Span, files: &Files) -> Option<Span> {
+fn start_of_line(name: Span, files: &Reader) -> Option<Span> {
     let text = files.read(name.file).ok()?;
     let before =
         text.as_str().get(text.line_around(name.start as usize).start..name.start as usize)?.trim_start();
@@ -116,7 +116,7 @@ fn start_of_line(name: Span, files: &Files) -> Option<Span> {
         .then(|| Span { start: name.start - before.len() as u32, ..name })
 }
 
-fn linkage_before(declaration: Span, files: &Files) -> Option<Edit> {
+fn linkage_before(declaration: Span, files: &Reader) -> Option<Edit> {
     let has_extern = text_at(files, declaration)
         .strip_prefix("extern")
         .is_some_and(|rest| rest.starts_with(char::is_whitespace));
@@ -134,7 +134,7 @@ fn linkage_before(declaration: Span, files: &Files) -> Option<Edit> {
 }
 
 /// The body keeps its names only where the declaration has the same ones.
-fn follow_declaration(definition: &Side, declaration: &Declaration, files: &Files) -> Option<Remedy> {
+fn follow_declaration(definition: &Side, declaration: &Declaration, files: &Reader) -> Option<Remedy> {
     let (own, model) = (&definition.sites?.parameters, &declaration.sites.as_ref()?.parameters);
     own.iter().map(|site| site.name).eq(model.iter().map(|site| site.name)).then_some(())?;
     let edits = own

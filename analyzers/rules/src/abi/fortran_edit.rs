@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use forelink_model::{Edit, Files, Name, Remedy, Request, Span, Type};
+use forelink_model::{Edit, Name, Reader, Remedy, Request, Span, Type};
 
 use super::interface::c_kind;
 use super::side::{Side, text_at};
@@ -22,7 +22,7 @@ pub struct Declared {
 
 /// The changes that make up one fix.
 pub struct Repair<'f> {
-    files: &'f Files,
+    files: &'f Reader<'f>,
     /// The names of each statement that changes, and whether it is in fixed form.
     statements: BTreeMap<Span, (Vec<Declared>, bool)>,
     edits: Vec<Edit>,
@@ -58,7 +58,7 @@ impl Declared {
 }
 
 impl<'f> Repair<'f> {
-    pub fn new(files: &'f Files) -> Self {
+    pub fn new(files: &'f Reader) -> Self {
         Self { files, statements: BTreeMap::new(), edits: Vec::new() }
     }
 

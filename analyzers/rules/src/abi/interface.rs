@@ -134,6 +134,7 @@ mod tests {
         let signature =
             Signature { result: Type::Real(8), parameters: parameters.collect(), rest: Rest::None };
         let definition = Definition {
+            premise: None,
             symbol: Symbol::plain("Total"),
             written: "Total".into(),
             span,

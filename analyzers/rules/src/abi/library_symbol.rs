@@ -1,6 +1,6 @@
 //! An interface has the arguments of a header's function, and binds to an older one of the same name.
 
-use forelink_model::{Files, Finding, Rule, Severity};
+use forelink_model::{Finding, Reader, Rule, Severity};
 use forelink_toolchain::Toolchain;
 
 use super::compare::mismatches;
@@ -53,7 +53,7 @@ end program
 };
 
 /// Takes the clashes that the renamed symbol would settle.
-pub fn explain(clashes: &mut Vec<Clash>, toolchain: &Toolchain, files: &Files) -> Vec<Finding> {
+pub fn explain(clashes: &mut Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Finding> {
     let settled = clashes.extract_if(.., |clash| fitting_rename(clash, toolchain).is_some());
     let groups = grouped(settled, |clash| clash.pair.callee.symbol);
     groups.iter().filter_map(|(_, clashes)| finding(clashes, toolchain, files)).collect()
@@ -68,7 +68,7 @@ fn fitting_rename<'a>(clash: &Clash<'a>, toolchain: &Toolchain) -> Option<Side<'
     (!mismatches(&pair).iter().any(is_harmful)).then_some(pair.callee)
 }
 
-fn finding(clashes: &[Clash], toolchain: &Toolchain, files: &Files) -> Option<Finding> {
+fn finding(clashes: &[Clash], toolchain: &Toolchain, files: &Reader) -> Option<Finding> {
     let first = clashes.first()?;
     let (caller, renamed) = (&first.pair.caller, fitting_rename(first, toolchain)?.symbol.name);
     let message = format!(

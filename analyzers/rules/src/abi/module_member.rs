@@ -1,6 +1,6 @@
 //! A module's procedure or variable is used by its plain name.
 
-use forelink_model::{Files, Finding, Rule};
+use forelink_model::{Finding, Reader, Rule};
 
 use super::name_mismatch::relabel;
 use super::near_miss::{Miss, undefined_finding};
@@ -38,12 +38,12 @@ end module
 "#,
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Files) -> Vec<Finding> {
+pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
     let groups = grouped(misses, |miss| (miss.user.symbol, miss.user.is_fortran()));
     groups.iter().filter_map(|(_, misses)| finding(misses, files)).collect()
 }
 
-fn finding(misses: &[Miss], files: &Files) -> Option<Finding> {
+fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
     let Miss { user, owner } = misses.first()?;
     let (module, member) = (owner.sites?.module?, owner.written);
     if user.is_fortran() {

@@ -1,6 +1,6 @@
 //! The two languages spell one name differently.
 
-use forelink_model::{Edit, Entity, Files, Finding, Name, Remedy, Request, Role, Rule, Type};
+use forelink_model::{Edit, Entity, Finding, Name, Reader, Remedy, Request, Role, Rule, Type};
 
 use super::fortran_edit::{Repair, cased_like};
 use super::near_miss::{Miss, undefined_finding};
@@ -32,7 +32,7 @@ void tick_(int *n) { ++*n; }
 ",
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Files) -> Vec<Finding> {
+pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
     // One habit of one file, such as leaving the underscore off, is one cause.
     let habit = |Miss { user, owner }: &Miss| {
         let is_habit =
@@ -43,7 +43,7 @@ pub fn findings(misses: Vec<Miss>, files: &Files) -> Vec<Finding> {
     grouped(misses, habit).iter().filter_map(|(_, misses)| finding(misses, files)).collect()
 }
 
-fn finding(misses: &[Miss], files: &Files) -> Option<Finding> {
+fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
     let Miss { user, owner } = misses.first()?;
     let wanted = quoted(misses.iter().map(|miss| miss.user.symbol.name));
     let defined = quoted(misses.iter().map(|miss| miss.owner.symbol.name));
@@ -74,7 +74,7 @@ fn finding(misses: &[Miss], files: &Files) -> Option<Finding> {
 /// Gives each Fortran side the binding label that stands with it.
 pub fn relabel<'s, 'a: 's>(
     sides: impl Iterator<Item = (&'s Side<'a>, Name)>,
-    files: &Files,
+    files: &Reader,
 ) -> Option<Remedy> {
     let mut repair = Repair::new(files);
     let mut labels = Vec::new();
@@ -85,7 +85,7 @@ pub fn relabel<'s, 'a: 's>(
     repair.remedy(format!("Bind to {}", quoted(labels)))
 }
 
-fn set_label(side: &Side, label: Name, files: &Files, repair: &mut Repair) -> Option<()> {
+fn set_label(side: &Side, label: Name, files: &Reader, repair: &mut Repair) -> Option<()> {
     let sites = side.sites.filter(|_| side.is_fortran())?;
     let bind = |model| cased_like(&text_at(files, model), &format!("bind(C, name=\"{label}\")"));
     match (sites.label, sites.bind, &side.entity) {
@@ -115,7 +115,7 @@ fn set_label(side: &Side, label: Name, files: &Files, repair: &mut Repair) -> Op
 /// Gives each C side the name that stands with it, wherever its source spells the old one.
 pub fn rename<'s, 'a: 's>(
     sides: impl Iterator<Item = (&'s Side<'a>, Name)>,
-    files: &Files,
+    files: &Reader,
 ) -> Option<Remedy> {
     let (mut edits, mut names) = (Vec::new(), Vec::new());
     for (side, name) in sides {
@@ -130,7 +130,7 @@ pub fn rename<'s, 'a: 's>(
     ))
 }
 
-pub fn renaming(side: &Side, name: Name, files: &Files) -> Option<Vec<Edit>> {
+pub fn renaming(side: &Side, name: Name, files: &Reader) -> Option<Vec<Edit>> {
     let source = side.home.filter(|home| !home.is_fortran())?.object.source;
     let old = side.symbol.name;
     let declared = side.sites.into_iter().flat_map(|sites| sites.name.iter().chain(&sites.other_names));

@@ -1,6 +1,6 @@
 //! Turns mismatches into findings: one for each cause, with the two declarations side by side.
 
-use forelink_model::{Certainty, Files, Finding, Name, Rule, Severity, Span, Type};
+use forelink_model::{Certainty, Finding, Name, Reader, Rule, Severity, Span, Type};
 use forelink_toolchain::Toolchain;
 
 use super::compare::{Fault, Mismatch, Place};
@@ -30,7 +30,7 @@ pub struct Explanation {
 pub struct Case<'r, 'a> {
     pub pair: &'r Pair<'a>,
     pub mismatch: &'r Mismatch,
-    pub files: &'r Files,
+    pub files: &'r Reader<'r>,
 }
 
 pub fn no_repair(_: &Case, _: &mut Repair) -> Option<String> {
@@ -61,7 +61,7 @@ enum Cause {
     Harmless(Option<forelink_model::FilePath>),
 }
 
-pub fn findings(mut clashes: Vec<Clash>, toolchain: &Toolchain, files: &Files) -> Vec<Finding> {
+pub fn findings(mut clashes: Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Finding> {
     let mut findings = library_symbol::explain(&mut clashes, toolchain, files);
     let groups =
         grouped(cases(&clashes, files), |case| (explanation(&case.mismatch.fault).rule.name, case.cause()));
@@ -69,7 +69,7 @@ pub fn findings(mut clashes: Vec<Clash>, toolchain: &Toolchain, files: &Files) -
     findings
 }
 
-pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], files: &'r Files) -> impl Iterator<Item = Case<'r, 'a>> {
+pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], files: &'r Reader) -> impl Iterator<Item = Case<'r, 'a>> {
     clashes.iter().flat_map(move |clash| {
         clash.mismatches.iter().map(move |mismatch| Case { pair: &clash.pair, mismatch, files })
     })
@@ -210,7 +210,7 @@ pub fn spelt(ty: &Type, side: &Side) -> String {
     }
 }
 
-fn table(pair: &Pair, marked: &[Place], files: &Files) -> Option<String> {
+fn table(pair: &Pair, marked: &[Place], files: &Reader) -> Option<String> {
     let sides = [&pair.caller, &pair.callee];
     let count = sides
         .iter()

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Certainty, Declaration, Definition, Entity, FilePath, Files, FortranConfig, Language, MpiFamily, Name,
-    Object, ParameterSite, Reference, Role, Signature, Sites, SourceConfig, Span, StepId, Symbol,
+    Certainty, Declaration, Definition, Entity, FilePath, FortranConfig, Language, MpiFamily, Name, Object,
+    ParameterSite, Reader, Reference, Role, Signature, Sites, SourceConfig, Span, StepId, Symbol,
 };
 use forelink_toolchain::Prototype;
 
@@ -178,7 +178,7 @@ impl<'a> Side<'a> {
     }
 
     /// The parameter that is passed at `index`, as its author wrote it.
-    pub fn parameter_text(&self, index: usize, files: &Files) -> Option<String> {
+    pub fn parameter_text(&self, index: usize, files: &Reader) -> Option<String> {
         let parameter = self.signature()?.parameters.get(index)?;
         let listed = || self.prototype.as_ref()?.parameters.get(self.explicit_index(index)?);
         Some(match (parameter.role, self.parameter_site(index), listed()) {
@@ -233,12 +233,12 @@ pub fn stem(name: &str) -> String {
     name.trim_matches('_').to_ascii_lowercase()
 }
 
-pub fn text_at(files: &Files, span: Span) -> String {
+pub fn text_at(files: &Reader, span: Span) -> String {
     files.read(span.file).map(|text| text.slice(span).to_owned()).unwrap_or_default()
 }
 
 /// Source text on one short line.
-pub fn excerpt(files: &Files, span: Span) -> String {
+pub fn excerpt(files: &Reader, span: Span) -> String {
     let text = text_at(files, span);
     let line = text.split_whitespace().filter(|&word| word != "&").collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(MAX_QUOTED_CHARACTERS) {

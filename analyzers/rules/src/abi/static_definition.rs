@@ -1,6 +1,6 @@
 //! The definition exists, and no other object can see it.
 
-use forelink_model::{Edit, Files, Finding, Mangling, Remedy, Request, Rule, Span};
+use forelink_model::{Edit, Finding, Mangling, Reader, Remedy, Request, Rule, Span};
 
 use super::near_miss::{Miss, undefined_finding};
 use super::side::text_at;
@@ -29,11 +29,11 @@ void tick_(int *n) { ++*n; }
 ",
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Files) -> Vec<Finding> {
+pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
     grouped(misses, |miss| miss.user.symbol).iter().filter_map(|(_, misses)| finding(misses, files)).collect()
 }
 
-fn finding(misses: &[Miss], files: &Files) -> Option<Finding> {
+fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
     let Miss { user, owner } = misses.first()?;
     let keyword = owner.sites.and_then(|sites| sites.static_keyword);
     let why = match keyword {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Binding, Definition, Files, Finding, Mangling, Name, Object, Severity};
+use forelink_model::{Binding, Definition, Finding, Mangling, Name, Object, Reader, Severity};
 use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ use super::{extern_c, report};
 
 /// Checks each name that has one clear counterpart. Where several sources define it, as a GPU routine and
 /// its stub do, a call is reported only if it fits none of them.
-pub fn check_unplanned(objects: &[Arc<Object>], toolchain: &Toolchain, files: &Files) -> Vec<Finding> {
+pub fn check_unplanned(objects: &[Arc<Object>], toolchain: &Toolchain, files: &Reader) -> Vec<Finding> {
     let homes = || objects.iter().map(|object| Home { object, step: None, config: None });
     let mut definitions: FxHashMap<Name, Vec<(Home, &Definition)>> = FxHashMap::default();
     for home in homes() {

@@ -1,6 +1,5 @@
 use forelink_model::{
-    FileKind, FilePath, Finding, Language, Origin, Reader, Remedy, Request, Rule, Severity, StepId, Vendor,
-    Word,
+    FileKind, FilePath, Finding, Language, Origin, Remedy, Request, Rule, Severity, StepId, Vendor, Word,
 };
 use forelink_toolchain::Place;
 
@@ -50,8 +49,8 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
     if !is_plain || is_open {
         return None;
     }
-    let reader = Reader::new(context.files);
-    let place = Place { folder: command.folder, environment: &command.environment, reader: &reader };
+    let reader = context.files;
+    let place = Place { folder: command.folder, environment: &command.environment, reader };
     let installed = context
         .toolchain
         .mpi_of_program(&Word::new("mpicc", Origin::Outside), place)
@@ -81,7 +80,7 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
     let language = compile.config.language;
     if let Some(text) = context
         .toolchain
-        .mpi_wrapper(&mpi, language, &reader)
+        .mpi_wrapper(&mpi, language, reader)
         .filter(|_| compile.driver.vendor != Vendor::Nvcc)
     {
         finding = finding.remedy(Remedy::risky(

@@ -1,6 +1,6 @@
 use forelink_model::{
-    Action, Edit, FilePath, Finding, Launch, MpiSign, Name, Origin, Reader, Remedy, Request, Rule, Severity,
-    Span, StepId, Word,
+    Action, Edit, FilePath, Finding, Launch, MpiSign, Name, Origin, Remedy, Request, Rule, Severity, Span,
+    StepId, Word,
 };
 use forelink_toolchain::Place;
 
@@ -146,7 +146,7 @@ fn remedies(context: &Context, started: &Choice, built: &Choice, module: Option<
             vec![Request::Edit(edit)],
         ));
     }
-    if let Some(text) = context.toolchain.mpi_launcher(&built.mpi, &Reader::new(context.files)) {
+    if let Some(text) = context.toolchain.mpi_launcher(&built.mpi, context.files) {
         let text = text.replace(&format!("{}/", context.plan.step(started.step).command.folder), "./");
         remedies.push(Remedy::risky(
             format!("Start it with {text}"),
@@ -176,8 +176,8 @@ fn drop_path_line(context: &Context, chosen: &Choice) -> Option<Edit> {
 
 /// With no launch line, the user types `mpirun`.
 fn check_path(context: &Context, built: &Choice) -> Option<Finding> {
-    let (command, reader) = (&context.plan.step(built.step).command, Reader::new(context.files));
-    let place = Place { folder: command.folder, environment: &command.environment, reader: &reader };
+    let (command, reader) = (&context.plan.step(built.step).command, context.files);
+    let place = Place { folder: command.folder, environment: &command.environment, reader };
     let on_path = context.toolchain.mpi_of_program(&Word::new("mpirun", Origin::Outside), place)?;
     on_path.family.filter(|family| Some(*family) != built.mpi.family && uses_mpi(context, built.step))?;
     let (name, ours) = (context.title(built.step), built.describe(context));
@@ -191,7 +191,7 @@ fn check_path(context: &Context, built: &Choice) -> Option<Finding> {
         .in_step(built.step)
         .at_run_time()
         .at_most(severity);
-    Some(match context.toolchain.mpi_launcher(&built.mpi, &reader) {
+    Some(match context.toolchain.mpi_launcher(&built.mpi, reader) {
         Some(launcher) => finding.note(format!("start it with {launcher}")),
         None => finding,
     })

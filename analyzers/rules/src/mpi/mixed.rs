@@ -94,9 +94,7 @@ fn switch(context: &Context, from: &Choice, to: &Choice) -> Option<Request> {
         context.toolchain.mpi_flags(&to.mpi, if action.link().is_some() { Language::C } else { language });
     let flag = old.get(..2).filter(|start| start.starts_with('-')).unwrap_or_default();
     let text = match flag {
-        _ if word == 0 => {
-            context.toolchain.mpi_wrapper(&to.mpi, language, &forelink_model::Reader::new(context.files))?
-        }
+        _ if word == 0 => context.toolchain.mpi_wrapper(&to.mpi, language, context.files)?,
         "-l" => format!("-l{}", flags.libraries.first()?),
         _ if action.link().is_some() => {
             format!("{flag}{}", flags.library_folders.first().filter(|_| flag == "-L")?)

@@ -1,6 +1,4 @@
-use forelink_model::{
-    Driver, Finding, Language, Origin, Reader, Remedy, Request, Rule, Severity, StepId, Vendor,
-};
+use forelink_model::{Driver, Finding, Language, Origin, Remedy, Request, Rule, Severity, StepId, Vendor};
 
 use super::{Wanted, choice};
 use crate::Context;
@@ -56,9 +54,7 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
             .compile()
             .filter(|it| it.driver.language == driver.language && it.driver.mpi.is_some());
         let own = own.map(|_| context.plan.step(compiled.step).command.text_of(0).to_owned());
-        own.or_else(|| {
-            context.toolchain.mpi_wrapper(&compiled.mpi, driver.language, &Reader::new(context.files))
-        })
+        own.or_else(|| context.toolchain.mpi_wrapper(&compiled.mpi, driver.language, context.files))
     });
     if let Some(text) = wrapper {
         let title = format!("Link {} with {text}", context.title(link));

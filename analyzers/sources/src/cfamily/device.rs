@@ -127,8 +127,15 @@ impl Needs {
             let certainty = live
                 .certainty(id)
                 .map(|reached| if is_unread { Certainty::Maybe } else { reached.min(presence) });
-            let need =
-                DeviceNeed { symbol, written, span: each.span, kind, live: certainty, path: Vec::new() };
+            let need = DeviceNeed {
+                premise: None,
+                symbol,
+                written,
+                span: each.span,
+                kind,
+                live: certainty,
+                path: Vec::new(),
+            };
             self.add(need, Some(id), || path(graph, live, id));
         }
     }
@@ -142,6 +149,7 @@ impl Needs {
             let Target::Item { item, .. } = &each.target else { continue };
             let (live, kind) = (each.presence.at(Level::Everything), DeviceNeedKind::Launch);
             let need = DeviceNeed {
+                premise: None,
                 symbol: item.symbol,
                 written: item.entry.name(),
                 span: each.span,
@@ -179,6 +187,7 @@ impl Needs {
         let (written, span) = (entry.name(), entry.declaration.path.span);
         self.add(
             DeviceNeed {
+                premise: None,
                 symbol: item.symbol,
                 written,
                 span,
@@ -279,6 +288,7 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
             && !reached.contains(&item.id())
     };
     let definition = |item: &&Rc<Item>| DeviceDefinition {
+        premise: None,
         symbol: item.symbol,
         span: item.entry.declaration.path.span,
         kind: match item.entry.declaration.what {

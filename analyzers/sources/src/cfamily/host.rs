@@ -114,6 +114,7 @@ impl<'u> Host<'_, 'u> {
             self.object.needs_pic.get_or_insert((path.name, path.span));
         }
         self.object.definitions.push(Definition {
+            premise: None,
             symbol: item.symbol,
             written: path.name,
             span: path.span,
@@ -302,6 +303,7 @@ impl<'u> Host<'_, 'u> {
                 let path = &item.entry.declaration.path;
                 let (entity, sites) = (self.abi.entity(&item, true), self.abi.sites(&item, &item.entry));
                 self.object.declarations.push(Declaration {
+                    premise: None,
                     symbol: item.symbol,
                     written: path.name,
                     span: path.span,
@@ -315,6 +317,7 @@ impl<'u> Host<'_, 'u> {
 
 pub fn reference(symbol: Symbol, written: Name, span: Span, entity: Entity) -> Reference {
     Reference {
+        premise: None,
         symbol,
         written,
         span,

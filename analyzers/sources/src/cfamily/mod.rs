@@ -162,14 +162,14 @@ fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindS
     for unread in unit.files.iter().flat_map(|(file, _)| &file.unread).filter(|unread| unread.may_define) {
         let message = format!("this declaration {}, so what it defines is unknown", unread.reason);
         spots.push(BlindSpot {
-            gap: Gap::new(unread.span, message),
+            gap: Gap::untyped(unread.span, message),
             hides: preprocess::hidden_names(unread.names.iter().copied()),
         });
     }
     if unit.is_exhausted() {
         let message =
             format!("resolving the names of {} passes the limit of {MAX_STEPS} steps", source.file_name());
-        spots.push(BlindSpot { gap: Gap::new(Span::at(source, 0), message), hides: Hidden::Anything });
+        spots.push(BlindSpot { gap: Gap::untyped(Span::at(source, 0), message), hides: Hidden::Anything });
     }
     spots
 }

@@ -27,6 +27,7 @@ impl<'c> Compiler<'c> {
     ) -> Definition {
         let is_assumed = self.is_doubtful || self.code.is_assumed(name);
         Definition {
+            premise: None,
             symbol: Linked::plain(symbol),
             written: self.code.written(name),
             span: self.code.span(name),
@@ -206,6 +207,7 @@ impl<'c> Compiler<'c> {
             let definitions = &mut self.output.object.device.definitions;
             self.output.holders.get_mut(body.holder)?.device_definition = Some(definitions.len());
             definitions.push(DeviceDefinition {
+                premise: None,
                 symbol: Linked::plain(symbol),
                 span,
                 kind,

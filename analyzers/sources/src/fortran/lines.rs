@@ -335,7 +335,7 @@ impl<'a> Joiner<'a> {
     }
 
     fn follow(&mut self, name: &str, span: Span) -> Result<(), Arc<Gap>> {
-        let gap = |problem: String| Gap::new(span, format!("the included file `{name}` {problem}"));
+        let gap = |problem: String| Gap::untyped(span, format!("the included file `{name}` {problem}"));
         // A library's file is read only where the project has its own beside the source.
         let searched =
             if Library::of_include(name).is_some() { &[][..] } else { &self.config.include_folders };

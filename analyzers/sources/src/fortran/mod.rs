@@ -110,7 +110,7 @@ fn open(
     }
     reader.read(source).map(|text| Source::File(source, text)).map_err(|error| match error {
         ReadError::Ungenerated(gap) => gap,
-        other => Gap::new(
+        other => Gap::untyped(
             Span::at(source, 0),
             format!("{} {other}, so what it defines is unknown", source.file_name()),
         ),
@@ -151,6 +151,6 @@ impl Unit {
             let headers = self.code.statements.iter().filter(|other| other.after != 0).chain(misplaced);
             Hidden::Names(headers.flat_map(|&other| self.code.words(self.code.whole(other))).collect())
         };
-        BlindSpot { gap: Gap::new(self.code.span(self.code.whole(statement)), message), hides }
+        BlindSpot { gap: Gap::untyped(self.code.span(self.code.whole(statement)), message), hides }
     }
 }

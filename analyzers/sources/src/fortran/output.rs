@@ -170,10 +170,12 @@ impl Output {
     pub fn blind(&mut self, span: Span, message: String, hides: Hidden) {
         let spots = &mut self.object.blind_spots;
         if spots.len() < MAX_BLIND_SPOTS && spots.iter().all(|spot| spot.gap.span != span) {
-            spots.push(BlindSpot { gap: Gap::new(span, message), hides });
+            spots.push(BlindSpot { gap: Gap::untyped(span, message), hides });
         } else if spots.len() == MAX_BLIND_SPOTS {
-            let gap =
-                Gap::new(span, format!("more than {MAX_BLIND_SPOTS} parts of this file could not be read"));
+            let gap = Gap::untyped(
+                span,
+                format!("more than {MAX_BLIND_SPOTS} parts of this file could not be read"),
+            );
             spots.push(BlindSpot { gap, hides: Hidden::Anything });
         }
     }
@@ -197,6 +199,7 @@ impl Output {
         sites: Option<Box<Sites>>,
     ) {
         self.object.declarations.push(Declaration {
+            premise: None,
             symbol: Linked::plain(symbol),
             written,
             span,
@@ -260,6 +263,7 @@ impl Output {
             definition.needs.push(device.needs.len() as u32);
         }
         device.needs.push(DeviceNeed {
+            premise: None,
             symbol: Linked::plain(found.key.symbol),
             written: found.details.written,
             span,
@@ -298,6 +302,7 @@ impl Output {
             Entry::Vacant(slot) => {
                 slot.insert(references.len());
                 references.push(Reference {
+                    premise: None,
                     symbol: Linked::plain(key.symbol),
                     written: details.written,
                     span,

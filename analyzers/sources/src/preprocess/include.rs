@@ -46,7 +46,7 @@ impl FileRun<'_, '_> {
         let Some(request) = self.request(&line, directive.is("include_next"))? else {
             let message =
                 format!("the header that `{}` names is unknown; define it with -D", spelling(&line));
-            self.lack("", Gap::new(span, message));
+            self.lack("", Gap::untyped(span, message));
             return Ok(());
         };
         match self.find(&request) {
@@ -56,7 +56,7 @@ impl FileRun<'_, '_> {
             }
             Found::Nothing if !self.lexer.traditional => {
                 let message = format!("the header {} was not found; add its folder with -I", request.name);
-                self.lack(&request.name, Gap::new(span, message));
+                self.lack(&request.name, Gap::untyped(span, message));
             }
             Found::Library(_) => self.write_include(&request.name, span),
             Found::Nothing => {
@@ -203,6 +203,6 @@ impl FileRun<'_, '_> {
 pub fn unreadable(path: FilePath, error: ReadError, span: Span) -> Arc<Gap> {
     match error {
         ReadError::Ungenerated(gap) => gap,
-        error => Gap::new(span, format!("{} {error}", path.file_name())),
+        error => Gap::untyped(span, format!("{} {error}", path.file_name())),
     }
 }

@@ -91,7 +91,7 @@ impl Expanded {
                  may define it; supply the header or the flag"
             );
             let hides = super::hidden_names(assumptions().flat_map(|each| each.skipped.iter().copied()));
-            spots.push(BlindSpot { gap: Gap::new(*span, message), hides });
+            spots.push(BlindSpot { gap: Gap::untyped(*span, message), hides });
         }
         spots
     }
@@ -231,7 +231,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
                     format!("preprocessing reaches `#error {said}`; check the -D flags of this source");
                 self.output
                     .unread
-                    .push(BlindSpot { gap: Gap::new(name.span, message), hides: Hidden::Nothing });
+                    .push(BlindSpot { gap: Gap::untyped(name.span, message), hides: Hidden::Nothing });
                 self.unit.macros.set(open_marker(), Macro::marker(true));
             }
             "pragma" => {
@@ -291,6 +291,6 @@ impl<'r, 'a> FileRun<'r, 'a> {
     /// Placed in the source itself, so that it is the same whether or not its headers were cached.
     fn limit(&self, message: String) -> Arc<Gap> {
         let source = self.unit.setup.source;
-        Gap::new(Span::at(source, 0), format!("{message}, so {} was not read", source.file_name()))
+        Gap::untyped(Span::at(source, 0), format!("{message}, so {} was not read", source.file_name()))
     }
 }

@@ -272,7 +272,7 @@ impl<'a> Invocation<'a> {
                 None => {
                     result.other_outputs.extend(output);
                     let message = format!("`{}` is assembly, which is not read", source.path.file_name());
-                    Some(InputName::Unknown(Gap::new(self.command.span_of(source.word), message)))
+                    Some(InputName::Unknown(Gap::untyped(self.command.span_of(source.word), message)))
                 }
             };
             if let (Some(input), Some(named)) = (self.line.inputs.get_mut(source.input), named) {
@@ -385,20 +385,20 @@ impl<'a> Invocation<'a> {
         folders.extend(unasked.map(|folder| (folder, None)));
         let remedy = "save the build machine's toolchain with --save-site, and check with --site";
         let by_module = self.toolchain.machine.foreign_modules(self.place.environment).next().map(|module| {
-            Gap::new(
+            Gap::untyped(
                 module.span().unwrap_or(self.command.span),
                 format!("the module `{}` may supply it; {remedy}", module.text),
             )
         });
         let by_variable = listed.iter().find(|listed| listed.is_open).map(|listed| {
-            Gap::new(
+            Gap::untyped(
                 listed.added_at.unwrap_or(self.command.span),
                 "LIBRARY_PATH holds a variable that has no value here; set it with -D",
             )
         });
         let by_driver = (!compiler.is_installed).then(|| {
             let name = self.driver.name;
-            Gap::new(self.command.span_of(0), format!("the folders that `{name}` searches are unknown on this machine; add -L for it, or {remedy}"))
+            Gap::untyped(self.command.span_of(0), format!("the folders that `{name}` searches are unknown on this machine; add -L for it, or {remedy}"))
         });
         LibrarySearch { folders, open: self.line.open.take().or(by_module).or(by_variable).or(by_driver) }
     }

@@ -106,7 +106,7 @@ impl LinkLine {
         let unset = || {
             let variable = argument.source(command)?.unset_variable()?;
             let message = format!("`{variable}` has no value here; set it with -D {variable}=...");
-            Some(Gap::new(command.span_of(argument.word?), message))
+            Some(Gap::untyped(command.span_of(argument.word?), message))
         };
         self.open = self.open.take().or_else(|| argument.unknown(command)).or_else(unset);
     }
@@ -179,7 +179,7 @@ impl LinkLine {
                 let message = format!(
                     "the linker script `{path}` is not read, so the symbols that it defines are unknown"
                 );
-                self.push(InputName::Unknown(Gap::new(span, message)), value.word);
+                self.push(InputName::Unknown(Gap::untyped(span, message)), value.word);
             }
             _ => {}
         }

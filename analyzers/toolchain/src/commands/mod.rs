@@ -2,6 +2,7 @@
 
 mod archiver;
 mod arguments;
+mod doubts;
 mod host;
 mod invocation;
 mod launcher;
@@ -36,6 +37,8 @@ pub struct Interpretation {
 
 impl Interpretation {
     fn push(&mut self, command: &Arc<Command>, output: Option<FilePath>, action: Action) {
+        // The steps of one command share its doubts.
+        let doubts = self.steps.first().map_or_else(|| doubts::of(command), |first| first.doubts.clone());
         let command = Arc::clone(command);
         self.steps.push(Step {
             command,
@@ -44,6 +47,7 @@ impl Interpretation {
             output,
             action,
             faults: Vec::new(),
+            doubts,
         });
     }
 }
@@ -115,7 +119,7 @@ impl Toolchain {
         let language = called_like_compiler(name, &arguments)?;
         let gap = program.doubt.as_ref().map(|doubt| Arc::clone(doubt.gap())).unwrap_or_else(|| {
             let remedy = "name the compiler behind it with -D, as in -D CC=gcc";
-            Gap::new(
+            Gap::untyped(
                 command.span_of(0),
                 format!(
                     "`{name}` is not a compiler that forelink knows, so what it adds is unknown; {remedy}"

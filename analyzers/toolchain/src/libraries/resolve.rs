@@ -67,7 +67,7 @@ impl Lookup<'_> {
     }
 
     fn gap(&self, message: String) -> Resolution {
-        Resolution::Unknown(Gap::new(self.command.span_of(self.input.word.unwrap_or(0)), message))
+        Resolution::Unknown(Gap::untyped(self.command.span_of(self.input.word.unwrap_or(0)), message))
     }
 
     fn open(&self, path: FilePath) -> Resolution {

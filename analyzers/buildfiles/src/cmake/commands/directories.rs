@@ -269,7 +269,7 @@ impl Interpreter<'_, '_> {
         let lists = self.here().source.join(LISTS);
         if self.run_file(lists).is_none() {
             let error = self.recorder.read(lists).err().map(|error| error.to_string()).unwrap_or_default();
-            let gap = forelink_model::Gap::new(Span::at(lists, 0), format!("{LISTS} {error}"));
+            let gap = forelink_model::Gap::untyped(Span::at(lists, 0), format!("{LISTS} {error}"));
             self.outcome.gaps.push(gap.clone());
             self.project.opaque_dependency = Some(gap);
         }

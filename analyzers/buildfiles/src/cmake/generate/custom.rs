@@ -48,7 +48,7 @@ impl Generator<'_, '_> {
         for &output in &command.outputs {
             // A file of the source folder is taken as the build would leave it.
             if !recorder.is_written(output) && !recorder.reader.is_file(output) {
-                let gap = Gap::new(
+                let gap = Gap::untyped(
                     span,
                     "this command was not run, so the files that it writes are unknown; build once to make them",
                 );
@@ -121,6 +121,7 @@ impl Generator<'_, '_> {
         let is_simple = !line.iter().any(|word| OPERATORS.contains(&word.as_str()));
         if is_simple && line.first().is_some_and(|program| program_kind(program.as_str()).is_some()) {
             recorder.record(Command {
+                passed_over: Vec::new(),
                 words: line.iter().map(Traced::to_word).collect(),
                 folder,
                 environment,

@@ -73,7 +73,7 @@ impl Generator<'_, '_> {
         let span = expression.to_word().span().unwrap_or_else(|| self.span_of(context));
         Traced::unknown(
             &label,
-            known_cause.unwrap_or_else(|| Gap::new(span, format!("`{label}` was not evaluated"))),
+            known_cause.unwrap_or_else(|| Gap::untyped(span, format!("`{label}` was not evaluated"))),
         )
     }
 

@@ -141,7 +141,7 @@ impl Generator<'_, '_> {
 
     fn opaque(&self, written: &Traced, head: TargetId, message: String) -> Word {
         let span = written.to_word().span().unwrap_or(self.project.targets[head].declared.call.span);
-        Traced::unknown(written.as_str(), Gap::new(span, message)).to_word()
+        Traced::unknown(written.as_str(), Gap::untyped(span, message)).to_word()
     }
 
     pub(super) fn library_words(&self, written: &Traced, head: TargetId) -> Vec<Word> {

@@ -112,7 +112,7 @@ impl<'p> Generator<'p, '_> {
         let language = chosen.or_else(|| Language::of(path));
         if matches!(path.extension(), "s" | "S" | "asm" | "hip" | "m" | "mm") && chosen.is_none() {
             let span = source.to_word().span().unwrap_or(target.declared.call.span);
-            let gap = forelink_model::Gap::new(
+            let gap = forelink_model::Gap::untyped(
                 span,
                 format!("`{}` is in a language that is not read", path.file_name()),
             );

@@ -51,8 +51,10 @@ impl Generator<'_, '_> {
         let last =
             words.iter().rposition(|word| word.as_str().contains(['`', ')'])).unwrap_or(first).max(first);
         let span = words[first].span().unwrap_or(self.span);
-        let gap =
-            forelink_model::Gap::new(span, "flags that make or the shell would expand were not evaluated");
+        let gap = forelink_model::Gap::untyped(
+            span,
+            "flags that make or the shell would expand were not evaluated",
+        );
         [&words[..first], &[Traced::unknown(words[first].as_str(), gap).to_word()], &words[last + 1..]]
             .concat()
     }

@@ -152,7 +152,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
     }
 
     pub fn gap(&self, message: impl Into<String>) -> Arc<Gap> {
-        Gap::new(self.span(), message)
+        Gap::untyped(self.span(), message)
     }
 
     pub fn report(&mut self, message: impl Into<String>) -> Arc<Gap> {

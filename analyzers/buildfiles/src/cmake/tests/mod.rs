@@ -56,6 +56,6 @@ impl Checked {
     }
 
     fn gaps(&self) -> String {
-        self.build.plan.gaps.iter().map(|gap| gap.message.as_str()).collect::<Vec<_>>().join("\n")
+        self.build.plan.gaps.iter().map(|gap| gap.to_string()).collect::<Vec<_>>().join("\n")
     }
 }

@@ -195,7 +195,7 @@ pub(super) fn print(make: &mut Make, call: &Call) -> Outcome<Traced> {
 pub(super) fn error(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let text = call.text(0).split_ascii_whitespace().collect::<Vec<_>>().join(" ");
     let message = format!("make stops with $(error {text}); choose a configuration with -D NAME=VALUE");
-    make.recorder.gap(Gap::new(call.span, message));
+    make.recorder.gap(Gap::untyped(call.span, message));
     Err(Stop)
 }
 

@@ -94,7 +94,7 @@ pub(super) fn file(make: &mut Make, call: &Call) -> Outcome<Traced> {
             Err(ReadError::Absent) => Traced::default(),
             Err(ReadError::Ungenerated(gap)) => Traced::unknown(request, gap),
             Err(error) => {
-                Traced::unknown(request, Gap::new(call.span, format!("{} {error}", path.file_name())))
+                Traced::unknown(request, Gap::untyped(call.span, format!("{} {error}", path.file_name())))
             }
         });
     }

@@ -72,7 +72,7 @@ pub fn interpret(
     invocation.links_device = true;
     let mut gaps = Vec::new();
     for file in unread {
-        let gap = Gap::new(
+        let gap = Gap::untyped(
             command.span_of(file.word.unwrap_or(0)),
             format!("the options file `{}` cannot be read, so its flags are unknown", file.text),
         );
