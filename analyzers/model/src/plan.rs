@@ -1,6 +1,6 @@
 //! A predicted build.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,25 @@ pub struct Plan {
     pub covers: Vec<FilePath>,
     /// The build looks for MPI itself, so it does not count on being given a wrapper as its compiler.
     pub finds_mpi: bool,
+    /// The variables that the build files or their tools read or declare, in any branch.
+    /// It is filled only where the user gave a `-D`.
+    pub read_variables: BTreeSet<Name>,
+    pub options: Vec<BuildOption>,
+    /// The packages and compilers that were taken for present without being seen: `HDF5`, `pgfortran`.
+    pub taken_on_trust: BTreeSet<Name>,
+}
+
+/// A setting that would open a branch which this configuration does not take: `-D USE_CUDA=ON`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuildOption {
+    pub name: Name,
+    pub value: Name,
+    /// The condition that tests it.
+    pub span: Span,
+    /// The sources, objects and subdirectories that the branch names. Make's `gpu.o` stands for `gpu.cu`.
+    pub sources: Vec<FilePath>,
+    /// The languages of those sources, and those whose compiler the branch names or enables.
+    pub languages: Vec<Language>,
 }
 
 #[derive(Clone, Debug)]
