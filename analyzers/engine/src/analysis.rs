@@ -214,7 +214,13 @@ impl Analysis {
 
     /// Every path at which a change can matter: those that were read, listed, or looked for in vain.
     pub fn paths_read(&self) -> FxHashSet<FilePath> {
-        self.reads().chain([&self.inventory.reads]).flat_map(Reads::paths).collect()
+        let of_toolchains = self.setup.configurations.iter().flat_map(|it| it.toolchain.paths_read());
+        self.reads().chain([&self.inventory.reads]).flat_map(Reads::paths).chain(of_toolchains).collect()
+    }
+
+    /// The libraries and other files of the toolchain that are no longer as it found them.
+    pub fn toolchain_changes(&self) -> Vec<FilePath> {
+        self.setup.configurations.iter().flat_map(|it| it.toolchain.paths_changed()).collect()
     }
 
     fn reads(&self) -> impl Iterator<Item = &Reads> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use forelink_buildfiles::Entry;
-use forelink_model::{FileKind, FilePath, Files, Language, Listing, Reader, Reads};
+use forelink_model::{FileKind, FilePath, Files, Language, Listing, Reader, Reads, shape_of};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::analysis::Scope;
@@ -16,6 +16,8 @@ const COMPILE_DATABASE: &str = "compile_commands.json";
 
 pub(crate) struct Inventory {
     pub sources: Vec<(FilePath, Language)>,
+    /// A hash of `sources`.
+    pub digest: u64,
     pub entries: Vec<Entry>,
     pub reads: Reads,
 }
@@ -27,7 +29,7 @@ impl Inventory {
         let mut entries = forelink_buildfiles::discover(&found, &reader);
         entries.retain(|entry| setup.build_system.is_none_or(|wanted| wanted == entry.system));
         let sources = found.into_iter().filter_map(|file| Some((file, Language::of(file)?))).collect();
-        Self { sources, entries, reads: reader.finish() }
+        Self { digest: shape_of(&sources), sources, entries, reads: reader.finish() }
     }
 }
 
@@ -52,7 +54,7 @@ fn walk(&Scope { root, shallow, .. }: &Scope, setup: &Setup, reader: &Reader) ->
             let path = folder.join(&name);
             match kind {
                 _ if setup.excludes(path, kind == FileKind::Folder) => {}
-                FileKind::Folder if shallow || is_left_out(path, &ignores) => {}
+                FileKind::Folder if shallow || is_left_out(path, &ignores) || reader.is_link(path) => {}
                 FileKind::Folder => pending.push((path, ignores.clone())),
                 FileKind::File | FileKind::Special => files.push(path),
             }
@@ -76,7 +78,6 @@ fn is_left_out(folder: FilePath, ignores: &[Arc<Gitignore>]) -> bool {
     let mut verdicts = ignores.iter().rev().map(|ignore| ignore.matched(folder.as_path(), true));
     OUTPUT_FOLDERS.contains(&folder.file_name())
         || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-        || folder.as_path().is_symlink()
 }
 
 fn read_gitignore(folder: FilePath, reader: &Reader) -> Option<Gitignore> {

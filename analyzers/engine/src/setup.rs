@@ -72,8 +72,14 @@ pub(crate) fn read(file: FilePath, reader: &Reader) -> Result<Arc<Text>, Problem
 
 /// `start`, then each folder above it up to the top of its repository.
 pub(crate) fn repository_folders(start: FilePath, reader: &Reader) -> Vec<FilePath> {
-    let top = start.ancestors().position(|folder| reader.kind(folder.join(".git")).is_some());
-    start.ancestors().take(top.map_or(usize::MAX, |top| top + 1)).collect()
+    let mut folders = vec![start];
+    let mut folder = start;
+    while folder.as_str() != "/" && reader.kind(folder.join(".git")).is_none() {
+        // Above a link lies the folder of its target.
+        folder = folder.join("..");
+        folders.push(folder);
+    }
+    folders
 }
 
 /// The nearest settings at or above `root`, within its repository.

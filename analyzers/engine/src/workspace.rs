@@ -1,5 +1,6 @@
 //! A folder that is checked again and again as its files change.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use forelink_model::{FileKind, FilePath, Files, Text};
@@ -32,6 +33,8 @@ pub struct Workspace {
     scope: Scope,
     options: Options,
     files: Files,
+    /// By the editor's name for each.
+    buffers: BTreeMap<FilePath, Arc<Text>>,
     changes: Changes,
     setup: Option<Arc<Setup>>,
     latest: Option<Arc<Analysis>>,
@@ -48,7 +51,15 @@ impl Workspace {
                 Scope { root: build.unwrap_or(path.parent()), only: vec![path], shallow: build.is_none() }
             }
         };
-        Self { scope, options, files, changes: Changes::Any, setup: None, latest: None }
+        Self {
+            scope,
+            options,
+            files,
+            buffers: BTreeMap::new(),
+            changes: Changes::Any,
+            setup: None,
+            latest: None,
+        }
     }
 
     /// Files of one build share a workspace, so that what concerns several of them is found and fixed once.
@@ -85,19 +96,42 @@ impl Workspace {
 
     /// An editor's text for a file, which counts in place of the disk's until the buffer is closed.
     pub fn set_buffer(&mut self, path: FilePath, text: Arc<Text>) {
-        self.files.overlay(path, Ok(text));
-        self.changes.add(path);
+        let real = self.files.real(path);
+        if self.files.kind(real).is_none() {
+            // It may have been looked for by a name that is not yet known as its own.
+            self.changes = Changes::Any;
+        }
+        for name in self.files.names(real) {
+            self.changes.add(name);
+        }
+        self.files.overlay(real, Ok(text.clone()));
+        self.buffers.insert(path, text);
     }
 
     pub fn close_buffer(&mut self, path: FilePath) {
-        self.files.remove_overlay(path);
+        self.buffers.remove(&path);
+        self.files.remove_overlay(self.files.real(path));
+        // The file may be open by another name too.
+        self.lay_buffers();
         self.disk_changed(path);
     }
 
     /// A file or folder was written, made or removed.
     pub fn disk_changed(&mut self, path: FilePath) {
-        self.files.forget(path);
         self.changes = Changes::Any;
+        if self.files.has_other_links(path) {
+            // Any path may now mean another file.
+            (self.files, self.setup) = (Files::default(), None);
+            self.lay_buffers();
+        } else {
+            self.files.forget(path);
+        }
+    }
+
+    fn lay_buffers(&mut self) {
+        for (&path, text) in &self.buffers {
+            self.files.overlay(self.files.real(path), Ok(text.clone()));
+        }
     }
 
     /// Redoes what the changes since the last analysis reach. A cancelled analysis loses no change.
@@ -113,9 +147,17 @@ impl Workspace {
     }
 
     fn current_setup(&mut self) -> Result<Arc<Setup>, Error> {
-        let kept = self.setup.take().filter(|setup| self.changes.spare(&setup.reads, &self.files));
+        let kept = self.setup.take().filter(|setup| self.is_current(setup));
         let load = || Setup::load(self.scope.root, &self.options, &self.files).map(Arc::new);
         Ok(self.setup.insert(kept.map_or_else(load, Ok)?).clone())
+    }
+
+    /// Every plan, object and verdict rests on the settings and on what the toolchain has seen.
+    fn is_current(&self, setup: &Setup) -> bool {
+        // The toolchain reads no buffer, so typing cannot outdate it.
+        let is_typing = matches!(self.changes, Changes::Only(_));
+        self.changes.spare(&setup.reads, &self.files)
+            && (is_typing || setup.configurations.iter().all(|it| it.toolchain.paths_changed().is_empty()))
     }
 }
 

@@ -10,7 +10,7 @@ mod tests;
 mod unit;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use archive::ArchiveIndex;
 pub use device::{
@@ -29,8 +29,8 @@ pub struct Linker<'a> {
     pub plan: &'a Plan,
     pub objects: &'a Objects,
     pub toolchain: &'a Toolchain,
-    known: Vec<Known>,
-    users: OnceLock<Vec<Vec<StepId>>>,
+    known: Arc<[Known]>,
+    users: Arc<OnceLock<Vec<Vec<StepId>>>>,
 }
 
 /// What has been worked out about one step.
@@ -46,7 +46,12 @@ struct Known {
 impl<'a> Linker<'a> {
     pub fn new(plan: &'a Plan, objects: &'a Objects, toolchain: &'a Toolchain) -> Self {
         let known = plan.ids().map(|_| Known::default()).collect();
-        Self { plan, objects, toolchain, known, users: OnceLock::new() }
+        Self { plan, objects, toolchain, known, users: Arc::default() }
+    }
+
+    /// A linker that shares all that this one works out, and notes in `objects` the steps that it is asked about.
+    pub fn noting_in(&self, objects: &'a Objects) -> Self {
+        Self { objects, known: self.known.clone(), users: self.users.clone(), ..*self }
     }
 
     /// What each of [`Step::inputs`](forelink_model::Step::inputs) turns out to be.
@@ -124,6 +129,7 @@ impl<'a> Linker<'a> {
     }
 
     fn known(&self, step: StepId) -> &Known {
+        self.objects.note(step);
         &self.known[step.0 as usize]
     }
 }

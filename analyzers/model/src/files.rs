@@ -2,18 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::Read;
 use std::sync::Arc;
 
-use dashmap::DashMap;
-use rustc_hash::FxBuildHasher;
-
+use crate::disk::Disk;
 use crate::{FilePath, Gap, Name, Text};
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
-
-/// How far into a file a NUL byte marks it as binary.
-const BINARY_PROBE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FileKind {
@@ -66,7 +60,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// Puts `content` in place of what the disk has at `path`.
+    /// Puts `content` in place of what the disk has at `path`. Links that lead to `path` show it too.
     pub fn overlay(&mut self, path: FilePath, content: Content) {
         Arc::make_mut(&mut self.overlays).insert(path, content);
     }
@@ -83,43 +77,58 @@ impl Files {
         self
     }
 
-    /// Drops what is cached about `path` and all below it, after a change on disk.
+    /// Drops what is cached about `path` and all below it, by any name, after a change on disk.
     pub fn forget(&self, path: FilePath) {
-        let related = |other: FilePath| other.is_within(path) || path.is_within(other);
-        self.disk.contents.retain(|&other, _| !other.is_within(path));
-        self.disk.kinds.retain(|&other, _| !related(other));
-        self.disk.listings.retain(|&other, _| !related(other));
+        self.disk.forget(path);
+    }
+
+    /// Whether a symbolic link at or below `path` has been made, removed or turned since it was looked at.
+    pub fn has_other_links(&self, path: FilePath) -> bool {
+        self.disk.has_other_links(path)
     }
 
     /// Whether an answer about `path` is cached, which a change on disk would outdate.
     pub fn remembers(&self, path: FilePath) -> bool {
-        let Disk { contents, kinds, listings } = &*self.disk;
-        contents.contains_key(&path) || kinds.contains_key(&path) || listings.contains_key(&path)
+        self.disk.remembers(path)
     }
 
     pub fn read(&self, path: FilePath) -> Content {
-        match self.overlays.get(&path) {
+        match self.overlay_at(path) {
             Some(content) => content.clone(),
-            None => cached(&self.disk.contents, path, || self.disk.load(path)),
+            None => self.disk.read(path),
         }
     }
 
-    /// The other names by which this file has been read, through symbolic links, and that show the same text.
+    /// The one name of a file that passes through no symbolic link. The file need not exist.
+    pub fn real(&self, path: FilePath) -> FilePath {
+        self.disk.real(path)
+    }
+
+    pub fn is_link(&self, path: FilePath) -> bool {
+        self.disk.is_link(path)
+    }
+
+    /// The symbolic links that have been met.
+    pub fn links(&self) -> Vec<FilePath> {
+        self.disk.links()
+    }
+
+    /// Every name by which this file has been read, and its real one.
+    pub fn names(&self, path: FilePath) -> Vec<FilePath> {
+        self.disk.names(path)
+    }
+
+    /// The other names of this file that show the same text.
     pub fn aliases(&self, path: FilePath) -> Vec<FilePath> {
-        let digest = |content: &Content| content.as_ref().ok().map(|text| text.digest());
-        let Some(on_disk) = self.disk.contents.get(&path).and_then(|content| digest(&content)) else {
-            return Vec::new();
-        };
-        let alike = self.disk.contents.iter().filter(|other| digest(other.value()) == Some(on_disk));
-        let mut aliases: Vec<_> = alike.map(|other| *other.key()).filter(|&other| other != path).collect();
-        let (real, shown) = (path.real(), digest(&self.read(path)));
-        aliases.retain(|&other| other.real() == real && digest(&self.read(other)) == shown);
+        let digest = |name| self.read(name).ok().map(|text| text.digest());
+        let mut aliases = self.names(path);
+        aliases.retain(|&other| other != path && digest(other) == digest(path));
         aliases
     }
 
     /// Follows symbolic links. `None` where nothing is there.
     pub fn kind(&self, path: FilePath) -> Option<FileKind> {
-        if self.overlays.contains_key(&path) {
+        if self.overlay_at(path).is_some() {
             return Some(FileKind::File);
         }
         self.disk.kind(path).or_else(|| self.overlaid_in(path).next().map(|_| FileKind::Folder))
@@ -127,13 +136,24 @@ impl Files {
 
     /// Empty where there is no such folder.
     pub fn list(&self, folder: FilePath) -> Listing {
-        let on_disk = cached(&self.disk.listings, folder, || list_disk(folder));
-        let mut overlaid = self.overlaid_in(folder).peekable();
+        let on_disk = self.disk.list(folder);
+        if self.overlays.is_empty() {
+            return on_disk;
+        }
+
+        let mut overlaid = self.overlaid_in(folder).chain(self.overlaid_in(self.real(folder))).peekable();
         if overlaid.peek().is_none() {
             return on_disk;
         }
         let merged: BTreeMap<_, _> = on_disk.iter().copied().chain(overlaid).collect();
         merged.into_iter().collect()
+    }
+
+    fn overlay_at(&self, path: FilePath) -> Option<&Content> {
+        if self.overlays.is_empty() {
+            return None;
+        }
+        self.overlays.get(&path).or_else(|| self.overlays.get(&self.real(path)))
     }
 
     fn overlaid_in(&self, folder: FilePath) -> impl Iterator<Item = (Name, FileKind)> {
@@ -144,78 +164,6 @@ impl Files {
             Some((child, _)) => (Name::from(child), FileKind::Folder),
             None => (Name::from(rest), FileKind::File),
         })
-    }
-}
-
-#[derive(Default)]
-struct Disk {
-    contents: DashMap<FilePath, Content, FxBuildHasher>,
-    kinds: DashMap<FilePath, Option<FileKind>, FxBuildHasher>,
-    listings: DashMap<FilePath, Listing, FxBuildHasher>,
-}
-
-impl Disk {
-    fn kind(&self, path: FilePath) -> Option<FileKind> {
-        cached(&self.kinds, path, || path.as_path().metadata().ok().map(|found| kind_of(found.file_type())))
-    }
-
-    fn load(&self, path: FilePath) -> Content {
-        match self.kind(path) {
-            None => return Err(ReadError::Absent),
-            Some(FileKind::File) => {}
-            Some(_) => return Err(ReadError::NotAFile),
-        }
-        let unreadable = |error: std::io::Error| ReadError::Unreadable(error.kind());
-        let file = std::fs::File::open(path.as_path()).map_err(unreadable)?;
-        let size = file.metadata().map_err(unreadable)?.len();
-        if size > MAX_FILE_BYTES {
-            return Err(ReadError::TooLarge);
-        }
-        // The stated size bounds the read: files under /proc state none, and some never end.
-        let mut rest = file.take(size);
-        let mut bytes = Vec::with_capacity(size as usize);
-        (&mut rest).take(BINARY_PROBE_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
-        if memchr::memchr(0, &bytes).is_some() {
-            return Err(ReadError::Binary);
-        }
-        rest.read_to_end(&mut bytes).map_err(unreadable)?;
-        if !bytes.contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
-            return Err(ReadError::CarriageReturns);
-        }
-        Ok(Arc::new(Text::decode(bytes)))
-    }
-}
-
-/// No lock is held while `load` runs, and of two racing loads the first one counts.
-fn cached<T: Clone>(
-    map: &DashMap<FilePath, T, FxBuildHasher>,
-    path: FilePath,
-    load: impl FnOnce() -> T,
-) -> T {
-    if let Some(known) = map.get(&path).map(|entry| entry.clone()) {
-        return known;
-    }
-    let loaded = load();
-    map.entry(path).or_insert(loaded).clone()
-}
-
-fn list_disk(folder: FilePath) -> Listing {
-    let mut entries = Vec::new();
-    for entry in folder.as_path().read_dir().into_iter().flatten().flatten() {
-        let unlinked = entry.file_type().ok().filter(|found| !found.is_symlink());
-        if let Some(found) = unlinked.or_else(|| Some(entry.path().metadata().ok()?.file_type())) {
-            entries.push((Name::from(entry.file_name().to_string_lossy().as_ref()), kind_of(found)));
-        }
-    }
-    entries.sort_unstable();
-    entries.into()
-}
-
-fn kind_of(found: std::fs::FileType) -> FileKind {
-    match (found.is_file(), found.is_dir()) {
-        (true, _) => FileKind::File,
-        (_, true) => FileKind::Folder,
-        _ => FileKind::Special,
     }
 }
 
@@ -230,6 +178,26 @@ mod tests {
         let names: Vec<_> =
             files.list(FilePath::new("/none")).iter().map(|(name, _)| name.as_str()).collect();
         assert_eq!(names, ["M", "src", "src-b"]);
+    }
+
+    #[test]
+    fn every_name_of_a_file_shows_its_overlay_and_its_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = FilePath::from_path(folder.path()).real();
+        let (real, linked) = (top.join("arch/gnu.inc"), top.join("make.inc"));
+        std::fs::create_dir(top.join("arch").as_path()).unwrap();
+        for (target, link) in [("arch", "site"), ("site/gnu.inc", "make.inc"), ("loop", "loop")] {
+            std::os::unix::fs::symlink(target, top.join(link).as_path()).unwrap();
+        }
+        let files = Files::default();
+        assert_eq!(files.read(linked).unwrap_err(), ReadError::Absent);
+        assert_eq!(files.real(linked), real);
+        assert_eq!(files.kind(files.real(top.join("loop/a.c"))), None);
+
+        std::fs::write(real.as_path(), "saved").unwrap();
+        files.forget(real);
+        assert_eq!(files.read(linked).unwrap().as_str(), "saved");
+        assert_eq!(files.with([(real.as_str(), "typed")]).read(linked).unwrap().as_str(), "typed");
     }
 
     #[test]

@@ -2,12 +2,14 @@
 
 pub mod command;
 pub mod device;
+mod disk;
 pub mod driver;
 pub mod edit;
 pub mod files;
 pub mod finding;
 pub mod gap;
 pub mod object;
+pub mod objects;
 pub mod path;
 pub mod plan;
 pub mod reader;
@@ -28,6 +30,7 @@ pub use files::*;
 pub use finding::*;
 pub use gap::*;
 pub use object::*;
+pub use objects::*;
 pub use path::*;
 pub use plan::*;
 pub use reader::*;

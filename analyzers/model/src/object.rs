@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{DeviceCode, FilePath, Gap, Language, Name, Plan, Signature, Span, StepId, Type};
+use crate::{DeviceCode, FilePath, Gap, Language, Name, Signature, Span, Type};
 
 #[derive(Clone, Debug, Hash)]
 pub struct Object {
@@ -234,23 +234,5 @@ impl Object {
             blind_spots: vec![BlindSpot { gap, hides: Hidden::Anything }],
             ..Self::empty(source, language)
         }
-    }
-}
-
-/// The object of each compile step of a plan.
-#[derive(Clone, Debug, Default)]
-pub struct Objects(Vec<Option<Arc<Object>>>);
-
-impl Objects {
-    pub fn new(plan: &Plan, object_of: impl FnMut(StepId) -> Option<Arc<Object>>) -> Self {
-        Self(plan.ids().map(object_of).collect())
-    }
-
-    pub fn get(&self, step: StepId) -> Option<&Arc<Object>> {
-        self.0.get(step.0 as usize)?.as_ref()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (StepId, &Arc<Object>)> {
-        self.0.iter().enumerate().filter_map(|(index, object)| Some((StepId(index as u32), object.as_ref()?)))
     }
 }

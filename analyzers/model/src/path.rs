@@ -5,24 +5,38 @@ use std::path::Path;
 
 use crate::Name;
 
-/// An absolute path without `.`, `..` or a trailing slash. Symbolic links are not followed.
+/// The system refuses a longer path, so none is a link.
+const MAX_PATH_BYTES: usize = 4096;
+
+/// An absolute path without `.`, `..` or a trailing slash. It keeps the names of the symbolic links that it
+/// passes through, so one file may have several: [`Files::real`](crate::Files::real) tells.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FilePath(Name);
 
 impl FilePath {
     /// A relative path is taken from the root folder: use [`FilePath::join`] for any other base.
+    ///
+    /// As for the system, `link/..` is the folder above the link's target. Only `..` makes this look at the disk.
     pub fn new(path: &str) -> Self {
+        Self::normalised(path, follow_link)
+    }
+
+    fn normalised(path: &str, before_going_up: fn(&mut String)) -> Self {
         let is_normal = path
             .strip_prefix('/')
             .is_some_and(|rest| rest.split('/').all(|part| !matches!(part, "" | "." | "..")));
         if is_normal {
             return Self(Name::from(path));
         }
+
         let mut normal = String::with_capacity(path.len() + 1);
         for part in path.split('/') {
             match part {
                 "" | "." => {}
-                ".." => normal.truncate(normal.rfind('/').unwrap_or(0)),
+                ".." => {
+                    before_going_up(&mut normal);
+                    normal.truncate(normal.rfind('/').unwrap_or(0));
+                }
                 _ => normal.extend(["/", part]),
             }
         }
@@ -36,6 +50,12 @@ impl FilePath {
     /// An absolute `path` replaces this one.
     pub fn join(self, path: &str) -> Self {
         if path.starts_with('/') { Self::new(path) } else { Self::new(&[self.as_str(), "/", path].concat()) }
+    }
+
+    /// As [`FilePath::join`], but `..` only cuts the text, as it does in CMake and for `cd`.
+    pub fn join_as_text(self, path: &str) -> Self {
+        let base = if path.starts_with('/') { "" } else { self.as_str() };
+        Self::normalised(&[base, "/", path].concat(), |_| {})
     }
 
     /// The root is its own parent.
@@ -94,6 +114,15 @@ impl FilePath {
     }
 }
 
+fn follow_link(path: &mut String) {
+    if path.len() < MAX_PATH_BYTES
+        && Path::new(path).is_symlink()
+        && let Ok(target) = Path::new(path).canonicalize()
+    {
+        *path = target.to_string_lossy().into_owned();
+    }
+}
+
 impl fmt::Display for FilePath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.as_str())
@@ -116,6 +145,18 @@ mod tests {
         assert_eq!(base.join("../c/./d.f90").as_str(), "/a/c/d.f90");
         assert_eq!(base.join("../../../..").as_str(), "/");
         assert_eq!(base.join("/x//y/").as_str(), "/x/y");
+    }
+
+    #[test]
+    fn the_folder_above_a_link_is_the_one_above_its_target() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = FilePath::from_path(folder.path()).real();
+        std::fs::create_dir_all(top.join("v1/src/deep").as_path()).unwrap();
+        std::os::unix::fs::symlink("v1/src", top.join("src").as_path()).unwrap();
+
+        assert_eq!(top.join("src/../make.inc"), top.join("v1/make.inc"));
+        assert_eq!(top.join("src/deep/../a.c").relative_to(top), "src/a.c");
+        assert_eq!(top.join_as_text("src/../make.inc"), top.join("make.inc"));
     }
 
     #[test]

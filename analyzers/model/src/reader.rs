@@ -54,6 +54,16 @@ impl<'a> Reader<'a> {
         listing
     }
 
+    /// The one name of a file that passes through no symbolic link.
+    pub fn real(&self, path: FilePath) -> FilePath {
+        // No answer is noted: when a link changes, the workspace keeps nothing.
+        self.files.real(path)
+    }
+
+    pub fn is_link(&self, path: FilePath) -> bool {
+        self.files.is_link(path)
+    }
+
     /// A reader for a part that is cached on its own. Hand its [`Reads`] to [`Reader::absorb`].
     pub fn fork(&self) -> Self {
         Self::new(self.files)
@@ -70,6 +80,11 @@ impl<'a> Reader<'a> {
             self.absorb(reads);
         }
         holds
+    }
+
+    /// What it has been asked until now.
+    pub fn so_far(&self) -> Reads {
+        Reads(self.seen.borrow().iter().map(|(&asked, &stamp)| (asked, stamp)).collect())
     }
 
     pub fn finish(self) -> Reads {

@@ -71,13 +71,6 @@ impl Project {
         self.checked.clone()
     }
 
-    /// A workspace reads each prebuilt library once, so a change to one takes a new workspace.
-    pub fn outlives(&self, changed: &BTreeSet<FilePath>) -> bool {
-        let analysis = self.checked.as_ref().and_then(|checked| checked.outcome.as_ref().ok());
-        let prebuilt = analysis.map(|analysis| analysis.prebuilt_inputs()).unwrap_or_default();
-        !prebuilt.iter().flat_map(|input| input.ancestors()).any(|path| changed.contains(&path))
-    }
-
     /// `None` where it was cancelled.
     pub fn check(&mut self, control: &Control) -> Option<()> {
         if !self.is_stale {
@@ -113,11 +106,17 @@ impl Checked {
     /// The paths at which a change could change the outcome.
     pub fn inputs(&self) -> BTreeSet<FilePath> {
         let settings = self.root.ancestors().map(|folder| folder.join(settings::FILE_NAME));
-        match &self.outcome {
-            Ok(analysis) => analysis.paths_read().into_iter().chain(analysis.prebuilt_inputs()).collect(),
+        let mut paths: BTreeSet<_> = match &self.outcome {
+            Ok(analysis) => analysis.paths_read().into_iter().collect(),
             Err(Error::Settings(problem)) => settings.chain([problem.span.file]).collect(),
             Err(_) => settings.collect(),
-        }
+        };
+
+        // What lies behind a link changes without an event at the link.
+        let real: Vec<_> = paths.iter().map(|&path| self.files.real(path)).collect();
+        paths.extend(real);
+        paths.extend(self.files.links());
+        paths
     }
 
     /// The proved fixes of a diagnostic, by its index.

@@ -173,7 +173,6 @@ impl Session {
                 self.projects.values_mut().for_each(|project| project.workspace().close_buffer(path));
             }
             Event::Disk(paths) => {
-                self.projects.retain(|_, project| project.outlives(&paths));
                 for path in coarsened(paths) {
                     self.projects.values_mut().for_each(|project| project.workspace().disk_changed(path));
                 }

@@ -81,7 +81,7 @@ impl Snapshot {
                 .iter()
                 .enumerate()
                 .flat_map(|(index, it)| it.inputs().into_iter().map(move |path| (path, index)));
-            Read { paths: paths.collect(), views: checked.iter().map(|it| it.files.clone()).collect() }
+            Read { paths: paths.collect(), projects: checked.clone() }
         })
     }
 }

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -13,6 +14,7 @@ use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tower_lsp_server::ls_types::MessageType;
 
 use super::outbox::Outbox;
+use super::project::Checked;
 
 /// A checkout or a build changes many files, which are reported together after this much quiet.
 const QUIET: Duration = Duration::from_millis(40);
@@ -29,9 +31,8 @@ pub type Interest = Box<dyn FnOnce() -> Read + Send>;
 
 #[derive(Default)]
 pub struct Read {
-    /// One for each project.
-    pub views: Vec<Files>,
-    /// The files and folders that were asked about, absent ones too, each with the index of a view that answered.
+    pub projects: Vec<Arc<Checked>>,
+    /// The files and folders that were asked about, absent ones too, each with the index of a project that asked.
     pub paths: BTreeMap<FilePath, usize>,
 }
 
@@ -39,12 +40,17 @@ impl Read {
     /// Writing to a file that nothing read, such as a job's log, changes nothing. The caches also know what was
     /// read to explain a fault, to prove a fix, or by an earlier check.
     fn knows(&self, path: FilePath) -> bool {
-        self.paths.contains_key(&path) || self.views.iter().any(|view| view.remembers(path))
+        self.paths.contains_key(&path) || self.projects.iter().any(|project| project.files.remembers(path))
     }
 
     fn differences(&self, path: FilePath, disk: &Files, since: SystemTime) -> Vec<FilePath> {
-        let view = self.paths.get(&path).and_then(|&index| self.views.get(index));
-        view.map(|view| differences(path, view, disk, since)).unwrap_or_default()
+        let view = self.paths.get(&path).and_then(|&index| self.projects.get(index));
+        view.map(|view| differences(path, &view.files, disk, since)).unwrap_or_default()
+    }
+
+    fn toolchain_changes(&self) -> Vec<FilePath> {
+        let analyses = self.projects.iter().filter_map(|project| project.outcome.as_ref().ok());
+        analyses.flat_map(|analysis| analysis.toolchain_changes()).collect()
     }
 }
 
@@ -90,7 +96,7 @@ struct Watches {
     inotify: Option<RecommendedWatcher>,
     outbox: Outbox,
     read: Read,
-    /// The folders that are watched and the files that are links, each with where it really is.
+    /// The folders that are watched, each with where it really is.
     real_of: BTreeMap<FilePath, FilePath>,
     /// The paths of `read` whose watches are in place.
     covered: BTreeSet<FilePath>,
@@ -143,14 +149,15 @@ impl Watches {
             if let Some(folder) = path.ancestors().find(|&above| disk.kind(above) == Some(FileKind::Folder)) {
                 self.watch(folder, &mounts);
             }
-            if path.as_path().is_symlink() && path.as_path().exists() {
-                let target = path.real();
-                self.watch(target.parent(), &mounts);
-                self.real_of.insert(path, target);
+            if disk.is_link(path) {
+                self.watch(path.parent(), &mounts);
             }
         }
         // These were read before their watches were in place.
         self.changed.extend(new.iter().flat_map(|&path| self.read.differences(path, &disk, began)));
+        if !new.is_empty() {
+            self.changed.extend(self.read.toolchain_changes());
+        }
         self.covered.extend(new);
     }
 
@@ -182,6 +189,7 @@ impl Watches {
         let (since, disk) = (std::mem::replace(&mut self.swept, SystemTime::now()), Files::default());
         self.changed
             .extend(self.read.paths.keys().flat_map(|&path| self.read.differences(path, &disk, since)));
+        self.changed.extend(self.read.toolchain_changes());
     }
 
     fn note(&mut self, events: &[notify::Event]) {

@@ -75,3 +75,38 @@ fn a_library_that_is_built_elsewhere_is_read_when_it_arrives() {
     folder.write("--- lib/libh.a\n!<arch>\n");
     editor.wait_until("the finding is an error", |it| it.status["errors"] == 1);
 }
+
+#[test]
+fn a_verdict_does_not_outlive_a_failed_look_up() {
+    let folder = Folder::with(
+        "\
+--- build.sh
+#!/bin/sh
+gcc main.c lib/grid.c -o app
+--- main.c
+int main(void) { return 0; }
+--- lib/NOTES
+--- lib/grid.c.in
+int grid;
+",
+    );
+    let mut editor = Editor::on(&folder);
+    editor.expect(&[]);
+    fs::remove_file(folder.path("lib/grid.c.in")).unwrap();
+    editor.expect(&["build.sh:2 build/missing-source"]);
+    folder.write("--- lib/grid.c.in\nint grid;\n");
+    editor.expect(&[]);
+}
+
+#[test]
+fn a_library_that_is_rebuilt_or_removed_is_read_again() {
+    let folder = Folder::with(&UNDEFINED.replace("$^", "$^ -Llib -lh"));
+    folder.write("--- lib/libh.a\nhalf written\n");
+    let mut editor = Editor::on(&folder);
+    for _ in 0..2 {
+        editor.wait_until("the library may define it", |it| it.status["errors"] == 0);
+        folder.write("--- lib/libh.a\n!<arch>\n");
+        editor.wait_until("the finding is an error", |it| it.status["errors"] == 1);
+        fs::remove_file(folder.path("lib/libh.a")).unwrap();
+    }
+}

@@ -4,6 +4,7 @@ mod actions;
 mod disk;
 mod editing;
 mod folder;
+mod links;
 mod navigation;
 mod random;
 mod workspaces;

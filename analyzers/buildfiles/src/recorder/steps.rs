@@ -128,6 +128,7 @@ impl Recorder<'_> {
             if let Some(output) =
                 self.plan.step(id).output.filter(|_| passing.get(index).is_none_or(Option::is_none))
             {
+                self.tree.product_names.insert(self.reader.real(output), output);
                 self.tree.put(output, Node::Product(id));
             }
         }

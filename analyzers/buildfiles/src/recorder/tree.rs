@@ -53,6 +53,8 @@ pub(super) struct Tree {
     /// Text that no compile has had the chance to read yet.
     unread: Vec<FilePath>,
     has_links: bool,
+    /// By its real path, the name under which each product was written: links on disk give it several.
+    pub product_names: FxHashMap<FilePath, FilePath>,
     /// Folders that Fortran modules were copied to, each with the one that they came from.
     module_copies: IndexSet<(FilePath, FilePath)>,
 }
@@ -167,7 +169,9 @@ impl Recorder<'_> {
 
     /// The step that last wrote `path`, through any copies and links.
     pub fn maker_of(&self, path: FilePath) -> Option<StepId> {
-        match self.tree.node(self.tree.resolve(path)) {
+        let path = self.tree.resolve(path);
+        let by_other_name = || self.tree.node(*self.tree.product_names.get(&self.reader.real(path))?);
+        match self.tree.node(path).or_else(by_other_name) {
             Some(Node::Product(step)) => Some(*step),
             _ => None,
         }

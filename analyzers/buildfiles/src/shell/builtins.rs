@@ -234,9 +234,10 @@ impl Shell<'_, '_> {
     }
 
     fn find_folder(&mut self, name: &Traced, call: Call) -> FilePath {
-        let path = self.path(name);
-        if self.recorder.is_folder(path) {
-            return path;
+        // `cd ..` goes back the way it came, and only failing that to the folder above a link's target.
+        let path = self.scope.folder.join_as_text(name.as_str());
+        if let Some(folder) = [path, self.path(name)].into_iter().find(|&way| self.recorder.is_folder(way)) {
+            return folder;
         }
         // `cd /home/someone/project/src` names this very project, as its author's machine has it.
         let is_elsewhere = name.as_str().starts_with('/') || name.unknown_gap().is_some();

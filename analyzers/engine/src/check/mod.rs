@@ -1,5 +1,6 @@
 //! Checks every build, reusing what an earlier round found.
 
+mod modules;
 mod planning;
 mod project;
 mod sources;
@@ -10,8 +11,7 @@ use std::sync::Arc;
 
 use forelink_buildfiles::Entry;
 use forelink_linker::Linker;
-use forelink_model::{FilePath, Files, Finding, Name, Objects, Plan, Reader, Reads, Span, StepId};
-use forelink_rules::Context;
+use forelink_model::{FilePath, Files, Finding, Name, Objects, Plan, Reads, StepId};
 use forelink_toolchain::Toolchain;
 pub(crate) use planning::Planned;
 use rayon::prelude::*;
@@ -20,11 +20,11 @@ use sources::Compiled;
 pub(crate) use unplanned::Unplanned;
 pub use verdicts::Verdict;
 
-use crate::control::contained;
 use crate::inventory::Inventory;
 use crate::setup::Setup;
 use crate::{Control, Phase};
-use project::Neighbourhood;
+use project::Surroundings;
+use verdicts::Judge;
 
 /// What has happened to the files since the last round.
 #[derive(Clone, Debug, Default)]
@@ -50,13 +50,6 @@ impl Changes {
         match self {
             Self::Only(paths) => reads.survive(paths, files),
             Self::Any => reads.hold(files),
-        }
-    }
-
-    fn may_touch(&self, file: FilePath) -> bool {
-        match self {
-            Self::Only(paths) => paths.contains(&file),
-            Self::Any => true,
         }
     }
 }
@@ -89,6 +82,7 @@ pub struct CheckedBuild {
     verdicts: Vec<Arc<Verdict>>,
     /// What belongs to no one step: the build files' own faults, and launches.
     pub(crate) overall: Arc<Verdict>,
+    surroundings: Arc<Surroundings>,
 }
 
 impl CheckedBuild {
@@ -130,7 +124,11 @@ impl CheckedBuild {
 
     /// Everything that was asked of the file system.
     pub(crate) fn reads(&self) -> impl Iterator<Item = &Reads> {
-        std::iter::once(&self.planned.reads).chain(self.compiled.reads())
+        let of_verdicts = self.verdicts().map(|verdict| &verdict.reads);
+        [&self.planned.reads, &self.surroundings.reads]
+            .into_iter()
+            .chain(self.compiled.reads())
+            .chain(of_verdicts)
     }
 }
 
@@ -144,8 +142,8 @@ pub(crate) fn check_builds(round: &Round, before: &[CheckedBuild]) -> Vec<Checke
         return builds;
     }
     let verdicts = round.control.timed(Phase::Links, || judge(round, &builds, &earlier, before.len()));
-    for (build, (steps, overall)) in builds.iter_mut().zip(verdicts) {
-        (build.verdicts, build.overall) = (steps, overall);
+    for (build, Judgement { steps, overall, surroundings }) in builds.iter_mut().zip(verdicts) {
+        (build.verdicts, build.overall, build.surroundings) = (steps, overall, surroundings);
     }
     builds
 }
@@ -163,66 +161,37 @@ fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedB
     let compiled =
         Compiled::new(&round, &planned.configuration, &planned.jobs, earlier.map(|build| &build.compiled));
     let objects = Objects::new(plan, |step| Some(compiled.object(planned.job_of(step)?).clone()));
-    CheckedBuild { planned, files, objects, compiled, verdicts: Vec::new(), overall: Arc::default() }
-}
-
-/// What all the verdicts of one build share between threads.
-struct View<'a> {
-    build: &'a CheckedBuild,
-    linker: &'a Linker<'a>,
-    project: &'a Neighbourhood<'a>,
-}
-
-impl<'a> View<'a> {
-    fn context(&self, files: &'a Reader<'a>) -> Context<'a> {
-        let Self { build, linker, project } = *self;
-        Context {
-            plan: build.plan(),
-            objects: &build.objects,
-            linker,
-            toolchain: build.toolchain(),
-            files,
-            project,
-        }
+    CheckedBuild {
+        planned,
+        files,
+        objects,
+        compiled,
+        verdicts: Vec::new(),
+        overall: Arc::default(),
+        surroundings: Arc::default(),
     }
 }
 
-/// Each build's verdicts: those of its steps, and the overall one.
+/// What the rules found in one build.
+struct Judgement {
+    steps: Vec<Arc<Verdict>>,
+    overall: Arc<Verdict>,
+    surroundings: Arc<Surroundings>,
+}
+
 fn judge(
     round: &Round,
     builds: &[CheckedBuild],
     earlier: &[Option<&CheckedBuild>],
     earlier_count: usize,
-) -> Vec<(Vec<Arc<Verdict>>, Arc<Verdict>)> {
-    let linkers: Vec<_> = builds.iter().map(CheckedBuild::linker).collect();
-    let projects: Vec<_> = builds.iter().map(|build| Neighbourhood::new(round, build)).collect();
-    let views: Vec<_> = (0..builds.len())
-        .map(|index| View { build: &builds[index], linker: &linkers[index], project: &projects[index] })
-        .collect();
-    let staleness: Vec<_> =
-        builds.iter().zip(earlier).map(|(build, &old)| verdicts::Staleness::of(build, old)).collect();
-    let all_steady = builds.len() == earlier_count && staleness.iter().all(verdicts::Staleness::is_steady);
-    let judge_build = |index: usize| {
-        let steps = staleness[index].verdicts(round, &views[index]);
-        let kept =
-            earlier[index].map(|build| &build.overall).filter(|old| all_steady && old.stands(round.changes));
-        (steps, kept.cloned().unwrap_or_else(|| Arc::new(judge_overall(builds, &views, index))))
+) -> Vec<Judgement> {
+    let judges: Vec<_> =
+        builds.iter().zip(earlier).map(|(build, &earlier)| Judge::new(round, build, earlier)).collect();
+    let have_same_objects = builds.len() == earlier_count && judges.iter().all(Judge::has_same_objects);
+    let judge_build = |index: usize| Judgement {
+        steps: judges[index].step_verdicts(),
+        overall: judges[index].overall_verdict(&judges, have_same_objects),
+        surroundings: judges[index].neighbourhood.surroundings(),
     };
-    (0..builds.len()).into_par_iter().map(judge_build).collect()
-}
-
-fn judge_overall(builds: &[CheckedBuild], views: &[View], index: usize) -> Verdict {
-    let readers: Vec<_> = builds.iter().map(|build| Reader::new(&build.files)).collect();
-    let contexts: Vec<_> = views.iter().zip(&readers).map(|(view, reader)| view.context(reader)).collect();
-    // The builds of one configuration stand together.
-    let name = builds[index].configuration();
-    let start = builds.iter().position(|build| build.configuration() == name).unwrap_or(index);
-    let count = builds[start..].iter().take_while(|build| build.configuration() == name).count();
-    let context = &contexts[index];
-    let verdict = contained(Span::at(builds[index].entry().file, 0), || {
-        let mut findings = forelink_rules::build::check_plan(context);
-        findings.extend(forelink_rules::mpi::check_launches(context, &contexts[start..start + count]));
-        Verdict { findings, ..Verdict::default() }
-    });
-    verdict.unwrap_or_else(Verdict::from)
+    (0..judges.len()).into_par_iter().map(judge_build).collect()
 }

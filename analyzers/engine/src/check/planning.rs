@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use forelink_buildfiles::{Build, Entry};
-use forelink_model::{Plan, Reader, Reads, Span, StepId};
+use forelink_model::{FilePath, Files, Plan, Reader, Reads, Span, StepId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::modules::Goals;
 use super::sources::{Job, Jobs};
 use super::{CheckedBuild, Round};
 use crate::control::contained;
@@ -30,7 +31,10 @@ impl Planned {
             .map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
         let mut jobs = Jobs::default();
         let steps = build.iter().flat_map(|build| &build.plan.steps);
-        let job_of_step = steps.map(|step| Some(jobs.add(Job::of(step)?))).collect();
+        let job_of_step: Vec<_> = steps.map(|step| Some(jobs.add(Job::of(step)?))).collect();
+        if let Ok(build) = &build {
+            jobs.goals = Goals::of(&build.plan, &jobs.list, &job_of_step);
+        }
         Self {
             entry,
             configuration: configuration.clone(),
@@ -61,7 +65,7 @@ pub(super) fn plan_builds<'a>(
     for configuration in &round.setup.configurations {
         let mut covered = FxHashSet::default();
         for &entry in &round.inventory.entries {
-            if covered.contains(&entry.file) || round.is_cancelled() {
+            if covered.contains(&in_real_folder(entry.file, round.files)) || round.is_cancelled() {
                 continue;
             }
             let earlier = before.get(&(entry, configuration.name)).copied();
@@ -70,9 +74,14 @@ pub(super) fn plan_builds<'a>(
                 .filter(|old| round.changes.spare(&old.reads, round.files));
             let planned =
                 kept.cloned().unwrap_or_else(|| Arc::new(Planned::new(round, entry, configuration)));
-            covered.extend(planned.plan().covers.iter().copied());
+            covered.extend(planned.plan().covers.iter().map(|&file| in_real_folder(file, round.files)));
             plans.push((planned, earlier));
         }
     }
     plans
+}
+
+/// A build file that is linked into two folders makes two builds. One whose folder has two names makes one.
+fn in_real_folder(file: FilePath, files: &Files) -> FilePath {
+    files.real(file.parent()).join(file.file_name())
 }

@@ -1,24 +1,50 @@
 //! Answers the rules' questions about sources around a plan.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use forelink_model::{FilePath, Language, Object, SourceConfig, StepId};
+use forelink_model::{FilePath, Language, Name, Object, Reader, Reads, SourceConfig, StepId};
 use forelink_rules::Project;
 use rustc_hash::FxHashSet;
 
 use super::sources::Job;
-use super::{Changes, CheckedBuild, Round};
+use super::{CheckedBuild, Round};
 
 /// With up to this many unbuilt sources all are compiled, since a macro may make the wanted name.
 /// With more, only those that spell it are.
 const FEW_SOURCES: usize = 40;
 
+/// What a build's rules have learnt from outside its plan, and so what would outdate their verdicts.
+#[derive(Default)]
+pub(super) struct Surroundings {
+    /// The inventory's digest of its sources.
+    sources: u64,
+    pub reads: Reads,
+    /// The build's modules that were looked for, each with its digest where it was found.
+    modules: BTreeMap<Name, Option<u64>>,
+}
+
 pub(super) struct Neighbourhood<'a> {
     round: Round<'a>,
     build: &'a CheckedBuild,
     unbuilt: OnceLock<Vec<Unbuilt>>,
-    consulted: AtomicBool,
+    /// Those of the round before, where they still hold.
+    kept: Option<Arc<Surroundings>>,
+    learnt: Mutex<Learnt>,
+}
+
+#[derive(Default)]
+struct Learnt {
+    reads: Vec<Reads>,
+    modules: Vec<Name>,
+}
+
+/// One verdict's questions to the neighbourhood.
+pub(super) struct Inquiry<'a> {
+    neighbourhood: &'a Neighbourhood<'a>,
+    reader: &'a Reader<'a>,
+    was_made: Cell<bool>,
 }
 
 struct Unbuilt {
@@ -29,25 +55,57 @@ struct Unbuilt {
 }
 
 impl<'a> Neighbourhood<'a> {
-    pub fn new(round: &Round<'a>, build: &'a CheckedBuild) -> Self {
+    /// `earlier` is of the same plan.
+    pub fn new(round: &Round<'a>, build: &'a CheckedBuild, earlier: Option<&CheckedBuild>) -> Self {
         let round = Round { files: &build.files, ..*round };
-        Self { round, build, unbuilt: OnceLock::new(), consulted: AtomicBool::new(false) }
+        let kept = earlier.map(|earlier| earlier.surroundings.clone()).filter(|old| {
+            old.sources == round.inventory.digest
+                && round.changes.spare(&old.reads, round.files)
+                && old.modules == build.compiled.module_digests(old.modules.keys().copied())
+        });
+        Self { round, build, unbuilt: OnceLock::new(), kept, learnt: Mutex::default() }
     }
 
-    pub fn was_consulted(&self) -> bool {
-        self.consulted.load(Ordering::Relaxed)
+    /// Whether every question of the rounds before would get the same answer.
+    pub fn is_as_before(&self) -> bool {
+        self.kept.is_some()
     }
 
-    /// Whether a source that the plan does not compile may have been edited since the last round.
-    pub fn may_have_changed(&self) -> bool {
-        let Changes::Only(paths) = self.round.changes else { return true };
-        let is_built = |path: FilePath| self.build.planned.jobs.list.iter().any(|job| job.source == path);
-        paths.iter().any(|&path| Language::of(path).is_some() && !is_built(path))
+    /// For the next round, once all verdicts are in.
+    pub fn surroundings(&self) -> Arc<Surroundings> {
+        let Learnt { reads, mut modules } =
+            std::mem::take(&mut *self.learnt.lock().unwrap_or_else(PoisonError::into_inner));
+        let reader = Reader::new(self.round.files);
+        if let Some(kept) = &self.kept {
+            if reads.is_empty() && modules.is_empty() {
+                return kept.clone();
+            }
+            reader.absorb(&kept.reads);
+            modules.extend(kept.modules.keys());
+        }
+
+        for part in &reads {
+            reader.absorb(part);
+        }
+        Arc::new(Surroundings {
+            sources: self.round.inventory.digest,
+            reads: reader.finish(),
+            modules: self.build.compiled.module_digests(modules),
+        })
+    }
+
+    /// Does work whose result all verdicts share.
+    fn learn<T>(&self, work: impl FnOnce(&Reader) -> T) -> T {
+        let reader = Reader::new(self.round.files);
+        let result = work(&reader);
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner).reads.push(reader.finish());
+        result
     }
 
     /// The sources below the build file or beside a built source. Those of a sibling project are none of its business.
     fn find_unbuilt(&self) -> Vec<Unbuilt> {
-        let built: FxHashSet<_> = self.build.planned.jobs.list.iter().map(|job| job.source).collect();
+        let (files, jobs) = (self.round.files, &self.build.planned.jobs.list);
+        let built: FxHashSet<_> = jobs.iter().flat_map(|job| [job.source, files.real(job.source)]).collect();
         let folders: FxHashSet<_> = built.iter().map(|source| source.parent()).collect();
         let top = self.build.entry().file.parent();
         let is_near = |source: FilePath| source.is_within(top) || folders.contains(&source.parent());
@@ -56,7 +114,7 @@ impl<'a> Neighbourhood<'a> {
             .inventory
             .sources
             .iter()
-            .filter(|(source, _)| !built.contains(source) && is_near(*source));
+            .filter(|(source, _)| is_near(*source) && !built.contains(&files.real(*source)));
         let unbuilt = |&(source, language)| Unbuilt {
             source,
             language,
@@ -67,7 +125,9 @@ impl<'a> Neighbourhood<'a> {
     }
 
     fn spells(&self, unbuilt: &Unbuilt, stem: &str) -> bool {
-        let read = || self.round.files.read(unbuilt.source).map(|text| text.as_str().to_ascii_lowercase());
+        let read = || {
+            self.learn(|reader| reader.read(unbuilt.source)).map(|text| text.as_str().to_ascii_lowercase())
+        };
         unbuilt.lower_case.get_or_init(|| read().unwrap_or_default()).contains(stem)
     }
 
@@ -88,17 +148,17 @@ impl<'a> Neighbourhood<'a> {
             Some(peer) => Job { source, ..peer },
             None => Job::alone(source, self.build.toolchain().default_config(source, language)),
         };
-        (self.compile(&job), like)
+        (self.learn(|reader| self.compile(&job, reader)), like)
     }
 
-    fn compile(&self, job: &Job) -> Arc<Object> {
-        self.build.compiled.compile_beside(&self.round, &self.build.planned.configuration, job)
+    fn compile(&self, job: &Job, reader: &Reader) -> Arc<Object> {
+        let made = self.build.compiled.compile_beside(&self.round, &self.build.planned.configuration, job);
+        reader.absorb(&made.reads);
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner).modules.extend(&made.uses);
+        made.object.clone()
     }
-}
 
-impl Project for Neighbourhood<'_> {
     fn unbuilt_sources(&self, name: &str) -> Vec<(Arc<Object>, Option<StepId>)> {
-        self.consulted.store(true, Ordering::Relaxed);
         let stem = stem_of(name);
         let unbuilt = self.unbuilt.get_or_init(|| self.find_unbuilt());
         let likely =
@@ -106,10 +166,28 @@ impl Project for Neighbourhood<'_> {
         let compiled = likely.map(|source| source.compiled.get_or_init(|| self.compile_like_nearest(source)));
         compiled.filter(|(object, _)| may_define(object, &stem)).cloned().collect()
     }
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(neighbourhood: &'a Neighbourhood<'a>, reader: &'a Reader<'a>) -> Self {
+        Self { neighbourhood, reader, was_made: Cell::new(false) }
+    }
+
+    pub fn was_made(&self) -> bool {
+        self.was_made.get()
+    }
+}
+
+impl Project for Inquiry<'_> {
+    fn unbuilt_sources(&self, name: &str) -> Vec<(Arc<Object>, Option<StepId>)> {
+        self.was_made.set(true);
+        self.neighbourhood.unbuilt_sources(name)
+    }
 
     fn recompile(&self, step: StepId, config: SourceConfig) -> Option<Arc<Object>> {
-        self.consulted.store(true, Ordering::Relaxed);
-        Some(self.compile(&Job { config: Arc::new(config), ..Job::of(self.build.plan().step(step))? }))
+        self.was_made.set(true);
+        let job = Job { config: Arc::new(config), ..Job::of(self.neighbourhood.build.plan().step(step))? };
+        Some(self.neighbourhood.compile(&job, self.reader))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns sources into objects: each once for its flags, and Fortran in the order of its modules.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Round;
+use super::modules::{Goals, module_writers};
 use crate::control::contained;
 use crate::setup::Configuration;
 
@@ -33,20 +35,13 @@ impl Job {
     pub fn alone(source: FilePath, config: SourceConfig) -> Self {
         Self { source, config: Arc::new(config), folder: source.parent(), module_folder: source.parent() }
     }
-
-    /// How early this job's compiler looks for modules in `folder`.
-    fn search_rank(&self, folder: FilePath) -> usize {
-        let search = [self.folder, self.source.parent()]
-            .into_iter()
-            .chain(self.config.include_folders.iter().copied());
-        search.chain([self.module_folder]).position(|searched| searched == folder).unwrap_or(usize::MAX)
-    }
 }
 
 /// Distinct jobs, in the order of the plan.
 #[derive(Default)]
 pub(super) struct Jobs {
     pub list: Vec<Job>,
+    pub goals: Goals,
     index: FxHashMap<Job, usize>,
 }
 
@@ -60,12 +55,12 @@ impl Jobs {
 }
 
 /// What one job made, and what it was made from.
-struct Product {
-    object: Arc<Object>,
+pub(super) struct Product {
+    pub object: Arc<Object>,
     shape: u64,
-    reads: Reads,
+    pub reads: Reads,
     defines: Vec<Name>,
-    uses: Vec<Name>,
+    pub uses: Vec<Name>,
     written: Vec<Digested>,
     used_digests: Vec<u64>,
 }
@@ -73,7 +68,7 @@ struct Product {
 type Digested = (Arc<Module>, u64);
 
 /// A job after the first pass.
-enum Scanned {
+pub(super) enum Scanned {
     /// It may yet be stale through the modules that it uses.
     Made(Arc<Product>),
     AwaitsModules(Box<Unit>, Reads),
@@ -102,7 +97,7 @@ impl Compiled {
             scanned
         };
         let scanned: Vec<_> = jobs.list.par_iter().enumerate().map(first_pass).collect();
-        Self { jobs: jobs.clone(), products: compiler.resolve_in_order(&jobs.list, scanned) }
+        Self { jobs: jobs.clone(), products: compiler.resolve_in_order(jobs, scanned) }
     }
 
     fn find(&self, jobs: &Arc<Jobs>, index: usize) -> Option<&Arc<Product>> {
@@ -130,27 +125,42 @@ impl Compiled {
         self.products.iter().map(|product| &product.reads)
     }
 
-    /// The object of a job that is not among these, given their modules.
-    pub fn compile_beside(&self, round: &Round, configuration: &Configuration, job: &Job) -> Arc<Object> {
+    /// The digest of each of these modules, as [`Compiled::compile_beside`] finds it.
+    pub fn module_digests(&self, names: impl IntoIterator<Item = Name>) -> BTreeMap<Name, Option<u64>> {
+        let mut digests: BTreeMap<_, _> = names.into_iter().map(|name| (name, None)).collect();
+        if digests.is_empty() {
+            return digests;
+        }
+
+        for (module, digest) in self.products.iter().flat_map(|product| &product.written) {
+            if let Some(wanted) = digests.get_mut(&module.name) {
+                wanted.get_or_insert(*digest);
+            }
+        }
+        digests
+    }
+
+    /// The product of a job that is not among these, given their modules.
+    pub fn compile_beside(&self, round: &Round, configuration: &Configuration, job: &Job) -> Arc<Product> {
         let compiler = Compiler { round, configuration };
         let scanned = compiler.scan(job);
         let written = || self.products.iter().flat_map(|product| &product.written);
         let used =
             scanned.uses().iter().filter_map(|&name| written().find(|(module, _)| module.name == name));
         let used: Vec<_> = used.cloned().collect();
-        compiler.finish(job, scanned, &used).object.clone()
+        compiler.finish(job, scanned, &used)
     }
 }
 
 impl Scanned {
-    fn defines(&self) -> &[Name] {
+    pub fn defines(&self) -> &[Name] {
         match self {
             Self::Made(product) => &product.defines,
             Self::AwaitsModules(unit, _) => &unit.defines,
         }
     }
 
-    fn uses(&self) -> &[Name] {
+    pub fn uses(&self) -> &[Name] {
         match self {
             Self::Made(product) => &product.uses,
             Self::AwaitsModules(unit, _) => &unit.uses,
@@ -217,9 +227,9 @@ impl Compiler<'_> {
     }
 
     /// Finishes the jobs in waves, each after those that write the modules that it uses.
-    fn resolve_in_order(&self, jobs: &[Job], scanned: Vec<Scanned>) -> Vec<Arc<Product>> {
+    fn resolve_in_order(&self, jobs: &Jobs, scanned: Vec<Scanned>) -> Vec<Arc<Product>> {
         let writers = module_writers(jobs, &scanned);
-        let mut products: Vec<Option<Arc<Product>>> = vec![None; jobs.len()];
+        let mut products: Vec<Option<Arc<Product>>> = vec![None; jobs.list.len()];
         let mut waiting: Vec<_> = scanned.into_iter().enumerate().collect();
         while !waiting.is_empty() {
             let is_ready =
@@ -234,7 +244,7 @@ impl Compiler<'_> {
                     products[by].as_ref()?.written.iter().find(|(module, _)| module.name == name).cloned()
                 };
                 let used: Vec<_> = writers[job].iter().filter_map(module).collect();
-                (job, self.finish(&jobs[job], scanned, &used))
+                (job, self.finish(&jobs.list[job], scanned, &used))
             };
             let finished: Vec<_> = wave.into_par_iter().map(finish).collect();
             for (job, product) in finished {
@@ -258,28 +268,4 @@ impl Product {
             used_digests,
         }
     }
-}
-
-/// For each job, the job that writes each module that it uses: the first on its search path and, of
-/// several in one folder, the latest before it. Builds move module files about, so any folder will do at last.
-fn module_writers(jobs: &[Job], scanned: &[Scanned]) -> Vec<Vec<(Name, usize)>> {
-    let mut writers: FxHashMap<Name, Vec<usize>> = FxHashMap::default();
-    for (job, scanned) in scanned.iter().enumerate() {
-        for &module in scanned.defines() {
-            writers.entry(module).or_default().push(job);
-        }
-    }
-    let choose = |user: usize, module: Name| {
-        let rank = |&writer: &usize| {
-            (jobs[user].search_rank(jobs[writer].module_folder), writer > user, writer.abs_diff(user))
-        };
-        match writers.get(&module)?.as_slice() {
-            &[only] => Some((module, only)),
-            several => Some((module, several.iter().copied().min_by_key(rank)?)),
-        }
-    };
-    let chosen = |(user, scanned): (usize, &Scanned)| {
-        scanned.uses().iter().filter_map(|&module| choose(user, module)).collect()
-    };
-    scanned.iter().enumerate().map(chosen).collect()
 }

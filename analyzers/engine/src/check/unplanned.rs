@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, FilePath, Gap, Language, Object, Reader, Reads, Span};
+use forelink_model::{BuildSystem, FilePath, Gap, GapKind, Language, Object, Reader, Reads, Span};
 use rustc_hash::FxHashSet;
 
 use super::sources::{Compiled, Job, Jobs};
 use super::{CheckedBuild, Round, Verdict};
 use crate::Phase;
 use crate::analysis::Scope;
-use crate::control::contained;
 
 pub(crate) struct Unplanned {
     pub sources: Vec<(FilePath, Language)>,
@@ -34,16 +33,15 @@ impl Unplanned {
         let compile =
             || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled));
         let compiled = round.control.timed(Phase::Sources, compile);
-        let kept = earlier
-            .filter(|old| old.compiled.shapes().eq(compiled.shapes()) && old.verdict.stands(round.changes));
+        let kept = earlier.filter(|old| {
+            old.compiled.shapes().eq(compiled.shapes())
+                && round.changes.spare(&old.verdict.reads, round.files)
+        });
         let verdict = kept.map(|old| old.verdict.clone()).unwrap_or_else(|| {
             let objects: Vec<_> = compiled.objects().cloned().collect();
-            let check =
-                || forelink_rules::abi::check_unplanned(&objects, toolchain, &Reader::new(round.files));
-            let findings = round.control.timed(Phase::Links, || contained(Span::at(first, 0), check));
-            Arc::new(
-                findings.map_or_else(Verdict::from, |findings| Verdict { findings, ..Verdict::default() }),
-            )
+            let reader = Reader::new(round.files);
+            let rules = || (forelink_rules::abi::check_unplanned(&objects, toolchain, &reader), Vec::new());
+            Arc::new(round.control.timed(Phase::Links, || Verdict::reach(Span::at(first, 0), &reader, rules)))
         });
         Some(Self { sources, compiled, verdict })
     }
@@ -56,11 +54,10 @@ impl Unplanned {
             1 => "this source".to_owned(),
             count => format!("this source or {} more", count - 1),
         };
-        let message = format!(
-            "no build that forelink can read compiles {which}, so no link was checked there; \
-             run configure if there is one, or choose a configuration with -D"
-        );
-        Some(Gap::untyped(Span::at(shown, 0), message))
+        let message =
+            format!("no build that forelink can read compiles {which}, so no link was checked there");
+        let gap = Gap::new(GapKind::NoBuild, shown.file_name(), Span::at(shown, 0), message);
+        Some(gap.settled_by("run configure if there is one, or choose a configuration with -D").shared())
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Arc<Object>> {
@@ -68,7 +65,7 @@ impl Unplanned {
     }
 
     pub fn reads(&self) -> impl Iterator<Item = &Reads> {
-        self.compiled.reads()
+        self.compiled.reads().chain([&self.verdict.reads])
     }
 }
 
@@ -82,8 +79,11 @@ fn outside_builds(round: &Round, builds: &[CheckedBuild]) -> Vec<(FilePath, Lang
     sources.retain(|(source, _)| !trees.iter().any(|&tree| source.is_within(tree)));
     if !sources.is_empty() {
         let jobs = usable.flat_map(|build| &build.planned.jobs.list);
-        let folders: FxHashSet<_> = jobs.map(|job| job.source.parent()).collect();
-        sources.retain(|(source, _)| !folders.contains(&source.parent()));
+        let folders: FxHashSet<_> =
+            jobs.flat_map(|job| [job.source, round.files.real(job.source)]).map(FilePath::parent).collect();
+        sources.retain(|(source, _)| {
+            !folders.contains(&source.parent()) && !folders.contains(&round.files.real(*source).parent())
+        });
     }
     sources
 }

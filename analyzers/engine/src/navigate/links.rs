@@ -1,6 +1,5 @@
 //! How each link stands, and what each of its libraries is for.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use forelink_linker::{Found, Linker};
@@ -94,28 +93,6 @@ impl Analysis {
             }
         }
         verdicts
-    }
-
-    /// The objects and libraries that the links name and no step makes, at each place where they may be.
-    pub fn prebuilt_inputs(&self) -> BTreeSet<FilePath> {
-        let mut paths = BTreeSet::new();
-        for step in self.builds.iter().flat_map(|build| &build.plan().steps) {
-            let searched = step.link().into_iter().flat_map(|link| &link.search.folders);
-            let named = searched.filter(|(_, word)| word.is_some()).map(|&(folder, _)| folder);
-            for input in step.inputs().iter().filter(|it| it.made_by.is_none() && it.word.is_some()) {
-                match input.named {
-                    InputName::Path(path) => paths.extend([path]),
-                    InputName::Library(name) => {
-                        let files = ["a", "so"].map(|suffix| format!("lib{name}.{suffix}"));
-                        paths.extend(
-                            named.clone().flat_map(|folder| files.each_ref().map(|file| folder.join(file))),
-                        );
-                    }
-                    InputName::Unknown(_) => {}
-                }
-            }
-        }
-        paths
     }
 
     /// The library that is named at `place`, in each link that it reaches.

@@ -18,14 +18,33 @@ fn an_edit_that_the_command_line_overrides_is_not_offered() {
 }
 
 #[test]
-fn a_rename_that_breaks_another_program_is_not_applied() {
-    let project = Project::new(
-        "--- build.sh\n#!/bin/sh\ngcc -c tick.c\ngfortran -o a a.f90 tick.o\ngcc -o b b.c tick.o\n\
-         --- tick.c\nvoid tick(void) {}\n\
-         --- a.f90\ncall tick\nend\n\
-         --- b.c\nvoid tick(void);\nint main(void) { tick(); }\n",
+fn a_rename_is_offered_only_where_it_breaks_no_other_program() {
+    let alone = Project::new(
+        "\
+--- build.sh
+#!/bin/sh
+gcc -c tick.c
+gfortran -o a a.f90 tick.o
+--- tick.c
+void tick(void) {}
+--- a.f90
+call tick
+end
+",
     );
-    assert!(project.check().faults()[0].fixes.iter().all(|(title, _)| !title.contains("tick_")));
+    let shared = alone.clone().edit("build.sh", "gfortran", "gcc -o b b.c tick.o\ngfortran").with(
+        "\
+--- b.c
+void tick(void);
+int main(void) { tick(); }
+",
+    );
+
+    let offers_rename = |project: &Project| {
+        project.check().only("abi/name-mismatch").fixes.iter().any(|(title, _)| title.contains("tick_"))
+    };
+    assert!(offers_rename(&alone));
+    assert!(!offers_rename(&shared));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The engine as a whole: settings, caches, proofs, and the manual that it generates.
 
 mod fixes;
+mod links;
 mod manual;
 mod settings;
 mod workspace;

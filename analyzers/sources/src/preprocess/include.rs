@@ -139,7 +139,7 @@ impl FileRun<'_, '_> {
     }
 
     pub(super) fn include(&mut self, path: FilePath, next_folder: usize, span: Span) -> Outcome<()> {
-        if self.unit.macros.is_defined(once_marker(path)) {
+        if self.unit.macros.is_defined(once_marker(self.reader.real(path))) {
             return Ok(());
         }
         let text = match self.reader.read(path) {

@@ -260,7 +260,9 @@ impl<'r, 'a> FileRun<'r, 'a> {
             |name: &Token| (Name::from(name.unquoted()), Name::from(&format!("<saved {}>", name.text)));
         let (from, to) = match (words.first().map_or("", Token::as_str), words.get(2)) {
             ("once", _) => {
-                self.unit.macros.set(super::include::once_marker(self.lexer.file), Macro::marker(true));
+                self.unit
+                    .macros
+                    .set(super::include::once_marker(self.reader.real(self.lexer.file)), Macro::marker(true));
                 return Ok(None);
             }
             ("push_macro", Some(name)) => saved(name),

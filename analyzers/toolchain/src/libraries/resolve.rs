@@ -7,7 +7,7 @@ use forelink_model::{Command, FilePath, Gap, Input, InputName, LibrarySearch, Na
 use super::{Library, short_name};
 use crate::Toolchain;
 use crate::catalog::{self, Known, Package};
-use crate::machine::{Entry, Sight, beyond, is_local, is_open, library_files};
+use crate::machine::{Entry, Sight, beyond, is_local, is_open};
 use crate::mpi::Identity;
 
 /// What became of an input that no step of the plan makes.
@@ -48,7 +48,7 @@ impl Toolchain {
     /// What may follow `-l`: the catalog's libraries and those in the searched folders, sorted.
     pub fn library_names(&self, search: &LibrarySearch) -> Vec<Name> {
         let files = search.folders.iter().flat_map(|&(folder, word)| match word {
-            Some(_) if self.machine.sight == Sight::Live => library_files(folder),
+            Some(_) if self.machine.sight == Sight::Live => self.machine.disk.library_files(folder),
             _ => self.machine.libraries_in(folder),
         });
         let listed =

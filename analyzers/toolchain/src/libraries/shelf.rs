@@ -1,7 +1,6 @@
 //! The libraries that have been opened.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use dashmap::{DashMap, DashSet};
 use forelink_model::FilePath;
@@ -12,7 +11,7 @@ use super::elf::{self, Problem};
 use super::{Library, LibraryKind, ScriptPart, script};
 use crate::Toolchain;
 use crate::catalog::{self, Known};
-use crate::machine::{Entry, Sight, entry_on_disk, is_local, read_start};
+use crate::machine::{Entry, Sight, is_local};
 
 const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 const MAX_SCRIPT_DEPTH: usize = 4;
@@ -20,12 +19,9 @@ const MAX_SCRIPT_PARTS: usize = 256;
 
 pub type Opened = Result<Arc<Library>, Problem>;
 
-/// A project's own file may be rebuilt while the server runs.
-type Stamp = Option<(SystemTime, u64)>;
-
 #[derive(Default)]
 pub struct Shelf {
-    opened: DashMap<FilePath, (Stamp, Opened), FxBuildHasher>,
+    opened: DashMap<FilePath, Opened, FxBuildHasher>,
     stand_ins: DashMap<FilePath, Arc<Library>, FxBuildHasher>,
     /// The libraries that links have named and the folders that they have searched, for a site profile.
     pub linked: DashMap<FilePath, Arc<Library>, FxBuildHasher>,
@@ -42,8 +38,8 @@ impl Toolchain {
     /// What is at a path, for a command that runs in `base`.
     pub(super) fn entry_for(&self, path: FilePath, base: FilePath) -> Option<Entry> {
         match (is_local(path, base), self.machine.sight) {
-            (true, Sight::Live) => entry_on_disk(path),
-            (true, _) => self.machine.entry(path).or_else(|| entry_on_disk(path)),
+            (true, Sight::Live) => self.machine.disk.entry(path),
+            (true, _) => self.machine.entry(path).or_else(|| self.machine.disk.entry(path)),
             (false, _) => self.machine.entry(path),
         }
     }
@@ -53,12 +49,10 @@ impl Toolchain {
     }
 
     fn open_within(&self, path: FilePath, base: FilePath, depth: usize) -> Opened {
-        let metadata = is_local(path, base).then(|| path.as_path().metadata().ok()).flatten();
-        let stamp = metadata.and_then(|found| Some((found.modified().ok()?, found.len())));
-        if let Some(known) = self.shelf.opened.get(&path).filter(|known| known.0 == stamp || stamp.is_none())
-        {
-            return known.1.clone();
+        if let Some(known) = self.shelf.opened.get(&path) {
+            return known.clone();
         }
+
         let opened = match self.options.site.as_ref().filter(|_| self.machine.is_file(path)) {
             Some(site) => match (site.library(path), catalog::library(super::short_name(path))) {
                 (Some(saved), _) => saved
@@ -73,18 +67,19 @@ impl Toolchain {
             },
             None => self.read(path, base, depth).map(Arc::new),
         };
-        let mut slot = self.shelf.opened.entry(path).or_insert_with(|| (stamp, opened.clone()));
-        if slot.0 != stamp {
-            *slot = (stamp, opened);
-        }
-        slot.1.clone()
+        self.shelf.opened.entry(path).or_insert(opened).clone()
     }
 
     fn read(&self, path: FilePath, base: FilePath, depth: usize) -> Result<Library, Problem> {
+        self.machine.disk.note_content(path);
         if let Some((kind, contents)) = elf::read(&elf::open(path)?, path)? {
             return Ok(Library::new(path, kind, contents, Vec::new()));
         }
-        let text = read_start(path, MAX_SCRIPT_BYTES).and_then(|bytes| String::from_utf8(bytes).ok());
+        let text = self
+            .machine
+            .disk
+            .read_start(path, MAX_SCRIPT_BYTES)
+            .and_then(|bytes| String::from_utf8(bytes).ok());
         let inputs = text
             .and_then(|text| script::inputs(&text))
             .ok_or("is no library, object or plain linker script")?;

@@ -2,7 +2,7 @@
 
 use forelink_model::{Environment, FilePath, Version};
 
-use super::{Machine, Place, defined_number, read_start};
+use super::{Machine, Place, defined_number};
 use crate::Toolchain;
 use crate::names::last_mention;
 
@@ -42,7 +42,7 @@ impl Machine {
     /// The version of the toolkit whose headers a folder holds.
     pub fn cuda_of_headers(&self, folder: FilePath) -> Option<Version> {
         self.toolkits.get(folder, || {
-            let header = read_start(folder.join("cuda_runtime_api.h"), HEADER_START_BYTES)?;
+            let header = self.disk.read_start(folder.join("cuda_runtime_api.h"), HEADER_START_BYTES)?;
             let number =
                 u16::try_from(defined_number(&String::from_utf8_lossy(&header), "CUDART_VERSION")?).ok()?;
             Some(Version::new(number / 1000, number % 1000 / 10))

@@ -6,7 +6,7 @@ use forelink_model::{FilePath, Name, Version};
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, MAX_PROBED_BYTES, Machine, entry_on_disk, names_in, read_start};
+use super::{Disk, Entry, MAX_PROBED_BYTES, Machine};
 use crate::names::leading_version;
 
 /// The GCC that the catalog was made with, and that stands in for an absent one.
@@ -27,7 +27,7 @@ pub struct Gcc {
 impl Machine {
     /// The installation that a GNU driver belongs to.
     pub fn gcc_at(&self, driver: FilePath) -> Option<Arc<Gcc>> {
-        self.gccs.get(driver, || probe(self.real_path(driver)).map(Arc::new))
+        self.gccs.get(driver, || probe(&self.disk, self.real_path(driver)).map(Arc::new))
     }
 
     /// The `gcc` on PATH. Its stand-in passes `--as-needed`, so that what passes here links everywhere.
@@ -52,11 +52,12 @@ fn system_library_folders() -> impl Iterator<Item = FilePath> {
     folders.into_iter().chain(of_ld).map(|folder| FilePath::new(&folder.replace('*', MULTIARCH)))
 }
 
-fn probe(driver: FilePath) -> Option<Gcc> {
+fn probe(disk: &Disk, driver: FilePath) -> Option<Gcc> {
     let prefix = driver.parent().parent();
-    let own = own_folder(prefix, driver.file_name())?;
-    let binary =
-        read_start(driver, MAX_PROBED_BYTES).filter(|bytes| memmem::find(bytes, b"%{shared").is_some())?;
+    let own = own_folder(disk, prefix, driver.file_name())?;
+    let binary = disk
+        .read_start(driver, MAX_PROBED_BYTES)
+        .filter(|bytes| memmem::find(bytes, b"%{shared").is_some())?;
     let named = leading_version(own.file_name());
     let target = prefix.join(own.parent().file_name());
     let library_folders = [own, target.join("lib64"), target.join("lib")]
@@ -74,19 +75,19 @@ fn probe(driver: FilePath) -> Option<Gcc> {
     Some(Gcc {
         version: named.map(|named| full_version(&binary, named.major).unwrap_or(named)),
         as_needed: passes_as_needed(&binary),
-        library_folders: distinct_folders(library_folders),
-        include_folders: distinct_folders(include_folders.into_iter()),
+        library_folders: distinct_folders(disk, library_folders),
+        include_folders: distinct_folders(disk, include_folders.into_iter()),
     })
 }
 
 /// `lib/gcc/TARGET/VERSION`: the version in the driver's name, or else the newest.
-fn own_folder(prefix: FilePath, driver: &str) -> Option<FilePath> {
-    let children = |folder: FilePath| names_in(folder).into_iter().map(move |name| folder.join(&name));
+fn own_folder(disk: &Disk, prefix: FilePath, driver: &str) -> Option<FilePath> {
+    let children = |folder: FilePath| disk.names_in(folder).into_iter().map(move |name| folder.join(&name));
     let wanted = driver.rsplit_once('-').and_then(|(_, suffix)| leading_version(suffix));
     let versions =
         ["lib/gcc", "lib64/gcc"].into_iter().flat_map(|gcc| children(prefix.join(gcc))).flat_map(children);
     versions
-        .filter(|folder| entry_on_disk(folder.join("libgcc.a")).is_some())
+        .filter(|folder| disk.entry(folder.join("libgcc.a")).is_some())
         .filter(|folder| {
             driver.starts_with(folder.parent().file_name())
                 || folder.parent().file_name().starts_with(std::env::consts::ARCH)
@@ -112,11 +113,11 @@ fn passes_as_needed(binary: &[u8]) -> bool {
         .any(|at| binary.get(at..at + REACH).is_some_and(|spec| memmem::find(spec, b"--as-needed").is_some()))
 }
 
-fn distinct_folders(folders: impl Iterator<Item = FilePath>) -> Vec<Name> {
+fn distinct_folders(disk: &Disk, folders: impl Iterator<Item = FilePath>) -> Vec<Name> {
     let mut seen = Vec::new();
     let is_new = |folder: &FilePath| {
-        let real = folder.as_path().canonicalize().ok();
-        let is_new = entry_on_disk(*folder) == Some(Entry::Folder) && !seen.contains(&real);
+        let real = disk.real_path(*folder);
+        let is_new = disk.entry(*folder) == Some(Entry::Folder) && !seen.contains(&real);
         seen.push(real);
         is_new
     };

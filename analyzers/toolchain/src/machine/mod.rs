@@ -1,17 +1,18 @@
 //! The machine that a build is judged on, as its files show it. Nothing is ever run.
 
 mod cuda;
+mod disk;
 mod gcc;
 mod memo;
 mod query;
 mod search;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::sync::{Arc, OnceLock};
 
 pub use cuda::CudaToolkit;
 pub(crate) use cuda::{CATALOG_CUDA, Toolkit};
+use disk::Disk;
 use forelink_model::{Environment, FilePath, Name, Reader, Version, Word};
 pub(crate) use gcc::{CATALOG_GCC, Gcc, MULTIARCH};
 pub(crate) use memo::Memo;
@@ -36,7 +37,7 @@ pub struct Place<'a> {
     pub reader: &'a Reader<'a>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Entry {
     File,
@@ -77,6 +78,7 @@ pub(crate) enum Sight {
 
 pub(crate) struct Machine {
     pub sight: Sight,
+    pub disk: Disk,
     /// The environment that forelink was started in.
     pub own_environment: Environment,
     /// The environment of the machine that is judged by.
@@ -104,6 +106,7 @@ impl Machine {
         let own_variables = || environment.variables.iter().map(|(name, word)| (*name, word.text)).collect();
         Self {
             sight,
+            disk: Disk::default(),
             own_environment: environment.clone(),
             variables: saved.map_or_else(own_variables, |facts| facts.environment.clone()),
             entries: Memo::new(saved.map(Facts::all_paths).as_ref()),
@@ -159,7 +162,7 @@ impl Machine {
     }
 
     pub fn entry(&self, path: FilePath) -> Option<Entry> {
-        self.entries.get(path, || entry_on_disk(path))
+        self.entries.get(path, || self.disk.entry(path))
     }
 
     pub fn is_file(&self, path: FilePath) -> bool {
@@ -172,7 +175,7 @@ impl Machine {
 
     /// With every symbolic link followed.
     pub fn real_path(&self, path: FilePath) -> FilePath {
-        let followed = || Some(FilePath::from_path(&path.as_path().canonicalize().ok()?));
+        let followed = || Some(self.disk.real_path(path));
         let link =
             self.links.get(path, || followed().filter(|real| *real != path).map(|real| real.as_str().into()));
         link.map_or(path, |real| FilePath::new(&real))
@@ -180,7 +183,8 @@ impl Machine {
 
     /// The file names in a folder that `-l` can mean, sorted.
     pub fn libraries_in(&self, folder: FilePath) -> Vec<Name> {
-        let list = || Some(library_files(folder).iter().map(Name::as_str).collect::<Vec<_>>().join(" "));
+        let list =
+            || Some(self.disk.library_files(folder).iter().map(Name::as_str).collect::<Vec<_>>().join(" "));
         self.library_folders
             .get(folder, list)
             .iter()
@@ -203,37 +207,6 @@ pub(crate) fn is_local(path: FilePath, folder: FilePath) -> bool {
 pub(crate) fn beyond(path: FilePath, folder: FilePath) -> &'static str {
     let shared = folder.ancestors().find(|ancestor| path.is_within(*ancestor));
     path.as_str().get(shared.map_or(0, |shared| shared.as_str().len())..).unwrap_or("")
-}
-
-pub(crate) fn entry_on_disk(path: FilePath) -> Option<Entry> {
-    let found = path.as_path().metadata().ok()?;
-    found.is_file().then_some(Entry::File).or(found.is_dir().then_some(Entry::Folder))
-}
-
-pub(crate) fn names_in(folder: FilePath) -> Vec<Name> {
-    let entries = folder.as_path().read_dir().into_iter().flatten().flatten();
-    let mut names: Vec<_> =
-        entries.map(|entry| Name::from(entry.file_name().to_string_lossy().as_ref())).collect();
-    names.sort_unstable();
-    names
-}
-
-pub(crate) fn library_files(folder: FilePath) -> Vec<Name> {
-    let mut names = names_in(folder);
-    names.retain(|name| name.starts_with("lib") && (name.ends_with(".so") || name.ends_with(".a")));
-    names
-}
-
-/// The start of a regular file.
-pub(crate) fn read_start(path: FilePath, limit: u64) -> Option<Vec<u8>> {
-    let size = path.as_path().metadata().ok().filter(|found| found.is_file())?.len().min(limit);
-    let mut bytes = Vec::with_capacity(size as usize);
-    std::fs::File::open(path.as_path()).ok()?.take(size).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
-}
-
-pub(crate) fn read_text(path: FilePath) -> Option<String> {
-    Some(String::from_utf8_lossy(&read_start(path, MAX_PROBED_BYTES)?).into_owned())
 }
 
 /// The number that a header gives a macro.

@@ -2,7 +2,7 @@
 
 use forelink_model::{Environment, FilePath, Origin, Reader, Span, Vendor, Word};
 
-use super::{MULTIARCH, Machine, Place, Sight, is_local, read_text};
+use super::{MULTIARCH, Machine, Place, Sight, is_local};
 use crate::Toolchain;
 use crate::catalog::{self, Package};
 use crate::drivers::{self, Kind};
@@ -169,7 +169,10 @@ impl Toolchain {
             let file = folder.join(&format!("{package}.pc"));
             let local = is_local(file, place.folder).then(|| place.reader.read(file).ok()).flatten();
             let text = local.map(|text| text.as_str().to_owned());
-            Some((folder, text.or_else(|| self.machine.pkg_config.get(file, || read_text(file)))?))
+            Some((
+                folder,
+                text.or_else(|| self.machine.pkg_config.get(file, || self.machine.disk.read_text(file)))?,
+            ))
         });
         found.or_else(|| Some((FilePath::new("/usr/lib/pkgconfig"), self.stand_in_pkg_config(package)?)))
     }

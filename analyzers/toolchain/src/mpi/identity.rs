@@ -3,7 +3,7 @@
 use forelink_model::{FilePath, Mpi, MpiFamily, MpiSign, Name, Version};
 use serde::{Deserialize, Serialize};
 
-use crate::machine::{Machine, defined_number, read_text};
+use crate::machine::{Machine, defined_number};
 use crate::names::{last_mention, leading_version};
 
 const OPEN_MPI: &str = "Open MPI";
@@ -118,7 +118,8 @@ impl Machine {
     /// By the `mpi.h` or `libmpi.so` that a folder holds.
     pub fn mpi_in(&self, folder: FilePath) -> Option<Identity> {
         self.mpi_files.get(folder, || {
-            let by_header = read_text(folder.join("mpi.h")).and_then(|header| Identity::in_text(&header));
+            let by_header =
+                self.disk.read_text(folder.join("mpi.h")).and_then(|header| Identity::in_text(&header));
             let library = Some(folder.join("libmpi.so")).filter(|library| self.is_file(*library));
             by_header.or_else(|| Identity::of_library_file(self.real_path(library?).file_name()))
         })

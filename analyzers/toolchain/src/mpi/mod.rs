@@ -10,7 +10,7 @@ pub(crate) use identity::Identity;
 pub(crate) use wrapper::Wrapper;
 
 use crate::drivers::{Kind, MAX_SCRIPTS, Wraps, classify};
-use crate::machine::{Located, MULTIARCH, Sight, beyond, is_open, read_start};
+use crate::machine::{Located, MULTIARCH, Sight, beyond, is_open};
 use crate::{Library, LibraryRole, Place, Toolchain, catalog};
 
 /// The made-up prefix of an absent MPI of no known family, whose libraries borrow Open MPI's names.
@@ -301,7 +301,7 @@ impl Toolchain {
         let mut starts = folders
             .iter()
             .filter(|_| self.machine.sight == Sight::Live)
-            .filter_map(|folder| read_start(folder.join("mpi.mod"), 16));
+            .filter_map(|folder| self.machine.disk.read_start(folder.join("mpi.mod"), 16));
         match starts.next()?.as_slice() {
             // gfortran's modules are gzip files.
             [0x1f, 0x8b, ..] | [b'G', b'F', b'O', b'R', ..] => Some(Vendor::Gnu),

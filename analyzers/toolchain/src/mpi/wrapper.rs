@@ -6,7 +6,7 @@ use forelink_model::{FilePath, Language, MpiFamily, Name};
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, MpiFlags};
-use crate::machine::{MULTIARCH, Machine, read_text};
+use crate::machine::{MULTIARCH, Machine};
 use crate::names::leading_version;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ impl Machine {
             let prefix = real.parent().parent();
             let wrapper = match real.file_name() {
                 "opal_wrapper" => self.open_mpi(prefix, language),
-                _ => mpich(&read_text(real)?, prefix, language),
+                _ => mpich(&self.disk.read_text(real)?, prefix, language),
             };
             wrapper.map(Arc::new)
         })
@@ -49,7 +49,7 @@ impl Machine {
 
     fn open_mpi(&self, prefix: FilePath, language: Language) -> Option<Wrapper> {
         let name = super::wrapper_name(language);
-        let data = read_text(prefix.join(&format!("share/openmpi/{name}-wrapper-data.txt")))?;
+        let data = self.disk.read_text(prefix.join(&format!("share/openmpi/{name}-wrapper-data.txt")))?;
         let debian = prefix.join("lib").join(MULTIARCH).join("openmpi");
         let root = if self.is_folder(debian) { debian } else { prefix };
         let headers = [

@@ -127,7 +127,7 @@ fn enable(cmake: &mut Interpreter, names: &[&str]) {
 pub fn include(cmake: &mut Interpreter, call: &Call) -> Done {
     let name = call.needed(0)?;
     let module = cmake.module_file(&format!("{name}.cmake")).filter(|_| !name.starts_with('/'));
-    let file = module.unwrap_or_else(|| cmake.here().source.join(name));
+    let file = module.unwrap_or_else(|| cmake.here().source.join_as_text(name));
     let outer = cmake.policies.clone();
     let is_found = match modules::standard(name)
         .filter(|_| module.is_none() && cmake.recorder.kind(file) != Some(forelink_model::FileKind::File))
@@ -207,7 +207,7 @@ pub fn cmake_language(cmake: &mut Interpreter, call: Call, written: &Invocation)
 }
 
 pub fn add_subdirectory(cmake: &mut Interpreter, call: &Call) -> Done {
-    let source = cmake.here().source.join(call.needed(0)?);
+    let source = cmake.here().source.join_as_text(call.needed(0)?);
     let named = call.needed(1).filter(|name| !matches!(*name, "EXCLUDE_FROM_ALL" | "SYSTEM"));
     let mirrored = source.relative_to(cmake.here().source).replace("..", "__");
     let outer = cmake.assumed.clone();

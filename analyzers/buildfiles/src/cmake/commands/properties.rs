@@ -11,7 +11,7 @@ const SOURCE_OPTIONS: [&str; 2] = ["DIRECTORY", "TARGET_DIRECTORY"];
 
 fn directory_named(cmake: &Interpreter, name: Option<&Traced>) -> Option<DirectoryId> {
     let Some(name) = name else { return Some(cmake.directory) };
-    let path = cmake.here().source.join(name.as_str());
+    let path = cmake.here().source.join_as_text(name.as_str());
     cmake
         .project
         .directories
@@ -53,7 +53,7 @@ fn change(
             let Some(directory) = source_scope(cmake, call) else { return };
             let files = owners.iter().take_while(|word| !SOURCE_OPTIONS.contains(&word.as_str()));
             for name in files.flat_map(|list| values::texts(list.as_str())) {
-                let path = cmake.here().source.join(name);
+                let path = cmake.here().source.join_as_text(name);
                 apply(cmake.project.directories[directory].source_properties.entry(path).or_default());
             }
         }
@@ -132,7 +132,7 @@ fn read(cmake: &Interpreter, call: &Call, scope: &str, owner: Option<&Traced>, n
             )),
         },
         ("SOURCE", _) => {
-            let path = cmake.here().source.join(owner_text);
+            let path = cmake.here().source.join_as_text(owner_text);
             let properties =
                 cmake.project.directories[source_scope(cmake, call)?].source_properties.get(&path);
             properties.and_then(|properties| properties.get(name).cloned()).or_else(|| match name {

@@ -77,7 +77,8 @@ impl<'p> Generator<'p, '_> {
     /// A relative source is in the source folder or else the build folder, and may lack its suffix.
     fn locate(&self, target: TargetId, item: &Traced) -> Traced {
         let directory = &self.project.directories[self.project.targets[target].directory];
-        let (own, made) = (directory.source.join(item.as_str()), directory.binary.join(item.as_str()));
+        let (own, made) =
+            (directory.source.join_as_text(item.as_str()), directory.binary.join_as_text(item.as_str()));
         let exists = |path| self.recorder.borrow().kind(path) == Some(forelink_model::FileKind::File);
         if own != made
             && (self.makers.contains_key(&made) || self.recorder.borrow().is_written(made))

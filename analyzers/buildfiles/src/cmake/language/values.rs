@@ -70,7 +70,7 @@ pub fn between(before: &str, value: &Traced, after: &str) -> Traced {
 
 /// A path, as it would be written after `base/` where it is relative.
 pub fn absolute(path: &Traced, base: FilePath) -> Traced {
-    let normal = base.join(path.as_str());
+    let normal = base.join_as_text(path.as_str());
     match normal.as_str().strip_suffix(path.as_str()) {
         Some(prefix) => between(prefix, path, ""),
         // A variable with no value must stay in sight: the build machine may set it.
