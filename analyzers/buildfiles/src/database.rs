@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, FilePath, Gap, Language, Origin, Span, Word};
+use forelink_model::{Command, FilePath, Gap, GapKind, Language, Origin, Span, Word};
 use serde::Deserialize;
 
 use crate::notes::Author;
@@ -30,15 +30,32 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
     let start = Span::at(database, 0);
     let text = match recorder.reader.read(database) {
         Ok(text) => text,
-        Err(error) => return recorder.gap(Gap::untyped(start, format!("the compile database {error}"))),
+        Err(error) => {
+            return recorder.gap(
+                Gap::new(
+                    GapKind::UnreadableFile,
+                    "compile_commands.json",
+                    start,
+                    format!("the compile database {error}"),
+                )
+                .shared(),
+            );
+        }
     };
     let compiles: Vec<Compile> = match serde_json::from_str(text.as_str()) {
         Ok(compiles) => compiles,
         // The shell has just emptied it for `forelink --commands > compile_commands.json`.
         Err(_) if text.as_str().is_empty() => return,
         Err(error) => {
-            return recorder
-                .gap(Gap::untyped(start, format!("the compile database cannot be read: {error}")));
+            return recorder.gap(
+                Gap::new(
+                    GapKind::UnreadableFile,
+                    "compile_commands.json",
+                    start,
+                    format!("the compile database cannot be read: {error}"),
+                )
+                .shared(),
+            );
         }
     };
     // A link to the database often stands in the source folder, so the build folder is found from its entries.
@@ -49,10 +66,16 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
     };
     let top = folders.first().and_then(|folder| folder.ancestors().find(is_top));
     if folders.first().is_some_and(|folder| !recorder.reader.is_folder(*folder)) {
-        return recorder.gap(Gap::untyped(
-            start,
-            "the compile database names folders that are not here; configure the build again",
-        ));
+        return recorder.gap(
+            Gap::new(
+                GapKind::NoBuild,
+                "compile_commands.json",
+                start,
+                "the compile database names folders that are not here",
+            )
+            .settled_by("configure the build again")
+            .shared(),
+        );
     }
     let places =
         text.as_str().match_indices("\"file\"").map(|(at, _)| Span::new(database, text.line_around(at)));
@@ -64,10 +87,15 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
         recipes = top.map(|top| link_scripts(recorder, top)).unwrap_or_default();
     }
     if recipes.is_empty() && !compiles.is_empty() {
-        recorder.gap(Gap::untyped(
-            start,
-            "no link.txt or build.ninja goes with this compile database, so no link is checked",
-        ));
+        recorder.gap(
+            Gap::new(
+                GapKind::AbsentFile,
+                "link.txt",
+                start,
+                "no link.txt or build.ninja goes with this compile database, so no link is checked",
+            )
+            .shared(),
+        );
     }
     for Recipe { folder, lines } in recipes {
         for (line, span) in lines {
@@ -92,13 +120,15 @@ fn record_compile(recorder: &mut Recorder, compile: &Compile, span: Span) {
     };
     let source = folder.join(&compile.file);
     if Language::of(source).is_some() && !recorder.reader.is_file(source) {
-        let gap = Gap::untyped(
+        let gap = Gap::new(
+            GapKind::GeneratedFile,
+            source.file_name(),
             span,
-            format!(
-                "`{}` is in the compile database and not on disk; build once, or configure again",
-                compile.file
-            ),
-        );
+            format!("`{}` is in the compile database and not on disk", compile.file),
+        )
+        .settled_by("build once, or configure again")
+        .likely()
+        .shared();
         recorder.may_write_within(source, gap);
     }
     recorder.record(Command {

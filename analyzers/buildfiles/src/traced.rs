@@ -343,7 +343,10 @@ mod tests {
 
     #[test]
     fn only_the_word_with_the_placeholder_is_unknown() {
-        let unknown = Traced::unknown("./conf --libs", Gap::untyped(span(0..1), "not run"));
+        let unknown = Traced::unknown(
+            "./conf --libs",
+            Gap::new(forelink_model::GapKind::CommandNotRun, "conf", span(0..1), "not run").shared(),
+        );
         let line = Traced::join([Traced::outside("gcc"), unknown], " ");
         let words: Vec<_> = line.split_whitespace().map(|word| word.to_word().is_unknown()).collect();
         assert_eq!(words, [false, true]);

@@ -1,6 +1,6 @@
 //! `cmake` as a script or recipe runs it.
 
-use forelink_model::{Command, FilePath, Gap, Name, Word};
+use forelink_model::{Command, FilePath, Gap, GapKind, Name, Word};
 
 use super::setup::{self, Setup};
 use super::{LISTS, build, run_script};
@@ -82,10 +82,13 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
 }
 
 fn no_project(recorder: &mut Recorder, command: &Command, source: FilePath) -> std::sync::Arc<Gap> {
-    let gap = Gap::untyped(
+    let gap = Gap::new(
+        GapKind::AbsentFile,
+        source.relative_to(command.folder).as_str(),
         command.span,
         format!("`{}` has no {LISTS}, so this build is unknown", source.relative_to(command.folder)),
-    );
+    )
+    .shared();
     recorder.gap(gap.clone());
     recorder.may_write_within(command.folder, gap.clone());
     gap

@@ -13,7 +13,7 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
-use forelink_model::{Doubt, FilePath, Gap, Span};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Span};
 
 pub(crate) use self::command_line::run;
 pub(crate) use self::fix::write;
@@ -70,9 +70,12 @@ pub(crate) fn evaluate(recorder: &mut Recorder, lists: FilePath) {
         build(recorder, &setup, folder, None);
     } else if !is_reached {
         let top = top.join(LISTS).relative_to(folder);
-        let message =
-            format!("this folder is not built in this configuration of {top}; turn it on with -D NAME=VALUE");
-        recorder.gap(Gap::untyped(Span::at(lists, 0), message));
+        let message = format!("this folder is not built in this configuration of {top}");
+        recorder.gap(
+            Gap::new(GapKind::NoBuild, folder.file_name(), Span::at(lists, 0), message)
+                .settled_by("turn it on with -D NAME=VALUE")
+                .shared(),
+        );
     }
 }
 
@@ -126,6 +129,7 @@ fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<
         && project.doubt.is_none()
         && doubt.is_none();
     outcome.gaps.into_iter().for_each(|gap| recorder.gap(gap));
+    outcome.taken_on_trust.into_iter().for_each(|name| recorder.take_on_trust(name));
     outcome.faults.into_iter().for_each(|fault| recorder.fault(fault));
     project.doubt = project.doubt.or(doubt.map(|doubt| Doubt::Assumed(doubt.gap().clone())));
     if !outcome.is_abandoned {
@@ -194,10 +198,13 @@ fn run_script(recorder: &mut Recorder, setup: &Setup, script: FilePath, span: Sp
     if is_complete {
         return Status::SUCCESS;
     }
-    let gap = Gap::untyped(
+    let gap = Gap::new(
+        GapKind::NotEvaluated,
+        script.file_name(),
         span,
         format!("`{}` was not evaluated, so the files that it writes are unknown", script.file_name()),
-    );
+    )
+    .shared();
     for path in cmake.outcome.written {
         recorder.generate(path, Err(forelink_model::ReadError::Ungenerated(gap.clone())), span);
     }

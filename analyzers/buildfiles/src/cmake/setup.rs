@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Environment, FileKind, FilePath, Gap, Origin, Reader, Span, Word};
+use forelink_model::{Environment, FileKind, FilePath, Gap, GapKind, Origin, Reader, Span, Word};
 
 use super::LISTS;
 use super::language::syntax;
@@ -102,8 +102,12 @@ impl Setup {
             let known = presets.usable().join(", ");
             let others =
                 if known.is_empty() { "the project has none".into() } else { format!("there are {known}") };
-            let message = format!("there is no configure preset `{name}`, so none was used; {others}");
-            return recorder.gap(Gap::untyped(Span::at(self.source.join(LISTS), 0), message));
+            let message = format!("there is no configure preset `{name}`, so none was used");
+            return recorder.gap(
+                Gap::new(GapKind::NoBuild, name, Span::at(self.source.join(LISTS), 0), message)
+                    .settled_by(others)
+                    .shared(),
+            );
         };
         self.binary = preset.binary_folder.unwrap_or(self.binary);
         self.cache.extend(

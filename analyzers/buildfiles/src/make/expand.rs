@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use forelink_model::{Doubt, Name, Origin, Span};
+use forelink_model::{Doubt, GapKind, Name, Origin, Span};
 
 use super::pattern::Pattern;
 use super::stop::Outcome;
@@ -161,7 +161,7 @@ impl Make<'_, '_> {
                 format!("the value of {name} refers to {name}; add to it with `+=`, or assign with `:=`");
             return Err(match variable.source {
                 Source::File | Source::Override => self.refuse(&make_says, &message),
-                _ => self.give_up(message),
+                _ => self.give_up(GapKind::BuildStopped, name, message),
             });
         }
         self.expanding.push(variable.clone());

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Command, FilePath, Gap, Name, Span};
+use forelink_model::{Command, FilePath, Gap, GapKind, Name, Span};
 
 use super::Make;
 use super::invocation::Invocation;
@@ -72,7 +72,14 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
         Some(None) => Status::SUCCESS,
         Some(Some(doubt)) => Status::assumed_success(doubt.gap().clone()),
         None => {
-            let gap = Gap::untyped(command.span, "this run of make could not be followed to its end");
+            let gap = Gap::new(
+                GapKind::BuildStopped,
+                folder.file_name(),
+                command.span,
+                "this run of make could not be followed to its end",
+            )
+            .likely()
+            .shared();
             recorder.may_write_within(folder, gap.clone());
             Status::assumed_success(gap)
         }

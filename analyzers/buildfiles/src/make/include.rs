@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Doubt, FilePath, Gap, Name, ReadError, Span};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, ReadError, Span};
 
 use super::Make;
 use super::pattern::Pattern;
@@ -84,9 +84,13 @@ impl Make<'_, '_> {
         // Without a makefile, the built-in rules can still make a goal from its source.
         if self.invocation.makefiles.is_empty() && (self.invocation.goals.is_empty() || may_be_written) {
             let name = folder.file_name();
-            return Err(self.give_up(format!(
-                "make is run in `{name}`, which has no Makefile; configure or fetch it first"
-            )));
+            let gap = Gap::new(
+                GapKind::AbsentFile,
+                format!("{name}/Makefile"),
+                self.at,
+                format!("make is run in `{name}`, which has no Makefile"),
+            );
+            return Err(self.stop_with(gap.settled_by("configure or fetch it first")));
         }
         Ok(self.invocation.makefiles.clone())
     }
@@ -207,7 +211,13 @@ impl Make<'_, '_> {
             error,
             ReadError::TooLarge | ReadError::Binary | ReadError::CarriageReturns | ReadError::Unreadable(_)
         ) {
-            return Gap::untyped(*span, format!("the makefile `{text}` {error}"));
+            return Gap::new(
+                GapKind::UnreadableFile,
+                path.file_name(),
+                *span,
+                format!("the makefile `{text}` {error}"),
+            )
+            .shared();
         }
         let is_template = |(other, _): &(Name, _)| {
             other.strip_prefix(path.file_name()).is_some_and(|rest| rest.starts_with('.'))
@@ -218,7 +228,9 @@ impl Make<'_, '_> {
             (None, Some((template, _))) => format!("make it from `{template}`"),
             (None, None) => "create it, as the project's instructions say".to_owned(),
         };
-        Gap::untyped(*span, format!("the makefile `{text}` {error}; {remedy}"))
+        Gap::new(GapKind::AbsentFile, path.file_name(), *span, format!("the makefile `{text}` {error}"))
+            .settled_by(remedy)
+            .shared()
     }
 
     /// Whether a rule has supplied a file that was missing.

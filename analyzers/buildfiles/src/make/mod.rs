@@ -66,6 +66,8 @@ struct Make<'r, 'a> {
     call_arguments: usize,
     /// Set while the text for an `eval` is expanded.
     in_template: bool,
+    /// Set while text is expanded only to see what a branch would have added. Nothing then has an effect.
+    is_sketching: bool,
     /// How often `MAKECMDGOALS` was read, apart from the conditions below.
     goal_reads: usize,
     /// The conditions that read `MAKECMDGOALS`, and whether they held.
@@ -91,6 +93,7 @@ impl<'r, 'a> Make<'r, 'a> {
             expanding: Vec::new(),
             call_arguments: 0,
             in_template: false,
+            is_sketching: false,
             goal_reads: 0,
             goal_conditions: Vec::new(),
             environment: None,

@@ -48,6 +48,7 @@ pub(super) type Moment = u64;
 #[derive(Default)]
 pub(super) struct Session {
     pub work: usize,
+    pub sketch_work: usize,
     pub depth: usize,
     pub now: Moment,
     /// When the current goal made each target.

@@ -1,6 +1,6 @@
 //! Reads a makefile line by line. What a line means depends on the lines evaluated before it.
 
-use forelink_model::{BuildFault, Doubt, Edit, Name, Patch, Span};
+use forelink_model::{BuildFault, Doubt, Edit, GapKind, Name, Patch, Span};
 
 use super::Make;
 use super::conditional::{Branch, Conditional, is_condition};
@@ -103,7 +103,11 @@ impl Make<'_, '_> {
             return Ok(());
         }
         if matches!(word, "load" | "-load") && !rest.starts_with(':') {
-            return Err(self.give_up("make's `load` runs compiled code, so this Makefile is not checked"));
+            return Err(self.give_up(
+                GapKind::NotEvaluated,
+                "load",
+                "make's `load` runs compiled code, so this Makefile is not checked",
+            ));
         }
         if raw.starts_with(self.recipe_prefix) {
             let message = "this line starts with a tab, but no rule stands before it";
@@ -129,9 +133,11 @@ impl Make<'_, '_> {
                 self.read_recipe_line(reading, command);
                 Ok(())
             }
-            RuleLine::NoSeparator(_) if raw.starts_with(['.', '!', '@']) => {
-                Err(self.give_up("this is a template, or is written for another make than GNU make"))
-            }
+            RuleLine::NoSeparator(_) if raw.starts_with(['.', '!', '@']) => Err(self.give_up(
+                GapKind::NotModelled,
+                self.at.file.file_name(),
+                "this is a template, or is written for another make than GNU make",
+            )),
             RuleLine::NoSeparator(text) => {
                 let message = match ["ifeq(", "ifneq("].iter().any(|keyword| command.starts_with(keyword)) {
                     true => "a space must follow `ifeq` and `ifneq`",

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Environment, FilePath, Gap, Language, Name, Origin, Span, StepId, Word};
+use forelink_model::{
+    Doubt, Environment, FilePath, Gap, GapKind, Language, Name, Origin, Span, StepId, Word,
+};
 
 use super::Make;
 use super::automatic::Automatic;
@@ -13,7 +15,7 @@ use super::syntax::{Lines, first_word};
 use super::update::Context;
 use super::variables::Source;
 use crate::notes::Author;
-use crate::recorder::Writes;
+use crate::recorder::{Writes, program_name};
 use crate::shell::{self, Place};
 use crate::traced::{Traced, graver};
 
@@ -146,10 +148,12 @@ impl Make<'_, '_> {
             _ => None,
         });
         if let Some((variable, span)) = unset {
-            let message = format!(
-                "this command's program is {variable}, which has no value; set it with -D {variable}=..."
+            let message = format!("this command's program is {variable}, which has no value");
+            self.recorder.gap(
+                Gap::new(GapKind::UnsetVariable, variable, span, message)
+                    .settled_by(format!("set it with -D {variable}=..."))
+                    .shared(),
             );
-            self.recorder.gap(Gap::untyped(span, message));
         }
         unset.is_some()
     }
@@ -168,7 +172,16 @@ impl Make<'_, '_> {
         let is_fatal = !line.ignores_failure && !self.invocation.ignores_errors;
         if is_fatal && !status.succeeded() && status.doubt.is_none() && self.progress.failure.is_none() {
             let message = "this command fails on this machine, so make may not get to those after it";
-            self.progress.failure = Some(Doubt::Assumed(Gap::untyped(line.span, message)));
+            self.progress.failure = Some(Doubt::Assumed(
+                Gap::new(
+                    GapKind::BuildMachine,
+                    program_name(first_word(line.text.as_str()).0),
+                    line.span,
+                    message,
+                )
+                .likely()
+                .shared(),
+            ));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The ways in which a run of make ends early: make's own errors, and forelink's limits.
 
-use forelink_model::{BuildFault, Gap, Origin};
+use forelink_model::{BuildFault, Gap, GapKind, Name, Origin};
 
 use super::Make;
 use crate::traced::Traced;
@@ -25,15 +25,30 @@ pub(super) struct Stop;
 pub(super) type Outcome<T> = Result<T, Stop>;
 
 impl Make<'_, '_> {
-    pub(super) fn give_up(&mut self, message: impl Into<String>) -> Stop {
-        self.recorder.gap(Gap::untyped(self.at, message));
+    pub(super) fn give_up(
+        &mut self,
+        kind: GapKind,
+        subject: impl Into<Name>,
+        message: impl Into<String>,
+    ) -> Stop {
+        self.stop_with(Gap::new(kind, subject, self.at, message))
+    }
+
+    pub(super) fn stop_with(&mut self, gap: Gap) -> Stop {
+        if !self.is_sketching {
+            self.recorder.gap(gap.shared());
+        }
         Stop
     }
 
     /// Real make stops here, and prints `make_says`. In an assumed branch that is only a gap.
     pub(super) fn refuse(&mut self, make_says: &str, message: &str) -> Stop {
-        if self.doubt.is_some() || self.missing_settings.is_some() {
-            return self.give_up(format!("make may stop here: {message}"));
+        if self.doubt.is_some() || self.missing_settings.is_some() || self.is_sketching {
+            return self.give_up(
+                GapKind::BuildStopped,
+                self.at.file.file_name(),
+                format!("make may stop here: {message}"),
+            );
         }
         let (span, message, toolchain_says) =
             (self.at, message.to_owned(), format!("*** {make_says}.  Stop."));
@@ -48,24 +63,34 @@ impl Make<'_, '_> {
             _ => None,
         });
         match (text.doubt(), unset) {
+            _ if self.is_sketching => Stop,
             (Some(doubt), _) => {
                 self.recorder.gap(doubt.gap().clone());
                 Stop
             }
-            (None, Some(name)) => self.give_up(format!(
-                "make stops here ({make_says}) while {name} has no value; set it with -D {name}=..."
-            )),
+            (None, Some(name)) => {
+                let message = format!("make stops here ({make_says}) while {name} has no value");
+                let gap = Gap::new(GapKind::UnsetVariable, name, self.at, message);
+                self.stop_with(gap.settled_by(format!("set it with -D {name}=...")))
+            }
             (None, None) => self.refuse(make_says, message),
         }
     }
 
     pub(super) fn spend(&mut self, work: usize) -> Outcome<()> {
+        // Sketches have their own allowance, so that a branch which is not taken never ends the run.
+        if self.is_sketching {
+            let spent = &mut self.recorder.notes.make.session.sketch_work;
+            *spent = spent.saturating_add(work);
+            return if *spent > MAX_WORK / 4 { Err(Stop) } else { Ok(()) };
+        }
+
         let spent = &mut self.recorder.notes.make.session.work;
         let before = std::mem::replace(spent, spent.saturating_add(work));
         match (before > MAX_WORK, *spent > MAX_WORK) {
             (_, false) => Ok(()),
             (true, true) => Err(Stop),
-            (false, true) => Err(self.give_up(format!(
+(false, true) => Err(self.give_up(GapKind::LimitReached, "make's work", format!(
                 "the Makefiles expand to more than the limit of {} MiB in all, so the rest is not checked",
                 MAX_WORK >> 20
             ))),
@@ -83,13 +108,20 @@ impl Make<'_, '_> {
             return Ok(());
         }
         let limit = MAX_VALUE_BYTES >> 20;
-        Err(self.give_up(format!("a value grows past the limit of {limit} MiB or a million pieces")))
+        Err(self.give_up(
+            GapKind::LimitReached,
+            "a value of make",
+            format!("a value grows past the limit of {limit} MiB or a million pieces"),
+        ))
     }
 
     pub(super) fn deeper<T>(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.recorder.notes.make.session.depth >= MAX_DEPTH {
-            return Err(self
-                .give_up(format!("references, includes or prerequisites nest more than {MAX_DEPTH} deep")));
+            return Err(self.give_up(
+                GapKind::LimitReached,
+                "make's nesting",
+                format!("references, includes or prerequisites nest more than {MAX_DEPTH} deep"),
+            ));
         }
         self.recorder.notes.make.session.depth += 1;
         let result = inner(self);

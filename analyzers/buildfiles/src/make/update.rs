@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Doubt, FileKind, FilePath, Gap, Language, Name, Origin, shape_of};
+use forelink_model::{Doubt, FileKind, FilePath, Gap, GapKind, Language, Name, Origin, shape_of};
 use rustc_hash::FxHashMap;
 
 use super::Make;
@@ -293,14 +293,18 @@ impl Make<'_, '_> {
         let word = wanted.text.to_word();
         let gap = match (word.doubt.as_ref(), word.unset_variable()) {
             (Some(Doubt::Unknown(gap)), _) => gap.clone(),
-            (_, Some(variable)) => Gap::untyped(
-                self.at,
-                format!("make has no rule for `{name}`; set {variable} with -D {variable}=..."),
-            ),
-            _ => Gap::untyped(
+            (_, Some(variable)) => {
+                Gap::new(GapKind::UnsetVariable, variable, self.at, format!("make has no rule for `{name}`"))
+                    .settled_by(format!("set {variable} with -D {variable}=..."))
+                    .shared()
+            }
+            _ => Gap::new(
+                GapKind::AbsentFile,
+                path.file_name(),
                 word.span().unwrap_or(self.at),
                 format!("`{name}` is absent, and make has no rule for it"),
-            ),
+            )
+            .shared(),
         };
         self.recorder.gap(gap);
     }

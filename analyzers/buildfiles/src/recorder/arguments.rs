@@ -1,6 +1,6 @@
 //! A command's words as its compiler sees them: without launchers, and with response files read in.
 
-use forelink_model::{Command, Gap, Origin, Span, Word};
+use forelink_model::{Command, FilePath, Gap, GapKind, Origin, Span, Word};
 
 use super::Recorder;
 use crate::notes::CommandNote;
@@ -61,10 +61,13 @@ impl Recorder<'_> {
                 shell::split_quoted(&Traced::written(text.as_str(), Span::new(path, 0..text.as_str().len())))
             }
             Err(error) => {
-                let gap = Gap::untyped(
+                let gap = Gap::new(
+                    GapKind::UnreadableFile,
+                    FilePath::new(name).file_name(),
                     span,
                     format!("the response file `{name}` {error}, so its flags are unknown"),
-                );
+                )
+                .shared();
                 vec![Traced::unknown(name, gap).to_word()]
             }
         }

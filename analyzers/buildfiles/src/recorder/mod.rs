@@ -10,7 +10,7 @@ mod tree;
 use std::sync::Arc;
 
 pub(crate) use arguments::{launcher_words, program_name};
-use forelink_model::{BuildFault, FilePath, Gap, Name, Plan, Reader, SourceConfig, Span, StepId};
+use forelink_model::{BuildFault, FilePath, Gap, GapKind, Name, Plan, Reader, SourceConfig, Span, StepId};
 use forelink_toolchain::Toolchain;
 use indexmap::IndexSet;
 pub(crate) use preprocessed::Preprocessed;
@@ -88,6 +88,10 @@ impl<'a> Recorder<'a> {
         self.gaps.insert(gap);
     }
 
+    pub fn take_on_trust(&mut self, name: Name) {
+        self.plan.taken_on_trust.insert(name);
+    }
+
     pub fn fault(&mut self, fault: BuildFault) {
         if !self.plan.faults.contains(&fault) {
             self.plan.faults.push(fault);
@@ -102,10 +106,15 @@ impl<'a> Recorder<'a> {
     /// Runs a script, make or CMake that the command at `span` starts. Past the limit it is a gap.
     pub fn nested<T>(&mut self, span: Span, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= MAX_NESTED_RUNS {
-            self.gap(Gap::untyped(
-                span,
-                format!("build files call each other more than {MAX_NESTED_RUNS} deep"),
-            ));
+            self.gap(
+                Gap::new(
+                    GapKind::LimitReached,
+                    "nested builds",
+                    span,
+                    format!("build files call each other more than {MAX_NESTED_RUNS} deep"),
+                )
+                .shared(),
+            );
             return None;
         }
         let outer = (self.author, self.goal, self.configuration);

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Action, Command, Compile, Driver, FilePath, Gap, Input, InputName, Language, LibrarySearch, Mpi, Name,
-    Origin, ReadError, Step, StepId, WordIndex,
+    Action, Command, Compile, Driver, FilePath, Gap, GapKind, Input, InputName, Language, LibrarySearch, Mpi,
+    Name, Origin, ReadError, Step, StepId, WordIndex,
 };
 
 use super::Recorder;
 use super::tree::Node;
 use crate::notes::CommandNote;
+use crate::shell::unset_gap;
 
 /// Variables that build files name only so that their users can add flags.
 const OPTIONAL_FLAGS: &[&str] = &[
@@ -99,10 +100,14 @@ impl Recorder<'_> {
         let command = Arc::new(command);
         let mut found = self.toolchain.interpret(&command, self.reader)?;
         for &path in &found.other_outputs {
-            let gap = Gap::untyped(
+            let gap = Gap::new(
+                GapKind::GeneratedFile,
+                path.file_name(),
                 command.span,
                 format!("the build writes `{}`, and its text is not predicted", path.file_name()),
-            );
+            )
+            .likely()
+            .shared();
             self.generate(path, Err(ReadError::Ungenerated(gap)), command.span);
         }
         // An object that a later step of the same command takes never reaches the disk.
@@ -186,7 +191,7 @@ impl Recorder<'_> {
                     if !is_optional(&name)
                         && ["LIB", "LD", "LINK"].iter().any(|part| name.contains(part)) =>
                 {
-                    Some(Gap::untyped(span, format!("{name} has no value here; set it with -D {name}=...")))
+                    Some(unset_gap(name, span))
                 }
                 _ => None,
             });
@@ -230,7 +235,9 @@ impl Recorder<'_> {
                 let stands_alone = self.tree.has_fallback() || self.plan.steps.is_empty();
                 let message =
                     "this command takes objects that nothing before it makes, so their symbols are unknown";
-                (stands_alone && path.extension() == "o").then(|| Gap::untyped(command.span, message))
+                (stands_alone && path.extension() == "o").then(|| {
+                    Gap::new(GapKind::AbsentFile, "objects", command.span, message).likely().shared()
+                })
             };
             if let Some(gap) = self.unpredicted(path).or_else(unmade) {
                 input.named = InputName::Unknown(gap);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use forelink_model::{
-    Compile, Content, FileKind, FilePath, Gap, Generated, Language, Name, ReadError, Span, StepId,
+    Compile, Content, FileKind, FilePath, Gap, GapKind, Generated, Language, Name, ReadError, Span, StepId,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -322,7 +322,16 @@ impl Recorder<'_> {
         if files.is_empty() && self.reader.is_file(from) {
             self.tree.put(to, Node::Copy(from, span));
         } else if files.is_empty() {
-            let absent = || Gap::untyped(span, format!("`{}` is copied, and is not there", from.file_name()));
+            let absent = || {
+                Gap::new(
+                    GapKind::AbsentFile,
+                    from.file_name(),
+                    span,
+                    format!("`{}` is copied, and is not there", from.file_name()),
+                )
+                .likely()
+                .shared()
+            };
             let gap = self.may_be_written(from).unwrap_or_else(absent);
             self.may_write_within(to, gap.clone());
             self.generate(to, Err(ReadError::Ungenerated(gap)), span);
@@ -406,7 +415,9 @@ impl Recorder<'_> {
                         "the build writes `{}` more than once, with different text",
                         path.file_name()
                     );
-                    Err(ReadError::Ungenerated(Gap::untyped(span, message)))
+                    Err(ReadError::Ungenerated(
+                        Gap::new(GapKind::GeneratedFile, path.file_name(), span, message).shared(),
+                    ))
                 }
                 (_, Some(Err(_))) => continue,
                 (content @ (Ok(_) | Err(ReadError::Ungenerated(_))), _) => content,

@@ -1,6 +1,6 @@
 //! `$((...))`, with C's operators on 64-bit integers.
 
-use forelink_model::{Doubt, Gap, Name, Span};
+use forelink_model::{Doubt, Gap, GapKind, Name, Span};
 
 use super::run::Shell;
 use super::syntax::{Phrase, name_length};
@@ -84,8 +84,17 @@ impl Shell<'_, '_> {
             is_skipping: false,
         };
         let value = calculator.whole();
-        let failure =
-            || Doubt::Unknown(Gap::untyped(span, format!("`{}` cannot be calculated", text.as_str().trim())));
+        let failure = || {
+            Doubt::Unknown(
+                Gap::new(
+                    GapKind::NotEvaluated,
+                    "shell arithmetic",
+                    span,
+                    format!("`{}` cannot be calculated", text.as_str().trim()),
+                )
+                .shared(),
+            )
+        };
         (value.unwrap_or(0), graver(calculator.doubt.as_ref(), value.is_none().then(failure).as_ref()))
     }
 }

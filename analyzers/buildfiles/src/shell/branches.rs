@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Gap, Name, Span};
+use forelink_model::{Doubt, Gap, GapKind, Name, Span};
 use forelink_toolchain::program_kind;
 
 use super::Status;
@@ -188,7 +188,11 @@ impl Shell<'_, '_> {
         if passed.stops && !(is_forced && holds && status.doubt.is_none()) {
             return (holds, None);
         }
-        let gap = status.doubt.or_else(|| is_forced.then(|| Gap::untyped(span, FORCED)));
+        let gap = status.doubt.or_else(|| {
+            is_forced.then(|| {
+                Gap::new(GapKind::NeedsCaller, span.file.file_name(), span, FORCED).likely().shared()
+            })
+        });
         gap.iter().for_each(|gap| self.pass_over(&passed, gap));
         (holds, gap)
     }
@@ -241,7 +245,11 @@ impl Shell<'_, '_> {
                 None => self.run_arms(arms, matched),
             };
         }
-        let gap = gap.or_else(|| chosen.map(|_| Gap::untyped(span, FORCED)));
+        let gap = gap.or_else(|| {
+            chosen.map(|_| {
+                Gap::new(GapKind::NeedsCaller, span.file.file_name(), span, FORCED).likely().shared()
+            })
+        });
         if let Some(gap) = &gap {
             outlooks.iter().for_each(|outlook| self.pass_over(outlook, gap));
         }

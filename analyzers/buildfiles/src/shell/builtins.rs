@@ -1,6 +1,6 @@
 //! The commands that change the shell itself.
 
-use forelink_model::{Doubt, FilePath, Gap, Name};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Name};
 
 use super::Status;
 use super::dispatch::Call;
@@ -254,7 +254,14 @@ impl Shell<'_, '_> {
         let unset = name.to_word().unset_variable().map(|variable| unset_gap(variable, call.span));
         let gap = name.unknown_gap().cloned().or(unset).or_else(|| self.recorder.may_be_written(path));
         let gap = gap.unwrap_or_else(|| {
-            Gap::untyped(call.span, format!("the folder `{}` does not exist here", name.as_str()))
+            Gap::new(
+                GapKind::AbsentFile,
+                path.file_name(),
+                call.span,
+                format!("the folder `{}` does not exist here", name.as_str()),
+            )
+            .likely()
+            .shared()
         });
         let folder = if is_elsewhere && self.script.is_some() { self.scope.folder } else { path };
         self.recorder.may_write_within(folder, gap);
@@ -276,7 +283,9 @@ impl Shell<'_, '_> {
                 (line, status)
             }
             None => {
-                let gap = Gap::untyped(call.span, "the script reads this from its user");
+                let gap =
+                    Gap::new(GapKind::NeedsCaller, "read", call.span, "the script reads this from its user")
+                        .shared();
                 (Traced::unknown("input", gap.clone()), Status::assumed_success(gap))
             }
         };
@@ -352,7 +361,8 @@ impl Shell<'_, '_> {
                         name.as_str(),
                         module.text
                     );
-                    let gap = Gap::untyped(call.span, message);
+                    let gap =
+                        Gap::new(GapKind::BuildMachine, module.text, call.span, message).likely().shared();
                     let mut path = Traced::unknown("prefix", gap.clone());
                     path.push(&name.derive(format!("/bin/{}", name.as_str()), call.span));
                     self.print_line(&path);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, Doubt, FilePath, Gap, Language, Name, Origin, ReadError, Span, Word};
+use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Name, Origin, ReadError, Span, Word};
 use forelink_toolchain::{ProgramKind, program_kind};
 
 use super::Status;
@@ -335,7 +335,12 @@ impl Shell<'_, '_> {
             } else {
                 "run it once to supply what it writes"
             };
-            Gap::untyped(call.span, format!("`{shown}` was not run; {remedy}"))
+            // Paths differ from one machine to the next, so the subject keeps only the names of files.
+            let subject: Vec<_> = shown.split(' ').map(program_name).collect();
+            let message = format!("`{shown}` was not run");
+            Gap::new(GapKind::CommandNotRun, subject.join(" "), call.span, message)
+                .settled_by(remedy)
+                .shared()
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use forelink_model::{Doubt, Gap, Origin, Span, Text};
+use forelink_model::{Doubt, Gap, GapKind, Origin, Span, Text};
 
 use super::run::Shell;
 use super::syntax::{Part, PartKind, Phrase, Substitution};
@@ -237,7 +237,13 @@ impl Shell<'_, '_> {
     pub fn unsupported(&self, what: &str, span: Span) -> Traced {
         Traced::unknown(
             what,
-            Gap::untyped(span, format!("`{what}` is shell syntax that forelink does not evaluate")),
+            Gap::new(
+                GapKind::NotEvaluated,
+                what,
+                span,
+                format!("`{what}` is shell syntax that forelink does not evaluate"),
+            )
+            .shared(),
         )
     }
 }

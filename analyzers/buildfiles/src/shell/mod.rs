@@ -40,6 +40,7 @@ use forelink_model::{Doubt, Environment, FilePath, Gap, Span, Word};
 use self::dispatch::Call;
 use self::run::Shell;
 pub(crate) use self::script::{evaluate, has_shell_interpreter, is_script};
+pub(crate) use self::unset::unset_gap;
 use crate::recorder::Recorder;
 use crate::traced::Traced;
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use forelink_model::{Environment, Gap};
+use forelink_model::{Environment, Gap, GapKind};
 use indexmap::IndexMap;
 
 use super::dispatch::Call;
@@ -112,10 +112,16 @@ impl Shell<'_, '_> {
 
     /// The build machine may have it, so its flags are unknown and not empty.
     fn lacks_package(&mut self, name: &str, options: &Options, call: Call) -> Status {
-        let gap = Gap::untyped(
+        self.recorder.take_on_trust(name.into());
+        let gap = Gap::new(
+            GapKind::AbsentPackage,
+            name,
             call.span,
-            format!("pkg-config has no package `{name}` here; install it, or set PKG_CONFIG_PATH"),
-        );
+            format!("pkg-config has no package `{name}` here"),
+        )
+        .settled_by("install it, or set PKG_CONFIG_PATH")
+        .likely()
+        .shared();
         if options.long.iter().any(|option| {
             ["cflags", "libs", "variable", "modversion"].iter().any(|it| option.starts_with(it))
         }) {

@@ -5,9 +5,10 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use forelink_model::{Environment, FilePath, Gap, Span};
+use forelink_model::{Environment, FilePath, Gap, GapKind, Span};
 
 use super::{Captured, Status};
+use crate::recorder::program_name;
 use crate::traced::Traced;
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -36,10 +37,14 @@ pub fn settle(
             Captured { output: line.derive(output, span), status: Status { code, doubt: None } }
         }
         Err(reason) => {
-            let gap = Gap::untyped(
+            let gap = Gap::new(
+                GapKind::CommandNotRun,
+                program_name(line.as_str().split_whitespace().next().unwrap_or_default()),
                 span,
-                format!("`{}` {reason}; give its result with -D NAME=VALUE", line.as_str().trim()),
-            );
+                format!("`{}` {reason}", line.as_str().trim()),
+            )
+            .settled_by("give its result with -D NAME=VALUE")
+            .shared();
             Captured {
                 output: Traced::unknown(line.as_str(), gap.clone()),
                 status: Status::assumed_success(gap),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use forelink_model::{Doubt, FilePath, Gap, Name, ReadError, Span, Text};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, ReadError, Span, Text};
 
 use super::syntax::{Construct, List, Phrase, Pipeline, Redirect, Stage, Statement};
 use super::variables::{Scope, Variable};
@@ -97,7 +97,7 @@ impl<'r, 'a> Shell<'r, 'a> {
 
     /// Gives up on the rest of this shell's work. What it would have written is unknown.
     fn abandon(&mut self, span: Span, message: String) -> Flow {
-        let gap = Gap::untyped(span, message);
+        let gap = Gap::new(GapKind::NotEvaluated, span.file.file_name(), span, message).likely().shared();
         self.recorder.gap(gap.clone());
         self.recorder.may_write_within(self.scope.folder, gap.clone());
         self.print(&Traced::unknown("...", gap.clone()));
@@ -352,9 +352,13 @@ impl<'r, 'a> Shell<'r, 'a> {
         let gap = match self.recorder.read(path) {
             _ if path.as_str() == "/dev/null" => return Some(Traced::default()),
             // What these hold is a fact about this machine at this moment.
-            _ if ["/proc/", "/sys/"].iter().any(|folder| path.as_str().starts_with(folder)) => {
-                Gap::untyped(span, format!("`{path}` describes the build machine, and was not read"))
-            }
+            _ if ["/proc/", "/sys/"].iter().any(|folder| path.as_str().starts_with(folder)) => Gap::new(
+                GapKind::BuildMachine,
+                path.as_str(),
+                span,
+                format!("`{path}` describes the build machine, and was not read"),
+            )
+            .shared(),
             Ok(text) if self.recorder.is_written(path) => return Some(Traced::computed(text.as_str(), span)),
             Ok(text) => return Some(Traced::written(text.as_str(), Span::new(path, 0..text.as_str().len()))),
             Err(ReadError::Ungenerated(gap)) => gap,
@@ -362,7 +366,13 @@ impl<'r, 'a> Shell<'r, 'a> {
                 self.missed.setting = true;
                 name.unknown_gap().cloned().or_else(|| self.recorder.may_be_written(path))?
             }
-            Err(error) => Gap::untyped(span, format!("`{}` {error}", name.as_str())),
+            Err(error) => Gap::new(
+                GapKind::UnreadableFile,
+                path.file_name(),
+                span,
+                format!("`{}` {error}", name.as_str()),
+            )
+            .shared(),
         };
         Some(Traced::unknown(name.as_str(), gap))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Action, Doubt, Environment, FilePath, Gap, Generated, Language, Origin, Reader, Span, Word,
+    Action, Doubt, Environment, FilePath, Gap, GapKind, Generated, Language, Origin, Reader, Span, Word,
 };
 use forelink_toolchain::{ProgramKind, Toolchain, program_kind};
 
@@ -170,10 +170,14 @@ impl Shell<'_, '_> {
         if !name.as_str().contains("/init/")
             && !matches!(path.stem(), "modules" | "lmod" | "profile" | "setup-env")
         {
-            let gap = Gap::untyped(
+            let gap = Gap::new(
+                GapKind::AbsentFile,
+                path.file_name(),
                 call.span,
                 format!("`{}` was not read, so what it sets is unknown", name.as_str()),
-            );
+            )
+            .likely()
+            .shared();
             self.load(&name.clone().doubted(Some(&Doubt::Unknown(gap))));
         }
         Ok(())

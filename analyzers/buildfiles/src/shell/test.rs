@@ -1,6 +1,6 @@
 //! `test`, `[ ]` and `[[ ]]`.
 
-use forelink_model::{Doubt, FileKind, Gap, Span};
+use forelink_model::{Doubt, FileKind, Gap, GapKind, Span};
 
 use super::dispatch::Call;
 use super::expand::Field;
@@ -144,10 +144,15 @@ impl Test<'_, '_, '_, '_> {
             "<" => first < second,
             ">" => first > second,
             "=~" => self.search(left, right).unwrap_or_else(|| {
-                doubt = Some(Doubt::Assumed(Gap::untyped(
-                    self.span,
-                    "this regular expression was not evaluated",
-                )));
+                doubt = Some(Doubt::Assumed(
+                    Gap::new(
+                        GapKind::NotEvaluated,
+                        "=~",
+                        self.span,
+                        "this regular expression was not evaluated",
+                    )
+                    .shared(),
+                ));
                 false
             }),
             "-ef" => self.shell.path(left) == self.shell.path(&right.text),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, Doubt, FilePath, Gap, Language, Name, Origin, Span};
+use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Name, Origin, Span};
 use forelink_toolchain::program_kind;
 
 use super::expand::Arguments;
@@ -16,9 +16,19 @@ fn is_argument(name: Name) -> bool {
 
 pub fn unset_gap(name: Name, span: Span) -> Arc<Gap> {
     if is_argument(name) {
-        return Gap::untyped(span, format!("`${name}` is an argument of the script, and is not known"));
+        return Gap::new(
+            GapKind::NeedsCaller,
+            format!("${name}"),
+            span,
+            format!("`${name}` is an argument of the script, and is not known"),
+        )
+        .likely()
+        .shared();
     }
-    Gap::untyped(span, format!("{name} has no value here; set it with -D {name}=..."))
+    Gap::new(GapKind::UnsetVariable, name, span, format!("{name} has no value here"))
+        .settled_by(format!("set it with -D {name}=..."))
+        .likely()
+        .shared()
 }
 
 /// Gives `$CC -c a.c` its first word back. `$NVCC` and `$MPICC` say what they are, and `$CC` does not.

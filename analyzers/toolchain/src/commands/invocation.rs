@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Action, Archive, Command, Compile, DeviceFlags, DeviceLink, Driver, FilePath, FlagFault, Gap, Input,
-    InputMode, InputName, Language, LibrarySearch, Link, SourceConfig, Vendor, WordIndex,
+    Action, Archive, Command, Compile, DeviceFlags, DeviceLink, Driver, FilePath, FlagFault, Gap, GapKind,
+    Input, InputMode, InputName, Language, LibrarySearch, Link, SourceConfig, Vendor, WordIndex,
 };
 
 use super::ld::LinkLine;
@@ -272,7 +272,16 @@ impl<'a> Invocation<'a> {
                 None => {
                     result.other_outputs.extend(output);
                     let message = format!("`{}` is assembly, which is not read", source.path.file_name());
-                    Some(InputName::Unknown(Gap::untyped(self.command.span_of(source.word), message)))
+                    Some(InputName::Unknown(
+                        Gap::new(
+                            GapKind::NotModelled,
+                            source.path.file_name(),
+                            self.command.span_of(source.word),
+                            message,
+                        )
+                        .likely()
+                        .shared(),
+                    ))
                 }
             };
             if let (Some(input), Some(named)) = (self.line.inputs.get_mut(source.input), named) {
@@ -385,20 +394,38 @@ impl<'a> Invocation<'a> {
         folders.extend(unasked.map(|folder| (folder, None)));
         let remedy = "save the build machine's toolchain with --save-site, and check with --site";
         let by_module = self.toolchain.machine.foreign_modules(self.place.environment).next().map(|module| {
-            Gap::untyped(
+            Gap::new(
+                GapKind::BuildMachine,
+                module.text,
                 module.span().unwrap_or(self.command.span),
-                format!("the module `{}` may supply it; {remedy}", module.text),
+                format!("the module `{}` may supply it", module.text),
             )
+            .settled_by(remedy)
+            .likely()
+            .shared()
         });
         let by_variable = listed.iter().find(|listed| listed.is_open).map(|listed| {
-            Gap::untyped(
+            Gap::new(
+                GapKind::UnsetVariable,
+                "LIBRARY_PATH",
                 listed.added_at.unwrap_or(self.command.span),
-                "LIBRARY_PATH holds a variable that has no value here; set it with -D",
+                "LIBRARY_PATH holds a variable that has no value here",
             )
+            .settled_by("set it with -D")
+            .likely()
+            .shared()
         });
         let by_driver = (!compiler.is_installed).then(|| {
             let name = self.driver.name;
-            Gap::untyped(self.command.span_of(0), format!("the folders that `{name}` searches are unknown on this machine; add -L for it, or {remedy}"))
+            Gap::new(
+                GapKind::BuildMachine,
+                name,
+                self.command.span_of(0),
+                format!("the folders that `{name}` searches are unknown on this machine"),
+            )
+            .settled_by(format!("add -L for it, or {remedy}"))
+            .likely()
+            .shared()
         });
         LibrarySearch { folders, open: self.line.open.take().or(by_module).or(by_variable).or(by_driver) }
     }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Command, FilePath, Gap, Input, InputMode, InputName, Language, LinkerKind, Name, Vendor, WordIndex,
+    Command, FilePath, Gap, GapKind, Input, InputMode, InputName, Language, LinkerKind, Name, Vendor,
+    WordIndex,
 };
 
 use super::invocation::{Invocation, Phase};
@@ -105,8 +106,13 @@ impl LinkLine {
     fn note_open(&mut self, argument: Argument, command: &Command) {
         let unset = || {
             let variable = argument.source(command)?.unset_variable()?;
-            let message = format!("`{variable}` has no value here; set it with -D {variable}=...");
-            Some(Gap::untyped(command.span_of(argument.word?), message))
+            let message = format!("`{variable}` has no value here");
+            Some(
+                Gap::new(GapKind::UnsetVariable, variable, command.span_of(argument.word?), message)
+                    .settled_by(format!("set it with -D {variable}=..."))
+                    .likely()
+                    .shared(),
+            )
         };
         self.open = self.open.take().or_else(|| argument.unknown(command)).or_else(unset);
     }
@@ -179,7 +185,12 @@ impl LinkLine {
                 let message = format!(
                     "the linker script `{path}` is not read, so the symbols that it defines are unknown"
                 );
-                self.push(InputName::Unknown(Gap::untyped(span, message)), value.word);
+                self.push(
+                    InputName::Unknown(
+                        Gap::new(GapKind::NotModelled, "linker script", span, message).likely().shared(),
+                    ),
+                    value.word,
+                );
             }
             _ => {}
         }

@@ -15,7 +15,7 @@ mod vendor;
 use std::sync::Arc;
 
 use arguments::Argument;
-use forelink_model::{Action, Command, FilePath, Gap, Language, Origin, Reader, Step, Vendor, Word};
+use forelink_model::{Action, Command, FilePath, Gap, GapKind, Language, Origin, Reader, Step, Vendor, Word};
 use invocation::Invocation;
 pub use nvcc::{cuda_architectures, default_cuda_architecture};
 
@@ -119,12 +119,15 @@ impl Toolchain {
         let language = called_like_compiler(name, &arguments)?;
         let gap = program.doubt.as_ref().map(|doubt| Arc::clone(doubt.gap())).unwrap_or_else(|| {
             let remedy = "name the compiler behind it with -D, as in -D CC=gcc";
-            Gap::untyped(
+            Gap::new(
+                GapKind::UnknownCompiler,
+                name,
                 command.span_of(0),
-                format!(
-                    "`{name}` is not a compiler that forelink knows, so what it adds is unknown; {remedy}"
-                ),
+                format!("`{name}` is not a compiler that forelink knows, so what it adds is unknown"),
             )
+            .settled_by(remedy)
+            .likely()
+            .shared()
         });
         let compiler = self.absent_compiler(name, Vendor::Unknown, language);
         let mut invocation = Invocation::new(self, command, place, Arc::new(compiler));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, FilePath, Name, Span, Version, shape_of};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, Span, Version, shape_of};
 
 use super::{Call, Done, machine};
 use crate::cmake::language::policies::Policies;
@@ -36,8 +36,12 @@ pub fn message(cmake: &mut Interpreter, call: &Call) -> Done {
         let text = Traced::join(call.from(1), "");
         let words = text.as_str().split_whitespace().collect::<Vec<_>>().join(" ");
         let quoted: String = words.chars().take(MAX_QUOTED_CHARACTERS).collect();
-        let gap = cmake
-            .report(format!("CMake stops here: \"{quoted}\"; choose a configuration with -D NAME=VALUE"));
+        let gap = cmake.report(
+            cmake
+                .gap(GapKind::BuildStopped, "message(FATAL_ERROR)", format!("CMake stops here: \"{quoted}\""))
+                .settled_by("choose a configuration with -D NAME=VALUE")
+                .likely(),
+        );
         cmake.project.doubt = Some(Doubt::Assumed(gap));
     }
     Some(())
@@ -153,7 +157,15 @@ pub fn include(cmake: &mut Interpreter, call: &Call) -> Done {
     if !is_found && !call.has("OPTIONAL") {
         let known_cause = call.doubt().map(|doubt| doubt.gap().clone());
         let gap = known_cause.unwrap_or_else(|| {
-            cmake.report(format!("`{name}` was not found, so what it defines is unknown"))
+            cmake.report(
+                cmake
+                    .gap(
+                        GapKind::AbsentFile,
+                        name,
+                        format!("`{name}` was not found, so what it defines is unknown"),
+                    )
+                    .likely(),
+            )
         });
         cmake.project.opaque_dependency = Some(gap.clone());
         cmake.unread_file = Some(gap);
@@ -241,9 +253,15 @@ impl Interpreter<'_, '_> {
     fn enter_directory(&mut self, source: FilePath, binary: FilePath) {
         if self.recorder.kind(source.join(LISTS)).is_none() {
             let name = source.relative_to(self.here().source);
-            let gap = self.report(format!(
-                "`{name}` has no {LISTS}, so its targets are unknown; is it a submodule to fetch?"
-            ));
+            let gap = self.report(
+                self.gap(
+                    GapKind::AbsentFile,
+                    name.as_str(),
+                    format!("`{name}` has no {LISTS}, so its targets are unknown"),
+                )
+                .settled_by("is it a submodule to fetch?")
+                .likely(),
+            );
             self.project.opaque_dependency = Some(gap);
             return;
         }
@@ -269,7 +287,10 @@ impl Interpreter<'_, '_> {
         let lists = self.here().source.join(LISTS);
         if self.run_file(lists).is_none() {
             let error = self.recorder.read(lists).err().map(|error| error.to_string()).unwrap_or_default();
-            let gap = forelink_model::Gap::untyped(Span::at(lists, 0), format!("{LISTS} {error}"));
+            let gap =
+                Gap::new(GapKind::UnreadableFile, LISTS, Span::at(lists, 0), format!("{LISTS} {error}"))
+                    .likely()
+                    .shared();
             self.outcome.gaps.push(gap.clone());
             self.project.opaque_dependency = Some(gap);
         }

@@ -1,6 +1,6 @@
 //! `file`. What it writes exists only in the plan.
 
-use forelink_model::{FileKind, FilePath, Language, Name, ReadError};
+use forelink_model::{FileKind, FilePath, GapKind, Language, Name, ReadError};
 
 use super::call::keywords;
 use super::{Call, Done, templates};
@@ -47,12 +47,22 @@ pub fn file(cmake: &mut Interpreter, call: &Call) -> Done {
             cmake.set(call.needed(2)?, values::absolute(&call.at(1), base));
         }
         "DOWNLOAD" | "ARCHIVE_EXTRACT" => {
-            let gap = cmake.report(format!("`file({})` was not carried out", call.text(0)));
+            let gap = cmake.report(cmake.gap(
+                GapKind::CommandNotRun,
+                format!("file({})", call.text(0)),
+                format!("`file({})` was not carried out", call.text(0)),
+            ));
             call.after("STATUS").inspect(|variable| cmake.set(variable.as_str(), call.derive("0;done")));
             cmake.recorder.may_write_within(cmake.project.directories[0].binary, gap);
         }
         "SIZE" | "MD5" | "SHA1" | "SHA256" | "SHA512" | "TIMESTAMP" | "READ_SYMLINK" => {
-            let gap = cmake.gap(format!("`file({})` was not evaluated", call.text(0)));
+            let gap = cmake
+                .gap(
+                    GapKind::NotEvaluated,
+                    format!("file({})", call.text(0)),
+                    format!("`file({})` was not evaluated", call.text(0)),
+                )
+                .shared();
             cmake.set(call.needed(2)?, Traced::unknown(call.text(2), gap));
         }
         "REMOVE" | "REMOVE_RECURSE" | "CHMOD" | "CHMOD_RECURSE" | "LOCK" | "TOUCH_NOCREATE" => {}
@@ -65,9 +75,19 @@ fn read(cmake: &mut Interpreter, call: &Call) -> Done {
     let path = cmake.here().source.join(call.text(1));
     let content = match cmake.recorder.read(path) {
         Ok(text) if !call.has("HEX") => call.derive(text.as_str()),
-        Ok(_) => Traced::unknown(call.text(2), cmake.gap("`file(READ ... HEX)` was not evaluated")),
+        Ok(_) => Traced::unknown(
+            call.text(2),
+            cmake
+                .gap(GapKind::NotEvaluated, "file(READ HEX)", "`file(READ ... HEX)` was not evaluated")
+                .shared(),
+        ),
         Err(ReadError::Ungenerated(gap)) => Traced::unknown(call.text(2), gap),
-        Err(error) => Traced::unknown(call.text(2), cmake.gap(format!("{} {error}", path.file_name()))),
+        Err(error) => Traced::unknown(
+            call.text(2),
+            cmake
+                .gap(GapKind::UnreadableFile, path.file_name(), format!("{} {error}", path.file_name()))
+                .shared(),
+        ),
     };
     cmake.spend_on(&content);
     let number = |keyword| call.after(keyword).and_then(|number| number.as_str().parse::<usize>().ok());

@@ -1,6 +1,6 @@
 //! `find_library`, `find_path`, `find_file` and `find_program`.
 
-use forelink_model::{Doubt, FileKind, FilePath, Name, Origin};
+use forelink_model::{Doubt, FileKind, FilePath, GapKind, Name, Origin};
 
 use super::call::{Sections, keywords};
 use super::{Call, Done, files};
@@ -63,8 +63,10 @@ fn with_origin_of(name: &Traced, path: FilePath, call: &Call) -> Traced {
 
 fn missed(cmake: &mut Interpreter, call: &Call, sections: &Sections, name: &str) -> Traced {
     let variable = call.text(0);
-    let gap =
-        cmake.gap(format!("`{name}` was not found on this machine; set {variable} with -D {variable}=..."));
+    let gap = cmake
+        .gap(GapKind::AbsentLibrary, variable, format!("`{name}` was not found on this machine"))
+        .settled_by(format!("set {variable} with -D {variable}=..."))
+        .shared();
     // A search that fails for want of a known path says nothing about the build machine.
     let unknown_place = call.arguments.iter().find_map(Traced::unknown_gap);
     if sections.has("REQUIRED") || unknown_place.is_some() || cmake.is_presumed(variable) {

@@ -1,6 +1,6 @@
 //! What CMake learns by running compilers, taken from the toolchain's files.
 
-use forelink_model::{FilePath, Language, Name, Origin, Vendor, Version, Word};
+use forelink_model::{FilePath, GapKind, Language, Name, Origin, Vendor, Version, Word};
 use forelink_toolchain::default_cuda_architecture;
 
 use super::{Call, Done};
@@ -8,6 +8,7 @@ use crate::cmake::language::policies::Policy;
 use crate::cmake::language::{Interpreter, values};
 use crate::cmake::modules;
 use crate::cmake::project::{language_name, language_named};
+use crate::recorder::program_name;
 use crate::traced::Traced;
 
 /// Where no CMake is installed.
@@ -99,8 +100,19 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
         _ => None,
     };
     let version = cuda.or(driver.as_ref().and_then(|driver| driver.version)).or(stand_in);
-    let unknown =
-        || Traced::unknown("version", cmake.gap(format!("the version of `{}` is unknown", program.as_str())));
+    let unknown = || {
+        Traced::unknown(
+            "version",
+            cmake
+                .gap(
+                    GapKind::UnknownCompiler,
+                    program_name(program.as_str()),
+                    format!("the version of `{}` is unknown", program.as_str()),
+                )
+                .likely()
+                .shared(),
+        )
+    };
     let version = version.map_or_else(unknown, |version| Traced::outside(format!("{version}.0")));
     cmake.set(&variable("COMPILER_VERSION"), version);
     cmake.define(&variable("COMPILER_ID"), compiler_id(vendor, program.as_str(), language));
@@ -182,7 +194,14 @@ pub fn describe_mpi(cmake: &mut Interpreter, call: &Call) -> Done {
     if libraries.is_empty() && !is_wrapped {
         libraries.push(Traced::unknown(
             "MPI",
-            cmake.gap(format!("the libraries of `{}` are unknown", wrapper.as_str())),
+            cmake
+                .gap(
+                    GapKind::AbsentPackage,
+                    "MPI",
+                    format!("the libraries of `{}` are unknown", wrapper.as_str()),
+                )
+                .likely()
+                .shared(),
         ));
     }
     let launcher =
@@ -224,7 +243,16 @@ pub fn host_information(cmake: &mut Interpreter, call: &Call) -> Done {
         "IS_64BIT" | "HAS_SSE" | "HAS_SSE2" => call.derive("1"),
         "OS_NAME" => call.derive("Linux"),
         "OS_PLATFORM" => call.derive("x86_64"),
-        _ => Traced::unknown(variable, cmake.gap(format!("{variable} depends on the machine that builds"))),
+        _ => Traced::unknown(
+            variable,
+            cmake
+                .gap(
+                    GapKind::BuildMachine,
+                    variable,
+                    format!("{variable} depends on the machine that builds"),
+                )
+                .shared(),
+        ),
     };
     cmake.set(variable, answer);
     Some(())

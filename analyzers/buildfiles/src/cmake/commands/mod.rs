@@ -16,7 +16,7 @@ mod targets;
 mod templates;
 mod variables;
 
-use forelink_model::{Doubt, Name};
+use forelink_model::{Doubt, GapKind, Name};
 
 pub use self::call::Call;
 pub use self::machine::define_host;
@@ -144,7 +144,10 @@ impl Interpreter<'_, '_> {
 
     /// A command that is not evaluated may make a target or variable of any name that it is given.
     fn skip(&mut self, call: &Call, message: String) {
-        let gap = call.doubt().map(|doubt| doubt.gap().clone()).unwrap_or_else(|| self.report(message));
+        let gap = call
+            .doubt()
+            .map(|doubt| doubt.gap().clone())
+            .unwrap_or_else(|| self.report(self.gap(GapKind::NotEvaluated, call.name, message).likely()));
         self.doubt_targets_among(call, &Doubt::Assumed(gap.clone()));
         for name in call.arguments.iter().map(|argument| argument.as_str()) {
             if name.starts_with(|first: char| first.is_alphabetic() || first == '_')

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, FilePath, Gap, Name};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Name};
 
 use super::call::{Sections, keywords};
 use super::{Call, Done, files};
@@ -42,15 +42,20 @@ pub fn find_package(cmake: &mut Interpreter, call: &Call) -> Done {
     if is_read == Source::Project || is_read == Source::Standard && is_found {
         return Some(());
     }
-    let gap = cmake.gap(format!(
-        "the package {name} was not read, so its libraries are unknown; set {name}_DIR with -D {name}_DIR=..."
-    ));
+    let gap = cmake
+        .gap(
+            GapKind::AbsentPackage,
+            name,
+            format!("the package {name} was not read, so its libraries are unknown"),
+        )
+        .settled_by(format!("set {name}_DIR with -D {name}_DIR=..."))
+        .shared();
     let (toolchain, reader) = (cmake.recorder.toolchain, cmake.recorder.reader);
     let is_installed = modules::sign_of_unmodelled(name).is_some_and(|sign| {
         toolchain.find_header(sign, &[], reader).or_else(|| toolchain.which(sign, cmake.place())).is_some()
     });
     if sections.has("REQUIRED") || cmake.is_presumed(name) || is_installed {
-        make_opaque(cmake, name, gap, None);
+        make_opaque(cmake, name, Gap::clone(&gap).likely().shared(), None);
     } else if !cmake.recorder.toolchain.probes() {
         make_opaque(cmake, name, gap.clone(), Some(Doubt::Assumed(gap)));
     } else {
@@ -162,6 +167,7 @@ fn make_opaque(cmake: &mut Interpreter, name: &str, gap: Arc<Gap>, doubt: Option
     for spelling in [name.to_owned(), name.to_uppercase()] {
         cmake.set(&format!("{spelling}_FOUND"), Traced::computed("TRUE", gap.span).doubted(doubt.as_ref()));
     }
+    cmake.outcome.taken_on_trust.push(name.into());
     hide_variables(cmake, name, gap.clone());
     cmake.project.opaque_dependency.get_or_insert(gap);
 }
@@ -174,15 +180,31 @@ fn hide_variables(cmake: &mut Interpreter, package: &str, gap: Arc<Gap>) {
 
 /// `_forelink_partly_known(NAME)`: the variables that a built-in module leaves unset are unknown.
 pub fn partly_known(cmake: &mut Interpreter, call: &Call) -> Done {
-    let gap =
-        cmake.gap(format!("only the usual variables and targets of the package {} are known", call.text(0)));
+    let gap = cmake
+        .gap(
+            GapKind::NotModelled,
+            call.text(0),
+            format!("only the usual variables and targets of the package {} are known", call.text(0)),
+        )
+        .likely()
+        .shared();
     hide_variables(cmake, call.text(0), gap);
     Some(())
 }
 
+/// The gap that a built-in module states as `NAME "what is unknown; the remedy"`.
+fn described_gap(cmake: &Interpreter, kind: GapKind, call: &Call) -> Arc<Gap> {
+    let subject = call.text(0).trim_start_matches('_');
+    let gap = match call.text(1).split_once("; ") {
+        Some((message, remedy)) => cmake.gap(kind, subject, message).settled_by(remedy),
+        None => cmake.gap(kind, subject, call.text(1)),
+    };
+    gap.likely().shared()
+}
+
 /// `_forelink_opaque(NAME WHY [FOLDER])`: a dependency that would be downloaded or built apart, into a folder.
 pub fn opaque_dependency(cmake: &mut Interpreter, call: &Call) -> Done {
-    let gap = cmake.gap(call.text(1));
+    let gap = described_gap(cmake, GapKind::AbsentPackage, call);
     make_opaque(cmake, call.text(0), gap.clone(), None);
     if let Some(folder) = call.needed(2) {
         cmake.recorder.may_write_within(FilePath::new(folder), gap);
@@ -192,7 +214,7 @@ pub fn opaque_dependency(cmake: &mut Interpreter, call: &Call) -> Done {
 
 /// `_forelink_unknown(VARIABLE WHY)`.
 pub fn unknown_variable(cmake: &mut Interpreter, call: &Call) -> Done {
-    cmake.set(call.text(0), Traced::unknown(call.text(0), cmake.gap(call.text(1))));
+    cmake.set(call.text(0), Traced::unknown(call.text(0), described_gap(cmake, GapKind::NotModelled, call)));
     Some(())
 }
 
@@ -219,11 +241,14 @@ pub fn pkg_config(cmake: &mut Interpreter, call: &Call) -> Done {
                 || cmake.is_on("_pkg_REQUIRED")
                 || !cmake.recorder.toolchain.probes() =>
         {
+            cmake.outcome.taken_on_trust.push(Name::from(*module));
             Traced::unknown(
                 module,
-                cmake.gap(format!(
-                    "pkg-config does not know `{module}` here; add its folder to PKG_CONFIG_PATH"
-                )),
+                cmake
+                    .gap(GapKind::AbsentPackage, *module, format!("pkg-config does not know `{module}` here"))
+                    .settled_by("add its folder to PKG_CONFIG_PATH")
+                    .likely()
+                    .shared(),
             )
         }
         Some(module) => {

@@ -1,7 +1,7 @@
 //! `try_compile` and the `check_*` macros. An answer is certain where the catalog or the installed libraries
 //! settle it, and else the likely one, marked as assumed.
 
-use forelink_model::{Doubt, Language, SourceConfig, Symbol};
+use forelink_model::{Doubt, GapKind, Language, SourceConfig, Symbol};
 use forelink_toolchain::{Declared, Headers};
 
 use super::{Call, Done, machine};
@@ -14,6 +14,8 @@ enum Answer {
     No,
     ProbablyNot,
     Probably,
+    /// It passes on nearly every Linux.
+    NearlyAlways,
     Yes,
 }
 
@@ -76,6 +78,63 @@ const NOT_GNU: [&str; 21] = [
     "-mfpu",
 ];
 
+/// The starts of flags for Arm, POWER, RISC-V and IBM Z. From "Machine-Dependent Options" in GCC's manual.
+const OTHER_PROCESSORS: &[&str] = &[
+    "-march=arm",
+    "-march=rv",
+    "-march=z1",
+    "-mtune=cortex",
+    "-mtune=neoverse",
+    "-mtune=power",
+    "-msve",
+    "-mneon",
+    "-mfloat-abi",
+    "-maltivec",
+    "-mvsx",
+    "-mpower",
+    "-mzvector",
+];
+
+/// The starts of flags that every GCC since 8 takes, on any processor. From "Option Summary" in its manual.
+const EVERY_GCC: &[&str] = &[
+    "-O",
+    "-g",
+    "-D",
+    "-Wall",
+    "-Wextra",
+    "-Wno-",
+    "-pedantic",
+    "-pthread",
+    "-pipe",
+    "-fPIC",
+    "-fpic",
+    "-fPIE",
+    "-fopenmp",
+    "-fcommon",
+    "-fno-common",
+    "-fvisibility",
+    "-ffast-math",
+    "-funroll-loops",
+    "-std=c99",
+    "-std=c11",
+    "-std=gnu99",
+    "-std=gnu11",
+    "-std=c++0x",
+    "-std=c++11",
+    "-std=c++14",
+    "-std=c++17",
+    "-std=legacy",
+    "-fdefault-",
+    "-ffree-",
+    "-ffixed-",
+    "-frecursive",
+    "-cpp",
+];
+
+/// The starts of flags that a recent GCC for x86-64 is likely to take.
+const USUAL_ON_X86: &[&str] =
+    &["-W", "-f", "-std=", "-march=", "-mtune=", "-msse", "-mssse", "-mavx", "-mfma", "-m64"];
+
 const C_KEYWORDS: [&str; 14] = [
     "main",
     "if",
@@ -134,7 +193,7 @@ pub fn check(cmake: &mut Interpreter, call: &Call) -> Done {
         "function_exists" | "variable_exists" => (1, links(cmake, subject, "")),
         "library_exists" => (3, links(cmake, call.text(1), subject)),
         "symbol_exists" => (2, declares(cmake, subject, call.text(1), language)),
-        "struct_has_member" => (3, includes(cmake, values::texts(call.text(2))).0.min(Answer::Probably)),
+        "struct_has_member" => (3, includes(cmake, values::texts(call.text(2))).0.min(Answer::NearlyAlways)),
         "compiler_flag" | "linker_flag" => (at + 1, accepts(cmake, language, subject)),
         "source_compiles" | "source_runs" => (at + 1, compiles(cmake, subject, language)),
         _ => (1, includes(cmake, values::texts(subject)).0),
@@ -148,13 +207,16 @@ pub fn check(cmake: &mut Interpreter, call: &Call) -> Done {
 
 fn store(cmake: &mut Interpreter, variable: &str, answer: Answer, [yes, no]: [&str; 2]) {
     let (text, outcome) = if answer >= Answer::Probably { (yes, "succeed") } else { (no, "fail") };
-    let is_assumed = matches!(answer, Answer::Probably | Answer::ProbablyNot);
-    let message = || {
-        format!(
-            "the test for {variable} was not run, and is assumed to {outcome}; set it with -D {variable}=..."
-        )
+    let message = format!("the test for {variable} was not run, and is assumed to {outcome}");
+    let gap = cmake
+        .gap(GapKind::AssumedProbe, variable, message)
+        .settled_by(format!("set it with -D {variable}=..."));
+    let doubt = match answer {
+        Answer::Yes | Answer::No => None,
+        Answer::NearlyAlways => Some(Doubt::Assumed(gap.likely().shared())),
+        Answer::Probably | Answer::ProbablyNot => Some(Doubt::Assumed(gap.shared())),
     };
-    let doubt = is_assumed.then(|| Doubt::Assumed(cmake.gap(message())));
+
     if answer < Answer::Probably {
         cmake.note_miss(variable);
     }
@@ -176,7 +238,9 @@ pub fn try_compile(cmake: &mut Interpreter, call: &Call) -> Done {
     let source = paths.filter_map(|path| Some((cmake.recorder.read(path).ok()?, Language::of(path)?))).next();
     let answer = source.map_or(Answer::Probably, |(text, language)| compiles(cmake, text.as_str(), language));
     store(cmake, variable, answer, ["TRUE", "FALSE"]);
-    let gap = cmake.gap(format!("the program of this `{}` was not run", call.name));
+    let gap = cmake
+        .gap(GapKind::CommandNotRun, call.text(0), format!("the program of this `{}` was not run", call.name))
+        .shared();
     if runs {
         cmake.set_cache(
             call.text(0),
@@ -233,7 +297,7 @@ fn links(cmake: &Interpreter, symbol: &str, library: &str) -> Answer {
         }
         true => Answer::Yes,
         false if only_system => Answer::No,
-        false => Answer::Probably,
+        false => Answer::NearlyAlways,
     }
 }
 
@@ -260,12 +324,20 @@ fn accepts(cmake: &Interpreter, language: Language, flag: &str) -> Answer {
         cmake.text(&format!("CMAKE_{}_COMPILER_ID", crate::cmake::project::language_name(language))) == "GNU";
     let is_foreign =
         NOT_GNU.iter().any(|start| flag.starts_with(start)) && !flag.starts_with("-mp") || flag == "-mp";
-    let is_usual =
-        ["-W", "-O", "-g", "-m", "-f", "-p", "-std=", "-D"].iter().any(|start| flag.starts_with(start));
-    match (is_gnu, is_foreign) {
-        (true, true) => Answer::No,
-        (true, false) if is_usual => Answer::Yes,
-        _ => Answer::Probably,
+    let starts_with_any = |starts: &[&str]| starts.iter().any(|start| flag.starts_with(start));
+
+    if is_gnu && is_foreign {
+        Answer::No
+    } else if starts_with_any(OTHER_PROCESSORS) {
+        Answer::ProbablyNot
+    } else if !is_gnu {
+        Answer::Probably
+    } else if starts_with_any(EVERY_GCC) && !flag.contains(' ') {
+        Answer::Yes
+    } else if starts_with_any(USUAL_ON_X86) {
+        Answer::NearlyAlways
+    } else {
+        Answer::Probably
     }
 }
 
@@ -297,7 +369,11 @@ fn compiles(cmake: &Interpreter, source: &str, language: Language) -> Answer {
     };
     // Members and constants of system headers are not all in the catalog.
     let reaches_in = source.contains("struct ") || source.contains("->");
-    present.min(if called.all(is_known) && !reaches_in { Answer::Yes } else { Answer::Probably })
+    present.min(match (called.all(is_known), reaches_in) {
+        (true, false) => Answer::Yes,
+        (true, true) => Answer::NearlyAlways,
+        (false, _) => Answer::Probably,
+    })
 }
 
 fn size_of(cmake: &Interpreter, spelling: &str) -> Option<u64> {

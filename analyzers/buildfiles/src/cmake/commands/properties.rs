@@ -1,6 +1,6 @@
 //! Reading and writing properties.
 
-use forelink_model::Name;
+use forelink_model::{GapKind, Name};
 
 use super::{Call, Done};
 use crate::cmake::language::{Interpreter, values};
@@ -128,7 +128,14 @@ fn read(cmake: &Interpreter, call: &Call, scope: &str, owner: Option<&Traced>, n
             Some(target) => target.property(name, &cmake.project),
             None => Some(Traced::unknown(
                 name,
-                cmake.gap(format!("the target `{owner_text}` is made by no file that was read")),
+                cmake
+                    .gap(
+                        GapKind::AbsentPackage,
+                        owner_text,
+                        format!("the target `{owner_text}` is made by no file that was read"),
+                    )
+                    .likely()
+                    .shared(),
             )),
         },
         ("SOURCE", _) => {

@@ -1,6 +1,6 @@
 //! `string`.
 
-use forelink_model::{Name, Span};
+use forelink_model::{GapKind, Name, Span};
 use regex::Regex;
 
 use super::{Call, Done, templates};
@@ -55,7 +55,13 @@ pub fn string(cmake: &mut Interpreter, call: &Call) -> Done {
         "UUID" | "MD5" | "SHA1" | "SHA256" | "SHA512" => {
             (1, call.derive(format!("{:016x}", forelink_model::shape_of(&joined(2).as_str()))))
         }
-        "JSON" => (1, Traced::unknown(call.text(1), cmake.gap("`string(JSON)` was not evaluated"))),
+        "JSON" => (
+            1,
+            Traced::unknown(
+                call.text(1),
+                cmake.gap(GapKind::NotEvaluated, "string(JSON)", "`string(JSON)` was not evaluated").shared(),
+            ),
+        ),
         action => (2, transform(action, &call.at(1), call.span)?),
     };
     cmake.set(call.needed(variable)?, result.doubted(call.doubt.as_ref()));

@@ -1,6 +1,6 @@
 //! Commands that make targets and give them flags, sources and libraries.
 
-use forelink_model::Name;
+use forelink_model::{GapKind, Name};
 
 use super::{Call, Done};
 use crate::cmake::language::{Interpreter, values};
@@ -36,7 +36,13 @@ pub fn add_target(cmake: &mut Interpreter, call: &Call) -> Done {
         match cmake.project.target_named(call.text(2)) {
             Some(real) => drop(cmake.project.names.insert(name, real)),
             None => drop(
-                cmake.project.opaque_names.insert(name, cmake.gap(format!("`{}` is unknown", call.text(2)))),
+                cmake.project.opaque_names.insert(
+                    name,
+                    cmake
+                        .gap(GapKind::AbsentPackage, call.text(2), format!("`{}` is unknown", call.text(2)))
+                        .likely()
+                        .shared(),
+                ),
             ),
         }
         return Some(());

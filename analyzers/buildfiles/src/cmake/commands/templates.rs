@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Content, FileKind, FilePath, Origin, ReadError, Text};
+use forelink_model::{Content, FileKind, FilePath, GapKind, Origin, ReadError, Text};
 
 use super::{Call, Done};
 use crate::cmake::language::{Interpreter, values};
@@ -24,7 +24,13 @@ pub fn configure_file(cmake: &mut Interpreter, call: &Call) -> Done {
             cmake.write(output, &configured);
         }
         Err(error) => {
-            let gap = cmake.gap(format!("the template {} {error}", input.file_name()));
+            let gap = cmake
+                .gap(
+                    GapKind::UnreadableFile,
+                    input.file_name(),
+                    format!("the template {} {error}", input.file_name()),
+                )
+                .shared();
             cmake.recorder.generate(output, Err(ReadError::Ungenerated(gap)), call.span);
         }
     }

@@ -1,7 +1,7 @@
 //! Custom commands and tests. Those that compile, link, launch or copy are followed. Of any other program
 //! only the outputs are noted, as files of unknown content.
 
-use forelink_model::{Command, FilePath, Gap, ReadError};
+use forelink_model::{Command, FilePath, Gap, GapKind, ReadError};
 use forelink_toolchain::program_kind;
 
 use super::Generator;
@@ -48,10 +48,15 @@ impl Generator<'_, '_> {
         for &output in &command.outputs {
             // A file of the source folder is taken as the build would leave it.
             if !recorder.is_written(output) && !recorder.reader.is_file(output) {
-                let gap = Gap::untyped(
+                let gap = Gap::new(
+                    GapKind::GeneratedFile,
+                    command.outputs[0].file_name(),
                     span,
-                    "this command was not run, so the files that it writes are unknown; build once to make them",
-                );
+                    "this command was not run, so the files that it writes are unknown",
+                )
+                .settled_by("build once to make them")
+                .likely()
+                .shared();
                 recorder.generate(output, Err(ReadError::Ungenerated(gap)), span);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use forelink_model::{Doubt, Gap, Language};
+use forelink_model::{Doubt, Gap, GapKind, Language};
 
 use super::Generator;
 use crate::cmake::language::{arithmetic, condition, pattern, values};
@@ -73,7 +73,10 @@ impl Generator<'_, '_> {
         let span = expression.to_word().span().unwrap_or_else(|| self.span_of(context));
         Traced::unknown(
             &label,
-            known_cause.unwrap_or_else(|| Gap::untyped(span, format!("`{label}` was not evaluated"))),
+            known_cause.unwrap_or_else(|| {
+                Gap::new(GapKind::NotEvaluated, label.as_str(), span, format!("`{label}` was not evaluated"))
+                    .shared()
+            }),
         )
     }
 

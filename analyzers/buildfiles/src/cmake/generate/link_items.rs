@@ -1,6 +1,6 @@
 //! The libraries of a link, in CMake's order.
 
-use forelink_model::{Doubt, FilePath, Gap, Word};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Word};
 use indexmap::IndexMap;
 
 use super::Generator;
@@ -123,11 +123,10 @@ impl Generator<'_, '_> {
             return Vec::new();
         }
         let Some(file) = self.file_of(id).filter(|file| !values::is_not_found(file.as_str())) else {
-            return vec![self.opaque(
-                &item.written,
-                head,
-                format!("the file of the imported target `{}` is unknown", target.name),
-            )];
+            let span = item.written.to_word().span().unwrap_or(self.project.targets[head].declared.call.span);
+            let message = format!("the file of the imported target `{}` is unknown", target.name);
+            let gap = Gap::new(GapKind::AbsentLibrary, target.name, span, message);
+            return vec![Traced::unknown(item.written.as_str(), gap.likely().shared()).to_word()];
         };
         if target.imported {
             let location = target.imported_location("").and_then(|location| location.doubt());
@@ -137,11 +136,6 @@ impl Generator<'_, '_> {
         // What is in doubt about a library's sources is in doubt wherever it is linked.
         self.suspect(self.sources(id).doubt.as_ref());
         vec![flag_from(&file.relative_to(folder), &item.written)]
-    }
-
-    fn opaque(&self, written: &Traced, head: TargetId, message: String) -> Word {
-        let span = written.to_word().span().unwrap_or(self.project.targets[head].declared.call.span);
-        Traced::unknown(written.as_str(), Gap::untyped(span, message)).to_word()
     }
 
     pub(super) fn library_words(&self, written: &Traced, head: TargetId) -> Vec<Word> {
@@ -155,18 +149,17 @@ impl Generator<'_, '_> {
         if let Some(gap) = written.unknown_gap().or_else(|| self.project.opaque_names.get(&text.into())) {
             return unknown(gap);
         }
+        let span = written.to_word().span().unwrap_or(self.project.targets[head].declared.call.span);
         if let Some(variable) = text.strip_suffix("-NOTFOUND") {
-            let message = format!(
-                "the library of {variable} was not found on this machine; set it with -D {variable}=..."
-            );
-            return vec![self.opaque(written, head, message)];
+            let message = format!("the library of {variable} was not found on this machine");
+            let gap = Gap::new(GapKind::AbsentLibrary, variable, span, message)
+                .settled_by(format!("set it with -D {variable}=..."));
+            return vec![Traced::unknown(text, gap.likely().shared()).to_word()];
         }
         if text.contains("::") {
-            return vec![self.opaque(
-                written,
-                head,
-                format!("the target `{text}` is made by no file that was read, so it is opaque"),
-            )];
+            let message = format!("the target `{text}` is made by no file that was read, so it is opaque");
+            let gap = Gap::new(GapKind::AbsentPackage, text, span, message);
+            return vec![Traced::unknown(text, gap.likely().shared()).to_word()];
         }
         if text.starts_with(['-', '$', '`']) {
             return self.flags(Some(written));

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{BuildFault, Doubt, FilePath, Language};
+use forelink_model::{BuildFault, Doubt, FilePath, Gap, GapKind, Language};
 use rustc_hash::FxHashSet;
 
 use super::Generator;
@@ -113,10 +113,14 @@ impl<'p> Generator<'p, '_> {
         let language = chosen.or_else(|| Language::of(path));
         if matches!(path.extension(), "s" | "S" | "asm" | "hip" | "m" | "mm") && chosen.is_none() {
             let span = source.to_word().span().unwrap_or(target.declared.call.span);
-            let gap = forelink_model::Gap::untyped(
+            let gap = Gap::new(
+                GapKind::NotModelled,
+                path.file_name(),
                 span,
                 format!("`{}` is in a language that is not read", path.file_name()),
-            );
+            )
+            .likely()
+            .shared();
             return sources.objects.push(Traced::unknown(path.file_name(), gap));
         }
         match language.filter(|_| !is_on("HEADER_FILE_ONLY")) {

@@ -1,6 +1,6 @@
 //! Properties as the generator reads them, and the usage requirements that spread along links.
 
-use forelink_model::{Doubt, Name, Word};
+use forelink_model::{Doubt, Gap, GapKind, Name, Word};
 use rustc_hash::FxHashSet;
 
 use super::Generator;
@@ -51,10 +51,13 @@ impl Generator<'_, '_> {
         let last =
             words.iter().rposition(|word| word.as_str().contains(['`', ')'])).unwrap_or(first).max(first);
         let span = words[first].span().unwrap_or(self.span);
-        let gap = forelink_model::Gap::untyped(
+        let gap = Gap::new(
+            GapKind::NotEvaluated,
+            words[first].text,
             span,
             "flags that make or the shell would expand were not evaluated",
-        );
+        )
+        .shared();
         [&words[..first], &[Traced::unknown(words[first].as_str(), gap).to_word()], &words[last + 1..]]
             .concat()
     }

@@ -14,7 +14,7 @@ pub mod variables;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use forelink_model::{BuildFault, Doubt, FilePath, Gap, Name, Span};
+use forelink_model::{BuildFault, Doubt, FilePath, Gap, GapKind, Name, Span};
 use forelink_toolchain::Place;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -85,6 +85,7 @@ pub struct Outcome {
     /// The searches that found nothing before the first fatal error, latest last.
     pub misses: Vec<Name>,
     pub written: Vec<FilePath>,
+    pub taken_on_trust: Vec<Name>,
     /// Nothing can be generated: a limit was passed, or a file does not parse.
     pub is_abandoned: bool,
 }
@@ -151,12 +152,13 @@ impl<'r, 'a> Interpreter<'r, 'a> {
         self.policies.is_new(policy)
     }
 
-    pub fn gap(&self, message: impl Into<String>) -> Arc<Gap> {
-        Gap::untyped(self.span(), message)
+    /// A gap at the running command.
+    pub fn gap(&self, kind: GapKind, subject: impl Into<Name>, message: impl Into<String>) -> Gap {
+        Gap::new(kind, subject, self.span(), message)
     }
 
-    pub fn report(&mut self, message: impl Into<String>) -> Arc<Gap> {
-        let gap = self.gap(message);
+    pub fn report(&mut self, gap: Gap) -> Arc<Gap> {
+        let gap = gap.shared();
         if self.outcome.gaps.last() != Some(&gap) {
             self.outcome.gaps.push(gap.clone());
         }
@@ -179,7 +181,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
 
     pub fn abandon(&mut self, message: String) -> Flow {
         if !std::mem::replace(&mut self.outcome.is_abandoned, true) {
-            self.report(message);
+            self.report(self.gap(GapKind::LimitReached, "CMake", message));
         }
         Flow::Stop
     }
@@ -254,6 +256,14 @@ impl<'r, 'a> Interpreter<'r, 'a> {
         let block = match known.map_or_else(|| syntax::parse(file, text), Ok) {
             Ok(block) => block,
             Err(error) if file == modules::file() => return self.abandon(error.message),
+            // Real CMake may never read this file.
+            Err(error) if self.assumed.is_some() => {
+                let message = format!("CMake may stop here: {}", error.message);
+                let gap = self.report(Gap::new(GapKind::BuildStopped, file.file_name(), error.span, message));
+                self.unread_file = Some(gap.clone());
+                self.project.opaque_dependency = Some(gap);
+                return Flow::Next;
+            }
             Err(error) => {
                 self.outcome.is_abandoned = true;
                 self.outcome.faults.push(BuildFault::Syntax {

@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use forelink_model::{Doubt, Gap, Name, Span};
+use forelink_model::{Doubt, Gap, GapKind, Name, Span};
 
 use super::{Body, Call, keeping_doubt, named, replace};
 use crate::make::Make;
-use crate::make::stop::{Outcome, Stop};
+use crate::make::stop::Outcome;
 use crate::make::variables::{Source, Variable};
 use crate::shell::{self, Place};
 use crate::traced::{Traced, graver};
@@ -194,9 +194,9 @@ pub(super) fn print(make: &mut Make, call: &Call) -> Outcome<Traced> {
 
 pub(super) fn error(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let text = call.text(0).split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-    let message = format!("make stops with $(error {text}); choose a configuration with -D NAME=VALUE");
-    make.recorder.gap(Gap::untyped(call.span, message));
-    Err(Stop)
+    let gap =
+        Gap::new(GapKind::BuildStopped, "$(error)", call.span, format!("make stops with $(error {text})"));
+    Err(make.stop_with(gap.settled_by("choose a configuration with -D NAME=VALUE")))
 }
 
 pub(super) fn value(make: &mut Make, call: &Call) -> Outcome<Traced> {

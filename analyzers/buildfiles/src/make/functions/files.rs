@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Gap, ReadError, Text};
+use forelink_model::{Doubt, Gap, GapKind, ReadError, Text};
 
 use super::text::map_words;
 use super::{Call, keeping_doubt};
@@ -93,9 +93,16 @@ pub(super) fn file(make: &mut Make, call: &Call) -> Outcome<Traced> {
             Ok(text) => call.computed(text.as_str().strip_suffix('\n').unwrap_or(text.as_str())),
             Err(ReadError::Absent) => Traced::default(),
             Err(ReadError::Ungenerated(gap)) => Traced::unknown(request, gap),
-            Err(error) => {
-                Traced::unknown(request, Gap::untyped(call.span, format!("{} {error}", path.file_name())))
-            }
+            Err(error) => Traced::unknown(
+                request,
+                Gap::new(
+                    GapKind::UnreadableFile,
+                    path.file_name(),
+                    call.span,
+                    format!("{} {error}", path.file_name()),
+                )
+                .shared(),
+            ),
         });
     }
     let kept = old.ok().filter(|_| request.starts_with(">>"));

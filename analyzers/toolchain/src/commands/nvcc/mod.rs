@@ -9,7 +9,7 @@ use std::sync::Arc;
 use architectures::Request;
 pub use architectures::{cuda_architectures, default_cuda_architecture};
 use forelink_model::{
-    Command, Driver, Gap, InputName, Language, MacroFlag, Name, Origin, Vendor, Version, Word,
+    Command, Driver, Gap, GapKind, InputName, Language, MacroFlag, Name, Origin, Vendor, Version, Word,
 };
 use options::{Parsed, items};
 
@@ -72,10 +72,13 @@ pub fn interpret(
     invocation.links_device = true;
     let mut gaps = Vec::new();
     for file in unread {
-        let gap = Gap::untyped(
+        let gap = Gap::new(
+            GapKind::UnreadableFile,
+            file.text.rsplit('/').next().unwrap_or(file.text),
             command.span_of(file.word.unwrap_or(0)),
             format!("the options file `{}` cannot be read, so its flags are unknown", file.text),
-        );
+        )
+        .shared();
         invocation.unknown(Arc::clone(&gap), file.word);
         gaps.push(gap);
     }
