@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::{Entry, shell};
 
 /// In the order in which make tries them.
-const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
+pub(crate) const MAKEFILES: &[&str] = &["GNUmakefile", "makefile", "Makefile"];
 
 const SCRIPT_SUFFIXES: &[&str] = &["sh", "bash", "zsh", "ksh", "csh", "tcsh"];
 

@@ -3,6 +3,8 @@
 mod cmake;
 mod database;
 mod discover;
+#[cfg(test)]
+mod doubt_tests;
 mod make;
 mod ninja;
 mod notes;

@@ -22,7 +22,7 @@ pub(crate) fn toolchain() -> Toolchain {
 }
 
 impl Evaluated {
-    /// Each file follows a line `--- path`. The first is the Makefile or script to evaluate.
+    /// Each file follows a line `--- path`. The first is the build file to evaluate.
     pub fn new(project: &str) -> Self {
         Self::with_defines(project, &[])
     }
@@ -32,7 +32,11 @@ impl Evaluated {
             forelink_model::example_files(project).map(|(name, text)| (Self::path(name), text)).collect();
         let (files, top) =
             (Files::default().with(project.iter().map(|&(path, text)| (path.as_str(), text))), project[0].0);
-        let system = if top.file_name() == "Makefile" { BuildSystem::Make } else { BuildSystem::Shell };
+        let system = match top.file_name() {
+            "Makefile" => BuildSystem::Make,
+            "CMakeLists.txt" => BuildSystem::Cmake,
+            _ => BuildSystem::Shell,
+        };
         let defines = defines.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
         let options = BuildOptions { defines, ..BuildOptions::default() };
         let build =

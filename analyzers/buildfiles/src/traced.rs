@@ -1,10 +1,14 @@
 //! Text in which every byte remembers where it came from. All three evaluators compute with it.
 
+mod passed_over;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use forelink_model::{Doubt, Gap, Hop, Name, Origin, Piece, Span, Trail, Word};
 use smallvec::SmallVec;
+
+pub(crate) use self::passed_over::NOT_WORKED_OUT;
 
 /// How much of an unknown value's label is kept in its placeholder.
 const LABEL_CHARACTERS: usize = 40;
@@ -156,7 +160,7 @@ impl Traced {
         let place = |run: &Run| match (&run.trail, run.origin_within(start, end)) {
             (Some(hop), _) => hop.used_at,
             (None, Origin::Written(span) | Origin::Computed(span) | Origin::Unset(_, span)) => Some(span),
-            (None, Origin::Outside) => None,
+            (None, Origin::Outside | Origin::PassedOver(_)) => None,
         };
         let first = self.runs.get(self.runs.partition_point(|run| run.end <= start)).or(self.runs.last())?;
         let last = self.runs.get(self.runs.partition_point(|run| run.end < end)).filter(|_| start < end);
@@ -289,8 +293,11 @@ impl Traced {
 
     /// All of the text as one word.
     pub fn to_word(&self) -> Word {
-        let telling =
-            |run: &&Run| !run.is_empty() || self.is_empty() || matches!(run.origin, Origin::Unset(..));
+        let telling = |run: &&Run| {
+            !run.is_empty()
+                || self.is_empty()
+                || matches!(run.origin, Origin::Unset(..) | Origin::PassedOver(_))
+        };
         let pieces = self.runs.iter().filter(telling).map(Run::to_piece).collect();
         Word { text: Name::from(self.as_str()), pieces, doubt: self.doubt() }
     }

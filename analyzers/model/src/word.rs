@@ -34,6 +34,8 @@ pub enum Origin {
     Unset(Name, Span),
     /// It came from `-D`, the environment or the build tool's own defaults.
     Outside,
+    /// An empty piece: a branch that was passed over on an assumption would have put these words here.
+    PassedOver(Name),
 }
 
 pub type Trail = Option<Arc<Hop>>;
@@ -94,7 +96,7 @@ impl Piece {
     pub fn span(&self) -> Option<Span> {
         match self.origin {
             Origin::Written(span) | Origin::Computed(span) | Origin::Unset(_, span) => Some(span),
-            Origin::Outside => self.hops().filter_map(|hop| hop.used_at).last(),
+            Origin::Outside | Origin::PassedOver(_) => self.hops().filter_map(|hop| hop.used_at).last(),
         }
     }
 }

@@ -187,6 +187,9 @@ fn configure(recorder: &mut Recorder, setup: &Setup, presumed: &Presumed) -> (Pr
         cmake.run_module("project(Project)", &[]);
     }
     cmake.run_directory();
+    for name in cmake.variables.read.take() {
+        cmake.recorder.note_read(name);
+    }
     (Project { cache: cmake.variables.cache, ..cmake.project }, cmake.outcome)
 }
 

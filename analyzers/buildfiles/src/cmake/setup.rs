@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Environment, FileKind, FilePath, Gap, GapKind, Origin, Reader, Span, Word};
+use forelink_model::{Doubt, Environment, FileKind, FilePath, Gap, GapKind, Origin, Reader, Span, Word};
 
 use super::LISTS;
 use super::language::syntax;
@@ -89,7 +89,7 @@ impl Setup {
                         let variables = &mut Arc::make_mut(&mut self.environment).variables;
                         variables
                             .entry(variable.into())
-                            .or_insert_with(|| Word::new(wrapper, Origin::Outside));
+                            .or_insert_with(|| documented(wrapper, language, self.source));
                     }
                 }
             }
@@ -119,6 +119,15 @@ impl Setup {
                 .insert(variable.into(), Word::new(&value, Origin::Outside));
         }
     }
+}
+
+/// A compiler that only the project's instructions name.
+fn documented(wrapper: &str, language: &str, source: FilePath) -> Word {
+    let variable = format!("CMAKE_{language}_COMPILER");
+    let message = format!("the compiler is taken to be `{wrapper}`, which the project's instructions name");
+    let gap = Gap::new(GapKind::UnknownCompiler, variable.as_str(), Span::at(source.join(LISTS), 0), message);
+    let gap = gap.settled_by(format!("say so with -D {variable}={wrapper}")).likely();
+    Word { doubt: Some(Doubt::Assumed(gap.shared())), ..Word::new(wrapper, Origin::Outside) }
 }
 
 /// `NAME:BOOL` is `NAME`.

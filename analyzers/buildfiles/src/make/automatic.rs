@@ -1,10 +1,10 @@
 //! `$@`, `$<`, `$^` and their kin.
 
-use forelink_model::{Doubt, Name, Span};
+use forelink_model::{Name, Span};
 use rustc_hash::FxHashSet;
 
 use super::Make;
-use super::functions::keeping_doubt;
+
 use super::rules::{Prerequisite, Prerequisites, split_member};
 use super::stop::Outcome;
 use crate::traced::Traced;
@@ -15,8 +15,8 @@ pub(super) struct Automatic {
     stem: Traced,
     pub normal: Vec<Prerequisite>,
     pub order_only: Vec<Prerequisite>,
-    /// Set where the real lists may be longer.
-    pub doubt: Option<Doubt>,
+    /// Marks for what the real lists may also hold.
+    pub passed_over: Traced,
 }
 
 impl Automatic {
@@ -42,7 +42,7 @@ impl Automatic {
             "*" => alone(self.stem.clone()),
             "<" => list(self.normal.get(..1).unwrap_or_default(), true),
             // From a clean tree, every prerequisite is newer than its target.
-            "^" | "?" | "+" => keeping_doubt(list(&self.normal, letter == "+"), self.doubt.clone()),
+            "^" | "?" | "+" => Traced::join([&list(&self.normal, letter == "+"), &self.passed_over], ""),
             "|" => list(&self.order_only, false),
             _ => return None,
         })

@@ -1,6 +1,6 @@
 //! `ifeq`, `ifneq`, `ifdef` and `ifndef`, also where the answer is unknown.
 
-use forelink_model::{Doubt, Name};
+use forelink_model::{Doubt, Gap, Name};
 
 use super::Make;
 use super::stop::Outcome;
@@ -76,6 +76,47 @@ fn complaints(lines: Lines) -> (bool, bool) {
     complains
 }
 
+/// The variable and value with which a plain test such as `ifeq ($(GPU),yes)` comes out the other way.
+fn setting_that_turns(condition: &str, holds: bool) -> Option<(&str, &str)> {
+    let (keyword, rest) = first_word(condition);
+    let is_true_now = holds == matches!(keyword, "ifeq" | "ifdef");
+    if matches!(keyword, "ifdef" | "ifndef") {
+        return if is_true_now { None } else { Some((rest.trim_ascii(), "1")) };
+    }
+
+    let (first, second) = operands(rest)?;
+    let (reference, value) = if first.contains('$') { (first, second) } else { (second, first) };
+    let name = reference.rsplit_once('$')?.1.trim_matches(['(', ')', '{', '}', '"', ' ']);
+    let is_plain = reference.matches('$').count() == 1 + usize::from(reference.starts_with("$(strip "));
+    if !is_plain || value.contains('$') {
+        return None;
+    }
+    match (is_true_now, value.trim_matches('"')) {
+        (true, "" | "0") => Some((name, "1")),
+        (true, "no") => Some((name, "yes")),
+        (false, value) if !value.is_empty() => Some((name, value)),
+        _ => None,
+    }
+}
+
+/// The words of the branch that starts at `lines`, or of its `else`.
+fn branch_words(lines: Lines<'_>, of_else: bool) -> Vec<&str> {
+    let (mut depth, mut in_else, mut words) = (0_usize, false, Vec::new());
+    for line in lines.take(LOOKAHEAD_LINES) {
+        match first_word(line).0 {
+            word if is_condition(word) => depth += 1,
+            "endif" if depth == 0 => break,
+            "endif" => depth -= 1,
+            "else" if depth == 0 => in_else = true,
+            _ if in_else == of_else => {
+                words.extend(line.split('#').take(1).flat_map(str::split_ascii_whitespace))
+            }
+            _ => {}
+        }
+    }
+    words
+}
+
 /// An unknown probe is taken to have succeeded, and to have printed something.
 fn probably_equal(written: &str, known: &str) -> bool {
     matches!(known, "1" | "yes" | "true" | "ok") || known == "0" && written.contains("$$?")
@@ -95,13 +136,26 @@ impl Make<'_, '_> {
             self.goal_reads = reads;
             self.goal_conditions.push((line.slice_of(condition), holds));
         }
-        let Some(doubt) = doubt else { return Ok((holds, None)) };
-        let takes = match complaints(ahead) {
-            (true, false) => false,
-            (false, true) => true,
-            _ => holds,
+        let Some(doubt) = doubt else {
+            self.note_option(condition, holds, ahead);
+            return Ok((holds, None));
         };
-        Ok((takes, Some(Doubt::Assumed(doubt.gap().clone()))))
+
+        // Where one way ends the build, the other is the likely one.
+        let likely = || Gap::clone(doubt.gap()).likely().shared();
+        let (takes, gap) = match complaints(ahead) {
+            (true, false) => (false, likely()),
+            (false, true) => (true, likely()),
+            _ => (holds, doubt.gap().clone()),
+        };
+        Ok((takes, Some(Doubt::Assumed(gap))))
+    }
+
+    /// Notes the `-D` that would take the other way at `condition`.
+    fn note_option(&mut self, condition: &str, holds: bool, ahead: Lines) {
+        let Some((name, value)) = setting_that_turns(condition, holds) else { return };
+        let words = branch_words(ahead, holds);
+        self.recorder.note_option(name, value, self.at, self.invocation.folder, &words);
     }
 
     pub(super) fn test(&mut self, line: &Traced, condition: &str) -> Outcome<(bool, Option<Doubt>)> {
@@ -125,7 +179,7 @@ impl Make<'_, '_> {
         }
         let name = Name::from(word);
         let value = self.layers(name).first().map(|variable| variable.unexpanded()).unwrap_or_default();
-        let doubts = [expanded.doubt(), value.doubt(), self.variables.doubts.get(&name).cloned()];
+        let doubts = [expanded.doubt(), value.doubt(), self.variables.doubt_about(name)];
         Ok((!value.is_empty(), doubts.into_iter().flatten().next()))
     }
 

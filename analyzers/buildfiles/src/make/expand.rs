@@ -10,7 +10,8 @@ use super::stop::Outcome;
 use super::syntax::{closing_bracket, span_within};
 use super::variables::{Source, Variable};
 use super::{Make, functions};
-use crate::traced::Traced;
+use crate::recorder::is_optional;
+use crate::traced::{NOT_WORKED_OUT, Traced};
 
 impl Make<'_, '_> {
     pub(super) fn expand(&mut self, text: &Traced) -> Outcome<Traced> {
@@ -38,7 +39,7 @@ impl Make<'_, '_> {
             };
             let value = self.deeper(|make| make.reference(text, dollar..end, inner))?;
             self.spend_on(&value)?;
-            expanded.push(&value.doubted(doubt_within(text, dollar..end).as_ref()));
+            expanded.push(&value.assuming(doubt_within(text, dollar..end).as_ref()));
             self.allow_value(expanded.len(), expanded.runs().len())?;
             done = end;
         }
@@ -85,7 +86,8 @@ impl Make<'_, '_> {
             name.as_str().split_once(':').and_then(|(name, rest)| Some((name, rest.split_once('=')?)));
         let value = match substitution {
             Some((variable, (from, to))) => {
-                let value = self.value_of(variable.into(), used_at)?;
+                let mut value = self.value_of(variable.into(), used_at)?;
+                let marks = value.take_passed_over();
                 let (from, to) = (name.slice_of(from), name.slice_of(to));
                 self.allow_value(value.len().saturating_mul(to.len()) / 16, 0)?;
                 let (from, to) = match Pattern::parse(&from) {
@@ -94,7 +96,10 @@ impl Make<'_, '_> {
                         (Pattern::ending_in(pattern.with_stem(&Traced::default())), Pattern::ending_in(to))
                     }
                 };
-                functions::keeping_doubt(functions::substitute(&value, &from, &to), value.doubt())
+                joined(
+                    functions::keeping_doubt(functions::substitute(&value, &from, &to), value.doubt()),
+                    &marks,
+                )
             }
             None => self.value_of(name.as_str().into(), used_at)?,
         };
@@ -114,11 +119,21 @@ impl Make<'_, '_> {
                 value
             }
         };
-        Ok(value.doubted(self.variables.doubts.get(&name)))
+        Ok(self.with_passed_over(name, value))
+    }
+
+    /// A variable's value, with what the branches that were passed over would have made of it.
+    pub(super) fn with_passed_over(&self, name: Name, value: Traced) -> Traced {
+        let mut value = value.assuming(self.variables.doubts.get(&name));
+        if let Some(marks) = self.variables.passed_over.get(&name) {
+            value.push(marks);
+        }
+        value
     }
 
     /// The innermost definition of `name`, and those that it extends.
     pub(super) fn layers(&mut self, name: Name) -> smallvec::SmallVec<[Rc<Variable>; 2]> {
+        self.recorder.note_read(name);
         if name == "MAKECMDGOALS" {
             self.goal_reads += 1;
         }
@@ -143,7 +158,12 @@ impl Make<'_, '_> {
         let is_settable = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
         let value = match (used_at.filter(|_| is_settable), &self.missing_settings) {
             (Some(_), Some(gap)) if self.automatic.is_some() => Traced::unknown(&name, gap.clone()),
-            (Some(span), _) => Traced::unset(name, span),
+            (Some(span), _) => match &self.unread_fragment {
+                Some(doubt) if !is_optional(&name) => {
+                    joined(Traced::unset(name, span), &Traced::passed_over(NOT_WORKED_OUT, doubt))
+                }
+                _ => Traced::unset(name, span),
+            },
             (None, _) => Traced::outside(""),
         };
         value.through(name, used_at, None)

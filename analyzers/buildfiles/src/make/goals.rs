@@ -23,6 +23,7 @@ pub(crate) fn evaluate(recorder: &mut Recorder, makefile: FilePath) {
     let mut invocation =
         Invocation::new(makefile.parent(), options.environment.clone(), Span::at(makefile, 0));
     invocation.makefiles.push(makefile.file_name().into());
+    invocation.expected = super::callers::supplied_to(makefile, recorder.reader);
     let define = |(name, value): &(String, String)| Traced::outside(format!("{name}={value}"));
     invocation.definitions.extend(options.defines.iter().map(define));
     with_make(recorder, invocation, |make| {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, ReadError, Span};
+use forelink_model::{Doubt, FilePath, Gap, GapKind, Language, Name, ReadError, Span};
 
 use super::Make;
 use super::pattern::Pattern;
@@ -10,7 +10,7 @@ use super::rules::{Prerequisite, file_name};
 use super::stop::{Outcome, STEP_COST, Stop};
 use super::syntax::{Modifiers, Operator, parse_assignment, span_of};
 use super::variables::{Setting, Source, Variable};
-use crate::traced::Traced;
+use crate::traced::{NOT_WORKED_OUT, Traced};
 
 const USUAL_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -51,12 +51,14 @@ impl Make<'_, '_> {
         for _ in 0..MAX_RESTARTS {
             self.spend(START_COST)?;
             self.define_start_variables()?;
+            self.expect_from_callers(false);
             for statement in invocation.statements.iter() {
                 self.read_text(statement)?;
             }
             for name in self.top_makefiles()? {
                 self.include_file(Traced::outside(name.as_str()), true)?;
             }
+            self.expect_from_callers(true);
             self.finish_reading()?;
             if !self.remake_missing()? {
                 break;
@@ -71,6 +73,7 @@ impl Make<'_, '_> {
         (self.goal_reads, self.environment, self.recipe_prefix) = (0, None, '\t');
         self.invocation = invocation.clone();
         self.missing.clear();
+        self.unread_fragment = None;
         self.goal_conditions.clear();
     }
 
@@ -194,12 +197,34 @@ impl Make<'_, '_> {
 
     fn miss(&mut self, missing: Missing) {
         let path = self.path_of(missing.name.as_str());
+        if self.generated_makefiles.contains(&path) {
+            return self.miss_generated(&missing, path);
+        }
         if missing.matters(path) && self.missing_settings.is_none() {
             self.missing_settings = Some(self.gap_of(&missing));
         }
         if !matches!(path.extension(), "d" | "P") {
             self.missing.push(missing);
         }
+    }
+
+    /// A generated makefile may set any variable that has no value, and add to any list of files.
+    fn miss_generated(&mut self, missing: &Missing, path: FilePath) {
+        let name = missing.name.as_str();
+        let message = format!("the build writes the makefile `{name}`, so what it sets is unknown");
+        let gap = Gap::new(GapKind::GeneratedFile, path.file_name(), missing.span, message);
+        let doubt = Doubt::Assumed(gap.settled_by(format!("run `make {name}`")).shared());
+
+        let is_file = |word: &str| word.ends_with(".o") || Language::of(FilePath::new(word)).is_some();
+        for (&name, variable) in &self.variables.global {
+            let value = variable.unexpanded();
+            let is_written = variable.parts.iter().any(|part| part.at.is_some());
+            if is_written && (value.is_empty() || value.as_str().split_ascii_whitespace().any(is_file)) {
+                let marks = self.variables.passed_over.entry(name).or_default();
+                marks.add_passed_over(&Traced::passed_over(NOT_WORKED_OUT, &doubt));
+            }
+        }
+        self.unread_fragment = Some(doubt);
     }
 
     fn gap_of(&self, Missing { name, error, span, .. }: &Missing) -> std::sync::Arc<Gap> {
@@ -241,7 +266,13 @@ impl Make<'_, '_> {
         for name in names {
             if self.can_make(&name)? {
                 self.update(&name)?;
-                has_new |= self.kind_of(&name.name).is_some();
+                let path = self.path_of(&name.name);
+                if self.kind_of(&name.name).is_some() {
+                    has_new = true;
+                } else if !lists_dependencies(path) && self.recorder.may_be_written(path).is_some() {
+                    self.generated_makefiles.push(path);
+                    has_new = true;
+                }
             }
         }
         self.missing_settings = missing_settings.filter(|_| !has_new);

@@ -10,6 +10,8 @@ use crate::traced::Traced;
 #[derive(Clone, Debug)]
 pub(super) struct Invocation {
     pub folder: FilePath,
+    /// What a parent or script that was not followed this far would set.
+    pub expected: Vec<super::callers::Supplied>,
     /// From `-f`. Without any, make looks for its usual names.
     pub makefiles: Vec<Name>,
     pub include_folders: Vec<Name>,
@@ -78,6 +80,7 @@ fn split_option(word: &str) -> (String, Option<&str>) {
 impl Invocation {
     pub fn new(folder: FilePath, environment: Arc<Environment>, span: Span) -> Self {
         Self {
+            expected: Vec::new(),
             folder,
             makefiles: Vec::new(),
             include_folders: Vec::new(),

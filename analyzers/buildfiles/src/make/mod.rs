@@ -5,6 +5,7 @@
 
 mod automatic;
 mod builtin;
+mod callers;
 mod conditional;
 mod expand;
 mod functions;
@@ -13,6 +14,7 @@ mod implicit;
 mod include;
 mod invocation;
 mod notes;
+mod passed_over;
 mod pattern;
 mod read;
 mod recipe;
@@ -29,7 +31,7 @@ mod variables;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Environment, Gap, Span};
+use forelink_model::{Doubt, Environment, FilePath, Gap, Span};
 
 use self::automatic::Automatic;
 pub(crate) use self::goals::{check_other_goals, evaluate, run};
@@ -56,6 +58,10 @@ struct Make<'r, 'a> {
     /// Set once an included file that may set any variable could not be read.
     missing_settings: Option<Arc<Gap>>,
     missing: Vec<Missing>,
+    /// The optional makefiles that a rule would write with a command that was not run.
+    generated_makefiles: Vec<FilePath>,
+    /// Set once such a makefile was included.
+    unread_fragment: Option<Doubt>,
     recipe_prefix: char,
     /// How many conditionals and `eval`s are open.
     nesting: usize,
@@ -87,6 +93,8 @@ impl<'r, 'a> Make<'r, 'a> {
             doubt: None,
             missing_settings: None,
             missing: Vec::new(),
+            generated_makefiles: Vec::new(),
+            unread_fragment: None,
             recipe_prefix: '\t',
             nesting: 0,
             automatic: None,

@@ -87,7 +87,15 @@ impl Make<'_, '_> {
             return self.read_definition(reading, &line, definition, modifiers);
         }
         let (word, rest) = first_word(line.as_str());
-        if word.is_empty() || self.read_conditional(reading, &line, word, rest)? || reading.is_skipping() {
+        if word.is_empty() || self.read_conditional(reading, &line, word, rest)? {
+            return Ok(());
+        }
+        if reading.is_skipping() {
+            if let Some(doubt) = reading.doubt_about_skipping()
+                && !raw.starts_with(self.recipe_prefix)
+            {
+                self.pass_over_line(&line, &doubt);
+            }
             return Ok(());
         }
         let is_directive =
@@ -182,10 +190,12 @@ impl Make<'_, '_> {
             _ => None,
         };
         if reading.is_skipping() {
-            if let (Some(doubt), Definition::Assign(skipped) | Definition::Define(skipped)) =
-                (reading.doubt_about_skipping(), definition)
-            {
-                self.doubt_variable(skipped.name.into(), skipped.operator, &doubt);
+            match (reading.doubt_about_skipping(), definition, block) {
+                (Some(doubt), Definition::Define(skipped), Some(block)) => {
+                    self.pass_over_value(skipped.name.into(), skipped.operator, &block, &doubt);
+                }
+                (Some(doubt), _, _) => self.pass_over_line(line, &doubt),
+                (None, _, _) => {}
             }
             return Ok(());
         }

@@ -175,7 +175,7 @@ impl Make<'_, '_> {
         let place = Some(end.map_or(rule.header, |end| rule.header.cover(end)));
         let recipe = rule.lines.take().map(|lines| Rc::new(Recipe { lines, place, doubt }));
         let patterns: Vec<_> = rule.targets.iter().map(Pattern::parse).filter(Pattern::has_stem).collect();
-        let written = std::mem::take(&mut rule.prerequisites).doubted(rule.doubt.as_ref());
+        let written = std::mem::take(&mut rule.prerequisites).assuming(rule.doubt.as_ref());
         let is_deferred = self.rules.expands_twice && written.as_str().contains('$');
         if !patterns.is_empty() && patterns.len() == rule.targets.len() {
             let prerequisites = self.prerequisites(written, rule.prerequisites_at, is_deferred);

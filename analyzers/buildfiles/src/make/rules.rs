@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Doubt, Name, Span};
+use forelink_model::{Doubt, Name, Origin, Span};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -10,7 +10,7 @@ use super::Make;
 use super::pattern::Pattern;
 use super::search::SearchPaths;
 use super::variables::{Setting, Table};
-use crate::traced::Traced;
+use crate::traced::{NOT_WORKED_OUT, Traced};
 
 /// The name by which make knows a file: `./a.o` is `a.o`.
 pub(super) fn file_name(mut text: &str) -> Name {
@@ -59,8 +59,8 @@ pub(super) struct Prerequisites {
     /// Under `.SECONDEXPANSION`, the text to expand for each target, in place of both lists.
     pub deferred: Option<Traced>,
     pub at: Option<Span>,
-    /// Set where the real list may be longer.
-    pub doubt: Option<Doubt>,
+    /// Marks for what the real list may also hold.
+    pub passed_over: Traced,
 }
 
 impl Prerequisites {
@@ -87,7 +87,7 @@ impl Prerequisites {
             order_only: fill(&self.order_only),
             deferred,
             at: self.at,
-            doubt: self.doubt.clone(),
+            passed_over: self.passed_over.clone(),
         }
     }
 }
@@ -172,6 +172,8 @@ pub(super) struct Rules {
     /// Every name that an explicit rule lists as a prerequisite.
     pub needed: FxHashSet<Name>,
     pub patterns: Vec<Rc<PatternRule>>,
+    /// Marks for the prerequisites that rules which were passed over would give each target.
+    pub passed_over: rustc_hash::FxHashMap<Name, Traced>,
     pub pattern_settings: Vec<(Pattern, Setting)>,
     pub suffixes: IndexSet<Name, FxBuildHasher>,
     pub has_own_suffixes: bool,
@@ -229,13 +231,20 @@ impl Rules {
 impl Make<'_, '_> {
     pub(super) fn prerequisites(
         &mut self,
-        text: Traced,
+        mut text: Traced,
         at: Option<Span>,
         is_deferred: bool,
     ) -> Prerequisites {
-        let doubt = text.doubt().map(|doubt| Doubt::Assumed(doubt.gap().clone()));
+        let mut passed_over = text.take_passed_over();
+        for run in text.runs().iter().filter(|run| run.is_empty() && !matches!(run.origin, Origin::Unset(..)))
+        {
+            if let Some(doubt) = &run.doubt {
+                passed_over.add_passed_over(&Traced::passed_over(NOT_WORKED_OUT, doubt));
+            }
+        }
+
         if is_deferred {
-            return Prerequisites { deferred: Some(text), at, doubt, ..Prerequisites::default() };
+            return Prerequisites { deferred: Some(text), at, passed_over, ..Prerequisites::default() };
         }
         let bar = text.as_str().find('|').unwrap_or(text.len());
         let [normal, order_only] = [0..bar, (bar + 1).min(text.len())..text.len()].map(|range| {
@@ -243,7 +252,7 @@ impl Make<'_, '_> {
                 self.file_names(&text.slice(range)).into_iter().filter(|name| name.as_str() != ".WAIT");
             names.map(|name| Prerequisite::new(name, at)).collect()
         });
-        Prerequisites { normal, order_only, deferred: None, at, doubt }
+        Prerequisites { normal, order_only, deferred: None, at, passed_over }
     }
 
     /// The files that a rule or `include` lists, with its globs, quoted spaces and archive members worked out.

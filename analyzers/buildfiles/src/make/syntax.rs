@@ -225,7 +225,7 @@ fn entry_of(run: &Run, range: &Range<usize>) -> Option<Span> {
             Some(Span::new(span.file, within(range.start)..within(range.end)))
         }
         Origin::Computed(span) | Origin::Unset(_, span) => Some(span),
-        Origin::Outside => None,
+        Origin::Outside | Origin::PassedOver(_) => None,
     }
 }
 

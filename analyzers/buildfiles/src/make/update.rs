@@ -12,7 +12,7 @@ use super::recipe::Remembered;
 use super::rules::{Prerequisite, Prerequisites, Rule, split_member};
 use super::stop::{Outcome, STEP_COST};
 use super::variables::{Scope, Table};
-use crate::traced::{Traced, graver};
+use crate::traced::Traced;
 
 /// What an earlier build may have left, whatever is in it.
 const PRODUCT_SUFFIXES: [&str; 7] = ["o", "a", "so", "lo", "la", "ptx", "mod"];
@@ -247,6 +247,7 @@ impl Make<'_, '_> {
         let (mut lacks_some, mut has_some) = (false, false);
         let stem = rule.stem.clone().unwrap_or_else(|| self.stem_without_pattern(&wanted.text));
         let (mut automatic, mut newest) = (Automatic::new(wanted.text.clone(), stem), 0);
+        automatic.passed_over = self.rules.passed_over.get(&wanted.name).cloned().unwrap_or_default();
         for list in &rule.lists {
             let expanded: Prerequisites;
             let list = match list.deferred {
@@ -257,7 +258,7 @@ impl Make<'_, '_> {
                 None => list,
             };
             self.spend(8 * (list.normal.len() + list.order_only.len()))?;
-            automatic.doubt = graver(automatic.doubt.as_ref(), list.doubt.as_ref());
+            automatic.passed_over.add_passed_over(&list.passed_over);
             for prerequisite in &list.normal {
                 let updated = self.update(prerequisite)?;
                 newest = newest.max(updated.changed);

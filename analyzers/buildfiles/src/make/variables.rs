@@ -102,8 +102,10 @@ pub(super) struct Variables {
     pub scope: Option<Rc<Scope>>,
     /// The target whose private variables are visible.
     pub target: Option<Name>,
-    /// Those that a branch which was assumed not to be taken would have set.
+    /// Those that a branch which was assumed not to be taken would have replaced.
     pub doubts: FxHashMap<Name, Doubt>,
+    /// Marks for the words that such branches would have given each variable.
+    pub passed_over: FxHashMap<Name, Traced>,
     pub exports: IndexMap<Name, bool, FxBuildHasher>,
     pub exports_all: bool,
 }
@@ -125,6 +127,11 @@ impl Variables {
 
     pub fn get(&self, name: Name) -> Option<&Rc<Variable>> {
         self.definitions(name).next()
+    }
+
+    /// Why the variable may have been set by a branch that was passed over.
+    pub fn doubt_about(&self, name: Name) -> Option<Doubt> {
+        self.passed_over.get(&name)?.doubt()
     }
 
     pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
@@ -195,7 +202,10 @@ impl Make<'_, '_> {
             (operator, _) => {
                 let variable = self.new_variable(&setting)?;
                 if !matches!(operator, Operator::Append | Operator::IfUndefined) {
+                    let marks = self.marks_after(&setting);
                     self.variables.doubts.remove(&name);
+                    self.variables.passed_over.remove(&name);
+                    self.variables.passed_over.extend(marks.map(|marks| (name, marks)));
                 }
                 self.variables.global.insert(name, Rc::new(variable));
             }
@@ -241,9 +251,11 @@ impl Make<'_, '_> {
         let mut text = if is_recursive { setting.value.clone() } else { self.expand(&setting.value)? };
         if text.is_empty() {
             // No space precedes an empty part, so an unset variable in it would seem to be in the last word.
+            let marks = text.take_passed_over();
             text = Traced::outside("").doubted(text.doubt().as_ref());
+            text.push(&marks);
         }
-        Ok(Part { text: text.doubted(self.doubt.as_ref()), at: setting.at })
+        Ok(Part { text: text.assuming(self.doubt.as_ref()), at: setting.at })
     }
 
     fn new_variable(&mut self, setting: &Setting) -> Outcome<Variable> {
@@ -262,24 +274,8 @@ impl Make<'_, '_> {
             is_recursive: setting.operator != Operator::Simple,
             is_private: setting.modifiers.private,
             is_block: setting.is_block,
-            ..Variable::simple(text.doubted(self.doubt.as_ref()), setting.at, setting.source)
+            ..Variable::simple(text.assuming(self.doubt.as_ref()), setting.at, setting.source)
         })
-    }
-
-    /// Notes that a branch which was assumed not to be taken sets this variable.
-    pub(super) fn doubt_variable(&mut self, name: Name, operator: Operator, doubt: &Doubt) {
-        match (self.variables.global.get_mut(&name), operator) {
-            (Some(variable), _) if variable.source > Source::File => {}
-            (Some(_), Operator::IfUndefined) => {}
-            (Some(variable), Operator::Append) => {
-                Rc::make_mut(variable)
-                    .parts
-                    .push(Part { text: Traced::default().doubted(Some(doubt)), at: None });
-            }
-            _ => {
-                self.variables.doubts.insert(name, doubt.clone());
-            }
-        }
     }
 
     fn note_assignment(&mut self, setting: &Setting, is_top_level: bool) {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod preprocessed;
+mod settings;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -69,7 +70,8 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    pub fn finish(self) -> Build {
+    pub fn finish(mut self) -> Build {
+        self.note_written_variables();
         let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
         Build { plan: Plan { gaps, covers, ..self.plan }, notes: self.notes }
     }
@@ -83,7 +85,7 @@ impl<'a> Recorder<'a> {
         self.plan.finds_mpi = true;
     }
 
-    /// Reports a gap, once. The gaps in a recorded command's words are reported without this.
+    /// Reports a gap, once. The doubts that matter to a recorded command are reported without this.
     pub fn gap(&mut self, gap: Arc<Gap>) {
         self.gaps.insert(gap);
     }

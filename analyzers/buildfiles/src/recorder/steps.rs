@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forelink_model::{
     Action, Command, Compile, Driver, FilePath, Gap, GapKind, Input, InputName, Language, LibrarySearch, Mpi,
-    Name, Origin, ReadError, Step, StepId, WordIndex,
+    Name, Origin, ReadError, Step, StepDoubt, StepId, WordIndex,
 };
 
 use super::Recorder;
@@ -39,6 +39,7 @@ pub(super) struct Identity {
     folder: FilePath,
     words: Vec<Name>,
     is_certain: bool,
+    doubts: Option<Arc<[StepDoubt]>>,
     facts: Vec<Fact>,
 }
 
@@ -74,7 +75,8 @@ impl Identity {
             }
         }
         let words = command.words.iter().map(|word| word.text).collect();
-        Self { folder: command.folder, words, is_certain: command.doubt.is_none(), facts }
+        let doubts = steps.first().map(|step| step.doubts.clone());
+        Self { folder: command.folder, words, doubts, is_certain: command.doubt.is_none(), facts }
     }
 }
 
@@ -125,6 +127,7 @@ impl Recorder<'_> {
         let identity = Identity::of(&command, &found.steps);
         let ids = self.known_steps.get(&identity).cloned().unwrap_or_else(|| {
             found.gaps.into_iter().for_each(|gap| self.gap(gap));
+            self.plan.taken_on_trust.extend(found.absent_compiler);
             let ids = self.add(found.steps, &passing, note);
             self.known_steps.insert(identity, ids.clone());
             ids
@@ -142,8 +145,7 @@ impl Recorder<'_> {
 
     fn add(&mut self, steps: Vec<Step>, passing: &[Option<FilePath>], note: CommandNote) -> Vec<StepId> {
         if let Some(first) = steps.first().filter(|step| !matches!(step.action, Action::Launch(_))) {
-            let command = &first.command;
-            let doubts = command.words.iter().filter_map(|word| word.doubt.as_ref()).chain(&command.doubt);
+            let doubts = first.doubts.iter().map(|doubt| &doubt.doubt).chain(&first.command.doubt);
             doubts.for_each(|doubt| self.gap(doubt.gap().clone()));
         }
         let note = Arc::new(CommandNote { author: self.author, ..note });

@@ -8,6 +8,7 @@ use forelink_toolchain::program_kind;
 use super::Status;
 use super::dispatch::is_build_tool;
 use super::expand::Field;
+use super::passed_over::Sketch;
 use super::run::{Flow, Missed, Shell};
 use super::syntax::{Arm, Construct, List, PartKind, Phrase, Pipeline, Simple};
 use crate::traced::Traced;
@@ -28,7 +29,7 @@ const FORCED: &str =
 struct Outlook {
     stops: bool,
     builds: bool,
-    assigned: Vec<Name>,
+    assigned: Vec<Sketch>,
 }
 
 impl Shell<'_, '_> {
@@ -71,7 +72,10 @@ impl Shell<'_, '_> {
                 .iter()
                 .for_each(|list| self.survey_list(list, always_runs, calls, outlook));
         };
-        outlook.assigned.extend(assignments.iter().chain(declared).map(|assignment| assignment.variable));
+        for assignment in assignments.iter().chain(declared) {
+            let sketch = self.sketch(assignment, &outlook.assigned);
+            outlook.assigned.push(sketch);
+        }
         let Some(first) = words.first() else { return };
         let Some(name) = first.plain() else {
             outlook.builds = true;
@@ -91,12 +95,8 @@ impl Shell<'_, '_> {
     /// Marks the variables that a branch, assumed not to run, would have changed.
     fn pass_over(&mut self, outlook: &Outlook, gap: &Arc<Gap>) {
         let doubt = Doubt::Assumed(gap.clone());
-        for &name in outlook.assigned.iter().filter(|_| !outlook.stops) {
-            let variable = self.scope.change(name);
-            variable.doubt = Some(doubt.clone());
-            for (text, _) in variable.items.values_mut().filter_map(|value| value.0.last_mut()) {
-                *text = std::mem::take(text).doubted(Some(&doubt));
-            }
+        if !outlook.stops {
+            outlook.assigned.iter().for_each(|sketch| self.pass_over_assignment(sketch, &doubt));
         }
     }
 
@@ -152,6 +152,7 @@ impl Shell<'_, '_> {
         while let [(condition, body), later @ ..] = branches {
             self.missed = Missed::default();
             self.ask(|shell| shell.run_list(condition))?;
+            self.note_option(condition, body, span);
             let (holds, gap) = self.choose(body, later.iter().map(|(_, body)| body).chain([otherwise]), span);
             assumed = assumed.or(gap);
             if holds {
@@ -160,6 +161,28 @@ impl Shell<'_, '_> {
             branches = later;
         }
         self.assuming(assumed, |shell| shell.run_list(otherwise))
+    }
+
+    /// Notes the `-D` that would open `body`, after a plain test such as `[ "$GPU" = yes ]` has failed.
+    fn note_option(&mut self, condition: &List, body: &List, span: Span) {
+        let ([statement], Some(first), Some(last)) = (condition.as_slice(), body.first(), body.last()) else {
+            return;
+        };
+        if self.status != Status::FAILURE || self.script != Some(span.file) {
+            return;
+        }
+        let Ok(text) = self.recorder.reader.read(span.file) else { return };
+
+        let unquoted = text.slice(statement.span).replace(['"', '\'', '{', '}', '[', ']', ';'], "");
+        let (reference, value) = match *unquoted.split_ascii_whitespace().collect::<Vec<_>>() {
+            ["-n", reference] => (reference, "1"),
+            [reference, "=" | "==" | "-eq", value] if !value.contains('$') => (reference, value),
+            _ => return,
+        };
+        if let Some(name) = reference.strip_prefix('$').and_then(|name| name.split(':').next()) {
+            let words: Vec<_> = text.slice(first.span.cover(last.span)).split_ascii_whitespace().collect();
+            self.recorder.note_option(name, value, statement.span, self.scope.folder, &words);
+        }
     }
 
     /// Whether `body` runs after its condition, and why that is only assumed.
@@ -251,7 +274,11 @@ impl Shell<'_, '_> {
             })
         });
         if let Some(gap) = &gap {
-            outlooks.iter().for_each(|outlook| self.pass_over(outlook, gap));
+            for (_, outlook) in
+                outlooks.iter().enumerate().filter(|(index, _)| Some(*index) != chosen.or(matched))
+            {
+                self.pass_over(outlook, gap);
+            }
         }
         self.assuming(gap, |shell| shell.run_arms(arms, chosen.or(matched)))
     }

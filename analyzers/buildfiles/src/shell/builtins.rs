@@ -101,6 +101,9 @@ impl Shell<'_, '_> {
                 }
                 let text = self.expand_text(&phrase);
                 let key = assignment.index.as_ref().map_or(Key::Index(0), |index| self.key(variable, index));
+                if !appends && !extends && assignment.index.is_none() {
+                    self.forget_value(variable);
+                }
                 self.store(assignment, key, text, appends || extends);
             }
             Assigned::Array(items) => {
@@ -115,9 +118,9 @@ impl Shell<'_, '_> {
                         ),
                     }
                 }
-                let array = self.scope.change(variable);
                 if !appends {
-                    array.items.clear();
+                    self.forget_value(variable);
+                    self.scope.change(variable).items.clear();
                 }
                 for (key, text) in values {
                     let key = key.unwrap_or_else(|| Key::Index(self.scope.change(variable).next_index()));
@@ -130,7 +133,7 @@ impl Shell<'_, '_> {
     fn store(&mut self, assignment: &Assignment, key: Key, text: Traced, appends: bool) {
         self.recorder.shell_work += text.len() / BYTES_PER_UNIT;
         let text = if text.runs().is_empty() { Traced::computed("", assignment.value_span) } else { text };
-        let value = Value::new(text.doubted(self.doubt.as_ref()), Some(assignment.value_span));
+        let value = Value::new(text.assuming(self.doubt.as_ref()), Some(assignment.value_span));
         let variable = self.scope.change(assignment.variable);
         let is_inserted_before = matches!(key, Key::Index(index) if index < variable.next_index())
             && !variable.items.contains_key(&key);

@@ -9,10 +9,12 @@ use super::Status;
 use super::expand::Arguments;
 use super::run::{Flow, Jump, Shell};
 use super::syntax::{Simple, is_name};
-use super::unset::{doubt_what_the_user_supplies, stand_in_for_compiler, stand_in_for_unset};
+use super::unset::{
+    doubt_what_the_user_supplies, stand_in_for_compiler, stand_in_for_folders, stand_in_for_unset,
+};
 use crate::notes::{CommandNote, Vanished};
 use crate::recorder::{launcher_words, program_name};
-use crate::traced::{Run, Traced, graver};
+use crate::traced::{NOT_WORKED_OUT, Run, Traced, graver};
 use crate::{cmake, make};
 
 /// Programs that run the rest of their line, each with its options that take a value.
@@ -211,18 +213,24 @@ impl Shell<'_, '_> {
     }
 
     fn command(&mut self, call: Call) -> Command {
-        let assumed = call
-            .marks
-            .iter()
-            .find_map(|(_, run)| run.doubt.as_ref())
-            .map(|doubt| Doubt::Assumed(doubt.gap().clone()));
+        let mut passed_over: Vec<_> = call.words.iter().flat_map(|word| word.passed_over_words("")).collect();
+        for (_, run) in call.marks {
+            let mark = match (run.origin, &run.doubt) {
+                (Origin::Outside | Origin::Computed(_), Some(doubt)) => {
+                    Traced::passed_over(NOT_WORKED_OUT, doubt)
+                }
+                _ => Traced::from(run),
+            };
+            passed_over.extend(mark.passed_over_words(""));
+        }
+
         Command {
-            passed_over: Vec::new(),
-            words: call.words.iter().map(Traced::to_word).collect(),
+            passed_over,
+            words: call.words.iter().map(Traced::to_argument).collect(),
             folder: self.scope.folder,
             environment: self.scope.environment(),
             span: if self.script.is_some() { call.span } else { self.line },
-            doubt: self.doubt.clone().or(assumed),
+            doubt: self.doubt.clone(),
         }
     }
 
@@ -231,6 +239,12 @@ impl Shell<'_, '_> {
             return None;
         }
         let mut command = self.command(call);
+        // The marks within `CFLAGS=...` go on with that variable. Any other may change the whole run.
+        command.words = call.words.iter().map(Traced::to_word).collect();
+        command.doubt = command.doubt.or_else(|| {
+            call.marks.iter().find_map(|(_, run)| Some(Doubt::Assumed(run.doubt.as_ref()?.gap().clone())))
+        });
+
         let is_cmake = name.starts_with("cmake") || self.redirect_to_cmake(&mut command);
         if !is_cmake && name == "ninja" {
             return None;
@@ -292,6 +306,9 @@ impl Shell<'_, '_> {
             stand_in_for_unset(&mut command, &mut note, |_, before| before.starts_with('-'));
         } else if self.script.is_some() {
             doubt_what_the_user_supplies(&mut command, &mut note);
+        }
+        if kind == Some(ProgramKind::Compiler) {
+            stand_in_for_folders(&mut command);
         }
         if self.recorder.record_noted(command, note).is_none() {
             let is_source = |word: &Traced| Language::of(self.path(word)).is_some();

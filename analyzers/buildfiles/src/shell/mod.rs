@@ -16,6 +16,7 @@ mod options;
 mod parameter;
 mod parse;
 mod parse_word;
+mod passed_over;
 mod pkg_config;
 mod preprocessor;
 mod real;

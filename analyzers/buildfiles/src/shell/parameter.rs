@@ -71,6 +71,11 @@ impl Shell<'_, '_> {
             }
             _ => fields.push_each(&items, quoted),
         }
+        if let Some(variable) = self.scope.get(name)
+            && variable.passed_over.has_passed_over()
+        {
+            fields.push(&variable.passed_over, false);
+        }
     }
 
     fn nothing(&self, name: Name, span: Span) -> Traced {

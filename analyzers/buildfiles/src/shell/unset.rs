@@ -87,3 +87,12 @@ pub fn doubt_what_the_user_supplies(command: &mut Command, note: &mut CommandNot
     });
     command.doubt = command.doubt.take().or(expected);
 }
+
+/// With no value for `DIR`, `-L$(DIR) -lblas` would take the library for a folder. Its user sets `DIR`.
+pub fn stand_in_for_folders(command: &mut Command) {
+    for word in command.words.iter_mut().filter(|word| matches!(word.as_str(), "-L" | "-I")) {
+        let Some(name) = word.unset_variable() else { continue };
+        let folder = Traced::unknown(&name, unset_gap(name, word.span().unwrap_or(command.span)));
+        *word = Traced::join([Traced::from(&*word), folder], "").to_word();
+    }
+}

@@ -41,6 +41,8 @@ pub struct Variable {
     pub is_associative: bool,
     /// It has no value, unless a branch that was assumed not to run gave it one.
     pub doubt: Option<Doubt>,
+    /// Marks for the words that such branches would have given it.
+    pub passed_over: Traced,
 }
 
 impl Variable {
@@ -135,8 +137,10 @@ impl Scope {
     pub fn environment(&mut self) -> Arc<Environment> {
         for name in std::mem::take(&mut self.stale) {
             let exported = self.variables.get(&name).filter(|variable| variable.is_exported);
-            if let Some(value) = exported.and_then(|variable| variable.scalar()) {
-                let word = value.through(name, None).to_word();
+            if let Some(variable) = exported
+                && let Some(value) = variable.scalar()
+            {
+                let word = Traced::join([&value.through(name, None), &variable.passed_over], "").to_word();
                 Arc::make_mut(&mut self.environment).variables.insert(name, word);
             } else if self.environment.variables.contains_key(&name) {
                 Arc::make_mut(&mut self.environment).variables.remove(&name);

@@ -1,5 +1,6 @@
 //! What the doubtful words of a command could change.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use forelink_model::{Aspect, Command, Name, StepDoubt, Word};
@@ -64,7 +65,24 @@ const FLAGS: &[(Aspect, &[&str])] = &[
             "compute_",
         ],
     ),
-    (Aspect::Pic, &["-fPIC", "-fpic", "-KPIC", "-qpic", "-fno-pic", "-fno-PIC", "-fvisibility"]),
+    (
+        Aspect::Pic,
+        &[
+            "-fPIC",
+            "-fpic",
+            "-KPIC",
+            "-qpic",
+            "-fno-pic",
+            "-fno-PIC",
+            "-fPIE",
+            "-fpie",
+            "-fno-pie",
+            "-no-pie",
+            "-pie",
+            "-mcmodel",
+            "-fvisibility",
+        ],
+    ),
     (
         Aspect::Dialect,
         &[
@@ -77,6 +95,15 @@ const FLAGS: &[(Aspect, &[&str])] = &[
             "-Mpreprocess",
             "-ffixed",
             "-ffree-form",
+            "-ffree-line",
+            "-free",
+            "-fixed",
+            "-Mfree",
+            "-Mfixed",
+            "-Mextend",
+            "-extend-source",
+            "-ansi",
+            "-m32",
             "-fdefault-",
             "-freal-",
             "-finteger-",
@@ -154,6 +181,12 @@ const TUNING: &[&str] = &[
     "-mpopcnt",
     "-mprefer",
     "-mpower",
+    "-xSKYLAKE",
+    "-xCOMMON",
+    "-xICELAKE",
+    "-xcore",
+    "-xavx",
+    "-xsse",
 ];
 
 /// Flags whose value is the next word, and means nothing by itself.
@@ -174,6 +207,8 @@ const TAKES_VALUE: &[&str] = &[
     "-gencode",
     "--generate-code",
     "-rdc",
+    "--relocatable-device-code",
+    "--gpu-architecture",
     "-std",
     "-assume",
     "-names",
@@ -198,6 +233,7 @@ const TAKES_IDLE_VALUE: &[&str] = &[
     "--param",
     "-diag-disable",
     "--threads",
+    "-align",
 ];
 
 /// Every way in which the real command may differ, and that matters.
@@ -205,7 +241,31 @@ pub(super) fn of(command: &Command) -> Arc<[StepDoubt]> {
     let mut doubts = Vec::new();
     collect(&command.words, false, &mut doubts);
     collect(&command.passed_over, true, &mut doubts);
+    // A word that the command has anyway is no news.
+    if !command.passed_over.is_empty() {
+        let certain: HashSet<Name> =
+            command.words.iter().filter(|word| word.doubt.is_none()).map(|word| word.text).collect();
+        doubts.retain(|doubt| {
+            !doubt.is_passed_over
+                || doubt.aspect == Aspect::Inputs
+                || doubt.text.is_empty()
+                || !certain.contains(&doubt.text)
+        });
+    }
     doubts.into()
+}
+
+/// The macros that may or may not be defined.
+pub(super) fn macros_among(doubts: &[StepDoubt]) -> Vec<Name> {
+    let mut macros = Vec::new();
+    for doubt in doubts {
+        if let Aspect::Macro(name) = doubt.aspect
+            && !macros.contains(&name)
+        {
+            macros.push(name);
+        }
+    }
+    macros
 }
 
 fn collect(words: &[Word], is_passed_over: bool, doubts: &mut Vec<StepDoubt>) {
@@ -257,6 +317,10 @@ fn aspect_of_flag(flag: &str) -> Option<Aspect> {
     }
     if TUNING.iter().any(|start| flag.starts_with(start)) {
         return None;
+    }
+    // `-O$(LEVEL)` only tunes, but a flag whose name is unknown may be any.
+    if flag.starts_with("-‹") {
+        return Some(Aspect::Anything);
     }
     if flag == "-std=legacy" {
         return Some(Aspect::Leniency);

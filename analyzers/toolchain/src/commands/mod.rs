@@ -15,7 +15,9 @@ mod vendor;
 use std::sync::Arc;
 
 use arguments::Argument;
-use forelink_model::{Action, Command, FilePath, Gap, GapKind, Language, Origin, Reader, Step, Vendor, Word};
+use forelink_model::{
+    Action, Command, FilePath, Gap, GapKind, Language, Name, Origin, Reader, Step, Vendor, Word,
+};
 use invocation::Invocation;
 pub use nvcc::{cuda_architectures, default_cuda_architecture};
 
@@ -33,12 +35,20 @@ pub struct Interpretation {
     pub other_outputs: Vec<FilePath>,
     /// `ar r`, `ar q`: the archive keeps the members that it had, apart from those of the same file name.
     pub extends_archive: bool,
+    /// The compiler, where this machine lacks it and the catalog stands in.
+    pub absent_compiler: Option<Name>,
 }
 
 impl Interpretation {
-    fn push(&mut self, command: &Arc<Command>, output: Option<FilePath>, action: Action) {
+    fn push(&mut self, command: &Arc<Command>, output: Option<FilePath>, mut action: Action) {
         // The steps of one command share its doubts.
         let doubts = self.steps.first().map_or_else(|| doubts::of(command), |first| first.doubts.clone());
+        if let Action::Compile(compile) = &mut action
+            && !doubts.is_empty()
+        {
+            Arc::make_mut(&mut compile.config).assumed_macros = doubts::macros_among(&doubts);
+        }
+
         let command = Arc::clone(command);
         self.steps.push(Step {
             command,
@@ -61,10 +71,14 @@ impl Toolchain {
         let arguments = Argument::all_after(command, 0);
         if let Some(compiler) = self.compiler(program, place) {
             let compiler = self.chosen_by_flag(&compiler, command, place).unwrap_or(compiler);
-            return Some(match compiler.toolkit {
+            let is_installed =
+                compiler.toolkit.as_ref().map_or(compiler.is_installed, |toolkit| toolkit.is_installed);
+            let absent_compiler = if is_installed { None } else { Some(compiler.driver.name) };
+            let found = match compiler.toolkit {
                 Some(toolkit) => nvcc::interpret(self, command, place, &compiler, toolkit, arguments),
                 None => host::interpret(Invocation::new(self, command, place, compiler), arguments),
-            });
+            };
+            return Some(Interpretation { absent_compiler, ..found });
         }
         match classify(program.as_str()).map(|named| named.kind) {
             Some(Kind::Archiver) => Some(archiver::interpret(command, &arguments)),

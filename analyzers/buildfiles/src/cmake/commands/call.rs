@@ -11,6 +11,8 @@ pub struct Call {
     pub arguments: Vec<Traced>,
     /// Set where an argument that vanished may have a value after all.
     pub doubt: Option<Doubt>,
+    /// Marks for what those arguments may be.
+    pub passed_over: Traced,
 }
 
 /// Arguments, cut at keywords.
@@ -67,7 +69,7 @@ impl Call {
     /// Some of the arguments as a list, which keeps the doubt about those that vanished.
     pub fn list<T: std::borrow::Borrow<Traced>>(&self, items: impl IntoIterator<Item = T>) -> Traced {
         let mut list = values::list(items);
-        list.push(&Traced::default().doubted(self.doubt.as_ref()));
+        list.push(&self.passed_over);
         list
     }
 

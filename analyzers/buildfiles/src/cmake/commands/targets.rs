@@ -146,7 +146,7 @@ impl Interpreter<'_, '_> {
         call: &Call,
         items: impl IntoIterator<Item = T>,
     ) -> Traced {
-        call.list(items).doubted(self.assumed.as_ref())
+        call.list(items).assuming(self.assumed.as_ref())
     }
 
     /// Makes paths absolute, apart from those that stand within a generator expression.

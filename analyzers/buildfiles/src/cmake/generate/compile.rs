@@ -1,6 +1,6 @@
 //! Compile commands.
 
-use forelink_model::{Doubt, Language, Origin, Word};
+use forelink_model::{Language, Origin, Word};
 
 use super::Generator;
 use super::expression::{Context, Stage};
@@ -13,7 +13,7 @@ use crate::traced::Traced;
 /// What all of a target's sources of one language share.
 struct Shared {
     words: Vec<Word>,
-    doubt: Option<Doubt>,
+    doubt: super::Doubts,
 }
 
 pub fn plain(text: &str) -> Word {
@@ -40,7 +40,7 @@ impl Generator<'_, '_> {
                     doubt: self.doubt.take(),
                 }
             });
-            self.suspect(shared.doubt.as_ref());
+            self.inherit(&shared.doubt);
             let mut words = shared.words.clone();
             words.extend(self.source_flags(target, compiled, context));
             words.extend([plain("-o"), plain(&compiled.object), plain("-c"), compiled.source.to_word()]);

@@ -39,7 +39,7 @@ impl Generator<'_, '_> {
         if self.needs_device_link(id, &inputs) {
             inputs.objects.push(self.device_link(id, &inputs));
             inputs.languages.insert(Language::Cuda);
-            self.suspect(doubt.as_ref());
+            self.inherit(&doubt);
         }
         let words = if target.kind == Kind::Static {
             // An archive is made whatever its libraries are.
@@ -55,7 +55,7 @@ impl Generator<'_, '_> {
     fn inputs(&self, id: TargetId) -> Inputs {
         let target = &self.project.targets[id];
         let sources = self.sources(id);
-        self.suspect(sources.doubt.as_ref());
+        self.inherit(&sources.doubt);
         let own = sources
             .compiled
             .iter()

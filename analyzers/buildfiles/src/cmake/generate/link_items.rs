@@ -134,7 +134,7 @@ impl Generator<'_, '_> {
         }
         let folder = self.project.directories[self.project.targets[head].directory].binary;
         // What is in doubt about a library's sources is in doubt wherever it is linked.
-        self.suspect(self.sources(id).doubt.as_ref());
+        self.inherit(&self.sources(id).doubt);
         vec![flag_from(&file.relative_to(folder), &item.written)]
     }
 

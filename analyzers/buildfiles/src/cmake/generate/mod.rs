@@ -13,11 +13,12 @@ mod usage;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Span, Word};
+use forelink_model::{Command, FilePath, Gap, GapKind, Language, Span, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::expression::{Context, Stage};
 use self::sources::Sources;
+use self::usage::Doubts;
 use super::commands::text_file;
 use super::language::MAX_WORK;
 use super::project::{Kind, Project, TargetId};
@@ -45,7 +46,7 @@ struct Generator<'p, 'a> {
     started_targets: RefCell<FxHashSet<TargetId>>,
     started_commands: RefCell<FxHashSet<usize>>,
     /// About the command that is being put together.
-    doubt: RefCell<Option<Doubt>>,
+    doubt: RefCell<Doubts>,
     depth: Cell<usize>,
     work_left: Cell<usize>,
 }
@@ -191,7 +192,8 @@ impl Generator<'_, '_> {
         words.iter_mut().for_each(compile::settle);
         let target = &self.project.targets[id];
         self.spend(1 + words.len() / 16);
-        let doubt = self.doubt.take().or(target.doubt.clone()).or(self.project.doubt.clone());
+        let Doubts { whole, passed_over } = self.doubt.take();
+        let doubt = whole.or(target.doubt.clone()).or(self.project.doubt.clone());
         // After the limit a list may be incomplete, and no claim can rest on it.
         if self.is_exhausted() {
             return;
@@ -202,7 +204,7 @@ impl Generator<'_, '_> {
         let (folder, environment) =
             (self.project.directories[target.directory].binary, self.project.environment.clone());
         recorder.record(Command {
-            passed_over: Vec::new(),
+            passed_over,
             words,
             folder,
             environment,

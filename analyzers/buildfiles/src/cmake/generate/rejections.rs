@@ -57,7 +57,7 @@ impl Generator<'_, '_> {
         let &BuildFault::LanguageNotEnabled { source, span, language, .. } = sources.faults.first()? else {
             return None;
         };
-        let is_empty = sources.compiled.is_empty() && sources.objects.is_empty() && sources.doubt.is_none();
+        let is_empty = sources.compiled.is_empty() && sources.objects.is_empty() && sources.doubt.is_empty();
         // An archive may lend its language, and even `main`.
         let is_archive = |other: &TargetId| self.project.targets[*other].kind == Kind::Static;
         if !is_empty

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{BuildFault, Doubt, FilePath, Gap, GapKind, Language};
+use forelink_model::{BuildFault, FilePath, Gap, GapKind, Language};
 use rustc_hash::FxHashSet;
 
 use super::Generator;
@@ -19,8 +19,8 @@ pub struct Sources {
     /// Every listed file, for the custom commands that make them.
     pub files: Vec<FilePath>,
     pub faults: Vec<BuildFault>,
-    /// Set where the target may have more sources.
-    pub doubt: Option<Doubt>,
+    /// Why the target may have more sources.
+    pub doubt: super::Doubts,
 }
 
 pub struct Compiled {
@@ -158,7 +158,10 @@ impl<'p> Generator<'p, '_> {
         }
         let folder = self.project.directories[own.directory].binary;
         let sources = self.sources(target);
-        self.suspect(sources.doubt.as_ref());
+        self.inherit(&sources.doubt);
+        let unknown = sources.objects.iter().filter(|object| object.unknown_gap().is_some());
+        self.doubt.borrow_mut().passed_over.extend(unknown.map(Traced::to_word));
+
         let objects: Vec<_> =
             sources.compiled.iter().map(|it| (folder.join(&it.object), it.language)).collect();
         self.owners

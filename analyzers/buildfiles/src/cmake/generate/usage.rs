@@ -10,25 +10,54 @@ use crate::cmake::project::TargetId;
 use crate::shell;
 use crate::traced::Traced;
 
+/// The doubts about a command that none of its words carries.
+#[derive(Clone, Default)]
+pub struct Doubts {
+    /// Anything about it may be different.
+    pub whole: Option<Doubt>,
+    pub passed_over: Vec<Word>,
+}
+
+impl Doubts {
+    pub fn is_empty(&self) -> bool {
+        self.whole.is_none() && self.passed_over.is_empty()
+    }
+}
+
 impl Generator<'_, '_> {
     /// Notes a doubt that no word of the command at hand will carry.
     pub(super) fn suspect(&self, doubt: Option<&Doubt>) {
-        let mut noted = self.doubt.borrow_mut();
+        let noted = &mut self.doubt.borrow_mut().whole;
         *noted = noted.take().or_else(|| doubt.map(|doubt| Doubt::Assumed(doubt.gap().clone())));
     }
 
-    fn suspect_vanished(&self, value: &Traced) {
+    pub(super) fn inherit(&self, doubts: &Doubts) {
+        self.suspect(doubts.whole.as_ref());
+        self.spend(doubts.passed_over.len() / 16);
+        self.doubt.borrow_mut().passed_over.extend_from_slice(&doubts.passed_over);
+    }
+
+    /// Notes what a value may also hold, and gives the rest. `flag` is what goes before each of its items.
+    fn without_vanished(&self, mut value: Traced, flag: &str) -> Traced {
+        self.doubt.borrow_mut().passed_over.extend(value.passed_over_words(flag));
+        value.take_passed_over();
         self.suspect(value.runs().iter().filter(|run| run.is_empty()).find_map(|run| run.doubt.as_ref()));
+        value
     }
 
     pub(super) fn items(&self, value: Option<&Traced>, context: Context) -> Vec<Traced> {
-        let Some(value) = value.map(|value| self.evaluate(value, context)) else { return Vec::new() };
-        self.suspect_vanished(&value);
+        self.items_after("", value, context)
+    }
+
+    fn items_after(&self, flag: &str, value: Option<&Traced>, context: Context) -> Vec<Traced> {
+        let Some(value) = value else { return Vec::new() };
+        let value = self.without_vanished(self.evaluate(value, context), flag);
         values::items(&value).map(|item| item.trim()).filter(|item| !item.is_empty()).collect()
     }
 
     pub(super) fn list(&self, target: TargetId, property: &str, context: Context) -> Vec<Traced> {
-        self.items(self.project.targets[target].properties.get(property), context)
+        let flag = if property.ends_with("COMPILE_DEFINITIONS") { "-D" } else { "" };
+        self.items_after(flag, self.project.targets[target].properties.get(property), context)
     }
 
     /// `None` where the property is not set.
@@ -41,8 +70,7 @@ impl Generator<'_, '_> {
     /// A string of flags, as the shell that runs the command splits it.
     pub(super) fn flags(&self, line: Option<&Traced>) -> Vec<Word> {
         let Some(line) = line else { return Vec::new() };
-        self.suspect_vanished(line);
-        let words = shell::split_quoted(line);
+        let words = shell::split_quoted(&self.without_vanished(line.clone(), ""));
         let Some(first) =
             words.iter().position(|word| word.as_str().contains('`') || word.as_str().contains("$("))
         else {
@@ -114,7 +142,7 @@ impl Generator<'_, '_> {
         let mut items = self.list(target, property, context);
         if property == "COMPILE_DEFINITIONS" {
             let directory = &self.project.directories[self.project.targets[target].directory];
-            items.extend(self.items(directory.properties.get(property), context));
+            items.extend(self.items_after("-D", directory.properties.get(property), context));
         }
         let interface = format!("INTERFACE_{property}");
         items.extend(

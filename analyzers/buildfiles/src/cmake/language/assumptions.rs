@@ -2,10 +2,10 @@
 
 use forelink_model::{Doubt, Name};
 
-use super::Interpreter;
 use super::syntax::{self, Block};
+use super::{Interpreter, values};
 use crate::cmake::commands::Call;
-use crate::traced::Traced;
+use crate::traced::{NOT_WORKED_OUT, Traced};
 
 /// How far the search follows calls of the project's own functions.
 const MAX_CALL_DEPTH: usize = 2;
@@ -30,21 +30,28 @@ impl Interpreter<'_, '_> {
     }
 
     fn doubt_effect(&mut self, call: &Call, doubt: &Doubt) {
-        let mark = Traced::default().doubted(Some(doubt));
-        let of_target: &[&str] = match call.name.as_str() {
-            "set" | "unset" | "option" => {
-                return self.doubt_variable(call.text(0), call.has("PARENT_SCOPE"), &mark);
-            }
+        let mark = |from: usize, flag: &str| marks_for(call, from, flag, doubt);
+        let (of_target, mark): (&[&str], _) = match call.name.as_str() {
+            "set" | "unset" | "option" => return self.pass_over_set(call, doubt),
             "list" | "string" if changes_its_variable(call.text(0)) => {
-                return self.doubt_variable(call.text(1), false, &mark);
+                let removes = call.text(0).starts_with("REMOVE_") || call.text(0) == "FILTER";
+                let variable = &mut self.variables.own(Name::from(call.text(1))).value;
+                if removes {
+                    *variable = std::mem::take(variable).assuming(Some(doubt));
+                } else {
+                    variable.add_passed_over(&mark(2, ""));
+                }
+                return;
             }
-            "add_definitions" | "add_compile_definitions" | "add_compile_options"
-                if !only_tunes(call.from(0)) =>
-            {
-                return self.here_mut().properties.append("COMPILE_DEFINITIONS", &mark);
+            "add_definitions" | "add_compile_definitions" => {
+                return self.here_mut().properties.append("COMPILE_DEFINITIONS", &mark(0, "-D"));
+            }
+            // Every target of the folder reads this property, whenever it was made.
+            "add_compile_options" => {
+                return self.here_mut().properties.append("COMPILE_DEFINITIONS", &mark(0, ""));
             }
             "link_libraries" | "link_directories" | "add_link_options" => {
-                return self.here_mut().properties.append("LINK_LIBRARIES", &mark);
+                return self.here_mut().properties.append("LINK_LIBRARIES", &mark(0, ""));
             }
             "add_library" => {
                 self.project.opaque_names.insert(Name::from(call.text(0)), doubt.gap().clone());
@@ -57,35 +64,63 @@ impl Interpreter<'_, '_> {
             "set_target_properties" | "set_property" if call.arguments.iter().any(is_decisive_property) => {
                 return self.doubt_targets_among(call, doubt);
             }
-            "target_compile_definitions" | "target_compile_options" if !only_tunes(call.from(1)) => {
-                &["COMPILE_OPTIONS"]
+            "target_compile_definitions" => {
+                (&["COMPILE_OPTIONS", "INTERFACE_COMPILE_OPTIONS"], mark(1, "-D"))
+            }
+            "target_compile_options" => (&["COMPILE_OPTIONS", "INTERFACE_COMPILE_OPTIONS"], mark(1, "")),
+            "target_include_directories" => {
+                (&["COMPILE_OPTIONS", "INTERFACE_COMPILE_OPTIONS"], mark(1, "-I"))
             }
             "target_link_libraries"
             | "target_link_options"
             | "target_link_directories"
-            | "target_sources" => &["LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES"],
+            | "target_sources" => (&["LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES"], mark(1, "")),
             _ => return,
         };
         if let Some(target) = self.project.target_named(call.text(0)) {
-            of_target
-                .iter()
-                .for_each(|property| self.project.targets[target].properties.append(property, &mark));
+            let is_private = call.name != "target_sources"
+                && !call.name.starts_with("target_link")
+                && !call.has("PUBLIC")
+                && !call.has("INTERFACE");
+            for property in of_target.iter().take(if is_private { 1 } else { 2 }) {
+                self.project.targets[target].properties.append(property, &mark);
+            }
         }
     }
 
-    fn doubt_variable(&mut self, name: &str, in_parent: bool, mark: &Traced) {
-        let name = Name::from(name);
-        let is_marked = self
-            .variables
-            .get(&name)
-            .and_then(|it| it.value.runs().last())
-            .is_some_and(|it| it.doubt.is_some());
-        if !is_marked {
-            self.variables.own(name).value.push(mark);
-        }
-        if in_parent {
+    fn pass_over_set(&mut self, call: &Call, doubt: &Doubt) {
+        let name = Name::from(call.text(0));
+        let given = call.from(1).iter().take_while(|it| !matches!(it.as_str(), "CACHE" | "PARENT_SCOPE"));
+        let new = values::list(given);
+
+        let variable = &mut self.variables.own(name).value;
+        let words = match new.as_str().split_once(variable.as_str()) {
+            // `set(FLAGS "${FLAGS} -g")` only adds.
+            Some((before, after)) if !variable.is_empty() => format!("{before} {after}"),
+            _ => {
+                *variable = std::mem::take(variable).assuming(Some(doubt));
+                new.as_str().to_owned()
+            }
+        };
+        variable.add_passed_over(&Traced::passed_over(&words.replace(';', " "), doubt));
+        variable.add_passed_over(&call.passed_over);
+        variable.add_passed_over(&new);
+
+        if call.has("PARENT_SCOPE") {
             self.propagate([&Traced::outside(name.as_str())]);
         }
+    }
+
+    /// A variable's new value. In an assumed branch the old one may stay after all.
+    pub fn with_replaced(&self, name: &str, mut value: Traced) -> Traced {
+        if let (Some(doubt), Some(old)) = (&self.assumed, self.variables.get(name))
+            && old.doubt().as_ref() != Some(doubt)
+            && !value.as_str().contains(old.value.as_str())
+        {
+            value.add_passed_over(&Traced::passed_over(&old.value.as_str().replace(';', " "), doubt));
+            value.add_passed_over(&old.value);
+        }
+        value
     }
 
     /// A command that is not followed may give the targets that it names any flag or library.
@@ -106,12 +141,26 @@ fn changes_its_variable(operation: &str) -> bool {
     ["APPEND", "PREPEND", "INSERT", "REMOVE_", "FILTER"].iter().any(|start| operation.starts_with(start))
 }
 
-/// Warnings change nothing that is checked.
-fn only_tunes(arguments: &[Traced]) -> bool {
-    arguments
-        .iter()
-        .map(Traced::as_str)
-        .all(|it| it.starts_with("-W") || matches!(it, "PRIVATE" | "PUBLIC" | "INTERFACE"))
+/// Marks for the arguments of a call, with `flag` before each that is no flag yet.
+fn marks_for(call: &Call, from: usize, flag: &str, doubt: &Doubt) -> Traced {
+    let mut words = Vec::new();
+    for item in call.from(from).iter().flat_map(|argument| values::texts(argument.as_str())) {
+        // Of `$<$<COMPILE_LANGUAGE:C>:-fPIC>` only the flag matters.
+        let item = item.rsplit_once(">:").map_or(item, |(_, inner)| inner).trim_end_matches('>');
+        let item = item.trim_start_matches("SHELL:");
+        if !matches!(item, "" | "PRIVATE" | "PUBLIC" | "INTERFACE" | "SYSTEM" | "BEFORE") {
+            words.push(if item.starts_with('-') { item.to_owned() } else { format!("{flag}{item}") });
+        }
+    }
+
+    let mut marks = Traced::passed_over(&words.join(" "), doubt);
+    for value in call.from(from).iter().chain([&call.passed_over]) {
+        for word in value.passed_over_words(flag) {
+            let text = if word.text.is_empty() { NOT_WORKED_OUT } else { word.as_str() };
+            marks.add_passed_over(&Traced::passed_over(text, doubt));
+        }
+    }
+    marks
 }
 
 fn is_decisive_property(argument: &Traced) -> bool {

@@ -67,7 +67,13 @@ type Tokens<'t> = &'t [Token];
 impl Interpreter<'_, '_> {
     pub(super) fn truth_of(&mut self, head: &Invocation) -> Truth {
         let quotes_protect = head.span.file == modules::file() || self.is_new(Policy::QUOTED_IS_LITERAL);
-        let mut call = Call { name: head.name, span: self.span(), arguments: Vec::new(), doubt: None };
+        let mut call = Call {
+            name: head.name,
+            span: self.span(),
+            arguments: Vec::new(),
+            doubt: None,
+            passed_over: Traced::default(),
+        };
         let mut tokens = Vec::new();
         for argument in &head.arguments {
             self.add_argument(argument, &mut call);

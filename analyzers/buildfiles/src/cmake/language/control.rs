@@ -111,6 +111,9 @@ impl Interpreter<'_, '_> {
             if own_doubt.is_some() {
                 passed_over.extend(if holds { later } else { &branches[index..=index] });
             }
+            if !holds && own_doubt.is_none() {
+                self.note_option(head, body);
+            }
             doubt = doubt.or(own_doubt);
             if holds {
                 taken = Some(body);
@@ -126,6 +129,31 @@ impl Interpreter<'_, '_> {
             passed_over.iter().for_each(|(_, body)| self.doubt_effects_of(body, &doubt, 0));
         }
         flow
+    }
+
+    /// Notes the `-D` that would open `body`, after a plain test such as `if(USE_CUDA)` has failed.
+    fn note_option(&mut self, head: &Invocation, body: &Block) {
+        let written: Vec<&str> = head.arguments.iter().map(|argument| &*argument.text).collect();
+        let (name, value) = match written[..] {
+            [name] | [name, "AND", ..] => (name, "ON"),
+            [name, "STREQUAL", value] if !value.contains('$') => (name, value),
+            _ => return,
+        };
+        // `-D` sets the cache, which a normal variable hides. The result of a search is no choice of the user's.
+        let name = Name::from(name.trim_start_matches("${").trim_end_matches('}'));
+        let is_option = self.variables.cache.contains_key(&name) && self.variables.normal(name).is_none();
+        if !is_option || head.span.file == modules::file() || self.outcome.misses.contains(&name) {
+            return;
+        }
+
+        let mut words = Vec::new();
+        super::syntax::walk(body, &mut |call| {
+            let ending = if call.name == "add_subdirectory" { "/" } else { "" };
+            words.extend(call.arguments.iter().map(|argument| format!("{}{ending}", argument.text)));
+        });
+        self.spend(words.len() / 16);
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        self.recorder.note_option(&name, value, head.span, self.here().source, &words);
     }
 
     /// A condition in doubt goes the way in which the build goes on, and that way is then certain.
@@ -283,7 +311,7 @@ impl Interpreter<'_, '_> {
     fn apply(&mut self, definition: &Definition, call: Call) -> Flow {
         let joined = |from| {
             let mut list = values::list(call.from(from));
-            list.push(&Traced::default().doubted(call.doubt.as_ref()));
+            list.push(&call.passed_over);
             list
         };
         let mut bound: Vec<(Name, Traced)> =

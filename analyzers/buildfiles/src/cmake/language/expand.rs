@@ -8,7 +8,7 @@ use super::syntax::{Argument, Invocation, Quoting};
 use super::{Interpreter, values};
 use crate::cmake::commands::Call;
 use crate::cmake::modules;
-use crate::traced::{Traced, graver};
+use crate::traced::{NOT_WORKED_OUT, Traced, graver};
 
 /// Trails are cut here, or `set(L ${L} x)` in a loop would take quadratic memory.
 const MAX_TRAIL: usize = 6;
@@ -53,7 +53,13 @@ struct Open {
 impl Interpreter<'_, '_> {
     /// Unquoted arguments are split as lists, and their empty items vanish.
     pub fn call_of(&self, invocation: &Invocation) -> Call {
-        let mut call = Call { name: invocation.name, span: self.span(), arguments: Vec::new(), doubt: None };
+        let mut call = Call {
+            name: invocation.name,
+            span: self.span(),
+            arguments: Vec::new(),
+            doubt: None,
+            passed_over: Traced::default(),
+        };
         for argument in &invocation.arguments {
             self.add_argument(argument, &mut call);
         }
@@ -61,12 +67,19 @@ impl Interpreter<'_, '_> {
     }
 
     pub(super) fn add_argument(&self, argument: &Argument, call: &mut Call) {
-        let value = self.expand(argument);
+        let mut value = self.expand(argument);
         if argument.quoting != Quoting::Unquoted || !(value.is_empty() || value.as_str().contains(';')) {
             return call.arguments.push(value);
         }
         let vanished = value.runs().iter().filter(|run| run.is_empty()).find_map(|run| run.doubt.as_ref());
         call.doubt = graver(call.doubt.as_ref(), vanished);
+        call.passed_over.add_passed_over(&value.take_passed_over());
+        if let Some(doubt) =
+            value.runs().iter().filter(|run| run.is_empty()).find_map(|run| run.doubt.as_ref())
+        {
+            call.passed_over.add_passed_over(&Traced::passed_over(NOT_WORKED_OUT, doubt));
+        }
+
         call.arguments.extend(values::items(&value).filter(|item| !item.is_empty()));
     }
 

@@ -197,7 +197,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
 
     pub fn binding(&self, value: Traced) -> Arc<Binding> {
         self.spend_on(&value);
-        Arc::new(Binding::new(value.doubted(self.assumed.as_ref()), Some(self.span())))
+        Arc::new(Binding::new(value.assuming(self.assumed.as_ref()), Some(self.span())))
     }
 
     pub fn set(&mut self, variable: &str, value: Traced) {

@@ -1,9 +1,10 @@
 //! Scopes and the cache.
 
+use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
 use forelink_model::{Doubt, Name, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::traced::Traced;
 
@@ -35,6 +36,8 @@ pub struct Variables {
     current: Scope,
     outer: Vec<Scope>,
     pub cache: Bindings,
+    /// The entries of the cache that were looked up.
+    pub read: RefCell<FxHashSet<Name>>,
 }
 
 impl Variables {
@@ -48,7 +51,11 @@ impl Variables {
 
     pub fn get(&self, name: &str) -> Option<&Arc<Binding>> {
         let name = Name::from_existing(name)?;
-        self.normal(name).or_else(|| self.cache.get(&name))
+        self.normal(name).or_else(|| {
+            let entry = self.cache.get(&name)?;
+            self.read.borrow_mut().insert(name);
+            Some(entry)
+        })
     }
 
     pub fn normal(&self, name: Name) -> Option<&Arc<Binding>> {

@@ -10,7 +10,7 @@ use crate::make::Make;
 use crate::make::stop::Outcome;
 use crate::make::variables::{Source, Variable};
 use crate::shell::{self, Place};
-use crate::traced::{Traced, graver};
+use crate::traced::{NOT_WORKED_OUT, Run, Traced, graver};
 
 fn assumed(text: &Traced) -> Option<Doubt> {
     text.doubt().map(|doubt| Doubt::Assumed(doubt.gap().clone()))
@@ -26,7 +26,7 @@ impl Make<'_, '_> {
         self.doubt = graver(outer.as_ref(), doubt);
         let value = self.expand(text);
         self.doubt = outer;
-        Ok(value?.doubted(doubt))
+        Ok(value?.assuming(doubt))
     }
 
     fn with_locals<T>(
@@ -71,7 +71,15 @@ pub(super) fn choose(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let doubt = assumed(&condition);
     let stops = |branch| doubt.is_some() && call.text(branch).trim_ascii().starts_with("$(error ");
     let holds = stops(2) || !condition.is_empty() && !stops(1);
-    make.expand_assuming(call.get(if holds { 1 } else { 2 }), doubt.as_ref())
+    let (taken, other) = if holds { (1, 2) } else { (2, 1) };
+
+    let mut value = make.expand_assuming(call.get(taken), doubt.as_ref())?;
+    if let Some(doubt) = &doubt
+        && !stops(other)
+    {
+        value.add_passed_over(&make.sketch(call.get(other)).into_passed_over(doubt));
+    }
+    Ok(value)
 }
 
 /// Expands arguments until one is `decisive`, or the last is reached.
@@ -84,7 +92,11 @@ fn short_circuit(make: &mut Make, call: &Call, decisive: fn(&Traced) -> bool) ->
         }
         doubt = assumed(&value);
     }
-    Ok(keeping_doubt(value, doubt))
+    // The other arguments are not sketched, so an assumed answer may stand for any words.
+    if let Some(doubt) = doubt {
+        value.push(&Traced::passed_over(NOT_WORKED_OUT, &doubt));
+    }
+    Ok(value)
 }
 
 pub(super) fn or(make: &mut Make, call: &Call) -> Outcome<Traced> {
@@ -117,7 +129,8 @@ pub(super) fn intcmp(make: &mut Make, call: &Call) -> Outcome<Traced> {
 
 pub(super) fn foreach(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let name = Name::from(make.expand(call.get(0))?.as_str().trim_ascii());
-    let list = make.expand(call.get(1))?;
+    let mut list = make.expand(call.get(1))?;
+    let marks = list.take_passed_over();
     let (mut results, mut bytes, mut runs) = (Vec::new(), 0, 0);
     for word in list.split_whitespace() {
         let doubt = assumed(&word);
@@ -128,7 +141,17 @@ pub(super) fn foreach(make: &mut Make, call: &Call) -> Outcome<Traced> {
         make.allow_value(bytes, runs)?;
         results.push(result);
     }
-    Ok(keeping_doubt(Traced::join(results, " "), list.doubt()))
+
+    let mut all = keeping_doubt(Traced::join(results, " "), list.doubt());
+    for (words, doubt) in marks.runs().iter().filter_map(Run::passed_over) {
+        let mut sketches = Vec::new();
+        for word in words.split_ascii_whitespace() {
+            let local = (name, Traced::outside(word), None);
+            sketches.push(make.with_locals([local], |make| make.sketch(call.get(2))));
+        }
+        all.add_passed_over(&Traced::join(sketches, " ").into_passed_over(doubt));
+    }
+    Ok(all)
 }
 
 /// `$(let names,list,text)`: the last name takes the rest of the list.
@@ -174,7 +197,7 @@ pub(super) fn call(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let locals = numbered.map(|(number, value)| (Name::from(&number.to_string()), value, call.place(number)));
     let result = make.with_locals(locals, |make| make.expand_variable(name, &variable, Some(call.span)));
     make.call_arguments = outer_count;
-    Ok(result?.doubted(make.variables.doubts.get(&name)))
+    Ok(make.with_passed_over(name, result?))
 }
 
 pub(super) fn eval(make: &mut Make, call: &Call) -> Outcome<Traced> {
@@ -211,7 +234,7 @@ fn describe(make: &Make, call: &Call, automatic: &str, tell: fn(&Variable) -> &'
     let is_automatic = make.automatic.as_ref().is_some_and(|automatic| automatic.get(name, None).is_some());
     let fallback = if is_automatic { automatic } else { "undefined" };
     let answer = make.variables.get(name).map_or(fallback, |variable| tell(variable));
-    call.computed(answer).doubted(make.variables.doubts.get(&name))
+    call.computed(answer).doubted(make.variables.doubt_about(name).as_ref())
 }
 
 pub(super) fn origin(make: &mut Make, call: &Call) -> Outcome<Traced> {

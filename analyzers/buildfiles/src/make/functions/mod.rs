@@ -10,9 +10,10 @@ pub(super) use self::text::{replace, substitute};
 use super::Make;
 use super::stop::Outcome;
 use super::syntax::{range_of, span_of};
-use crate::traced::{Traced, graver};
+use crate::traced::{NOT_WORKED_OUT, Run, Traced, graver};
 
 /// One use of a function.
+#[derive(Clone)]
 pub(super) struct Call {
     arguments: Vec<Traced>,
     /// Where each argument is written.
@@ -109,6 +110,23 @@ static FUNCTIONS: [Function; 38] = [
     function("words", 0, 1, Body::Pure(text::words)),
 ];
 
+/// Those that treat each word of their last argument by itself.
+const LIST_FUNCTIONS: &[&str] = &[
+    "abspath",
+    "addprefix",
+    "addsuffix",
+    "basename",
+    "dir",
+    "filter",
+    "filter-out",
+    "notdir",
+    "patsubst",
+    "sort",
+    "strip",
+    "subst",
+    "wildcard",
+];
+
 fn named(name: &str) -> Option<Function> {
     FUNCTIONS.get(FUNCTIONS.binary_search_by_key(&name, |function| function.name).ok()?).copied()
 }
@@ -167,6 +185,17 @@ impl Make<'_, '_> {
             let make_says = format!("insufficient number of arguments ({count}) to function '{name}'");
             return Err(self.refuse(&make_says, &format!("`{name}` takes {} arguments", function.least)));
         }
+        if self.is_sketching {
+            match name {
+                "shell" | "file" => return Ok(Traced::outside(NOT_WORKED_OUT)),
+                "eval" | "error" => return Ok(Traced::default()),
+                _ => {}
+            }
+        }
+        if LIST_FUNCTIONS.contains(&name) && call.arguments.last().is_some_and(Traced::has_passed_over) {
+            return self.run_on_passed_over(function, call);
+        }
+
         let result = match function.body {
             Body::Lazy(body) => return body(self, call),
             Body::Eager(body) => body(self, call)?,
@@ -177,5 +206,22 @@ impl Make<'_, '_> {
             }
         };
         Ok(keeping_doubt(result, call.doubt()))
+    }
+
+    /// Runs a function on its list, and apart from that on the words that the list may also hold.
+    fn run_on_passed_over(&mut self, function: Function, call: &Call) -> Outcome<Traced> {
+        let mut call = call.clone();
+        let last = call.arguments.len() - 1;
+        let marks = call.arguments[last].take_passed_over();
+        let mut result = self.run_function(function, &call)?;
+
+        for (words, doubt) in marks.runs().iter().filter_map(Run::passed_over) {
+            self.spend(words.len() + super::stop::STEP_COST)?;
+            call.arguments[last] = Traced::outside(words.as_str());
+            let changed = self.run_function(function, &call)?;
+            let changed = if words.contains(NOT_WORKED_OUT) { NOT_WORKED_OUT } else { changed.as_str() };
+            result.add_passed_over(&Traced::passed_over(changed, doubt));
+        }
+        Ok(result)
     }
 }
