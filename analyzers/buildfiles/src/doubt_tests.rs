@@ -208,11 +208,11 @@ a.o: a.c
 fn a_generated_fragment_is_a_gap_of_the_link_alone() {
     let project = Evaluated::new(
         "--- Makefile
+-include parts.mk
 app: a.o $(PARTS)
 	gcc -o $@ $^
 parts.mk:
 	./emit
--include parts.mk
 --- a.c
 ",
     );

@@ -70,10 +70,8 @@ fn what_a_skipped_branch_would_add_is_in_doubt() {
             "{start}ifeq ($(shell ./probe),x)\nLIBS += -lm\nendif\na:\n\tcc a.c $(sort $(LIBS))\n"
         ));
         let command = &project.build.plan.steps[0].command;
-        assert!(
-            command.doubt.is_some() || command.words.iter().any(|word| word.doubt.is_some()),
-            "{command:?}"
-        );
+        assert_eq!(command.passed_over[0].text, "-lm");
+        assert!(command.words.iter().all(|word| word.doubt.is_none()), "{command:?}");
     }
 }
 

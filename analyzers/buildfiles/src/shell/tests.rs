@@ -29,7 +29,8 @@ pub(crate) fn commands(plan: &Plan) -> Vec<String> {
     let mut commands: Vec<_> = plan.steps.iter().map(|step| &step.command).collect();
     commands.dedup_by(|first, second| Arc::ptr_eq(first, second));
     let shown = commands.iter().map(|command| {
-        let is_doubted = command.doubt.is_some() || command.words.iter().any(|word| word.doubt.is_some());
+        let is_doubted = command.doubt.is_some()
+            || command.words.iter().chain(&command.passed_over).any(|word| word.doubt.is_some());
         let words: Vec<_> = command.words.iter().map(Word::as_str).collect();
         words.join(" ") + if is_doubted { "?" } else { "" }
     });
@@ -162,7 +163,7 @@ fn what_the_user_supplies_is_unknown() {
     check("gcc $1 -o out", &["gcc ‹1› -o out?"]);
     check("mpirun -np $SLURM_NTASKS ./a $ARGS", &["mpirun -np ‹SLURM_NTASKS› ./a?"]);
     check("$NVCC -c a.c", &["nvcc -c a.c?"]);
-    assert!(plan("$CC a.c -o a").gaps[0].message.contains("-D CC="));
+    assert!(plan("$CC a.c -o a").gaps[0].to_string().contains("-D CC="));
     check("for f in a b; do ALL=\"$ALL $f.c\"; done\ngcc $ALL", &["gcc a.c b.c"]);
     check("gcc a.c $MKL_LINK", &["gcc a.c?"]);
     check("gcc a.c $LDFLAGS \"$@\" ${ARCH:--m64}", &["gcc a.c -m64"]);

@@ -30,8 +30,9 @@ fn a_branch_that_was_passed_over_on_a_guess_leaves_its_target_in_doubt() {
         "add_executable(a a.c)\ncheck_cxx_source_compiles(\"int main() {}\" WORKS)\n\
          if(NOT WORKS)\n  target_link_libraries(a m)\nendif()\n",
     );
-    assert!(checked.link().command.doubt.is_some() && checked.gaps().contains("-D WORKS="));
-    assert!(checked.build.plan.steps[0].command.doubt.is_none());
+    assert_eq!(checked.link().command.passed_over[0].text, "m");
+    assert!(checked.gaps().contains("-D WORKS="));
+    assert!(checked.build.plan.steps[0].doubts.is_empty());
 }
 
 #[test]
