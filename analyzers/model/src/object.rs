@@ -178,9 +178,15 @@ pub enum Hidden {
 #[derive(Clone, Debug, Hash)]
 pub enum SourceFault {
     /// Two uses of one external procedure in a Fortran file disagree, which gfortran 10 and later reject.
-    ArgumentMismatch { procedure: Name, call: Span, earlier: Span, toolchain_says: String },
+    ArgumentMismatch {
+        procedure: Name,
+        call: Span,
+        earlier: Span,
+        toolchain_says: String,
+        premise: Option<Name>,
+    },
     /// `<<<`, `threadIdx` or the like, given to a compiler that does not know CUDA.
-    KernelSyntax { construct: Name, span: Span },
+    KernelSyntax { construct: Name, span: Span, premise: Option<Name> },
 }
 
 impl Symbol {

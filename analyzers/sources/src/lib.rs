@@ -2,4 +2,5 @@
 
 pub mod cfamily;
 pub mod fortran;
+mod premise;
 pub mod preprocess;

@@ -120,10 +120,17 @@ impl<'u> Abi<'u> {
         let mut members = Vec::new();
         for member in self.unit.members(class) {
             let declaration = member.declaration;
-            if declaration.traits.has(Traits::ODD_LAYOUT | Traits::VIRTUAL) || declaration.path.assumed {
+            if declaration.traits.has(Traits::ODD_LAYOUT | Traits::VIRTUAL)
+                || declaration.path.premise.is_some()
+            {
                 return None;
             }
             if matches!(declaration.what, What::Variable(_)) && !declaration.traits.has(Traits::STATIC) {
+                if self.unit.has_premises
+                    && self.unit.premise_of_type(&declaration.ty, &mut Vec::new()).is_some()
+                {
+                    return None;
+                }
                 let ty = self.unit.type_of(&member, &[]);
                 // What a member points to is no part of the layout, and may be the record itself.
                 let depth = if matches!(ty.element(), Ty::Pointer(_)) { MAX_RECORD_DEPTH } else { depth };

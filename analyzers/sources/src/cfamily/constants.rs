@@ -100,7 +100,8 @@ impl Unit<'_> {
         let declaration = entry.declaration;
         let initialiser = match &declaration.what {
             What::Enumerator(value) => {
-                return Some(Constant::literal(value.filter(|_| !declaration.path.assumed)));
+                let is_assumed = declaration.path.premise.is_some();
+                return Some(Constant::literal(if is_assumed { None } else { *value }));
             }
             What::Variable(initialiser) => initialiser.as_ref(),
             _ => return None,

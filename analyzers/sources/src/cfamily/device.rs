@@ -15,10 +15,11 @@ use super::items::Item;
 use super::syntax::{Traits, TypeSyntax, What};
 use super::types::Ty;
 use super::unit::{Entry, Unit};
+use crate::premise::Grounds;
 
 const ON_DEVICE: [Traits; 3] = [Traits::KERNEL, Traits::DEVICE, Traits::OFFLOADED];
 
-type Roots = Vec<(NodeId, Certainty)>;
+type Roots = Vec<(NodeId, Grounds)>;
 
 pub fn describe(graph: &mut Graph) -> DeviceCode {
     let unit = graph.unit;
@@ -32,7 +33,7 @@ pub fn describe(graph: &mut Graph) -> DeviceCode {
         .iter()
         .filter(|item| !item.is_on_demand() && item.binding != Binding::Local || is_root(unit, item))
     {
-        let root = (graph.general(item), item.certainty());
+        let root = (graph.general(item), item.grounds);
         potential.push(root);
         let is_kept = unit.config.cuda.keeps_dead_code || item.has(Traits::OFFLOADED);
         roots.extend((is_root(unit, item) || is_kept).then_some(root));
@@ -71,28 +72,26 @@ fn instantiate<'u>(graph: &mut Graph<'u>, items: &[Rc<Item<'u>>], code: &mut Dev
             item.entries.iter().filter(|entry| entry.declaration.traits.has(Traits::INSTANTIATION));
         for entry in explicit {
             let arguments = unit.template_arguments(&entry.declaration.path, &entry.site(&[]));
-            starts.push((graph.instance(item, item.entry, arguments, Vec::new()), Certainty::Certain));
+            starts.push((graph.instance(item, item.entry, arguments, Vec::new()), item.grounds));
         }
-        starts.push((graph.general(item), item.certainty()));
+        starts.push((graph.general(item), item.grounds));
     }
     let reach = graph.reach(&starts, Level::Everything, |_, _| true);
     let mut roots = Vec::new();
     for &id in &reach.order {
-        let (item, certainty) =
-            (graph.node(id).item.clone(), reach.certainty(id).unwrap_or(Certainty::Maybe));
+        let (item, grounds) = (graph.node(id).item.clone(), reach.grounds(id).unwrap_or(Grounds::UNSURE));
         if item.has(Traits::KERNEL) {
-            roots.push((id, certainty));
+            roots.push((id, grounds));
         } else if unit.runs_on_host(&item) {
-            roots.extend(graph.device_part(id).map(|part| (part, certainty)));
-            graph.uses(id).iter().for_each(|each| note_host_use(each, certainty, code));
+            roots.extend(graph.device_part(id).map(|part| (part, grounds)));
+            graph.uses(id).iter().for_each(|each| note_host_use(each, grounds, code));
         }
     }
     (reach, roots)
 }
 
-fn note_host_use(each: &Use, reached: Certainty, code: &mut DeviceCode) {
-    let is_sure =
-        reached == Certainty::Certain && each.presence.at(Level::Optimised) == Some(Certainty::Certain);
+fn note_host_use(each: &Use, reached: Grounds, code: &mut DeviceCode) {
+    let is_sure = reached == Grounds::FIRM && each.grounds(Level::Optimised) == Some(Grounds::FIRM);
     match &each.target {
         Target::Offload => code.offload = code.offload.or(Some(each.span)),
         Target::Item { item, node: None, .. }
@@ -124,11 +123,11 @@ impl Needs {
                 continue;
             };
             let is_unread = graph.unit.may_be_unread(written);
-            let certainty = live
-                .certainty(id)
-                .map(|reached| if is_unread { Certainty::Maybe } else { reached.min(presence) });
+            let reached = live.grounds(id);
+            let certainty = reached
+                .map(|reached| if is_unread { Certainty::Maybe } else { reached.certainty.min(presence) });
             let need = DeviceNeed {
-                premise: None,
+                premise: each.premise.or(reached.unwrap_or(graph.node(id).item.grounds).premise),
                 symbol,
                 written,
                 span: each.span,
@@ -149,7 +148,7 @@ impl Needs {
             let Target::Item { item, .. } = &each.target else { continue };
             let (live, kind) = (each.presence.at(Level::Everything), DeviceNeedKind::Launch);
             let need = DeviceNeed {
-                premise: None,
+                premise: each.premise.or(holder.grounds.premise),
                 symbol: item.symbol,
                 written: item.entry.name(),
                 span: each.span,
@@ -187,12 +186,12 @@ impl Needs {
         let (written, span) = (entry.name(), entry.declaration.path.span);
         self.add(
             DeviceNeed {
-                premise: None,
+                premise: item.grounds.premise,
                 symbol: item.symbol,
                 written,
                 span,
                 kind,
-                live: Some(item.certainty()),
+                live: Some(item.grounds.certainty),
                 path: Vec::new(),
             },
             None,
@@ -205,7 +204,7 @@ impl Needs {
         match self.list.get_mut(position) {
             Some((known, holders)) => {
                 holders.extend(holder);
-                if need.live > known.live {
+                if (need.live, need.premise.is_none()) > (known.live, known.premise.is_none()) {
                     *known = DeviceNeed { path: path(), ..need };
                 }
             }
@@ -288,7 +287,7 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
             && !reached.contains(&item.id())
     };
     let definition = |item: &&Rc<Item>| DeviceDefinition {
-        premise: None,
+        premise: item.grounds.premise,
         symbol: item.symbol,
         span: item.entry.declaration.path.span,
         kind: match item.entry.declaration.what {
@@ -298,8 +297,8 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
         },
         binding: if is_idle(item) {
             Binding::Local
-        } else if item.binding == Binding::Strong && item.certainty() == Certainty::Maybe {
-            // One that rests on an assumption must not clash with another.
+        } else if item.binding == Binding::Strong && item.grounds.certainty == Certainty::Maybe {
+            // One that may be `static` must not clash with another.
             Binding::Weak
         } else {
             item.binding

@@ -12,6 +12,7 @@ use super::items::Item;
 use super::syntax::Declaration;
 use super::types::Ty;
 use super::unit::{Entry, Unit};
+use crate::premise::Grounds;
 
 /// How often one definition is walked with different template arguments, or different constants.
 const MAX_INSTANCES: usize = 24;
@@ -72,7 +73,15 @@ pub struct Use<'u> {
     pub manner: Manner,
     pub span: Span,
     pub presence: Presence,
+    pub premise: Option<Name>,
     pub space: Space,
+}
+
+impl Use<'_> {
+    /// `None` where it is not compiled at this level.
+    pub fn grounds(&self, level: Level) -> Option<Grounds> {
+        Some(Grounds { certainty: self.presence.at(level)?, premise: self.premise })
+    }
 }
 
 #[derive(Clone)]
@@ -124,7 +133,7 @@ pub struct Node<'u> {
 /// How a walk came to a node.
 #[derive(Clone, Copy)]
 pub struct Reached {
-    pub certainty: Certainty,
+    pub grounds: Grounds,
     /// The caller and the call. A root has none.
     pub from: Option<(NodeId, Span)>,
 }
@@ -139,8 +148,8 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub fn certainty(&self, node: NodeId) -> Option<Certainty> {
-        self.how.get(&node).map(|reached| reached.certainty)
+    pub fn grounds(&self, node: NodeId) -> Option<Grounds> {
+        self.how.get(&node).map(|reached| reached.grounds)
     }
 
     /// These nodes, and all from which the walk could come to them.
@@ -224,14 +233,14 @@ impl<'u> Graph<'u> {
     /// Walks from `roots` along the uses that `follows` takes, by the surest and then the shortest way.
     pub fn reach(
         &mut self,
-        roots: &[(NodeId, Certainty)],
+        roots: &[(NodeId, Grounds)],
         level: Level,
         follows: impl Fn(&Use, &Item) -> bool,
     ) -> Reach {
         let mut reach = Reach::default();
-        let mut queues: [VecDeque<(NodeId, Reached)>; 2] = Default::default();
-        for &(root, certainty) in roots {
-            queues[certainty as usize].push_back((root, Reached { certainty, from: None }));
+        let mut queues: [VecDeque<(NodeId, Reached)>; 3] = Default::default();
+        for &(root, grounds) in roots {
+            queues[grounds.strength()].push_back((root, Reached { grounds, from: None }));
         }
         while let Some((id, reached)) = queues.iter_mut().rev().find_map(VecDeque::pop_front) {
             if reach.how.contains_key(&id) {
@@ -241,11 +250,12 @@ impl<'u> Graph<'u> {
             reach.order.push(id);
             for each in self.uses(id).iter() {
                 if let Target::Item { item, node: Some(callee), .. } = &each.target
-                    && let Some(certainty) = each.presence.at(level).filter(|_| follows(each, item))
+                    && let Some(grounds) = each.grounds(level)
+                    && follows(each, item)
                 {
-                    let certainty = certainty.min(reached.certainty);
-                    queues[certainty as usize]
-                        .push_back((*callee, Reached { certainty, from: Some((id, each.span)) }));
+                    let grounds = grounds.and(reached.grounds);
+                    queues[grounds.strength()]
+                        .push_back((*callee, Reached { grounds, from: Some((id, each.span)) }));
                     reach.callers.entry(*callee).or_default().push(id);
                 }
             }

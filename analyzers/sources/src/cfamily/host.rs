@@ -13,6 +13,7 @@ use super::graph::{Graph, Level, Manner, NodeId, Reach, Space, Target, Use};
 use super::items::Item;
 use super::syntax::{self, Traits};
 use super::unit::{Unit, last_part};
+use crate::premise::Grounds;
 
 /// The uses of one symbol that are kept besides the first.
 const MAX_OTHER_USES: usize = 1000;
@@ -32,7 +33,7 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
     let items = unit.defined_items(|each| is_own(each) || may_be_emitted(each.traits));
     let mut roots = Vec::new();
     for item in items.iter().filter(|item| unit.runs_on_host(item)) {
-        roots.extend(emitted_unasked(graph, item).map(|certainty| (graph.general(item), certainty)));
+        roots.extend(emitted_unasked(graph, item).map(|grounds| (graph.general(item), grounds)));
     }
     let reach =
         graph.reach(&roots, level, |each, item| each.space != Space::Device && unit.runs_on_host(item));
@@ -56,19 +57,19 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
     }
     host.withhold_templates(&items, graph, &reach);
     for &id in &reach.order {
-        let certainty = reach.certainty(id).unwrap_or(Certainty::Maybe);
+        let reached = reach.grounds(id).unwrap_or(Grounds::UNSURE);
         let in_code = graph.node(id).item.function().is_some();
-        graph.uses(id).iter().for_each(|each| host.note(each, id, certainty, in_code));
+        graph.uses(id).iter().for_each(|each| host.note(each, id, reached, in_code));
     }
     host.finish(graph, &reach);
     host.declare(&items);
 }
 
 /// Whether the compiler emits a definition that nothing in the unit uses.
-fn emitted_unasked<'u>(graph: &mut Graph<'u>, item: &Rc<Item<'u>>) -> Option<Certainty> {
+fn emitted_unasked<'u>(graph: &mut Graph<'u>, item: &Rc<Item<'u>>) -> Option<Grounds> {
     let config = graph.unit.config;
     if item.is_template() {
-        return is_instantiated(graph.unit, item).then_some(Certainty::Maybe);
+        return is_instantiated(graph.unit, item).then_some(item.grounds.and(Grounds::UNSURE));
     }
     let runs_at_start = |graph: &mut Graph<'u>| {
         let node = graph.general(item);
@@ -78,7 +79,7 @@ fn emitted_unasked<'u>(graph: &mut Graph<'u>, item: &Rc<Item<'u>>) -> Option<Cer
     let is_emitted = item.has(Traits::USED)
         || (!item.is_on_demand() && (item.binding != Binding::Local || is_kept_unoptimised))
         || (item.function().is_none() && runs_at_start(graph));
-    is_emitted.then(|| item.certainty())
+    is_emitted.then_some(item.grounds)
 }
 
 /// Whether the unit instantiates a template, or its class, explicitly.
@@ -110,16 +111,16 @@ impl<'u> Host<'_, 'u> {
         // The host's copy of a device variable is private, and only registers it.
         let is_shadow = item.function().is_none() && !self.unit.runs_on_host(item);
         let is_sure = !item.is_on_demand() || item.binding == Binding::Local;
-        if item.has(Traits::KERNEL) && item.binding == Binding::Strong {
+        if item.has(Traits::KERNEL) && item.binding == Binding::Strong && item.grounds.premise.is_none() {
             self.object.needs_pic.get_or_insert((path.name, path.span));
         }
         self.object.definitions.push(Definition {
-            premise: None,
+            premise: item.grounds.premise,
             symbol: item.symbol,
             written: path.name,
             span: path.span,
             binding: if is_shadow { Binding::Local } else { item.binding },
-            certainty: if is_sure { item.certainty() } else { Certainty::Maybe },
+            certainty: if is_sure { item.grounds.certainty } else { Certainty::Maybe },
             entity: self.abi.entity(item, is_interoperable(item) && !item.is_on_demand()),
             sites: self.abi.sites(item, &item.entry),
         });
@@ -152,11 +153,13 @@ impl<'u> Host<'_, 'u> {
         }
     }
 
-    fn note(&mut self, each: &Use<'u>, holder: NodeId, reached: Certainty, in_code: bool) {
-        let Some(certainty) = each.presence.at(self.level).filter(|_| each.space != Space::Device) else {
+    fn note(&mut self, each: &Use<'u>, holder: NodeId, reached: Grounds, in_code: bool) {
+        let Some(grounds) = each.grounds(self.level) else { return };
+        if each.space == Space::Device {
             return;
-        };
-        let mut certainty = certainty.min(reached);
+        }
+
+        let Grounds { mut certainty, premise } = grounds.and(reached);
         let is_data = each.manner == Manner::Data;
         let plain = |symbol: Name, written| {
             reference(
@@ -166,7 +169,7 @@ impl<'u> Host<'_, 'u> {
                 if is_data { Entity::Data(Type::Unknown) } else { Entity::Procedure(None) },
             )
         };
-        let is_exposed = in_code && certainty == Certainty::Certain;
+        let is_exposed = in_code && certainty == Certainty::Certain && premise.is_none();
         let made = match &each.target {
             Target::Item { item, node, is_ambiguous } => {
                 if is_exposed && self.is_preemptible(item, each.manner) {
@@ -204,7 +207,7 @@ impl<'u> Host<'_, 'u> {
             }
             Target::Offload => return,
         };
-        self.add(Reference { certainty, ..made }, holder);
+        self.add(Reference { certainty, premise, ..made }, holder);
     }
 
     /// Whether code that is not position-independent would reach it in a way that a shared library forbids.
@@ -248,8 +251,8 @@ impl<'u> Host<'_, 'u> {
             let span = new.span;
             return self.pending.push((new, vec![span], vec![holder]));
         };
-        if new.certainty > known.certainty {
-            (known.certainty, known.span) = (new.certainty, new.span);
+        if Grounds::of(&new).strength() > Grounds::of(known).strength() {
+            (known.certainty, known.premise, known.span) = (new.certainty, new.premise, new.span);
             holders.clear();
         }
         spans.extend((spans.len() <= MAX_OTHER_USES).then_some(new.span));
@@ -303,7 +306,7 @@ impl<'u> Host<'_, 'u> {
                 let path = &item.entry.declaration.path;
                 let (entity, sites) = (self.abi.entity(&item, true), self.abi.sites(&item, &item.entry));
                 self.object.declarations.push(Declaration {
-                    premise: None,
+                    premise: item.grounds.premise,
                     symbol: item.symbol,
                     written: path.name,
                     span: path.span,

@@ -5,12 +5,16 @@ use std::rc::Rc;
 use forelink_model::{Binding, Certainty, Language, Mangling, Name, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::syntax::{Declaration, Traits, What};
+use super::syntax::{Declaration, Traits, TypeSyntax, UNDEFINED_MACRO, What};
 use super::types::{FunctionTy, Ty};
 use super::unit::{Entry, Unit};
+use crate::premise::Grounds;
 
 /// Among more overloads than this, declarations are joined only where their types are equal.
 const MAX_LOOSE_OVERLOADS: usize = 256;
+
+/// The typedefs of one declaration that are searched for an assumption.
+const MAX_TYPEDEFS: usize = 32;
 
 pub struct Item<'u> {
     /// The first definition or, where there is none, the first declaration that says most.
@@ -24,6 +28,8 @@ pub struct Item<'u> {
     pub binding: Binding,
     /// It belongs to a class.
     pub is_member: bool,
+    /// Of its being declared, under this name and with these types.
+    pub grounds: Grounds,
 }
 
 impl<'u> Item<'u> {
@@ -73,16 +79,6 @@ impl<'u> Item<'u> {
         let required =
             functions.map(|function| function.parameters.iter().take_while(|each| !each.has_default).count());
         required.chain(self.function().map(|function| function.parameters.len())).min().unwrap_or(0)
-    }
-
-    /// `Maybe` where an assumed condition decides whether, or under what name, it is declared, or its file is broken.
-    pub fn certainty(&self) -> Certainty {
-        let is_assumed = |entry: &Entry| entry.declaration.path.assumed || entry.fragment.has_stray_brace;
-        if is_assumed(&self.entry) || self.entries.first().is_some_and(is_assumed) {
-            Certainty::Maybe
-        } else {
-            Certainty::Certain
-        }
     }
 
     pub fn id(&self) -> *const Declaration {
@@ -234,10 +230,64 @@ impl<'u> Unit<'u> {
             symbol: Symbol::plain(entry.name()),
             binding: Binding::Strong,
             is_member,
+            grounds: Grounds::FIRM,
         };
+        item.grounds = self.grounds(&item);
         item.symbol = self.symbol(&item);
         item.binding = self.binding(&item);
         Some(item)
+    }
+
+    /// A prototype that is assumed may give the definition its linkage, so the first declaration counts too.
+    fn grounds(&self, item: &Item) -> Grounds {
+        let mut grounds = Grounds::FIRM;
+        for entry in item.entries.first().into_iter().chain([&item.entry]) {
+            grounds = grounds.and(self.grounds_of(entry));
+        }
+
+        if self.has_premises && grounds.premise.is_none() {
+            grounds.premise = self.premise_of_type(&item.entry.declaration.ty, &mut Vec::new());
+        }
+        grounds
+    }
+
+    fn grounds_of(&self, entry: &Entry) -> Grounds {
+        let premise = entry.declaration.path.premise;
+        if premise.is_some_and(|premise| premise == UNDEFINED_MACRO) {
+            return Grounds {
+                premise: self.absent_header.as_ref().map(|gap| gap.subject),
+                ..Grounds::UNSURE
+            };
+        }
+        let certainty = if entry.fragment.has_stray_brace { Certainty::Maybe } else { Certainty::Certain };
+        Grounds { certainty, premise }
+    }
+
+    /// The assumption that chose one of the typedefs in a type. `seen` holds those that were followed.
+    pub fn premise_of_type(&self, ty: &TypeSyntax, seen: &mut Vec<Name>) -> Option<Name> {
+        match ty {
+            TypeSyntax::Const(inner)
+            | TypeSyntax::Volatile(inner)
+            | TypeSyntax::Pointer(inner)
+            | TypeSyntax::Reference(inner, _)
+            | TypeSyntax::Array(inner, _) => self.premise_of_type(inner, seen),
+            TypeSyntax::Function(function) => {
+                let parameters = function.parameters.iter().map(|parameter| &parameter.ty);
+                parameters.chain([&function.result]).find_map(|ty| self.premise_of_type(ty, seen))
+            }
+            TypeSyntax::Named(path) if !seen.contains(&path.name) && seen.len() < MAX_TYPEDEFS => {
+                seen.push(path.name);
+                let entries = self.entries(path.name);
+                let mut aliases =
+                    entries.iter().filter(|entry| matches!(entry.declaration.what, What::Alias));
+                aliases.find_map(|alias| {
+                    self.grounds_of(alias)
+                        .premise
+                        .or_else(|| self.premise_of_type(&alias.declaration.ty, seen))
+                })
+            }
+            _ => None,
+        }
     }
 
     fn symbol(&self, item: &Item) -> Symbol {

@@ -21,12 +21,13 @@ mod walk;
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, BlindSpot, Certainty, Definition, DeviceCode, Entity, FilePath, Gap, Hidden, Language, Name,
-    Object, Reader, Reference, SourceConfig, SourceFault, Span, Symbol, Vendor,
+    Binding, BlindSpot, Certainty, Definition, DeviceCode, Entity, FilePath, Gap, GapKind, Hidden, Language,
+    Name, Object, Reader, Reference, SourceConfig, SourceFault, Span, Symbol, Vendor,
 };
 use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashSet;
 
+use crate::premise::{self, Grounds};
 pub use crate::preprocess::HeaderCache;
 use crate::preprocess::{self, Expanded, Setup};
 use graph::Graph;
@@ -55,14 +56,16 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
     let mut object = Object::empty(setup.source, config.language);
     host::describe(&mut graph, &mut object);
     add_library_uses(&expanded, config, &mut object);
+    let mut consulted = expanded.all_consulted();
     let may_offload =
         (config.openacc || config.openmp) && unit.files.iter().any(|(file, _)| file.may_offload);
     if config.language == Language::Cuda || may_offload {
-        let own_pass = device_pass(setup, &expanded, reader, &mut object.blind_spots)?;
+        let own_pass = device_pass(setup, &expanded, reader, &mut object.blind_spots, &mut consulted)?;
         object.device = own_pass.unwrap_or_else(|| device::describe(&mut graph));
     }
     object.faults.extend(kernel_syntax(&unit));
     object.blind_spots.splice(..0, blind_spots(&expanded, &unit, setup.source));
+    premise::account_for(&mut object, config, &consulted, &expanded.all_unresolved());
     let mut seen = FxHashSet::default();
     object.blind_spots.retain(|spot| seen.insert((spot.gap.clone(), spot.hides.clone())));
     Ok(object)
@@ -74,6 +77,7 @@ fn device_pass(
     for_host: &Expanded,
     reader: &Reader,
     spots: &mut Vec<BlindSpot>,
+    consulted: &mut Vec<Name>,
 ) -> Result<Option<DeviceCode>, Arc<Gap>> {
     let Setup { source, config, toolchain, cache, .. } = *host;
     if config.language != Language::Cuda || !for_host.files().iter().any(|file| file.reads_architecture) {
@@ -82,6 +86,7 @@ fn device_pass(
     let newest = config.cuda.architectures.last().copied().unwrap_or(DEFAULT_ARCHITECTURE);
     let setup = Setup::new(source, config, toolchain, cache, Some(newest));
     let (expanded, macros) = preprocess::tokens(&setup, reader)?;
+    consulted.extend(expanded.all_consulted());
     if expanded.has_same_code(for_host) {
         return Ok(None);
     }
@@ -100,16 +105,17 @@ fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Obj
             Symbol::plain("__cudaRegisterFatBinary"),
             Name::from(object.source.file_name()),
             start,
-            Certainty::Certain,
+            Grounds::FIRM,
         ));
         // From CUDA 13 on, a kernel's stub has a guarded static variable.
         let is_guarded = config.cuda.version.is_some_and(|version| version.major >= 13);
         let is_stub =
             |each: &&Definition| matches!(each.entity, Entity::Kernel(_)) && each.binding == Binding::Strong;
         let stub = object.definitions.iter().find(is_stub).filter(|_| is_guarded);
-        implicit.extend(
-            stub.map(|stub| (Symbol::plain("__cxa_guard_acquire"), stub.written, stub.span, stub.certainty)),
-        );
+        if let Some(stub) = stub {
+            let grounds = Grounds { certainty: stub.certainty, premise: stub.premise };
+            implicit.push((Symbol::plain("__cxa_guard_acquire"), stub.written, stub.span, grounds));
+        }
     }
     for include in expanded.files().into_iter().flat_map(|file| &file.library_includes) {
         if !object.library_headers.iter().any(|(known, _)| *known == include.name) {
@@ -119,16 +125,19 @@ fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Obj
         let starts_streams =
             include.name == "iostream" && config.compiler_version.is_none_or(|version| version.major < 13);
         let streams = starts_streams.then(|| (Symbol::plain("_ZNSt8ios_base4InitC1Ev"), Certainty::Certain));
-        let limit = if include.assumed { Certainty::Maybe } else { Certainty::Certain };
-        let references = include.references.iter().copied().chain(streams);
-        implicit.extend(
-            references.map(|(symbol, certainty)| (symbol, include.name, include.span, certainty.min(limit))),
-        );
+        for (symbol, certainty) in include.references.iter().copied().chain(streams) {
+            implicit.push((
+                symbol,
+                include.name,
+                include.span,
+                Grounds { certainty, premise: include.premise },
+            ));
+        }
     }
-    for (symbol, written, span, certainty) in implicit {
+    for (symbol, written, span, Grounds { certainty, premise }) in implicit {
         if !object.references.iter().any(|known| known.symbol == symbol) {
             let reference = host::reference(symbol, written, span, Entity::Procedure(None));
-            object.references.push(Reference { implicit: true, certainty, ..reference });
+            object.references.push(Reference { implicit: true, certainty, premise, ..reference });
         }
     }
 }
@@ -144,10 +153,10 @@ fn kernel_syntax(unit: &Unit) -> Option<SourceFault> {
     };
     let knows_cuda = matches!(unit.config.vendor, Vendor::NvHpc | Vendor::Unknown);
     let constructs = unit.files.iter().flat_map(|(file, _)| &file.kernel_syntax);
-    let &(construct, span) = constructs
-        .filter(|(construct, _)| !knows_cuda && stops(*construct))
-        .min_by_key(|(construct, _)| *construct != "<<<")?;
-    Some(SourceFault::KernelSyntax { construct, span })
+    let token = constructs
+        .filter(|token| !knows_cuda && stops(token.text))
+        .min_by_key(|token| (token.premise.is_some(), !token.is("<<<")))?;
+    Some(SourceFault::KernelSyntax { construct: token.text, span: token.span, premise: token.premise })
 }
 
 fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindSpot> {
@@ -160,16 +169,20 @@ fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindS
         spots.iter_mut().for_each(|spot| spot.hides = Hidden::Anything);
     }
     for unread in unit.files.iter().flat_map(|(file, _)| &file.unread).filter(|unread| unread.may_define) {
-        let message = format!("this declaration {}, so what it defines is unknown", unread.reason);
-        spots.push(BlindSpot {
-            gap: Gap::untyped(unread.span, message),
-            hides: preprocess::hidden_names(unread.names.iter().copied()),
-        });
+        let gap = match &unit.absent_header {
+            Some(header) if unread.is_like_macro => Arc::clone(header),
+            _ => {
+                let message = format!("this declaration {}, so what it defines is unknown", unread.reason);
+                Gap::new(GapKind::UnparsedSource, unread.span.file.file_name(), unread.span, message).shared()
+            }
+        };
+        spots.push(BlindSpot { gap, hides: preprocess::hidden_names(unread.names.iter().copied()) });
     }
     if unit.is_exhausted() {
         let message =
             format!("resolving the names of {} passes the limit of {MAX_STEPS} steps", source.file_name());
-        spots.push(BlindSpot { gap: Gap::untyped(Span::at(source, 0), message), hides: Hidden::Anything });
+        let gap = Gap::new(GapKind::LimitReached, source.file_name(), Span::at(source, 0), message);
+        spots.push(BlindSpot { gap: gap.shared(), hides: Hidden::Anything });
     }
     spots
 }

@@ -6,7 +6,11 @@ use forelink_model::{Name, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::preprocess::Expanded;
+use crate::preprocess::{Expanded, Token};
+
+/// The premise of a name whose declaration starts with a macro that nothing defines. It stays within this
+/// module: a fact rests on the absent header instead.
+pub const UNDEFINED_MACRO: &str = "<undefined macro>";
 
 /// One file, with the headers that are included in the middle of its declarations.
 #[derive(Default)]
@@ -26,7 +30,7 @@ pub struct Fragment {
     pub directives: Vec<(Name, Path)>,
     pub unread: Vec<Unread>,
     /// The first use of each construct that only a CUDA compiler knows.
-    pub kernel_syntax: Vec<(Name, Span)>,
+    pub kernel_syntax: Vec<Token>,
     /// It holds an explicit instantiation.
     pub instantiates: bool,
     /// It holds an OpenACC or OpenMP target directive.
@@ -42,6 +46,8 @@ pub struct Unread {
     pub names: Vec<Name>,
     /// False for what is plainly no definition.
     pub may_define: bool,
+    /// It starts as the use of a macro does.
+    pub is_like_macro: bool,
     pub reason: &'static str,
 }
 
@@ -147,7 +153,8 @@ pub struct Path {
     pub span: Span,
     /// The macro that it came through.
     pub maker: Option<Name>,
-    pub assumed: bool,
+    /// In a declaration, also that of its types.
+    pub premise: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -294,6 +301,8 @@ pub enum Expression {
     Jump,
     /// What parsing could not make sense of: its uses are uncertain.
     Unsure(Vec<Expression>),
+    /// A statement that is there only by an assumption.
+    Assumed(Name, Box<Expression>),
     /// An OpenMP or OpenACC directive, by its words, and the statement after it.
     Directive(Name, Span, Box<Expression>),
 }
@@ -376,8 +385,8 @@ impl Declaration {
 }
 
 impl Path {
-    pub fn of(token: &crate::preprocess::Token) -> Self {
-        let crate::preprocess::Token { text: name, span, maker, assumed, .. } = *token;
-        Self { qualifiers: Vec::new(), name, arguments: Vec::new(), span, maker, assumed }
+    pub fn of(token: &Token) -> Self {
+        let Token { text: name, span, maker, premise, .. } = *token;
+        Self { qualifiers: Vec::new(), name, arguments: Vec::new(), span, maker, premise }
     }
 }

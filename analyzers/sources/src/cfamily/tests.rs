@@ -4,6 +4,7 @@ mod abi;
 mod cache;
 mod device;
 mod host;
+mod premises;
 mod robustness;
 
 use forelink_model::*;
@@ -38,6 +39,10 @@ fn shown(symbol: Symbol, certainty: Certainty) -> String {
     format!("{}{symbol}{parameters}", if certainty == Certainty::Maybe { "?" } else { "" })
 }
 
+fn condition(premise: Option<Name>) -> String {
+    premise.map_or_else(String::new, |premise| format!(" if {premise}"))
+}
+
 fn sorted(names: impl Iterator<Item = String>) -> String {
     let mut names: Vec<_> = names.collect();
     names.sort_by(|ours, theirs| ours.trim_start_matches('?').cmp(theirs.trim_start_matches('?')));
@@ -47,11 +52,15 @@ fn sorted(names: impl Iterator<Item = String>) -> String {
 /// Those that the text shows.
 fn references(object: &Object) -> String {
     sorted(
-        object.references.iter().filter(|each| !each.implicit).map(|each| shown(each.symbol, each.certainty)),
+        object
+            .references
+            .iter()
+            .filter(|each| !each.implicit)
+            .map(|each| shown(each.symbol, each.certainty) + &condition(each.premise)),
     )
 }
 
 fn definitions(object: &Object, binding: Binding) -> String {
     let chosen = object.definitions.iter().filter(|each| each.binding == binding);
-    sorted(chosen.map(|each| shown(each.symbol, each.certainty)))
+    sorted(chosen.map(|each| shown(each.symbol, each.certainty) + &condition(each.premise)))
 }

@@ -333,9 +333,6 @@ impl<'u> Unit<'u> {
         let Some(entry) = found.iter().find(|entry| !is_alias(entry)).or(found.first()) else {
             return self.undeclared_type(path, site);
         };
-        if entry.declaration.path.assumed && is_alias(entry) {
-            return Ty::Unknown;
-        }
         // Within a template, its own name and its members' names stand for the same arguments.
         let own = entry.declaration.template_parameters.iter().map_while(|&name| site.binding(name).cloned());
         let is_own = path.arguments.is_empty() && path.qualifiers.is_empty();

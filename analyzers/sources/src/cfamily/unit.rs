@@ -4,8 +4,9 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use forelink_model::{Language, Name, SourceConfig};
+use forelink_model::{Gap, Language, Name, SourceConfig};
 use forelink_toolchain::{Declared, Toolchain};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -96,6 +97,10 @@ pub struct Unit<'u> {
     /// The source's own fragment is the first.
     pub files: Vec<(&'u Fragment, Context)>,
     pub lacks_header: bool,
+    /// The first header that is absent, which may define any macro that is unknown.
+    pub absent_header: Option<Arc<Gap>>,
+    /// Some of its text rests on an assumption.
+    pub has_premises: bool,
     /// The namespaces that each scope uses.
     directives: FxHashMap<Name, Vec<Name>>,
     unread_names: FxHashSet<Name>,
@@ -122,6 +127,8 @@ impl<'u> Unit<'u> {
                 );
             }
         }
+        let texts = source.files();
+        let lacking = texts.iter().find(|file| file.lacks_header);
         let mut unit = Self {
             config: setup.config,
             toolchain: setup.toolchain,
@@ -133,7 +140,9 @@ impl<'u> Unit<'u> {
                 .collect(),
             classes: RefCell::default(),
             files,
-            lacks_header: source.files().iter().any(|file| file.lacks_header),
+            lacks_header: lacking.is_some(),
+            absent_header: lacking.and_then(|file| file.unread.first()).map(|spot| Arc::clone(&spot.gap)),
+            has_premises: texts.iter().any(|file| !file.consulted.is_empty() || !file.assumptions.is_empty()),
             directives: FxHashMap::default(),
             entries: RefCell::default(),
             items: RefCell::default(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Certainty, Entity, Name, ParameterSite, Role, Signature, Sites, Vendor};
+use forelink_model::{Certainty, Declaration, Entity, Name, ParameterSite, Role, Signature, Sites, Vendor};
 
 use super::cursor::Cursor;
 use super::intrinsics::{self, Needs};
@@ -94,13 +94,11 @@ impl<'c> Compiler<'c> {
                 Value::scalar(symbol.derived.clone().map_or(Ty::Unknown, Ty::Derived), Constant::Perhaps)
             }
             Meaning::Object if !is_indirect => {
-                let is_sure =
-                    symbol.attributes.has(Attributes::EXTERNAL) || !self.scopes.surroundings.absent_include;
-                self.implicit_call(
-                    call,
-                    symbol.ty.clone(),
-                    if is_sure { Certainty::Certain } else { Certainty::Maybe },
-                )
+                self.premise = self.premise.or(symbol.premise);
+                if !symbol.attributes.has(Attributes::EXTERNAL) {
+                    self.premise = self.premise.or(self.scopes.surroundings.absent_include);
+                }
+                self.implicit_call(call, symbol.ty.clone())
             }
             Meaning::Object | Meaning::StatementFunction => Value::scalar(symbol.ty.clone(), Constant::No),
             Meaning::Library(library, own) => {
@@ -110,7 +108,7 @@ impl<'c> Compiler<'c> {
                 };
                 match target {
                     Target::Implicit if *own == call.name => {
-                        return self.implicit_call(call, ty, Certainty::Certain);
+                        return self.implicit_call(call, ty);
                     }
                     Target::Symbol(link) => self.refer_by_name(link, call.name, Entity::Procedure(None)),
                     Target::Implicit | Target::Nothing => return Value::unknown(),
@@ -138,24 +136,23 @@ impl<'c> Compiler<'c> {
         } else if surroundings.unknown_module {
             let (entity, sites) = self.implicit_view(call, None);
             let symbol = mangling::external(&self.code.written(call.name), self.config);
-            self.output.declare(
-                symbol,
-                self.code.written(call.name),
-                self.code.span(call.name),
+            self.output.object.declarations.push(Declaration {
+                symbol: forelink_model::Symbol::plain(symbol),
+                written: self.code.written(call.name),
+                span: self.code.span(call.name),
+                premise: self.premise,
                 entity,
                 sites,
-            );
+            });
             Value::unknown()
         } else {
-            self.implicit_call(
-                call,
-                ty,
-                if surroundings.absent_include { Certainty::Maybe } else { Certainty::Certain },
-            )
+            // An absent include may hold an interface that gives it another symbol.
+            self.premise = self.premise.or(surroundings.absent_include);
+            self.implicit_call(call, ty)
         }
     }
 
-    fn implicit_call(&mut self, call: &Call<'_, 'c>, result: Ty, certainty: Certainty) -> Value {
+    fn implicit_call(&mut self, call: &Call<'_, 'c>, result: Ty) -> Value {
         let written = self.code.written(call.name);
         let symbol =
             self.aliases.get(call.name).copied().unwrap_or_else(|| mangling::external(&written, self.config));
@@ -165,7 +162,7 @@ impl<'c> Compiler<'c> {
         for Argument { value, .. } in call.arguments {
             view = digest_of(&(view, &value.ty, value.rank, &value.form));
         }
-        self.refer(symbol, call.name, view, certainty, |compiler| {
+        self.refer(symbol, call.name, view, Certainty::Certain, |compiler| {
             let (entity, sites) = compiler.implicit_view(call, typed);
             let arguments = compiler
                 .checks_arguments()
@@ -205,6 +202,7 @@ impl<'c> Compiler<'c> {
     }
 
     fn explicit_call(&mut self, procedure: &Procedure, call: &Call<'_, 'c>, certainty: Certainty) -> Value {
+        self.premise = self.premise.or(procedure.premise);
         let Some(symbol) = self.symbol_of(procedure) else { return result_of(procedure, call.arguments) };
         let (signature, sites) = procedure
             .foreign

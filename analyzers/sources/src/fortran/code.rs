@@ -106,10 +106,15 @@ impl Code {
         (!made).then(|| source.span(range))
     }
 
-    /// Whether it stands under an `#if` whose outcome was assumed.
-    pub fn is_assumed(&self, part: &str) -> bool {
-        matches!(self.sources.first(), Some(Source::Preprocessed(_)))
-            && matches!(self.locate(part), Some((Source::Preprocessed(output), range)) if output.is_assumed(range.start))
+    /// The assumed condition, macro or absent header that decides its text.
+    pub fn premise(&self, part: &str) -> Option<Name> {
+        if !matches!(self.sources.first(), Some(Source::Preprocessed(output)) if output.has_premises) {
+            return None;
+        }
+        match self.locate(part)? {
+            (Source::Preprocessed(output), range) => output.premise(range),
+            (Source::File(..), _) => None,
+        }
     }
 
     /// With the user's blanks, comments and letter case.

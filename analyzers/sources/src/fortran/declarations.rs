@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use forelink_model::Hidden;
+use forelink_model::{GapKind, Hidden};
 
 use super::code::Statement;
 use super::cursor::Cursor;
@@ -29,6 +29,7 @@ impl<'c> Compiler<'c> {
         let outer = std::mem::replace(&mut self.place.in_specification, true);
         let (mut nested, mut enumerator) = (0_u32, 0);
         for (index, statement) in self.code.level(statements) {
+            self.premise = self.code.premise(self.code.whole(statement));
             match statement.kind {
                 Kind::Contains => break,
                 Kind::EndScope if nested == 0 => break,
@@ -42,6 +43,7 @@ impl<'c> Compiler<'c> {
             }
         }
         self.scopes.apply_implicit_types();
+        self.premise = None;
         self.place.in_specification = outer;
     }
 
@@ -67,7 +69,7 @@ impl<'c> Compiler<'c> {
             Kind::Generic => self.generic_statement(operands)?,
             Kind::Entry => self.entry(Header::read(text)?),
             Kind::Directive => self.declarative_directive(text),
-            Kind::AbsentInclude => self.scopes.surroundings.absent_include = true,
+            Kind::AbsentInclude => self.scopes.surroundings.lack_include(text),
             Kind::LibraryInclude => {
                 let library = Library::of_include(Cursor(text).string())?;
                 self.output.uses_library(library.name, self.code.span(text));
@@ -86,8 +88,8 @@ impl<'c> Compiler<'c> {
         for word in &words {
             self.scopes.declare(word.as_str()).meaning = Meaning::Unknown;
         }
-        let message = "this statement could not be read, so the names in it were not checked".to_owned();
-        self.output.blind(self.code.span(text), message, Hidden::Names(words));
+        let message = "this statement could not be read, so the names in it were not checked";
+        self.output.blind(GapKind::UnparsedSource, self.code.span(text), message, Hidden::Names(words));
     }
 
     pub fn declaration(&mut self, text: &'c str) -> Option<()> {
@@ -161,6 +163,7 @@ impl<'c> Compiler<'c> {
             _ => ty.cloned(),
         };
         let symbol = self.scopes.declare(name);
+        symbol.premise = symbol.premise.or(self.premise);
         symbol.attributes |= qualities.attributes;
         symbol.shape = shape.unwrap_or(symbol.shape);
         if let Some(ty) = ty {
@@ -189,6 +192,7 @@ impl<'c> Compiler<'c> {
             return;
         };
         let symbol = self.scopes.declare(name);
+        symbol.premise = symbol.premise.or(self.premise);
         symbol.attributes |= Attributes::INITIALISED;
         if symbol.attributes.has(Attributes::PARAMETER) {
             symbol.constant = match (constant, &symbol.ty, symbol.shape) {

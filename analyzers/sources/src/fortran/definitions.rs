@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Access, Binding, Certainty, Definition, DeviceDefinition, DeviceEntity, Entity, Name, Record, Sites,
-    Symbol as Linked, Type,
+    Access, Binding, Certainty, Declaration, Definition, DeviceDefinition, DeviceEntity, Entity, Name,
+    Record, Sites, Symbol as Linked, Type,
 };
 
 use super::cursor::Cursor;
@@ -25,14 +25,14 @@ impl<'c> Compiler<'c> {
         entity: Entity,
         sites: Option<Sites>,
     ) -> Definition {
-        let is_assumed = self.is_doubtful || self.code.is_assumed(name);
+        let grounds = self.grounds(Certainty::Certain);
         Definition {
-            premise: None,
+            premise: grounds.premise.or(self.code.premise(name)),
             symbol: Linked::plain(symbol),
             written: self.code.written(name),
             span: self.code.span(name),
             binding,
-            certainty: if is_assumed { Certainty::Maybe } else { Certainty::Certain },
+            certainty: grounds.certainty,
             entity,
             sites: sites.map(Box::new),
         }
@@ -64,7 +64,14 @@ impl<'c> Compiler<'c> {
                     Entity::Procedure(signature)
                 };
                 let span = sites.name.unwrap_or_else(|| self.code.span(name));
-                self.output.declare(link, procedure.written, span, entity, Some(Box::new(sites)));
+                self.output.object.declarations.push(Declaration {
+                    symbol: Linked::plain(link),
+                    written: procedure.written,
+                    span,
+                    premise: self.doubt.or(procedure.premise),
+                    entity,
+                    sites: Some(Box::new(sites)),
+                });
             }
         }
     }
@@ -121,10 +128,11 @@ impl<'c> Compiler<'c> {
 
             _ => Binding::Strong,
         };
-        let entity = Entity::Data(convention::stored(variable));
+        let (entity, premise) = (Entity::Data(convention::stored(variable)), variable.premise);
         self.private_variables.extend(is_hidden.then_some(name));
         let sites = Some(Sites { result: declaration, module: Some(module), ..sites.unwrap_or_default() });
-        let definition = self.definition(link, name, binding, entity, sites);
+        let mut definition = self.definition(link, name, binding, entity, sites);
+        definition.premise = definition.premise.or(premise);
         self.output.object.definitions.push(definition);
         Some(())
     }
@@ -145,8 +153,9 @@ impl<'c> Compiler<'c> {
         let record = Record { name: self.code.written(name), span: Some(self.code.span(name)), members };
         let binding = if is_initialised { Binding::Strong } else { Binding::Common };
         let sites = sites.unwrap_or_else(|| self.naming_sites(name, None));
-        let definition =
+        let mut definition =
             self.definition(symbol, name, binding, Entity::Data(Type::Record(Arc::new(record))), Some(sites));
+        definition.premise = definition.premise.or(entries.iter().find_map(|entry| entry.symbol.premise));
         let definitions = &mut self.output.object.definitions;
         let index = *self.output.commons.entry(symbol).or_insert(definitions.len());
         match definitions.get_mut(index) {
@@ -207,7 +216,7 @@ impl<'c> Compiler<'c> {
             let definitions = &mut self.output.object.device.definitions;
             self.output.holders.get_mut(body.holder)?.device_definition = Some(definitions.len());
             definitions.push(DeviceDefinition {
-                premise: None,
+                premise: self.doubt.or(procedure.premise),
                 symbol: Linked::plain(symbol),
                 span,
                 kind,
@@ -222,7 +231,8 @@ impl<'c> Compiler<'c> {
             Space::Host | Space::Both => Entity::Procedure(signature),
         };
         let sites = Sites { module: self.module, ..self.sites(header) };
-        let definition = self.definition(symbol, header.name, binding, entity, Some(sites));
+        let mut definition = self.definition(symbol, header.name, binding, entity, Some(sites));
+        definition.premise = definition.premise.or(procedure.premise);
         self.output.object.definitions.push(definition);
         if procedure.link == Link::External {
             self.output.externals.insert(symbol, (Arc::new(procedure), span));

@@ -1,6 +1,6 @@
 //! OpenMP, OpenACC, CUDA Fortran and compilers' own directives.
 
-use forelink_model::{Hidden, Name};
+use forelink_model::{BlindSpot, Gap, GapKind, Hidden, Name};
 
 use super::cursor::Cursor;
 use super::runtime::Service;
@@ -21,11 +21,13 @@ impl<'c> Compiler<'c> {
             self.ignore_types(cursor);
         } else if cursor.eat("attributes") {
             self.compiler_attributes(cursor);
-        } else if sentinel.starts_with('d') && cursor.eat("if") && !self.is_doubtful {
-            self.is_doubtful = true;
-            let message =
-                "conditional compilation by directive is not evaluated; use #if, which is".to_owned();
-            self.output.blind(self.code.span(text), message, Hidden::Nothing);
+        } else if sentinel.starts_with('d') && cursor.eat("if") && self.doubt.is_none() {
+            let (span, message) =
+                (self.code.span(text), "conditional compilation by directive is not evaluated");
+            let gap =
+                Gap::new(GapKind::NotEvaluated, "!DEC$ IF", span, message).settled_by("use #if, which is");
+            self.doubt = Some(gap.subject);
+            self.output.object.blind_spots.push(BlindSpot { gap: gap.shared(), hides: Hidden::Nothing });
         }
     }
 

@@ -23,6 +23,7 @@ impl<'c> Compiler<'c> {
         let body = self.code.body(index);
         for (index, statement) in self.code.level(body.clone()) {
             let text = self.code.whole(statement);
+            self.premise = self.code.premise(text);
             if statement.label != 0 && !text.starts_with("format(") || statement.kind == Kind::Entry {
                 self.flow.arrive();
             }
@@ -41,6 +42,7 @@ impl<'c> Compiler<'c> {
                 self.flow.close_labelled(statement.label);
             }
         }
+        self.premise = None;
     }
 
     fn execute(&mut self, kind: Kind, text: &'c str, operands: &'c str) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::Name;
+use forelink_model::{GapKind, Hidden, Name};
 
 use super::cursor::Cursor;
 use super::header::TypeSpec;
@@ -44,7 +44,7 @@ impl<'c> Compiler<'c> {
             let skipped = cursor.until(|byte| byte == b',');
             let message =
                 format!("this expression nests deeper than the limit of {MAX_DEPTH}, and was not checked");
-            self.output.blind(self.code.span(skipped.0), message, forelink_model::Hidden::Nothing);
+            self.output.blind(GapKind::LimitReached, self.code.span(skipped.0), &message, Hidden::Nothing);
             return Value::unknown();
         }
         self.depth += 1;
@@ -262,6 +262,7 @@ impl<'c> Compiler<'c> {
 
     /// The part of a variable or component that any subscripts choose.
     fn select(&mut self, symbol: &Symbol, cursor: &mut Cursor<'c>) -> Value {
+        self.premise = self.premise.or(symbol.premise);
         let mut value = Value {
             ty: symbol.ty.clone(),
             rank: symbol.shape.rank(),

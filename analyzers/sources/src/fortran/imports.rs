@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Hidden, Name};
+use forelink_model::{BlindSpot, Gap, GapKind, Hidden, Name};
 use rustc_hash::FxHashMap;
 
 use super::code::{Code, Statement};
@@ -127,7 +127,8 @@ impl<'c> Compiler<'c> {
             let message = format!(
                 "no source in this build writes the module `{module}`, so the names that it may supply were not checked"
             );
-            self.output.blind(span, message, Hidden::Nothing);
+            let gap = Gap::new(GapKind::AbsentModule, name, span, message).shared();
+            self.output.object.blind_spots.push(BlindSpot { gap, hides: Hidden::Nothing });
         }
     }
 
@@ -157,8 +158,12 @@ impl<'c> Compiler<'c> {
             all.entry(Name::from(name).as_str()).or_insert_with(|| self.undeclared(name).unwrap_or_default());
         }
         let (private, public) = all.into_iter().partition(|(name, _)| scope.is_private(name));
+        let own = self.output.object.blind_spots.iter().map(|spot| &spot.gap);
+        let causes =
+            own.filter(|gap| gap.kind == GapKind::AbsentHeader).chain(&self.causes).cloned().collect();
         self.written.push(Arc::new(Module {
             name,
+            causes,
             public,
             private,
             surroundings: scope.surroundings.clone(),

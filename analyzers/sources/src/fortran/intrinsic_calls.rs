@@ -8,7 +8,7 @@ use super::cursor::Cursor;
 use super::intrinsics::{Form as Shaping, Intrinsic, Needs, Yields};
 use super::libraries::{C_FUNPTR, C_PTR};
 use super::scope::usage;
-use super::symbols::{Constant, Length, Ty};
+use super::symbols::{Attributes, Constant, Length, Shape, Symbol, Ty};
 use super::units::Compiler;
 use super::value::{Argument, Form, Value, arithmetic_type, joined_rank};
 
@@ -46,6 +46,7 @@ impl<'c> Compiler<'c> {
         };
         let constant = folded(intrinsic.name, first, &arguments).unwrap_or_else(|| match intrinsic.name {
             "present" | "allocated" | "associated" => Constant::No,
+            "size" | "len" if self.is_sized_at_run_time(intrinsic.name, &arguments) => Constant::No,
             _ if is_inquiry => Constant::Perhaps,
             _ => values.fold(Constant::Opaque, |constant, value| constant.joined(value.constant)),
         });
@@ -61,6 +62,36 @@ impl<'c> Compiler<'c> {
             _ => Form::Plain,
         };
         Value { ty, rank, constant, form }
+    }
+
+    /// Whether `size` or `len` reads a descriptor or a hidden length, which no compiler folds.
+    fn is_sized_at_run_time(&self, inquiry: &str, arguments: &[Argument]) -> bool {
+        let Some(symbol) = arguments.first().and_then(|first| self.whole_variable(first.text)) else {
+            return false;
+        };
+        if symbol.attributes.has(Attributes::PARAMETER) {
+            false
+        } else if inquiry == "len" {
+            symbol.ty == Ty::Character(Length::Assumed)
+        } else {
+            matches!(symbol.shape, Shape::Described { .. } | Shape::AnyRank)
+        }
+    }
+
+    /// What `a` or `grid(i)%a` names, where no subscript follows that last name.
+    fn whole_variable(&self, text: &str) -> Option<Arc<Symbol>> {
+        let mut cursor = Cursor(text);
+        let mut symbol = self.scopes.get(cursor.name()?)?;
+        while !cursor.is_empty() {
+            cursor.group();
+            if !cursor.eat("%") {
+                return None;
+            }
+            let name = cursor.name()?;
+            let component = symbol.ty.derived()?.lineage().find_map(|owner| owner.components.get(name))?;
+            symbol = Arc::clone(component);
+        }
+        Some(symbol)
     }
 
     fn yielded(&self, intrinsic: &Intrinsic, arguments: &[Argument]) -> Ty {

@@ -287,6 +287,7 @@ fn integers(values: &[(i64, &'static str)]) -> Members {
 fn intrinsic(name: &str, members: Members, procedures: &'static str) -> Arc<Module> {
     let procedure = |name| (name, Symbol::meaning(Meaning::Intrinsic(super::intrinsics::of_module(name))));
     Arc::new(Module {
+        causes: Vec::new(),
         name: Name::from(name),
         public: members.into_iter().chain(procedures.split(' ').map(procedure)).collect(),
         private: Default::default(),

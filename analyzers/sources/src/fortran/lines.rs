@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use forelink_model::{BlindSpot, FilePath, Gap, Hidden, Reader, SourceConfig, Span, Vendor};
+use forelink_model::{BlindSpot, FilePath, Gap, GapKind, Hidden, Reader, SourceConfig, Span, Vendor};
 
 use super::code::{Code, FOREIGN, Piece, Source, Statement};
 use super::cursor::Cursor;
 use super::libraries::Library;
 use super::statement::Kind;
+use crate::preprocess::{absent_fortran_include, unread_file};
 
 const MAX_INCLUDE_DEPTH: usize = 40;
 const MAX_INCLUDES: usize = 20_000;
+/// No longer statement is searched for an open parenthesis.
+const MAX_STATEMENT_BYTES: usize = 1 << 16;
 const MAX_CODE_BYTES: usize = 128 << 20;
 
 /// Finding a place walks its piece, so a very long line is several.
@@ -172,7 +175,7 @@ impl<'a> Joiner<'a> {
                 _ => return self.directive(rest.skip(1)),
             }
         }
-        if rest.is_comment() || rest.first() == Some(b'#') || !self.continued && self.include(rest) {
+        if rest.is_comment() || rest.first() == Some(b'#') || self.include(rest) {
             return;
         }
         if self.continued {
@@ -321,29 +324,57 @@ impl<'a> Joiner<'a> {
         };
         let name = Cursor(text).string();
         let span = source.span(line.offset..quoted.offset + text.len().min(name.len() + 2));
+
+        // The preprocessor leaves such a line for a header that it lacks, even within a list of arguments.
+        if self.is_within_statement() {
+            if !matches!(source, Source::Preprocessed(_)) || self.quote != 0 {
+                return false;
+            }
+            self.lack(absent_fortran_include(name, span));
+            return true;
+        }
+
+        let is_directive =
+            matches!(source, Source::Preprocessed(output) if !output.is_verbatim(line.offset..quoted.offset));
         self.end_statement();
         if let Err(problem) = self.follow(name, span) {
             let kind =
                 if Library::of_include(name).is_some() { Kind::LibraryInclude } else { Kind::AbsentInclude };
             self.append(Line { bytes: quoted.bytes.get(..name.len() + 2).unwrap_or(quoted.bytes), ..quoted });
             self.push_statement(kind);
-            if kind == Kind::AbsentInclude && self.blind_spots.iter().all(|spot| spot.gap.span != span) {
-                self.blind_spots.push(BlindSpot { gap: problem, hides: Hidden::Nothing });
+            if kind == Kind::AbsentInclude {
+                // Fortran's own `include` defines no macro, and seldom renames a procedure.
+                self.lack(if is_directive { problem } else { Gap::clone(&problem).likely().shared() });
             }
         }
         true
     }
 
+    /// Fixed form marks only the next line of a statement, so there an open parenthesis is the sign.
+    fn is_within_statement(&self) -> bool {
+        let so_far = self.text.get(self.start..).unwrap_or_default();
+        let count = |wanted: u8| memchr::memchr_iter(wanted, so_far).count();
+        let is_open = so_far.len() < MAX_STATEMENT_BYTES && count(b'(') > count(b')');
+        self.continued || (is_open && !so_far.contains(&b'\'') && !so_far.contains(&b'"'))
+    }
+
+    fn lack(&mut self, gap: Arc<Gap>) {
+        if self.blind_spots.iter().all(|spot| spot.gap.subject != gap.subject) {
+            self.blind_spots.push(BlindSpot { gap, hides: Hidden::Nothing });
+        }
+    }
+
     fn follow(&mut self, name: &str, span: Span) -> Result<(), Arc<Gap>> {
-        let gap = |problem: String| Gap::untyped(span, format!("the included file `{name}` {problem}"));
+        let gap = |problem: String| {
+            Gap::new(GapKind::LimitReached, name, span, format!("the included file `{name}` {problem}"))
+                .shared()
+        };
         // A library's file is read only where the project has its own beside the source.
         let searched =
             if Library::of_include(name).is_some() { &[][..] } else { &self.config.include_folders };
         let folders = [span.file.parent(), self.main.parent()].into_iter().chain(searched.iter().copied());
         let found = folders.map(|folder| folder.join(name)).find(|&path| self.reader.is_file(path));
-        let path = found.ok_or_else(|| {
-            gap("was not found, so what it declares is unknown; add its folder with -I".into())
-        })?;
+        let path = found.ok_or_else(|| absent_fortran_include(name, span))?;
         self.has_cycle |= self.depth >= MAX_INCLUDE_DEPTH;
         if self.has_cycle && self.depth > 0 {
             return Err(gap(format!("is nested deeper than the limit of {MAX_INCLUDE_DEPTH}")));
@@ -356,7 +387,7 @@ impl<'a> Joiner<'a> {
         }
         let text = self.reader.read(path).map_err(|error| match error {
             forelink_model::ReadError::Ungenerated(gap) => gap,
-            other => gap(other.to_string()),
+            other => unread_file(path, &other, span, format!("the included file `{name}` {other}")),
         })?;
         self.depth += 1;
         self.read(Source::File(path, text));

@@ -17,7 +17,7 @@ impl Compiler<'_> {
     pub fn checks_arguments(&self) -> bool {
         self.config.vendor == Vendor::Gnu
             && !self.config.fortran.allows_argument_mismatch
-            && !self.is_doubtful
+            && self.doubt.is_none()
     }
 
     pub fn argument_mismatches(&self) -> Vec<SourceFault> {
@@ -35,12 +35,16 @@ impl Compiler<'_> {
                 (None, None) => None,
             };
             if let Some((text, earlier)) = fault.filter(|_| reported.insert(found.symbol())) {
+                let of_definition =
+                    self.output.externals.get(&found.symbol()).map(|(procedure, _)| procedure.premise);
+                let premise = found.premise().or(of_definition.unwrap_or(first.premise()));
                 let toolchain_says = format!("Error: {text}");
                 faults.push(SourceFault::ArgumentMismatch {
                     procedure: found.details.written,
                     call,
                     earlier,
                     toolchain_says,
+                    premise,
                 });
             }
         }

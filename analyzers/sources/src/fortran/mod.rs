@@ -38,10 +38,13 @@ mod value;
 
 use std::sync::Arc;
 
-use forelink_model::{BlindSpot, FilePath, Gap, Hidden, Name, Object, ReadError, Reader, SourceConfig, Span};
+use forelink_model::{
+    BlindSpot, FilePath, Gap, GapKind, Hidden, Name, Object, ReadError, Reader, SourceConfig, Span,
+};
 use forelink_toolchain::Toolchain;
 
 use self::code::{Code, Source, Statement};
+use self::cursor::Cursor;
 use self::statement::Kind;
 pub use self::symbols::Module;
 use crate::preprocess;
@@ -55,8 +58,12 @@ pub struct Unit {
     pub uses: Vec<Name>,
     code: Code,
     blind_spots: Vec<BlindSpot>,
-    /// Its units do not nest, so a name may not mean what it seems to.
-    is_garbled: bool,
+    /// As [`Preprocessed::unresolved`](preprocess::Preprocessed::unresolved).
+    unresolved: Vec<Arc<Gap>>,
+    /// The premises of the macros that it tests or uses.
+    consulted: Vec<Name>,
+    /// The subject of the gap by which its units do not nest, so that a name may not mean what it seems to.
+    garbled_by: Option<Name>,
 }
 
 pub struct Compiled {
@@ -71,7 +78,9 @@ pub fn scan(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, read
         uses: Vec::new(),
         code: Code::default(),
         blind_spots: Vec::new(),
-        is_garbled: false,
+        unresolved: Vec::new(),
+        consulted: Vec::new(),
+        garbled_by: None,
     };
     match open(source, config, toolchain, reader) {
         Ok(text) => unit.read(text, config, reader),
@@ -110,7 +119,9 @@ fn open(
     }
     reader.read(source).map(|text| Source::File(source, text)).map_err(|error| match error {
         ReadError::Ungenerated(gap) => gap,
-        other => Gap::untyped(
+        other => preprocess::unread_file(
+            source,
+            &other,
             Span::at(source, 0),
             format!("{} {other}, so what it defines is unknown", source.file_name()),
         ),
@@ -121,15 +132,25 @@ impl Unit {
     fn read(&mut self, text: Source, config: &SourceConfig, reader: &Reader) {
         if let Source::Preprocessed(output) = &text {
             self.blind_spots.extend(output.blind_spots.iter().cloned());
+            self.unresolved.clone_from(&output.unresolved);
+            self.consulted.clone_from(&output.consulted);
         }
         let (code, blind_spots) = lines::Joiner::new(self.source, config, reader).join(text);
         self.code = code;
         self.blind_spots.extend(blind_spots);
-        let misplaced = outline::outline(&mut self.code);
-        if let Some(&worst) = misplaced.iter().min_by_key(|statement| statement.kind != Kind::AbsentInclude) {
-            self.is_garbled = worst.kind != Kind::AbsentInclude;
-            self.blind_spots.push(self.doubt(worst, &misplaced));
+
+        let (includes, misplaced): (Vec<_>, Vec<_>) = outline::outline(&mut self.code)
+            .into_iter()
+            .partition(|statement| statement.kind == Kind::AbsentInclude);
+        for include in includes {
+            self.hide_procedures(include);
         }
+        if let Some(&first) = misplaced.first() {
+            let spot = self.doubt(first, &misplaced);
+            self.garbled_by = Some(spot.gap.subject);
+            self.blind_spots.push(spot);
+        }
+
         for &statement in &self.code.statements {
             self.defines.extend(imports::module_defined(&self.code, statement));
             self.uses.extend(imports::module_needed(&self.code, statement));
@@ -139,18 +160,30 @@ impl Unit {
         self.uses.retain(|module| !self.defines.contains(module));
     }
 
+    /// An absent file that is included where procedures stand may define any.
+    fn hide_procedures(&mut self, include: Statement) {
+        let text = self.code.whole(include);
+        let (name, span) = (Cursor(text).string(), self.code.span(text));
+        match self.blind_spots.iter_mut().find(|spot| spot.gap.subject == name) {
+            Some(spot) => spot.hides = Hidden::Anything,
+            None => {
+                let message = "this file was not read, so the procedures that it defines are unknown";
+                let gap = Gap::new(GapKind::AbsentHeader, name, span, message).shared();
+                self.blind_spots.push(BlindSpot { gap, hides: Hidden::Anything });
+            }
+        }
+    }
+
     fn doubt(&self, statement: Statement, misplaced: &[Statement]) -> BlindSpot {
         let message = match statement.kind {
-            Kind::AbsentInclude => "this file was not read, so the procedures that it defines are unknown",
             Kind::Unreadable => "this statement could not be read, so what the file defines is uncertain",
             _ => "this statement has no matching start or `end`, so what the file defines is uncertain",
         };
-        let hides = if statement.kind == Kind::AbsentInclude {
-            Hidden::Anything
-        } else {
-            let headers = self.code.statements.iter().filter(|other| other.after != 0).chain(misplaced);
-            Hidden::Names(headers.flat_map(|&other| self.code.words(self.code.whole(other))).collect())
-        };
-        BlindSpot { gap: Gap::untyped(self.code.span(self.code.whole(statement)), message), hides }
+        let span = self.code.span(self.code.whole(statement));
+        let gap = Gap::new(GapKind::UnparsedSource, span.file.file_name(), span, message).shared();
+
+        let headers = self.code.statements.iter().filter(|other| other.after != 0).chain(misplaced);
+        let names = headers.flat_map(|&other| self.code.words(self.code.whole(other))).collect();
+        BlindSpot { gap, hides: Hidden::Names(names) }
     }
 }

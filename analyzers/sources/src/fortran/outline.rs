@@ -99,6 +99,8 @@ impl Outliner {
             Kind::Directive => return self.statements.push(statement),
             // A header before the first unit holds macros.
             Kind::AbsentInclude if self.open.is_empty() && !names_source(text) => return,
+            // Interface bodies define nothing.
+            Kind::AbsentInclude if self.is_in(Kind::Interface) || self.is_in(Kind::AbstractInterface) => {}
             Kind::AbsentInclude | Kind::Unreadable if self.takes_procedures() => {
                 self.misplaced.push(statement);
                 if self.open.is_empty() || statement.kind == Kind::Unreadable {

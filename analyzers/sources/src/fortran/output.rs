@@ -4,8 +4,8 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use forelink_model::{
-    BlindSpot, Certainty, Declaration, DeviceNeed, DeviceNeedKind, Entity, FilePath, Gap, Hidden, Language,
-    Name, Object, Reference, Sites, Span, Symbol as Linked, Type,
+    BlindSpot, Certainty, DeviceNeed, DeviceNeedKind, Entity, FilePath, Gap, GapKind, Hidden, Language, Name,
+    Object, Reference, Sites, Span, Symbol as Linked, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +13,7 @@ use super::flow::Reach;
 use super::symbols::{Attributes, Procedure, Space, Symbol};
 use super::units::Compiler;
 use super::value::Value;
+use crate::premise::Grounds;
 
 /// A file with more unreadable parts than this is reported as unreadable from there on.
 const MAX_BLIND_SPOTS: usize = 20;
@@ -51,6 +52,7 @@ struct Key {
     view: u64,
     holder: usize,
     reach: Reach,
+    premise: Option<Name>,
     on_host: bool,
     on_device: bool,
 }
@@ -63,6 +65,7 @@ pub struct Output {
     /// The external procedures that the file defines.
     pub externals: FxHashMap<Name, (Arc<Procedure>, Span)>,
     pub commons: FxHashMap<Name, usize>,
+    unread_parts: usize,
 }
 
 impl Details {
@@ -74,6 +77,10 @@ impl Details {
 impl Use {
     pub fn symbol(&self) -> Name {
         self.key.symbol
+    }
+
+    pub fn premise(&self) -> Option<Name> {
+        self.key.premise
     }
 }
 
@@ -87,7 +94,7 @@ impl<'c> Compiler<'c> {
         certainty: Certainty,
         details: impl FnOnce(&Self) -> Details,
     ) {
-        let key = self.key(symbol, place, view, certainty);
+        let key = self.key(symbol, view, certainty);
         match self.output.indices.get(&key).and_then(|&index| self.output.uses.get_mut(index)) {
             Some(known) => known.spans.push(self.code.span(place)),
             None => self.add_use(key, place, details(self)),
@@ -102,7 +109,7 @@ impl<'c> Compiler<'c> {
         certainty: Certainty,
         details: impl FnOnce(&Self) -> Details,
     ) {
-        let key = Key { on_device: false, ..self.key(symbol, place, 0, certainty) };
+        let key = Key { on_device: false, ..self.key(symbol, 0, certainty) };
         if !self.output.indices.contains_key(&key) {
             self.add_use(key, place, details(self));
         }
@@ -120,6 +127,7 @@ impl<'c> Compiler<'c> {
         }
         let is_sure = !self.place.is_dispensable && !self.place.in_specification;
         if is_sure
+            && self.premise.is_none()
             && self.flow.reach.is_some()
             && self.output.object.needs_pic.is_none()
             && !self.private_variables.contains(name)
@@ -134,14 +142,14 @@ impl<'c> Compiler<'c> {
         }
     }
 
-    fn key(&self, symbol: Name, place: &str, view: u64, certainty: Certainty) -> Key {
-        let is_assumed = self.is_doubtful || self.code.is_assumed(place);
-        let certainty = if is_assumed { Certainty::Maybe } else { certainty };
+    fn key(&self, symbol: Name, view: u64, certainty: Certainty) -> Key {
+        let Grounds { certainty, premise } = self.grounds(certainty);
         Key {
             symbol,
             view,
             holder: self.place.holder,
             reach: self.flow.reach.min(Some(certainty)),
+            premise,
             on_host: matches!(self.place.space, Space::Host | Space::Both),
             on_device: self.place.space != Space::Host
                 || self.place.in_compute_region
@@ -164,18 +172,24 @@ impl Output {
             indices: FxHashMap::default(),
             externals: FxHashMap::default(),
             commons: FxHashMap::default(),
+            unread_parts: 0,
         }
     }
 
-    pub fn blind(&mut self, span: Span, message: String, hides: Hidden) {
+    /// Notes a part of a file that was not understood.
+    pub fn blind(&mut self, kind: GapKind, span: Span, message: &str, hides: Hidden) {
         let spots = &mut self.object.blind_spots;
-        if spots.len() < MAX_BLIND_SPOTS && spots.iter().all(|spot| spot.gap.span != span) {
-            spots.push(BlindSpot { gap: Gap::untyped(span, message), hides });
-        } else if spots.len() == MAX_BLIND_SPOTS {
-            let gap = Gap::untyped(
-                span,
-                format!("more than {MAX_BLIND_SPOTS} parts of this file could not be read"),
-            );
+        if self.unread_parts > MAX_BLIND_SPOTS || spots.iter().any(|spot| spot.gap.span == span) {
+            return;
+        }
+
+        self.unread_parts += 1;
+        let file = span.file.file_name();
+        if self.unread_parts <= MAX_BLIND_SPOTS {
+            spots.push(BlindSpot { gap: Gap::new(kind, file, span, message).shared(), hides });
+        } else {
+            let message = format!("more than {MAX_BLIND_SPOTS} parts of this file could not be read");
+            let gap = Gap::new(GapKind::LimitReached, file, span, message).shared();
             spots.push(BlindSpot { gap, hides: Hidden::Anything });
         }
     }
@@ -190,29 +204,11 @@ impl Output {
         self.object.device.offload.get_or_insert(span);
     }
 
-    pub fn declare(
-        &mut self,
-        symbol: Name,
-        written: Name,
-        span: Span,
-        entity: Entity,
-        sites: Option<Box<Sites>>,
-    ) {
-        self.object.declarations.push(Declaration {
-            premise: None,
-            symbol: Linked::plain(symbol),
-            written,
-            span,
-            entity,
-            sites,
-        });
-    }
-
     pub fn finish(mut self) -> Object {
         let holders = self.holders.iter().enumerate();
         let own: FxHashMap<_, _> =
             holders.filter_map(|(index, holder)| Some((holder.symbol?, index))).collect();
-        self.spread_reach(&own);
+        let premises = self.spread_reach(&own);
         let defined: FxHashSet<_> =
             self.object.definitions.iter().map(|definition| definition.symbol.name).collect();
         let mut uses = std::mem::take(&mut self.uses);
@@ -221,7 +217,8 @@ impl Output {
             found.spans.first().map(|span| (span.file != self.object.source, span.start))
         });
         let mut merged = FxHashMap::default();
-        for found in uses {
+        for mut found in uses {
+            found.key.premise = found.key.premise.or(premises.get(found.key.holder).copied().flatten());
             let holder_reach = self.holders.get(found.key.holder).and_then(|holder| holder.reach);
             let Some(certainty) = found.key.reach.min(holder_reach) else { continue };
             if found.key.on_device {
@@ -236,23 +233,35 @@ impl Output {
         self.object
     }
 
-    fn spread_reach(&mut self, own: &FxHashMap<Name, usize>) {
+    /// Follows the calls between the file's own bodies. Gives the assumption by which each is emitted, if any.
+    fn spread_reach(&mut self, own: &FxHashMap<Name, usize>) -> Vec<Option<Name>> {
         let mut calls = vec![Vec::new(); self.holders.len()];
         for Use { key, .. } in &self.uses {
-            if let (Some(calls), Some(&callee)) = (calls.get_mut(key.holder), own.get(&key.symbol)) {
-                calls.push((callee, key.reach));
+            if let (Some(calls), Some(&callee), Some(certainty)) =
+                (calls.get_mut(key.holder), own.get(&key.symbol), key.reach)
+            {
+                calls.push((callee, Grounds { certainty, premise: key.premise }));
             }
         }
-        let mut waiting: Vec<_> = self.holders.iter().map(|holder| holder.reach).enumerate().collect();
-        while let Some((caller, caller_reach)) = waiting.pop() {
-            for &(callee, reach) in calls.get(caller).into_iter().flatten() {
-                let reach = reach.min(caller_reach);
-                if let Some(holder) = self.holders.get_mut(callee).filter(|holder| holder.reach < reach) {
-                    holder.reach = reach;
-                    waiting.push((callee, reach));
+
+        let unasked = |holder: &Holder| Some(Grounds { certainty: holder.reach?, premise: None });
+        let mut emitted: Vec<_> = self.holders.iter().map(unasked).collect();
+        let mut waiting: Vec<_> = (0..emitted.len()).collect();
+        while let Some(caller) = waiting.pop() {
+            let Some(of_caller) = emitted[caller] else { continue };
+            for &(callee, of_call) in &calls[caller] {
+                let grounds = of_call.and(of_caller);
+                if emitted[callee].is_none_or(|known| known.strength() < grounds.strength()) {
+                    emitted[callee] = Some(grounds);
+                    waiting.push(callee);
                 }
             }
         }
+
+        for (holder, grounds) in self.holders.iter_mut().zip(&emitted) {
+            holder.reach = grounds.map(|grounds| grounds.certainty);
+        }
+        emitted.into_iter().map(|grounds| grounds?.premise).collect()
     }
 
     fn add_need(&mut self, found: &Use, certainty: Certainty) {
@@ -263,7 +272,7 @@ impl Output {
             definition.needs.push(device.needs.len() as u32);
         }
         device.needs.push(DeviceNeed {
-            premise: None,
+            premise: found.key.premise,
             symbol: Linked::plain(found.key.symbol),
             written: found.details.written,
             span,
@@ -287,9 +296,9 @@ impl Output {
         match merged.entry((key.symbol, key.view)) {
             Entry::Occupied(index) => {
                 let Some(known) = references.get_mut(*index.get()) else { return };
-                if certainty > known.certainty {
+                if (Grounds { certainty, premise: key.premise }).strength() > Grounds::of(known).strength() {
                     known.other_uses = [&*known.other_uses, &[known.span], others].concat().into();
-                    (known.span, known.certainty) = (span, certainty);
+                    (known.span, known.certainty, known.premise) = (span, certainty, key.premise);
                 } else if !details.implicit {
                     known.other_uses = [&*known.other_uses, &spans].concat().into();
                 }
@@ -302,7 +311,7 @@ impl Output {
             Entry::Vacant(slot) => {
                 slot.insert(references.len());
                 references.push(Reference {
-                    premise: None,
+                    premise: key.premise,
                     symbol: Linked::plain(key.symbol),
                     written: details.written,
                     span,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Name, ParameterSite, Sites};
+use forelink_model::{GapKind, Hidden, Name, ParameterSite, Sites};
 
 use super::code::Statement;
 use super::cursor::Cursor;
@@ -42,6 +42,7 @@ impl<'c> Compiler<'c> {
             let ty = self.quietly(|compiler| compiler.type_of(spec));
             let result = self.scopes.declare(header.result_name.unwrap_or(header.name));
             result.ty = ty;
+            result.premise = self.premise.take();
             result.attributes |= Attributes::TYPED;
         }
     }
@@ -76,11 +77,15 @@ impl<'c> Compiler<'c> {
             (Name::from(name), Arc::clone(&entry.symbol))
         };
         let has = |word| header.attributes.split(',').any(|attribute| attribute == word);
+        let dummies: Vec<_> = header.dummies().map(&mut named).collect();
+        let result = header.is_function.then(|| named(header.result_name.unwrap_or(header.name)));
+        let of_dummies = dummies.iter().chain(&result).find_map(|(_, symbol)| symbol.premise);
         Procedure {
             written: self.code.written(header.name),
             link,
-            dummies: header.dummies().map(&mut named).collect(),
-            result: header.is_function.then(|| named(header.result_name.unwrap_or(header.name))),
+            dummies,
+            result,
+            premise: self.code.premise(header.text).or(self.premise.take()).or(of_dummies),
             elemental: header.elemental,
             bind_c: header.bind.is_some(),
             space: match (has("global") || has("grid_global"), has("device"), has("host")) {
@@ -101,7 +106,12 @@ impl<'c> Compiler<'c> {
             _ => {
                 let message =
                     format!("the binding label of `{name}` is not a constant that forelink could work out");
-                self.output.blind(self.code.span(expression), message, forelink_model::Hidden::Anything);
+                self.output.blind(
+                    GapKind::NotEvaluated,
+                    self.code.span(expression),
+                    &message,
+                    Hidden::Anything,
+                );
                 Label::Unknown
             }
         }
@@ -151,7 +161,7 @@ impl<'c> Compiler<'c> {
                     Some(self.code.operands(statement).trim_start_matches(':'))
                 }
                 Kind::AbsentInclude => {
-                    self.scopes.surroundings.absent_include = true;
+                    self.scopes.surroundings.lack_include(self.code.whole(statement));
                     Some("?")
                 }
                 _ => None,
@@ -238,6 +248,7 @@ impl<'c> Compiler<'c> {
             written: self.code.written(name),
             link,
             foreign: Some((signature, sites)),
+            premise: self.premise.or(model.premise),
             ..model.clone()
         }
     }

@@ -80,7 +80,7 @@ impl Import<'_> {
 impl<'c> Scope<'c> {
     pub fn implicit_type(&self, name: &str) -> Ty {
         let letter = name.bytes().next().and_then(|initial| initial.checked_sub(b'a'));
-        let known = letter.filter(|_| !self.surroundings.absent_include);
+        let known = if self.surroundings.absent_include.is_some() { None } else { letter };
         known.and_then(|letter| self.implicit.get(usize::from(letter))).cloned().unwrap_or_default()
     }
 

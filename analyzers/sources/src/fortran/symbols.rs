@@ -3,9 +3,10 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use forelink_model::{Name, Signature, Sites, Type};
+use forelink_model::{Gap, Name, Signature, Sites, Type};
 use rustc_hash::FxHashMap;
 
+use super::cursor::Cursor;
 use super::intrinsics::Intrinsic;
 use super::libraries::Library;
 
@@ -116,6 +117,8 @@ pub struct Symbol {
     pub link: Option<Name>,
     /// The type of this name, which a generic may share.
     pub derived: Option<Arc<Derived>>,
+    /// The assumption that its declaration rests on, through its kind or its value too.
+    pub premise: Option<Name>,
 }
 
 #[derive(Clone, Default, Hash)]
@@ -150,6 +153,8 @@ pub struct Procedure {
     pub elemental: bool,
     pub bind_c: bool,
     pub space: Space,
+    /// The assumption that its header or one of its dummies rests on.
+    pub premise: Option<Name>,
     /// Set where another language may define it.
     pub foreign: Option<(Option<Arc<Signature>>, Sites)>,
 }
@@ -157,7 +162,8 @@ pub struct Procedure {
 impl Hash for Procedure {
     /// A dummy procedure counts by its name alone, since interfaces may share one another to any depth.
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.written, self.link, self.elemental, self.bind_c, self.space, &self.foreign).hash(state);
+        (self.written, self.link, self.elemental, self.bind_c, self.space, self.premise, &self.foreign)
+            .hash(state);
         for (name, symbol) in self.dummies.iter().chain(&self.result) {
             match &symbol.meaning {
                 Meaning::Procedure(procedure) => (name, procedure.written, symbol.attributes).hash(state),
@@ -235,7 +241,8 @@ impl Derived {
 pub struct Surroundings {
     pub libraries: Vec<&'static Library>,
     pub unknown_module: bool,
-    pub absent_include: bool,
+    /// The first included file that is absent.
+    pub absent_include: Option<Name>,
 }
 
 impl Surroundings {
@@ -244,7 +251,12 @@ impl Surroundings {
             self.add_library(library);
         }
         self.unknown_module |= other.unknown_module;
-        self.absent_include |= other.absent_include;
+        self.absent_include = self.absent_include.or(other.absent_include);
+    }
+
+    /// Takes the quoted name of a file that was not found.
+    pub fn lack_include(&mut self, quoted: &str) {
+        self.absent_include.get_or_insert(Name::from(Cursor(quoted).string()));
     }
 
     pub fn add_library(&mut self, library: &'static Library) {
@@ -254,7 +266,7 @@ impl Surroundings {
     }
 
     pub fn is_open(&self) -> bool {
-        self.unknown_module || self.absent_include
+        self.unknown_module || self.absent_include.is_some()
     }
 }
 
@@ -267,6 +279,8 @@ pub struct Module {
     pub(super) surroundings: Surroundings,
     /// Whether its users see what its surroundings supply.
     pub(super) public_by_default: bool,
+    /// The gaps that the premises of its members may stand for.
+    pub(super) causes: Vec<Arc<Gap>>,
     pub(super) digest: u64,
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Certainty, Name, SourceConfig};
+use forelink_model::{Certainty, Gap, Name, SourceConfig};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Statement};
@@ -14,6 +14,7 @@ use super::scope::{Scopes, usage};
 use super::statement::Kind;
 use super::symbols::{Link, Meaning, Module, Procedure, Space};
 use super::{Compiled, Unit, imports, mangling};
+use crate::premise::{self, Grounds};
 
 pub struct Compiler<'c> {
     pub code: &'c Code,
@@ -26,8 +27,12 @@ pub struct Compiler<'c> {
     pub place: Place<'c>,
     /// How deep the expression under the cursor nests.
     pub depth: u32,
-    /// The statements may not be those that the compiler sees.
-    pub is_doubtful: bool,
+    /// The subject of the gap by which the statements may not be those that the compiler sees.
+    pub doubt: Option<Name>,
+    /// The assumption that the statement under the cursor rests on, by its text or by the names read so far.
+    pub premise: Option<Name>,
+    /// The gaps that premises may stand for, besides the file's blind spots.
+    pub causes: Vec<Arc<Gap>>,
 
     /// The module or submodule that is being read.
     pub module: Option<Name>,
@@ -85,6 +90,11 @@ pub enum Owner {
 }
 
 pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> Compiled {
+    let mut causes = unit.unresolved.clone();
+    let mut subjects = FxHashSet::default();
+    let inherited = modules.iter().flat_map(|module| &module.causes);
+    causes.extend(inherited.filter(|gap| subjects.insert(gap.subject)).cloned());
+
     let mut compiler = Compiler {
         code: &unit.code,
         config,
@@ -95,7 +105,9 @@ pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> C
         flow: Flow::new(),
         place: Place::default(),
         depth: 0,
-        is_doubtful: unit.is_garbled,
+        doubt: unit.garbled_by,
+        premise: None,
+        causes,
         module: None,
         later_procedures: FxHashMap::default(),
         exposed: Vec::new(),
@@ -110,7 +122,10 @@ pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> C
         }
     }
     compiler.output.object.faults = compiler.argument_mismatches();
-    Compiled { object: compiler.output.finish(), modules: compiler.written }
+
+    let mut object = compiler.output.finish();
+    premise::account_for(&mut object, config, &unit.consulted, &compiler.causes);
+    Compiled { object, modules: compiler.written }
 }
 
 impl<'c> Compiler<'c> {
@@ -145,6 +160,14 @@ impl<'c> Compiler<'c> {
         plain
             .map(|header| (header.name, mangling::module_procedure(&module, header.name, self.config.vendor)))
             .collect()
+    }
+
+    /// Those of a fact in the statement under the cursor.
+    pub fn grounds(&self, certainty: Certainty) -> Grounds {
+        match self.doubt {
+            Some(doubt) => Grounds { certainty: Certainty::Maybe, premise: Some(doubt) },
+            None => Grounds { certainty, premise: self.premise },
+        }
     }
 
     /// Evaluates what is not run.
@@ -314,6 +337,7 @@ impl<'c> Compiler<'c> {
         };
         self.flow = Flow::new();
         if body.statement.kind == Kind::Program {
+            self.premise = self.code.premise(self.code.whole(body.statement));
             self.needs(Service::Program, self.code.whole(body.statement));
         }
         self.execute_body(body.index);

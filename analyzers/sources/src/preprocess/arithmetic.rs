@@ -1,5 +1,7 @@
 //! Integer constant expressions, as `#if` computes them.
 
+use forelink_model::Name;
+
 use super::lexer::{Kind, Token};
 use super::run::MAX_NESTING;
 
@@ -7,7 +9,7 @@ use super::run::MAX_NESTING;
 pub struct Value {
     pub number: i64,
     pub unsigned: bool,
-    pub assumed: bool,
+    pub premise: Option<Name>,
 }
 
 impl Value {
@@ -22,7 +24,7 @@ impl Value {
             Kind::Character => Self::signed(character(token.unquoted())?),
             _ => return None,
         };
-        Some(Self { assumed: token.assumed, ..value })
+        Some(Self { premise: token.premise, ..value })
     }
 
     pub fn unary(self, operator: &str) -> Option<Self> {
@@ -39,11 +41,12 @@ impl Value {
     pub fn binary(self, operator: &str, other: Self) -> Option<Self> {
         let (left, right) = (self.number, other.number);
         let unsigned = self.unsigned || other.unsigned;
-        let assumed = self.assumed || other.assumed;
+        let premise = self.premise.or(other.premise);
         let order = if unsigned { (left as u64).cmp(&(right as u64)) } else { left.cmp(&right) };
-        let truth = |holds: bool| Some(Self { number: i64::from(holds), unsigned: false, assumed });
-        let settled_by =
-            |decisive: bool| [self, other].iter().any(|side| !side.assumed && (side.number != 0) == decisive);
+        let truth = |holds: bool| Some(Self { number: i64::from(holds), unsigned: false, premise });
+        let settled_by = |decisive: bool| {
+            [self, other].iter().any(|side| side.premise.is_none() && (side.number != 0) == decisive)
+        };
         let number = match operator {
             "&&" | "and" if settled_by(false) => return Some(Self::signed(0)),
             "||" | "or" if settled_by(true) => return Some(Self::signed(1)),
@@ -72,7 +75,7 @@ impl Value {
             _ => return None,
         };
         let unsigned = if matches!(operator, "<<" | ">>") { self.unsigned } else { unsigned };
-        Some(Self { number, unsigned, assumed })
+        Some(Self { number, unsigned, premise })
     }
 }
 
@@ -85,7 +88,7 @@ fn integer(text: &str) -> Option<Value> {
         _ => u64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
     };
     let number = number.ok()? as i64;
-    Some(Value { number, unsigned: number < 0 || text.contains('u'), assumed: false })
+    Some(Value { number, unsigned: number < 0 || text.contains('u'), premise: None })
 }
 
 fn character(text: &str) -> Option<i64> {
@@ -152,7 +155,7 @@ impl Parser<'_> {
                 let chosen = if left.number != 0 { yes } else { no };
                 Value {
                     unsigned: yes.unsigned || no.unsigned,
-                    assumed: chosen.assumed || left.assumed,
+                    premise: left.premise.or(chosen.premise),
                     ..chosen
                 }
             } else {

@@ -1,27 +1,27 @@
 //! `#if` and its kin, and the branch that is assumed where a condition is unknown.
 
-use forelink_model::{Name, Span};
+use forelink_model::{Gap, GapKind, Name, Span};
 
 use super::arithmetic::{Value, evaluate, is_operator_word};
-use super::lexer::{Kind, Lexer, Token};
+use super::lexer::{Kind, Lexer, Token, spelling};
 use super::macros::Macro;
-use super::run::{FileRun, MAX_NESTING, Outcome, open_marker};
+use super::run::{FileRun, MAX_NESTING, Outcome};
 
 /// An `#if` whose `#endif` has not come yet.
 #[derive(Default)]
 pub struct Conditional {
     taken: bool,
-    /// This branch's condition, or an earlier one's, was assumed.
-    pub assumed: bool,
+    /// What this branch's condition, or an earlier one's, rests on.
+    pub premise: Option<Name>,
     pub tested: Vec<Name>,
 }
 
-/// A condition whose outcome was assumed.
+/// A branch that was only assumed to be left out.
 #[derive(Clone, Debug)]
 pub struct Assumption {
     pub span: Span,
-    pub tested: Name,
-    /// The identifiers in the branches that were left out.
+    pub premise: Name,
+    /// The identifiers in it.
     pub skipped: Vec<Name>,
 }
 
@@ -40,22 +40,22 @@ impl FileRun<'_, '_> {
             }
             let enters = !current.taken && self.decide(directive, &mut current)?;
             current.taken |= enters;
-            let was_assumed = current.assumed;
+            let premise = current.premise;
             self.conditionals.push(current);
             if enters {
                 break;
             }
             let start = self.lexer;
             let next = end_of_branch(&mut self.lexer).0;
-            if was_assumed {
-                self.doubt_skipped(start);
+            if let Some(premise) = premise {
+                self.doubt_skipped(start, premise, directive.span);
             }
             match next {
                 Some(next) => directive = next,
                 None => break,
             }
         }
-        self.assumed = self.inherits_assumption || self.conditionals.iter().any(|open| open.assumed);
+        self.premise = self.inherited_premise.or(self.conditionals.iter().find_map(|open| open.premise));
         Ok(())
     }
 
@@ -71,20 +71,31 @@ impl FileRun<'_, '_> {
             ("ifndef" | "elifndef", Some(name)) => self.definedness(name.text).unary("!"),
             _ => evaluate(&self.isolated(&line, Self::operands)?),
         };
-        let Value { number, assumed, .. } = value.unwrap_or(Value { assumed: true, ..Value::default() });
-        if number != 0 && self.is_guard(&tested) {
+        let span = line.last().map_or(directive.span, |last| directive.span.cover(last.span));
+        let Value { number, premise, .. } = value.unwrap_or_else(|| self.without_value(&line, span));
+        let is_chosen_by_build = premise.is_some_and(|premise| tested == [premise]);
+        if number != 0 && !is_chosen_by_build && self.is_guard(&tested) {
             return Ok(true);
         }
+
         current.tested.extend(&tested);
-        if !assumed {
+        if premise.is_none() {
             return Ok(number != 0);
         }
-        current.assumed = true;
-        let span = line.last().map_or(directive.span, |last| directive.span.cover(last.span));
-        let unknown = tested.iter().copied().find(|&name| self.definedness(name).assumed);
-        let tested = unknown.or(tested.first().copied()).unwrap_or(directive.text);
-        self.output.assumptions.push(Assumption { span, tested, skipped: Vec::new() });
+        current.premise = current.premise.or(premise);
         Ok(self.lets_the_build_go_on(number != 0))
+    }
+
+    /// A condition that makes no expression calls a macro that is unknown. It is assumed to be false.
+    fn without_value(&mut self, line: &[Token], span: Span) -> Value {
+        let premise = self.unit.macros.opened_by().unwrap_or_else(|| {
+            let condition = Name::from(&spelling(line));
+            let message =
+                format!("the condition `{condition}` could not be evaluated, and was taken to be false");
+            self.output.unresolved.push(Gap::new(GapKind::NotEvaluated, condition, span, message).shared());
+            condition
+        });
+        Value { premise: Some(premise), ..Value::default() }
     }
 
     /// Whether the next directive defines the one name that was tested, as nothing or as 1.
@@ -109,7 +120,7 @@ impl FileRun<'_, '_> {
     }
 
     /// Notes what a branch that was only assumed to be skipped might have defined.
-    fn doubt_skipped(&mut self, mut skipped: Lexer) {
+    fn doubt_skipped(&mut self, mut skipped: Lexer, premise: Name, span: Span) {
         skipped.text = skipped.text.get(..self.lexer.offset).unwrap_or_default();
         let mut names = Vec::new();
         loop {
@@ -119,13 +130,18 @@ impl FileRun<'_, '_> {
             }
             let is_directive = skipped.take_hash();
             match &skipped.rest_of_line()[..] {
-                [directive, name, ..]
+                [directive, name, body @ ..]
                     if is_directive && (directive.is("define") || directive.is("undef")) =>
                 {
                     let known = self.unit.macros.get(name.text);
-                    let mut doubted = known.map_or_else(|| Macro::marker(false), |known| (*known).clone());
-                    doubted.assumed = true;
-                    self.unit.macros.set(name.text, doubted);
+                    let known = known.map_or_else(|| Macro::marker(false), |known| (*known).clone());
+                    self.unit.macros.set(name.text, known.resting_on(premise));
+                    // `#define solve solve_` would rename whatever defines `solve`.
+                    if let [only] = body
+                        && only.is_identifier()
+                    {
+                        names.push(only.text);
+                    }
                 }
                 line if !is_directive => {
                     names.extend(line.iter().filter(|token| token.is_identifier()).map(|token| token.text));
@@ -133,22 +149,35 @@ impl FileRun<'_, '_> {
                 _ => {}
             }
         }
-        if let Some(assumption) = self.output.assumptions.last_mut() {
-            assumption.skipped.extend(names);
+
+        if !names.is_empty() {
+            self.mark_left_out(premise, span);
+        }
+        self.output.assumptions.push(Assumption { span, premise, skipped: names });
+    }
+
+    /// A statement or declaration that goes on across the place may lack some of its arguments.
+    fn mark_left_out(&mut self, premise: Name, span: Span) {
+        if let Some(writer) = &mut self.unit.writer {
+            writer.mark(span, premise);
+        } else if self.output.tokens.last().is_some_and(|last| !matches!(last.as_str(), ";" | "{" | "}")) {
+            self.left_out = Some(premise);
         }
     }
 
     fn definedness(&mut self, name: Name) -> Value {
         self.output.reads_architecture |= name == "__CUDA_ARCH__";
-        let (defined, assumed) = match self.unit.macros.get(name) {
-            Some(found) => (found.defined, found.assumed),
+        let (defined, premise) = match self.unit.macros.get(name) {
+            Some(found) => (found.defined, found.premise),
             None if is_query(&name) || matches!(&*name, "__FILE__" | "__LINE__" | "__COUNTER__") => {
-                (true, false)
+                (true, None)
             }
-            None if self.unit.macros.library_macro(name, self.unit.setup).is_some() => (true, false),
-            None => (false, !names_a_platform(&name) && self.unit.macros.is_defined(open_marker())),
+            None if self.unit.macros.library_macro(name, self.unit.setup).is_some() => (true, None),
+            None if names_a_platform(&name) => (false, None),
+            None => (false, self.unit.macros.opened_by()),
         };
-        Value { number: i64::from(defined), unsigned: false, assumed }
+        self.consult(premise);
+        Value { number: i64::from(defined), unsigned: false, premise }
     }
 
     /// Expands a condition until it holds only numbers and operators.
@@ -176,7 +205,7 @@ impl FileRun<'_, '_> {
                 },
             };
             let number = token.replaced(Kind::Number, if value.number == 0 { "0" } else { "1" });
-            tokens.push(Token { assumed: token.assumed || value.assumed, ..number });
+            tokens.push(Token { premise: token.premise.or(value.premise), ..number });
         }
         Ok(tokens)
     }

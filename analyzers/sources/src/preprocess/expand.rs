@@ -6,7 +6,7 @@ use forelink_model::{Name, Span};
 
 use super::lexer::{Kind, Lexer, Token, spelling};
 use super::macros::Macro;
-use super::run::{FileRun, MAX_NESTING, Outcome, open_marker};
+use super::run::{FileRun, MAX_NESTING, Outcome};
 
 /// The tokens that are waiting to be rescanned.
 #[derive(Default)]
@@ -127,7 +127,8 @@ impl FileRun<'_, '_> {
         else {
             return self.built_in(token);
         };
-        token.assumed |= definition.assumed;
+        token.premise = token.premise.or(definition.premise);
+        self.consult(definition.premise);
         if !definition.defined || (definition.parameters.is_some() && !self.opens_arguments()) {
             return Ok(Some(token));
         }
@@ -150,7 +151,7 @@ impl FileRun<'_, '_> {
         let maker = token.maker.or(Some(token.text));
         self.rescan.active.push(token.text);
         self.rescan.pending.push(Token { kind: Kind::EndOfMacro, ..token });
-        let made = |made: &Token| Token { maker, assumed: made.assumed || token.assumed, ..*made };
+        let made = |made: &Token| Token { maker, premise: token.premise.or(made.premise), ..*made };
         self.rescan.pending.extend(replacement.iter().rev().map(made));
         Ok(None)
     }
@@ -162,12 +163,12 @@ impl FileRun<'_, '_> {
             name.as_str(),
             "FC_FUNC" | "FC_FUNC_" | "F77_FUNC" | "F77_FUNC_" | "FC_GLOBAL" | "FC_GLOBAL_"
         );
-        if !is_mangler || self.lexer.traditional || !self.unit.macros.is_defined(open_marker()) {
+        if !is_mangler || self.lexer.traditional {
             return None;
         }
-        let (_, mut mangler) = Macro::from_flag("F(lower, upper)=lower##_", false)?;
-        mangler.assumed = true;
-        Some(mangler.seal())
+        let premise = self.unit.macros.opened_by()?;
+        let (_, mangler) = Macro::from_flag("F(lower, upper)=lower##_", false)?;
+        Some(mangler.resting_on(premise).seal())
     }
 
     fn built_in(&mut self, token: Token) -> Outcome<Option<Token>> {
@@ -327,10 +328,10 @@ impl FileRun<'_, '_> {
         let text = [first.as_str(), second.as_str()].concat();
         self.spend(text.len() / 8)?;
         if let [joined] = Lexer::new(span.file, &text, false).rest_of_line()[..] {
-            let assumed = first.assumed || second.assumed;
+            let premise = first.premise.or(second.premise);
             tokens.splice(
                 right - 1..=right,
-                [Token { span, assumed, after_space: first.after_space, ..joined }],
+                [Token { span, premise, after_space: first.after_space, ..joined }],
             );
         }
         Ok(())

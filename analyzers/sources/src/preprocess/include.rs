@@ -1,16 +1,19 @@
 //! Finding headers, and reading them or taking them from the cache.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use forelink_model::{BlindSpot, FilePath, Gap, Hidden, Language, Name, ReadError, Reader, Span, Text};
+use forelink_model::{
+    BlindSpot, FilePath, Gap, GapKind, Hidden, Language, Name, ReadError, Reader, Span, Text,
+};
 use forelink_toolchain::Headers;
 
 use super::arithmetic::Value;
 use super::cache::Variant;
 use super::lexer::{Kind, Token, spelling};
 use super::macros::{Changes, Macro, mix};
-use super::run::{Expanded, FileRun, LibraryInclude, MAX_NESTING, Outcome, open_marker};
+use super::run::{Expanded, FileRun, LibraryInclude, MAX_NESTING, Outcome};
+use crate::premise::UNKNOWN_FLAGS;
 
 /// What an include costs, in tokens, besides its content: this bounds headers that include others over and over.
 const INCLUDE_COST: usize = 20;
@@ -44,9 +47,10 @@ impl FileRun<'_, '_> {
             [] => return Ok(()),
         };
         let Some(request) = self.request(&line, directive.is("include_next"))? else {
-            let message =
-                format!("the header that `{}` names is unknown; define it with -D", spelling(&line));
-            self.lack("", Gap::untyped(span, message));
+            let name = spelling(&line);
+            let message = format!("the header that `{name}` names is unknown");
+            let gap = Gap::new(GapKind::AbsentHeader, name.as_str(), span, message);
+            self.lack("", gap.settled_by("define it with -D").shared());
             return Ok(());
         };
         match self.find(&request) {
@@ -55,13 +59,16 @@ impl FileRun<'_, '_> {
                 self.include_library(&request.name, headers, span)
             }
             Found::Nothing if !self.lexer.traditional => {
-                let message = format!("the header {} was not found; add its folder with -I", request.name);
-                self.lack(&request.name, Gap::untyped(span, message));
+                let message = format!("the header {} was not found", request.name);
+                let gap = Gap::new(GapKind::AbsentHeader, request.name.as_str(), span, message);
+                self.lack(&request.name, gap.settled_by("add its folder with -I").shared());
             }
-            Found::Library(_) => self.write_include(&request.name, span),
+            Found::Library(_) => self.write_include(&request.name, span, None),
             Found::Nothing => {
-                self.write_include(&request.name, span);
-                self.unit.macros.set(open_marker(), Macro::marker(true));
+                let gap = absent_fortran_include(&request.name, span);
+                self.write_include(&request.name, span, Some(gap.subject));
+                self.unit.macros.open(gap.subject);
+                self.output.unresolved.push(gap);
             }
         }
         Ok(())
@@ -70,22 +77,29 @@ impl FileRun<'_, '_> {
     fn include_library(&mut self, name: &str, headers: Headers, span: Span) {
         let setup = self.unit.setup;
         let macros = RefCell::new(&mut self.unit.macros);
-        let is_defined = |name: &str| macros.borrow_mut().is_defined(Name::from(name));
+        let chosen_by = Cell::new(None);
+        let is_defined = |name: &str| {
+            let found = macros.borrow_mut().get(Name::from(name));
+            chosen_by.set(chosen_by.get().or(found.as_ref().and_then(|found| found.premise)));
+            found.is_some_and(|found| found.defined)
+        };
         let references = setup.toolchain.header_references(headers, setup.config, &is_defined);
         let version_tests =
             setup.toolchain.header_version_tests(headers).filter_map(|text| Macro::from_flag(text, false));
         let version_tests = version_tests.map(|(name, test)| (name, test.seal())).collect();
         self.unit.macros.apply(&Changes::new(version_tests, headers));
-        let include =
-            LibraryInclude { name: Name::from(name), span, headers, references, assumed: self.assumed };
+
+        self.consult(chosen_by.get());
+        let premise = self.premise.or(chosen_by.get());
+        let include = LibraryInclude { name: Name::from(name), span, headers, references, premise };
         self.output.library_includes.push(include);
     }
 
     pub(super) fn has_include(&mut self, operand: &[Token], next: bool) -> Outcome<Value> {
         let found = self.request(operand, next)?.map(|request| self.find(&request));
         let exists = !matches!(found, None | Some(Found::Nothing));
-        let assumed = !exists && self.unit.setup.config.has_unknown_flags;
-        Ok(Value { assumed, ..Value::signed(i64::from(exists)) })
+        let is_assumed = !exists && self.unit.setup.config.has_unknown_flags;
+        Ok(Value { premise: is_assumed.then(|| UNKNOWN_FLAGS.into()), ..Value::signed(i64::from(exists)) })
     }
 
     fn request(&mut self, line: &[Token], next: bool) -> Outcome<Option<Request>> {
@@ -131,11 +145,11 @@ impl FileRun<'_, '_> {
     fn lack(&mut self, name: &str, gap: Arc<Gap>) {
         let file = FilePath::new(name);
         let is_code = Language::of(file).is_some() || matches!(file.extension(), "inc" | "inl" | "def");
+        self.unit.macros.open(gap.subject);
         self.output
             .unread
             .push(BlindSpot { gap, hides: if is_code { Hidden::Anything } else { Hidden::Nothing } });
         self.output.lacks_header = true;
-        self.unit.macros.set(open_marker(), Macro::marker(true));
     }
 
     pub(super) fn include(&mut self, path: FilePath, next_folder: usize, span: Span) -> Outcome<()> {
@@ -166,7 +180,7 @@ impl FileRun<'_, '_> {
 
     fn variant(&mut self, path: FilePath, text: &Text, next_folder: usize) -> Outcome<Arc<Variant>> {
         let cache = self.unit.setup.cache;
-        let context = mix(self.unit.setup.search_key, (next_folder, self.assumed));
+        let context = mix(self.unit.setup.search_key, (next_folder, self.premise));
         if let Some(variant) = cache.find(path, context, self.unit, self.reader) {
             self.spend(variant.cost)?;
             return Ok(variant);
@@ -193,7 +207,7 @@ impl FileRun<'_, '_> {
     ) -> Outcome<Expanded> {
         self.unit.include_depth += 1;
         let mut run = FileRun::new(self.unit, reader, path, text);
-        (run.next_folder, run.inherits_assumption, run.assumed) = (next_folder, self.assumed, self.assumed);
+        (run.next_folder, run.inherited_premise, run.premise) = (next_folder, self.premise, self.premise);
         let expanded = run.finish();
         self.unit.include_depth -= 1;
         expanded
@@ -203,6 +217,16 @@ impl FileRun<'_, '_> {
 pub fn unreadable(path: FilePath, error: ReadError, span: Span) -> Arc<Gap> {
     match error {
         ReadError::Ungenerated(gap) => gap,
-        error => Gap::untyped(span, format!("{} {error}", path.file_name())),
+        error => unread_file(path, &error, span, format!("{} {error}", path.file_name())),
     }
+}
+
+pub fn unread_file(path: FilePath, error: &ReadError, span: Span, message: String) -> Arc<Gap> {
+    let kind = if matches!(error, ReadError::Absent) { GapKind::AbsentFile } else { GapKind::UnreadableFile };
+    Gap::new(kind, path.file_name(), span, message).shared()
+}
+
+pub fn absent_fortran_include(name: &str, span: Span) -> Arc<Gap> {
+    let message = format!("the included file `{name}` was not found, so what it declares is unknown");
+    Gap::new(GapKind::AbsentHeader, name, span, message).settled_by("add its folder with -I").shared()
 }

@@ -28,8 +28,8 @@ pub struct Token {
     pub maker: Option<Name>,
     pub kind: Kind,
     pub after_space: bool,
-    /// It is here, or is what it is, only because a condition was assumed.
-    pub assumed: bool,
+    /// The assumption by which it is here, or is what it is.
+    pub premise: Option<Name>,
     /// It named a macro within that macro's own replacement, and is never expanded.
     pub painted: bool,
 }
@@ -133,7 +133,7 @@ impl<'t> Lexer<'t> {
         };
         let text = intern(self.text.get(start..self.offset).unwrap_or_default());
         let span = Span::new(self.file, start..self.offset);
-        Some(Token { text, span, maker: None, kind, after_space, assumed: false, painted: false })
+        Some(Token { text, span, maker: None, kind, after_space, premise: None, painted: false })
     }
 
     pub fn rest_of_line(&mut self) -> Vec<Token> {

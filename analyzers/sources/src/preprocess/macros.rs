@@ -8,6 +8,7 @@ use forelink_toolchain::Headers;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::lexer::{Lexer, Token};
+use super::run::open_marker;
 use super::setup::Setup;
 
 /// A change with more entries than this is shared as a layer, and a smaller one is copied.
@@ -21,7 +22,8 @@ pub struct Macro {
     pub parameters: Option<Vec<Name>>,
     pub variadic: bool,
     pub body: Vec<Token>,
-    pub assumed: bool,
+    /// The assumption by which it has this definition, or none.
+    pub premise: Option<Name>,
     /// The names that the conditions around its definition test.
     pub conditions: Vec<Name>,
     fingerprint: u64,
@@ -62,16 +64,20 @@ impl Macro {
             parameters: None,
             variadic: false,
             body: Vec::new(),
-            assumed: false,
+            premise: None,
             conditions: Vec::new(),
             fingerprint: 0,
         }
     }
 
+    pub fn resting_on(self, premise: Name) -> Self {
+        Self { premise: Some(premise), ..self }
+    }
+
     /// Readies it for a table. Its place is no part of its fingerprint, since no output shows that.
     pub fn seal(mut self) -> Arc<Self> {
         let body = self.body.iter().fold(0, |hash, token| mix(hash, (token.text, token.after_space)));
-        let head = (self.defined, &self.parameters, self.variadic, self.assumed, &self.conditions);
+        let head = (self.defined, &self.parameters, self.variadic, self.premise, &self.conditions);
         self.fingerprint = mix(body, head) | 1;
         Arc::new(self)
     }
@@ -108,6 +114,10 @@ impl Changes {
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
         self.macros.keys().copied()
+    }
+
+    pub fn get(&self, name: Name) -> Option<&Arc<Macro>> {
+        self.macros.get(&name)
     }
 }
 
@@ -154,6 +164,17 @@ impl MacroTable {
 
     pub fn is_defined(&mut self, name: Name) -> bool {
         self.get(name).is_some_and(|found| found.defined)
+    }
+
+    /// The first absent header or unknown flag, which may have defined any macro.
+    pub fn opened_by(&mut self) -> Option<Name> {
+        self.get(open_marker())?.premise
+    }
+
+    pub fn open(&mut self, premise: Name) {
+        if self.opened_by().is_none() {
+            self.set(open_marker(), Macro::marker(true).resting_on(premise));
+        }
     }
 
     /// A macro of the catalog headers that have been included.

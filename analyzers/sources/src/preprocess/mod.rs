@@ -20,6 +20,7 @@ use forelink_toolchain::Toolchain;
 
 pub use arithmetic::{Value, evaluate};
 pub use cache::HeaderCache;
+pub use include::{absent_fortran_include, unread_file};
 pub use lexer::{Kind, Token, is_in_capitals};
 pub use macros::MacroTable;
 pub use run::Expanded;
@@ -40,6 +41,8 @@ pub fn traditional(
     let (expanded, unit) = run(&setup, Some(Writer::new(source)), reader)?;
     let mut output = unit.writer.unwrap_or_else(|| Writer::new(source)).output;
     output.blind_spots = expanded.blind_spots();
+    output.unresolved = expanded.all_unresolved();
+    output.consulted = expanded.all_consulted();
     Ok(output)
 }
 

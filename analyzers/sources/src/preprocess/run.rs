@@ -3,8 +3,11 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use forelink_model::{BlindSpot, Certainty, FilePath, Gap, Hidden, Name, Reader, Span, Symbol, Text};
+use forelink_model::{
+    BlindSpot, Certainty, FilePath, Gap, GapKind, Hidden, Name, Reader, Span, Symbol, Text,
+};
 use forelink_toolchain::Headers;
+use indexmap::IndexMap;
 
 use super::conditions::{Assumption, Conditional};
 use super::expand::Rescan;
@@ -13,6 +16,7 @@ use super::macros::{Macro, MacroTable};
 use super::setup::Setup;
 use super::traditional::Writer;
 use crate::cfamily::Fragment;
+use crate::premise::gap_of;
 
 /// The tokens that a translation unit may read and make.
 pub const MAX_TOKENS: usize = 5_000_000;
@@ -40,7 +44,12 @@ pub struct Expanded {
     /// Absent headers and `#error`s.
     pub unread: Vec<BlindSpot>,
     pub lacks_header: bool,
+    /// What is a gap only if a fact rests on it: a condition without a value, or a header that the Fortran
+    /// reader may yet find.
+    pub unresolved: Vec<Arc<Gap>>,
     pub assumptions: Vec<Assumption>,
+    /// The premises of the macros that it tests or uses.
+    pub consulted: Vec<Name>,
     /// It asked whether it is being compiled for a GPU.
     pub reads_architecture: bool,
     pub parsed: OnceLock<Fragment>,
@@ -53,7 +62,7 @@ pub struct LibraryInclude {
     pub headers: Headers,
     /// What merely including it refers to.
     pub references: Vec<(Symbol, Certainty)>,
-    pub assumed: bool,
+    pub premise: Option<Name>,
 }
 
 impl Expanded {
@@ -69,7 +78,7 @@ impl Expanded {
     }
 
     pub fn has_same_code(&self, other: &Self) -> bool {
-        let tokens = |token: &Token| (token.text, token.span, token.assumed);
+        let tokens = |token: &Token| (token.text, token.span, token.premise);
         let is_same = |(ours, theirs): (&Inclusion, &Inclusion)| {
             ours.0 == theirs.0 && (Arc::ptr_eq(&ours.1, &theirs.1) || ours.1.has_same_code(&theirs.1))
         };
@@ -84,16 +93,35 @@ impl Expanded {
         let files = self.files();
 
         let mut spots: Vec<_> = files.iter().flat_map(|file| file.unread.iter().cloned()).collect();
-        let assumptions = || files.iter().flat_map(|file| &file.assumptions);
-        if let Some(Assumption { span, tested, .. }) = assumptions().next() {
-            let message = format!(
-                "the outcome of a condition on `{tested}` was assumed, since an absent header or an unknown flag \
-                 may define it; supply the header or the flag"
-            );
-            let hides = super::hidden_names(assumptions().flat_map(|each| each.skipped.iter().copied()));
-            spots.push(BlindSpot { gap: Gap::untyped(*span, message), hides });
+
+        // An assumed condition is no gap of its own. What it left out is hidden by the gap that caused it.
+        let mut left_out: IndexMap<Name, (Span, Vec<Name>)> = IndexMap::new();
+        for assumption in files.iter().flat_map(|file| &file.assumptions) {
+            let (_, names) = left_out.entry(assumption.premise).or_insert((assumption.span, Vec::new()));
+            names.extend(&assumption.skipped);
+        }
+        for (premise, (span, names)) in left_out {
+            let hides = super::hidden_names(names.into_iter());
+            if hides == Hidden::Nothing {
+                continue;
+            }
+            let unresolved = files.iter().flat_map(|file| &file.unresolved);
+            let gap = gap_of(premise, span, spots.iter().map(|spot| &spot.gap).chain(unresolved));
+            match spots.iter_mut().find(|spot| spot.gap == gap && spot.hides == Hidden::Nothing) {
+                Some(spot) => spot.hides = hides,
+                None => spots.push(BlindSpot { gap, hides }),
+            }
         }
         spots
+    }
+
+    pub fn all_unresolved(&self) -> Vec<Arc<Gap>> {
+        self.files().into_iter().flat_map(|file| file.unresolved.iter().cloned()).collect()
+    }
+
+    /// The premises of the macros that the whole translation unit tests or uses.
+    pub fn all_consulted(&self) -> Vec<Name> {
+        self.files().into_iter().flat_map(|file| file.consulted.iter().copied()).collect()
     }
 }
 
@@ -126,8 +154,12 @@ pub struct FileRun<'r, 'a> {
     /// Where `#include_next` goes on in the search path.
     pub next_folder: usize,
     pub conditionals: Vec<Conditional>,
-    pub inherits_assumption: bool,
-    pub assumed: bool,
+    /// That of the `#include` which led here.
+    pub inherited_premise: Option<Name>,
+    /// The assumption by which the current line is read.
+    pub premise: Option<Name>,
+    /// That of a branch which was left out in the middle of a declaration. The next token takes it.
+    pub left_out: Option<Name>,
     pub rescan: Rescan,
     pub output: Expanded,
     at_line_start: bool,
@@ -142,8 +174,9 @@ impl<'r, 'a> FileRun<'r, 'a> {
             text,
             next_folder: 0,
             conditionals: Vec::new(),
-            inherits_assumption: false,
-            assumed: false,
+            inherited_premise: None,
+            premise: None,
+            left_out: None,
             rescan: Rescan::default(),
             output: Expanded::default(),
             at_line_start: true,
@@ -190,7 +223,8 @@ impl<'r, 'a> FileRun<'r, 'a> {
             } else if let Some(token) = self.lexer.on_line() {
                 self.spend(1)?;
                 let after_space = token.after_space || after_newline;
-                return Ok(Some(Token { assumed: self.assumed, after_space, ..token }));
+                let premise = self.left_out.take().or(self.premise);
+                return Ok(Some(Token { premise, after_space, ..token }));
             }
             self.lexer.next_line();
             (self.at_line_start, after_newline) = (true, true);
@@ -225,27 +259,37 @@ impl<'r, 'a> FileRun<'r, 'a> {
                     self.define(name.text, Macro::marker(false));
                 }
             }
-            "error" => {
-                let said = spelling(&ahead.rest_of_line());
-                let message =
-                    format!("preprocessing reaches `#error {said}`; check the -D flags of this source");
-                self.output
-                    .unread
-                    .push(BlindSpot { gap: Gap::untyped(name.span, message), hides: Hidden::Nothing });
-                self.unit.macros.set(open_marker(), Macro::marker(true));
-            }
+            "error" => self.reach_error(name.span, &spelling(&ahead.rest_of_line())),
             "pragma" => {
                 let words = self.lexer.rest_of_line();
                 let span = words.last().map_or(name.span, |last| name.span.cover(last.span));
-                return self.pragma(&words, Token { span, assumed: self.assumed, ..name });
+                return self.pragma(&words, Token { span, premise: self.premise, ..name });
             }
             _ => {}
         }
         Ok(None)
     }
 
+    /// The compiler would stop here, so the flags that were worked out are probably not the real ones.
+    fn reach_error(&mut self, span: Span, said: &str) {
+        let subject = Name::from(&format!("#error {said}"));
+        let gap =
+            Gap::new(GapKind::NotEvaluated, subject, span, format!("preprocessing reaches `{subject}`"))
+                .settled_by("check the -D flags of this source");
+        self.output.unread.push(BlindSpot { gap: gap.shared(), hides: Hidden::Nothing });
+        self.unit.macros.open(subject);
+    }
+
+    pub(super) fn consult(&mut self, premise: Option<Name>) {
+        if let Some(premise) = premise
+            && !self.output.consulted.contains(&premise)
+        {
+            self.output.consulted.push(premise);
+        }
+    }
+
     fn define(&mut self, name: Name, mut definition: Macro) {
-        definition.assumed = self.assumed;
+        definition.premise = self.premise;
         definition.conditions =
             self.conditionals.iter().flat_map(|open| open.tested.iter().copied()).take(MAX_NESTING).collect();
         if let Some(writer) = &mut self.unit.writer {
@@ -293,6 +337,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
     /// Placed in the source itself, so that it is the same whether or not its headers were cached.
     fn limit(&self, message: String) -> Arc<Gap> {
         let source = self.unit.setup.source;
-        Gap::untyped(Span::at(source, 0), format!("{message}, so {} was not read", source.file_name()))
+        let message = format!("{message}, so {} was not read", source.file_name());
+        Gap::new(GapKind::LimitReached, source.file_name(), Span::at(source, 0), message).shared()
     }
 }

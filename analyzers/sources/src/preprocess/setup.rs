@@ -8,6 +8,7 @@ use forelink_toolchain::{Headers, Toolchain};
 use super::cache::HeaderCache;
 use super::macros::{Changes, Macro, Macros, mix};
 use super::run::open_marker;
+use crate::premise::UNKNOWN_FLAGS;
 
 pub struct Setup<'a> {
     pub source: FilePath,
@@ -47,11 +48,20 @@ impl<'a> Setup<'a> {
         });
         let mut flags = Macros::default();
         flags.extend(self.architecture.and_then(|number| define(&format!("__CUDA_ARCH__={number}"))));
-        flags.extend(self.config.has_unknown_flags.then(|| (open_marker(), Macro::marker(true).seal())));
+        if self.config.has_unknown_flags {
+            flags.insert(open_marker(), Macro::marker(true).resting_on(UNKNOWN_FLAGS.into()).seal());
+        }
         flags.extend(self.config.macros.iter().filter_map(|flag| match flag {
             MacroFlag::Define(flag) => define(flag),
             MacroFlag::Undefine(name) => Some((*name, Macro::marker(false).seal())),
         }));
+
+        // An assumed macro keeps the value that the flags give it, if any.
+        for &name in &self.config.assumed_macros {
+            let given = flags.get(&name).or_else(|| own.get(name));
+            let given = given.map_or_else(|| Macro::marker(false), |given| Macro::clone(given));
+            flags.insert(name, given.resting_on(name).seal());
+        }
         [own, Changes::new(flags, self.toolchain.implicit_headers(self.config))]
     }
 

@@ -1,8 +1,9 @@
 //! The traditional mode that Fortran compilers use: text in, text out, with every column kept.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use forelink_model::{BlindSpot, FilePath, Name, Span};
+use forelink_model::{BlindSpot, FilePath, Gap, Name, Span};
 
 use super::lexer::{is_identifier_byte, spelling};
 use super::run::{FileRun, Outcome};
@@ -16,6 +17,12 @@ pub struct Preprocessed {
     /// Headers are pasted in. One that was not found has become a Fortran `include` line.
     pub text: String,
     pub blind_spots: Vec<BlindSpot>,
+    /// The gaps that matter only where a fact rests on them.
+    pub unresolved: Vec<Arc<Gap>>,
+    /// The premises of the macros that it tests or uses.
+    pub consulted: Vec<Name>,
+    /// Some of the text rests on an assumption.
+    pub has_premises: bool,
     source: FilePath,
     pieces: Vec<Piece>,
 }
@@ -27,7 +34,7 @@ struct Piece {
     origin: Span,
     /// It is a copy of `origin`, and not what a macro there made.
     verbatim: bool,
-    assumed: bool,
+    premise: Option<Name>,
 }
 
 impl Preprocessed {
@@ -53,9 +60,11 @@ impl Preprocessed {
         last.is_some_and(|piece| piece.verbatim && piece.start <= range.start)
     }
 
-    /// Whether the text here rests on an assumed condition.
-    pub fn is_assumed(&self, offset: usize) -> bool {
-        self.piece_at(offset).is_some_and(|piece| piece.assumed)
+    /// The first assumption that a part of the text rests on.
+    pub fn premise(&self, range: Range<usize>) -> Option<Name> {
+        let first = self.pieces.partition_point(|piece| piece.start <= range.start).saturating_sub(1);
+        let pieces = self.pieces.get(first..)?.iter();
+        pieces.take_while(|piece| piece.start < range.end).find_map(|piece| piece.premise)
     }
 }
 
@@ -67,8 +76,15 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(source: FilePath) -> Self {
-        let output =
-            Preprocessed { text: String::new(), blind_spots: Vec::new(), source, pieces: Vec::new() };
+        let output = Preprocessed {
+            text: String::new(),
+            blind_spots: Vec::new(),
+            unresolved: Vec::new(),
+            consulted: Vec::new(),
+            has_premises: false,
+            source,
+            pieces: Vec::new(),
+        };
         let mut writer = Self { output, lengths: [0; 256] };
         ["__FILE__", "__LINE__", "__DATE__", "__TIME__"]
             .into_iter()
@@ -86,19 +102,27 @@ impl Writer {
         self.lengths[usize::from(first)] & (1 << (length % 64)) != 0
     }
 
-    fn push(&mut self, text: &str, origin: Span, verbatim: bool, assumed: bool) {
+    /// Notes that an assumption left text out here.
+    pub fn mark(&mut self, origin: Span, premise: Name) {
+        let start = self.output.text.len();
+        self.output.pieces.push(Piece { start, origin, verbatim: false, premise: Some(premise) });
+        self.output.has_premises = true;
+    }
+
+    fn push(&mut self, text: &str, origin: Span, verbatim: bool, premise: Option<Name>) {
+        self.output.has_premises |= premise.is_some();
         let Preprocessed { text: output, pieces, .. } = &mut self.output;
         match pieces.last_mut() {
             _ if text.is_empty() => {}
             Some(last)
                 if verbatim
                     && last.verbatim
-                    && last.assumed == assumed
+                    && last.premise == premise
                     && last.origin.at_end() == origin.at_start() =>
             {
                 last.origin.end = origin.end;
             }
-            _ => pieces.push(Piece { start: output.len(), origin, verbatim, assumed }),
+            _ => pieces.push(Piece { start: output.len(), origin, verbatim, premise }),
         }
         output.push_str(text);
     }
@@ -144,7 +168,7 @@ impl FileRun<'_, '_> {
         }
         if self.lexer.at_end() {
             self.copy(copied..self.lexer.offset);
-            self.write("\n", Span::at(self.lexer.file, self.lexer.offset), false);
+            self.write("\n", Span::at(self.lexer.file, self.lexer.offset), None);
         } else {
             self.lexer.offset += 1;
             self.copy(copied..self.lexer.offset);
@@ -155,30 +179,30 @@ impl FileRun<'_, '_> {
     fn write_identifier(&mut self) -> Outcome<()> {
         let Some(token) = self.lexer.on_line() else { return Ok(()) };
         match &self.expand_use(token)?[..] {
-            [same] if same.text == token.text && !same.assumed => self.copy(token.span.range()),
+            [same] if same.text == token.text && same.premise.is_none() => self.copy(token.span.range()),
             tokens => {
                 let text = spelling(tokens);
                 self.spend(text.len() / BYTES_PER_TOKEN)?;
                 let origin = token.span.cover(Span::at(self.lexer.file, self.lexer.offset));
-                self.write(&text, origin, tokens.iter().any(|token| token.assumed));
+                self.write(&text, origin, tokens.iter().find_map(|token| token.premise));
             }
         }
         Ok(())
     }
 
-    pub(super) fn write_include(&mut self, name: &str, origin: Span) {
-        self.write(&format!("      include \"{name}\"\n"), origin, false);
+    pub(super) fn write_include(&mut self, name: &str, origin: Span, premise: Option<Name>) {
+        self.write(&format!("      include \"{name}\"\n"), origin, premise);
     }
 
-    fn write(&mut self, text: &str, origin: Span, assumed: bool) {
+    fn write(&mut self, text: &str, origin: Span, premise: Option<Name>) {
         if let Some(writer) = &mut self.unit.writer {
-            writer.push(text, origin, false, assumed || self.assumed);
+            writer.push(text, origin, false, self.premise.or(premise));
         }
     }
 
     fn copy(&mut self, range: Range<usize>) {
         if let (Some(writer), Some(text)) = (&mut self.unit.writer, self.lexer.text.get(range.clone())) {
-            writer.push(text, Span::new(self.lexer.file, range), true, self.assumed);
+            writer.push(text, Span::new(self.lexer.file, range), true, self.premise);
         }
     }
 }

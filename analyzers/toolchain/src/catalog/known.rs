@@ -65,11 +65,15 @@ pub struct Known {
     pub owns: &'static [&'static str],
     /// Patterns for what other versions of it may export.
     pub may_own: &'static [&'static str],
+    /// Fortran procedures that it may hold, each with or without underscores after it.
+    pub procedures: &'static [&'static str],
     /// The list of its device symbols.
     pub device_list: Option<&'static str>,
     pub needs: &'static [&'static str],
     pub cmake: Option<(&'static str, &'static str)>,
     pub is_archive: bool,
+    /// It also exports each Fortran routine of its lists without the underscore, and in capitals.
+    pub has_every_spelling: bool,
     /// It is suggested for a missing symbol.
     pub is_offered: bool,
     /// The one MPI that has a library of this name.
@@ -85,10 +89,12 @@ pub(super) const fn known(name: &'static str, title: &'static str, lists: &'stat
         lists,
         owns: &[],
         may_own: &[],
+        procedures: &[],
         device_list: None,
         needs: &[],
         cmake: None,
         is_archive: false,
+        has_every_spelling: false,
         is_offered: true,
         family: None,
     }
@@ -101,6 +107,10 @@ impl Known {
 
     pub(super) const fn may_own(self, may_own: &'static [&'static str]) -> Self {
         Self { may_own, ..self }
+    }
+
+    pub(super) const fn procedures(self, procedures: &'static [&'static str]) -> Self {
+        Self { procedures, ..self }
     }
 
     pub(super) const fn needs(self, needs: &'static [&'static str]) -> Self {
@@ -132,6 +142,10 @@ impl Known {
         Self { name, is_offered: false, ..self }
     }
 
+    pub(super) const fn in_every_spelling(self) -> Self {
+        Self { has_every_spelling: true, ..self }
+    }
+
     pub(super) const fn unoffered(self) -> Self {
         self.also(self.name)
     }
@@ -143,15 +157,35 @@ impl Known {
     /// Whether it exports a symbol: for certain, or perhaps in another version.
     pub fn exports(&self, symbol: Symbol) -> Option<Certainty> {
         let is_plain = symbol.mangling == Mangling::Plain;
-        let is_listed = |name: &str| super::lists_of(name).any(|list| self.lists.contains(&list));
-        let is_listed = is_plain
-            && !self.lists.is_empty()
-            && (is_listed(&symbol.name) || self.respelt(&symbol.name).is_some_and(|name| is_listed(&name)));
-        if is_listed || any_fits(self.owns, &symbol.name, is_plain) {
+        if (is_plain && self.lists_name(&symbol.name)) || any_fits(self.owns, &symbol.name, is_plain) {
             return Some(Certainty::Certain);
         }
+
         let is_others = || is_plain && super::lists_of(&symbol.name).next().is_some();
-        (any_fits(self.may_own, &symbol.name, is_plain) && !is_others()).then_some(Certainty::Maybe)
+        let may_fit =
+            any_fits(self.may_own, &symbol.name, is_plain) || (is_plain && self.has_procedure(&symbol.name));
+        (may_fit && !is_others()).then_some(Certainty::Maybe)
+    }
+
+    /// Whether only a pattern speaks for a name that a project might as well have chosen for itself.
+    pub fn only_guesses(&self, symbol: Symbol) -> bool {
+        let name = symbol.name.as_str();
+        let is_reserved = symbol.mangling != Mangling::Plain || name.starts_with('_');
+        let is_spelt_out =
+            self.owns.contains(&name) || self.may_own.contains(&name) || self.has_procedure(name);
+        !is_reserved && !is_spelt_out && !self.lists_name(name) && self.exports(symbol).is_some()
+    }
+
+    fn lists_name(&self, name: &str) -> bool {
+        let is_listed = |name: &str| super::lists_of(name).any(|list| self.lists.contains(&list));
+        !self.lists.is_empty() && (is_listed(name) || self.respelt(name).is_some_and(|name| is_listed(&name)))
+    }
+
+    fn has_procedure(&self, name: &str) -> bool {
+        let bare = name.trim_end_matches('_');
+        let is_other_spelling =
+            self.has_every_spelling && self.lists_name(&format!("{}_", bare.to_lowercase()));
+        is_other_spelling || self.procedures.contains(&bare)
     }
 
     /// Whether a name is its own by a pattern, and in no list.

@@ -26,7 +26,8 @@ const STDCXX: Known = known("stdc++", "the C++ runtime", &["stdc++"]).runtime(Cx
 const IFCORE: Known = known("ifcore", "Intel Fortran's runtime", &[])
     .runtime(Fortran)
     .owns(&["for_*", "__intel_*", "_intel_*"])
-    .may_own(FORTRAN_EXTRAS);
+    .may_own(&["CFI_*"])
+    .procedures(FORTRAN_EXTRAS);
 
 const GOMP: Known = known("gomp", "the OpenMP runtime", &["gomp"])
     .of(Package::System, LibraryRole::OpenMp)
@@ -103,6 +104,7 @@ const OPENBLAS: Known =
 const MKL: Known =
     known("mkl_rt", "MKL", &["blas", "cblas", "lapack", "lapacke", "openblas", "fftw3", "fftw3f"])
         .unoffered()
+        .in_every_spelling()
         .may_own(&[
             "mkl_*",
             "MKL_*",
@@ -116,16 +118,29 @@ const MKL: Known =
             "vs*",
             "vz*",
             "vc*",
-            "vi*",
+            "viRng*",
+            "virng*",
             "vml*",
-            "d*",
-            "s*",
-            "c*",
-            "z*",
-            "D^*",
-            "S^*",
-            "C^*",
-            "Z^*",
+            "*feast*",
+            "*gemm_batch*",
+            "*gemm_pack*",
+            "*trsm_batch*",
+            "*axpy_batch*",
+            "dcg*",
+            "dfgmres*",
+            "dtrnlsp*",
+            "strnlsp*",
+            "djacobi*",
+            "sjacobi*",
+            "dcsrilu*",
+            "dfd*",
+            "dfs*",
+            "cluster_sparse_solver*",
+        ])
+        .procedures(&[
+            "saxpby", "daxpby", "caxpby", "zaxpby", "sgemmt", "dgemmt", "cgemmt", "zgemmt", "cgemm3m",
+            "zgemm3m", "scgemm", "dzgemm", "scgemv", "dzgemv", "saxpyi", "daxpyi", "caxpyi", "zaxpyi",
+            "sdoti", "ddoti", "sgthr", "dgthr", "ssctr", "dsctr", "second", "dsecnd",
         ]);
 const MKL_LAYER: Known = known("mkl_core", "MKL", &[]).unoffered();
 
@@ -199,12 +214,16 @@ pub static LIBRARIES: &[Known] = &[
     ]),
     IFCORE,
     IFCORE.also("ifcoremt"),
-    known("ifport", "Intel Fortran's portability library", &[]).runtime(Fortran).may_own(FORTRAN_EXTRAS),
+    known("ifport", "Intel Fortran's portability library", &[])
+        .runtime(Fortran)
+        .may_own(&["CFI_*"])
+        .procedures(FORTRAN_EXTRAS),
     known("imf", "Intel's math library", &["m"]).runtime(C).unoffered(),
     known("nvf", "NVIDIA Fortran's runtime", &[])
         .runtime(Fortran)
         .owns(&["pgf90*", "pghpf*", "pgcrf90*"])
-        .may_own(FORTRAN_EXTRAS),
+        .may_own(&["CFI_*"])
+        .procedures(FORTRAN_EXTRAS),
     known("cudafor", "CUDA Fortran's runtime", &[])
         .runtime(Fortran)
         .owns(&["pgf90_dev*", "__pgi_cuda*"])
@@ -213,12 +232,18 @@ pub static LIBRARIES: &[Known] = &[
     known("FortranRuntime", "flang's runtime", &[])
         .runtime(Fortran)
         .owns(&["_Fortran*", "CFI_*"])
-        .may_own(FORTRAN_EXTRAS),
+        .may_own(&["CFI_*"])
+        .procedures(FORTRAN_EXTRAS),
     known("fi", "Cray Fortran's runtime", &[])
         .runtime(Fortran)
         .owns(&["_FW^", "_FR^", "_END"])
-        .may_own(FORTRAN_EXTRAS),
-    known("xlf90_r", "XL Fortran's runtime", &[]).runtime(Fortran).owns(&["_xlf*"]).may_own(FORTRAN_EXTRAS),
+        .may_own(&["CFI_*"])
+        .procedures(FORTRAN_EXTRAS),
+    known("xlf90_r", "XL Fortran's runtime", &[])
+        .runtime(Fortran)
+        .owns(&["_xlf*"])
+        .may_own(&["CFI_*"])
+        .procedures(FORTRAN_EXTRAS),
     GOMP,
     OTHER_OPENMP,
     OTHER_OPENMP.also("iomp5"),
@@ -307,7 +332,13 @@ pub static LIBRARIES: &[Known] = &[
     known("sci", "Cray LibSci", &["blas", "cblas", "lapack", "lapacke"]).unoffered().may_own(&[
         "blacs_*",
         "Cblacs_*",
-        "p*_",
+        "ps*_",
+        "pd*_",
+        "pc*_",
+        "pz*_",
+        "pi*_",
+        "pxerbla_",
+        "indx*_",
         "descinit_",
         "numroc_",
     ]),
@@ -346,13 +377,20 @@ pub static LIBRARIES: &[Known] = &[
     known("z", "zlib", &["z"]).cmake("ZLIB", "ZLIB::ZLIB"),
 ];
 
-/// What gfortran has as intrinsics, and other vendors as plain procedures of their runtimes.
+/// What gfortran has as intrinsics, and other vendors as plain procedures of their runtimes: the "3F" routines
+/// of NVIDIA's Fortran reference, and Intel's portability routines.
+#[rustfmt::skip]
 const FORTRAN_EXTRAS: &[&str] = &[
-    "abort*", "access*", "besj*", "besy*", "chdir*", "ctime*", "date*", "derf*", "drand*", "dtime*", "erf*",
-    "etime*", "exit*", "fdate*", "flush*", "fseek*", "ftell*", "getarg*", "getcwd*", "getenv*", "getlog*",
-    "getpid*", "hostnm*", "iargc*", "idate*", "ierrno*", "irand*", "isatty*", "itime*", "lnblnk*", "mclock*",
-    "perror*", "qsort_", "ran*", "rename_", "secnds*", "second*", "signal_", "sleep_", "srand_", "stat_",
-    "system_", "time_", "timef*", "unlink_", "CFI_*",
+    "abort", "access", "alarm", "besj0", "besj1", "besjn", "besy0", "besy1", "besyn", "chdir", "chmod", "clock",
+    "ctime", "date", "date4", "dbesj0", "dbesj1", "dbesjn", "dbesy0", "dbesy1", "dbesyn", "dclock", "derf", "derfc",
+    "drand", "drandm", "dtime", "erf", "erfc", "etime", "exit", "fdate", "fgetc", "flush", "fork", "fputc", "free",
+    "fseek", "fseek64", "fseeki8", "fstat", "fstat64", "fsync", "ftell", "ftell64", "ftelli8", "gerror", "getarg",
+    "getc", "getcwd", "getenv", "getenvqq", "getgid", "getlog", "getpid", "getuid", "gmtime", "hostnam", "hostnm",
+    "iargc", "idate", "idate4", "ierrno", "irand", "irandm", "isatty", "itime", "kill", "link", "lnblnk", "long",
+    "lstat", "ltime", "malloc", "mclock", "perror", "putc", "putenv", "qsort", "ran", "rand", "random", "randu",
+    "ranf", "ranget", "ranset", "rename", "rindex", "rtc", "secnds", "second", "seed", "setvbuf", "setvbuf3f",
+    "signal", "sleep", "sleepqq", "srand", "stat", "stat64", "stime", "symlnk", "system", "systemqq", "time",
+    "timef", "times", "ttynam", "unlink", "wait",
 ];
 
 pub fn library(name: &str) -> Option<&'static Known> {
@@ -421,12 +459,22 @@ mod tests {
     }
 
     #[test]
+    fn a_pattern_is_only_a_guess() {
+        let guesses = |name, symbol: &str| library(name).unwrap().only_guesses(Symbol::plain(symbol));
+        assert!(guesses("ifcore", "for_each_cell_") && guesses("cusparse", "cusparseDcsrmv"));
+        assert!(!guesses("cublas", "cublasDgemm_v2") && !guesses("nvf", "etime_"));
+        assert!(!guesses("gfortran", "_gfortran_st_write"));
+    }
+
+    #[test]
     fn a_listed_symbol_is_claimed_by_no_other_version() {
         let exports = |name, symbol: &str| library(name).unwrap().exports(Symbol::plain(symbol));
         assert_eq!(exports("cublas", "cublasDgemm_v2"), Some(Certainty::Certain));
         assert_eq!(exports("cublas", "cublasLtMatmul"), None);
         assert_eq!(exports("cusparse", "cusparseDcsrmv"), Some(Certainty::Maybe));
         assert_eq!(exports("cublas", "cublas_dgemm_"), None);
+        assert_eq!((exports("nvf", "rand_"), exports("nvf", "range_fill_")), (Some(Certainty::Maybe), None));
+        assert_eq!((exports("mkl_rt", "DGEMM"), exports("mkl_rt", "solve_")), (Some(Certainty::Maybe), None));
         assert_eq!((exports("lapack", "dgemm_"), exports("blas", "dgesv_")), (None, None));
     }
 }

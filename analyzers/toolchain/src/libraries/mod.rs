@@ -143,6 +143,11 @@ impl Library {
         listed.or_else(read).or_else(|| self.find_abridged(symbol)).or_else(in_parts)
     }
 
+    /// Whether [`Library::find`] has only a pattern of the catalog to go by, which may fit a name by chance.
+    pub fn only_guesses(&self, symbol: Symbol) -> bool {
+        self.is_stand_in && self.known.is_some_and(|known| known.only_guesses(symbol))
+    }
+
     fn find_abridged(&self, symbol: Symbol) -> Option<Export> {
         let known = self.known.filter(|_| self.is_abridged && symbol.mangling == Mangling::Plain)?;
         let is_respelt = known.respelt(&symbol.name).is_some_and(|name| self.contents.defines(&name));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, FilePath, Gap, Input, InputName, LibrarySearch, Name, WordIndex};
+use forelink_model::{Command, FilePath, Gap, GapKind, Input, InputName, LibrarySearch, Name, WordIndex};
 
 use super::{Library, short_name};
 use crate::Toolchain;
@@ -66,8 +66,8 @@ impl Lookup<'_> {
         self.toolchain.entry_for(path, self.command.folder)
     }
 
-    fn gap(&self, message: String) -> Resolution {
-        Resolution::Unknown(Gap::untyped(self.command.span_of(self.input.word.unwrap_or(0)), message))
+    fn gap(&self, kind: GapKind, subject: &str, message: String) -> Gap {
+        Gap::new(kind, subject, self.command.span_of(self.input.word.unwrap_or(0)), message)
     }
 
     fn open(&self, path: FilePath) -> Resolution {
@@ -82,7 +82,10 @@ impl Lookup<'_> {
                 }
                 Resolution::Found(library)
             }
-            Err(problem) => self.gap(format!("`{}` {problem}, so its symbols are unknown", self.shown(path))),
+            Err(problem) => {
+                let message = format!("`{}` {problem}, so its symbols are unknown", self.shown(path));
+                Resolution::Unknown(self.gap(GapKind::UnreadableFile, path.file_name(), message).shared())
+            }
         }
     }
 
@@ -110,15 +113,20 @@ impl Lookup<'_> {
             return Resolution::Found(self.toolchain.stand_in(known, path));
         }
         let unset = self.input.word.and_then(|word| self.command.words.get(word)?.unset_variable());
-        self.gap(match unset {
+        let gap = match unset {
             Some(variable) => {
-                format!("`{path}` is not there, and `{variable}` has no value; set it with -D {variable}=...")
+                let message = format!("`{path}` is not there, and `{variable}` has no value");
+                self.gap(GapKind::UnsetVariable, &variable, message)
+                    .settled_by(format!("set it with -D {variable}=..."))
             }
-            None => format!(
-                "`{}` is not there and no known step makes it, so its symbols are unknown; build it first",
-                self.shown(path)
-            ),
-        })
+            None => {
+                let shown = self.shown(path);
+                let message =
+                    format!("`{shown}` is not there and no known step makes it, so its symbols are unknown");
+                self.gap(GapKind::AbsentFile, path.file_name(), message).settled_by("build it first")
+            }
+        };
+        Resolution::Unknown(gap.shared())
     }
 
     fn library(&self, name: &'static str) -> Resolution {
@@ -177,14 +185,28 @@ impl Lookup<'_> {
         }
         let searched = self.search.folders.iter().map(|(folder, _)| *folder);
         match (known, absent_folder) {
-            (Some(known), _) if is_open || absent_folder.is_some() || toolchain.lacks_family(known, searched) => self.stand_in(known),
+            (Some(known), _)
+                if is_open || absent_folder.is_some() || toolchain.lacks_family(known, searched) =>
+            {
+                self.stand_in(known)
+            }
             (None, _) if is_open || !toolchain.probes() => {
-                let why = "installed libraries are not read, and the catalog does not know it";
-                let why = self.search.open.as_ref().filter(|_| toolchain.probes()).map_or(why, |gap| &gap.message);
-                self.gap(format!("`-l{name}` was not found, so its symbols are unknown: {why}"))
+                let (why, remedy) = match &self.search.open {
+                    Some(cause) if toolchain.probes() => (cause.message.as_str(), cause.remedy.clone()),
+                    _ => ("installed libraries are not read, and the catalog does not know it", None),
+                };
+                let message = format!("`-l{name}` was not found, so its symbols are unknown: {why}");
+                Resolution::Unknown(
+                    Gap { remedy, ..self.gap(GapKind::AbsentLibrary, name, message) }.shared(),
+                )
             }
             (None, Some((folder, _))) => {
-                self.gap(format!("`-l{name}` was not found, and may be in `{}`, which this machine lacks; install it, or use --site", self.shown(folder)))
+                let folder = self.shown(folder);
+                let message =
+                    format!("`-l{name}` was not found, and may be in `{folder}`, which this machine lacks");
+                let gap =
+                    self.gap(GapKind::AbsentLibrary, name, message).settled_by("install it, or use --site");
+                Resolution::Unknown(gap.shared())
             }
             _ => Resolution::NotFound,
         }

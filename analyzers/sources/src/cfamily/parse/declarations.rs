@@ -175,6 +175,11 @@ impl Lowering<'_> {
         value: Option<&Node>,
     ) {
         let Some(path) = declarator.path else { return };
+        // `DECLARE_flag(name);` reads as a variable in needless parentheses, but nobody writes one so.
+        if own.kind == "parenthesized_declarator" && matches!(declarator.ty, TypeSyntax::Named(_)) {
+            return self.give_up(whole);
+        }
+
         let end = own.child("declarator").filter(|_| own.kind == "init_declarator").unwrap_or(own).words.end;
         specifiers.read(self.words.behind(declarator.parameters.map_or(end, |list| list.words.end)..end + 1));
         // `void * __device__ f()` has a specifier within its declarator.
@@ -194,6 +199,8 @@ impl Lowering<'_> {
         declaration.template_parameters = self.around.template_parameters.clone();
         let is_function = matches!(declarator.ty, TypeSyntax::Function(_));
         let header = whole.words.start..if is_function { end } else { whole.words.end };
+        let types = self.words.behind(whole.words.start..end);
+        declaration.path.premise = declaration.path.premise.or(types.iter().find_map(|token| token.premise));
         declaration.places = Places {
             header: written_span(self.words.behind(header)),
             static_keyword: specifiers.static_keyword,

@@ -104,7 +104,6 @@ impl Lowering<'_> {
         specifiers: &Specifiers,
         alias: Option<Path>,
     ) -> TypeSyntax {
-        let is_assumed = self.words.token(node.words.start).is_some_and(|token| token.assumed);
         let first = self.words.text(node.words.start);
         match node.kind {
             "struct_specifier" | "class_specifier" | "union_specifier" => {
@@ -112,7 +111,7 @@ impl Lowering<'_> {
             }
             "enum_specifier" => self.enumeration(node, alias),
             "placeholder_type_specifier" => TypeSyntax::Auto,
-            _ if is_assumed || first == OPAQUE => TypeSyntax::Unknown,
+            _ if first == OPAQUE => TypeSyntax::Unknown,
             "primitive_type" | "sized_type_specifier" | "type_identifier" => {
                 let words: smallvec::SmallVec<[_; 4]> =
                     node.words.clone().map(|word| self.words.text(word)).collect();

@@ -317,5 +317,5 @@ fn literal(token: &Token) -> Expression {
         (_, false) => "long long",
         (_, true) => "unsigned long long",
     };
-    Expression::Literal(ty, Some(value.number).filter(|_| !token.assumed))
+    Expression::Literal(ty, if token.premise.is_some() { None } else { Some(value.number) })
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::declarations::{Around, Lowering};
 use super::tree::{Node, Words};
-use crate::cfamily::syntax::{Context, Fragment, Traits, Unread};
+use crate::cfamily::syntax::{Context, Fragment, Traits, UNDEFINED_MACRO, Unread};
 use crate::preprocess::{Kind, Token, parenthesised};
 
 /// How many words of a declaration are tried as a macro that decorates it.
@@ -83,8 +83,10 @@ fn without_one_decorator(tokens: &[Token]) -> impl Iterator<Item = (Vec<Token>, 
     let is_candidate = |&index: &usize| tokens.get(index).is_some_and(Token::is_in_capitals);
     (0..head.saturating_sub(1)).rev().filter(is_candidate).take(MAX_DECORATORS).map(move |index| {
         let mut repaired = tokens.to_vec();
-        if let Some(name) = repaired.get_mut(head - 1) {
-            name.assumed |= index == 0;
+        if let Some(name) = repaired.get_mut(head - 1)
+            && index == 0
+        {
+            name.premise = Some(UNDEFINED_MACRO.into());
         }
         repaired.remove(index);
         (repaired, index > 0)
@@ -95,7 +97,7 @@ fn assembly(first: &Token, tokens: &[Token]) -> Unread {
     let texts = tokens.iter().filter(|token| token.kind == Kind::String).map(Token::unquoted);
     let words = texts.flat_map(|text| text.split(|each: char| !each.is_alphanumeric() && each != '_'));
     let names = words.filter(|name| !name.is_empty()).map(Name::from).collect();
-    Unread { span: first.span, names, may_define: true, reason: "is assembly" }
+    Unread { span: first.span, names, may_define: true, is_like_macro: false, reason: "is assembly" }
 }
 
 /// Whether it has the form `type name(...);`, which a macro's use lacks.
@@ -119,7 +121,9 @@ pub fn unread(tokens: &[Token], reason: &'static str, with_nested: bool) -> Opti
             || (matches!(first.as_str(), "extern" | "template")
                 && !tokens.iter().any(|token| token.is("="))));
     let may_define = with_nested || !(is_declaration || is_prototype(tokens) || first.is("static"));
-    Some(Unread { span: first.span, names, may_define, reason })
+    let is_called = tokens.get(1).is_some_and(|second| second.is("("));
+    let is_like_macro = first.is_in_capitals() || (first.is_identifier() && is_called);
+    Some(Unread { span: first.span, names, may_define, is_like_macro, reason })
 }
 
 /// Whether a part outside the bodies and initialisers has an error.

@@ -267,15 +267,12 @@ fn note_kernel_syntax(tokens: &[Token], fragment: &mut Fragment) {
     for window in tokens.windows(3) {
         let [before, token, after] = window else { continue };
         let construct = match token.as_str() {
-            _ if token.assumed => continue,
             "<<" if after.is("<") && !before.is("operator") => "<<<",
             "threadIdx" | "blockIdx" if after.is(".") && !before.is(".") && !before.is("->") => {
                 token.as_str()
             }
             "__global__" | "__device__" | "__constant__" | "__shared__" => token.as_str(),
-            _ if matches!(before.as_str(), "__global__" | "__device__" | "__constant__")
-                && !before.assumed =>
-            {
+            _ if matches!(before.as_str(), "__global__" | "__device__" | "__constant__") => {
                 // The file's first token is in the middle of no window.
                 note_once(fragment, before.as_str(), before);
                 continue;
@@ -286,11 +283,12 @@ fn note_kernel_syntax(tokens: &[Token], fragment: &mut Fragment) {
     }
     // A parameter or variable of such a name is the file's own.
     let is_declared = |name: Name| tokens.windows(2).any(|pair| pair[0].text == name && !pair[1].is("."));
-    fragment.kernel_syntax.retain(|&(name, _)| !(name.ends_with("Idx") && is_declared(name)));
+    fragment.kernel_syntax.retain(|token| !(token.text.ends_with("Idx") && is_declared(token.text)));
 }
 
 fn note_once(fragment: &mut Fragment, construct: &str, token: &Token) {
-    if !fragment.kernel_syntax.iter().any(|(known, _)| *known == construct) {
-        fragment.kernel_syntax.push((Name::from(construct), token.span));
+    let is_as_sure = |known: &Token| known.premise.is_none() || token.premise.is_some();
+    if !fragment.kernel_syntax.iter().any(|known| known.is(construct) && is_as_sure(known)) {
+        fragment.kernel_syntax.push(token.replaced(token.kind, construct));
     }
 }

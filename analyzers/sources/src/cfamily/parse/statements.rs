@@ -42,7 +42,15 @@ impl Lowering<'_> {
         for pragma in before.iter().rev().filter(|token| token.kind == Kind::Pragma) {
             statement = Expression::Directive(pragma.text, pragma.span, Box::new(statement));
         }
-        statement
+
+        // An assumed macro at its start alone, such as a type's name, does not decide whether it is there.
+        let last = self.words.token(node.words.end.saturating_sub(1));
+        match before.last().and_then(|first| first.premise) {
+            Some(premise) if last.is_some_and(|last| last.premise.is_some()) => {
+                Expression::Assumed(premise, Box::new(statement))
+            }
+            _ => statement,
+        }
     }
 
     fn optional(&mut self, node: Option<&Node>) -> Expression {

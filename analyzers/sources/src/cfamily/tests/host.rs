@@ -83,7 +83,7 @@ fn macros_from_an_absent_header_hide_what_they_name() {
     assert!(made.definitions.is_empty());
     assert!(matches!(&made.blind_spots[1].hides, Hidden::Names(names) if names.contains(&"step".into())));
     let usual = object("a.c", "#include \"config.h\"\nvoid FC_FUNC(step, STEP)(int *n) {}");
-    assert_eq!(definitions(&usual, Binding::Strong), "?step_");
+    assert_eq!(definitions(&usual, Binding::Strong), "step_ if config.h");
     for text in ["#include \"table.c\"", "#define CATCH_CONFIG_MAIN\n#include <catch.hpp>"] {
         assert_eq!(object("a.cpp", text).blind_spots[0].hides, Hidden::Anything);
     }
@@ -96,7 +96,7 @@ fn decorators_from_an_absent_header_are_read_past() {
     let made = object("a.cpp", text);
     assert_eq!(
         (definitions(&made, Binding::Strong), references(&made)),
-        ("run(Grid*)".into(), "Grid::fill() | far() | ?maybe()".into())
+        ("run(Grid*)".into(), "Grid::fill() | far() | ?maybe() if gone.h".into())
     );
     assert_eq!(made.blind_spots.len(), 1);
 }
@@ -107,7 +107,7 @@ fn an_unknown_condition_takes_the_branch_that_builds() {
         "#include \"config.h\"\n#ifndef A\n#error no\n#else\nint a;\n#endif\n#ifdef B\nint Skipped;\n#endif
         #ifdef _WIN32\nint windows;\n#endif\nint sure;";
     let made = object("a.c", text);
-    assert_eq!(definitions(&made, Binding::Tentative), "?a | sure");
+    assert_eq!(definitions(&made, Binding::Tentative), "a if config.h | sure");
     assert_eq!(made.blind_spots[1].hides, Hidden::Names(vec!["int".into(), "skipped".into()]));
 }
 

@@ -48,18 +48,13 @@ impl<'u> Walker<'_, 'u> {
             return self.call_value(callee, &invocation);
         };
         (invocation.span, invocation.explicit) = (path.span, self.unit.template_arguments(path, &self.site));
-        let presence = if path.assumed { Presence::MAYBE } else { Presence::ALWAYS };
-        let outer = self.presence;
-        self.presence = outer.and(presence);
-        let result = match &call.callee {
+        match &call.callee {
             Expression::Member(object, _) => {
                 invocation.object = self.walk(object);
                 self.call_method(path, invocation)
             }
             _ => self.call_named(path, invocation),
-        };
-        self.presence = if path.assumed { outer } else { self.presence };
-        result
+        }
     }
 
     /// A call through a pointer, or of an object.
@@ -313,7 +308,7 @@ impl<'u> Walker<'_, 'u> {
         let target = |node| Target::Item { item: item.clone(), node, is_ambiguous };
         if !item.is_defined() {
             return self
-                .under(Presence::of(item.certainty()), |this| this.record(target(None), manner, span));
+                .under(Presence::of(item.grounds.certainty), |this| this.record(target(None), manner, span));
         }
         // A function that is emitted anyway gains nothing from being walked with its caller's constants.
         let is_inlined =
@@ -324,7 +319,8 @@ impl<'u> Walker<'_, 'u> {
             constants.clear();
         }
         let definitions = self.unit.definitions_for(item, arguments);
-        let presence = if definitions.len() > 1 { Presence::MAYBE } else { Presence::of(item.certainty()) };
+        let presence =
+            if definitions.len() > 1 { Presence::MAYBE } else { Presence::of(item.grounds.certainty) };
         for entry in definitions {
             let node = self.graph.instance(item, entry, arguments.to_vec(), constants.clone());
             self.under(presence, |this| this.record(target(Some(node)), manner, span));
@@ -347,7 +343,6 @@ impl<'u> Walker<'_, 'u> {
         let presence = match constant {
             Some(Constant { stage: Stage::Parsing, .. }) if !item.is_defined() => Presence::NEVER,
             Some(known) => Presence::against(Constant { value: None, ..known }),
-            None if path.assumed => Presence::MAYBE,
             None => Presence::ALWAYS,
         };
         self.under(presence, |this| this.use_item(item, Manner::Data, path.span, (&arguments, &[]), false));

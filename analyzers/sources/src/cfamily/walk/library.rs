@@ -174,7 +174,6 @@ impl<'u> Walker<'_, 'u> {
     }
 
     pub(super) fn undeclared_name(&mut self, path: &Path) -> Operand {
-        let presence = if path.assumed { Presence::MAYBE } else { Presence::ALWAYS };
         let written = path.name;
         let stream = match written.as_str() {
             "cout" => Some("_ZSt4cout"),
@@ -188,9 +187,7 @@ impl<'u> Walker<'_, 'u> {
                 (function, Manner::Address)
             }
             (_, Some(symbol)) => {
-                self.under(presence, |this| {
-                    this.cxx_runtime(symbol, Name::from(&format!("std::{written}")), path.span)
-                });
+                self.cxx_runtime(symbol, Name::from(&format!("std::{written}")), path.span);
                 return Operand::of(Ty::Foreign(Name::from("std::ostream"), Rc::default()));
             }
             _ => {
@@ -203,7 +200,7 @@ impl<'u> Walker<'_, 'u> {
         // Other names than a library's are taken from headers that forelink cannot see, or from unparsed code.
         let is_shadowed = manner == Manner::Address
             && (self.unit.lacks_header || self.unit.may_be_unread(written) || !self.unit.is_c());
-        let presence = if is_shadowed { Presence::MAYBE } else { presence };
+        let presence = if is_shadowed { Presence::MAYBE } else { Presence::ALWAYS };
         self.under(presence, |this| this.record(Target::Library { written, function }, manner, path.span));
         Operand::default()
     }

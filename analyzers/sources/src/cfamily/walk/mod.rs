@@ -48,6 +48,8 @@ struct Walker<'g, 'u> {
     this: Ty,
     variables: Vec<Variable<'u>>,
     presence: Presence,
+    /// The assumption that the code under the walk rests on.
+    premise: Option<Name>,
     /// The presence with which a `case` is entered.
     switch: Presence,
     /// Of the `goto`s so far.
@@ -66,6 +68,7 @@ pub fn uses_of<'u>(node: &Node<'u>, graph: &mut Graph<'u>) -> Vec<Use<'u>> {
         this: Ty::Unknown,
         variables: Vec::new(),
         presence: Presence::ALWAYS,
+        premise: None,
         switch: Presence::ALWAYS,
         jumps: Presence::NEVER,
         space: Space::Inherited,
@@ -123,7 +126,11 @@ impl<'u> Walker<'_, 'u> {
 
     fn record(&mut self, target: Target<'u>, manner: Manner, span: Span) {
         if self.presence != Presence::NEVER {
-            self.uses.push(Use { target, manner, span, presence: self.presence, space: self.space });
+            let premise = match &target {
+                Target::Item { item, .. } => self.premise.or(item.grounds.premise),
+                _ => self.premise,
+            };
+            self.uses.push(Use { target, manner, span, presence: self.presence, premise, space: self.space });
         }
     }
 
@@ -141,6 +148,28 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn walk(&mut self, expression: &'u Expression) -> Operand {
+        let outer = self.premise;
+        self.premise = outer.or_else(|| self.premise_of(expression));
+        let value = self.evaluate(expression);
+        self.premise = outer;
+        value
+    }
+
+    fn premise_of(&self, expression: &Expression) -> Option<Name> {
+        match expression {
+            Expression::Assumed(premise, _) => Some(*premise),
+            Expression::Name(path) if path.name == "assert" => {
+                path.premise.or_else(|| self.unit.macros.peek(Name::from("NDEBUG"))?.premise)
+            }
+            Expression::Name(path) | Expression::Member(_, path) => path.premise,
+            Expression::Call(call) if !matches!(call.callee, Expression::Call(_)) => {
+                self.premise_of(&call.callee)
+            }
+            _ => None,
+        }
+    }
+
+    fn evaluate(&mut self, expression: &'u Expression) -> Operand {
         if !self.unit.step() {
             return Operand::default();
         }
@@ -163,6 +192,7 @@ impl<'u> Walker<'_, 'u> {
                 return Operand::of(ty);
             }
             Expression::Branch(branch) => return self.branch(branch),
+            Expression::Assumed(_, statement) => return self.walk(statement),
             Expression::Lambda(lambda) => drop(self.lambda(lambda)),
             Expression::Declare(local) => self.declare(local),
             Expression::Unsure(parts) => drop(self.under(Presence::MAYBE, |this| this.walk_all(parts))),
@@ -309,9 +339,13 @@ impl<'u> Walker<'_, 'u> {
         self.unit.search(self.variables.len());
         let named = |variable: &&mut Variable| variable.name == path.name;
         let variable = self.variables.iter_mut().rev().find(named).filter(|_| path.qualifiers.is_empty())?;
-        let here = self.presence;
+        let (here, premise) = (self.presence, self.premise);
         let woken = variable.dormant.iter().filter(|_| self.unit.step());
-        self.uses.extend(woken.map(|each| Use { presence: each.presence.and(here), ..each.clone() }));
+        self.uses.extend(woken.map(|each| Use {
+            presence: each.presence.and(here),
+            premise: each.premise.or(premise),
+            ..each.clone()
+        }));
         Some(variable.value.clone())
     }
 
@@ -334,8 +368,7 @@ impl<'u> Walker<'_, 'u> {
                 self.variable(item, &Operand::of(self.this.clone()), path)
             }
             _ => {
-                let presence =
-                    if items.len() > 1 || path.assumed { Presence::MAYBE } else { Presence::ALWAYS };
+                let presence = if items.len() > 1 { Presence::MAYBE } else { Presence::ALWAYS };
                 let arguments = self.unit.template_arguments(path, &self.site);
                 for item in items.iter().filter(|item| !item.has(Traits::VIRTUAL)) {
                     self.under(presence, |this| {

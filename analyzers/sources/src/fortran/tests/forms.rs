@@ -59,7 +59,7 @@ fn conditional_lines_count_under_openmp() {
 #[test]
 fn an_absent_include_may_hold_arrays_and_does_not_cancel_calls() {
     let object = compile("subroutine s\ninclude 'gone.inc'\nx = w(1)\ncall f\nend\n");
-    assert_eq!(referenced(&object), "f_?");
+    assert_eq!(referenced(&object), "f_[gone.inc]");
     assert_eq!(object.blind_spots.iter().map(|spot| &spot.hides).collect::<Vec<_>>(), [&Hidden::Nothing]);
 }
 
@@ -79,5 +79,5 @@ fn an_error_is_confined_to_its_statement() {
 #[test]
 fn a_missing_end_makes_nothing_certain() {
     let object = compile("subroutine s\ncall f\nsubroutine t\nend\n");
-    assert_eq!((defined(&object), referenced(&object)), ("s_ t_".into(), "f_?".into()));
+    assert_eq!((defined(&object), referenced(&object)), ("s_ t_".into(), "f_[gone.inc]".into()));
 }

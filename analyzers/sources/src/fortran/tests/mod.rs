@@ -1,6 +1,7 @@
 mod any_input;
 mod conventions;
 mod forms;
+mod premises;
 mod references;
 
 use std::sync::Arc;
@@ -61,11 +62,16 @@ fn defined(object: &Object) -> String {
     visible.map(|definition| definition.symbol.to_string()).collect::<Vec<_>>().join(" ")
 }
 
-/// The references that the text shows, or those that it does not. A `?` marks an uncertain one.
+/// The references that the text shows, or those that it does not. A `?` marks an uncertain one, and a premise
+/// stands in brackets.
 fn listed(object: &Object, implicit: bool) -> String {
     let references = object.references.iter().filter(|reference| reference.implicit == implicit);
     let mut names: Vec<_> = references
-        .map(|it| format!("{}{}", it.symbol, if it.certainty == Certainty::Maybe { "?" } else { "" }))
+        .map(|it| match (it.certainty, it.premise) {
+            (Certainty::Maybe, _) => format!("{}?", it.symbol),
+            (Certainty::Certain, Some(premise)) => format!("{}[{premise}]", it.symbol),
+            (Certainty::Certain, None) => it.symbol.to_string(),
+        })
         .collect();
     names.dedup();
     names.join(" ")
