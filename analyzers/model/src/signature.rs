@@ -28,6 +28,15 @@ pub struct Parameter {
     pub ty: Type,
     pub role: Role,
     pub access: Access,
+    /// The other pointer types that a C body takes it for: those that it is cast to, and `void *` where only
+    /// its bytes are moved.
+    pub also_taken_as: Vec<Type>,
+}
+
+impl Parameter {
+    pub fn new(ty: Type, role: Role, access: Access) -> Self {
+        Self { ty, role, access, also_taken_as: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

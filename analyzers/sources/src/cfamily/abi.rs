@@ -9,6 +9,7 @@ use forelink_model::{
 };
 use rustc_hash::FxHashMap;
 
+use super::buffers;
 use super::items::Item;
 use super::syntax::{Traits, Usage, What};
 use super::types::{FunctionTy, Ty};
@@ -40,18 +41,51 @@ impl<'u> Abi<'u> {
         let mut signature = self.signature(function, 0);
         let declaration = item.entry.declaration;
         if let (Some(syntax), Some(body)) = (declaration.function(), declaration.body()) {
-            for (parameter, written) in signature.parameters.iter_mut().zip(&syntax.parameters) {
-                describe_use(parameter, body.usage.get(&written.name));
+            for (position, (parameter, written)) in
+                signature.parameters.iter_mut().zip(&syntax.parameters).enumerate()
+            {
+                let usage = body.usage.get(&written.name);
+                describe_use(parameter, usage);
+                if usage.is_some_and(|usage| usage.escapes) {
+                    parameter.also_taken_as = self.other_views(&item.entry, position, &parameter.ty);
+                }
             }
         }
         signature
+    }
+
+    /// The pointer types that a definition takes a parameter for, besides the `declared` one.
+    fn other_views(&self, function: &Entry, position: usize, declared: &Type) -> Vec<Type> {
+        let Type::Pointer(target) = declared else { return Vec::new() };
+        let uses = buffers::use_of(self.unit, function, position);
+        let many = |element: Type| Type::Array(Arc::new(element), None).pointer();
+
+        // A cast to `void *` or `char *` is only a step on the way to some other use.
+        let mut views = Vec::new();
+        for cast in &uses.casts {
+            if let Type::Pointer(element) = self.ty(cast, 0)
+                && !matches!(element.element(), Type::Void | Type::Character | Type::Unknown)
+            {
+                views.push(many(element.element().clone()));
+            }
+        }
+
+        if uses.is_raw() {
+            views.push(Type::Void.pointer());
+        } else if uses.is_only_stored()
+            && let Type::Integer(bytes) | Type::Real(bytes) = *target.element()
+        {
+            views.extend([many(Type::Integer(bytes)), many(Type::Real(bytes))]);
+        }
+        views.dedup();
+        views
     }
 
     fn signature(&self, function: &FunctionTy, depth: usize) -> Signature {
         let parameter = |ty: &Ty| {
             let is_read_only = ty.pointee().map_or(ty.is_const(), Ty::is_const);
             let access = if is_read_only { Access::Reads } else { Access::Unknown };
-            Parameter { ty: self.ty(ty, depth), role: Role::Explicit, access }
+            Parameter::new(self.ty(ty, depth), Role::Explicit, access)
         };
         let rest = match function {
             FunctionTy { unspecified: true, .. } => Rest::Unspecified,

@@ -4,6 +4,7 @@
 //! Names are then resolved only as far as the code that the compiler would emit reaches.
 
 mod abi;
+mod buffers;
 mod constants;
 mod device;
 mod graph;

@@ -72,7 +72,7 @@ struct Passing {
 
 impl Passing {
     fn pass(&mut self, ty: Type, role: Role, access: Access) {
-        self.parameters.push(Parameter { ty, role, access });
+        self.parameters.push(Parameter::new(ty, role, access));
     }
 
     fn pass_length(&mut self, needed: bool) {
@@ -80,6 +80,7 @@ impl Passing {
             ty: self.length.clone(),
             role: Role::HiddenLength { needed },
             access: Access::Reads,
+            also_taken_as: Vec::new(),
         });
     }
 
@@ -163,6 +164,7 @@ impl Compiler<'_> {
                     ty: Type::Logical(1),
                     role: Role::HiddenPresence,
                     access: Access::Reads,
+                    also_taken_as: Vec::new(),
                 });
             }
             if let Ty::Character(length) = dummy.ty {

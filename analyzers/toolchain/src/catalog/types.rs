@@ -76,6 +76,7 @@ pub fn prototype(symbol: &str) -> Option<Prototype> {
         ty: Type::Integer(8),
         role: Role::HiddenLength { needed: false },
         access: Access::Unknown,
+        also_taken_as: Vec::new(),
     }));
     Some(Prototype {
         signature: Arc::new(Signature { result: decode_type(result_code), parameters, rest }),
@@ -94,5 +95,6 @@ fn parameter(spelling: &str, code: &str) -> Parameter {
         ty: decode_type(code),
         role: Role::Explicit,
         access: if is_read_only { Access::Reads } else { Access::Unknown },
+        also_taken_as: Vec::new(),
     }
 }

@@ -94,3 +94,29 @@ fn a_c_declaration_that_the_definition_misses_is_kept() {
     assert_eq!(definitions(&made, Binding::Strong), "f_(double*)");
     assert_eq!(made.declarations[0].symbol, Symbol::plain("f_"));
 }
+
+#[test]
+fn a_pointer_is_also_what_the_body_takes_it_for() {
+    let source = "
+        #include <stdio.h>
+        #include <string.h>
+        static void fill(long *slots) { slots[0] = 1; ((double *)slots)[1] = 2; }
+        void cast_(long *slots) { fill(slots); }
+        void bytes_(int *data, int *count) { fread(data, 1, *count, stdin); }
+        void words_(int *data, int *count) { fwrite(data, sizeof(int), *count, stdout); }
+        void copies_(float *data, float *to, int *count) { memcpy(to, data, *count * sizeof(float)); }
+        void reads_(int *data) { fread(data, 1, 8, stdin); data[1] += 1; }";
+    let object = object("a.c", source);
+    let views = |name: &str| {
+        let definition = object.definitions.iter().find(|each| each.written == name).unwrap();
+        let Entity::Procedure(Some(signature)) = &definition.entity else {
+            panic!("{name} has no signature")
+        };
+        signature.parameters[0].also_taken_as.iter().map(Type::to_string).collect::<Vec<_>>().join(", ")
+    };
+
+    assert_eq!(
+        ["cast_", "bytes_", "words_", "copies_", "reads_"].map(views),
+        ["double *", "void *", "int *, float *", "", ""]
+    );
+}

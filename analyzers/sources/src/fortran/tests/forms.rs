@@ -79,5 +79,5 @@ fn an_error_is_confined_to_its_statement() {
 #[test]
 fn a_missing_end_makes_nothing_certain() {
     let object = compile("subroutine s\ncall f\nsubroutine t\nend\n");
-    assert_eq!((defined(&object), referenced(&object)), ("s_ t_".into(), "f_[gone.inc]".into()));
+    assert_eq!((defined(&object), referenced(&object)), ("s_ t_".into(), "f_?".into()));
 }
