@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
 
+use libtest_mimic::{Arguments, Trial};
 use serde::Deserialize;
 
-use crate::Scratch;
+use crate::{Report, Scratch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +25,12 @@ pub struct Case {
     #[serde(skip)]
     folder: PathBuf,
     pub truth: Truth,
+    pub rule: Option<String>,
+    #[serde(default)]
+    infos: Vec<String>,
+    /// Part of the build cannot be known without running it.
+    #[serde(default)]
+    gap: bool,
     pub build: Option<String>,
     pub run: Option<String>,
     #[serde(default)]
@@ -34,27 +43,70 @@ pub struct Case {
     #[serde(default)]
     pub needs_probe: bool,
     #[serde(default)]
-    args: Vec<String>,
+    pub args: Vec<String>,
     #[serde(default)]
     env: BTreeMap<String, String>,
 }
 
+/// A test that is made once for each project that it applies to.
+pub struct CaseTest {
+    pub name: &'static str,
+    pub applies: fn(&Case) -> bool,
+    pub run: fn(&Case),
+}
+
 impl Case {
-    /// Those whose path holds `FORELINK_CASE`, or all.
-    pub fn folders() -> Vec<PathBuf> {
+    /// The `main` of a test binary. Each test is named `TEST::FAMILY/NAME`.
+    pub fn run_tests(tests: &[CaseTest]) -> ExitCode {
+        let mut trials = Vec::new();
+        for case in Self::folders().iter().map(|folder| Arc::new(Self::read(folder))) {
+            for test in tests.iter().filter(|test| (test.applies)(&case)) {
+                let (case, run) = (case.clone(), test.run);
+                trials.push(Trial::test(format!("{}::{}", test.name, case.name()), move || {
+                    run(&case);
+                    Ok(())
+                }));
+            }
+        }
+        libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    }
+
+    fn folders() -> Vec<PathBuf> {
         let children =
             |folder: PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let wanted = std::env::var("FORELINK_CASE").unwrap_or_default();
-        let all = children(Path::new(env!("CARGO_MANIFEST_DIR")).join("projects")).flat_map(children);
-        let mut folders: Vec<_> = all.filter(|folder| folder.to_string_lossy().contains(&wanted)).collect();
+        let mut folders: Vec<_> = children(projects_folder()).flat_map(children).collect();
         assert!(!folders.is_empty(), "no project was found");
         folders.sort();
         folders
     }
 
-    pub fn read(folder: &Path) -> Self {
+    fn read(folder: &Path) -> Self {
         let text = std::fs::read_to_string(folder.join("case.toml")).expect("a case.toml");
         Self { folder: folder.to_owned(), ..toml::from_str(&text).expect("a valid case.toml") }
+    }
+
+    /// `FAMILY/NAME`.
+    pub fn name(&self) -> String {
+        self.folder.strip_prefix(projects_folder()).unwrap_or(&self.folder).display().to_string()
+    }
+
+    /// Random numbers that `FORELINK_SEED` decides, and that differ from project to project.
+    pub fn random(&self) -> fastrand::Rng {
+        let mix = |seed: u64, byte: u8| seed.wrapping_mul(31).wrapping_add(byte.into());
+        fastrand::Rng::with_seed(self.name().bytes().fold(crate::seed(), mix))
+    }
+
+    /// The text files of `project` or `fixed`, by their paths in it.
+    pub fn texts(&self, part: &str) -> BTreeMap<String, String> {
+        let top = self.folder.join(part);
+        let (mut texts, mut pending) = (BTreeMap::new(), vec![top.clone()]);
+        while let Some(path) = pending.pop() {
+            pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+            if let (Ok(text), Ok(name)) = (std::fs::read_to_string(&path), path.strip_prefix(&top)) {
+                texts.insert(name.display().to_string(), text);
+            }
+        }
+        texts
     }
 
     pub fn copy(&self) -> Scratch {
@@ -85,28 +137,45 @@ impl Case {
         scratch
     }
 
-    /// The fault is found, and the right project is passed in silence and without a gap.
+    /// The fault is found by its rule and nothing else is, and the right project is passed without a gap.
     pub fn hold_forelink_to_it(&self, flags: &[&str]) {
-        let (name, arguments) = (self.folder.display(), self.arguments(flags));
+        let arguments = self.arguments(flags);
         let right = self.fixed_by_hand().check(&arguments);
+        assert!(right.summary.compiles_checked > 0 && right.faults().is_empty(), "not silent: {right:#?}");
         assert!(
-            right.summary.compiles_checked > 0 && right.faults().is_empty(),
-            "{name}: not silent: {right:#?}"
+            right.is_complete() || self.gap || self.truth == Truth::Documented,
+            "not complete: {right:#?}"
         );
-        assert!(right.is_complete() || self.truth == Truth::Documented, "{name}: not complete: {right:#?}");
+        self.assert_no_other_info(&right);
         if self.truth == Truth::Clean {
             return;
         }
+
         let wrong = self.copy().check(&arguments);
-        let found = wrong.faults().iter().any(|fault| {
-            let message = fault.message.to_lowercase();
-            self.mentions.iter().any(|word| message.contains(&word.to_lowercase()))
-                && (self.truth != Truth::Fails || fault.severity == "error")
-        });
-        assert!(found, "{name}: none of {:?} in {wrong:#?}", self.mentions);
+        let [fault] = wrong.faults()[..] else { panic!("not one finding: {wrong:#?}") };
+        assert_eq!(Some(&fault.rule), self.rule.as_ref(), "{fault:#?}");
+        self.assert_no_other_info(&wrong);
+
+        let message = fault.message.to_lowercase();
+        let is_named = self.mentions.iter().any(|word| message.contains(&word.to_lowercase()));
+        assert!(is_named, "none of {:?} in {fault:#?}", self.mentions);
+        if self.truth == Truth::Fails && !self.gap {
+            assert_eq!(fault.severity, "error", "{fault:#?}");
+        }
     }
 
-    fn arguments<'a>(&'a self, flags: &[&'a str]) -> Vec<&'a str> {
+    fn assert_no_other_info(&self, report: &Report) {
+        for info in report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == "info") {
+            assert!(self.infos.contains(&info.rule), "not among the case's infos: {info:#?}");
+        }
+    }
+
+    /// These flags, then the case's own.
+    pub fn arguments<'a>(&'a self, flags: &[&'a str]) -> Vec<&'a str> {
         flags.iter().copied().chain(self.args.iter().map(String::as_str)).collect()
     }
+}
+
+fn projects_folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("projects")
 }

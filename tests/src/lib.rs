@@ -2,12 +2,13 @@
 
 mod case;
 pub mod lsp;
+mod mirror;
 pub mod report;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub use case::{Case, Truth};
+pub use case::{Case, CaseTest, Truth};
 pub use report::Report;
 
 /// The binary under test: `FORELINK`, or the debug build beside this test.

@@ -24,7 +24,7 @@ pub struct Editor {
     pub server: Child,
     input: ChildStdin,
     output: Receiver<Value>,
-    root: PathBuf,
+    pub(crate) root: PathBuf,
     is_utf8: bool,
     next_id: u64,
     pub buffers: BTreeMap<String, String>,

@@ -4,7 +4,6 @@ mod adoption;
 mod contract;
 mod formats;
 mod inputs;
-mod projects;
 
 use forelink_tests::{Outcome, Scratch};
 

@@ -6,10 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use fastrand::Rng;
-use serde_json::{Value, json};
 
 use crate::folder::Folder;
-use forelink_tests::lsp::{Editor, forelink, list, number, text};
+use forelink_tests::lsp::Editor;
 
 const STEPS: usize = 60;
 
@@ -155,56 +154,6 @@ impl Trial {
             self.editor.close(file);
         }
     }
-
-    /// What `--check` reports of a copy in which the buffers are saved. `None` where it cannot check.
-    fn fresh_check(&self) -> Option<BTreeSet<String>> {
-        let copy = Folder::with("");
-        let copied = std::process::Command::new("cp")
-            .arg("-R")
-            .arg(self.folder.path("").join("."))
-            .arg(copy.path(""))
-            .status();
-        assert!(copied.is_ok_and(|status| status.success()));
-        for (file, content) in &self.editor.buffers {
-            copy.write(&format!("--- {file}\n"));
-            fs::write(copy.path(file), content).expect("a writable file");
-        }
-        let output = forelink()
-            .args(["--check", "--format", "json"])
-            .current_dir(copy.path(""))
-            .output()
-            .expect("a check");
-        let report: Value = serde_json::from_slice(&output.stdout).ok()?;
-        let own = |message: &str| {
-            message.replace(&*copy.path("").to_string_lossy(), &self.folder.path("").to_string_lossy())
-        };
-        let described = list(&report["diagnostics"]).iter().map(|it| {
-            let place = ["start", "end"]
-                .map(|end| ["line", "column"].map(|part| number(&it["range"][end][part]) - 1));
-            format!(
-                "{} {place:?} {} {} {}",
-                text(&it["file"]),
-                text(&it["severity"]),
-                text(&it["rule"]),
-                own(text(&it["message"]))
-            )
-        });
-        Some(described.collect())
-    }
-}
-
-fn shown(editor: &Editor) -> Option<BTreeSet<String>> {
-    let described = editor.shown().map(|(file, it)| {
-        let place =
-            ["start", "end"].map(|end| ["line", "character"].map(|part| number(&it["range"][end][part])));
-        let severity = ["", "error", "warning", "info"][number(&it["severity"]) as usize];
-        Some(format!(
-            "{file} {place:?} {severity} {} {}",
-            it["code"].as_str()?,
-            text(&it["message"]).lines().next()?
-        ))
-    });
-    described.collect()
 }
 
 #[test]
@@ -217,14 +166,7 @@ fn the_server_agrees_with_a_fresh_check() {
     let mut verdicts = BTreeSet::new();
     for step in 0..steps {
         let action = trial.step();
-        let expected = trial.fresh_check();
-        // A save ends the wait for a pause in the typing.
-        trial
-            .editor
-            .notify("textDocument/didSave", json!({ "textDocument": { "uri": trial.editor.uri("none") } }));
-        trial.editor.sync();
-        trial.editor.settles(|editor| shown(editor) == expected);
-        assert_eq!(shown(&trial.editor), expected, "seed {seed}, step {step}: {action}");
+        let expected = trial.editor.expect_fresh_check(&[], &format!("seed {seed}, step {step}: {action}"));
         verdicts.insert(expected);
     }
     assert!(verdicts.len() >= steps.min(STEPS) / 6, "the steps changed too little: {verdicts:#?}");

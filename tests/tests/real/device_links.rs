@@ -110,4 +110,6 @@ fn device_links_end_as_predicted_and_repairs_build() {
     let unrepaired: Vec<_> = unrepaired.collect();
     println!("repaired {} of {}", faulty.len() - unrepaired.len(), faulty.len());
     assert!(unrepaired.is_empty(), "{}", unrepaired.join("\n"));
+
+    bench.assert_no_error_under_assumed_branches(&mut rng);
 }

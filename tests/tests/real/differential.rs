@@ -31,12 +31,39 @@ cat "$key.log"
 [[ -e $key ]] && cp "$key" "$output"
 "#;
 
+/// What the tools print for each kind of failure, and the rules that may explain it.
+const FAILURES: &[(&str, &[&str])] = &[
+    ("multiple definition of", &["link/duplicate-definition"]),
+    ("recompile with -fPIC", &["link/missing-pic"]),
+    ("__cudaRegisterLinkedBinary", &["device/missing-device-link", "device/device-link-inputs"]),
+    ("__fatbinwrap", &["device/missing-device-runtime", "device/device-link-inputs", "link/library-order"]),
+    ("Unresolved extern function", &["device/rdc-required"]),
+    ("requires separate compilation mode", &["device/rdc-required"]),
+    (
+        "Undefined reference to '",
+        &["device/rdc-required", "device/undefined-symbol", "device/device-link-inputs"],
+    ),
+    (
+        "undefined reference to",
+        &[
+            "link/undefined-symbol",
+            "link/library-order",
+            "link/left-out",
+            "link/missing-library",
+            "link/missing-runtime",
+        ],
+    ),
+];
+
+/// Words without which a command may fail, or make something else.
+const DISPENSABLE: &[&str] = &["-l", "-f", "-Wl,", "-arch", "-L", "lib", "m", "d"];
+
 pub fn chance(rng: &mut Rng, percent: u8) -> bool {
     rng.u8(..100) < percent
 }
 
 /// One generated project.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sample {
     pub sources: BTreeMap<String, String>,
     /// Each output with its inputs and its command, in order.
@@ -57,6 +84,24 @@ impl Sample {
         self.rules.push((output.to_owned(), inputs.to_vec(), command));
     }
 
+    /// Puts some commands under a condition that only running `probe` decides, with a damaged one in the branch
+    /// that is not taken.
+    fn add_branches(&mut self, rng: &mut Rng) {
+        let surely = rng.usize(..self.rules.len());
+        for (index, (output, _, command)) in self.rules.iter_mut().enumerate() {
+            if index != surely && !chance(rng, 30) {
+                continue;
+            }
+            let (real, other) = (command.clone(), damaged(rng, command, output));
+            let (answer, first, second) = if rng.bool() { ("yes", real, other) } else { ("no", other, real) };
+            *command = if self.as_makefile {
+                format!("@:\nifeq ($(shell probe),{answer})\n\t{first}\nelse\n\t{second}\nendif")
+            } else {
+                format!("if [ \"$(probe)\" = {answer} ]; then\n  {first}\nelse\n  {second}\nfi")
+            };
+        }
+    }
+
     fn build_file(&self) -> (&'static str, String) {
         if !self.as_makefile {
             let lines = self.rules.iter().map(|(.., command)| format!("{command}\n"));
@@ -70,9 +115,31 @@ impl Sample {
     }
 }
 
+/// The command without one of its flags or inputs, or with it moved.
+fn damaged(rng: &mut Rng, command: &str, output: &str) -> String {
+    if command.contains(" -dc ") {
+        return command.replace(" -dc ", " -c ");
+    }
+
+    let mut words: Vec<_> = command.split_whitespace().collect();
+    let is_dispensable =
+        |word: &str| word != output && DISPENSABLE.iter().any(|start| word.starts_with(start));
+    let is_source = |word: &str| [".c", ".cpp", ".cu", ".f90"].iter().any(|suffix| word.ends_with(suffix));
+    let places: Vec<_> =
+        (1..words.len()).filter(|&at| is_dispensable(words[at]) && !is_source(words[at])).collect();
+    if let Some(place) = rng.choice(places) {
+        let word = words.remove(place);
+        if chance(rng, 25) {
+            words.push(word);
+        }
+    }
+    words.join(" ")
+}
+
 /// A sample that has been built for real.
 pub struct Built {
     pub folder: String,
+    sample: Sample,
     build_file: &'static str,
     pub outcome: Outcome,
 }
@@ -90,8 +157,9 @@ impl Bench {
         let mut bench =
             Self { projects: Scratch::default(), builds: Scratch::default(), samples: Vec::new() };
         bench.builds.write("cache/gcc", CACHING_COMPILER);
+        bench.builds.write("cache/probe", "#!/bin/sh\necho yes\n");
         bench.builds.must(
-            "cd cache && chmod +x gcc && for name in g++ gfortran mpicc mpicxx nvcc; do ln gcc $name; done",
+            "cd cache && chmod +x gcc probe && for name in g++ gfortran mpicc mpicxx nvcc; do ln gcc $name; done",
         );
         bench.builds.set_env("PATH", &format!("{}/cache:$PATH", bench.builds.path().display()));
         for attempt in 0..count * 5 {
@@ -111,7 +179,7 @@ impl Bench {
         let outcome = self.build(&folder, build_file);
         if self.samples.iter().filter(|it| it.outcome.succeeded() == outcome.succeeded()).count() < most_alike
         {
-            self.samples.push(Built { folder, build_file, outcome });
+            self.samples.push(Built { folder, sample: sample.clone(), build_file, outcome });
         } else {
             std::fs::remove_dir_all(self.projects.path().join(folder)).unwrap();
         }
@@ -135,7 +203,7 @@ impl Bench {
             let about_build: Vec<_> =
                 sample.faults(report).into_iter().filter(|it| it.breaks == "build").collect();
             let has_gap = report.gaps.iter().any(|gap| gap.file.starts_with(&sample.folder));
-            let is_predicted = about_build.iter().any(|it| it.severity == "error");
+            let is_predicted = about_build.iter().any(|it| explains(it, &sample.outcome.log()));
             has_gap || if sample.outcome.succeeded() { !about_build.is_empty() } else { !is_predicted }
         });
         disagreeing.map(|sample| self.describe(sample, &sample.outcome, report)).collect()
@@ -155,6 +223,33 @@ impl Bench {
         )
     }
 
+    /// Gives the samples that build some branches that forelink must assume. They still build, so no error is right.
+    #[track_caller]
+    pub fn assert_no_error_under_assumed_branches(&self, rng: &mut Rng) {
+        let passing: Vec<_> = self.samples.iter().filter(|built| built.outcome.succeeded()).collect();
+        for built in &passing {
+            let mut sample = built.sample.clone();
+            sample.add_branches(rng);
+            self.projects.write(&format!("{}/{}", built.folder, built.build_file), sample.build_file().1);
+        }
+
+        let report = self.projects.check(&[]);
+        let mut false_errors = Vec::new();
+        for built in &passing {
+            let outcome = self.rebuild(built);
+            assert!(outcome.succeeded(), "{}", self.describe(built, &outcome, &report));
+            if built.faults(&report).iter().any(|it| it.severity == "error" && it.breaks == "build") {
+                false_errors.push(self.describe(built, &outcome, &report));
+            }
+        }
+        println!(
+            "no error on {} of {} with assumed branches",
+            passing.len() - false_errors.len(),
+            passing.len()
+        );
+        assert!(false_errors.is_empty(), "{}", false_errors.join("\n"));
+    }
+
     /// Prints the tally, and fails on any disagreement.
     #[track_caller]
     pub fn assert_agreement(&self, report: &Report) {
@@ -169,6 +264,12 @@ impl Bench {
         assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
         assert!(report.summary.links_checked >= count && report.is_complete(), "{:?}", report.summary);
     }
+}
+
+/// Whether this is an error of a rule that fits what the tools printed.
+fn explains(diagnostic: &Diagnostic, log: &str) -> bool {
+    let mut kinds = FAILURES.iter().filter(|(printed, _)| log.contains(printed));
+    diagnostic.severity == "error" && kinds.any(|(_, rules)| rules.contains(&diagnostic.rule.as_str()))
 }
 
 impl Built {

@@ -8,7 +8,6 @@ mod differential;
 mod fortran_pairs;
 mod host_links;
 mod make;
-mod projects;
 mod reports;
 mod shell;
 mod toolchain;

@@ -1,9 +1,8 @@
 //! For each project under `tests/projects`: the real build does as predicted and, once fixed, passes.
 
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::process::ExitCode;
 
-use forelink_tests::{Case, Scratch, Truth};
+use forelink_tests::{Case, CaseTest, Scratch, Truth};
 
 /// What the real toolchain makes of the project, and what it printed.
 fn outcome(case: &Case, scratch: &Scratch) -> (Truth, String) {
@@ -16,13 +15,12 @@ fn outcome(case: &Case, scratch: &Scratch) -> (Truth, String) {
     (Truth::Clean, String::new())
 }
 
-fn hold_to_toolchain(folder: &Path) {
-    let case = Case::read(folder);
+fn hold_to_toolchain(case: &Case) {
     case.hold_forelink_to_it(&[]);
     if case.truth == Truth::Documented {
         return;
     }
-    let (seen, log) = outcome(&case, &case.copy());
+    let (seen, log) = outcome(case, &case.copy());
     let expected = if case.truth == Truth::Latent { Truth::Clean } else { case.truth };
     assert_eq!(seen, expected, "{log}");
     assert!(
@@ -32,26 +30,11 @@ fn hold_to_toolchain(folder: &Path) {
     );
     if case.truth != Truth::Clean {
         let repaired = if case.fixable { case.fixed_by_forelink(&[]) } else { case.fixed_by_hand() };
-        let (seen, log) = outcome(&case, &repaired);
+        let (seen, log) = outcome(case, &repaired);
         assert_eq!(seen, Truth::Clean, "after the fix: {log}");
     }
 }
 
-#[test]
-fn every_project_builds_as_predicted() {
-    let waiting: Mutex<Vec<PathBuf>> = Mutex::new(Case::folders());
-    let failed = Mutex::new(Vec::new());
-    let next = || waiting.lock().expect("no panic under the lock").pop();
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| {
-                while let Some(folder) = next() {
-                    if std::panic::catch_unwind(|| hold_to_toolchain(&folder)).is_err() {
-                        failed.lock().expect("no panic under the lock").push(folder);
-                    }
-                }
-            });
-        }
-    });
-    assert_eq!(failed.into_inner().expect("no panic under the lock"), Vec::<PathBuf>::new());
+fn main() -> ExitCode {
+    Case::run_tests(&[CaseTest { name: "projects", applies: |_| true, run: hold_to_toolchain }])
 }

@@ -1,0 +1,21 @@
+//! Tests of each project under `tests/projects`, with the catalog alone.
+
+mod editing;
+
+use std::process::ExitCode;
+
+use forelink_tests::{Case, CaseTest};
+
+fn is_found_and_repaired(case: &Case) {
+    case.hold_forelink_to_it(&["--no-probe"]);
+    if case.fixable {
+        case.fixed_by_forelink(&["--no-probe"]);
+    }
+}
+
+fn main() -> ExitCode {
+    Case::run_tests(&[
+        CaseTest { name: "verdict", applies: |case| !case.needs_probe, run: is_found_and_repaired },
+        CaseTest { name: "editing", applies: |_| true, run: editing::server_agrees_with_a_fresh_check },
+    ])
+}
