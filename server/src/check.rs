@@ -4,8 +4,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use forelink_engine::baseline::Baseline;
-use forelink_engine::{Analysis, Phase, Repair, Safety};
-use forelink_model::{FilePath, Files};
+use forelink_engine::upkeep::is_upkeep;
+use forelink_engine::{Analysis, Diagnostic, Phase, Repair, Safety};
+use forelink_model::{FilePath, Files, Severity};
 
 use crate::failure::{Failure, say};
 use crate::report::{Report, counted};
@@ -73,6 +74,7 @@ fn write_baseline(run: &Run, name: &str) -> Result<(), Failure> {
         return Err(Failure::new(format!("{name} is not a baseline, so it was not replaced")));
     }
     let diagnostics = run.analyses.iter().flat_map(|analysis| &analysis.diagnostics);
+    let diagnostics = diagnostics.filter(|diagnostic| Baseline::can_hold(diagnostic));
     let gaps = run.analyses.iter().flat_map(|analysis| &analysis.gaps).map(|gap| &**gap);
     run.write_file(file, &Baseline::render(file, diagnostics.clone(), gaps.clone()))?;
     let (findings, gaps) =
@@ -82,12 +84,17 @@ fn write_baseline(run: &Run, name: &str) -> Result<(), Failure> {
 }
 
 fn status(run: &Run, analyses: &[Arc<Analysis>]) -> ExitCode {
-    let fails = |analysis: &Arc<Analysis>| {
-        analysis
-            .diagnostics
-            .iter()
-            .any(|diagnostic| run.arguments.fail_on.includes(diagnostic.finding.severity))
-            || (run.arguments.fail_on_gaps && !analysis.gaps.is_empty())
-    };
-    if analyses.iter().any(fails) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    for analysis in analyses {
+        if run.arguments.fail_on_gaps && !analysis.gaps.is_empty() {
+            return ExitCode::FAILURE;
+        }
+        for Diagnostic { finding, .. } in &analysis.diagnostics {
+            // A remark on forelink's own settings fails a check only where `[rules]` has raised it.
+            let is_remark = is_upkeep(finding.rule.name) && finding.severity == Severity::Info;
+            if !is_remark && run.arguments.fail_on.includes(finding.severity) {
+                return ExitCode::FAILURE;
+            }
+        }
+    }
+    ExitCode::SUCCESS
 }

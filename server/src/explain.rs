@@ -2,15 +2,23 @@
 
 use std::io::Write;
 
+use forelink_engine::gaps::GAP_PAGES;
 use forelink_engine::settings::{did_you_mean, selects};
 use forelink_engine::{manual, rules};
 use forelink_model::Rule;
 
 use crate::failure::Failure;
 
-/// `query` is a rule's name, with or without its family, a family, an error text, or empty for all rules.
+/// `query` is a rule's name, with or without its family, a family, a kind of gap, an error text, or empty for all rules.
 pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
     let query = query.trim();
+    if let Some(page) = manual::gap_page(query.strip_prefix("gap/").unwrap_or(query)) {
+        return Ok(write!(out, "{page}")?);
+    }
+    if ["gap", "gaps"].contains(&query) {
+        return Ok(write!(out, "{}", manual::gap_index())?);
+    }
+
     let is_named = |rule: &&Rule| {
         query.is_empty() || selects(query, rule.name) || rule.name.ends_with(&format!("/{query}"))
     };
@@ -20,7 +28,8 @@ pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
     }
     let matching = if named.is_empty() { manual::rules_for_error(query) } else { named };
     let Some((best, others)) = matching.split_first() else {
-        let hint = did_you_mean(query, rules().map(|rule| rule.name));
+        let kinds = GAP_PAGES.iter().map(|page| page.kind.name());
+        let hint = did_you_mean(query, rules().map(|rule| rule.name).chain(kinds));
         return Err(Failure::new(format!("no rule has that name or explains that text{hint}")));
     };
     write!(out, "{}", manual::rule_page(best))?;

@@ -7,6 +7,7 @@ mod diff;
 mod explain;
 mod failure;
 mod graph;
+mod logging;
 mod lsp;
 mod progress;
 mod report;
@@ -29,6 +30,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    logging::start();
     if let Some(jobs) = arguments.jobs {
         forelink_engine::set_jobs(jobs.into());
     }

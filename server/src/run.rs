@@ -28,6 +28,15 @@ impl<'a> Run<'a> {
         let analyse = |mut workspace: Workspace| {
             let analysis = progress::shown_during(&control, || workspace.analyse(&control));
             let analysis = analysis.map_err(|error| Failure::from_engine(error, working_folder))?;
+            tracing::info!(
+                root = analysis.root().as_str(),
+                builds = analysis.builds.len(),
+                findings = analysis.diagnostics.len(),
+                gaps = analysis.gaps.len(),
+                installed = analysis.installed_toolchain(),
+                "checked a folder"
+            );
+
             // A toolchain can be saved before there is anything to build with it.
             if analysis.is_empty() && arguments.save_site.is_none() {
                 let shown: Vec<_> =
@@ -65,7 +74,7 @@ impl<'a> Run<'a> {
         let (file, text) =
             analysis.site_profile(name).map_err(|error| Failure::from_engine(error, self.working_folder))?;
         self.write_file(file, &text)?;
-        let (file, toolchain) = (file.relative_to(self.working_folder), analysis.summary().toolchain);
+        let (file, toolchain) = (file.relative_to(self.working_folder), analysis.installed_toolchain());
         say(&format!("Saved {toolchain} in {file}. Judge by it with --site {name}."));
         Ok(())
     }

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Action, BuildSystem, FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
+use forelink_model::{BuildSystem, FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
 use rustc_hash::FxHashSet;
 
 use crate::check::{Changes, Round, Unplanned, check_builds};
 use crate::diagnostic::{Merger, in_real_file};
+use crate::gaps::{self, MergedGap};
 use crate::inventory::Inventory;
 use crate::setup::Setup;
-use crate::{CheckedBuild, Control, Diagnostic, Phase, suppression};
+use crate::summary::files_of;
+use crate::suppression::Comments;
+use crate::{CheckedBuild, Control, Diagnostic, Phase, upkeep};
 
 /// The part of the file system that the user asked about.
 #[derive(Clone, Debug)]
@@ -30,29 +33,17 @@ impl Scope {
 pub struct Analysis {
     /// Sorted by place. Suppressed and baselined ones are left out.
     pub diagnostics: Vec<Diagnostic>,
-    pub gaps: Vec<Arc<Gap>>,
+    /// One for each cause, sorted by place.
+    pub gaps: Vec<MergedGap>,
     pub builds: Vec<CheckedBuild>,
     /// The files as they were analysed, unsaved buffers included.
     pub files: Files,
     pub(crate) scope: Scope,
     pub(crate) setup: Arc<Setup>,
-    inventory: Arc<Inventory>,
+    pub(crate) inventory: Arc<Inventory>,
     unplanned: Option<Unplanned>,
-    baselined: usize,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Summary {
-    /// Sources and build files.
-    pub files: usize,
-    pub compiles_checked: usize,
-    pub links_checked: usize,
-    /// The links with no gap.
-    pub links_complete: usize,
-    /// The findings and gaps that a baseline hides.
-    pub baselined: usize,
-    /// What was assumed: "CUDA 12.9, GCC 12.2, Open MPI 4.1".
-    pub toolchain: String,
+    comments: Comments,
+    pub(crate) baselined: usize,
 }
 
 impl Analysis {
@@ -77,14 +68,88 @@ impl Analysis {
         if round.is_cancelled() {
             return None;
         }
-        let (diagnostics, gaps) = Default::default();
-        let mut analysis =
-            Self { diagnostics, gaps, builds, files, scope, setup, inventory, unplanned, baselined: 0 };
-        (analysis.diagnostics, analysis.gaps) = (analysis.gather_diagnostics(), analysis.gather_gaps());
-        if let Some(baseline) = &analysis.setup.baseline {
-            analysis.baselined = baseline.remove_known(&mut analysis.diagnostics, &mut analysis.gaps);
-        }
+
+        let (diagnostics, gaps, comments, baselined) = Default::default();
+        let mut analysis = Self {
+            diagnostics,
+            gaps,
+            builds,
+            files,
+            scope,
+            setup,
+            inventory,
+            unplanned,
+            comments,
+            baselined,
+        };
+        analysis.log_new_plans(earlier);
+        analysis.report(earlier.map(|old| &old.comments));
         Some(analysis)
+    }
+
+    fn log_new_plans(&self, earlier: Option<&Self>) {
+        if !tracing::enabled!(tracing::Level::DEBUG) {
+            return;
+        }
+        for build in &self.builds {
+            let mut old_builds = earlier.iter().flat_map(|old| &old.builds);
+            if old_builds.any(|old| Arc::ptr_eq(&old.planned, &build.planned)) {
+                continue;
+            }
+
+            let (file, plan) = (build.entry().file.as_str(), build.plan());
+            let configuration = build.configuration().map(|name| name.as_str());
+            tracing::debug!(
+                file,
+                configuration,
+                steps = plan.steps.len(),
+                gaps = plan.gaps.len(),
+                "planned a build"
+            );
+            for step in &plan.steps {
+                let words = || step.command.words.iter().map(|word| word.as_str()).collect::<Vec<_>>();
+                tracing::trace!(folder = step.command.folder.as_str(), command = ?words(), "planned a step");
+            }
+        }
+    }
+
+    /// Turns the verdicts into what the user is shown.
+    fn report(&mut self, earlier_comments: Option<&Comments>) {
+        let mut diagnostics = self.gather_diagnostics();
+        let places = diagnostics.iter().flat_map(|diagnostic| diagnostic.finding.spans());
+        let checked = self.builds.iter().flat_map(files_of).chain(places.map(|span| span.file));
+        let mut comments = Comments::read(checked, &self.files, earlier_comments);
+
+        diagnostics.retain_mut(|Diagnostic { finding, build, .. }| {
+            // This comes first, since a comment is in use even where its finding is hidden in another way.
+            !comments.silence(finding, &self.files)
+                && self.concerns(finding.spans(), build.map(|index| &self.builds[index]))
+                && self.apply_settings(finding)
+        });
+        self.diagnostics = diagnostics;
+        self.gaps = gaps::merge(self.gather_gaps(), &self.builds);
+
+        let baseline = self.setup.baseline.as_ref();
+        let matched = baseline.map(|baseline| baseline.remove_known(&mut self.diagnostics, &mut self.gaps));
+        let matched = matched.unwrap_or_default();
+        self.baselined = matched.hidden;
+
+        for mut remark in upkeep::check(self, &comments, &matched) {
+            if self.apply_settings(&mut remark) {
+                self.diagnostics.push(Diagnostic::new(&remark, None));
+            }
+        }
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.finding.span);
+        self.comments = comments;
+    }
+
+    /// Gives a finding the severity that the settings choose. False where they hide it.
+    fn apply_settings(&self, finding: &mut Finding) -> bool {
+        let Some(severity) = self.setup.rules.apply(finding.rule.name, finding.severity) else {
+            return false;
+        };
+        finding.severity = severity;
+        !self.setup.excludes(finding.span.file, false)
     }
 
     /// Every finding with its build, before any is merged or hidden.
@@ -100,17 +165,7 @@ impl Analysis {
         for (finding, build) in self.findings() {
             merger.add(finding, build);
         }
-        let mut diagnostics = merger.finish();
-        diagnostics.retain_mut(|Diagnostic { finding, build, .. }| {
-            let Some(severity) = self.setup.rules.apply(finding.rule.name, finding.severity) else {
-                return false;
-            };
-            finding.severity = severity;
-            self.concerns(finding.spans(), build.map(|index| &self.builds[index]))
-                && !self.setup.excludes(finding.span.file, false)
-                && !suppression::covers(finding, &self.files)
-        });
-        diagnostics
+        merger.finish()
     }
 
     fn gather_gaps(&self) -> Vec<Arc<Gap>> {
@@ -130,8 +185,6 @@ impl Analysis {
             gaps.extend(own.filter(|gap| self.concerns([gap.span], None)));
         }
         gaps.retain(|gap| !self.setup.excludes(gap.span.file, false));
-        gaps.sort();
-        gaps.dedup();
         gaps
     }
 
@@ -151,35 +204,6 @@ impl Analysis {
     fn concerns(&self, spans: impl IntoIterator<Item = Span>, build: Option<&CheckedBuild>) -> bool {
         let mut files = spans.into_iter().map(|span| span.file).chain(build.map(|build| build.entry().file));
         files.any(|file| self.scope.includes(file))
-    }
-
-    pub fn summary(&self) -> Summary {
-        let mut summary = Summary { baselined: self.baselined, ..Summary::default() };
-        let mut files: FxHashSet<_> =
-            self.unplanned.iter().flat_map(|it| &it.sources).map(|(file, _)| *file).collect();
-        for build in &self.builds {
-            let plan = build.plan();
-            files.extend(
-                plan.covers.iter().copied().chain((!plan.steps.is_empty()).then(|| build.entry().file)),
-            );
-            for (id, step) in plan.ids().zip(&plan.steps) {
-                match &step.action {
-                    Action::Compile(compile) => {
-                        files.insert(compile.source);
-                        summary.compiles_checked += 1;
-                    }
-                    Action::Link(_) | Action::DeviceLink(_) => {
-                        summary.links_checked += 1;
-                        summary.links_complete += usize::from(build.verdict(id).gaps.is_empty());
-                    }
-                    Action::Archive(_) | Action::Launch(_) => {}
-                }
-            }
-        }
-        let mut toolchains: Vec<_> =
-            self.setup.configurations.iter().map(|it| it.toolchain.describe()).collect();
-        toolchains.dedup();
-        Summary { files: files.len(), toolchain: toolchains.join("; "), ..summary }
     }
 
     pub fn root(&self) -> FilePath {
@@ -205,6 +229,10 @@ impl Analysis {
     /// The names in `forelink.toml`, chosen or not.
     pub fn configuration_names(&self) -> &[String] {
         &self.setup.configuration_names
+    }
+
+    pub(crate) fn unplanned_sources(&self) -> impl Iterator<Item = FilePath> {
+        self.unplanned.iter().flat_map(|unplanned| &unplanned.sources).map(|(file, _)| *file)
     }
 
     /// The objects of the sources that no usable build compiles.

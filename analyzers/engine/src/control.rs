@@ -1,12 +1,11 @@
 //! Threads, cancellation, progress and timings.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use forelink_model::{Gap, Span};
+pub(crate) use crate::panics::contained;
 
 /// The evaluators and parsers recurse as deeply as their limits allow.
 const STACK_BYTES: usize = 64 << 20;
@@ -28,13 +27,6 @@ pub(crate) fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         Some(pool) => pool.install(work),
         None => work(),
     }
-}
-
-/// Runs `work`, and turns a bug in it into a gap, so that the rest is still checked.
-pub(crate) fn contained<T>(span: Span, work: impl FnOnce() -> T) -> Result<T, Arc<Gap>> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|_| {
-        Gap::untyped(span, "forelink met an internal error here; please report it with this file")
-    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,7 +83,10 @@ impl Control {
     pub fn timed<T>(&self, phase: Phase, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = work();
-        self.nanoseconds[phase as usize].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+
+        let time = start.elapsed();
+        self.nanoseconds[phase as usize].fetch_add(time.as_nanos() as u64, Relaxed);
+        tracing::debug!(phase = phase.title(), ?time, "finished a phase");
         result
     }
 

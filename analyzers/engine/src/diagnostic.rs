@@ -1,7 +1,7 @@
 //! Findings as the user gets them: merged across steps and builds, and filtered by the settings.
 
-use forelink_model::{FilePath, Finding, Name, Plan, Span};
-use rustc_hash::FxHashMap;
+use forelink_model::{FilePath, Finding, Gap, Name, Plan, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::CheckedBuild;
 
@@ -78,7 +78,7 @@ impl Merger {
 }
 
 impl Diagnostic {
-    fn new(finding: &Finding, build: Option<(usize, &CheckedBuild)>) -> Self {
+    pub(crate) fn new(finding: &Finding, build: Option<(usize, &CheckedBuild)>) -> Self {
         let (index, build) = build.unzip();
         let faults = vec![Fault::of(finding, build)];
         let step = build.zip(finding.step).map(|(build, step)| build.plan().step(step));
@@ -88,7 +88,14 @@ impl Diagnostic {
             for related in &mut finding.related {
                 related.span = in_real_file(build.plan(), related.span);
             }
+            for gap in &mut finding.unsure {
+                *gap = Gap { span: in_real_file(build.plan(), gap.span), ..Gap::clone(gap) }.shared();
+            }
         }
+
+        let mut causes = FxHashSet::default();
+        finding.unsure.retain(|gap| causes.insert((gap.kind, gap.subject)));
+
         let names = [build.and_then(CheckedBuild::configuration), step.and_then(|step| step.configuration)];
         let configurations = names.into_iter().flatten().collect();
         Self { finding, build: index, goal: step.and_then(|step| step.goal), configurations, faults }

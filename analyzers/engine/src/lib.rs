@@ -9,22 +9,31 @@ mod check;
 mod control;
 mod diagnostic;
 mod fixing;
+pub mod gaps;
 mod inventory;
 pub mod manual;
 pub mod navigate;
 mod options;
+mod panics;
 pub mod settings;
 mod setup;
 mod site;
+mod summary;
 pub mod suppression;
+pub mod upkeep;
 mod workspace;
 
-pub use analysis::{Analysis, Summary};
+pub use analysis::Analysis;
 pub use check::{CheckedBuild, Verdict};
 pub use control::{Control, Phase, set_jobs};
 pub use diagnostic::Diagnostic;
 pub use fixing::{FileChange, Fix, Repair, Safety};
 pub use forelink_rules::abi::bind_c_interface;
-pub use forelink_rules::all as rules;
 pub use options::{Options, process_environment};
+pub use summary::Summary;
 pub use workspace::{BUILD_FILES, Error, Workspace};
+
+/// Every rule: those on the build, then those on forelink's own settings.
+pub fn rules() -> impl Iterator<Item = &'static forelink_model::Rule> {
+    forelink_rules::all().chain(upkeep::RULES.iter().copied())
+}

@@ -1,7 +1,8 @@
-//! The rules' pages, as Markdown.
+//! The pages of the rules and of the kinds of gap, as Markdown.
 
 use forelink_model::{Rule, example_files};
 
+use crate::gaps::{GAP_PAGES, GapPage};
 use crate::settings::selects;
 
 pub fn rule_page(rule: &Rule) -> String {
@@ -22,11 +23,46 @@ pub fn rule_page(rule: &Rule) -> String {
 /// The table of all rules, with links to their pages.
 pub fn rule_index() -> String {
     let row = |rule: &Rule| format!("| [{0}]({0}.md) | {1} |\n", rule.name, rule.summary.replace('|', "\\|"));
-    let rows: String = forelink_rules::all().map(row).collect();
+    let rows: String = crate::rules().map(row).collect();
     format!(
         "# Rules\n\n`forelink --explain RULE` prints a rule's page, and `forelink --explain \"TEXT\"` finds it \
          from the toolchain's error text.\n\n| Rule | What it finds |\n| --- | --- |\n{rows}"
     )
+}
+
+/// The page of the kind of gap that has this name.
+pub fn gap_page(kind: &str) -> Option<String> {
+    let page = GAP_PAGES.iter().find(|page| page.kind.name() == kind)?;
+    Some(format!("# {}", gap_section(page)))
+}
+
+fn gap_section(GapPage { kind, summary, explanation, remedy }: &GapPage) -> String {
+    format!("{}\n\n{summary}\n\n{explanation}\n\n**To settle it:** {remedy}\n", kind.name())
+}
+
+/// The pages of all kinds of gap, after a table of them.
+pub fn gap_index() -> String {
+    let mut text = "# Gaps
+
+A gap is something that forelink could not know. It weakens only the claims that it could change: a finding that
+rests on one is a warning or an info, and says which gap lowered it. Gaps of one kind and subject have one cause,
+and are reported once, at their first place. Some kinds are met only as the reason for a lowered finding.
+
+`forelink --explain KIND` prints a kind's section. `--fail-on-gaps` makes any listed gap fail a check, and a
+[baseline](command-line.md#baselines) accepts the known ones.
+
+| Kind | What is unknown |
+| --- | --- |
+"
+    .to_owned();
+
+    for page in GAP_PAGES {
+        text += &format!("| [{0}](#{0}) | {1} |\n", page.kind.name(), page.summary);
+    }
+    for page in GAP_PAGES {
+        text += &format!("\n## {}", gap_section(page));
+    }
+    text
 }
 
 /// The rules that explain an error text, best first: the longer the matching text, the better.
@@ -70,6 +106,8 @@ fn fence_language(path: &str) -> &'static str {
         "sh" | "slurm" | "sbatch" | "pbs" => "sh",
         "c" | "h" => "c",
         "cpp" | "cc" | "hpp" => "cpp",
+        "json" => "json",
+        "toml" => "toml",
         "cu" | "cuh" => "cuda",
         "f" | "f90" | "cuf" => "fortran",
         _ => "text",

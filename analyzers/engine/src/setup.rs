@@ -11,7 +11,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::baseline::Baseline;
 use crate::settings::{self, Problem, RuleLevels, Settings, Target, did_you_mean};
-use crate::{Error, Options, site};
+use crate::{BUILD_FILES, Error, Options, site};
 
 pub(crate) struct Setup {
     /// The folder of `forelink.toml` or, without one, the checked folder.
@@ -21,12 +21,16 @@ pub(crate) struct Setup {
     pub configurations: Vec<Arc<Configuration>>,
     pub rules: RuleLevels,
     pub baseline: Option<Baseline>,
+    /// No flag narrows or changes the builds, and no build above may use these files.
+    pub checks_everything: bool,
     pub reads: Reads,
     excludes: Gitignore,
 }
 
 pub(crate) struct Configuration {
     pub name: Option<Name>,
+    /// The name of its site profile.
+    pub site: Option<String>,
     pub build: BuildOptions,
     pub toolchain: Toolchain,
     pub headers: HeaderCache,
@@ -37,6 +41,8 @@ impl Setup {
         let recording = Reader::new(files);
         let reader = &recording;
         let (home, settings) = find_settings(root, reader)?;
+        tracing::debug!(root = root.as_str(), home = home.as_str(), "read the settings");
+
         let baseline = options.baseline.or_else(|| Some(home.join(settings.baseline.as_ref()?)));
         let baseline = match baseline.filter(|_| !options.ignore_baseline) {
             Some(file) => Some(Baseline::parse(file, read(file, reader)?.as_str())?),
@@ -54,6 +60,7 @@ impl Setup {
             configurations: configurations(home, &settings, options, reader)?,
             rules: settings.rules,
             baseline,
+            checks_everything: home == root && !chooses_builds(options) && !has_build_above(root, reader),
             reads: recording.finish(),
             excludes: excludes.build().unwrap_or_else(|_| Gitignore::empty()),
         })
@@ -64,6 +71,21 @@ impl Setup {
             && path.is_within(self.home)
             && self.excludes.matched_path_or_any_parents(path.as_path(), is_folder).is_ignore()
     }
+}
+
+/// Whether the command line asks for other builds than the settings describe.
+fn chooses_builds(options: &Options) -> bool {
+    !options.defines.is_empty()
+        || options.build_system.is_some()
+        || options.preset.is_some()
+        || options.configuration.is_some()
+        || options.cuda_version.is_some()
+        || options.site.is_some()
+}
+
+fn has_build_above(root: FilePath, reader: &Reader) -> bool {
+    let is_repository = reader.kind(root.join(".git")).is_some();
+    !is_repository && BUILD_FILES.iter().any(|name| reader.is_file(root.parent().join(name)))
 }
 
 pub(crate) fn read(file: FilePath, reader: &Reader) -> Result<Arc<Text>, Problem> {
@@ -120,6 +142,7 @@ fn configurations(
         let environment = toolchain.site.as_ref().map_or_else(|| options.environment.clone(), saved);
         Ok(Arc::new(Configuration {
             name: name.map(|name| Name::from(name)),
+            site: toolchain.site.as_ref().map(|site| site.name().to_owned()),
             toolchain: Toolchain::new(toolchain, &environment),
             build: build_options(own, settings, options, environment),
             headers: HeaderCache::default(),

@@ -1,46 +1,182 @@
 //! Comments that silence a finding: `forelink: ignore[rule]` and `forelink: ignore-file[rule]`.
 
-use forelink_model::{Edit, FilePath, Files, Finding, Language, Rule, Span, Text};
+use std::sync::Arc;
 
-use crate::settings::selects;
+use forelink_model::{Edit, FilePath, Files, Finding, Language, Rule, Span, Text};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::settings::{EVERY_RULE, selects};
+use crate::upkeep::is_upkeep;
 
 const MARKER: &str = "forelink:";
 const C_HEADERS: [&str; 7] = ["h", "hh", "hpp", "hxx", "cuh", "inl", "tpp"];
 const FORTRAN_INCLUDES: [&str; 3] = ["fh", "fi", "inc"];
 
-/// Whether a comment at any of the finding's places silences it.
-pub(crate) fn covers(finding: &Finding, files: &Files) -> bool {
-    let rule = finding.rule.name;
-    finding.spans().any(|span| {
-        let Ok(text) = files.read(span.file) else { return false };
-        let content = text.as_str();
-        content.match_indices(MARKER).any(|(at, _)| match directive(&content[text.line_around(at)], rule) {
-            Some(Reach::File) => true,
-            Some(Reach::Line) => {
-                reaches(span.file, &text, text.position(at).line, text.position(span.start as usize).line)
-            }
-            None => false,
-        })
-    })
+/// One name in a comment's brackets. A comment without brackets has the one name `all`.
+pub(crate) struct Selector {
+    pub name: String,
+    pub span: Span,
+    /// It stands in a branch, which this configuration may not take.
+    pub is_conditional: bool,
+    reach: Reach,
 }
 
+#[derive(Clone, Copy)]
 enum Reach {
-    Line,
+    Line(usize),
     File,
 }
 
-fn directive(line: &str, rule: &str) -> Option<Reach> {
-    let (before, after) = line.split_once(MARKER)?;
-    if !before.contains(['#', '!', '/', '*']) && !before.starts_with(['c', 'C']) {
-        return None;
+/// The suppressions in some files, and which of them have silenced a finding.
+#[derive(Default)]
+pub(crate) struct Comments {
+    by_file: FxHashMap<FilePath, Scanned>,
+    used: FxHashSet<Span>,
+}
+
+#[derive(Clone)]
+struct Scanned {
+    digest: u64,
+    selectors: Arc<[Selector]>,
+}
+
+impl Comments {
+    /// Only the files that differ from the earlier analysis are searched again.
+    pub fn read(paths: impl Iterator<Item = FilePath>, files: &Files, earlier: Option<&Self>) -> Self {
+        let mut by_file = FxHashMap::default();
+        for path in paths {
+            if by_file.contains_key(&path) {
+                continue;
+            }
+            let Ok(text) = files.read(path) else { continue };
+
+            let scanned = match earlier.and_then(|earlier| earlier.by_file.get(&path)) {
+                Some(old) if old.digest == text.digest() => old.clone(),
+                _ => Scanned { digest: text.digest(), selectors: scan(path, &text).into() },
+            };
+            by_file.insert(path, scanned);
+        }
+        Self { by_file, used: FxHashSet::default() }
     }
-    let after = after.trim_start().strip_prefix("ignore")?;
-    let (reach, after) = after.strip_prefix("-file").map_or((Reach::Line, after), |rest| (Reach::File, rest));
-    let applies = match after.trim_start().strip_prefix('[') {
-        Some(list) => list.split(']').next()?.split(',').any(|selector| selects(selector.trim(), rule)),
-        None => !after.starts_with(|next: char| next.is_alphanumeric() || next == '-'),
+
+    /// Whether a comment at any of the finding's places silences it. Each that does counts as used.
+    pub fn silence(&mut self, finding: &Finding, files: &Files) -> bool {
+        let mut is_silenced = false;
+        for span in finding.spans() {
+            let (Some(scanned), Ok(text)) = (self.by_file.get(&span.file), files.read(span.file)) else {
+                continue;
+            };
+            for selector in scanned.selectors.iter().filter(|it| selects(&it.name, finding.rule.name)) {
+                let covers = match selector.reach {
+                    Reach::File => true,
+                    Reach::Line(line) => {
+                        reaches(span.file, &text, line, text.position(span.start as usize).line)
+                    }
+                };
+                if covers {
+                    self.used.insert(selector.span);
+                    is_silenced = true;
+                }
+            }
+        }
+        is_silenced
+    }
+
+    /// In no fixed order.
+    pub fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        self.by_file.values().flat_map(|scanned| scanned.selectors.iter())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.selectors().next().is_none()
+    }
+
+    pub fn was_used(&self, selector: &Selector) -> bool {
+        self.used.contains(&selector.span)
+    }
+}
+
+fn scan(file: FilePath, text: &Text) -> Vec<Selector> {
+    let mut selectors = Vec::new();
+    if !text.as_str().contains(MARKER) {
+        return selectors;
+    }
+
+    let is_build_file = matches!(comment_style(file, text.as_str()), Some(Style::Hash));
+    let mut open_conditionals = 0_usize;
+    let mut line_start = 0;
+    for (index, line) in text.as_str().split('\n').enumerate() {
+        if let Some(directive) = Directive::parse(line) {
+            let reach = if directive.is_for_file { Reach::File } else { Reach::Line(index + 1) };
+            for (name, columns) in directive.names {
+                let span = Span::new(file, line_start + columns.start..line_start + columns.end);
+                selectors.push(Selector {
+                    name: name.to_owned(),
+                    span,
+                    is_conditional: open_conditionals > 0,
+                    reach,
+                });
+            }
+        }
+        open_conditionals = open_conditionals.saturating_add_signed(nesting_change(line, is_build_file));
+        line_start += line.len() + 1;
+    }
+    selectors
+}
+
+/// 1 where a line opens a conditional of the preprocessor, Make, CMake or the shell, and -1 where it closes one.
+fn nesting_change(line: &str, is_build_file: bool) -> isize {
+    let code = match line.trim().strip_prefix('#') {
+        Some(directive) if !is_build_file => directive.trim_start(),
+        None if is_build_file => line.trim(),
+        _ => return 0,
     };
-    applies.then_some(reach)
+    let keyword = code.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
+    match keyword.to_ascii_lowercase().as_str() {
+        "if" if code.ends_with(" fi") => 0,
+        "if" | "ifdef" | "ifndef" | "ifeq" | "ifneq" | "case" => 1,
+        "endif" | "fi" | "esac" => -1,
+        _ => 0,
+    }
+}
+
+struct Directive<'a> {
+    is_for_file: bool,
+    /// Each with its bytes in the line.
+    names: Vec<(&'a str, std::ops::Range<usize>)>,
+}
+
+impl<'a> Directive<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (before, after) = line.split_once(MARKER)?;
+        if !before.contains(['#', '!', '/', '*']) && !before.starts_with(['c', 'C']) {
+            return None;
+        }
+        let after = after.trim_start().strip_prefix("ignore")?;
+        let is_for_file = after.starts_with("-file");
+        let after = after.strip_prefix("-file").unwrap_or(after);
+
+        let Some(list) = after.trim_start().strip_prefix('[') else {
+            if after.starts_with(|next: char| next.is_alphanumeric() || next == '-') {
+                return None;
+            }
+            return Some(Self {
+                is_for_file,
+                names: vec![(EVERY_RULE, before.len()..line.len() - after.len())],
+            });
+        };
+
+        let mut names = Vec::new();
+        let mut item_start = line.len() - list.len();
+        for item in list.split(']').next()?.split(',') {
+            let (name, start) = (item.trim(), item_start + item.len() - item.trim_start().len());
+            if !name.is_empty() {
+                names.push((name, start..start + name.len()));
+            }
+            item_start += item.len() + 1;
+        }
+        Some(Self { is_for_file, names })
+    }
 }
 
 /// A comment covers its own line. On a line of its own, it covers the statement after it.
@@ -81,8 +217,12 @@ fn statement_start(text: &Text, line: usize) -> usize {
     (1..line).rev().take_while(continues).last().unwrap_or(line)
 }
 
-/// The comment that silences `rule` at `span`. `None` where the file cannot hold one.
+/// The comment that silences `rule` at `span`. `None` where no comment can.
 pub fn suppress_at(rule: &Rule, span: Span, files: &Files) -> Option<Edit> {
+    if is_upkeep(rule.name) {
+        return None;
+    }
+
     let text = files.read(span.file).ok()?;
     let line = text.line_range(statement_start(&text, text.position(span.start as usize).line));
     let written = &text.as_str()[line.clone()];
@@ -129,12 +269,12 @@ mod tests {
 
     fn at_fault(name: &str, content: &str) -> (Finding, Files) {
         let span = Span::at(FilePath::new(name), content.find("FAULT").unwrap());
-        (Finding::new(&RULE, "x", span, ""), Files::default().with([(name, content)]))
+        (crate::upkeep::remark(&RULE, "x", span, String::new()), Files::default().with([(name, content)]))
     }
 
     fn is_silenced(name: &str, content: &str) -> bool {
         let (finding, files) = at_fault(name, content);
-        covers(&finding, &files)
+        Comments::read([finding.span.file].into_iter(), &files, None).silence(&finding, &files)
     }
 
     #[test]

@@ -8,6 +8,7 @@ use tower_lsp_server::ls_types::{self as lsp, DiagnosticSeverity};
 use super::positions::Positions;
 use super::protocol::page_of;
 use super::snapshot::View;
+use crate::report::lowered_by;
 
 pub const SOURCE: &str = "forelink";
 
@@ -33,10 +34,15 @@ pub fn show(view: View, diagnostic: &Diagnostic) -> Vec<(Span, lsp::Diagnostic)>
         let names: Vec<_> = diagnostic.configurations.iter().map(|name| name.as_str()).collect();
         headline += &format!(" [{}]", names.join(", "));
     }
-    let says = finding.toolchain_says.iter().map(|text| format!("the toolchain would say: {text}"));
-    let lines: Vec<_> =
-        std::iter::once(headline.clone()).chain(finding.notes.iter().cloned()).chain(says).collect();
+
+    let mut lines = vec![headline.clone()];
+    lines.extend(finding.unsure.iter().map(|gap| lowered_by(gap.kind.name(), &gap.to_string())));
+    lines.extend(finding.notes.iter().cloned());
+    lines.extend(finding.toolchain_says.iter().map(|text| format!("the toolchain would say: {text}")));
+
     let related = finding.related.iter().filter_map(|it| link(positions, it.span, &it.message));
+    let related =
+        related.chain(finding.unsure.iter().filter_map(|gap| link(positions, gap.span, &gap.message)));
     let own = lsp::Diagnostic {
         severity: Some(match finding.severity {
             Severity::Error => DiagnosticSeverity::ERROR,

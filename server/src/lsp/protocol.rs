@@ -61,6 +61,7 @@ pub enum State {
 pub struct StatusGap {
     pub location: Location,
     pub message: String,
+    pub kind: String,
 }
 
 impl Notification for Status {

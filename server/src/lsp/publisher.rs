@@ -99,8 +99,8 @@ impl Publisher {
         let found: BTreeSet<_> =
             snapshot.views().flat_map(|view| &view.analysis.diagnostics).map(identity).collect();
         let mut gaps = BTreeMap::new();
-        for gap in snapshot.views().flat_map(|view| &view.analysis.gaps) {
-            *gaps.entry(gap.span.file).or_default() += 1;
+        for place in snapshot.views().flat_map(|view| &view.analysis.gaps).flat_map(|gap| gap.places()) {
+            *gaps.entry(place.file).or_default() += 1;
         }
         let is_unfinished = typed_in.is_some_and(|file| {
             let new: Vec<_> = found.difference(&self.settled).collect();
@@ -156,24 +156,30 @@ fn identity(Diagnostic { finding, .. }: &Diagnostic) -> Identity {
 
 fn status_without_counts(snapshot: &Snapshot, settings: &Settings) -> Status {
     let mut status = Status { state: State::Ready, ..Status::default() };
-    let (mut files, mut links, mut complete) = (0, 0, 0);
-    let (mut toolchains, mut names, mut gaps) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let mut extent = forelink_engine::Summary::default();
+    let (mut names, mut gaps) = (BTreeSet::new(), BTreeSet::new());
     for view in snapshot.views() {
-        let summary = view.analysis.summary();
-        (files, links, complete) =
-            (files + summary.files, links + summary.links_checked, complete + summary.links_complete);
-        toolchains.insert(summary.toolchain);
+        extent.add(view.analysis.summary());
         names.extend(view.analysis.configuration_names().iter().cloned());
         for gap in view.analysis.gaps.iter().filter(|&gap| gaps.insert(gap)) {
-            status.gaps.extend(
-                view.positions
-                    .location(gap.span)
-                    .map(|location| StatusGap { location, message: gap.to_string() }),
-            );
+            if let Some(location) = view.positions.location(gap.span) {
+                status.gaps.push(StatusGap {
+                    location,
+                    message: gap.to_string(),
+                    kind: gap.kind.name().to_owned(),
+                });
+            }
         }
     }
-    status.toolchain = Vec::from_iter(toolchains).join("; ");
-    status.summary = format!("Files checked: {files}. Links checked in full: {complete} of {links}.");
+
+    status.summary = format!(
+        "Files checked: {}. Links checked in full: {} of {}.",
+        extent.files, extent.links_complete, extent.links_checked
+    );
+    for sentence in crate::report::unread_sentences(&extent) {
+        status.summary += &format!(" {sentence}");
+    }
+    status.toolchain = extent.toolchain;
     if !settings.configuration.is_empty() && !names.contains(&settings.configuration) {
         status.summary +=
             &format!(" There is no configuration `{}`, so all were checked.", settings.configuration);

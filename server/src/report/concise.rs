@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use super::{Report, printable};
 
 pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let findings = report
-        .diagnostics
-        .iter()
-        .map(|it| format!("{}: {}[{}]: {}", it.location, it.severity, it.rule, it.headline()));
-    let gaps = report.gaps.iter().map(|gap| format!("{}: gap: {}", gap.location, gap.message));
+    let findings = report.diagnostics.iter().map(|it| {
+        format!("{}: {}[{}]: {}", it.location, it.severity, it.rule, it.headline_with_reasons(" "))
+    });
+    let gaps =
+        report.gaps.iter().map(|it| format!("{}: gap: {} [{}]", it.gap.location, it.headline(), it.gap.kind));
     findings
         .chain(gaps)
         .chain(report.closing_lines())

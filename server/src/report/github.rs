@@ -13,15 +13,21 @@ pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
             Severity::Warning => "warning",
             Severity::Info => "notice",
         };
-        let mut lines = vec![diagnostic.headline()];
+        let mut lines = vec![diagnostic.headline_with_reasons("\n")];
         lines.extend(
             diagnostic.related.iter().map(|related| format!("{}: {}", related.location, related.message)),
         );
         lines.extend(diagnostic.fixes.iter().map(|fix| format!("Fix: {}", fix.title)));
         annotate(level, diagnostic.rule, &diagnostic.location, &lines.join("\n"), out)?;
     }
-    for gap in &report.gaps {
-        annotate("notice", "gap", &gap.location, &gap.message, out)?;
+    for listed in &report.gaps {
+        annotate(
+            "notice",
+            &format!("gap/{}", listed.gap.kind),
+            &listed.gap.location,
+            &listed.headline(),
+            out,
+        )?;
     }
     report.closing_lines().iter().try_for_each(|line| writeln!(out, "{line}"))
 }

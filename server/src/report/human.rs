@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Message, Patch, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
 use forelink_model::Severity;
 
-use super::{Diagnostic, Fix, Location, Report, printable};
+use super::{Diagnostic, Fix, Gap, Location, Report, printable};
 
 /// Past this many, gaps would bury the findings. The other formats list them all.
 const GAPS_SHOWN: usize = 20;
@@ -20,8 +20,13 @@ pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
             std::iter::once(explanation(diagnostic)).chain(diagnostic.fixes.iter().map(suggestion)).collect();
         writeln!(out, "{}\n", renderer.render(&groups))?;
     }
-    for gap in report.gaps.iter().take(GAPS_SHOWN) {
-        writeln!(out, "{}", printable(&format!("gap: {}: {}", gap.location, gap.message)))?;
+
+    // Those that spoil a link matter most.
+    let mut gaps: Vec<_> = report.gaps.iter().collect();
+    gaps.sort_by_key(|listed| listed.links.is_empty());
+    for listed in gaps.into_iter().take(GAPS_SHOWN) {
+        let line = format!("gap[{}]: {}: {}", listed.gap.kind, listed.gap.location, listed.headline());
+        writeln!(out, "{}", printable(&line))?;
     }
     if report.gaps.len() > GAPS_SHOWN {
         writeln!(out, "gap: and {} more, which `--format concise` lists", report.gaps.len() - GAPS_SHOWN)?;
@@ -57,6 +62,12 @@ fn explanation(diagnostic: &Diagnostic) -> Group<'_> {
     Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.rule))
         .elements(snippets)
         .elements(notes)
+        .elements(diagnostic.unsure.iter().map(reason))
+}
+
+fn reason(gap: &Gap) -> Message<'_> {
+    let text = format!("{}: {} [{}]", gap.location, gap.message, gap.kind);
+    Level::NOTE.with_name("unsure").message(printable(&text))
 }
 
 fn suggestion(fix: &Fix) -> Group<'_> {

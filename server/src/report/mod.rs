@@ -1,22 +1,28 @@
 //! The report of a check. Its types are the JSON format, and every other format is drawn from them.
 
 mod concise;
+mod gap;
 mod github;
 mod gitlab;
 mod human;
 mod location;
 mod sarif;
 mod summary;
+mod unread;
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use forelink_engine::Analysis;
 use forelink_model::{Breaks, FilePath, Name, Severity};
+pub use gap::lowered_by;
+use gap::{Gap, ListedGap};
 pub use location::Location;
 use serde::Serialize;
 use summary::Summary;
 pub use summary::counted;
+use summary::listed;
+pub use unread::unread_sentences;
 
 use crate::cli::Format;
 
@@ -24,7 +30,7 @@ use crate::cli::Format;
 pub struct Report {
     version: u32,
     diagnostics: Vec<Diagnostic>,
-    gaps: Vec<Remark>,
+    gaps: Vec<ListedGap>,
     summary: Summary,
     /// The titles of the fixes that `--fix` applied.
     applied: Vec<String>,
@@ -45,6 +51,8 @@ struct Diagnostic {
     notes: Vec<String>,
     goal: Option<Name>,
     configurations: Vec<Name>,
+    /// The gaps that lowered its severity.
+    unsure: Vec<Gap>,
 }
 
 #[derive(Serialize)]
@@ -72,21 +80,24 @@ struct Edit {
 impl Report {
     /// Proves the fixes that it offers.
     pub fn new(analyses: &[Arc<Analysis>], applied: Vec<String>, working_folder: FilePath) -> Self {
-        let (diagnostics, gaps, summary) = Default::default();
-        let mut report = Self { version: 1, diagnostics, gaps, summary, applied };
+        let (mut diagnostics, mut gaps) = (Vec::new(), Vec::new());
+        let mut extent = forelink_engine::Summary::default();
+        let mut fixes_not_tried = 0;
+
         for analysis in analyses {
             let locate = |span| Location::new(span, &analysis.files, working_folder);
             for (diagnostic, fixes) in analysis.diagnostics.iter().zip(analysis.fixes_for_report()) {
-                report.summary.fixes_not_tried += usize::from(fixes.is_none());
-                report.diagnostics.push(Diagnostic::new(diagnostic, fixes.unwrap_or_default(), locate));
+                fixes_not_tried += usize::from(fixes.is_none());
+                diagnostics.push(Diagnostic::new(diagnostic, fixes.unwrap_or_default(), locate));
             }
-            let gaps = analysis.gaps.iter();
-            report
-                .gaps
-                .extend(gaps.map(|gap| Remark { location: locate(gap.span), message: gap.to_string() }));
-            report.summary.add(analysis.summary());
+            for gap in &analysis.gaps {
+                gaps.push(ListedGap::new(gap, locate(gap.span), working_folder));
+            }
+            extent.add(analysis.summary());
         }
-        report
+
+        let summary = Summary::new(extent, fixes_not_tried, working_folder);
+        Self { version: 1, diagnostics, gaps, summary, applied }
     }
 
     pub fn print(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
@@ -132,6 +143,7 @@ impl Diagnostic {
             notes: finding.notes,
             goal: diagnostic.goal,
             configurations: diagnostic.configurations.clone(),
+            unsure: finding.unsure.iter().map(|gap| Gap::new(gap, locate(gap.span))).collect(),
         }
     }
 
@@ -141,6 +153,15 @@ impl Diagnostic {
             Some(list) => format!("{} [{list}]", self.message),
             None => self.message.clone(),
         }
+    }
+
+    /// The headline, then each gap that lowered it.
+    fn headline_with_reasons(&self, separator: &str) -> String {
+        let mut text = self.headline();
+        for gap in &self.unsure {
+            text += &format!("{separator}({})", gap.as_reason());
+        }
+        text
     }
 
     fn configuration_list(&self) -> Option<String> {
@@ -156,10 +177,13 @@ impl Report {
         self.diagnostics.iter().map(move |Diagnostic { rule, location, subject, .. }| {
             let nth =
                 seen.entry((rule, &location.file, subject)).and_modify(|nth| *nth += 1).or_insert(0_usize);
-            let identity = format!("{rule}\0{}\0{subject}\0{nth}", location.file);
-            format!("{:016x}", xxhash_rust::xxh3::xxh3_64(identity.as_bytes()))
+            fingerprint(&format!("{rule}\0{}\0{subject}\0{nth}", location.file))
         })
     }
+}
+
+fn fingerprint(identity: &str) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(identity.as_bytes()))
 }
 
 /// One line in which a project's text cannot steer the terminal or forge another line.

@@ -1,17 +1,22 @@
 //! SARIF 2.1.0.
 
+use forelink_engine::gaps::{GAP_PAGES, GapPage};
 use forelink_engine::{manual, rules};
 use forelink_model::{Rule, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Diagnostic, Edit, Fix, Location, Remark, Report};
+use super::{Diagnostic, Edit, Fix, ListedGap, Location, Remark, Report};
 
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub(super) fn log(report: &Report) -> Value {
-    let gap = |gap: &Remark| json!({"level": "note", "message": message(&gap.message), "locations": [place(&gap.location)]});
+    let mut notifications: Vec<_> = report.gaps.iter().map(gap).collect();
+    for sentence in &report.summary.unread {
+        notifications.push(json!({"level": "note", "message": message(sentence)}));
+    }
+
     json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -19,12 +24,13 @@ pub(super) fn log(report: &Report) -> Value {
             "tool": {"driver": {
                 "name": "forelink",
                 "version": env!("CARGO_PKG_VERSION"),
+                "notifications": GAP_PAGES.iter().map(gap_kind).collect::<Value>(),
                 "rules": rules().map(rule).collect::<Value>(),
             }},
             "columnKind": "unicodeCodePoints",
             "invocations": [{
                 "executionSuccessful": true,
-                "toolExecutionNotifications": report.gaps.iter().map(gap).collect::<Value>(),
+                "toolExecutionNotifications": notifications,
             }],
             "results": report.diagnostics.iter().zip(report.fingerprints()).map(result).collect::<Value>(),
         }],
@@ -36,6 +42,24 @@ fn rule(rule: &Rule) -> Value {
         "id": rule.name,
         "shortDescription": {"text": rule.summary},
         "help": {"text": rule.explanation, "markdown": manual::rule_page(rule)},
+    })
+}
+
+fn gap_kind(page: &GapPage) -> Value {
+    json!({
+        "id": page.kind.name(),
+        "shortDescription": {"text": page.summary},
+        "help": {"text": format!("{} {}", page.explanation, page.remedy)},
+    })
+}
+
+fn gap(listed: &ListedGap) -> Value {
+    json!({
+        "descriptor": {"id": listed.gap.kind},
+        "level": "note",
+        "message": message(&listed.headline()),
+        "locations": [place(&listed.gap.location)],
+        "properties": {"subject": listed.gap.subject, "links": listed.links},
     })
 }
 
@@ -52,7 +76,7 @@ fn result((diagnostic, fingerprint): (&Diagnostic, String)) -> Value {
             Severity::Warning => "warning",
             Severity::Info => "note",
         },
-        "message": message(&diagnostic.headline()),
+        "message": message(&diagnostic.headline_with_reasons("\n")),
         "locations": [place(&diagnostic.location)],
         "relatedLocations": diagnostic.related.iter().enumerate().map(related).collect::<Value>(),
         "partialFingerprints": {"forelink/v1": fingerprint},

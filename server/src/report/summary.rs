@@ -1,11 +1,14 @@
 //! How much was checked, and what came of it.
 
-use forelink_model::Severity;
+use forelink_model::{FilePath, Name, Severity};
 use serde::Serialize;
 
-use super::Report;
+use super::{Report, unread_sentences};
 
-#[derive(Default, Serialize)]
+/// A sentence names this many things, and counts the rest.
+const NAMES_SHOWN: usize = 4;
+
+#[derive(Serialize)]
 pub(super) struct Summary {
     files: usize,
     compiles_checked: usize,
@@ -13,21 +16,47 @@ pub(super) struct Summary {
     links_complete: usize,
     baselined: usize,
     /// The findings whose fixes were not proved, to keep a large check quick.
-    pub fixes_not_tried: usize,
+    fixes_not_tried: usize,
     toolchain: String,
+    sources_not_built: Vec<String>,
+    options_to_try: Vec<String>,
+    taken_on_trust: Vec<Name>,
+    #[serde(skip)]
+    pub unread: Vec<String>,
 }
 
 impl Summary {
-    pub fn add(&mut self, part: forelink_engine::Summary) {
-        self.files += part.files;
-        self.compiles_checked += part.compiles_checked;
-        self.links_checked += part.links_checked;
-        self.links_complete += part.links_complete;
-        self.baselined += part.baselined;
-        if !self.toolchain.contains(&part.toolchain) {
-            self.toolchain += if self.toolchain.is_empty() { "" } else { "; " };
-            self.toolchain += &part.toolchain;
+    pub fn new(extent: forelink_engine::Summary, fixes_not_tried: usize, working_folder: FilePath) -> Self {
+        Self {
+            unread: unread_sentences(&extent),
+            files: extent.files,
+            compiles_checked: extent.compiles_checked,
+            links_checked: extent.links_checked,
+            links_complete: extent.links_complete,
+            baselined: extent.baselined,
+            fixes_not_tried,
+            toolchain: extent.toolchain,
+            sources_not_built: extent
+                .sources_not_built
+                .iter()
+                .map(|it| it.relative_to(working_folder))
+                .collect(),
+            options_to_try: extent.options_to_try.into_iter().collect(),
+            taken_on_trust: extent.taken_on_trust.into_iter().collect(),
         }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.unread.is_empty() && self.links_complete == self.links_checked
+    }
+}
+
+/// "a, b, c, d and 7 more".
+pub(super) fn listed(items: &[impl ToString]) -> String {
+    let shown: Vec<_> = items.iter().take(NAMES_SHOWN).map(ToString::to_string).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
     }
 }
 
@@ -38,8 +67,11 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
 impl Report {
     /// The lines that end a report for people. The last says how much was checked.
     pub(super) fn closing_lines(&self) -> Vec<String> {
-        let applied = self.applied.iter().map(|title| format!("Fixed: {title}"));
-        applied.chain([self.verdict(), self.extent()]).map(|line| super::printable(&line)).collect()
+        let mut lines: Vec<_> = self.applied.iter().map(|title| format!("Fixed: {title}")).collect();
+        lines.push(self.verdict());
+        lines.extend(self.summary.unread.iter().cloned());
+        lines.push(self.extent());
+        lines.iter().map(|line| super::printable(line)).collect()
     }
 
     fn verdict(&self) -> String {
@@ -55,10 +87,12 @@ impl Report {
             .filter(|it| it.0 > 0)
             .map(|&(count, one, many)| counted(count, one, many))
             .collect();
-        let mut line = if parts.is_empty() {
+        let mut line = if !parts.is_empty() {
+            format!("Found {}", parts.join(", "))
+        } else if self.summary.is_whole() {
             "No faults found".to_owned()
         } else {
-            format!("Found {}", parts.join(", "))
+            "No faults found in what was read".to_owned()
         };
         if self.summary.baselined > 0 {
             line += &format!(" ({} more in the baseline)", self.summary.baselined);

@@ -122,6 +122,11 @@ impl CheckedBuild {
         self.verdicts().flat_map(|verdict| &verdict.findings)
     }
 
+    /// What the build tool and the compilers would read.
+    pub(crate) fn reads_of_steps(&self) -> impl Iterator<Item = &Reads> {
+        std::iter::once(&self.planned.reads).chain(self.compiled.reads())
+    }
+
     /// Everything that was asked of the file system.
     pub(crate) fn reads(&self) -> impl Iterator<Item = &Reads> {
         let of_verdicts = self.verdicts().map(|verdict| &verdict.reads);

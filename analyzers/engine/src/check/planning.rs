@@ -24,6 +24,7 @@ pub(crate) struct Planned {
 
 impl Planned {
     fn new(round: &Round, entry: Entry, configuration: &Arc<Configuration>) -> Self {
+        tracing::debug!(file = entry.file.as_str(), system = ?entry.system, "evaluating a build");
         let reader = Reader::new(round.files);
         let evaluate =
             || forelink_buildfiles::evaluate(entry, &configuration.build, &configuration.toolchain, &reader);

@@ -183,6 +183,7 @@ impl Compiler<'_> {
         if self.round.is_cancelled() {
             return made(Object::empty(source, language), reader);
         }
+        tracing::debug!(source = source.as_str(), ?language, "reading a source");
         if language != Language::Fortran {
             let compile = || forelink_sources::cfamily::compile(source, config, toolchain, headers, &reader);
             return made(contained(Span::at(source, 0), compile).unwrap_or_else(unknown), reader);

@@ -68,6 +68,7 @@ impl<'a> Prover<'a> {
         first_whole(patches.into_iter().filter_map(|Patch { title, mut edits }| {
             edits.sort_by_key(|edit| edit.span);
             edits.dedup();
+            tracing::debug!(rule = diagnostic.finding.rule.name, title, "trying a fix");
             let trial = self.trial(&edits)?;
             let remains = |fault| trial.faults.get(fault).is_some_and(|&now| now >= floor);
             (!diagnostic.faults.iter().any(remains))
@@ -96,6 +97,7 @@ impl<'a> Prover<'a> {
             return known.clone();
         }
         let trial = self.analyse_with(edits).and_then(|after| self.judge(after, edits)).map(Arc::new);
+        tracing::debug!(edits = edits.len(), is_harmless = trial.is_some(), "tried the edits");
         self.trials.insert(edits.to_vec(), trial.clone());
         trial
     }

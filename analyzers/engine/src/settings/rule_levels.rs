@@ -1,6 +1,6 @@
 //! Which rules report, and how loudly.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use forelink_model::Severity;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::did_you_mean;
 
-const EVERY_RULE: &str = "all";
+pub(crate) const EVERY_RULE: &str = "all";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -34,14 +34,15 @@ pub fn selects(selector: &str, rule: &str) -> bool {
     [EVERY_RULE, family_of(rule), rule].contains(&selector)
 }
 
-fn family_of(rule: &str) -> &str {
+pub(crate) fn family_of(rule: &str) -> &str {
     rule.split_once('/').map_or(rule, |(family, _)| family)
 }
 
-fn selectors() -> Vec<&'static str> {
-    let mut selectors = vec![EVERY_RULE, "abi", "build", "device", "link", "mpi"];
-    selectors.extend(forelink_rules::all().map(|rule| rule.name));
-    selectors
+/// Every word that selects rules: `all`, the families, then the rules.
+pub(crate) fn selectors() -> Vec<&'static str> {
+    let families: BTreeSet<_> = crate::rules().map(|rule| family_of(rule.name)).collect();
+    let names = crate::rules().map(|rule| rule.name);
+    [EVERY_RULE].into_iter().chain(families).chain(names).collect()
 }
 
 impl TryFrom<String> for Selector {
@@ -61,7 +62,14 @@ impl RuleLevels {
     pub fn apply(&self, rule: &str, own: Severity) -> Option<Severity> {
         let level =
             |selector: &str| self.0.iter().find(|(key, _)| key.0 == selector).map(|(_, level)| *level);
-        match [rule, family_of(rule), EVERY_RULE].into_iter().find_map(level).unwrap_or(Level::On) {
+        let general = match level(EVERY_RULE) {
+            Some(Level::Off) => Level::Off,
+            // `all = "error"` asks for strictness about the build, and not about forelink's own settings.
+            Some(chosen) if !crate::upkeep::is_upkeep(rule) => chosen,
+            _ => Level::On,
+        };
+
+        match level(rule).or_else(|| level(family_of(rule))).unwrap_or(general) {
             Level::Off => None,
             Level::On => Some(own),
             Level::Info => Some(Severity::Info),

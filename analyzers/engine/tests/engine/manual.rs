@@ -41,6 +41,7 @@ fn the_generated_docs_are_current() {
     let mut wanted: BTreeMap<_, _> = pages.collect();
     assert_eq!(wanted.len(), rules().count(), "two rules share a name");
     wanted.insert(docs.join("rules/README.md"), manual::rule_index());
+    wanted.insert(docs.join("gaps.md"), manual::gap_index());
     wanted.insert(docs.join("forelink.schema.json"), Settings::json_schema());
     if std::env::var_os("FORELINK_UPDATE_DOCS").is_some() {
         files_below(&docs.join("rules")).iter().for_each(|page| std::fs::remove_file(page).unwrap());

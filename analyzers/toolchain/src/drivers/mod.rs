@@ -67,6 +67,11 @@ impl Toolchain {
         self.compiler(program, place).map(|compiler| compiler.driver.clone())
     }
 
+    /// Whether the build machine's own copy of a compiler was read. The catalog stands in for any other.
+    pub fn has_compiler(&self, program: &Word, place: Place) -> bool {
+        self.compiler(program, place).is_some_and(|compiler| compiler.is_installed)
+    }
+
     pub(crate) fn compiler(&self, program: &Word, place: Place) -> Option<Arc<Compiler>> {
         static NAMES: LazyLock<[Name; DECIDING_VARIABLES.len()]> =
             LazyLock::new(|| DECIDING_VARIABLES.map(Name::from));
