@@ -1,14 +1,12 @@
 //! The symbol index of an archive that the project builds, made once for all the links that read it.
 
-use std::sync::Arc;
-
-use forelink_model::{Gap, Name, StepId, Symbol};
+use forelink_model::{Name, StepId, Symbol};
 use forelink_toolchain::LibraryKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::unit::Defined;
-use crate::{Found, Linker, Unit};
+use crate::{Found, Linker, Opening, Unit};
 
 /// Several units where `ld -r` merged them.
 pub(crate) type Member = SmallVec<[Unit; 1]>;
@@ -17,7 +15,7 @@ pub(crate) type Member = SmallVec<[Unit; 1]>;
 pub(crate) struct ArchiveIndex {
     pub members: Vec<Member>,
     /// Members that could not be found, which may define anything.
-    pub unknown: Vec<Arc<Gap>>,
+    pub unknown: Vec<Opening>,
     /// The members that are not wholly known, whether or not a link draws them in.
     pub doubtful: Vec<StepId>,
     definers: FxHashMap<Name, SmallVec<[(u32, Defined); 1]>>,
@@ -42,7 +40,7 @@ impl ArchiveIndex {
 
     /// An archive within an archive gives its members, as with `nvcc -lib` and thin archives.
     fn collect(&mut self, linker: &Linker, step: StepId, seen: &mut FxHashSet<StepId>) {
-        for found in linker.inputs(step) {
+        for (input, found) in linker.plan.step(step).inputs().iter().zip(linker.inputs(step)) {
             match found {
                 Found::Archive(inner) if seen.insert(*inner) => self.collect(linker, *inner, seen),
                 Found::Merged(inner) if seen.insert(*inner) => {
@@ -62,7 +60,7 @@ impl ArchiveIndex {
                     self.members
                         .extend(members.map(|member| smallvec![Unit::Member(library.clone(), member)]));
                 }
-                Found::Unknown(gap) => self.unknown.push(gap.clone()),
+                Found::Unknown(gap) => self.unknown.push(Opening::of(input, gap)),
                 _ => {}
             }
         }

@@ -1,110 +1,203 @@
-//! What keeps the prediction of a link from being complete, and which claims that spoils.
+//! What keeps the prediction of a link from being complete.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Gap, Hidden, StepId, Symbol};
+use forelink_model::{
+    Aspect, Doubt, Gap, GapKind, Hidden, Input, InputName, Name, StepDoubt, StepId, Symbol, names,
+};
+use rustc_hash::FxHashMap;
 
 use crate::{Found, Linker};
 
-/// The parts of a link, and of the project's libraries in it, that are not wholly known.
+/// What a link, with the project's libraries in it, may hold beyond what the simulation saw.
 #[derive(Default)]
-struct Unknowns {
-    inputs: Vec<Arc<Gap>>,
-    /// ld stops at a library, so what that was to define is unknown as well.
-    lacks_library: bool,
+pub struct Blindness {
+    /// The parts that are wholly unknown.
+    pub openings: Vec<Opening>,
+    /// The inputs that a branch would have added, had it not been passed over on an assumption.
+    pub passed_over: Vec<StepDoubt>,
+    /// The identifiers in the unread parts of its sources, as [`names::folded`] spells them.
+    names: FxHashMap<String, Arc<Gap>>,
+    /// The objects that are not wholly known, whether or not the link draws them in.
     objects: BTreeSet<StepId>,
-    seen: BTreeSet<StepId>,
+    /// The link, and the steps that make the project's libraries in it.
+    steps: BTreeSet<StepId>,
 }
 
-/// What a link may hold beyond what the simulation saw.
-pub struct Blindness {
-    hides_anything: bool,
-    /// In lower case.
-    names: BTreeSet<&'static str>,
+/// A part of a link that may define anything.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Opening {
+    pub gap: Arc<Gap>,
+    pub unseen: Unseen,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unseen {
+    /// Any number of objects and libraries.
+    Words,
+    /// One library, by what follows `-l` or by its file's name.
+    Library(Name),
+    /// A library at which ld stops, and which has a finding of its own.
+    NotFound,
+    /// An object that no known step makes.
+    Object,
+    /// A source of the project that could not be read.
+    Source,
+}
+
+impl Opening {
+    pub(crate) fn of(input: &Input, gap: &Arc<Gap>) -> Self {
+        let unseen = match input.named {
+            InputName::Library(name) => Unseen::Library(name),
+            InputName::Path(path) if path.extension() == "o" => Unseen::Object,
+            InputName::Path(path) => Unseen::Library(path.file_name().into()),
+            InputName::Unknown(_) => Unseen::Words,
+        };
+        Self { gap: gap.clone(), unseen }
+    }
 }
 
 impl Blindness {
     /// Whether an input is wholly unknown.
     pub fn is_open(&self) -> bool {
-        self.hides_anything
+        !self.openings.is_empty()
     }
 
-    /// Whether an unread part of a source names `symbol`, and so may well define it.
-    pub fn hides(&self, symbol: Symbol) -> bool {
-        let name = symbol.name.to_lowercase();
-        let last =
-            ["::", "_mod_"].iter().fold(name.as_str(), |name, mark| name.rsplit(mark).next().unwrap_or(name));
-        [name.as_str(), last, last.trim_start_matches('~'), last.trim_end_matches('_')]
-            .iter()
-            .any(|it| self.names.contains(it))
-            || last.starts_with("operator") && self.names.contains("operator")
-    }
+    /// The gap of an unread part of a source that names `symbol`, and so may well define it.
+    pub fn hiding(&self, symbol: Symbol) -> Option<&Arc<Gap>> {
+        if self.names.is_empty() {
+            return None;
+        }
 
-    pub fn may_define(&self, symbol: Symbol) -> bool {
-        self.is_open() || self.hides(symbol)
+        let stem = names::stem(&symbol.name);
+        let spelt = if stem.starts_with("operator") { "operator" } else { stem.trim_start_matches('~') };
+        let spellings = [&names::folded(&symbol.name), &stem, spelt];
+        spellings.into_iter().find_map(|name| self.names.get(name))
     }
 }
 
 impl Linker<'_> {
-    /// What keeps the prediction of a link or device link from being complete.
-    pub fn gaps(&self, step: StepId) -> Vec<Arc<Gap>> {
-        let unknowns = self.unknowns(step);
-        let mut gaps = unknowns.inputs;
-        for object in unknowns.objects {
-            let spots = self.objects.get(object).into_iter().flat_map(|object| &object.blind_spots);
-            gaps.extend(spots.map(|spot| spot.gap.clone()));
-        }
-        for object in self.host(step).into_iter().flat_map(|outcome| outcome.objects()) {
-            let compile = self.plan.step(object);
-            if compile.compile().is_some_and(|compile| compile.config.has_unknown_flags) {
-                let unknown = compile.command.words.iter().filter(|word| word.is_unknown());
-                gaps.extend(unknown.filter_map(|word| word.doubt.as_ref().map(Doubt::gap)).cloned());
-            }
-        }
-        gaps.sort();
-        gaps.dedup();
-        gaps
-    }
-
     /// What a link or device link may define unseen.
-    pub fn blindness(&self, step: StepId) -> Blindness {
-        let unknowns = self.unknowns(step);
-        let hides_anything = unknowns.lacks_library || !unknowns.inputs.is_empty();
-        let mut blindness = Blindness { hides_anything, names: BTreeSet::new() };
-        let objects = unknowns.objects.iter().filter_map(|&object| self.objects.get(object));
-        for spot in objects.flat_map(|object| &object.blind_spots) {
-            match &spot.hides {
-                Hidden::Nothing => {}
-                Hidden::Names(names) => blindness.names.extend(names.iter().map(|name| name.as_str())),
-                Hidden::Anything => blindness.hides_anything = true,
+    pub fn blindness(&self, step: StepId) -> &Blindness {
+        self.known(step).blindness.get_or_init(|| {
+            let mut blindness = Blindness::default();
+            self.add_inputs(step, &mut blindness);
+            self.add_sources(&mut blindness);
+
+            for &step in &blindness.steps {
+                let adds_inputs = |it: &&StepDoubt| {
+                    it.is_passed_over && matches!(it.aspect, Aspect::Inputs | Aspect::Anything)
+                };
+                blindness.passed_over.extend(self.plan.step(step).doubts.iter().filter(adds_inputs).cloned());
             }
-        }
-        blindness
+
+            blindness.openings.sort();
+            blindness.openings.dedup();
+            Box::new(blindness)
+        })
     }
 
-    fn unknowns(&self, step: StepId) -> Unknowns {
-        let mut unknowns = Unknowns::default();
+    fn add_inputs(&self, step: StepId, blindness: &mut Blindness) {
+        blindness.steps.insert(step);
+
         let mut pending = vec![step];
         while let Some(link) = pending.pop() {
-            for found in self.inputs(link) {
-                match found {
-                    Found::Unknown(gap) => unknowns.inputs.push(gap.clone()),
+            let step = self.plan.step(link);
+            for (input, found) in step.inputs().iter().zip(self.inputs(link)) {
+                match *found {
+                    Found::Unknown(ref gap) => blindness.openings.push(Opening::of(input, gap)),
                     // nvlink passes over a library that it does not find.
-                    Found::NotFound => unknowns.lacks_library |= self.plan.step(link).link().is_some(),
+                    Found::NotFound if step.link().is_some() => {
+                        blindness.openings.push(self.not_found(link, input))
+                    }
                     Found::Object(object) => {
-                        unknowns.objects.insert(*object);
+                        blindness.objects.insert(object);
                     }
-                    Found::Archive(archive) | Found::Merged(archive) if unknowns.seen.insert(*archive) => {
-                        let index = self.archive(*archive);
-                        unknowns.inputs.extend_from_slice(&index.unknown);
-                        unknowns.objects.extend(&index.doubtful);
+                    Found::Archive(archive) | Found::Merged(archive) if blindness.steps.insert(archive) => {
+                        let index = self.archive(archive);
+                        blindness.openings.extend_from_slice(&index.unknown);
+                        blindness.objects.extend(&index.doubtful);
                     }
-                    Found::Shared(library) if unknowns.seen.insert(*library) => pending.push(*library),
+                    Found::Shared(library) if blindness.steps.insert(library) => pending.push(library),
                     _ => {}
                 }
             }
         }
-        unknowns
+    }
+
+    fn not_found(&self, link: StepId, input: &Input) -> Opening {
+        let command = &self.plan.step(link).command;
+        let span = input.word.map_or(command.span, |word| command.span_of(word));
+        let flag = match input.named {
+            InputName::Library(name) => format!("-l{name}"),
+            _ => "a library".to_owned(),
+        };
+
+        let gap = Gap::new(
+            GapKind::AbsentLibrary,
+            flag.as_str(),
+            span,
+            format!("ld does not find {flag}, so what that was to define is unknown"),
+        );
+        Opening { gap: gap.settled_by("mend that first").shared(), unseen: Unseen::NotFound }
+    }
+
+    fn add_sources(&self, blindness: &mut Blindness) {
+        let objects = blindness.objects.iter().filter_map(|&object| self.objects.get(object));
+        for spot in objects.flat_map(|object| &object.blind_spots) {
+            match &spot.hides {
+                Hidden::Nothing => {}
+                Hidden::Names(hidden) => {
+                    for name in hidden {
+                        blindness.names.entry(names::folded(name)).or_insert_with(|| spot.gap.clone());
+                    }
+                }
+                Hidden::Anything => {
+                    blindness.openings.push(Opening { gap: spot.gap.clone(), unseen: Unseen::Source })
+                }
+            }
+        }
+    }
+
+    /// What keeps the prediction of a link or device link from being complete.
+    pub fn gaps(&self, link: StepId) -> Vec<Arc<Gap>> {
+        let blindness = self.blindness(link);
+        let mut gaps = BTreeSet::new();
+
+        for opening in &blindness.openings {
+            if opening.unseen != Unseen::NotFound {
+                gaps.insert(&opening.gap);
+            }
+        }
+
+        for object in blindness.objects.iter().filter_map(|&object| self.objects.get(object)) {
+            gaps.extend(object.blind_spots.iter().map(|spot| &spot.gap));
+        }
+
+        let compiles = self.host(link).into_iter().flat_map(|outcome| outcome.objects());
+        for step in blindness.steps.iter().copied().chain(compiles) {
+            let doubts = self.plan.step(step).doubts.iter().filter(|doubt| self.spoils(link, step, doubt));
+            gaps.extend(doubts.map(|doubt| doubt.doubt.gap()));
+        }
+
+        gaps.into_iter().cloned().collect()
+    }
+
+    /// Whether a doubt about a step could change the objects or libraries of a link that the step feeds.
+    fn spoils(&self, link: StepId, step: StepId, doubt: &StepDoubt) -> bool {
+        let object = self.objects.get(step);
+        match doubt.aspect {
+            Aspect::Anything | Aspect::DeviceMode => true,
+            // A compile that also links has a step for each, with the same doubts.
+            Aspect::Inputs => object.is_none() || doubt.text.contains("openmp"),
+            Aspect::Macro(name) => object.is_some_and(|object| object.assumed_macros.contains(&name)),
+            // A header that is not found has a gap of its own.
+            Aspect::Headers => object.is_some() && matches!(doubt.doubt, Doubt::Unknown(_)),
+            Aspect::Dialect => object.is_some() && !doubt.text.starts_with("-std"),
+            Aspect::Architecture => self.device(link).is_some_and(|outcome| !outcome.objects.is_empty()),
+            Aspect::Pic => self.plan.step(link).link().is_some_and(|link| link.shared),
+            Aspect::Leniency => false,
+        }
     }
 }

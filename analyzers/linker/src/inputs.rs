@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Action, FilePath, Gap, Input, InputName, LibrarySearch, StepId, WordIndex};
+use forelink_model::{Action, FilePath, Gap, GapKind, Input, InputName, LibrarySearch, StepId, WordIndex};
 use forelink_toolchain::{Library, LibraryKind, Resolution};
 
 use crate::{Linker, Unit};
@@ -72,10 +72,15 @@ fn find(linker: &Linker, user: StepId, input: &Input, search: &LibrarySearch) ->
             Found::Elsewhere { library, folder, absent_folder }
         }
         (Resolution::Unknown(gap), _) => Found::Unknown(gap),
-        (Resolution::NotFound, InputName::Path(path)) => Found::Unknown(Gap::untyped(
-            input.word.map_or(command.span, |word| command.span_of(word)),
-            format!("{} does not exist, and no known step makes it; build it first", path.file_name()),
-        )),
+        (Resolution::NotFound, InputName::Path(path)) => {
+            let span = input.word.map_or(command.span, |word| command.span_of(word));
+            let message = format!("{} does not exist, and no known step makes it", path.file_name());
+            Found::Unknown(
+                Gap::new(GapKind::AbsentFile, path.file_name(), span, message)
+                    .settled_by("build it first")
+                    .shared(),
+            )
+        }
         (Resolution::NotFound, _) => Found::NotFound,
     }
 }

@@ -19,7 +19,7 @@ pub use device::{
 };
 use forelink_model::{Action, Objects, Plan, StepId};
 use forelink_toolchain::Toolchain;
-pub use gaps::Blindness;
+pub use gaps::{Blindness, Opening, Unseen};
 pub use host::{Duplicate, HostOutcome, InputUse, Loaded, Supply, Undefined};
 pub use inputs::Found;
 pub use unit::{Need, Supplier, Unit, is_hpc_relocatable, is_relocatable};
@@ -39,6 +39,7 @@ struct Known {
     inputs: OnceLock<Vec<Found>>,
     holders: OnceLock<BTreeMap<StepId, usize>>,
     archive: OnceLock<Box<ArchiveIndex>>,
+    blindness: OnceLock<Box<Blindness>>,
     host: OnceLock<Box<HostOutcome>>,
     device: OnceLock<Box<DeviceOutcome>>,
 }

@@ -92,67 +92,9 @@ impl Remedy {
 }
 
 impl Finding {
-    /// An error that breaks the build, until it is told otherwise.
-    pub fn new(
-        rule: &'static Rule,
-        subject: impl Into<Name>,
-        span: Span,
-        message: impl Into<String>,
-    ) -> Self {
-        Self {
-            rule,
-            severity: Severity::Error,
-            unsure: Vec::new(),
-            breaks: Breaks::Build,
-            message: message.into(),
-            span,
-            subject: subject.into(),
-            related: Vec::new(),
-            step: None,
-            toolchain_says: None,
-            notes: Vec::new(),
-            remedies: Vec::new(),
-        }
-    }
-
     /// Its own place, then the related ones.
     pub fn spans(&self) -> impl Iterator<Item = Span> {
         std::iter::once(self.span).chain(self.related.iter().map(|related| related.span))
-    }
-
-    pub fn at_most(mut self, severity: Severity) -> Self {
-        self.severity = self.severity.min(severity);
-        self
-    }
-
-    pub fn at_run_time(mut self) -> Self {
-        self.breaks = Breaks::Run;
-        self
-    }
-
-    pub fn in_step(mut self, step: StepId) -> Self {
-        self.step = Some(step);
-        self
-    }
-
-    pub fn related(mut self, span: Span, message: impl Into<String>) -> Self {
-        self.related.push(Related { span, message: message.into() });
-        self
-    }
-
-    pub fn toolchain_says(mut self, text: impl Into<String>) -> Self {
-        self.toolchain_says = Some(text.into());
-        self
-    }
-
-    pub fn note(mut self, text: impl Into<String>) -> Self {
-        self.notes.push(text.into());
-        self
-    }
-
-    pub fn remedy(mut self, remedy: Remedy) -> Self {
-        self.remedies.push(remedy);
-        self
     }
 }
 

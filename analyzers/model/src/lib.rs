@@ -8,6 +8,7 @@ pub mod edit;
 pub mod files;
 pub mod finding;
 pub mod gap;
+pub mod names;
 pub mod object;
 pub mod objects;
 pub mod path;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forelink_linker::Linker;
 use forelink_model::{
-    FilePath, InputName, Object, Objects, Plan, Reader, Severity, SourceConfig, Span, StepId, Word, WordIndex,
+    FilePath, InputName, Object, Objects, Plan, Reader, SourceConfig, Span, StepId, WordIndex,
 };
 use forelink_toolchain::Toolchain;
 
@@ -75,22 +75,6 @@ impl Context<'_> {
             (_, Some(maker)) => self.title(maker),
             (InputName::Path(path), None) => path.file_name().to_owned(),
             (InputName::Unknown(_), None) => "an unknown input".to_owned(),
-        }
-    }
-
-    /// Whether a word of the step may stand for any object or library.
-    pub fn has_unknown_inputs(&self, step: StepId) -> bool {
-        self.plan.step(step).inputs().iter().any(|input| matches!(input.named, InputName::Unknown(_)))
-    }
-
-    /// The most that a finding can be which rests on these words of a step.
-    pub fn trust(&self, step: StepId, words: impl IntoIterator<Item = WordIndex>) -> Severity {
-        let command = &self.plan.step(step).command;
-        let is_doubted = |word| command.words.get(word).is_some_and(|word: &Word| word.doubt.is_some());
-        if command.doubt.is_some() || words.into_iter().any(is_doubted) {
-            Severity::Warning
-        } else {
-            Severity::Error
         }
     }
 }

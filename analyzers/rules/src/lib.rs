@@ -2,6 +2,7 @@
 
 pub mod abi;
 pub mod build;
+mod certainty;
 mod context;
 pub mod device;
 pub mod link;
@@ -19,14 +20,13 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
 /// The findings of one step. While there are none, they may depend only on the plan and on the objects
 /// that reach this step, because the engine keeps a clean verdict until one of those changes.
 pub fn check_step(context: &Context, step: StepId) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut claims = Vec::new();
     for check in [build::check_step, device::check_step, link::check_step, abi::check_step, mpi::check_step] {
-        check(context, step, &mut findings);
+        check(context, step, &mut claims);
     }
-    let trust = context.trust(step, []);
-    for finding in &mut findings {
-        finding.severity = finding.severity.min(trust);
-        finding.step.get_or_insert(step);
+
+    for claim in &mut claims {
+        claim.step.get_or_insert(step);
     }
-    findings
+    certainty::judge(context, claims)
 }

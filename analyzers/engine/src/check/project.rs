@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use forelink_model::{FilePath, Language, Name, Object, Reader, Reads, SourceConfig, StepId};
+use forelink_model::{FilePath, Language, Name, Object, Reader, Reads, SourceConfig, StepId, names};
 use forelink_rules::Project;
 use rustc_hash::FxHashSet;
 
@@ -159,7 +159,7 @@ impl<'a> Neighbourhood<'a> {
     }
 
     fn unbuilt_sources(&self, name: &str) -> Vec<(Arc<Object>, Option<StepId>)> {
-        let stem = stem_of(name);
+        let stem = names::stem(name);
         let unbuilt = self.unbuilt.get_or_init(|| self.find_unbuilt());
         let likely =
             unbuilt.iter().filter(|source| unbuilt.len() <= FEW_SOURCES || self.spells(source, &stem));
@@ -189,13 +189,6 @@ impl Project for Inquiry<'_> {
         let job = Job { config: Arc::new(config), ..Job::of(self.neighbourhood.build.plan().step(step))? };
         Some(self.neighbourhood.compile(&job, self.reader))
     }
-}
-
-/// The part of a symbol that its definition spells, in lower case.
-fn stem_of(symbol: &str) -> String {
-    let unqualified =
-        ["::", "_MOD_", "_mp_"].iter().fold(symbol, |name, scope| name.rsplit(scope).next().unwrap_or(name));
-    unqualified.trim_matches('_').to_ascii_lowercase()
 }
 
 fn may_define(object: &Object, stem: &str) -> bool {

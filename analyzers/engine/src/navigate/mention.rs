@@ -1,6 +1,6 @@
 //! The places where an object names a symbol, host and device alike.
 
-use forelink_model::{Binding, Entity, Name, Object, Sites, Span, StepId, Symbol};
+use forelink_model::{Binding, Entity, Name, Object, Sites, Span, StepId, Symbol, names};
 
 #[derive(Clone, Copy)]
 pub(super) struct Mention<'a> {
@@ -36,8 +36,7 @@ impl Mention<'_> {
 
     /// Whether a person would take it for `name`, as ld would not: `Step`, `step_` and `step(int)` are alike.
     pub fn is_like(&self, name: &str) -> bool {
-        let like = |own: &str| own.trim_end_matches('_').eq_ignore_ascii_case(name.trim_end_matches('_'));
-        like(&self.symbol.name)
+        names::folded(&self.symbol.name) == names::folded(name)
     }
 }
 

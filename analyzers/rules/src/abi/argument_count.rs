@@ -2,9 +2,9 @@
 
 use forelink_model::Rule;
 
-use super::compare::leading;
-use super::report::{Case, Explanation, no_repair};
-use super::side::Side;
+use super::shared::compare::leading;
+use super::shared::report::{Case, Explanation, no_repair};
+use super::shared::side::Side;
 
 pub static RULE: Rule = Rule {
     name: "abi/argument-count",

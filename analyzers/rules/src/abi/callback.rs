@@ -2,9 +2,9 @@
 
 use forelink_model::{Rule, Type};
 
-use super::compare::{Fault, Place};
-use super::report::{Case, Explanation, no_repair};
-use super::side::Side;
+use super::shared::compare::{Fault, Place};
+use super::shared::report::{Case, Explanation, no_repair};
+use super::shared::side::Side;
 
 pub static RULE: Rule = Rule {
     name: "abi/callback",

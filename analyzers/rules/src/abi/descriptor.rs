@@ -2,8 +2,8 @@
 
 use forelink_model::{Rule, Type};
 
-use super::fortran_edit::Repair;
-use super::report::{Case, Explanation};
+use super::shared::fortran_edit::Repair;
+use super::shared::report::{Case, Explanation};
 
 pub static RULE: Rule = Rule {
     name: "abi/descriptor",

@@ -1,10 +1,11 @@
 //! One side has C linkage and the other C++ linkage.
 
-use forelink_model::{Declaration, Edit, Entity, Finding, Mangling, Reader, Remedy, Request, Rule, Span};
+use forelink_model::{Declaration, Edit, Entity, Mangling, Reader, Remedy, Request, Rule, Span, names};
 
 use super::name_mismatch::renaming;
-use super::near_miss::{Miss, undefined_finding, unqualified};
-use super::side::{Side, text_at};
+use super::shared::near_miss::{Miss, undefined_claim};
+use super::shared::side::{Side, text_at};
+use crate::certainty::Claim;
 use crate::wording::{grouped, quoted};
 
 pub static RULE: Rule = Rule {
@@ -32,7 +33,7 @@ extern "C" void tick_(int *n) { ++*n; }
 "#,
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
+pub fn claims(misses: Vec<Miss>, files: &Reader) -> Vec<Claim> {
     let cause = |miss: &Miss| {
         let (mangled, _) = sides(miss);
         (
@@ -41,7 +42,7 @@ pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
             rival(mangled).map(|declaration| declaration.symbol),
         )
     };
-    grouped(misses, cause).iter().filter_map(|(_, misses)| finding(misses, files)).collect()
+    grouped(misses, cause).iter().filter_map(|(_, misses)| claim(misses, files)).collect()
 }
 
 fn is_caller_mangled(miss: &Miss) -> bool {
@@ -61,7 +62,7 @@ fn rival<'a>(mangled: &Side<'a>) -> Option<&'a Declaration> {
         .find(|it| it.symbol.name == mangled.symbol.name && it.symbol.mangling == Mangling::Plain)
 }
 
-fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
+fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
     let first = misses.first()?;
     let (mangled, plain) = sides(first);
     let names = quoted(misses.iter().map(|miss| sides(miss).0.symbol.name));
@@ -70,10 +71,10 @@ fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
         let message = format!(
             "the parameters of {names} in {ours} differ from its `extern \"C\"` declaration, so it is a C++ overload that {theirs} cannot call"
         );
-        let mut finding = undefined_finding(&RULE, misses, message)?
+        let mut claim = undefined_claim(&RULE, misses, message)?
             .related(declaration.span, "the `extern \"C\"` declaration");
-        finding.remedies.extend(follow_declaration(mangled, declaration, files));
-        return Some(finding);
+        claim.remedies.extend(follow_declaration(mangled, declaration, files));
+        return Some(claim);
     }
     let message = match is_caller_mangled(first) {
         true => format!("{ours} declares {names} without `extern \"C\"`, but {theirs} defines no C++ symbol"),
@@ -82,15 +83,15 @@ fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
             plain.symbol
         ),
     };
-    let mut finding = undefined_finding(&RULE, misses, message)?;
+    let mut claim = undefined_claim(&RULE, misses, message)?;
     let edits: Option<Vec<_>> = misses.iter().map(|miss| give_c_linkage(miss, files)).collect();
-    finding.remedies.extend(edits.map(|edits| {
+    claim.remedies.extend(edits.map(|edits| {
         let mut edits = edits.concat();
         edits.sort();
         edits.dedup();
         Remedy::risky(format!("Declare {names} extern \"C\""), edits.into_iter().map(Request::Edit).collect())
     }));
-    Some(finding)
+    Some(claim)
 }
 
 fn give_c_linkage(miss: &Miss, files: &Reader) -> Option<Vec<Edit>> {
@@ -101,7 +102,7 @@ fn give_c_linkage(miss: &Miss, files: &Reader) -> Option<Vec<Edit>> {
     let starts: Option<Vec<_>> = others.chain([sites.header]).collect();
     let mut edits: Vec<_> =
         starts?.into_iter().map(|start| linkage_before(start, files)).collect::<Option<_>>()?;
-    if unqualified(&mangled.symbol.name) != plain.symbol.name.as_str() {
+    if names::unqualified(&mangled.symbol.name) != plain.symbol.name.as_str() {
         edits.extend(renaming(mangled, plain.symbol.name, files)?);
     }
     Some(edits)

@@ -1,8 +1,9 @@
 //! Calls of one external procedure disagree within a file.
 
-use forelink_model::{Finding, Remedy, Request, Rule, SourceFault, StepId};
+use forelink_model::{Aspect, Remedy, Request, Rule, SourceFault, StepId};
 
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 use crate::wording::quoted;
 
 pub static RULE: Rule = Rule {
@@ -41,7 +42,7 @@ gfortran -fallow-argument-mismatch main.f90 lib.o -o main
 
 const FLAG: &str = "-fallow-argument-mismatch";
 
-pub fn check(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
+pub fn check(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
     let faults = context.objects.get(step).into_iter().flat_map(|object| &object.faults);
     let mismatches: Vec<_> = faults
         .filter_map(|fault| match fault {
@@ -62,18 +63,17 @@ pub fn check(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
         context.title(step)
     );
     let request = Request::AddFlags { step, words: vec![FLAG.to_owned()] };
-    let mut finding = Finding::new(&RULE, procedure, call, message)
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, procedure, call, message)
         .related(earlier, "it is compared with this")
         .related(context.command_span(step), "compiled here")
         .toolchain_says(toolchain_says)
         .remedy(Remedy::safe(format!("Add {FLAG}"), vec![request]));
     for (other, call, ..) in
-        mismatches.iter().filter(|(other, ..)| *other != procedure).take(super::report::MAX_RELATED)
+        mismatches.iter().filter(|(other, ..)| *other != procedure).take(super::shared::report::MAX_RELATED)
     {
-        finding = finding.related(*call, format!("this call of `{other}` differs too"));
+        claim = claim.related(*call, format!("this call of `{other}` differs too"));
     }
-    let is_unsure = context.plan.step(step).compile().is_some_and(|compile| compile.config.has_unknown_flags);
-    findings.push(if is_unsure { finding.at_most(forelink_model::Severity::Warning) } else { finding });
+    claims.push(claim.rests_on(Evidence::Flags(step, Aspect::Leniency)));
 }
 
 #[cfg(test)]

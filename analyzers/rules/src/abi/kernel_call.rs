@@ -2,7 +2,7 @@
 
 use forelink_model::{Entity, Rule};
 
-use super::report::{Case, Explanation, no_repair};
+use super::shared::report::{Case, Explanation, no_repair};
 
 pub static RULE: Rule = Rule {
     name: "abi/kernel-call",

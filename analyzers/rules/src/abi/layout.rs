@@ -2,12 +2,12 @@
 
 use forelink_model::{Edit, Entity, Member, Record, Rule, Span, Type};
 
-use super::compare::Fault;
-use super::fortran_edit::Repair;
-use super::interface::c_kind;
-use super::report::{Case, Explanation, columns, spelt};
-use super::shapes::{Difference, is_permuted, places_by_name};
-use super::side::{Side, text_at};
+use super::shared::compare::Fault;
+use super::shared::fortran_edit::Repair;
+use super::shared::interface::c_kind;
+use super::shared::report::{Case, Explanation, columns, spelt};
+use super::shared::shapes::{Difference, is_permuted, places_by_name};
+use super::shared::side::{Side, text_at};
 
 pub static RULE: Rule = Rule {
     name: "abi/layout",
@@ -179,8 +179,9 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     let (ours, theirs) = (members(records.fortran), members(records.foreign));
     (ours.len() == theirs.len() && !is_permuted(records.fortran, records.foreign)).then_some(())?;
     let fortran = case.pair.fortran();
-    let differ =
-        |(a, b): &(&Member, &Member)| super::shapes::difference(a.ty.element(), b.ty.element()).is_some();
+    let differ = |(a, b): &(&Member, &Member)| {
+        super::shared::shapes::difference(a.ty.element(), b.ty.element()).is_some()
+    };
     for (own, other) in ours.iter().zip(theirs).filter(differ) {
         // Against a pointer, an array is no slip of type.
         (matches!(own.ty, Type::Array(..)) == matches!(other.ty, Type::Array(..))).then_some(())?;
@@ -217,7 +218,7 @@ fn reorder(case: &Case, records: &Records, repair: &mut Repair) -> Option<()> {
     let order = places_by_name(records.foreign, records.fortran)?;
     let mut wanted = Vec::new();
     for member in order.iter().filter_map(|&place| own.get(place)) {
-        // A fresh reading, since another case of this finding may have reordered them already.
+        // A fresh reading, since another case of this claim may have reordered them already.
         wanted.push(Repair::new(case.files).declared(fortran, member.declaration?, member.name)?.clone());
     }
     let mut wanted = wanted.into_iter();

@@ -1,13 +1,14 @@
 //! An interface has the arguments of a header's function, and binds to an older one of the same name.
 
-use forelink_model::{Finding, Reader, Rule, Severity};
+use forelink_model::{Reader, Rule};
 use forelink_toolchain::Toolchain;
 
-use super::compare::mismatches;
 use super::name_mismatch::relabel;
-use super::pairing::Clash;
-use super::report::{cases, described};
-use super::side::{Pair, Side};
+use super::shared::compare::mismatches;
+use super::shared::pairing::Clash;
+use super::shared::report::{cases, described};
+use super::shared::side::{Pair, Side};
+use crate::certainty::{Claim, Harm};
 use crate::wording::grouped;
 
 pub static RULE: Rule = Rule {
@@ -53,14 +54,14 @@ end program
 };
 
 /// Takes the clashes that the renamed symbol would settle.
-pub fn explain(clashes: &mut Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Finding> {
+pub fn explain(clashes: &mut Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Claim> {
     let settled = clashes.extract_if(.., |clash| fitting_rename(clash, toolchain).is_some());
     let groups = grouped(settled, |clash| clash.pair.callee.symbol);
-    groups.iter().filter_map(|(_, clashes)| finding(clashes, toolchain, files)).collect()
+    groups.iter().filter_map(|(_, clashes)| claim(clashes, toolchain, files)).collect()
 }
 
 fn fitting_rename<'a>(clash: &Clash<'a>, toolchain: &Toolchain) -> Option<Side<'a>> {
-    let is_harmful = |mismatch: &super::compare::Mismatch| mismatch.severity > Severity::Info;
+    let is_harmful = |mismatch: &super::shared::compare::Mismatch| mismatch.harm > Harm::Harmless;
     (clash.pair.callee.home.is_none() && clash.mismatches.iter().any(is_harmful)).then_some(())?;
     let renamed = toolchain.renamed(&clash.pair.callee.symbol.name)?;
     let pair =
@@ -68,7 +69,7 @@ fn fitting_rename<'a>(clash: &Clash<'a>, toolchain: &Toolchain) -> Option<Side<'
     (!mismatches(&pair).iter().any(is_harmful)).then_some(pair.callee)
 }
 
-fn finding(clashes: &[Clash], toolchain: &Toolchain, files: &Reader) -> Option<Finding> {
+fn claim(clashes: &[Clash], toolchain: &Toolchain, files: &Reader) -> Option<Claim> {
     let first = clashes.first()?;
     let (caller, renamed) = (&first.pair.caller, fitting_rename(first, toolchain)?.symbol.name);
     let message = format!(
@@ -76,11 +77,11 @@ fn finding(clashes: &[Clash], toolchain: &Toolchain, files: &Reader) -> Option<F
         caller.written, caller.symbol.name
     );
     let mut cases: Vec<_> = cases(clashes, files).collect();
-    cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.severity));
-    let mut finding = described(&RULE, &cases, message)?;
-    finding.span = caller.sites.and_then(|sites| sites.label).unwrap_or(finding.span);
-    finding.remedies.extend(relabel(clashes.iter().map(|clash| (&clash.pair.caller, renamed)), files));
-    Some(finding)
+    cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.harm));
+    let mut claim = described(&RULE, &cases, message)?;
+    claim.span = caller.sites.and_then(|sites| sites.label).unwrap_or(claim.span);
+    claim.remedies.extend(relabel(clashes.iter().map(|clash| (&clash.pair.caller, renamed)), files));
+    Some(claim)
 }
 
 #[cfg(test)]

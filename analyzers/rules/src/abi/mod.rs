@@ -3,13 +3,10 @@
 mod argument_count;
 mod argument_type;
 mod callback;
-mod compare;
 mod descriptor;
 mod extern_c;
-mod fortran_edit;
 mod hidden_length;
 mod inconsistent_calls;
-mod interface;
 mod kernel_call;
 mod layout;
 mod library_symbol;
@@ -17,25 +14,22 @@ mod module_member;
 mod mpi_handle;
 mod name_mismatch;
 mod naming_option;
-mod near_miss;
-mod one_sided_macro;
-mod pairing;
 mod promotion;
-mod report;
 mod result_type;
-mod shapes;
-mod side;
+mod shared;
 mod split_variable;
 mod static_definition;
-mod unplanned;
 mod value_or_address;
 
-use forelink_model::{Action, Finding, Rule, StepId};
-pub use interface::bind_c_interface;
-pub(crate) use near_miss::explain_undefined;
-pub use unplanned::check_unplanned;
+use forelink_model::{Action, Rule, StepId};
+pub use shared::interface::bind_c_interface;
+pub(crate) use shared::near_miss::explain_undefined;
+pub use shared::unplanned::check_unplanned;
+
+use shared::{one_sided_macro, pairing, report};
 
 use crate::Context;
+use crate::certainty::Claim;
 
 pub const RULES: &[&Rule] = &[
     &name_mismatch::RULE,
@@ -59,17 +53,17 @@ pub const RULES: &[&Rule] = &[
     &inconsistent_calls::RULE,
 ];
 
-pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
+pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
     let mut clashes = match &context.plan.step(step).action {
-        Action::Compile(_) => return inconsistent_calls::check(context, step, findings),
+        Action::Compile(_) => return inconsistent_calls::check(context, step, claims),
         Action::Archive(_) => pairing::in_archive(context, step),
         Action::Link(_) => {
-            split_variable::check(context, step, findings);
+            split_variable::check(context, step, claims);
             pairing::in_link(context, step)
         }
         Action::DeviceLink(_) | Action::Launch(_) => return,
     };
-    findings.extend(promotion::explain(context, &mut clashes));
-    findings.extend(one_sided_macro::explain(context, &mut clashes));
-    findings.extend(report::findings(clashes, context.toolchain, context.files));
+    claims.extend(promotion::explain(context, &mut clashes));
+    claims.extend(one_sided_macro::explain(context, &mut clashes));
+    claims.extend(report::claims(clashes, context.toolchain, context.files));
 }

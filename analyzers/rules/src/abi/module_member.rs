@@ -1,9 +1,10 @@
 //! A module's procedure or variable is used by its plain name.
 
-use forelink_model::{Finding, Reader, Rule};
+use forelink_model::{Reader, Rule};
 
 use super::name_mismatch::relabel;
-use super::near_miss::{Miss, undefined_finding};
+use super::shared::near_miss::{Miss, undefined_claim};
+use crate::certainty::Claim;
 use crate::wording::grouped;
 
 pub static RULE: Rule = Rule {
@@ -38,19 +39,19 @@ end module
 "#,
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
+pub fn claims(misses: Vec<Miss>, files: &Reader) -> Vec<Claim> {
     let groups = grouped(misses, |miss| (miss.user.symbol, miss.user.is_fortran()));
-    groups.iter().filter_map(|(_, misses)| finding(misses, files)).collect()
+    groups.iter().filter_map(|(_, misses)| claim(misses, files)).collect()
 }
 
-fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
+fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
     let Miss { user, owner } = misses.first()?;
     let (module, member) = (owner.sites?.module?, owner.written);
     if user.is_fortran() {
         let message =
             format!("`{}` is called as an external, but it belongs to module `{module}`", user.written);
         return Some(
-            undefined_finding(&RULE, misses, message)?
+            undefined_claim(&RULE, misses, message)?
                 .note(format!("add `use {module}, only: {member}` to the caller")),
         );
     }
@@ -60,9 +61,9 @@ fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
         user.written,
         owner.symbol
     );
-    let mut finding = undefined_finding(&RULE, misses, message)?;
-    finding.remedies.extend(relabel([(owner, user.symbol.name)].into_iter(), files));
-    Some(finding)
+    let mut claim = undefined_claim(&RULE, misses, message)?;
+    claim.remedies.extend(relabel([(owner, user.symbol.name)].into_iter(), files));
+    Some(claim)
 }
 
 #[cfg(test)]

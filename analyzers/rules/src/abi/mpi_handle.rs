@@ -2,7 +2,7 @@
 
 use forelink_model::Rule;
 
-use super::report::{Case, Explanation, no_repair};
+use super::shared::report::{Case, Explanation, no_repair};
 
 pub static RULE: Rule = Rule {
     name: "abi/mpi-handle",
@@ -44,7 +44,7 @@ fn message(case: &Case) -> String {
     let spelling = case.ty(foreign).to_string();
     let handle = spelling.trim_end_matches([' ', '*']);
     let family = if handle == "MPI_Datatype" { "MPI_Type" } else { handle };
-    let is_result = case.mismatch.place == super::compare::Place::Result;
+    let is_result = case.mismatch.place == super::shared::compare::Place::Result;
     let place = if is_result { format!("the result of {}", pair.subject()) } else { case.argument() };
     let conversion = if pair.caller.is_fortran() != is_result { "f2c" } else { "c2f" };
     format!(

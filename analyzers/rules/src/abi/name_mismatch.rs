@@ -1,10 +1,11 @@
 //! The two languages spell one name differently.
 
-use forelink_model::{Edit, Entity, Finding, Name, Reader, Remedy, Request, Role, Rule, Type};
+use forelink_model::{Edit, Entity, Name, Reader, Remedy, Request, Role, Rule, Type, names};
 
-use super::fortran_edit::{Repair, cased_like};
-use super::near_miss::{Miss, undefined_finding};
-use super::side::{Side, stem, text_at};
+use super::shared::fortran_edit::{Repair, cased_like};
+use super::shared::near_miss::{Miss, undefined_claim};
+use super::shared::side::{Side, text_at};
+use crate::certainty::Claim;
 use crate::wording::{grouped, quoted};
 
 pub static RULE: Rule = Rule {
@@ -32,18 +33,19 @@ void tick_(int *n) { ++*n; }
 ",
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
+pub fn claims(misses: Vec<Miss>, files: &Reader) -> Vec<Claim> {
     // One habit of one file, such as leaving the underscore off, is one cause.
     let habit = |Miss { user, owner }: &Miss| {
-        let is_habit =
-            !user.has_bind() && !owner.has_bind() && stem(&user.symbol.name) == stem(&owner.symbol.name);
+        let is_habit = !user.has_bind()
+            && !owner.has_bind()
+            && names::folded(&user.symbol.name) == names::folded(&owner.symbol.name);
         let foreign = if user.is_fortran() { owner } else { user };
         (user.is_fortran(), foreign.span.map(|span| span.file), (!is_habit).then_some(user.symbol))
     };
-    grouped(misses, habit).iter().filter_map(|(_, misses)| finding(misses, files)).collect()
+    grouped(misses, habit).iter().filter_map(|(_, misses)| claim(misses, files)).collect()
 }
 
-fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
+fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
     let Miss { user, owner } = misses.first()?;
     let wanted = quoted(misses.iter().map(|miss| miss.user.symbol.name));
     let defined = quoted(misses.iter().map(|miss| miss.owner.symbol.name));
@@ -52,7 +54,7 @@ fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
     let through = if is_plain { String::new() } else { format!(" through `{}`", user.written) };
     let message =
         format!("{} needs {wanted}{through}, but {} defines {defined}", user.title(), owner.file_name());
-    let mut finding = undefined_finding(&RULE, misses, message)?;
+    let mut claim = undefined_claim(&RULE, misses, message)?;
     let (fortran, foreign): (Vec<_>, Vec<_>) = misses
         .iter()
         .map(|Miss { user, owner }| if user.is_fortran() { (user, owner) } else { (owner, user) })
@@ -61,14 +63,14 @@ fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
     let names = rename(foreign.iter().zip(&fortran).map(|(&own, other)| (own, other.symbol.name)), files);
     // A label on an old-style definition would cut off its Fortran callers.
     let prefers_label = user.is_fortran() || owner.has_bind();
-    finding
+    claim
         .remedies
         .extend(if prefers_label { [labels, names] } else { [names, labels] }.into_iter().flatten());
     if user.is_bare_call() && owner.home.is_none() {
-        finding = finding
+        claim = claim
             .note(format!("call it through an interface with `bind(C, name=\"{}\")`", owner.symbol.name));
     }
-    Some(finding)
+    Some(claim)
 }
 
 /// Gives each Fortran side the binding label that stands with it.

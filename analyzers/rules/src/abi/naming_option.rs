@@ -1,14 +1,15 @@
 //! A flag or a macro makes one side name its symbols by another convention.
 
 use forelink_model::{
-    Finding, MacroFlag, Name, NameCase, Object, Remedy, Request, Rule, SourceConfig, StepId, Underscores,
+    Aspect, MacroFlag, Name, NameCase, Object, Remedy, Request, Rule, SourceConfig, StepId, Underscores,
     WordIndex,
 };
 use rustc_hash::FxHashMap;
 
-use super::near_miss::{Miss, undefined_finding};
-use super::side::Side;
+use super::shared::near_miss::{Miss, undefined_claim};
+use super::shared::side::Side;
 use crate::Context;
+use crate::certainty::{Claim, Evidence};
 use crate::wording::{grouped, listed, quoted};
 
 pub static RULE: Rule = Rule {
@@ -71,7 +72,7 @@ enum Change {
 }
 
 /// Takes the misses that one change of flags would mend.
-pub fn explain(context: &Context, misses: &mut Vec<Miss>) -> Vec<Finding> {
+pub fn explain(context: &Context, misses: &mut Vec<Miss>) -> Vec<Claim> {
     let mut recompiled = FxHashMap::default();
     let mut explained = Vec::new();
     misses.retain(|miss| {
@@ -91,7 +92,7 @@ pub fn explain(context: &Context, misses: &mut Vec<Miss>) -> Vec<Finding> {
     });
     grouped(explained, |(change, ..)| *change)
         .into_iter()
-        .filter_map(|(change, group)| finding(context, change, group))
+        .filter_map(|(change, group)| claim(context, change, group))
         .collect()
 }
 
@@ -181,7 +182,7 @@ impl Change {
     }
 }
 
-fn finding(context: &Context, change: Change, group: Vec<(Change, StepId, Miss)>) -> Option<Finding> {
+fn claim(context: &Context, change: Change, group: Vec<(Change, StepId, Miss)>) -> Option<Claim> {
     let steps: Vec<_> = grouped(&group, |(_, step, _)| *step).into_iter().map(|(step, _)| step).collect();
     let misses: Vec<_> = group.into_iter().map(|(.., miss)| miss).collect();
     let sources = listed(steps.iter().map(|&step| context.title(step)));
@@ -196,8 +197,14 @@ fn finding(context: &Context, change: Change, group: Vec<(Change, StepId, Miss)>
     let &step = steps.first()?;
     let command = &context.plan.step(step).command;
     let place = change.dropped(context, step).last().map_or(command.span, |&word| command.span_of(word));
-    let finding = undefined_finding(&RULE, &misses, message)?.related(place, format!("compiled {cause}"));
-    Some(Finding { subject, ..finding }.remedy(change.remedy(context, &steps)))
+    let mut claim = undefined_claim(&RULE, &misses, message)?.related(place, format!("compiled {cause}"));
+
+    if let Change::Macros { define, drop } = change {
+        claim
+            .evidence
+            .extend(define.into_iter().chain(drop).map(|name| Evidence::Flags(step, Aspect::Macro(name))));
+    }
+    Some(Claim { subject, ..claim }.remedy(change.remedy(context, &steps)))
 }
 
 #[cfg(test)]

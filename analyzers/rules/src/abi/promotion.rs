@@ -1,15 +1,14 @@
 //! A flag that widens Fortran's types makes them disagree with C's.
 
-use forelink_model::{
-    Finding, FortranConfig, Remedy, Request, Rule, Severity, SourceConfig, StepId, WordIndex,
-};
+use forelink_model::{FortranConfig, Remedy, Request, Rule, SourceConfig, StepId, WordIndex};
 use rustc_hash::FxHashMap;
 
-use super::compare::mismatches;
-use super::pairing::{Clash, uses_of};
-use super::report::{cases, described};
-use super::side::{Home, Pair};
+use super::shared::compare::mismatches;
+use super::shared::pairing::{Clash, uses_of};
+use super::shared::report::{cases, described};
+use super::shared::side::{Home, Pair};
 use crate::Context;
+use crate::certainty::{Claim, Harm};
 use crate::wording::{grouped, quoted};
 
 pub static RULE: Rule = Rule {
@@ -66,8 +65,8 @@ static PROMOTIONS: [Promotion; 5] = [
 ];
 
 /// Takes the clashes that go away when their Fortran source is compiled without one such flag.
-pub fn explain(context: &Context, clashes: &mut Vec<Clash>) -> Vec<Finding> {
-    let mut findings = Vec::new();
+pub fn explain(context: &Context, clashes: &mut Vec<Clash>) -> Vec<Claim> {
+    let mut claims = Vec::new();
     for promotion in &PROMOTIONS {
         let mut recompiled = FxHashMap::default();
         let caused = clashes.extract_if(.., |clash| {
@@ -83,9 +82,9 @@ pub fn explain(context: &Context, clashes: &mut Vec<Clash>) -> Vec<Finding> {
                 .zip(Home::of(context, step))
                 .is_some_and(|(object, home)| fits(&clash.pair, Home { object, ..home }))
         });
-        findings.extend(finding(context, promotion, &caused.collect::<Vec<_>>()));
+        claims.extend(claim(context, promotion, &caused.collect::<Vec<_>>()));
     }
-    findings
+    claims
 }
 
 impl Promotion {
@@ -107,7 +106,7 @@ impl Promotion {
 }
 
 pub fn is_harmful(pair: &Pair) -> bool {
-    mismatches(pair).iter().any(|mismatch| mismatch.severity > Severity::Info)
+    mismatches(pair).iter().any(|mismatch| mismatch.harm > Harm::Harmless)
 }
 
 /// Whether the pair agrees when its side in the language of `home` comes from there.
@@ -125,7 +124,7 @@ pub fn fits(pair: &Pair, home: Home) -> bool {
     })
 }
 
-fn finding(context: &Context, promotion: &Promotion, clashes: &[Clash]) -> Option<Finding> {
+fn claim(context: &Context, promotion: &Promotion, clashes: &[Clash]) -> Option<Claim> {
     let pair = &clashes.first()?.pair;
     let (step, word) = promotion.flag(context, pair)?;
     let command = &context.plan.step(step).command;
@@ -134,17 +133,16 @@ fn finding(context: &Context, promotion: &Promotion, clashes: &[Clash]) -> Optio
     let message =
         format!("`{flag}` widens Fortran's types in {names}, but not those of {}", pair.foreign().title());
     let mut cases: Vec<_> = cases(clashes, context.files).collect();
-    cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.severity));
-    let mut finding =
-        described(&RULE, &cases, message)?.related(command.span_of(word), "the flag is set here");
-    finding.subject = flag.into();
+    cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.harm));
+    let mut claim = described(&RULE, &cases, message)?.related(command.span_of(word), "the flag is set here");
+    claim.subject = flag.into();
     if let Some(antidote) = promotion.antidote {
         let steps = grouped(clashes.iter().filter_map(|clash| clash.pair.fortran().step()), |&step| step);
         let requests =
             steps.into_iter().map(|(step, _)| Request::AddFlags { step, words: vec![antidote.to_owned()] });
-        finding = finding.remedy(Remedy::risky(format!("Add {antidote}"), requests.collect()));
+        claim = claim.remedy(Remedy::risky(format!("Add {antidote}"), requests.collect()));
     }
-    Some(finding)
+    Some(claim)
 }
 
 #[cfg(test)]

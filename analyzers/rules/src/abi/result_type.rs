@@ -2,9 +2,9 @@
 
 use forelink_model::{Edit, Role, Rule, Type};
 
-use super::fortran_edit::{Repair, cased_like};
-use super::report::{Case, Explanation, spelt};
-use super::side::{Side, text_at};
+use super::shared::fortran_edit::{Repair, cased_like};
+use super::shared::report::{Case, Explanation, spelt};
+use super::shared::side::{Side, text_at};
 
 pub static RULE: Rule = Rule {
     name: "abi/result-type",

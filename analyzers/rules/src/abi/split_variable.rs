@@ -1,11 +1,12 @@
 //! Two languages mean to share a variable, and each defines its own.
 
-use forelink_model::{Binding, Definition, Entity, Finding, Rule, Severity, StepId};
+use forelink_model::{Binding, Definition, Entity, Rule, StepId, names};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::name_mismatch::{relabel, rename};
-use super::side::{Home, Side, stem};
+use super::shared::side::{Home, Side};
 use crate::Context;
+use crate::certainty::{Claim, Harm};
 
 pub static RULE: Rule = Rule {
     name: "abi/split-variable",
@@ -43,7 +44,7 @@ end program
 "#,
 };
 
-pub fn check(context: &Context, link: StepId, findings: &mut Vec<Finding>) {
+pub fn check(context: &Context, link: StepId, claims: &mut Vec<Claim>) {
     let objects = || {
         context
             .linker
@@ -66,11 +67,12 @@ pub fn check(context: &Context, link: StepId, findings: &mut Vec<Finding>) {
         return;
     }
     let (mut by_stem, mut known) = (FxHashMap::default(), FxHashSet::default());
-    for home in super::pairing::inputs_of(context, link).into_iter().filter(|home| !home.is_fortran()) {
+    for home in super::shared::pairing::inputs_of(context, link).into_iter().filter(|home| !home.is_fortran())
+    {
         known.extend(home.object.references.iter().map(|reference| reference.symbol));
         for (side, definition) in variables(home) {
             known.extend((definition.binding != Binding::Local).then_some(side.symbol));
-            by_stem.entry(stem(&side.symbol.name)).or_insert((side, definition.binding));
+            by_stem.entry(names::folded(&side.symbol.name)).or_insert((side, definition.binding));
         }
     }
     shared.retain(|fortran| known.insert(fortran.symbol));
@@ -84,8 +86,8 @@ pub fn check(context: &Context, link: StepId, findings: &mut Vec<Finding>) {
         };
         let counterpart = [fortran.symbol.name, fortran.written]
             .into_iter()
-            .find_map(|name| by_stem.get(&stem(&name)).filter(is_meant));
-        findings.extend(counterpart.and_then(|(foreign, _)| finding(context, &fortran, foreign)));
+            .find_map(|name| by_stem.get(&names::folded(&name)).filter(is_meant));
+        claims.extend(counterpart.and_then(|(foreign, _)| claim(context, &fortran, foreign)));
     }
 }
 
@@ -95,7 +97,7 @@ fn variables(home: Home<'_>) -> impl Iterator<Item = (Side<'_>, &Definition)> {
     data.map(move |definition| (home.definition(definition), definition))
 }
 
-fn finding(context: &Context, fortran: &Side, foreign: &Side) -> Option<Finding> {
+fn claim(context: &Context, fortran: &Side, foreign: &Side) -> Option<Claim> {
     let (ours, theirs) = (fortran.symbol.name, foreign.symbol.name);
     let other =
         if ours == theirs { "keeps its own `static`".to_owned() } else { format!("defines `{theirs}`") };
@@ -105,15 +107,15 @@ fn finding(context: &Context, fortran: &Side, foreign: &Side) -> Option<Finding>
         foreign.file_name()
     );
     let span = fortran.sites.and_then(|sites| sites.label).or(fortran.span)?;
-    let mut finding = Finding::new(&RULE, ours, span, message)
-        .at_run_time()
-        .at_most(Severity::Warning)
+    let mut claim = Claim::new(&RULE, Harm::MayMisbehave, ours, span, message)
         .related(foreign.span?, "the other variable");
+    claim.evidence.extend(fortran.evidence().into_iter().chain(foreign.evidence()));
+
     if ours != theirs {
-        finding.remedies.extend(relabel([(fortran, theirs)].into_iter(), context.files));
-        finding.remedies.extend(rename([(foreign, ours)].into_iter(), context.files));
+        claim.remedies.extend(relabel([(fortran, theirs)].into_iter(), context.files));
+        claim.remedies.extend(rename([(foreign, ours)].into_iter(), context.files));
     }
-    Some(finding)
+    Some(claim)
 }
 
 #[cfg(test)]

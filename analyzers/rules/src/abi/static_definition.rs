@@ -1,9 +1,10 @@
 //! The definition exists, and no other object can see it.
 
-use forelink_model::{Edit, Finding, Mangling, Reader, Remedy, Request, Rule, Span};
+use forelink_model::{Edit, Mangling, Reader, Remedy, Request, Rule, Span};
 
-use super::near_miss::{Miss, undefined_finding};
-use super::side::text_at;
+use super::shared::near_miss::{Miss, undefined_claim};
+use super::shared::side::text_at;
+use crate::certainty::Claim;
 use crate::wording::grouped;
 
 pub static RULE: Rule = Rule {
@@ -29,11 +30,11 @@ void tick_(int *n) { ++*n; }
 ",
 };
 
-pub fn findings(misses: Vec<Miss>, files: &Reader) -> Vec<Finding> {
-    grouped(misses, |miss| miss.user.symbol).iter().filter_map(|(_, misses)| finding(misses, files)).collect()
+pub fn claims(misses: Vec<Miss>, files: &Reader) -> Vec<Claim> {
+    grouped(misses, |miss| miss.user.symbol).iter().filter_map(|(_, misses)| claim(misses, files)).collect()
 }
 
-fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
+fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
     let Miss { user, owner } = misses.first()?;
     let keyword = owner.sites.and_then(|sites| sites.static_keyword);
     let why = match keyword {
@@ -43,8 +44,8 @@ fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
     };
     let message =
         format!("`{}` is {why} {}, so {} cannot use it", owner.written, owner.file_name(), user.file_name());
-    let mut finding = undefined_finding(&RULE, misses, message)?;
-    finding.remedies.extend(keyword.map(|keyword| {
+    let mut claim = undefined_claim(&RULE, misses, message)?;
+    claim.remedies.extend(keyword.map(|keyword| {
         let needs_linkage =
             user.symbol.mangling == Mangling::Plain && owner.symbol.mangling != Mangling::Plain;
         let following = text_at(
@@ -58,7 +59,7 @@ fn finding(misses: &[Miss], files: &Reader) -> Option<Finding> {
         );
         Remedy::risky(format!("Remove `static` from `{}`", owner.written), vec![Request::Edit(edit)])
     }));
-    Some(finding)
+    Some(claim)
 }
 
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use forelink_model::{Rule, Type};
 
-use super::fortran_edit::Repair;
-use super::report::{Case, Explanation};
-use super::side::text_at;
+use super::shared::fortran_edit::Repair;
+use super::shared::report::{Case, Explanation};
+use super::shared::side::text_at;
 
 pub static RULE: Rule = Rule {
     name: "abi/value-or-address",

@@ -1,6 +1,7 @@
-use forelink_model::{Finding, FlagFault, FlagFaultKind, Remedy, Request, Rule, StepId};
+use forelink_model::{FlagFault, FlagFaultKind, Remedy, Request, Rule, StepId};
 
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "build/host-flag-to-nvcc",
@@ -21,18 +22,19 @@ step.o: step.cu
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Option<Finding> {
+pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Option<Claim> {
     let FlagFaultKind::HostFlag { forwarded } = &fault.kind else { return None };
     let (command, word) = (&context.plan.step(step).command, fault.word);
     let (flag, spelling) = (command.text_of(word), forwarded.join(" "));
-    let mut finding = Finding::new(
+    let mut claim = Claim::new(
         &RULE,
+        Harm::StopsBuild,
         flag,
         command.span_of(word),
         format!("nvcc does not know `{flag}`; pass it on as `{spelling}`"),
     );
-    if !command.span.contains(finding.span) {
-        finding = finding.related(command.span, "nvcc gets it here");
+    if !command.span.contains(claim.span) {
+        claim = claim.related(command.span, "nvcc gets it here");
     }
     let (last, before) = forwarded.split_last()?;
     let mut requests = vec![Request::InsertBefore { step, word, words: before.to_vec() }];
@@ -49,7 +51,8 @@ pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Optio
     // Where gcc shares the variable that holds the flag, this is the one change that does not break it.
     let forward_all = Request::AddFlags { step, words: vec!["-forward-unknown-to-host-compiler".to_owned()] };
     Some(
-        finding
+        claim
+            .rests_on(Evidence::Lacks(step, &["-forward-unknown", "--forward-unknown"]))
             .remedy(remedy)
             .remedy(Remedy::safe("Add -forward-unknown-to-host-compiler", vec![forward_all])),
     )

@@ -1,6 +1,7 @@
-use forelink_model::{FileKind, FilePath, Finding, Language, Remedy, Request, Rule, Severity, StepId};
+use forelink_model::{FileKind, FilePath, Language, Remedy, Request, Rule, StepId, WordIndex};
 
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "build/missing-source",
@@ -23,68 +24,99 @@ gfortran solver.F90 -o solver
 
 const MAX_TYPING_ERRORS: usize = 2;
 
-pub(super) fn check_all(context: &Context) -> Vec<Finding> {
-    let mut findings: Vec<_> = context.plan.ids().filter_map(|step| check(context, step)).collect();
-    // A build that misses most of its sources is meant to run in another folder. Its gaps say so.
-    if findings.len() > 1 && findings.len() * 2 > context.objects.iter().count() {
-        findings.retain(|finding| finding.severity == Severity::Error);
-    }
-    findings
+const UNSEEN_SUPPLIER: Caveat = Caveat::unmodelled("a step that forelink does not see may supply the file");
+
+/// A source that a step compiles and that is not there.
+struct Missing {
+    step: StepId,
+    source: FilePath,
+    word: WordIndex,
+    /// The source beside it that was most likely meant.
+    meant: Option<FilePath>,
 }
 
-fn check(context: &Context, step: StepId) -> Option<Finding> {
+impl Missing {
+    /// Only this rules out that something which forelink does not see supplies the file.
+    fn differs_only_in_case(&self) -> bool {
+        self.meant.is_some_and(|meant| meant.file_name().eq_ignore_ascii_case(self.source.file_name()))
+    }
+}
+
+pub(super) fn check_all(context: &Context) -> Vec<Claim> {
+    let mut all: Vec<_> = context.plan.ids().filter_map(|step| find(context, step)).collect();
+
+    // A build that misses most of its sources is meant to run in another folder. Its gaps say so.
+    if all.len() > 1 && all.len() * 2 > context.objects.iter().count() {
+        all.retain(Missing::differs_only_in_case);
+    }
+    all.iter().map(|missing| claim(context, missing)).collect()
+}
+
+fn find(context: &Context, step: StepId) -> Option<Missing> {
     let (command, compile) = (&context.plan.step(step).command, context.plan.step(step).compile()?);
     let (source, word) = (compile.source, compile.source_word);
-    let is_read = context.objects.get(step).is_some_and(|object| object.blind_spots.is_empty());
-    let written = command
-        .words
-        .get(word)
-        .filter(|it| !is_read && it.doubt.is_none() && it.unset_variable().is_none())?;
-    if command.doubt.is_some()
-        || context.plan.generated.contains_key(&source)
-        || context.files.kind(source).is_some()
-    {
+    if context.objects.get(step).is_some_and(|object| object.blind_spots.is_empty()) {
         return None;
     }
-    let (name, listing) = (source.file_name(), context.files.list(source.parent()));
-    let beside = listing
-        .iter()
-        .filter(|(_, kind)| *kind == FileKind::File)
-        .map(|(name, _)| source.parent().join(name));
-    let (sources, others): (Vec<_>, Vec<_>) = beside.partition(|path| Language::of(*path).is_some());
-    let is_template = |path: &FilePath| {
-        let is_product = matches!(path.extension(), "" | "o" | "h" | "hpp" | "cuh" | "mod" | "sh");
-        !is_product && (path.stem() == source.stem() || path.stem() == name)
-    };
-    if sources.is_empty() || others.iter().any(is_template) {
+
+    // The branch that names the file may be the one that also fetches it, and the absent file has its gap.
+    let written = command.words.get(word)?;
+    if written.doubt.is_some() || written.unset_variable().is_some() || command.doubt.is_some() {
         return None;
     }
-    let is_compiled = |path: FilePath| {
-        context.plan.steps.iter().any(|step| step.compile().is_some_and(|it| it.source == path))
-    };
-    let distance =
-        |path: &FilePath| strsim::osa_distance(&name.to_lowercase(), &path.file_name().to_lowercase());
-    let near = sources
-        .into_iter()
-        .filter(|path| {
-            distance(path) <= MAX_TYPING_ERRORS.min(source.stem().len() / 3) && !is_compiled(*path)
-        })
-        .min_by_key(distance);
-    let shown = context.show(step, source);
-    // Only a difference in case rules out that something which forelink does not see supplies the file.
-    let severity =
-        if near.is_some_and(|near| distance(&near) == 0) { Severity::Error } else { Severity::Warning };
-    let hint = near.map(|near| format!(", but {} does", near.file_name())).unwrap_or_default();
-    let mut finding =
-        Finding::new(&RULE, name, command.span_of(word), format!("{shown} does not exist{hint}"))
-            .in_step(step)
-            .at_most(severity)
-            .toolchain_says(format!("fatal error: {}: No such file or directory", written.text));
-    if let Some((near, folder)) = near.zip(written.text.strip_suffix(name)) {
-        let request = Request::ReplaceWord { step, word, text: format!("{folder}{}", near.file_name()) };
-        finding = finding.remedy(Remedy::risky(format!("Compile {}", near.file_name()), vec![request]));
+    if context.plan.generated.contains_key(&source) || context.files.kind(source).is_some() {
+        return None;
     }
-    Some(finding)
+
+    let listing = context.files.list(source.parent());
+    let files = listing.iter().filter(|(_, kind)| *kind == FileKind::File);
+    let (sources, others): (Vec<_>, Vec<_>) =
+        files.map(|(name, _)| source.parent().join(name)).partition(|path| Language::of(*path).is_some());
+    if sources.is_empty() || others.iter().any(|&other| is_template_of(source, other)) {
+        return None;
+    }
+
+    Some(Missing { step, source, word, meant: meant(context, source, sources) })
+}
+
+/// `solve.f90.in` or `solve.fypp`, from which something makes `solve.f90`.
+fn is_template_of(source: FilePath, other: FilePath) -> bool {
+    let is_product = matches!(other.extension(), "" | "o" | "h" | "hpp" | "cuh" | "mod" | "sh");
+    !is_product && (other.stem() == source.stem() || other.stem() == source.file_name())
+}
+
+fn meant(context: &Context, source: FilePath, mut beside: Vec<FilePath>) -> Option<FilePath> {
+    let name = source.file_name().to_lowercase();
+    let distance = |path: &FilePath| strsim::osa_distance(&name, &path.file_name().to_lowercase());
+    let allowed = MAX_TYPING_ERRORS.min(source.stem().len() / 3);
+    beside.retain(|path| distance(path) <= allowed);
+
+    let compiles = || context.plan.steps.iter().filter_map(|step| step.compile());
+    beside.retain(|&path| compiles().all(|compile| compile.source != path));
+    beside.into_iter().min_by_key(distance)
+}
+
+fn claim(context: &Context, missing: &Missing) -> Claim {
+    let &Missing { step, source, word, meant } = missing;
+    let command = &context.plan.step(step).command;
+    let (name, written) = (source.file_name(), command.text_of(word));
+
+    let hint = meant.map(|meant| format!(", but {} does", meant.file_name())).unwrap_or_default();
+    let message = format!("{} does not exist{hint}", context.show(step, source));
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, name, command.span_of(word), message)
+        .in_step(step)
+        .rests_on(Evidence::Word(step, word))
+        .toolchain_says(format!("fatal error: {written}: No such file or directory"));
+
+    if !missing.differs_only_in_case() {
+        claim = claim.rests_on(Evidence::Unless(&UNSEEN_SUPPLIER));
+    }
+
+    if let (Some(meant), Some(folder)) = (meant, written.strip_suffix(name)) {
+        let request = Request::ReplaceWord { step, word, text: format!("{folder}{}", meant.file_name()) };
+        claim = claim.remedy(Remedy::risky(format!("Compile {}", meant.file_name()), vec![request]));
+    }
+    claim
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
-use forelink_model::{Finding, FlagFault, FlagFaultKind, Remedy, Request, Rule, StepId};
+use forelink_model::{FlagFault, FlagFaultKind, Remedy, Request, Rule, StepId};
 
 use crate::Context;
+use crate::certainty::{Claim, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "build/rejected-flag",
@@ -20,21 +21,26 @@ step.o: step.cu
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Option<Finding> {
+pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Option<Claim> {
     let FlagFaultKind::Rejected { corrected } = &fault.kind else { return None };
     let (command, word) = (&context.plan.step(step).command, fault.word);
     let (flag, program) = (command.text_of(word), command.text_of(0).rsplit('/').next()?);
     let reason = fault.toolchain_says.rsplit_once(": ").map_or(&*fault.toolchain_says, |(_, reason)| reason);
-    let mut finding =
-        Finding::new(&RULE, flag, command.span_of(word), format!("{program} refuses `{flag}`: {reason}"));
-    finding.remedies.extend(corrected.clone().map(|text| match text.as_str() {
+    let mut claim = Claim::new(
+        &RULE,
+        Harm::StopsBuild,
+        flag,
+        command.span_of(word),
+        format!("{program} refuses `{flag}`: {reason}"),
+    );
+    claim.remedies.extend(corrected.clone().map(|text| match text.as_str() {
         "" => Remedy::risky(format!("Remove {flag}"), vec![Request::RemoveWords { step, words: vec![word] }]),
         _ => Remedy::risky(
             format!("Replace {flag} with {text}"),
             vec![Request::ReplaceWord { step, word, text }],
         ),
     }));
-    Some(finding)
+    Some(claim)
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
-use forelink_model::{BuildFault, Finding, Remedy, Request, Rule};
+use crate::certainty::{Claim, Harm};
+use forelink_model::{BuildFault, Remedy, Request, Rule};
 
 pub(super) static RULE: Rule = Rule {
     name: "build/syntax",
@@ -18,17 +19,17 @@ hello: hello.c
 ",
 };
 
-pub(super) fn check(fault: &BuildFault) -> Option<Finding> {
+pub(super) fn check(fault: &BuildFault) -> Option<Claim> {
     let BuildFault::Syntax { span, message, toolchain_says, repair } = fault else { return None };
-    let mut finding =
-        Finding::new(&RULE, span.file.file_name(), *span, message).toolchain_says(toolchain_says);
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, span.file.file_name(), *span, message)
+        .toolchain_says(toolchain_says);
     let repairs = repair.iter().map(|patch| {
         let requests = patch.edits.iter().cloned().map(Request::Edit).collect();
         let only_adds = patch.edits.iter().all(|edit| edit.span.start == edit.span.end);
         if only_adds { Remedy::safe(&patch.title, requests) } else { Remedy::risky(&patch.title, requests) }
     });
-    finding.remedies.extend(repairs);
-    Some(finding)
+    claim.remedies.extend(repairs);
+    Some(claim)
 }
 
 #[cfg(test)]

@@ -1,7 +1,10 @@
-use forelink_model::{Action, Finding, FlagFault, FlagFaultKind, Remedy, Request, Rule, Span, StepId, Word};
+use forelink_model::{
+    Action, FlagFault, FlagFaultKind, Gap, GapKind, Remedy, Request, Rule, Span, StepId, Word,
+};
 
 use super::device_flags;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "device/unsupported-architecture",
@@ -30,11 +33,11 @@ saxpy: saxpy.cu
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
-    findings.extend(context.plan.step(step).faults.iter().filter_map(|fault| finding(context, step, fault)));
+pub(super) fn check(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
+    claims.extend(context.plan.step(step).faults.iter().filter_map(|fault| claim(context, step, fault)));
 }
 
-fn finding(context: &Context, step: StepId, fault: &FlagFault) -> Option<Finding> {
+fn claim(context: &Context, step: StepId, fault: &FlagFault) -> Option<Claim> {
     let (word, command) = (fault.word, &context.plan.step(step).command);
     let (architecture, nearest, why) = match &fault.kind {
         &FlagFaultKind::RemovedArchitecture { architecture, oldest } => {
@@ -67,14 +70,14 @@ fn finding(context: &Context, step: StepId, fault: &FlagFault) -> Option<Finding
         .and_then(|word| place_of(word, &architecture.to_string()))
         .unwrap_or(command.span_of(word));
     let change = |to| vec![Request::ChangeArchitecture { step, word, from: architecture, to }];
-    let mut finding = Finding::new(&RULE, name.as_str(), span, message)
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, name.as_str(), span, message)
         .toolchain_says(fault.toolchain_says.as_str())
         .related(command.span, "given to nvcc here")
-        .at_most(context.trust(step, [word]));
+        .rests_on(Evidence::Word(step, word));
     if has_other_architecture(context, step) {
-        finding = finding.remedy(Remedy::risky(format!("Drop {name}"), change(None)));
+        claim = claim.remedy(Remedy::risky(format!("Drop {name}"), change(None)));
     }
-    Some(finding.remedy(Remedy::risky(format!("Use sm_{nearest} in place of {name}"), change(Some(nearest)))))
+    Some(claim.remedy(Remedy::risky(format!("Use sm_{nearest} in place of {name}"), change(Some(nearest)))))
 }
 
 /// Where the number itself is written: in `SMS = 35 70`, not in the `sm_$(sm)` that it passes through.
@@ -104,25 +107,26 @@ fn has_other_architecture(context: &Context, step: StepId) -> bool {
     targets.any(|target| target.word.is_some() && !is_refused(target.architecture))
 }
 
-fn malformed(context: &Context, step: StepId, fault: &FlagFault, corrected: Option<&str>) -> Finding {
+fn malformed(context: &Context, step: StepId, fault: &FlagFault, corrected: Option<&str>) -> Claim {
     let (word, command) = (fault.word, &context.plan.step(step).command);
     let text = command.text_of(word);
     let mut message = format!("nvcc cannot read the architecture in `{text}`");
-    let mut finding = Finding::new(&RULE, text, command.span_of(word), "");
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, text, command.span_of(word), "");
     if let Some(variable) = command.words.get(word).and_then(Word::unset_variable) {
         message += &format!(", in which {variable} is not set");
-        finding = finding
-            .at_most(forelink_model::Severity::Warning)
-            .note(format!("give its value with -D {variable}=..."));
+        let gap =
+            Gap::new(GapKind::UnsetVariable, variable, claim.span, format!("{variable} has no value here"));
+        let gap = gap.settled_by(format!("set it with -D {variable}=...")).likely();
+        claim = claim.rests_on(Evidence::Assumption(gap.shared()));
     } else if let Some(corrected) = corrected {
         message += &format!("; did you mean `{corrected}`?");
         let request = Request::ReplaceWord { step, word, text: corrected.to_owned() };
-        finding = finding.remedy(Remedy::risky(format!("Write {corrected}"), vec![request]));
+        claim = claim.remedy(Remedy::risky(format!("Write {corrected}"), vec![request]));
     }
-    Finding { message, ..finding }
+    Claim { message, ..claim }
         .toolchain_says(fault.toolchain_says.as_str())
         .related(command.span, "given to nvcc here")
-        .at_most(context.trust(step, [word]))
+        .rests_on(Evidence::Word(step, word))
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 use forelink_linker::DeviceOutcome;
-use forelink_model::{Certainty, Finding, Remedy, Request, Rule, Severity, StepId};
+use forelink_model::{Aspect, Certainty, Remedy, Request, Rule, StepId};
 
-use super::mangle::mangled;
 use super::uses::need_of;
-use super::{device_flags, has_unknown_words, repair};
+use super::{device_flags, repair};
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 use crate::wording::listed;
+use forelink_model::names::mangled;
 
 pub(super) static RULE: Rule = Rule {
     name: "device/architecture-mismatch",
@@ -29,10 +30,9 @@ nvcc -arch=sm_90 heat.o -o heat
 ",
 };
 
-pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, claims: &mut Vec<Claim>) {
     let has_code = |&&(step, _): &&(StepId, u16)| {
         context.objects.get(step).is_some_and(|object| !object.device.definitions.is_empty())
-            && !has_unknown_words(context, step)
     };
     let skipped: Vec<_> = outcome.skipped.iter().filter(has_code).copied().collect();
     let broken =
@@ -50,7 +50,7 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
         return;
     };
     let is_refused = |step| !context.plan.step(step).faults.is_empty();
-    if has_unknown_words(context, link) || is_refused(link) || is_refused(first) {
+    if is_refused(link) || is_refused(first) {
         return;
     }
     let own =
@@ -75,17 +75,25 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
     }
     let command = &context.plan.step(first).command;
     let compiled_at = compiled.architecture_words.first().map_or(command.span, |&word| command.span_of(word));
-    let mut finding =
-        Finding::new(&RULE, format!("sm_{architecture}").as_str(), context.command_span(link), message)
-            .toolchain_says(says)
-            .related(compiled_at, format!("compiled for {own} here"));
-    if broken.is_none() {
-        finding = finding
-            .at_run_time()
-            .at_most(Severity::Warning)
+    let mut claim = Claim::new(
+        &RULE,
+        Harm::StopsBuild,
+        format!("sm_{architecture}").as_str(),
+        context.command_span(link),
+        message,
+    )
+    .rests_on(Evidence::Flags(link, Aspect::Architecture))
+    .rests_on(Evidence::Flags(first, Aspect::Architecture))
+    .toolchain_says(says)
+    .related(compiled_at, format!("compiled for {own} here"));
+
+    if let Some((_, user, need)) = broken {
+        claim = claim.rests_on(Evidence::device_need(user.step, need, Certainty::Certain));
+    } else {
+        claim = Claim { harm: Harm::MayMisbehave, ..claim }
             .note("the link passes; some drivers run the program, and others fail at its first launch");
     }
-    findings.push(finding.remedy(remedy(context, first, link, &own)));
+    claims.push(claim.remedy(remedy(context, first, link, &own)));
 }
 
 fn remedy(context: &Context, compile: StepId, link: StepId, own: &str) -> Remedy {

@@ -1,10 +1,12 @@
 use forelink_linker::DeviceOutcome;
-use forelink_model::{DeviceEntity, Finding, Rule, StepId};
+use forelink_model::{DeviceEntity, Rule, StepId};
 
 use super::definers::Definer;
-use super::mangle::mangled;
+use super::is_relocatable_by;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 use crate::wording::{grouped, quoted};
+use forelink_model::names::mangled;
 
 pub(super) static RULE: Rule = Rule {
     name: "device/duplicate-definition",
@@ -31,7 +33,7 @@ static __constant__ float gravity = 9.81f;
 ",
 };
 
-pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, claims: &mut Vec<Claim>) {
     let definer = |(step, index): (StepId, u32)| {
         Some(Definer { step, definition: context.objects.get(step)?.device.definitions.get(index as usize)? })
     };
@@ -43,7 +45,7 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
         let names = quoted(group.iter().map(|(first, _)| first.definition.symbol.name));
         let sources = format!("{} and {}", context.title(first.step), context.title(second.step));
         let (span, output) = (second.definition.span, context.title(link));
-        let finding = if first.definition.span == span {
+        let claim = if first.definition.span == span {
             let header = context.show(link, span.file);
             let cure = if first.definition.kind == DeviceEntity::Function {
                 "make it `inline`"
@@ -53,11 +55,11 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
             let message = format!(
                 "{header} defines {names} as device code, so {sources} both do, and both are linked into {output}"
             );
-            Finding::new(&RULE, first.definition.symbol.name, span, message).note(cure)
+            Claim::new(&RULE, Harm::StopsBuild, first.definition.symbol.name, span, message).note(cure)
         } else {
             let message =
                 format!("{sources} both define {names} as device code, and both are linked into {output}");
-            Finding::new(&RULE, first.definition.symbol.name, span, message)
+            Claim::new(&RULE, Harm::StopsBuild, first.definition.symbol.name, span, message)
                 .related(first.definition.span, "first defined here")
         };
         let (symbol, [one, other]) =
@@ -65,7 +67,13 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
         let says = format!(
             "nvlink error   : Multiple definition of '{symbol}' in '{other}', first defined in '{one}'"
         );
-        findings.push(finding.related(context.command_span(link), "linked here").toolchain_says(says));
+        let mut claim = claim.related(context.command_span(link), "linked here").toolchain_says(says);
+
+        for Definer { step, definition } in [first, second] {
+            claim = claim.rests_on(Evidence::device_definition(step, definition));
+            claim.evidence.extend(is_relocatable_by(context, step));
+        }
+        claims.push(claim);
     }
 }
 

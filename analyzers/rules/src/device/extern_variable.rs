@@ -1,10 +1,11 @@
 use forelink_linker::HostOutcome;
-use forelink_model::{Certainty, DeviceNeedKind, Finding, Rule, Severity, Vendor};
+use forelink_model::{Aspect, Certainty, DeviceNeedKind, Rule, Vendor};
 
 use super::definers::Definers;
 use super::repair;
 use super::uses::Route;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 use crate::wording::quoted;
 
 pub(super) static RULE: Rule = Rule {
@@ -30,7 +31,7 @@ nvcc -rdc=true fall.cu params.cu -o orbit
 ",
 };
 
-pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, claims: &mut Vec<Claim>) {
     for step in outcome.objects() {
         let (Some(compile), Some(object)) = (context.plan.step(step).compile(), context.objects.get(step))
         else {
@@ -57,17 +58,18 @@ pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, finding
             context.title(step)
         );
         // The file may fill its own copy, with cudaMemcpyToSymbol.
-        let mut finding = Finding::new(&RULE, need.symbol.name, need.span, message)
-            .at_run_time()
-            .at_most(Severity::Warning)
+        let mut claim = Claim::new(&RULE, Harm::MayMisbehave, need.symbol.name, need.span, message)
+            .rests_on(Evidence::device_need(step, need, Certainty::Certain))
+            .rests_on(Evidence::device_definition(definer.step, definer.definition))
+            .rests_on(Evidence::Flags(step, Aspect::DeviceMode))
             .related(definer.definition.span, format!("`{}` is defined here", need.written))
             .related(context.command_span(step), "compiled here")
             .toolchain_says(format!(
                 "warning #20044-D: extern declaration of the entity {} is treated as a static definition",
                 need.written
             ));
-        finding.remedies = repair::enable_rdc(context, &Definers::new(context), &[step]);
-        findings.push(route.shown_in(finding));
+        claim.remedies = repair::enable_rdc(context, &Definers::new(context), &[step]);
+        claims.push(route.shown_in(claim));
     }
 }
 

@@ -1,8 +1,9 @@
 use forelink_linker::HostOutcome;
-use forelink_model::{Certainty, Entity, Finding, Remedy, Request, Rule, Severity, StepId, Vendor};
+use forelink_model::{Aspect, Certainty, Entity, Remedy, Request, Rule, StepId, Vendor};
 
 use super::kernel_template::CUDA_13;
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 use crate::wording::{grouped, quoted};
 
 pub(super) static RULE: Rule = Rule {
@@ -31,15 +32,16 @@ $NVCC main.cu -L. -lfill -o paint
 
 const KEEP_VISIBLE: &str = "--device-entity-has-hidden-visibility=false";
 
+const OWN_VISIBILITY: Caveat = Caveat::unmodelled("an attribute of the kernel may export it");
+
 fn hides_kernels(context: &Context, step: StepId) -> bool {
     context.plan.step(step).compile().is_some_and(|compile| {
         let is_new = compile.config.cuda.version.is_some_and(|version| version >= CUDA_13);
-        let is_known = compile.config.vendor == Vendor::Nvcc && !compile.config.has_unknown_flags;
-        is_known && compile.device.hidden_device_entities.unwrap_or(is_new)
+        compile.config.vendor == Vendor::Nvcc && compile.device.hidden_device_entities.unwrap_or(is_new)
     })
 }
 
-pub(super) fn check(context: &Context, link: StepId, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check(context: &Context, link: StepId, outcome: &HostOutcome, claims: &mut Vec<Claim>) {
     if outcome.shared_libraries().next().is_none() {
         return;
     }
@@ -62,7 +64,7 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &HostOutcome, find
         ))
     });
     for (input, group) in grouped(hidden, |(input, ..)| *input) {
-        let (_, [step, _], reference, definition) = group[0];
+        let (_, [step, definer], reference, definition) = group[0];
         let message = format!(
             "{} launches {} from {}, but CUDA 13 hides the kernels of a shared library",
             context.title(step),
@@ -78,12 +80,17 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &HostOutcome, find
                 text.as_str().get(text.line_around(definition.span.start as usize)).unwrap_or_default();
             !line.trim_start().trim_start_matches("extern \"C\" ").starts_with("__global__ void")
         });
-        let finding = Finding::new(&RULE, reference.symbol.name, reference.span, message)
-            .at_most(if may_be_exported { Severity::Warning } else { Severity::Error })
+        let mut claim = Claim::new(&RULE, Harm::StopsBuild, reference.symbol.name, reference.span, message)
+            .rests_on(Evidence::reference(step, reference))
+            .rests_on(Evidence::definition(definer, definition))
+            .rests_on(Evidence::Flags(definer, Aspect::DeviceMode))
             .related(definition.span, format!("`{}` is defined here", definition.written))
             .related(context.command_span(link), "linked here")
             .toolchain_says(format!("undefined reference to `{}'", reference.symbol))
             .remedy(Remedy::safe(format!("Compile both sides with {KEEP_VISIBLE}"), flags.collect()));
-        findings.push(finding);
+        if may_be_exported {
+            claim = claim.rests_on(Evidence::Unless(&OWN_VISIBILITY));
+        }
+        claims.push(claim);
     }
 }

@@ -1,8 +1,9 @@
 use forelink_linker::DeviceOutcome;
-use forelink_model::{Finding, Remedy, Request, Rule, StepId, Vendor};
+use forelink_model::{Aspect, Remedy, Request, Rule, StepId, Vendor};
 
 use super::definers::input_with;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 use crate::wording::listed;
 
 pub(super) static RULE: Rule = Rule {
@@ -35,7 +36,7 @@ nvc++ -acc -cuda advect.o limiter.o -o transport
 ",
 };
 
-pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, claims: &mut Vec<Claim>) {
     let Some((&first, compile)) =
         outcome.foreign.first().and_then(|step| Some((step, context.plan.step(*step).compile()?)))
     else {
@@ -52,25 +53,24 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
     );
     let span = input_with(context, link, first)
         .map_or(context.command_span(link), |input| context.input_span(link, input));
-    let mut finding = Finding::new(&RULE, context.title(first).as_str(), span, message)
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, context.title(first).as_str(), span, message)
+        .rests_on(Evidence::Flags(first, Aspect::DeviceMode))
         .related(context.command_span(first), "compiled here")
         .toolchain_says("undefined reference to `__fatbinwrap_…'");
     if let Some(offload) = context.objects.get(first).and_then(|object| object.device.offload) {
-        finding = finding.related(offload, "this puts code on the GPU");
+        claim = claim.related(offload, "this puts code on the GPU");
     }
-    if compile.config.has_unknown_flags {
-        finding = finding.at_most(forelink_model::Severity::Warning);
-    }
+
     // The older drivers know only `-ta`.
     let flag = if compile.driver.name.starts_with("pg") { "-ta=tesla:nordc" } else { "-gpu=nordc" };
     let flags = outcome.foreign.iter().map(|&step| Request::AddFlags { step, words: vec![flag.into()] });
-    finding = finding.remedy(Remedy::safe(format!("Compile with {flag}"), flags.collect()));
+    claim = claim.remedy(Remedy::safe(format!("Compile with {flag}"), flags.collect()));
     if context.linker.host(link).is_none() {
-        finding
+        claim
             .remedies
             .extend(take_out(context, link, outcome).into_iter().chain(let_driver_link(context, link)));
     }
-    findings.push(finding);
+    claims.push(claim);
 }
 
 fn take_out(context: &Context, link: StepId, outcome: &DeviceOutcome) -> Option<Remedy> {

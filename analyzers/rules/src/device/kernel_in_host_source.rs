@@ -1,8 +1,7 @@
-use forelink_model::{
-    Compile, Finding, Language, Object, Remedy, Request, Rule, SourceFault, StepId, Vendor,
-};
+use forelink_model::{Aspect, Compile, Language, Object, Remedy, Request, Rule, SourceFault, StepId, Vendor};
 
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "device/kernel-in-host-source",
@@ -31,16 +30,18 @@ pub(super) fn check(
     step: StepId,
     compile: &Compile,
     object: &Object,
-    findings: &mut Vec<Finding>,
+    claims: &mut Vec<Claim>,
 ) {
     let first = object.faults.iter().find_map(|fault| match fault {
         SourceFault::KernelSyntax { construct, span } => Some((*construct, *span)),
         _ => None,
     });
     // The HPC compilers and unknown ones may take CUDA in any file.
-    let is_host_only = !matches!(compile.config.vendor, Vendor::NvHpc | Vendor::Unknown)
-        && !compile.config.has_unknown_flags;
-    let Some((construct, span)) = first.filter(|_| is_host_only) else { return };
+    if matches!(compile.config.vendor, Vendor::NvHpc | Vendor::Unknown) {
+        return;
+    }
+    let Some((construct, span)) = first else { return };
+
     let (source, is_nvcc) = (context.title(step), compile.driver.vendor == Vendor::Nvcc);
     let why = match is_nvcc {
         true => format!("without -x cu nvcc hands {source} to the host compiler"),
@@ -52,9 +53,16 @@ pub(super) fn check(
         _ => format!("'{construct}' was not declared in this scope"),
     };
     let requests = vec![Request::CompileAs { step, language: Language::Cuda }];
-    let finding = Finding::new(&RULE, source.as_str(), span, format!("`{construct}` is CUDA, but {why}"))
-        .related(context.command_span(step), "compiled here")
-        .toolchain_says(says)
-        .remedy(Remedy { title: format!("Compile {source} as CUDA"), safe: is_nvcc, requests });
-    findings.push(finding);
+    let claim = Claim::new(
+        &RULE,
+        Harm::StopsBuild,
+        source.as_str(),
+        span,
+        format!("`{construct}` is CUDA, but {why}"),
+    )
+    .rests_on(Evidence::Flags(step, Aspect::Dialect))
+    .related(context.command_span(step), "compiled here")
+    .toolchain_says(says)
+    .remedy(Remedy { title: format!("Compile {source} as CUDA"), safe: is_nvcc, requests });
+    claims.push(claim);
 }

@@ -1,9 +1,10 @@
 use forelink_linker::HostOutcome;
-use forelink_model::{Finding, Remedy, Request, Rule, Severity, StepId, Vendor, Version};
+use forelink_model::{Aspect, Remedy, Request, Rule, StepId, Vendor, Version};
 
 use super::definers::Definers;
 use super::repair;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 use crate::wording::quoted;
 
 pub(super) static RULE: Rule = Rule {
@@ -34,35 +35,32 @@ template __global__ void clear<float>(float *);
 pub(super) const CUDA_13: Version = Version::new(13, 0);
 const KEEP_STUBS: &str = "-static-global-template-stub=false";
 
-/// Whether a compile keeps its stubs to itself. `Info` where it would after an upgrade.
-fn keeps_stubs(context: &Context, step: StepId) -> Option<Severity> {
-    let compile = context
-        .plan
-        .step(step)
-        .compile()
-        .filter(|it| it.config.vendor == Vendor::Nvcc && !it.config.cuda.rdc)?;
+/// What follows where a compile keeps its stubs to itself, now or after an upgrade.
+fn harm_of_stubs(context: &Context, step: StepId) -> Option<Harm> {
+    let compile = context.plan.step(step).compile()?;
+    if compile.config.vendor != Vendor::Nvcc || compile.config.cuda.rdc {
+        return None;
+    }
+
     let is_new = compile.config.cuda.version.is_some_and(|version| version >= CUDA_13);
     match compile.device.static_template_stubs {
         Some(false) => None,
-        None if !is_new => Some(Severity::Info),
-        _ if compile.config.has_unknown_flags => Some(Severity::Warning),
-        _ => Some(Severity::Error),
+        None if !is_new => Some(Harm::StopsOtherBuilds),
+        _ => Some(Harm::StopsBuild),
     }
 }
 
-pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, claims: &mut Vec<Claim>) {
     for step in outcome.objects() {
         let launches =
             context.objects.get(step).into_iter().flat_map(|object| &object.device.foreign_template_launches);
         let failing: Vec<_> = launches
             .filter_map(|&(symbol, span)| {
                 let definer = Definers::among(context, outcome.objects(), step, symbol)?;
-                Some((symbol, span, definer, keeps_stubs(context, definer.step)?))
+                Some((symbol, span, definer, harm_of_stubs(context, definer.step)?))
             })
             .collect();
-        let Some(&(symbol, span, definer, severity)) =
-            failing.iter().rev().max_by_key(|(.., severity)| *severity)
-        else {
+        let Some(&(symbol, span, definer, harm)) = failing.iter().rev().max_by_key(|(.., harm)| *harm) else {
             continue;
         };
         let message = format!(
@@ -70,24 +68,26 @@ pub(super) fn check<'a>(context: &'a Context<'a>, outcome: &HostOutcome, finding
             context.title(step),
             quoted(failing.iter().map(|(symbol, ..)| symbol.name)),
             context.title(definer.step),
-            if severity == Severity::Info { "will not link" } else { "does not link" },
+            if harm == Harm::StopsOtherBuilds { "will not link" } else { "does not link" },
         );
-        let mut finding = Finding::new(&RULE, symbol.name, span, message)
-            .at_most(severity)
+        let mut claim = Claim::new(&RULE, harm, symbol.name, span, message)
+            .rests_on(Evidence::device_definition(definer.step, definer.definition))
+            .rests_on(Evidence::Flags(definer.step, Aspect::DeviceMode))
+            .rests_on(Evidence::Step(step))
             .related(definer.definition.span, format!("`{}` is defined here", symbol.name))
             .related(context.command_span(step), "compiled here")
             .toolchain_says(format!("undefined reference to `void {}<…>(…)'", symbol.name));
-        if severity > Severity::Info {
+        if harm == Harm::StopsBuild {
             let mut steps: Vec<_> =
                 failing.iter().map(|(_, _, definer, _)| definer.step).chain([step]).collect();
             steps.sort_unstable();
             steps.dedup();
-            finding.remedies = repair::enable_rdc(context, &Definers::new(context), &steps);
+            claim.remedies = repair::enable_rdc(context, &Definers::new(context), &steps);
             let flags =
                 steps.into_iter().map(|step| Request::AddFlags { step, words: vec![KEEP_STUBS.into()] });
-            finding = finding.remedy(Remedy::safe(format!("Compile with {KEEP_STUBS}"), flags.collect()));
+            claim = claim.remedy(Remedy::safe(format!("Compile with {KEEP_STUBS}"), flags.collect()));
         }
-        findings.push(finding);
+        claims.push(claim);
     }
 }
 

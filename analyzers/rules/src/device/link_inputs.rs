@@ -1,9 +1,10 @@
 use forelink_linker::{HostOutcome, Need, Supplier};
-use forelink_model::{Certainty, Finding, Remedy, Request, Rule, Severity, StepId};
+use forelink_model::{Aspect, Certainty, Remedy, Request, Rule, StepId, Symbol};
 
 use super::definers::{carrier, input_with};
 use super::repair;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm, Sought};
 use crate::wording::{grouped, listed};
 
 pub(super) static RULE: Rule = Rule {
@@ -33,7 +34,7 @@ g++ main.cpp step.o dlink.o -o step -L/usr/local/cuda/lib64 -lcudart
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, claims: &mut Vec<Claim>) {
     let absent = outcome.undefined.iter().filter_map(|undefined| match undefined.need {
         Need::Fatbin { device_link, object } if undefined.certainty == Certainty::Certain => {
             Some((undefined.left_by.unwrap_or(step), device_link, object))
@@ -45,7 +46,7 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
     };
     for ((link, device_link, archive), group) in grouped(absent, cause) {
         let objects: Vec<_> = group.into_iter().map(|(.., object)| object).collect();
-        findings.push(not_taken(context, link, device_link, archive, &objects));
+        claims.push(not_taken(context, link, device_link, archive, &objects));
     }
     let doubled =
         outcome.duplicates.iter().filter_map(|it| match (&it.first.supplier, &it.second.supplier) {
@@ -56,7 +57,7 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
             }
             _ => None,
         });
-    findings.extend(
+    claims.extend(
         grouped(doubled, |pair| *pair).into_iter().filter_map(|(pair, _)| overlap(context, step, pair)),
     );
 }
@@ -67,7 +68,7 @@ fn not_taken(
     device_link: StepId,
     archive: Option<usize>,
     objects: &[StepId],
-) -> Finding {
+) -> Claim {
     let (output, made) = (context.title(link), context.title(device_link));
     let sources = listed(objects.iter().map(|&object| context.title(object)));
     let own = input_with(context, link, device_link);
@@ -95,21 +96,28 @@ fn not_taken(
         }
     };
     let span = own.map_or(context.command_span(link), |own| context.input_span(link, own));
-    let is_open = archive.is_none() && context.linker.blindness(link).is_open();
-    let finding = Finding::new(
+
+    let claim = Claim::new(
         &RULE,
+        Harm::StopsBuild,
         made.as_str(),
         span,
         format!("{made} is the device link of {sources}, but {rest}"),
     )
     .toolchain_says("undefined reference to `__fatbinwrap_…'")
     .related(context.command_span(device_link), "device-linked here")
-    .at_most(if is_open { Severity::Warning } else { Severity::Error });
-    Finding { remedies: remedy.into_iter().collect(), ..finding }
+    .rests_on(Evidence::Step(device_link))
+    .rests_on(Evidence::Step(objects[0]))
+    .rests_on(Evidence::Absent {
+        link,
+        symbol: Symbol::plain("__fatbinwrap"),
+        sought: Sought::DeviceLink,
+    });
+    Claim { remedies: remedy.into_iter().collect(), ..claim }
 }
 
 /// `None` for an object that is listed twice, which is no matter of device links.
-fn overlap(context: &Context, link: StepId, (first, second): (StepId, StepId)) -> Option<Finding> {
+fn overlap(context: &Context, link: StepId, (first, second): (StepId, StepId)) -> Option<Claim> {
     let (ours, theirs) = (context.linker.device(first)?, context.linker.device(second)?);
     let shared = ours.registered.iter().filter(|object| theirs.registered.contains(object));
     let sources = listed(shared.map(|&object| context.title(object)));
@@ -119,12 +127,20 @@ fn overlap(context: &Context, link: StepId, (first, second): (StepId, StepId)) -
         context.title(second),
         context.title(link)
     );
-    let finding = Finding::new(&RULE, context.title(second).as_str(), context.command_span(link), message)
-        .toolchain_says("multiple definition of `__cudaRegisterLinkedBinary_…'")
-        .related(context.command_span(first), "one device link")
-        .related(context.command_span(second), "the other")
-        .note("merge them into one device link");
-    Some(finding)
+    let claim = Claim::new(
+        &RULE,
+        Harm::StopsBuild,
+        context.title(second).as_str(),
+        context.command_span(link),
+        message,
+    )
+    .toolchain_says("multiple definition of `__cudaRegisterLinkedBinary_…'")
+    .rests_on(Evidence::Flags(first, Aspect::Inputs))
+    .rests_on(Evidence::Flags(second, Aspect::Inputs))
+    .related(context.command_span(first), "one device link")
+    .related(context.command_span(second), "the other")
+    .note("merge them into one device link");
+    Some(claim)
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 use forelink_linker::DeviceOutcome;
-use forelink_model::{Finding, GpuCode, Remedy, Request, Rule, StepId};
+use forelink_model::{Aspect, GpuCode, Remedy, Request, Rule, StepId};
 
-use super::{device_flags, has_unknown_words};
+use super::device_flags;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "device/lto-at-link",
@@ -24,8 +25,8 @@ nvcc -arch=sm_80 -dlto step.o -o step
 ",
 };
 
-pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, findings: &mut Vec<Finding>) {
-    if device_flags(context, link).is_none_or(|flags| flags.lto) || has_unknown_words(context, link) {
+pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, claims: &mut Vec<Claim>) {
+    if device_flags(context, link).is_none_or(|flags| flags.lto) {
         return;
     }
     let only_lto =
@@ -40,12 +41,14 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, fi
         context.title(link)
     );
     let command = &context.plan.step(step).command;
-    let finding = Finding::new(&RULE, "-dlto", context.command_span(link), message)
+    let claim = Claim::new(&RULE, Harm::StopsBuild, "-dlto", context.command_span(link), message)
+        .rests_on(Evidence::Flags(link, Aspect::DeviceMode))
+        .rests_on(Evidence::Flags(step, Aspect::Architecture))
         .related(word.map_or(command.span, |word| command.span_of(word)), "LTO code is asked for here")
         .toolchain_says("nvlink fatal   : LTO objects found, use -dlto")
         .remedy(Remedy::safe(
             "Link with -dlto",
             vec![Request::AddFlags { step: link, words: vec!["-dlto".into()] }],
         ));
-    findings.push(finding);
+    claims.push(claim);
 }

@@ -1,9 +1,10 @@
 use forelink_linker::{HostOutcome, Need, Undefined};
-use forelink_model::{Certainty, Finding, Remedy, Request, Rule, Severity, StepId, Vendor};
+use forelink_model::{Aspect, Certainty, Remedy, Request, Rule, StepId, Symbol, Vendor};
 
 use super::definers::{device_links_in, input_with};
-use super::{is_about_device_link, repair, undefined};
+use super::{is_about_device_link, is_relocatable_by, repair, undefined};
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm, Sought};
 use crate::wording::{grouped, listed};
 
 pub(super) static RULE: Rule = Rule {
@@ -45,7 +46,7 @@ enum Cause {
     Absent,
 }
 
-pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, claims: &mut Vec<Claim>) {
     let is_library = context.plan.step(step).link().is_some_and(|link| link.shared);
     // A library that nothing links fails only when it is loaded, so no other step would report it.
     let is_last = is_library && outcome.undefined.is_empty() && context.linker.users(step).is_empty();
@@ -58,16 +59,14 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, find
     });
     for ((link, cause), group) in grouped(objects, |&(link, object)| (link, cause(context, link, object))) {
         let objects: Vec<_> = group.into_iter().map(|(_, object)| object).collect();
-        let mut finding = finding(context, link, cause, &objects);
+        let mut claim = claim(context, link, cause, &objects);
         if is_last {
-            finding = finding
-                .at_run_time()
-                .at_most(Severity::Warning)
-                .note("the library links, and then fails to load");
+            claim =
+                Claim { harm: Harm::MayMisbehave, ..claim }.note("the library links, and then fails to load");
         }
-        findings.push(finding);
+        claims.push(claim);
     }
-    findings.extend(prebuilt(context, step, outcome));
+    claims.extend(prebuilt(context, step, outcome));
 }
 
 fn cause(context: &Context, link: StepId, object: StepId) -> Cause {
@@ -99,7 +98,7 @@ fn fits(context: &Context, link: StepId, device_link: StepId) -> bool {
     taken.all(|&object| input_with(context, link, object).is_some())
 }
 
-fn finding(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) -> Finding {
+fn claim(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) -> Claim {
     let (output, first) = (context.title(link), objects[0]);
     let driver = context.plan.step(link).link().map(|link| &link.driver);
     let add_new = Remedy::safe(
@@ -168,23 +167,25 @@ fn finding(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) ->
     let rdc_word = super::device_flags(context, first).and_then(|flags| flags.rdc_word);
     let compiled_at =
         rdc_word.map_or(context.command_span(first), |word| context.plan.step(first).command.span_of(word));
-    let is_open = context.has_unknown_inputs(link) || has_unknown_object(context, link);
-    let mut finding = Finding::new(&RULE, context.title(first).as_str(), span, message)
+
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, context.title(first).as_str(), span, message)
         .toolchain_says(format!("undefined reference to `__cudaRegisterLinkedBinary_…_{file}_…'"))
         .related(compiled_at, "made relocatable here")
-        .at_most(if is_open { Severity::Warning } else { context.trust(first, rdc_word) });
-    if let Some(linked_at) = other {
-        finding = finding.related(linked_at, format!("{output} is linked here"));
-    }
-    Finding { remedies, ..finding }
-}
+        .rests_on(is_relocatable_by(context, first).unwrap_or(Evidence::Step(first)))
+        .rests_on(Evidence::Absent {
+            link,
+            symbol: Symbol::plain("__cudaRegisterLinkedBinary"),
+            sought: Sought::DeviceLink,
+        })
+        .rests_on(Evidence::Lacks(link, &["-cuda", "-Mcuda", "-rdc", "-dlink"]));
 
-fn has_unknown_object(context: &Context, link: StepId) -> bool {
-    let mut inputs = context.plan.step(link).inputs().iter().zip(context.linker.inputs(link));
-    inputs.any(|(input, found)| {
-        matches!(found, forelink_linker::Found::Unknown(_))
-            && matches!(input.named, forelink_model::InputName::Path(path) if path.extension() == "o")
-    })
+    if let Cause::Partial(device_link) = cause {
+        claim = claim.rests_on(Evidence::Flags(device_link, Aspect::Inputs));
+    }
+    if let Some(linked_at) = other {
+        claim = claim.related(linked_at, format!("{output} is linked here"));
+    }
+    Claim { remedies, ..claim }
 }
 
 fn link_directly(context: &Context, link: StepId, device_link: StepId) -> Option<Remedy> {
@@ -200,24 +201,29 @@ fn link_directly(context: &Context, link: StepId, device_link: StepId) -> Option
 }
 
 /// A prebuilt archive with relocatable code, in a link that has no device link at all.
-fn prebuilt(context: &Context, link: StepId, outcome: &HostOutcome) -> Option<Finding> {
+fn prebuilt(context: &Context, link: StepId, outcome: &HostOutcome) -> Option<Claim> {
     let is_member = |it: &&Undefined| {
         matches!(it.need, Need::Member(..)) && is_about_device_link(it) && it.certainty == Certainty::Certain
     };
     let undefined = outcome.undefined.iter().find(is_member)?;
     let has_one = context.linker.device(link).is_some() || !device_links_in(context, link).is_empty();
-    let input = undefined
-        .input
-        .filter(|_| !has_one && undefined.left_by.is_none() && !context.linker.blindness(link).is_open())?;
+    if has_one || undefined.left_by.is_some() {
+        return None;
+    }
+
+    let input = undefined.input?;
     let library = context.input_title(link, input);
     let message = format!(
         "{library} holds relocatable device code, but {} is linked without a device link",
         context.title(link)
     );
-    let finding = Finding::new(&RULE, library.as_str(), context.input_span(link, input), message)
-        .toolchain_says(format!("undefined reference to `{}'", undefined.symbol))
-        .note(format!("let nvcc link, or give {library} to `nvcc -dlink` and link its output too"));
-    Some(finding)
+    let claim =
+        Claim::new(&RULE, Harm::StopsBuild, library.as_str(), context.input_span(link, input), message)
+            .rests_on(Evidence::Word(link, context.input_word(link, input).unwrap_or(0)))
+            .rests_on(Evidence::Absent { link, symbol: undefined.symbol, sought: Sought::Anything })
+            .toolchain_says(format!("undefined reference to `{}'", undefined.symbol))
+            .note(format!("let nvcc link, or give {library} to `nvcc -dlink` and link its output too"));
+    Some(claim)
 }
 
 #[cfg(test)]

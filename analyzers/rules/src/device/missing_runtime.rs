@@ -1,10 +1,11 @@
-use forelink_linker::{HostOutcome, Need};
-use forelink_model::{Certainty, DeviceNeedKind, Finding, Remedy, Request, Rule, Severity, StepId};
+use forelink_linker::{HostOutcome, Need, Undefined};
+use forelink_model::{Certainty, DeviceNeedKind, Remedy, Request, Rule, StepId};
 
 use super::definers::input_with;
 use super::repair;
 use super::uses::{Route, need_of};
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "device/missing-device-runtime",
@@ -30,27 +31,27 @@ g++ tree.o dlink.o -o tree -L/usr/local/cuda/lib64 -lcudadevrt -lcudart
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, findings: &mut Vec<Finding>) {
+pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, claims: &mut Vec<Claim>) {
     for undefined in &outcome.undefined {
         if let Need::DeviceRuntime(device_link) = undefined.need {
             let link = undefined.left_by.unwrap_or(step);
-            let ceiling =
-                if undefined.certainty == Certainty::Certain { Severity::Error } else { Severity::Info };
-            findings.extend(finding(context, link, device_link).map(|finding| finding.at_most(ceiling)));
+            claims.extend(claim(context, link, device_link, undefined));
         }
     }
 }
 
-fn finding(context: &Context, link: StepId, device_link: StepId) -> Option<Finding> {
+fn claim(context: &Context, link: StepId, device_link: StepId, undefined: &Undefined) -> Option<Claim> {
     let earlier = repair::device_runtime_input(context, link);
     let is_named = |input| context.input_title(link, input).contains("cudadevrt");
-    let may_have_it =
-        context.has_unknown_inputs(link) || (0..context.linker.inputs(link).len()).any(is_named);
+    let may_have_it = (0..context.linker.inputs(link).len()).any(is_named);
     // The HPC compilers add it as nvcc does.
     if earlier.is_none() && (may_have_it || device_link == link) {
         return None;
     }
-    let need = need_of(context, context.linker.device(device_link)?.runtime?.1)?;
+
+    let (_, user) = context.linker.device(device_link)?.runtime?;
+    let need = need_of(context, user)?;
+    let runtime = context.toolchain.provider_named("cudadevrt")?;
     let route = Route::new(context, &[], need);
     let output = context.title(link);
     let (rest, remedy) = match earlier {
@@ -64,7 +65,7 @@ fn finding(context: &Context, link: StepId, device_link: StepId) -> Option<Findi
             )
         }
         None => {
-            let request = repair::add_library(context, link, &context.toolchain.provider_named("cudadevrt")?);
+            let request = repair::add_library(context, link, &runtime);
             (
                 format!("{output} is linked without -lcudadevrt"),
                 Remedy::safe(format!("Link {output} with -lcudadevrt"), vec![request]),
@@ -81,11 +82,14 @@ fn finding(context: &Context, link: StepId, device_link: StepId) -> Option<Findi
             route.sentence(&format!("`{}`", need.written))
         ),
     };
-    let finding = Finding::new(&RULE, "-lcudadevrt", need.span, message)
+    let claim = Claim::new(&RULE, Harm::StopsBuild, "-lcudadevrt", need.span, message)
+        .rests_on(Evidence::device_need(user.step, need, undefined.certainty))
+        .rests_on(Evidence::Step(device_link))
+        .rests_on(Evidence::Absent { link, symbol: undefined.symbol, sought: Sought::Library(runtime) })
         .toolchain_says("undefined reference to `__fatbinwrap_…_cuda_device_runtime_cu_…'")
         .related(context.command_span(link), format!("{output} is linked here"))
         .remedy(remedy);
-    Some(route.shown_in(finding))
+    Some(route.shown_in(claim))
 }
 
 #[cfg(test)]

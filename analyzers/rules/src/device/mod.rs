@@ -11,7 +11,6 @@ mod kernel_in_host_source;
 mod kernel_template;
 mod link_inputs;
 mod lto;
-mod mangle;
 mod missing_link;
 mod missing_runtime;
 mod rdc_required;
@@ -22,9 +21,10 @@ mod undefined;
 mod uses;
 
 use forelink_linker::{Need, Undefined};
-use forelink_model::{Action, DeviceFlags, Finding, Rule, StepId};
+use forelink_model::{Action, DeviceFlags, Rule, StepId};
 
 use crate::Context;
+use crate::certainty::{Claim, Evidence};
 
 pub const RULES: &[&Rule] = &[
     &rdc_required::RULE,
@@ -45,28 +45,28 @@ pub const RULES: &[&Rule] = &[
     &removed_call::RULE,
 ];
 
-pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
-    architecture::check(context, step, findings);
+pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
+    architecture::check(context, step, claims);
     if let (Some(compile), Some(object)) = (context.plan.step(step).compile(), context.objects.get(step)) {
-        kernel_in_host_source::check(context, step, compile, object, findings);
-        removed_call::check(context, step, compile, object, findings);
-        rdc_required::check(context, step, compile, object, findings);
+        kernel_in_host_source::check(context, step, compile, object, claims);
+        removed_call::check(context, step, compile, object, claims);
+        rdc_required::check(context, step, compile, object, claims);
     }
     if let Some(outcome) = context.linker.device(step) {
-        hpc_object::check(context, step, outcome, findings);
-        lto::check(context, step, outcome, findings);
-        architecture_mismatch::check(context, step, outcome, findings);
-        undefined::check(context, step, outcome, findings);
-        duplicate::check(context, step, outcome, findings);
+        hpc_object::check(context, step, outcome, claims);
+        lto::check(context, step, outcome, claims);
+        architecture_mismatch::check(context, step, outcome, claims);
+        undefined::check(context, step, outcome, claims);
+        duplicate::check(context, step, outcome, claims);
     }
     if let Some(outcome) = context.linker.host(step) {
-        missing_link::check(context, step, outcome, findings);
-        link_inputs::check(context, step, outcome, findings);
-        missing_runtime::check(context, step, outcome, findings);
+        missing_link::check(context, step, outcome, claims);
+        link_inputs::check(context, step, outcome, claims);
+        missing_runtime::check(context, step, outcome, claims);
 
-        extern_variable::check(context, outcome, findings);
-        kernel_template::check(context, outcome, findings);
-        hidden_kernel::check(context, step, outcome, findings);
+        extern_variable::check(context, outcome, claims);
+        kernel_template::check(context, outcome, claims);
+        hidden_kernel::check(context, step, outcome, claims);
     }
 }
 
@@ -88,7 +88,7 @@ fn device_flags<'a>(context: &Context<'a>, step: StepId) -> Option<&'a DeviceFla
     }
 }
 
-/// Whether a word of the step may stand for any flags.
-fn has_unknown_words(context: &Context, step: StepId) -> bool {
-    context.plan.step(step).command.words.iter().any(forelink_model::Word::is_unknown)
+/// The word that turns relocatable device code on for a compile.
+fn is_relocatable_by(context: &Context, step: StepId) -> Option<Evidence> {
+    Some(Evidence::Word(step, device_flags(context, step)?.rdc_word?))
 }

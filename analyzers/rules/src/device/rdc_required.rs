@@ -1,15 +1,15 @@
 use forelink_linker::is_device_builtin;
 use forelink_model::{
-    Certainty, Compile, DeviceNeed, DeviceNeedKind, Finding, GpuCode, Language, Object, Rule, Severity,
-    StepId, Vendor,
+    Aspect, Certainty, Compile, DeviceNeed, DeviceNeedKind, GpuCode, Language, Object, Rule, StepId, Vendor,
 };
 
 use super::definers::{Definer, Definers};
-use super::mangle::mangled;
 use super::uses::Route;
 use super::{removed_call, repair, undefined};
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 use crate::wording::{grouped, quoted};
+use forelink_model::names::mangled;
 
 pub(super) static RULE: Rule = Rule {
     name: "device/rdc-required",
@@ -52,7 +52,7 @@ hydro: main.o eos.o
 
 /// What becomes of a use without relocatable device code, worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Harm {
+enum Failure {
     Build,
     /// Only PTX is made, so ptxas runs, and fails, when the driver loads the program.
     Load,
@@ -62,7 +62,7 @@ enum Harm {
 
 struct Use<'a> {
     need: &'a DeviceNeed,
-    harm: Harm,
+    failure: Failure,
     certainty: Certainty,
     definer: Option<Definer<'a>>,
     /// The device library that has it.
@@ -74,7 +74,7 @@ pub(super) fn check<'a>(
     step: StepId,
     compile: &Compile,
     object: &'a Object,
-    findings: &mut Vec<Finding>,
+    claims: &mut Vec<Claim>,
 ) {
     let is_compiled_for_gpu =
         compile.config.language == Language::Cuda || compile.config.vendor == Vendor::NvHpc;
@@ -84,7 +84,7 @@ pub(super) fn check<'a>(
     let definers = Definers::new(context);
     let (mut uses, mut nowhere) = (Vec::new(), Vec::new());
     for need in &object.device.needs {
-        let Some((harm, certainty)) = harm(compile, need) else { continue };
+        let Some((failure, certainty)) = failure(compile, need) else { continue };
         let definer = definers.find(step, need.symbol);
         let library = library_with(context, step, need);
         let is_link_symbol = matches!(
@@ -92,21 +92,21 @@ pub(super) fn check<'a>(
             DeviceNeedKind::Call | DeviceNeedKind::Address | DeviceNeedKind::UnsizedArray
         );
         if !is_link_symbol || definer.is_some() || library.is_some() {
-            uses.push(Use { need, harm, certainty, definer, library });
-        } else if certainty == Certainty::Certain && harm == Harm::Build {
+            uses.push(Use { need, failure, certainty, definer, library });
+        } else if certainty == Certainty::Certain && failure == Failure::Build {
             nowhere.push(need);
         }
     }
-    uses.sort_by_key(|it| (it.certainty == Certainty::Maybe, it.harm));
+    uses.sort_by_key(|it| (it.certainty == Certainty::Maybe, it.need.premise.is_some(), it.failure));
     if !uses.is_empty() {
-        findings.push(finding(context, &definers, step, compile, &uses));
+        claims.push(claim(context, &definers, step, compile, &uses));
     }
     if compile.config.vendor == Vendor::Nvcc {
-        undefined::check_compile(context, &definers, step, &nowhere, findings);
+        undefined::check_compile(context, &definers, step, &nowhere, claims);
     }
 }
 
-fn harm(compile: &Compile, need: &DeviceNeed) -> Option<(Harm, Certainty)> {
+fn failure(compile: &Compile, need: &DeviceNeed) -> Option<(Failure, Certainty)> {
     use DeviceNeedKind::*;
     let flags = &compile.device;
     let runs_ptxas =
@@ -114,14 +114,14 @@ fn harm(compile: &Compile, need: &DeviceNeed) -> Option<(Harm, Certainty)> {
     match need.kind {
         // It depends on what else is linked, so it is judged there.
         Variable => None,
-        RedeclaredVariable | InlineVariable => Some((Harm::Build, Certainty::Certain)),
+        RedeclaredVariable | InlineVariable => Some((Failure::Build, Certainty::Certain)),
         _ if flags.extensible_whole_program || removed_call::is_removed(compile, need) => None,
-        Launch => Some((Harm::Build, Certainty::Certain)),
-        StubbedRuntime => Some((Harm::Stub, need.live?)),
+        Launch => Some((Failure::Build, Certainty::Certain)),
+        StubbedRuntime => Some((Failure::Stub, need.live?)),
         Call | Address if is_device_builtin(need.symbol) => None,
         // PTX on its own is for OptiX or for linking at run time.
         _ if flags.stops_before_ptxas || flags.device_only && !runs_ptxas => None,
-        _ => Some((if runs_ptxas { Harm::Build } else { Harm::Load }, need.live?)),
+        _ => Some((if runs_ptxas { Failure::Build } else { Failure::Load }, need.live?)),
     }
 }
 
@@ -138,7 +138,7 @@ fn library_with(context: &Context, step: StepId, need: &DeviceNeed) -> Option<St
     Some(library.path.file_name().to_owned())
 }
 
-fn finding(context: &Context, definers: &Definers, step: StepId, compile: &Compile, uses: &[Use]) -> Finding {
+fn claim(context: &Context, definers: &Definers, step: StepId, compile: &Compile, uses: &[Use]) -> Claim {
     let first = &uses[0];
     let route = Route::new(context, &[], first.need);
     let lacking = match compile.config.vendor {
@@ -150,41 +150,45 @@ fn finding(context: &Context, definers: &Definers, step: StepId, compile: &Compi
         "{}, but {} is compiled {lacking}{}",
         cause(context, &route, first),
         context.title(step),
-        match first.harm {
-            Harm::Build => "",
-            Harm::Load => ", so its PTX fails to load",
-            Harm::Stub => ", so the call only returns cudaErrorUnknown",
+        match first.failure {
+            Failure::Build => "",
+            Failure::Load => ", so its PTX fails to load",
+            Failure::Stub => ", so the call only returns cudaErrorUnknown",
         }
     );
-    let is_verified = compile.config.vendor == Vendor::Nvcc
-        && !compile.config.has_unknown_flags
-        && first.harm != Harm::Stub;
-    let ceiling = match first.certainty {
-        Certainty::Maybe => Severity::Info,
-        Certainty::Certain if is_verified => Severity::Error,
-        Certainty::Certain => Severity::Warning,
+
+    let harm = match first.failure {
+        Failure::Build => Harm::StopsBuild,
+        Failure::Load => Harm::Misbehaves,
+        // The program may test for the error, and do without the call.
+        Failure::Stub => Harm::MayMisbehave,
     };
-    let mut finding = Finding::new(&RULE, first.need.symbol.name, first.need.span, message).at_most(ceiling);
-    finding = route.shown_in(finding).related(context.command_span(step), "compiled here");
+    let mut claim = Claim::new(&RULE, harm, first.need.symbol.name, first.need.span, message)
+        .rests_on(Evidence::device_need(step, first.need, first.certainty))
+        .rests_on(Evidence::Flags(step, Aspect::DeviceMode));
+    if compile.config.vendor != Vendor::Nvcc {
+        claim = claim.rests_on(Evidence::Unless(&Caveat::FROM_A_MANUAL));
+    }
+
+    claim = route.shown_in(claim).related(context.command_span(step), "compiled here");
     if let Some(definer) = first.definer.filter(|_| first.need.kind != DeviceNeedKind::Launch) {
-        finding =
-            finding.related(definer.definition.span, format!("`{}` is defined here", first.need.written));
+        claim = claim.related(definer.definition.span, format!("`{}` is defined here", first.need.written));
     }
     let others =
         grouped(uses.iter().filter(|it| it.need.written != first.need.written), |it| it.need.written);
     if !others.is_empty() {
-        finding = finding.note(format!("the same holds for {}", quoted(others.iter().map(|(name, _)| name))));
+        claim = claim.note(format!("the same holds for {}", quoted(others.iter().map(|(name, _)| name))));
     }
-    finding = match first.harm {
-        Harm::Build if compile.config.vendor == Vendor::NvHpc => finding,
-        Harm::Build => finding.toolchain_says(says(first.need)),
-        Harm::Load => finding.at_run_time().toolchain_says("a PTX JIT compilation failed"),
-        Harm::Stub => finding.at_run_time(),
+    claim = match first.failure {
+        Failure::Build if compile.config.vendor == Vendor::NvHpc => claim,
+        Failure::Build => claim.toolchain_says(says(first.need)),
+        Failure::Load => claim.toolchain_says("a PTX JIT compilation failed"),
+        Failure::Stub => claim,
     };
     if compile.config.vendor != Vendor::Llvm {
-        finding.remedies = repair::enable_rdc(context, definers, &[step]);
+        claim.remedies = repair::enable_rdc(context, definers, &[step]);
     }
-    finding
+    claim
 }
 
 fn cause(context: &Context, route: &Route, first: &Use) -> String {

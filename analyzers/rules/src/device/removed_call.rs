@@ -1,7 +1,8 @@
-use forelink_model::{Compile, DeviceNeed, Finding, MacroFlag, Object, Rule, StepId, Version};
+use forelink_model::{Compile, DeviceNeed, MacroFlag, Object, Rule, StepId, Version};
 
 use super::uses::Route;
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "device/removed-call",
@@ -54,7 +55,7 @@ pub(super) fn check(
     step: StepId,
     compile: &Compile,
     object: &Object,
-    findings: &mut Vec<Finding>,
+    claims: &mut Vec<Claim>,
 ) {
     let is_certain = |need: &&DeviceNeed| need.live == Some(forelink_model::Certainty::Certain);
     for need in object.device.needs.iter().filter(is_certain).filter(|need| is_removed(compile, need)) {
@@ -63,10 +64,10 @@ pub(super) fn check(
             "{} on the GPU, which CUDA no longer allows from version 12",
             route.sentence("`cudaDeviceSynchronize`")
         );
-        let finding = Finding::new(&RULE, need.symbol.name, need.span, message)
-            .related(context.command_span(step), "compiled here")
+        let claim = Claim::new(&RULE, Harm::StopsBuild, need.symbol.name, need.span, message)
+            .rests_on(Evidence::device_need(step, need, forelink_model::Certainty::Certain)).rests_on(Evidence::Lacks(step, &["-DCUDA_FORCE_CDP1"])).related(context.command_span(step), "compiled here")
             .toolchain_says("calling a __host__ function(\"cudaDeviceSynchronize\") from a __global__ function is not allowed")
             .note("launch the work that follows as a kernel of its own, into cudaStreamTailLaunch");
-        findings.push(route.shown_in(finding));
+        claims.push(route.shown_in(claim));
     }
 }

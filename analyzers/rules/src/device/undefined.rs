@@ -1,15 +1,16 @@
 use forelink_linker::{DeviceOutcome, Found, Unresolved, is_seen_by_nvlink};
 use forelink_model::{
-    Binding, Certainty, DeviceNeed, FilePath, Finding, Hidden, Name, Remedy, Request, Rule, Severity, StepId,
-    Symbol,
+    Aspect, Binding, Certainty, DeviceNeed, FilePath, Hidden, Name, Remedy, Request, Rule, StepId, Symbol,
+    names,
 };
 
 use super::definers::{Definer, Definers, carrier, defines, input_with};
-use super::mangle::mangled;
 use super::uses::{Route, need_of};
 use super::{rdc_required, repair, shared_library};
 use crate::Context;
+use crate::certainty::{Claim, Evidence, Harm, Sought};
 use crate::wording::{grouped, quoted};
+use forelink_model::names::mangled;
 
 pub(super) static RULE: Rule = Rule {
     name: "device/undefined-symbol",
@@ -61,16 +62,16 @@ pub(super) fn check<'a>(
     context: &'a Context<'a>,
     link: StepId,
     outcome: &DeviceOutcome,
-    findings: &mut Vec<Finding>,
+    claims: &mut Vec<Claim>,
 ) {
     if outcome.unresolved.is_empty() {
         return;
     }
-    let (definers, blindness) = (Definers::new(context), context.linker.blindness(link));
+    let definers = Definers::new(context);
     let failures =
         outcome.unresolved.iter().filter(|it| it.skipped_definer.is_none()).filter_map(|unresolved| {
             let Unresolved { user, callers, certainty, .. } = unresolved;
-            let need = need_of(context, *user).filter(|need| !blindness.hides(need.symbol))?;
+            let need = need_of(context, *user)?;
             let route = Route::new(context, callers, need);
 
             let given = Definers::among(
@@ -87,16 +88,14 @@ pub(super) fn check<'a>(
             })
         });
     for (cause, mut group) in grouped(failures, |failure| cause(context, link, outcome, failure)) {
-        group.sort_by_key(|failure| failure.certainty == Certainty::Maybe);
-        let is_guess = matches!(cause, Cause::Unbuilt(..) | Cause::Library(_) | Cause::Nowhere(_));
-        let ceiling = match (group[0].certainty, blindness.is_open()) {
-            (Certainty::Certain, false) => context.trust(group[0].user, []),
-            _ if is_guess => continue,
-            (Certainty::Certain, true) => Severity::Warning,
-            (Certainty::Maybe, _) => Severity::Info,
-        };
-        findings
-            .extend(finding(context, &definers, link, cause, &group).map(|finding| finding.at_most(ceiling)));
+        group.sort_by_key(|failure| {
+            (failure.certainty == Certainty::Maybe, failure.route.need.premise.is_some())
+        });
+
+        // A use that may be dead, of something that no object has, is no sign of anything.
+        if group[0].definer.is_some() || group[0].certainty == Certainty::Certain {
+            claims.extend(claim(context, &definers, link, cause, &group));
+        }
     }
 }
 
@@ -128,19 +127,19 @@ fn unbuilt_definer(context: &Context, symbol: Symbol) -> Option<(FilePath, Optio
         .map(|(object, like)| (object.source, like))
 }
 
-fn finding(
+fn claim(
     context: &Context,
     definers: &Definers,
     link: StepId,
     cause: Cause,
     group: &[Failure],
-) -> Option<Finding> {
+) -> Option<Claim> {
     let first = &group[0];
     let need = first.route.need;
     let (output, source) =
         (context.title(link), first.definer.map(|it| context.title(it.step)).unwrap_or_default());
     let (rule, rest, remedies) = match cause {
-        // nvcc's link of another vendor's object has its own finding.
+        // nvcc's link of another vendor's object has its own claim.
         Cause::NotRelocatable(step) if context.plan.step(step).compile()?.config.cuda.rdc => return None,
         Cause::NotRelocatable(step) => (
             &rdc_required::RULE,
@@ -193,22 +192,35 @@ fn finding(
         Cause::Nowhere(_) => (&RULE, nowhere(context, definers, need), Vec::new()),
     };
     let names = quoted(group.iter().map(|failure| failure.route.need.written));
-    let mut finding =
-        Finding::new(rule, need.symbol.name, need.span, format!("{}, {rest}", first.route.sentence(&names)))
-            .toolchain_says(format!(
-                "nvlink error   : Undefined reference to '{}' in '{}'",
-                mangled(need.symbol),
-                context.output_name(first.user)
-            ));
-    finding = first.route.shown_in(finding).related(context.command_span(link), "device-linked here");
+    let mut claim = Claim::new(
+        rule,
+        Harm::StopsBuild,
+        need.symbol.name,
+        need.span,
+        format!("{}, {rest}", first.route.sentence(&names)),
+    )
+    .toolchain_says(format!(
+        "nvlink error   : Undefined reference to '{}' in '{}'",
+        mangled(need.symbol),
+        context.output_name(first.user)
+    ));
+
+    let sought = if first.definer.is_some() { Sought::Nearby } else { Sought::Anything };
+    claim = claim
+        .rests_on(Evidence::device_need(first.user, need, first.certainty))
+        .rests_on(Evidence::Absent { link, symbol: need.symbol, sought });
+    if let Cause::NotRelocatable(step) = cause {
+        claim = claim.rests_on(Evidence::Flags(step, Aspect::DeviceMode));
+    }
+
+    claim = first.route.shown_in(claim).related(context.command_span(link), "device-linked here");
     if let Some(definer) = first.definer {
-        finding = finding.related(definer.definition.span, format!("`{}` is defined here", need.written));
+        claim = claim.related(definer.definition.span, format!("`{}` is defined here", need.written));
         if matches!(cause, Cause::NotRelocatable(_)) {
-            finding =
-                finding.related(context.command_span(definer.step), format!("{source} is compiled here"));
+            claim = claim.related(context.command_span(definer.step), format!("{source} is compiled here"));
         }
     }
-    Some(Finding { remedies, ..finding })
+    Some(Claim { remedies, ..claim })
 }
 
 fn add_input(context: &Context, step: StepId, input: StepId) -> Remedy {
@@ -279,42 +291,44 @@ pub(super) fn check_compile(
     definers: &Definers,
     step: StepId,
     needs: &[&DeviceNeed],
-    findings: &mut Vec<Finding>,
+    claims: &mut Vec<Claim>,
 ) {
     let Some(object) = context.objects.get(step) else { return };
     let is_hidden = |need: &DeviceNeed| {
-        let name = need.symbol.name.rsplit("::").next().unwrap_or_default().to_lowercase();
+        let name = names::unqualified(&need.symbol.name).to_lowercase();
         object.blind_spots.iter().any(|spot| !matches!(&spot.hides, Hidden::Names(names) if !names.iter().any(|it| *it == name.as_str())))
     };
     for (_, group) in grouped(needs.iter().filter(|need| !is_hidden(need)), |need| need.symbol) {
         let (need, source) = (*group[0], context.title(step));
         let route = Route::new(context, &[], need);
         let sentence = route.sentence(&format!("`{}`", need.written));
-        let mut finding = match unbuilt_definer(context, need.symbol) {
+        let mut claim = match unbuilt_definer(context, need.symbol) {
             Some((unbuilt, _)) => {
                 let shown = context.show(step, unbuilt);
                 let message = format!(
                     "{sentence}, which {shown} defines, but the build does not compile that file, and {source} is compiled without -rdc=true"
                 );
-                Finding {
+                Claim {
                     remedies: repair::enable_rdc(context, definers, &[step]),
-                    ..Finding::new(&rdc_required::RULE, need.symbol.name, need.span, message)
+                    ..Claim::new(&rdc_required::RULE, Harm::StopsBuild, need.symbol.name, need.span, message)
                 }
             }
-            None => Finding::new(
+            None => Claim::new(
                 &RULE,
+                Harm::StopsBuild,
                 need.symbol.name,
                 need.span,
                 format!("{sentence}, {}", nowhere(context, definers, need)),
             )
             .note("a definition in another file or library also needs -rdc=true"),
         };
-        if context.plan.step(step).compile().is_some_and(|compile| compile.config.has_unknown_flags) {
-            finding = finding.at_most(Severity::Warning);
-        }
-        findings.push(
+        claim = claim
+            .rests_on(Evidence::device_need(step, need, Certainty::Certain))
+            .rests_on(Evidence::Flags(step, Aspect::DeviceMode));
+
+        claims.push(
             route
-                .shown_in(finding)
+                .shown_in(claim)
                 .related(context.command_span(step), "compiled here")
                 .toolchain_says(rdc_required::says(need)),
         );

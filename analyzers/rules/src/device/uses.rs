@@ -1,9 +1,10 @@
-//! How findings tell of a use in device code.
+//! How claims tell of a use in device code.
 
 use forelink_linker::DeviceUser;
-use forelink_model::{DeviceNeed, DeviceNeedKind, Finding, Name, Span};
+use forelink_model::{DeviceNeed, DeviceNeedKind, Name, Span};
 
 use crate::Context;
+use crate::certainty::Claim;
 
 pub(super) fn need_of<'a>(context: &Context<'a>, user: DeviceUser) -> Option<&'a DeviceNeed> {
     context.objects.get(user.step)?.device.needs.get(user.need as usize)
@@ -46,15 +47,15 @@ impl<'a> Route<'a> {
     }
 
     /// Points at each call on the way.
-    pub fn shown_in(&self, mut finding: Finding) -> Finding {
+    pub fn shown_in(&self, mut claim: Claim) -> Claim {
         if self.stops.len() < 2 {
-            return finding;
+            return claim;
         }
         for (caller, callee) in self.stops.iter().zip(&self.stops[1..]) {
-            finding = finding.related(callee.1, format!("`{}` calls `{}`", caller.0, callee.0));
+            claim = claim.related(callee.1, format!("`{}` calls `{}`", caller.0, callee.0));
         }
         let names: Vec<_> =
             self.stops.iter().map(|(name, _)| name.as_str()).chain([self.need.written.as_str()]).collect();
-        finding.note(format!("the call path is {}", names.join(" -> ")))
+        claim.note(format!("the call path is {}", names.join(" -> ")))
     }
 }

@@ -1,14 +1,15 @@
 //! The chain of explanations for a link's undefined symbols. Each takes out what it can explain.
 
 use forelink_linker::{Blindness, HostOutcome, Need, Undefined};
-use forelink_model::{Certainty, Finding, Link, Name, Reference, Rule, Severity, Span, StepId, WordIndex};
+use forelink_model::{Certainty, Link, Name, Reference, Rule, Span, StepId, WordIndex};
 use rustc_hash::FxHashSet;
 
 use super::{left_out, missing_library, missing_main, order, undefined};
+use crate::certainty::{Caveat, Claim, Evidence, Harm, Sought};
 use crate::wording::{listed, quoted};
 use crate::{Context, abi, device, mpi};
 
-/// How many further uses a finding points at.
+/// How many further uses a claim points at.
 const MAX_RELATED_USES: usize = 5;
 
 /// One link, with what ld makes of it.
@@ -22,67 +23,74 @@ pub(super) struct Site<'a> {
 /// The undefined symbols that are not explained yet.
 pub(super) type Pending<'a> = Vec<&'a Undefined>;
 
-pub(super) fn explain_undefined(site: &Site, findings: &mut Vec<Finding>) {
+pub(super) fn explain_undefined(site: &Site, claims: &mut Vec<Claim>) {
     let mut pending: Pending =
         site.outcome.undefined.iter().filter(|it| !device::is_about_device_link(it)).collect();
     if pending.is_empty() {
         return;
     }
-    let blindness = site.context.linker.blindness(site.step);
-    let ceiling = if blindness.is_open() { Severity::Warning } else { Severity::Error };
-    pending.retain(|undefined| !blindness.hides(undefined.symbol));
 
-    let mut probable = Vec::new();
-    order::explain(site, &mut pending, &mut probable);
-    let about_mpi = site.hand_over(&mut pending, mpi::explain_undefined);
+    // An unread part of a source that names a symbol would explain any claim about it away.
+    let blindness = site.context.linker.blindness(site.step);
+    pending.retain(|undefined| blindness.hiding(undefined.symbol).is_none());
+
+    order::explain(site, &mut pending, claims);
+    claims.extend(site.hand_over(&mut pending, mpi::explain_undefined));
+    explain_near_misses(site, &mut pending, claims);
+
+    left_out::explain_built(site, &mut pending, claims);
+    missing_library::explain(site, &mut pending, claims);
+
+    // A prebuilt member's own needs may be met by parts of the toolchain that are not modelled.
+    pending.retain(|it| it.certainty == Certainty::Certain && !matches!(it.need, Need::Member(..)));
+    left_out::explain_unbuilt(site, &mut pending, claims);
+
+    // Any unknown input would explain the rest away, so their costly searches are skipped.
     if !blindness.is_open() {
-        probable.extend(about_mpi);
+        missing_main::explain(site, &mut pending, claims);
+        undefined::explain(site, pending, claims);
     }
-    // What a template or a library would supply exactly is no near miss.
+}
+
+/// What a template or a library would supply exactly is no near miss, and is kept from those rules.
+fn explain_near_misses(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim>) {
     let names = std::cell::LazyCell::new(|| site.context.toolchain.library_names(&site.link.search));
     let is_exact = |it: &mut &Undefined| {
         undefined::is_uninstantiated(site, it)
             || it.certainty == Certainty::Certain && missing_library::uncatalogued(site, it, &names).is_some()
     };
     let exact: Pending = pending.extract_if(.., is_exact).collect();
-    probable.extend(site.hand_over(&mut pending, abi::explain_undefined));
+
+    claims.extend(site.hand_over(pending, abi::explain_undefined));
     pending.extend(exact);
-    explain_absent(site, &blindness, pending, &mut probable);
-    findings.extend(probable.into_iter().map(|finding| finding.at_most(ceiling)));
 }
 
-/// The explanations which say that no input of the link defines the symbol, under any name.
-fn explain_absent(site: &Site, blindness: &Blindness, mut pending: Pending, findings: &mut Vec<Finding>) {
-    left_out::explain_built(site, blindness, &mut pending, findings);
-    missing_library::explain(site, blindness, &mut pending, findings);
-    // A prebuilt member's own needs may be met by parts of the toolchain that are not modelled.
-    pending.retain(|it| it.certainty == Certainty::Certain && !matches!(it.need, Need::Member(..)));
-    left_out::explain_unbuilt(site, blindness, &mut pending, findings);
-    if !blindness.is_open() {
-        missing_main::explain(site, &mut pending, findings);
-        undefined::explain(site, pending, findings);
-    }
-}
-
-type Explanation = fn(&Context, StepId, &mut Vec<(StepId, &Reference)>) -> Vec<Finding>;
+type Explanation = fn(&Context, StepId, &mut Vec<(StepId, &Reference)>) -> Vec<Claim>;
 
 impl<'a> Site<'a> {
     /// Lets another family of rules explain the certain references.
-    fn hand_over(&self, pending: &mut Pending, explain: Explanation) -> Vec<Finding> {
-        let offered = |undefined: &Undefined| {
-            self.reference(undefined).filter(|_| undefined.certainty == Certainty::Certain)
-        };
-        let mut references: Vec<_> = pending.iter().filter_map(|undefined| offered(undefined)).collect();
+    fn hand_over(&self, pending: &mut Pending, explain: Explanation) -> Vec<Claim> {
+        let mut references: Vec<_> = pending.iter().filter_map(|it| self.certain_reference(it)).collect();
         if references.is_empty() {
             return Vec::new();
         }
-        let findings = explain(self.context, self.step, &mut references);
+
+        let claims = explain(self.context, self.step, &mut references);
+
         let left: FxHashSet<_> =
             references.iter().map(|(step, reference)| (*step, reference.symbol)).collect();
-        pending.retain(|it| {
-            offered(it).is_none_or(|(step, reference)| left.contains(&(step, reference.symbol)))
+        pending.retain(|undefined| match self.certain_reference(undefined) {
+            Some((step, reference)) => left.contains(&(step, reference.symbol)),
+            None => true,
         });
-        findings
+        claims
+    }
+
+    fn certain_reference(&self, undefined: &Undefined) -> Option<(StepId, &'a Reference)> {
+        match undefined.certainty {
+            Certainty::Certain => self.reference(undefined),
+            Certainty::Maybe => None,
+        }
     }
 
     pub fn reference(&self, undefined: &Undefined) -> Option<(StepId, &'a Reference)> {
@@ -106,9 +114,12 @@ impl<'a> Site<'a> {
         self.reference(undefined).is_some_and(|(_, reference)| !reference.implicit)
     }
 
-    /// Puts first what a reader would know best: the certain uses that the text shows.
+    /// Puts first what is surest, and then what a reader would know best: the uses that the text shows.
     pub fn ranked<'b>(&self, mut group: Pending<'b>) -> Pending<'b> {
-        group.sort_by_key(|undefined| (undefined.certainty == Certainty::Maybe, !self.is_shown(undefined)));
+        group.sort_by_key(|undefined| {
+            let is_assumed = self.reference(undefined).is_some_and(|(_, it)| it.premise.is_some());
+            (undefined.certainty == Certainty::Maybe, is_assumed, !self.is_shown(undefined))
+        });
         group
     }
 
@@ -127,44 +138,47 @@ impl<'a> Site<'a> {
         format!("{} {verb} {}", listed(&users), quoted(named.map(|undefined| self.written(undefined))))
     }
 
-    /// A finding at the first of a ranked group of uses, which points at the link and at some of the rest.
-    pub fn finding(
+    /// A claim at the first of a ranked group of uses, which points at the link and at some of the rest.
+    pub fn claim(
         &self,
         rule: &'static Rule,
         subject: impl Into<Name>,
         group: &[&Undefined],
+        sought: Sought,
         message: String,
-    ) -> Finding {
-        let context = self.context;
-        let Some((first, rest)) = group.split_first() else {
-            return Finding::new(rule, subject, context.command_span(self.step), message);
-        };
-        let mut finding = Finding::new(rule, subject, self.span(first), message)
+    ) -> Claim {
+        let (context, first) = (self.context, group[0]);
+        let mut claim = Claim::new(rule, Harm::StopsBuild, subject, self.span(first), message)
+            .rests_on(Evidence::Absent { link: self.step, symbol: first.symbol, sought })
             .toolchain_says(format!("undefined reference to `{}'", first.symbol))
-            .related(context.command_span(self.step), format!("{} is linked here", context.title(self.step)))
-            .at_most(self.trust(first));
-        for other in rest.iter().filter(|other| self.span(other) != self.span(first)).take(MAX_RELATED_USES) {
-            finding = finding.related(self.span(other), format!("`{}` is used here", self.written(other)));
+            .related(context.command_span(self.step), format!("{} is linked here", context.title(self.step)));
+        claim.evidence.extend(self.evidence_of_use(first));
+
+        let others = group.iter().filter(|other| self.span(other) != self.span(first));
+        for other in others.take(MAX_RELATED_USES) {
+            claim = claim.related(self.span(other), format!("`{}` is used here", self.written(other)));
         }
+
         if let Some(library) = first.left_by {
             let library = context.title(library);
-            finding = finding
+            claim = claim
                 .note(format!("{library} may leave symbols undefined, but a program that links it may not"));
         }
-        if first.certainty == Certainty::Maybe {
-            finding = finding.note("the compiler may leave this reference out, and the link then passes");
-        }
-        finding
+        claim
     }
 
-    fn trust(&self, undefined: &Undefined) -> Severity {
-        if undefined.certainty == Certainty::Maybe {
-            return Severity::Info;
+    fn evidence_of_use(&self, undefined: &Undefined) -> Vec<Evidence> {
+        // The link's own certainty counts, since it knows what ld may drop.
+        if let Some((step, reference)) = self.reference(undefined) {
+            return vec![Evidence::Fact { step, certainty: undefined.certainty, premise: reference.premise }];
         }
+
         let word = undefined.input.and_then(|input| self.context.input_word(self.step, input));
-        let compile =
-            self.reference(undefined).map_or(Severity::Error, |(step, _)| self.context.trust(step, []));
-        compile.min(self.context.trust(self.step, word))
+        let mut evidence = Vec::from_iter(word.map(|word| Evidence::Word(self.step, word)));
+        if undefined.certainty == Certainty::Maybe {
+            evidence.push(Evidence::Unless(&Caveat::OPTIMISER));
+        }
+        evidence
     }
 
     /// The word after which a library serves all of these uses.
@@ -176,13 +190,13 @@ impl<'a> Site<'a> {
     /// The link to repair, with the word after which to add to it: a shared library's own link where the
     /// uses are all its own.
     pub fn link_to_repair(&self, group: &[&Undefined]) -> (StepId, Option<WordIndex>) {
-        let library = group.first().and_then(|undefined| undefined.left_by);
-        match library.filter(|_| group.iter().all(|undefined| undefined.left_by == library)) {
-            Some(library) => {
-                (library, self.context.plan.step(library).inputs().iter().filter_map(|it| it.word).max())
-            }
-            None => (self.step, self.last_user_word(group)),
+        if let Some(library) = group.first().and_then(|undefined| undefined.left_by)
+            && group.iter().all(|undefined| undefined.left_by == Some(library))
+        {
+            let inputs = self.context.plan.step(library).inputs();
+            return (library, inputs.iter().filter_map(|input| input.word).max());
         }
+        (self.step, self.last_user_word(group))
     }
 }
 

@@ -1,9 +1,10 @@
 use forelink_linker::{Duplicate, Supplier, Supply, Unit};
 use forelink_model::{
-    Binding, Certainty, Definition, Edit, Entity, Finding, Language, Mangling, Remedy, Request, Rule, StepId,
+    Aspect, Binding, Certainty, Definition, Edit, Entity, Language, Mangling, Remedy, Request, Rule, StepId,
 };
 
 use super::chain::Site;
+use crate::certainty::{Claim, Evidence, Harm};
 use crate::wording::{grouped, quoted};
 
 pub(super) static RULE: Rule = Rule {
@@ -45,7 +46,7 @@ struct Clash<'a> {
     earlier: Option<(StepId, &'a Definition)>,
 }
 
-pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
+pub(super) fn check(site: &Site, claims: &mut Vec<Claim>) {
     let clashes = site.outcome.duplicates.iter().filter_map(|duplicate| Clash::new(site, duplicate));
     let cause = |clash: &Clash| {
         (
@@ -55,7 +56,7 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
             clash.is_listed_twice(),
         )
     };
-    findings.extend(grouped(clashes, cause).iter().map(|(_, group)| finding(site, group)));
+    claims.extend(grouped(clashes, cause).iter().map(|(_, group)| claim(site, group)));
 }
 
 impl<'a> Clash<'a> {
@@ -94,7 +95,7 @@ impl<'a> Clash<'a> {
     }
 }
 
-/// The device link comes first, and has its own finding.
+/// The device link comes first, and has its own claim.
 fn stops_nvlink(site: &Site, step: StepId, definition: &Definition) -> bool {
     let context = site.context;
     let device_links = site.outcome.loaded.iter().filter_map(|loaded| match loaded.unit {
@@ -110,7 +111,7 @@ fn stops_nvlink(site: &Site, step: StepId, definition: &Definition) -> bool {
     )
 }
 
-fn finding(site: &Site, group: &[Clash]) -> Finding {
+fn claim(site: &Site, group: &[Clash]) -> Claim {
     let (context, first) = (site.context, &group[0]);
     let names = quoted(group.iter().map(|clash| clash.definition.written));
     let (source, output) = (context.title(first.step), context.title(site.step));
@@ -131,23 +132,32 @@ fn finding(site: &Site, group: &[Clash]) -> Finding {
     };
     let words =
         [&first.duplicate.first, &first.duplicate.second].map(|it| context.input_word(site.step, it.input?));
-    let mut finding = Finding::new(&RULE, first.duplicate.symbol.name, first.definition.span, message)
-        .toolchain_says(format!("multiple definition of `{}'", first.duplicate.symbol))
-        .related(context.command_span(site.step), format!("{output} is linked here"))
-        .at_most(context.trust(site.step, words.into_iter().flatten()));
+    let mut claim =
+        Claim::new(&RULE, Harm::StopsBuild, first.duplicate.symbol.name, first.definition.span, message)
+            .toolchain_says(format!("multiple definition of `{}'", first.duplicate.symbol))
+            .related(context.command_span(site.step), format!("{output} is linked here"))
+            .rests_on(Evidence::definition(first.step, first.definition))
+            .rests_on(Evidence::Lacks(site.step, &["-Wl,--allow-multiple", "-Wl,-z,muldefs"]));
+    for word in words.into_iter().flatten() {
+        claim = claim.rests_on(Evidence::Word(site.step, word));
+    }
+    claim.evidence.extend(first.earlier.map(|(step, earlier)| Evidence::definition(step, earlier)));
+
     if let Some((_, earlier)) = first.earlier.filter(|_| !first.is_one_text()) {
-        finding = finding.related(earlier.span, "first defined here");
+        claim = claim.related(earlier.span, "first defined here");
     }
     if first.is_listed_twice() {
         let remove = words[1].map(|word| vec![Request::RemoveWords { step: site.step, words: vec![word] }]);
-        finding.remedies.extend(remove.map(|requests| Remedy::risky("List the object once", requests)));
+        claim.remedies.extend(remove.map(|requests| Remedy::risky("List the object once", requests)));
     } else if first.is_tentative() {
-        finding =
-            finding.note("declare it `extern`, and define it in one source").remedy(allow_common(group));
+        claim = claim
+            .rests_on(Evidence::Flags(first.step, Aspect::Leniency))
+            .note("declare it `extern`, and define it in one source")
+            .remedy(allow_common(group));
     } else {
-        finding.remedies.extend(make_inline(site, group));
+        claim.remedies.extend(make_inline(site, group));
     }
-    finding
+    claim
 }
 
 fn allow_common(group: &[Clash]) -> Remedy {

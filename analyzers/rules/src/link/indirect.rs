@@ -1,7 +1,8 @@
 use forelink_linker::Found;
-use forelink_model::{Finding, InputName, LinkerKind, Remedy, Request, Rule, Severity, StepId};
+use forelink_model::{InputName, LinkerKind, Remedy, Request, Rule, StepId, Symbol};
 
 use super::chain::Site;
+use crate::certainty::{Caveat, Claim, Evidence, Harm, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "link/indirect-library-not-found",
@@ -30,29 +31,43 @@ gcc main.c -o flow -L. -lsolver -Wl,-rpath,'$ORIGIN'
 ",
 };
 
-pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
-    let Site { context, step, link, outcome } = *site;
+const OTHER_FOLDERS: Caveat =
+    Caveat::unmodelled("ld also looks for it in LD_LIBRARY_PATH and the system's folders");
+
+pub(super) fn check(site: &Site, claims: &mut Vec<Claim>) {
+    let Site { step, link, outcome, .. } = *site;
     let checks_libraries = !link.shared
         && !link.allows_shlib_undefined
         && !link.ignores_undefined
         && link.linker == LinkerKind::Bfd;
-    for library in outcome.shared_libraries().filter(|_| checks_libraries && !may_search_more(site, step)) {
-        let Some(own) = context.linker.host(library).filter(|_| !may_search_more(site, library)) else {
+    if !checks_libraries || may_search_more(site, step) {
+        return;
+    }
+
+    for library in outcome.shared_libraries() {
+        if !may_search_more(site, library) {
+            check_needs_of(site, library, claims);
+        }
+    }
+}
+
+fn check_needs_of(site: &Site, library: StepId, claims: &mut Vec<Claim>) {
+    let linker = site.context.linker;
+    let Some(own) = linker.host(library) else { return };
+
+    for (index, input) in site.context.plan.step(library).inputs().iter().enumerate() {
+        // A library that was named by its path may be recorded by that path.
+        let (&Found::Shared(needed), InputName::Library(_)) = (&linker.inputs(library)[index], &input.named)
+        else {
             continue;
         };
-        let inputs =
-            context.plan.step(library).inputs().iter().zip(context.linker.inputs(library)).zip(&own.uses);
-        for ((input, found), used) in inputs {
-            // A library that was named by its path may be recorded by that path.
-            let (&Found::Shared(needed), InputName::Library(_)) = (found, &input.named) else { continue };
-            let is_named = context.linker.users(needed).contains(&step);
-            let lacking =
-                used.needed_for.iter().find(|&&symbol| outcome.supply(context.linker, symbol).is_none());
-            findings.extend(
-                lacking
-                    .filter(|_| !is_named)
-                    .and_then(|symbol| finding(site, library, needed, &symbol.to_string())),
-            );
+        if linker.users(needed).contains(&site.step) {
+            continue;
+        }
+
+        let mut supplied = own.uses[index].needed_for.iter();
+        if let Some(&symbol) = supplied.find(|&&symbol| site.outcome.supply(linker, symbol).is_none()) {
+            claims.extend(claim(site, library, needed, symbol));
         }
     }
 }
@@ -70,20 +85,24 @@ fn may_search_more(site: &Site, step: StepId) -> bool {
             .is_some_and(|value| value.span().is_some())
 }
 
-fn finding(site: &Site, library: StepId, needed: StepId, symbol: &str) -> Option<Finding> {
+fn claim(site: &Site, library: StepId, needed: StepId, symbol: Symbol) -> Option<Claim> {
     let (context, step) = (site.context, site.step);
     let command = &context.plan.step(step).command;
     let folder = context.plan.step(needed).output?.parent().relative_to(command.folder);
+    let evidence = Evidence::Step(library);
     let [output, library, needed] = [step, library, needed].map(|it| context.title(it));
     let message = format!(
         "{library} needs {needed} for `{symbol}`, and the link of {output} does not look for it in the -L folders"
     );
     let flag = format!("-Wl,-rpath-link,{folder}");
-    let finding = Finding::new(&RULE, needed.as_str(), command.span, message)
-        .at_most(Severity::Warning)
+    let claim = Claim::new(&RULE, Harm::StopsBuild, needed.as_str(), command.span, message)
+        .rests_on(evidence)
+        .rests_on(Evidence::Absent { link: step, symbol, sought: Sought::Nearby })
+        .rests_on(Evidence::Lacks(step, &["-Wl,-rpath"]))
+        .rests_on(Evidence::Unless(&OTHER_FOLDERS))
         .toolchain_says(format!(
             "warning: {needed}, needed by {library}, not found (try using -rpath or -rpath-link)"
         ))
         .remedy(Remedy::safe(format!("Add {flag}"), vec![Request::AddFlags { step, words: vec![flag] }]));
-    Some(finding)
+    Some(claim)
 }

@@ -1,7 +1,8 @@
 use forelink_linker::Undefined;
-use forelink_model::{BuildFault, FilePath, Finding, Language, Remedy, Request, Rule, Span};
+use forelink_model::{BuildFault, FilePath, Language, Remedy, Request, Rule, Span};
 
 use super::chain::Site;
+use crate::certainty::{Claim, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "link/language-not-enabled",
@@ -37,7 +38,7 @@ pub(super) fn fault_of(site: &Site, wanted: FilePath) -> Option<(Span, Language)
     })
 }
 
-pub(super) fn finding(site: &Site, source: FilePath, group: &[&Undefined]) -> Option<Finding> {
+pub(super) fn claim(site: &Site, source: FilePath, group: &[&Undefined]) -> Option<Claim> {
     let (listed_at, language) = fault_of(site, source)?;
     let name = match language {
         Language::C => "C",
@@ -49,5 +50,9 @@ pub(super) fn finding(site: &Site, source: FilePath, group: &[&Undefined]) -> Op
     let message =
         format!("{}, but CMake skips {shown}, because the language {name} is not enabled", site.uses(group));
     let remedy = Remedy::safe(format!("Enable {name}"), vec![Request::EnableLanguage { source, language }]);
-    Some(site.finding(&RULE, shown.as_str(), group, message).related(listed_at, "listed here").remedy(remedy))
+    Some(
+        site.claim(&RULE, shown.as_str(), group, Sought::Nearby, message)
+            .related(listed_at, "listed here")
+            .remedy(remedy),
+    )
 }

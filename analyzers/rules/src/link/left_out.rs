@@ -2,14 +2,15 @@ use std::sync::Arc;
 
 use forelink_linker::{Blindness, Found, Need, Undefined};
 use forelink_model::{
-    Action, Binding, Certainty, Definition, FilePath, Finding, InputName, Name, Object, Remedy, Request,
-    Rule, Severity, StepId, Symbol,
+    Action, Binding, Certainty, Definition, FilePath, InputName, Name, Object, Remedy, Request, Rule, StepId,
+    Symbol,
 };
 use forelink_toolchain::LibraryRole;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chain::{Pending, Site, take_by};
 use super::{language_not_enabled, missing_library};
+use crate::certainty::{Claim, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "link/left-out",
@@ -47,54 +48,67 @@ fn is_program(object: &Object) -> bool {
 }
 
 /// Symbols that another compile step of the plan defines.
-pub(super) fn explain_built(
-    site: &Site,
-    blindness: &Blindness,
-    pending: &mut Pending,
-    findings: &mut Vec<Finding>,
-) {
-    let context = site.context;
-    // A project's stubs for MPI, CUDA or OpenMP are for the builds that do without them.
-    let is_candidate = |undefined: &Undefined| {
-        undefined.certainty == Certainty::Certain
-            && matches!(undefined.need, Need::Reference { .. })
-            && missing_library::providers(site, undefined)
-                .iter()
-                .all(|it| it.role == LibraryRole::Other && !blindness.is_open())
-    };
+pub(super) fn explain_built(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim>) {
     let wanted: FxHashSet<Name> =
-        pending.iter().filter(|it| is_candidate(it)).map(|it| it.symbol.name).collect();
+        pending.iter().filter(|it| may_be_own(site, it)).map(|it| it.symbol.name).collect();
     if wanted.is_empty() {
         return;
     }
-    let mut definers: FxHashMap<Name, Vec<(StepId, Symbol)>> = FxHashMap::default();
-    for (step, object) in context.objects.iter() {
-        let defined = object
-            .definitions
-            .iter()
-            .filter(|it| it.binding != Binding::Local && wanted.contains(&it.symbol.name));
-        for definition in defined.filter(|_| !is_program(object)) {
-            definers.entry(definition.symbol.name).or_default().push((step, definition.symbol));
-        }
-    }
+
+    let definers = definers_of(site, &wanted);
     let mut chosen = FxHashMap::default();
     let groups = take_by(site, pending, |undefined| {
-        let candidates = definers.get(&undefined.symbol.name).filter(|_| is_candidate(undefined))?;
+        let candidates = definers.get(&undefined.symbol.name)?;
+        if !may_be_own(site, undefined) {
+            return None;
+        }
+
         let matching = candidates.iter().filter(|(_, symbol)| symbol.matches(undefined.symbol).is_some());
         let definer = matching.map(|(step, _)| *step).min_by_key(|&step| remoteness(site, step))?;
         let carrier = carrier(site, definer);
         chosen.entry(carrier).or_insert((definer, undefined.symbol));
         Some(carrier)
     });
-    // A library that the link names, and does not find, is not left out.
-    let is_named = |carrier: StepId| {
-        let name = context.plan.step(carrier).output.and_then(|output| output.stem().strip_prefix("lib"));
-        name.is_some_and(|name| {
-            site.link.inputs.iter().any(|input| input.named == InputName::Library(name.into()))
-        })
-    };
-    let groups = groups.iter().filter(|(carrier, _)| !blindness.is_open() || !is_named(*carrier));
-    findings.extend(groups.map(|(carrier, group)| built(site, *carrier, chosen[carrier], group)));
+
+    let is_open = site.context.linker.blindness(site.step).is_open();
+    for (carrier, group) in groups {
+        // A library that the link names, and does not find, is not left out.
+        if !(is_open && is_named(site, carrier)) {
+            claims.push(built(site, carrier, chosen[&carrier], &group));
+        }
+    }
+}
+
+/// A project's stubs for MPI, CUDA or OpenMP are for the builds that do without them, so they are never meant.
+/// Its own BLAS may be, unless an unknown input is the real one.
+fn may_be_own(site: &Site, undefined: &Undefined) -> bool {
+    if undefined.certainty == Certainty::Maybe || !matches!(undefined.need, Need::Reference { .. }) {
+        return false;
+    }
+
+    let is_open = site.context.linker.blindness(site.step).is_open();
+    missing_library::providers(site, undefined).iter().all(|it| it.role == LibraryRole::Other && !is_open)
+}
+
+/// The compile steps that define each of these names, apart from those of other programs.
+fn definers_of(site: &Site, wanted: &FxHashSet<Name>) -> FxHashMap<Name, Vec<(StepId, Symbol)>> {
+    let mut definers: FxHashMap<Name, Vec<_>> = FxHashMap::default();
+    for (step, object) in site.context.objects.iter() {
+        for definition in &object.definitions {
+            let name = definition.symbol.name;
+            if definition.binding != Binding::Local && wanted.contains(&name) && !is_program(object) {
+                definers.entry(name).or_default().push((step, definition.symbol));
+            }
+        }
+    }
+    definers
+}
+
+/// Whether the link has a `-l` for the library that a step makes.
+fn is_named(site: &Site, library: StepId) -> bool {
+    let output = site.context.plan.step(library).output;
+    let Some(name) = output.and_then(|output| output.stem().strip_prefix("lib")) else { return false };
+    site.link.inputs.iter().any(|input| input.named == InputName::Library(name.into()))
 }
 
 /// Prefers an object of the link's own configuration, then one that nothing else uses.
@@ -130,7 +144,7 @@ fn carrier(site: &Site, object: StepId) -> StepId {
         .unwrap_or(object)
 }
 
-fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), group: &[&Undefined]) -> Finding {
+fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), group: &[&Undefined]) -> Claim {
     let context = site.context;
     let (step, after) = site.link_to_repair(group);
     let (source, output, input) = (context.title(definer), context.title(step), context.output_name(carrier));
@@ -139,9 +153,9 @@ fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), grou
     } else {
         format!("{}, which {input} defines, but {output} is linked without that library", site.uses(group))
     };
-    let mut finding = site.finding(&RULE, context.title(carrier).as_str(), group, message);
+    let mut claim = site.claim(&RULE, context.title(carrier).as_str(), group, Sought::Nearby, message);
     if let Some(definition) = context.objects.get(definer).and_then(|object| definition_of(object, symbol)) {
-        finding = finding.related(definition.span, format!("`{}` is defined here", definition.written));
+        claim = claim.related(definition.span, format!("`{}` is defined here", definition.written));
     }
     let words = context.plan.step(step).inputs().iter().filter_map(|input| input.word);
     let before = words.filter(|&word| after.is_some_and(|after| word > after)).min();
@@ -152,16 +166,16 @@ fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), grou
         )
     };
     if carrier != definer {
-        return finding.remedy(add(step, before));
+        return claim.remedy(add(step, before));
     }
-    finding.remedies.extend(holding_archive(site, group).map(|archive| add(archive, None)));
-    finding = finding.remedy(add(step, first_library_word(site, step)));
+    claim.remedies.extend(holding_archive(site, group).map(|archive| add(archive, None)));
+    claim = claim.remedy(add(step, first_library_word(site, step)));
     // An object that lives only within another command, or another target, has to be compiled again.
     let source = context.plan.step(definer).compile().map(|compile| compile.source);
-    finding
+    claim
         .remedies
         .extend(source.into_iter().flat_map(|source| add_source(site, source, Some(definer), group)));
-    finding
+    claim
 }
 
 /// An object goes before the libraries, which it may need in turn.
@@ -196,59 +210,61 @@ fn add_source(site: &Site, source: FilePath, like: Option<StepId>, group: &[&Und
 }
 
 /// Symbols that a source defines which no step compiles.
-pub(super) fn explain_unbuilt(
-    site: &Site,
-    blindness: &Blindness,
-    pending: &mut Pending,
-    findings: &mut Vec<Finding>,
-) {
+pub(super) fn explain_unbuilt(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim>) {
     let mut sources: Vec<(Arc<Object>, Option<StepId>)> = Vec::new();
     let mut searched = FxHashSet::default();
+
     let groups = take_by(site, pending, |undefined| {
         let symbol = undefined.symbol;
-        let defines = |object: &Object| {
-            let is_listed = language_not_enabled::fault_of(site, object.source).is_some();
-            definition_of(object, symbol).is_some() && (is_listed || !is_program(object))
-        };
-        if !sources.iter().any(|(object, _)| defines(object))
-            && searched.len() < MAX_UNBUILT_SEARCHES
-            && searched.insert(symbol)
-        {
-            let near = site.span(undefined).file.parent();
-            let found = site
-                .context
-                .project
-                .unbuilt_sources(&symbol.name)
-                .into_iter()
-                .filter(|(object, _)| defines(object));
-            sources.extend(found.min_by_key(|(object, _)| {
-                let is_listed = language_not_enabled::fault_of(site, object.source).is_some();
-                (!is_listed, object.source.relative_to(near).matches('/').count(), object.source)
-            }));
+        if let Some(known) = sources.iter().position(|(object, _)| could_supply(site, object, symbol)) {
+            return Some(known);
         }
-        sources.iter().position(|(object, _)| defines(object))
+        if searched.len() >= MAX_UNBUILT_SEARCHES || !searched.insert(symbol) {
+            return None;
+        }
+
+        sources.push(nearest_unbuilt(site, undefined)?);
+        Some(sources.len() - 1)
     });
+
     for (position, group) in groups {
         let (object, like) = &sources[position];
-        let finding = language_not_enabled::finding(site, object.source, &group).unwrap_or_else(|| {
-            // An unknown library may well be this source, built elsewhere.
-            let ceiling = if blindness.is_open() { Severity::Info } else { Severity::Error };
-            unbuilt(site, object, *like, &group).at_most(ceiling)
-        });
-        findings.push(finding);
+        let skipped = language_not_enabled::claim(site, object.source, &group);
+        claims.push(skipped.unwrap_or_else(|| unbuilt(site, object, *like, &group)));
     }
 }
 
-fn unbuilt(site: &Site, object: &Object, like: Option<StepId>, group: &[&Undefined]) -> Finding {
+fn is_listed(site: &Site, object: &Object) -> bool {
+    language_not_enabled::fault_of(site, object.source).is_some()
+}
+
+/// Another program's source is no candidate, unless the build lists it for this one.
+fn could_supply(site: &Site, object: &Object, symbol: Symbol) -> bool {
+    definition_of(object, symbol).is_some() && (is_listed(site, object) || !is_program(object))
+}
+
+/// Prefers a source that the build lists, then the one fewest folders away from the use.
+fn nearest_unbuilt(site: &Site, undefined: &Undefined) -> Option<(Arc<Object>, Option<StepId>)> {
+    let folder = site.span(undefined).file.parent();
+    let mut sources = site.context.project.unbuilt_sources(&undefined.symbol.name);
+    sources.retain(|(object, _)| could_supply(site, object, undefined.symbol));
+
+    sources.into_iter().min_by_key(|(object, _)| {
+        let folders_away = object.source.relative_to(folder).matches('/').count();
+        (!is_listed(site, object), folders_away, object.source)
+    })
+}
+
+fn unbuilt(site: &Site, object: &Object, like: Option<StepId>, group: &[&Undefined]) -> Claim {
     let source = site.context.show(site.step, object.source);
     let message =
         format!("{}, which {source} defines, but the build does not compile that file", site.uses(group));
-    let mut finding = site.finding(&RULE, source.as_str(), group, message);
+    let mut claim = site.claim(&RULE, source.as_str(), group, Sought::UnbuiltSource, message);
     if let Some(definition) = definition_of(object, group[0].symbol) {
-        finding = finding.related(definition.span, format!("`{}` is defined here", definition.written));
+        claim = claim.related(definition.span, format!("`{}` is defined here", definition.written));
     }
-    finding.remedies = add_source(site, object.source, like, group);
-    finding
+    claim.remedies = add_source(site, object.source, like, group);
+    claim
 }
 
 #[cfg(test)]

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use forelink_linker::{Blindness, Found, Undefined};
 use forelink_model::{
-    Action, Certainty, Finding, Input, InputMode, InputName, LibraryRequest, Name, Remedy, Request, Rule,
-    StepId, Symbol,
+    Action, Certainty, Input, InputMode, InputName, LibraryRequest, Name, Remedy, Request, Rule, StepId,
+    Symbol,
 };
 use forelink_toolchain::{Library, LibraryRole, Provider, Resolution};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::chain::{Pending, Site, take_by};
 use super::missing_runtime;
 use crate::Context;
+use crate::certainty::{Claim, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "link/missing-library",
@@ -40,38 +41,46 @@ norm: norm.cu
 /// The shortest library name that is tried as the prefix of a symbol.
 const MIN_PREFIX: usize = 3;
 
-pub(super) fn explain(
-    site: &Site,
-    blindness: &Blindness,
-    pending: &mut Pending,
-    findings: &mut Vec<Finding>,
-) {
-    let mut chosen: Vec<Provider> = Vec::new();
+pub(super) fn explain(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim>) {
+    let mut chooser = Chooser { site, chosen: Vec::new(), installed: None };
     let mut known = FxHashMap::default();
-    let mut names = None;
     let groups = take_by(site, pending, |undefined| {
-        *known.entry((undefined.symbol, undefined.certainty)).or_insert_with(|| {
-            let mut providers = providers(site, undefined);
-            if let Some(position) = chosen.iter().position(|it| providers.contains(it)) {
-                return Some(position);
-            }
-            if providers.is_empty() && undefined.certainty == Certainty::Certain && !blindness.is_open() {
-                let names =
-                    names.get_or_insert_with(|| site.context.toolchain.library_names(&site.link.search));
-                providers.extend(uncatalogued(site, undefined, names));
-            }
-            let provider = providers.into_iter().next()?;
-            chosen.iter().position(|it| *it == provider).or_else(|| {
-                chosen.push(provider);
-                Some(chosen.len() - 1)
-            })
-        })
+        *known.entry((undefined.symbol, undefined.certainty)).or_insert_with(|| chooser.choose(undefined))
     });
+
     for (position, group) in groups {
-        let provider = &chosen[position];
-        if !blindness.is_open() || !may_be_supplied(site, provider) {
-            findings.push(finding(site, provider, &group));
+        claims.push(claim(site, &chooser.chosen[position], &group));
+    }
+}
+
+/// Picks few libraries for many symbols.
+struct Chooser<'a> {
+    site: &'a Site<'a>,
+    chosen: Vec<Provider>,
+    /// The names of all that the link could find, listed on first use.
+    installed: Option<Vec<Name>>,
+}
+
+impl Chooser<'_> {
+    /// The position in `chosen` of the library for a symbol.
+    fn choose(&mut self, undefined: &Undefined) -> Option<usize> {
+        let site = self.site;
+        let mut providers = providers(site, undefined);
+
+        // A library's name is weak evidence, so it counts only where nothing else is in doubt.
+        let is_sure =
+            undefined.certainty == Certainty::Certain && !site.context.linker.blindness(site.step).is_open();
+        if providers.is_empty() && is_sure {
+            let installed =
+                self.installed.get_or_insert_with(|| site.context.toolchain.library_names(&site.link.search));
+            providers.extend(uncatalogued(site, undefined, installed));
         }
+
+        if let Some(position) = self.chosen.iter().position(|chosen| providers.contains(chosen)) {
+            return Some(position);
+        }
+        self.chosen.push(providers.into_iter().next()?);
+        Some(self.chosen.len() - 1)
     }
 }
 
@@ -129,23 +138,6 @@ pub(super) fn resolve(context: &Context, step: StepId, name: Name) -> Resolution
     context.toolchain.resolve(&input, search, &step.command)
 }
 
-/// Whether one of the link's unknown inputs could well be this library. An unread source or a library of an
-/// unrelated name is no language's runtime and no part of CUDA, though it may be a BLAS or an MPI.
-fn may_be_supplied(site: &Site, provider: &Provider) -> bool {
-    let stem = match provider.role {
-        LibraryRole::Other | LibraryRole::Mpi(_) => return true,
-        LibraryRole::OpenMp => "omp",
-        _ => provider.name.as_str(),
-    };
-    let inputs = site.link.inputs.iter().zip(site.context.linker.inputs(site.step));
-    inputs.into_iter().any(|(input, found)| match (&input.named, found) {
-        (InputName::Unknown(_), _) | (_, Found::NotFound | Found::Shared(_)) => true,
-        (InputName::Library(name), Found::Unknown(_)) => name.contains(stem) || stem.len() < MIN_PREFIX,
-        (InputName::Path(path), Found::Unknown(_)) => path.file_name().contains(stem),
-        _ => false,
-    })
-}
-
 /// How to ask for a catalog library on a link or device link.
 pub(crate) fn library_request(context: &Context, step: StepId, provider: &Provider) -> LibraryRequest {
     let folder = match resolve(context, step, provider.name) {
@@ -157,11 +149,11 @@ pub(crate) fn library_request(context: &Context, step: StepId, provider: &Provid
     LibraryRequest { name: provider.name.to_string(), folder, cmake }
 }
 
-fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
+fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Claim {
     let context = site.context;
     let (step, after) = site.link_to_repair(group);
     let flag = format!("-l{}", provider.name);
-    let mut finding = missing_runtime::finding(site, provider, group).unwrap_or_else(|| {
+    let mut claim = missing_runtime::claim(site, provider, group).unwrap_or_else(|| {
         let library = if provider.title.is_empty() {
             format!("lib{}", provider.name)
         } else {
@@ -174,10 +166,11 @@ fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
             }
             _ => format!("{} from {library}", site.uses(group)),
         };
-        site.finding(
+        site.claim(
             &RULE,
             flag.as_str(),
             group,
+            Sought::Library(provider.clone()),
             format!("{uses}, but {} is linked without {flag}", context.title(step)),
         )
     });
@@ -186,7 +179,7 @@ fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
     {
         let file = found.library().map_or("", |library| library.path.file_name());
         let symbol = group[0].symbol;
-        finding = finding
+        claim = claim
             .toolchain_says(format!(
                 "undefined reference to symbol '{symbol}'\n{file}: error adding symbols: DSO missing from command line"
             ))
@@ -199,11 +192,11 @@ fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Finding {
             vec![Request::AddLibrary { step, library, after }],
         )
     };
-    finding = finding.remedy(add(step, after));
+    claim = claim.remedy(add(step, after));
     if step != site.step {
-        finding = finding.remedy(add(site.step, site.last_user_word(group)));
+        claim = claim.remedy(add(site.step, site.last_user_word(group)));
     }
-    finding
+    claim
 }
 
 #[cfg(test)]

@@ -1,9 +1,8 @@
 use forelink_linker::Need;
-use forelink_model::{
-    Definition, Finding, Language, Remedy, Request, Rule, Severity, StepId, Symbol, Vendor,
-};
+use forelink_model::{Aspect, Definition, Language, Remedy, Request, Rule, StepId, Symbol, Vendor};
 
 use super::chain::{Pending, Site};
+use crate::certainty::{Caveat, Claim, Evidence, Harm, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "link/entry-point",
@@ -36,14 +35,14 @@ fn defined<'a>(site: &Site<'a>, name: &str) -> Option<(StepId, &'a Definition)> 
     site.outcome.supply(site.context.linker, Symbol::plain(name))?.supplier.definition(site.context.objects)
 }
 
-pub(super) fn explain(site: &Site, pending: &mut Pending, findings: &mut Vec<Finding>) {
+pub(super) fn explain(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim>) {
     if !pending.iter().any(|undefined| matches!(undefined.need, Need::Main)) {
         return;
     }
     let (context, step) = (site.context, site.step);
     let (output, driver, linked_at) =
         (context.title(step), site.link.driver.name, context.command_span(step));
-    let finding = match FORTRAN_ENTRIES.iter().find_map(|name| defined(site, name)) {
+    let claim = match FORTRAN_ENTRIES.iter().find_map(|name| defined(site, name)) {
         Some((compile, program)) => {
             let compiler =
                 context.plan.step(compile).compile().map(|compile| compile.driver.name).unwrap_or_default();
@@ -54,53 +53,61 @@ pub(super) fn explain(site: &Site, pending: &mut Pending, findings: &mut Vec<Fin
                 format!("Let {compiler} link {output}"),
                 vec![Request::LinkAs { step, language: Language::Fortran }],
             );
-            Finding::new(&RULE, "main", program.span, message)
+            Claim::new(&RULE, Harm::StopsBuild, "main", program.span, message)
                 .related(linked_at, "linked here")
                 .remedy(remedy)
         }
-        None => Finding::new(
+        None => Claim::new(
             &RULE,
+            Harm::StopsBuild,
             "main",
             linked_at,
             format!("{driver} links {output} as a program, but nothing in it defines `main`"),
         )
         .note("`-c` makes an object, and `-shared` a library"),
     };
-    findings.push(finding.toolchain_says("undefined reference to `main'"));
+
+    let absent = Evidence::Absent { link: step, symbol: Symbol::plain("main"), sought: Sought::Anything };
+    claims.push(claim.rests_on(absent).toolchain_says("undefined reference to `main'"));
+
     // With the wrong driver, or a forgotten `-c`, the rest is undefined for the same reason.
     pending.clear();
 }
 
 /// A C `main` under a Fortran driver that brings its own.
-pub(super) fn check_foreign_main(site: &Site, findings: &mut Vec<Finding>) {
-    let (driver, step) = (&site.link.driver, site.step);
+pub(super) fn check_foreign_main(site: &Site, claims: &mut Vec<Claim>) {
+    let (context, driver, step) = (site.context, &site.link.driver, site.step);
     let flag = match (driver.language, driver.vendor) {
         (Language::Fortran, Vendor::Intel) => "-nofor-main",
         (Language::Fortran, Vendor::NvHpc) => "-Mnomain",
         _ => return,
     };
-    let command = &site.context.plan.step(step).command;
-    let is_told =
-        command.words.iter().any(|word| word.is_unknown() || word.as_str().replace('_', "-") == flag);
-    let Some((compile, main)) = defined(site, "main").filter(|_| !site.link.shared && !is_told) else {
+
+    let command = &context.plan.step(step).command;
+    let is_told = command.words.iter().any(|word| word.as_str().replace('_', "-") == flag);
+    if site.link.shared || is_told {
         return;
-    };
-    if site.context.objects.get(compile).is_some_and(|object| object.language != Language::Fortran) {
-        let message = format!(
-            "{} defines `main`, but {} links a `main` of its own unless it is given {flag}",
-            site.context.title(compile),
-            driver.name
-        );
-        let finding = Finding::new(&RULE, flag, main.span, message)
-            .at_most(Severity::Warning)
-            .related(command.span, "linked here")
-            .toolchain_says("multiple definition of `main'")
-            .remedy(Remedy::safe(
-                format!("Add {flag}"),
-                vec![Request::AddFlags { step, words: vec![flag.into()] }],
-            ));
-        findings.push(finding);
     }
+
+    let Some((compile, main)) = defined(site, "main") else { return };
+    if context.objects.get(compile).is_none_or(|object| object.language == Language::Fortran) {
+        return;
+    }
+
+    let message = format!(
+        "{} defines `main`, but {} links a `main` of its own unless it is given {flag}",
+        context.title(compile),
+        driver.name
+    );
+    let request = Request::AddFlags { step, words: vec![flag.into()] };
+    let claim = Claim::new(&RULE, Harm::StopsBuild, flag, main.span, message)
+        .rests_on(Evidence::definition(compile, main))
+        .rests_on(Evidence::Flags(step, Aspect::Inputs))
+        .rests_on(Evidence::Unless(&Caveat::FROM_A_MANUAL))
+        .related(command.span, "linked here")
+        .toolchain_says("multiple definition of `main'")
+        .remedy(Remedy::safe(format!("Add {flag}"), vec![request]));
+    claims.push(claim);
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 use forelink_linker::Undefined;
-use forelink_model::{Feature, Finding, Language, Remedy, Request, Rule};
+use forelink_model::{Feature, Language, Remedy, Request, Rule};
 use forelink_toolchain::{LibraryRole, Provider};
 
 use super::chain::Site;
+use crate::certainty::{Claim, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "link/missing-runtime",
@@ -37,7 +38,7 @@ driver: driver.c report.f90
 };
 
 /// `None` where the library is no runtime. The remedy that adds the library itself is the caller's.
-pub(super) fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) -> Option<Finding> {
+pub(super) fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Option<Claim> {
     let runtime = match provider.role {
         LibraryRole::Runtime(Language::Cxx) => "C++",
         LibraryRole::Runtime(Language::Fortran) => "Fortran",
@@ -53,12 +54,12 @@ pub(super) fn finding(site: &Site, provider: &Provider, group: &[&Undefined]) ->
         "{} from the {runtime} runtime, but {driver} links {output} without {lacking}",
         site.uses(group)
     );
-    let finding = site.finding(&RULE, flag.as_str(), group, message);
+    let claim = site.claim(&RULE, flag.as_str(), group, Sought::Library(provider.clone()), message);
     if !is_openmp {
-        return Some(finding);
+        return Some(claim);
     }
     let request = Request::Enable { step, feature: Feature::OpenMp };
-    Some(finding.remedy(Remedy::safe(format!("Link {output} with OpenMP"), vec![request])))
+    Some(claim.remedy(Remedy::safe(format!("Link {output} with OpenMP"), vec![request])))
 }
 
 #[cfg(test)]

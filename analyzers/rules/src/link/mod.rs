@@ -13,10 +13,11 @@ mod order;
 mod pic;
 mod undefined;
 
-use forelink_model::{Finding, Rule, StepId};
+use forelink_model::{Rule, StepId};
 pub(crate) use missing_library::library_request;
 
 use crate::Context;
+use crate::certainty::Claim;
 
 pub const RULES: &[&Rule] = &[
     &missing_library::RULE,
@@ -32,15 +33,15 @@ pub const RULES: &[&Rule] = &[
     &pic::RULE,
 ];
 
-pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
+pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
     let (Some(link), Some(outcome)) = (context.plan.step(step).link(), context.linker.host(step)) else {
         return;
     };
     let site = chain::Site { context, step, link, outcome };
-    not_found::check(&site, findings);
-    indirect::check(&site, findings);
-    chain::explain_undefined(&site, findings);
-    missing_main::check_foreign_main(&site, findings);
-    duplicate::check(&site, findings);
-    pic::check(&site, findings);
+    not_found::check(&site, claims);
+    indirect::check(&site, claims);
+    chain::explain_undefined(&site, claims);
+    missing_main::check_foreign_main(&site, claims);
+    duplicate::check(&site, claims);
+    pic::check(&site, claims);
 }

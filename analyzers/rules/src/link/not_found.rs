@@ -1,11 +1,10 @@
 use forelink_linker::Found;
-use forelink_model::{
-    Certainty, FilePath, Finding, InputName, Name, Remedy, Request, Rule, Severity, WordIndex,
-};
+use forelink_model::{Certainty, FilePath, InputName, Name, Remedy, Request, Rule, WordIndex};
 use forelink_toolchain::Resolution;
 
 use super::chain::Site;
 use super::missing_library::{defining, resolve};
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 use crate::wording::{grouped, listed};
 
 pub(super) static RULE: Rule = Rule {
@@ -48,7 +47,7 @@ struct Named {
 /// Where a library is, and the searched folder that this machine lacks.
 type Place = (FilePath, Option<FilePath>);
 
-pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
+pub(super) fn check(site: &Site, claims: &mut Vec<Claim>) {
     let mut misplaced: Vec<(Place, Named)> = Vec::new();
     for (input, found) in site.link.inputs.iter().zip(site.context.linker.inputs(site.step)) {
         let (&InputName::Library(name), Some(word)) = (&input.named, input.word) else { continue };
@@ -60,7 +59,7 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
             }
             Found::NotFound => match built_folder(site, name) {
                 Some(folder) => misplaced.push(((folder, None), named)),
-                None => findings.push(nowhere(site, named)),
+                None => claims.push(nowhere(site, named)),
             },
             // The library may be installed too, on a machine that is not looked at.
             Found::Unknown(_) if !may_name_more_folders(site) => {
@@ -73,7 +72,7 @@ pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
         }
     }
     for (place, group) in grouped(misplaced, |(place, _)| *place) {
-        findings.push(elsewhere(site, place, &group.into_iter().map(|(_, named)| named).collect::<Vec<_>>()));
+        claims.push(elsewhere(site, place, &group.into_iter().map(|(_, named)| named).collect::<Vec<_>>()));
     }
 }
 
@@ -93,27 +92,30 @@ fn built_folder(site: &Site, name: Name) -> Option<FilePath> {
     folders.find(|folder| site.link.search.folders.iter().all(|(searched, _)| searched != folder))
 }
 
-fn finding(site: &Site, named: Named, message: String) -> Finding {
+fn claim(site: &Site, named: Named, message: String) -> Claim {
     let (context, step) = (site.context, site.step);
     let span = context.plan.step(step).command.span_of(named.word);
-    Finding::new(&RULE, format!("-l{}", named.name).as_str(), span, message)
+    let claim = Claim::new(&RULE, Harm::StopsBuild, format!("-l{}", named.name).as_str(), span, message)
         .toolchain_says(format!("cannot find -l{}: No such file or directory", named.name))
         .related(context.command_span(step), format!("{} is linked here", context.title(step)))
-        .at_most(if named.is_sure { context.trust(step, [named.word]) } else { Severity::Warning })
+        .rests_on(Evidence::Word(step, named.word))
+        .rests_on(Evidence::Lacks(step, &["-L", "-Wl,-L"]));
+
+    if named.is_sure { claim } else { claim.rests_on(Evidence::Unless(&Caveat::THIS_MACHINE)) }
 }
 
-fn elsewhere(site: &Site, (folder, absent): Place, group: &[Named]) -> Finding {
+fn elsewhere(site: &Site, (folder, absent): Place, group: &[Named]) -> Claim {
     let (step, driver) = (site.step, site.link.driver.name);
     let flags = listed(group.iter().map(|named| format!("-l{}", named.name)));
     let shown = site.context.show(step, folder);
-    let finding = match absent {
+    let claim = match absent {
         None if folder.file_name() == "stubs" => {
             let message = format!(
                 "on this machine, which has no GPU driver, {driver} does not find {flags}: it is only in {shown}"
             );
-            finding(site, group[0], message).at_most(Severity::Warning)
+            claim(site, group[0], message).rests_on(Evidence::Unless(&Caveat::THIS_MACHINE))
         }
-        None => finding(
+        None => claim(
             site,
             group[0],
             format!("{driver} does not find {flags}, because it does not search {shown}"),
@@ -122,13 +124,13 @@ fn elsewhere(site: &Site, (folder, absent): Place, group: &[Named]) -> Finding {
             let message = format!(
                 "on this machine {driver} does not find {flags}: there is no {absent}, and {shown} is not searched"
             );
-            finding(site, group[0], message).at_most(Severity::Warning)
+            claim(site, group[0], message).rests_on(Evidence::Unless(&Caveat::THIS_MACHINE))
         }
     };
-    finding.remedy(Remedy::safe(format!("Add -L{shown}"), vec![Request::AddLibraryFolder { step, folder }]))
+    claim.remedy(Remedy::safe(format!("Add -L{shown}"), vec![Request::AddLibraryFolder { step, folder }]))
 }
 
-fn nowhere(site: &Site, named: Named) -> Finding {
+fn nowhere(site: &Site, named: Named) -> Claim {
     let (step, Named { name, word, .. }) = (site.step, named);
     let meant = meant(site, name);
     let flags: Vec<String> = meant.iter().map(|name| format!("-l{name}")).collect();
@@ -136,71 +138,99 @@ fn nowhere(site: &Site, named: Named) -> Finding {
     if !flags.is_empty() {
         message += &format!("; did you mean {}?", flags.join(" "));
     }
-    let mut finding = finding(site, named, message);
+    let mut claim = claim(site, named, message);
     if let Some(provider) = site.context.toolchain.provider_named(&name) {
-        finding = finding.note(format!("install {}, or give its folder with -L", provider.title));
+        claim = claim.note(format!("install {}, or give its folder with -L", provider.title));
     }
     // Words such as `-Wl,-lfoo` and `-l foo` are left to their author.
     if site.context.plan.step(step).command.text_of(word) != format!("-l{name}") {
-        return finding;
+        return claim;
     }
     if let Some((last, others)) = flags.split_last() {
         let insert =
             (!others.is_empty()).then(|| Request::InsertBefore { step, word, words: others.to_vec() });
         let requests =
             insert.into_iter().chain([Request::ReplaceWord { step, word, text: last.clone() }]).collect();
-        finding =
-            finding.remedy(Remedy::risky(format!("Replace -l{name} with {}", flags.join(" ")), requests));
+        claim = claim.remedy(Remedy::risky(format!("Replace -l{name} with {}", flags.join(" ")), requests));
     }
     let nothing_lacks = site.outcome.unresolved.is_empty() && site.context.linker.gaps(step).is_empty();
     if nothing_lacks && site.context.linker.device(step).is_none_or(|device| device.unresolved.is_empty()) {
         let request = Request::RemoveWords { step, words: vec![word] };
-        finding =
-            finding.remedy(Remedy::risky(format!("Remove -l{name}, which nothing needs"), vec![request]));
+        claim = claim.remedy(Remedy::risky(format!("Remove -l{name}, which nothing needs"), vec![request]));
     }
-    finding
+    claim
 }
 
 /// The libraries that the link does find, and that the author most likely meant.
 fn meant(site: &Site, name: Name) -> Vec<Name> {
-    let context = site.context;
-    let is_found = |&name: &Name| matches!(resolve(context, site.step, name), Resolution::Found(_));
     // NVSHMEM 3 split `nvshmem` in two.
     let halves = ["host", "device"].map(|half| Name::from(&format!("{name}_{half}")));
-    if halves.iter().all(is_found) {
+    if halves.iter().all(|&half| is_found(site, half)) {
         return halves.to_vec();
     }
+
+    let context = site.context;
+    let outputs = context.plan.steps.iter().filter_map(|step| step.output);
+    let built: Vec<_> =
+        outputs.filter_map(|output| output.stem().strip_prefix("lib")).map(Name::from).collect();
+    let installed = context.toolchain.library_names(&site.link.search);
+
     let bare = name.trim_start_matches("lib").trim_end_matches(".so").trim_end_matches(".a").to_lowercase();
-    let built =
-        context.plan.steps.iter().filter_map(|step| step.output?.stem().strip_prefix("lib")).map(Name::from);
-    let installed = context.toolchain.library_names(&site.link.search).into_iter();
-    let certain = site.outcome.unresolved.iter().filter(|it| it.certainty == Certainty::Certain);
-    let lacking: Vec<_> = certain.map(|undefined| undefined.symbol).collect();
-    let scored =
-        installed.map(|it| (it, false)).chain(built.map(|it| (it, true))).filter_map(|(other, is_built)| {
-            let lower = other.to_lowercase();
-            let distance = strsim::damerau_levenshtein(&bare, &lower);
-            let is_related = lower.starts_with(&bare) || bare.starts_with(&lower);
-            let is_close = distance <= bare.len().div_ceil(4);
-            if other == name || !(is_close || is_related) {
-                return None;
-            }
-            // `OpenGL` is close to `OpenCL`, and no slip for it.
-            let is_cut_off = distance == 1 && lower.starts_with(&bare);
-            let is_slip =
-                is_cut_off || distance <= 1 && letters(&bare) == letters(&lower) || is_built && is_close;
-            let helps =
-                !lacking.is_empty() && lacking.iter().all(|&symbol| defining(site, other, symbol).is_some());
-            let is_known = is_built || context.toolchain.provider_named(&other).is_some();
-            ((is_slip || helps) && (is_built || is_found(&other))).then_some((
-                !helps,
-                distance,
-                !is_related,
-                !is_known,
-                other,
-            ))
-        });
-    scored.min().map(|(.., other)| other).into_iter().collect()
+    let mut candidates = Vec::new();
+    for (names, is_built) in [(installed, false), (built, true)] {
+        let others = names.into_iter().filter(|&other| other != name);
+        candidates.extend(others.filter_map(|other| Candidate::new(site, &bare, other, is_built)));
+    }
+
+    Vec::from_iter(candidates.into_iter().min().map(|best| best.name))
+}
+
+fn is_found(site: &Site, name: Name) -> bool {
+    matches!(resolve(site.context, site.step, name), Resolution::Found(_))
+}
+
+/// A library that may have been meant. The least is the best, and earlier fields count for more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    leaves_symbols_undefined: bool,
+    typing_errors: usize,
+    starts_otherwise: bool,
+    is_obscure: bool,
+    name: Name,
+}
+
+impl Candidate {
+    /// `bare` is the name that was written, in lower case and without `lib` or a suffix.
+    fn new(site: &Site, bare: &str, name: Name, is_built: bool) -> Option<Self> {
+        let lower = name.to_lowercase();
+        let typing_errors = strsim::damerau_levenshtein(bare, &lower);
+        let starts_alike = lower.starts_with(bare) || bare.starts_with(&lower);
+        let is_close = typing_errors <= bare.len().div_ceil(4);
+        if !is_close && !starts_alike {
+            return None;
+        }
+
+        // `OpenGL` is close to `OpenCL`, and no slip for it. A lost last letter or two swapped ones are.
+        let is_cut_off = typing_errors == 1 && lower.starts_with(bare);
+        let is_swapped = typing_errors <= 1 && letters(bare) == letters(&lower);
+        let is_slip = is_cut_off || is_swapped || (is_built && is_close);
+
+        let mut lacking =
+            site.outcome.unresolved.iter().filter(|it| it.certainty == Certainty::Certain).peekable();
+        let helps = lacking.peek().is_some() && lacking.all(|it| defining(site, name, it.symbol).is_some());
+        if !(is_slip || helps) || !(is_built || is_found(site, name)) {
+            return None;
+        }
+
+        let is_obscure = !is_built && site.context.toolchain.provider_named(&name).is_none();
+        Some(Self {
+            leaves_symbols_undefined: !helps,
+            typing_errors,
+            starts_otherwise: !starts_alike,
+            is_obscure,
+            name,
+        })
+    }
 }
 
 fn letters(name: &str) -> Vec<u8> {

@@ -1,10 +1,9 @@
 use forelink_linker::{Found, Undefined};
-use forelink_model::{
-    Certainty, Edit, Finding, InputName, LibraryRequest, Origin, Remedy, Request, Rule, WordIndex,
-};
+use forelink_model::{Certainty, Edit, InputName, LibraryRequest, Origin, Remedy, Request, Rule, WordIndex};
 use forelink_toolchain::LibraryKind;
 
 use super::chain::{Pending, Site, take_by};
+use crate::certainty::{Claim, Evidence, Sought};
 
 pub(super) static RULE: Rule = Rule {
     name: "link/library-order",
@@ -28,7 +27,7 @@ wave: wave.c
 ",
 };
 
-pub(super) fn explain(site: &Site, pending: &mut Pending, findings: &mut Vec<Finding>) {
+pub(super) fn explain(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim>) {
     let linker = site.context.linker;
     let passed_over = |undefined: &Undefined| {
         let earlier = linker.inputs(site.step).iter().enumerate().take(undefined.input.unwrap_or(usize::MAX));
@@ -40,12 +39,12 @@ pub(super) fn explain(site: &Site, pending: &mut Pending, findings: &mut Vec<Fin
             it.certainty == Certainty::Maybe && it.symbol.mangling != forelink_model::Mangling::Plain
         };
         if !group.iter().all(is_guess) {
-            findings.push(finding(site, input, word, &group));
+            claims.push(claim(site, input, word, &group));
         }
     }
 }
 
-fn finding(site: &Site, input: usize, word: WordIndex, group: &[&Undefined]) -> Finding {
+fn claim(site: &Site, input: usize, word: WordIndex, group: &[&Undefined]) -> Claim {
     let (context, step) = (site.context, site.step);
     let library = context.input_title(step, input);
     let user = group.iter().filter_map(|undefined| undefined.input).max().unwrap_or(input);
@@ -57,25 +56,26 @@ fn finding(site: &Site, input: usize, word: WordIndex, group: &[&Undefined]) -> 
         (false, false) => format!("stands before {user_title}, so ld has already passed it"),
     };
     let message = format!("{}, but {library} {why}", site.uses(group));
-    let mut finding = site
-        .finding(&RULE, library.as_str(), group, message)
+    let mut claim = site
+        .claim(&RULE, library.as_str(), group, Sought::Nearby, message)
         .related(context.input_span(step, input), format!("{library} stands here"))
-        .at_most(context.trust(step, [word]));
+        .rests_on(Evidence::Word(step, word));
+
     let last_word = site.link.inputs.iter().filter_map(|input| input.word).max();
-    let Some(after) = site.last_user_word(group).or(last_word) else { return finding };
+    let Some(after) = site.last_user_word(group).or(last_word) else { return claim };
     if !is_cycle {
         let request = Request::MoveAfter { step, word, after };
-        finding = finding.remedy(Remedy::safe(format!("Move {library} after {user_title}"), vec![request]));
+        claim = claim.remedy(Remedy::safe(format!("Move {library} after {user_title}"), vec![request]));
     }
     if site.outcome.uses[input].is_used {
-        finding.remedies.extend(
+        claim.remedies.extend(
             repeat(site, input, after).map(|request| {
                 Remedy::safe(format!("Link {library} again after {user_title}"), vec![request])
             }),
         );
-        finding.remedies.extend(enclose(site, word, after));
+        claim.remedies.extend(enclose(site, word, after));
     }
-    finding
+    claim
 }
 
 fn is_shared(found: &Found) -> bool {

@@ -1,7 +1,8 @@
 use forelink_linker::{Found, Loaded, Unit, is_relocatable};
-use forelink_model::{Action, Feature, Finding, Name, Remedy, Request, Rule, Severity, Span, StepId, Vendor};
+use forelink_model::{Action, Aspect, Feature, Name, Remedy, Request, Rule, Span, StepId, Vendor};
 
 use super::chain::Site;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 use crate::wording::{grouped, listed};
 
 pub(super) static RULE: Rule = Rule {
@@ -34,77 +35,83 @@ const BINDING_LOCALLY: [&str; 3] = ["-Bsymbolic", "-version-script", "-exclude-l
 /// The global data by which relocatable device code and its device link find each other.
 const FATBIN: &str = "__fatbinwrap";
 
-struct Misfit {
+/// An object that needs `-fPIC`, with the use that shows it.
+struct FixedObject {
     step: StepId,
     name: Name,
     span: Span,
-    is_verified: bool,
 }
 
-pub(super) fn check(site: &Site, findings: &mut Vec<Finding>) {
+pub(super) fn check(site: &Site, claims: &mut Vec<Claim>) {
     let command = &site.context.plan.step(site.step).command;
-    if !site.link.shared
-        || command.position(|word| BINDING_LOCALLY.iter().any(|it| word.contains(it))).is_some()
-    {
+    let binds_locally = command.position(|word| BINDING_LOCALLY.iter().any(|it| word.contains(it))).is_some();
+    if !site.link.shared || binds_locally {
         return;
     }
+
+    // The members of one archive share their flags, and so their cause.
     let inputs = site.context.linker.inputs(site.step);
     let archive = |loaded: &Loaded| loaded.input.filter(|&input| matches!(inputs[input], Found::Archive(_)));
-    let misfits =
-        site.outcome.loaded.iter().filter_map(|loaded| Some((archive(loaded), misfit(site, &loaded.unit)?)));
-    for (_, group) in grouped(misfits, |(archive, _)| *archive) {
-        findings.push(finding(site, &group.into_iter().map(|(_, misfit)| misfit).collect::<Vec<_>>()));
+
+    for (_, loaded) in grouped(&site.outcome.loaded, |loaded| archive(loaded)) {
+        let group: Vec<_> = loaded.iter().filter_map(|loaded| fixed_object(site, &loaded.unit)).collect();
+        if !group.is_empty() {
+            claims.push(claim(site, &group));
+        }
     }
 }
 
-fn misfit(site: &Site, unit: &Unit) -> Option<Misfit> {
+fn fixed_object(site: &Site, unit: &Unit) -> Option<FixedObject> {
     let context = site.context;
     let (&Unit::Object(step) | &Unit::DeviceLink(step)) = unit else { return None };
-    match &context.plan.step(step).action {
-        Action::Compile(compile)
-            if !(compile.config.pic || compile.config.lto || compile.config.has_unknown_flags) =>
-        {
-            let fatbin = is_relocatable(compile).then(|| (FATBIN.into(), context.command_span(step)));
-            let (name, span) = context.objects.get(step)?.needs_pic.or(fatbin)?;
-            Some(Misfit {
-                step,
-                name,
-                span,
-                is_verified: matches!(compile.config.vendor, Vendor::Gnu | Vendor::Nvcc),
-            })
-        }
+    let fatbin = (Name::from(FATBIN), context.command_span(step));
+
+    let (name, span) = match &context.plan.step(step).action {
+        Action::Compile(compile) if compile.config.pic || compile.config.lto => return None,
+        Action::Compile(compile) => match context.objects.get(step)?.needs_pic {
+            Some(used) => used,
+            None if is_relocatable(compile) => fatbin,
+            None => return None,
+        },
         Action::DeviceLink(link) if !link.pic && !context.linker.device(step)?.registered.is_empty() => {
-            let is_verified = !context.has_unknown_inputs(step);
-            Some(Misfit { step, name: FATBIN.into(), span: context.command_span(step), is_verified })
+            fatbin
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    Some(FixedObject { step, name, span })
 }
 
-fn finding(site: &Site, group: &[Misfit]) -> Finding {
+fn claim(site: &Site, group: &[FixedObject]) -> Claim {
     let (context, first) = (site.context, &group[0]);
     let (source, library) = (context.title(first.step), context.title(site.step));
     let message = format!(
         "{source} uses `{}` and goes into the shared library {library}, but is built without -fPIC",
         first.name
     );
-    let requests = group.iter().map(|misfit| Request::Enable { step: misfit.step, feature: Feature::Pic });
-    let mut finding = Finding::new(&RULE, source.as_str(), first.span, message)
+    let requests = group.iter().map(|object| Request::Enable { step: object.step, feature: Feature::Pic });
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, source.as_str(), first.span, message)
         .toolchain_says(format!(
             "relocation R_X86_64_PC32 against symbol `{}' can not be used when making a shared object; recompile with -fPIC",
             first.name
         ))
         .related(context.command_span(first.step), "built here")
         .related(context.command_span(site.step), format!("{library} is linked here"))
-        .at_most(if first.is_verified { context.trust(first.step, []) } else { Severity::Warning })
+        .rests_on(Evidence::Flags(first.step, Aspect::Pic))
         .remedy(Remedy::safe("Build with -fPIC", requests.collect()));
+
+    let vendor =
+        context.plan.step(first.step).compile().map_or(Vendor::Nvcc, |compile| compile.config.vendor);
+    if !matches!(vendor, Vendor::Gnu | Vendor::Nvcc) {
+        claim = claim.rests_on(Evidence::Unless(&Caveat::FROM_A_MANUAL));
+    }
+
     if let [_, others @ ..] = group
         && !others.is_empty()
     {
-        finding =
-            finding.note(format!("so is {}", listed(others.iter().map(|misfit| context.title(misfit.step)))));
+        claim =
+            claim.note(format!("so is {}", listed(others.iter().map(|object| context.title(object.step)))));
     }
-    finding
+    claim
 }
 
 #[cfg(test)]

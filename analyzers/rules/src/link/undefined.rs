@@ -2,12 +2,13 @@ use std::sync::Arc;
 
 use forelink_linker::{Found, Undefined};
 use forelink_model::{
-    Binding, Certainty, Definition, Edit, FilePath, Finding, Hidden, Mangling, Name, Object, Remedy, Request,
-    Rule, Severity, StepId, Symbol, Text,
+    Binding, Certainty, Definition, Edit, FilePath, Hidden, Mangling, Name, Object, Remedy, Request, Rule,
+    StepId, Symbol, Text, names,
 };
 use rustc_hash::FxHashMap;
 
 use super::chain::{Pending, Site};
+use crate::certainty::{Caveat, Claim, Evidence, Sought};
 use crate::wording::grouped;
 
 pub(super) static RULE: Rule = Rule {
@@ -45,7 +46,7 @@ enum Cause {
     Alone(Symbol),
 }
 
-pub(super) fn explain(site: &Site, mut pending: Pending, findings: &mut Vec<Finding>) {
+pub(super) fn explain(site: &Site, mut pending: Pending, claims: &mut Vec<Claim>) {
     let half_read = half_read(site);
     pending.retain(|undefined| {
         !half_read.iter().any(|(object, text)| may_define(object, text.as_str(), undefined.symbol))
@@ -64,7 +65,7 @@ pub(super) fn explain(site: &Site, mut pending: Pending, findings: &mut Vec<Find
     };
     for (_, group) in grouped(pending, cause) {
         let group = site.ranked(group);
-        findings.push(finding(site, &group, near(group[0])));
+        claims.push(claim(site, &group, near(group[0])));
     }
 }
 
@@ -94,71 +95,80 @@ fn half_read<'a>(site: &Site<'a>) -> Vec<(&'a Object, Arc<Text>)> {
 /// A failed parse can also cost the definition beside it. A file that names a symbol, and whose object
 /// does not use it, is then likely to be where it is defined.
 fn may_define(object: &Object, text: &str, symbol: Symbol) -> bool {
-    let name = symbol.name.as_str().rsplit("::").next().unwrap_or_default();
+    let name = names::unqualified(symbol.name.as_str());
     object.references.iter().all(|reference| reference.symbol.name != symbol.name)
         && text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
 }
 
 fn shared_cause(site: &Site, undefined: &Undefined) -> Option<Cause> {
-    if let Some((module, _)) = undefined.symbol.name.as_str().split_once("_MOD_") {
-        return Some(Cause::Module(module));
+    if let Some(member) = names::fortran::module_member_of(undefined.symbol.name.as_str()) {
+        return Some(Cause::Module(member.module));
     }
+
     let (step, reference) = site.reference(undefined)?;
     let header = reference.sites.as_ref()?.header?.file;
     (header != site.context.objects.get(step)?.source).then_some(Cause::Header(header))
 }
 
-fn finding(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definition)>) -> Finding {
+const UNSEEN_INSTANCE: Caveat = Caveat::unmodelled("a library's own templates may instantiate it unseen");
+
+fn claim(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definition)>) -> Claim {
     let (context, first) = (site.context, group[0]);
-    let mut message = format!("{}, which nothing in {} defines", site.uses(group), context.title(site.step));
-    let Some((step, definition)) = nearest else {
-        let finding = site.finding(&RULE, first.symbol.name, group, message);
-        return match context.toolchain.providers(first.symbol, None).first() {
-            Some(provider) => finding.note(format!(
-                "other versions of {} define it, but the installed one does not",
-                provider.title
-            )),
-            None => finding,
-        };
-    };
-    let source = context.title(step);
-    // Nothing else both has a local definition and leaves the name undefined in one object.
-    let is_c_inline = definition.binding == Binding::Local
-        && definition.symbol == first.symbol
-        && first.symbol.mangling == Mangling::Plain
-        && site.reference(first).is_some_and(|(user, _)| user == step);
-    message += &match (definition.symbol.name == first.symbol.name, definition.binding) {
-        (true, Binding::Local) if is_idle_template(definition) => {
-            format!("; {source} has the template, but does not instantiate it")
-        }
-        (true, Binding::Local) if is_c_inline => {
-            "; in C, `inline` alone makes no symbol for the calls that are not inlined".to_owned()
-        }
-        (true, Binding::Local) => format!("; the one in {source} is local to that file"),
-        (true, _) => {
-            format!("; it asks for `{}`, and {source} defines `{}`", first.symbol, definition.symbol)
-        }
-        (false, _) => format!("; did you mean `{}`?", definition.written),
-    };
-    let mut finding = site
-        .finding(&RULE, first.symbol.name, group, message)
-        .related(definition.span, format!("`{}` is defined here", definition.written));
-    if definition.symbol.name != first.symbol.name {
-        finding.remedies.extend(rename(site, group, definition.written));
-    } else if is_idle_template(definition) {
-        // A library's own templates may instantiate it unseen.
-        finding = finding
-            .at_most(Severity::Warning)
-            .note("move its definition into the header, or instantiate it explicitly");
-    } else if let Some(header) =
-        definition.sites.as_ref().and_then(|sites| sites.header).filter(|_| is_c_inline)
-    {
-        finding = finding.remedy(Remedy::risky(
-            "Make it `static inline`",
-            vec![Request::Edit(Edit::before(header, "static "))],
-        ));
+    let message = format!("{}, which nothing in {} defines", site.uses(group), context.title(site.step));
+    let claim = site.claim(&RULE, first.symbol.name, group, Sought::Anything, message);
+
+    if let Some((step, definition)) = nearest {
+        return with_nearest(site, claim, group, step, definition);
     }
-    finding
+    match context.toolchain.providers(first.symbol, None).first() {
+        Some(provider) => claim
+            .note(format!("other versions of {} define it, but the installed one does not", provider.title)),
+        None => claim,
+    }
+}
+
+/// Says why the most similar definition does not serve.
+fn with_nearest(
+    site: &Site,
+    claim: Claim,
+    group: &[&Undefined],
+    step: StepId,
+    definition: &Definition,
+) -> Claim {
+    let (wanted, source) = (group[0].symbol, site.context.title(step));
+    let mut claim = claim.related(definition.span, format!("`{}` is defined here", definition.written));
+
+    if definition.symbol.name != wanted.name {
+        claim.message += &format!("; did you mean `{}`?", definition.written);
+        claim.remedies.extend(rename(site, group, definition.written));
+        return claim;
+    }
+
+    if definition.binding != Binding::Local {
+        claim.message += &format!("; it asks for `{wanted}`, and {source} defines `{}`", definition.symbol);
+        return claim;
+    }
+
+    if is_idle_template(definition) {
+        claim.message += &format!("; {source} has the template, but does not instantiate it");
+        return claim
+            .rests_on(Evidence::Unless(&UNSEEN_INSTANCE))
+            .note("move its definition into the header, or instantiate it explicitly");
+    }
+
+    // Nothing but C's `inline` both makes a local definition and leaves the name undefined in one object.
+    let is_own = site.reference(group[0]).is_some_and(|(user, _)| user == step);
+    if !is_own || definition.symbol != wanted || wanted.mangling != Mangling::Plain {
+        claim.message += &format!("; the one in {source} is local to that file");
+        return claim;
+    }
+
+    claim.message += "; in C, `inline` alone makes no symbol for the calls that are not inlined";
+    if let Some(header) = definition.sites.as_ref().and_then(|sites| sites.header) {
+        let request = Request::Edit(Edit::before(header, "static "));
+        claim = claim.remedy(Remedy::risky("Make it `static inline`", vec![request]));
+    }
+    claim
 }
 
 /// A template that its file neither uses nor instantiates is kept as a local definition without parameters.
@@ -178,24 +188,32 @@ pub(super) fn is_uninstantiated(site: &Site, undefined: &Undefined) -> bool {
 
 /// An overload, a local definition, or the closest spelling.
 fn nearest_definition<'a>(site: &Site<'a>, symbol: Symbol) -> Option<(StepId, &'a Definition)> {
-    let definitions = offered_objects(site)
-        .flat_map(|(step, object)| object.definitions.iter().map(move |definition| (step, definition)));
-    let last_part = |name: Name| name.as_str().rsplit("::").next().unwrap_or_default();
-    let allowed = (last_part(symbol.name).len() / 5).min(2);
-    let scored = definitions.filter_map(|(step, definition)| {
-        let (ours, theirs) = (symbol.name, definition.symbol.name);
-        if ours != theirs && definition.binding == Binding::Local {
-            return None;
+    let mut candidates = Vec::new();
+    for (step, object) in offered_objects(site) {
+        for definition in &object.definitions {
+            if definition.binding == Binding::Local && definition.symbol.name != symbol.name {
+                continue;
+            }
+            if let Some(distance) = distance(&symbol.name, &definition.symbol.name) {
+                candidates.push((distance, (step, definition)));
+            }
         }
-        let distance = match ours.len().abs_diff(theirs.len()) <= allowed {
-            true => Some(strsim::osa_distance(&ours, &theirs)).filter(|&distance| distance <= allowed),
-            false => None,
-        };
-        // A forgotten namespace or class is further off than any typing slip.
-        let distance = distance.or((last_part(ours) == last_part(theirs)).then_some(allowed + 1))?;
-        Some((distance, step, definition))
-    });
-    scored.min_by_key(|&(distance, ..)| distance).map(|(_, step, definition)| (step, definition))
+    }
+    candidates.into_iter().min_by_key(|(distance, _)| *distance).map(|(_, nearest)| nearest)
+}
+
+/// `None` where the one name can hardly be a slip for the other.
+fn distance(wanted: &str, defined: &str) -> Option<usize> {
+    let allowed = (names::unqualified(wanted).len() / 5).min(2);
+    if wanted.len().abs_diff(defined.len()) <= allowed {
+        let typing_errors = strsim::osa_distance(wanted, defined);
+        if typing_errors <= allowed {
+            return Some(typing_errors);
+        }
+    }
+
+    // A forgotten namespace or class is further off than any typing slip.
+    (names::unqualified(wanted) == names::unqualified(defined)).then_some(allowed + 1)
 }
 
 /// Corrects each use and declaration, where all of them spell the name out.

@@ -3,6 +3,7 @@
 use forelink_model::{Driver, FileKind, InputName, Mpi, MpiSign, Name, Span, StepId, WordIndex};
 
 use crate::Context;
+use crate::certainty::Evidence;
 
 const HEADERS: &[&str] = &["mpi.h", "mpif.h", "mpi", "mpi_f08"];
 
@@ -38,6 +39,11 @@ impl Choice {
     /// Whether the two would differ wherever the project builds as it does here.
     pub fn certainly_differs_from(&self, other: &Self) -> bool {
         (self.is_here && other.is_here) || (!self.is_default() && !other.is_default())
+    }
+
+    /// That the step has the word which makes this choice.
+    pub fn evidence(&self) -> Evidence {
+        Evidence::Word(self.step, self.word)
     }
 
     /// "MPICH 4.0 (`mpicc.mpich`)".

@@ -1,7 +1,8 @@
-use forelink_model::{Finding, Language, Rule, Severity, StepId, Vendor};
+use forelink_model::{Language, Rule, StepId, Vendor};
 
 use super::choice;
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "mpi/module-from-other-compiler",
@@ -28,7 +29,7 @@ mpif90.openmpi ranks.f90 -o ranks
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
+pub(super) fn check(context: &Context, step: StepId) -> Option<Claim> {
     let compile =
         context.plan.step(step).compile().filter(|compile| compile.config.language == Language::Fortran)?;
     let (module, span) = choice::header_of(context, step).filter(|(header, _)| !header.contains('.'))?;
@@ -42,11 +43,13 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
         chosen.describe(context),
         compiler(writer)?.0
     );
-    let finding = Finding::new(&RULE, module, span, message)
+    let claim = Claim::new(&RULE, Harm::StopsBuild, module, span, message)
         .toolchain_says(says.replace('…', &format!("{module}.mod")))
         .related(chosen.span, format!("{} is chosen here", chosen.mpi.title))
         .note(format!("use an MPI that was built with {reader}"));
-    Some(finding.at_most(if chosen.is_default() { Severity::Warning } else { Severity::Error }))
+
+    let claim = claim.rests_on(chosen.evidence());
+    Some(if chosen.is_default() { claim.rests_on(Evidence::Unless(&Caveat::THIS_MACHINE)) } else { claim })
 }
 
 /// A vendor's Fortran compiler, and what it prints at another's module.

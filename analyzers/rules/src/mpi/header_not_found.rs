@@ -1,10 +1,12 @@
 use forelink_model::{
-    FileKind, FilePath, Finding, Language, Origin, Remedy, Request, Rule, Severity, StepId, Vendor, Word,
+    Aspect, Command, Compile, FileKind, FilePath, Language, Mpi, Object, Origin, Remedy, Request, Rule,
+    StepId, Vendor, Word,
 };
 use forelink_toolchain::Place;
 
 use super::choice;
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "mpi/header-not-found",
@@ -30,81 +32,89 @@ mpicc ring.o -o ring
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId) -> Option<Finding> {
+pub(super) fn check(context: &Context, step: StepId) -> Option<Claim> {
     let (command, compile) = (&context.plan.step(step).command, context.plan.step(step).compile()?);
-    let (header, span) = choice::header_of(context, step).filter(|_| compile.config.mpi.is_none())?;
-    let file = if header.contains('.') { header.to_string() } else { format!("{header}.mod") };
-    let may_hold = |folder: &FilePath| {
-        context.files.kind(*folder) != Some(FileKind::Folder)
-            || context.files.kind(folder.join(&file)).is_some()
-    };
-    // The HPC SDK may bring an MPI of its own.
-    let is_plain = matches!(compile.driver.vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Nvcc)
-        && !choice::may_be_wrapper(&compile.driver);
-    let is_open = compile.config.has_unknown_flags
-        || !command.environment.modules.is_empty()
-        || command.doubt.is_some()
-        || command.words.iter().any(|word| word.unset_variable().is_some())
-        || compile.config.include_folders.iter().any(may_hold);
-    if !is_plain || is_open {
+    let (header, span) = choice::header_of(context, step)?;
+    let is_module = !header.contains('.');
+    let file = if is_module { format!("{header}.mod") } else { header.to_string() };
+    if compile.config.mpi.is_some() || may_find(context, command, compile, &file) {
         return None;
     }
-    let reader = context.files;
-    let place = Place { folder: command.folder, environment: &command.environment, reader };
-    let installed = context
-        .toolchain
-        .mpi_of_program(&Word::new("mpicc", Origin::Outside), place)
-        .filter(|mpi| mpi.family.is_some());
-    let linked = context
-        .linker
-        .links_of(step)
-        .into_iter()
-        .find_map(|link| context.plan.step(link).link()?.driver.mpi.clone());
-    let severity = if installed.is_some() { Severity::Warning } else { Severity::Info };
-    let mpi = linked.or(installed)?;
+
+    let place = Place { folder: command.folder, environment: &command.environment, reader: context.files };
+    let installed = context.toolchain.mpi_of_program(&Word::new("mpicc", Origin::Outside), place);
+    let installed = installed.filter(|mpi| mpi.family.is_some());
+    // Where MPI is not installed here, its header may be on the default path of the machine that has it.
+    let caveat = if installed.is_some() { &Caveat::THIS_MACHINE } else { &Caveat::OTHER_MACHINE };
+
+    let mut links = context.linker.links_of(step).into_iter();
+    let mpi = links.find_map(|link| context.plan.step(link).link()?.driver.mpi.clone()).or(installed)?;
+
     let message = format!(
         "{} needs `{file}`, which `{}` does not find on this machine without MPI's wrapper or its -I folder",
         context.title(step),
         compile.driver.name
     );
-    let says = if header.contains('.') {
-        format!("fatal error: {file}: No such file or directory")
-    } else {
+    let says = if is_module {
         format!("Cannot open module file '{file}' for reading")
+    } else {
+        format!("fatal error: {file}: No such file or directory")
     };
-    // The finding stands at the compiler, so that all the sources which it compiles share one.
-    let mut finding = Finding::new(&RULE, header, command.span_of(0), message)
-        .at_most(severity)
+
+    // It stands at the compiler, so that all the sources which that compiles share one finding.
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, header, command.span_of(0), message)
+        .rests_on(Evidence::Flags(step, Aspect::Headers))
+        .rests_on(Evidence::Unless(caveat))
         .toolchain_says(says)
         .related(span, format!("`{file}` is needed here"));
+    claim.evidence.extend(context.objects.get(step).and_then(|object| under_assumed_macro(step, object)));
+    claim.remedies = remedies(context, step, compile, &mpi, &file);
+    Some(claim)
+}
+
+/// The place of an `#include` has no premise of its own, so any assumed macro that the source tests may guard it.
+fn under_assumed_macro(step: StepId, object: &Object) -> Option<Evidence> {
+    Some(Evidence::Flags(step, Aspect::Macro(*object.assumed_macros.first()?)))
+}
+
+/// Whether the compiler may look somewhere that cannot be seen from here.
+fn may_find(context: &Context, command: &Command, compile: &Compile, file: &str) -> bool {
+    // The HPC SDK may bring an MPI of its own.
+    let is_plain = matches!(compile.driver.vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Nvcc);
+    if !is_plain || choice::may_be_wrapper(&compile.driver) {
+        return true;
+    }
+
+    let has_unset = command.words.iter().any(|word| word.unset_variable().is_some());
+    if has_unset || compile.config.has_unknown_flags || !command.environment.modules.is_empty() {
+        return true;
+    }
+
+    let mut folders = compile.config.include_folders.iter();
+    folders.any(|&folder| !context.files.is_folder(folder) || context.files.kind(folder.join(file)).is_some())
+}
+
+fn remedies(context: &Context, step: StepId, compile: &Compile, mpi: &Mpi, file: &str) -> Vec<Remedy> {
     let language = compile.config.language;
-    if let Some(text) = context
-        .toolchain
-        .mpi_wrapper(&mpi, language, reader)
-        .filter(|_| compile.driver.vendor != Vendor::Nvcc)
+    let mut remedies = Vec::new();
+
+    if compile.driver.vendor != Vendor::Nvcc
+        && let Some(text) = context.toolchain.mpi_wrapper(mpi, language, context.files)
     {
-        finding = finding.remedy(Remedy::risky(
+        remedies.push(Remedy::risky(
             format!("Compile with {text}"),
             vec![Request::ReplaceWord { step, word: 0, text }],
         ));
     }
-    let folders = context
-        .toolchain
-        .mpi_flags(&mpi, if language == Language::Fortran { language } else { Language::C })
-        .include_folders;
-    let words: Vec<_> = folders
-        .iter()
-        .filter(|folder| context.files.kind(folder.join(&file)).is_some())
-        .map(|folder| format!("-I{folder}"))
-        .take(1)
-        .collect();
-    if let Some(flag) = words.first() {
-        finding = finding.remedy(Remedy::safe(
-            format!("Add {flag}"),
-            vec![Request::AddFlags { step, words: words.clone() }],
-        ));
+
+    let bindings = if language == Language::Fortran { language } else { Language::C };
+    let folders = context.toolchain.mpi_flags(mpi, bindings).include_folders;
+    if let Some(folder) = folders.iter().find(|folder| context.files.kind(folder.join(file)).is_some()) {
+        let flag = format!("-I{folder}");
+        remedies
+            .push(Remedy::safe(format!("Add {flag}"), vec![Request::AddFlags { step, words: vec![flag] }]));
     }
-    Some(finding)
+    remedies
 }
 
 #[cfg(test)]

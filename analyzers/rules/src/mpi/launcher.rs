@@ -1,11 +1,11 @@
 use forelink_model::{
-    Action, Edit, FilePath, Finding, Launch, MpiSign, Name, Origin, Remedy, Request, Rule, Severity, Span,
-    StepId, Word,
+    Action, Edit, FilePath, Launch, MpiSign, Name, Origin, Remedy, Request, Rule, Span, StepId, Word,
 };
 use forelink_toolchain::Place;
 
 use super::choice::{self, Choice};
 use crate::Context;
+use crate::certainty::{self, Caveat, Claim, Evidence, Harm};
 use crate::wording::grouped;
 
 pub(super) static RULE: Rule = Rule {
@@ -51,7 +51,7 @@ fn programs(context: &Context) -> impl Iterator<Item = (StepId, FilePath)> {
     })
 }
 
-/// This simulates the link, so it is asked only of a program that would get a finding.
+/// This simulates the link, so it is asked only of a program that would get a claim.
 fn uses_mpi(context: &Context, link: StepId) -> bool {
     context.linker.host(link).is_some_and(|outcome| {
         outcome.shared_libraries().next().is_some()
@@ -59,7 +59,7 @@ fn uses_mpi(context: &Context, link: StepId) -> bool {
     })
 }
 
-pub(super) fn check(context: &Context, builds: &[Context]) -> Vec<Finding> {
+pub(super) fn check<'a>(context: &'a Context<'a>, builds: &'a [Context<'a>]) -> Vec<Claim> {
     if launches(context).next().is_some() {
         let all: Vec<_> = builds
             .iter()
@@ -80,59 +80,79 @@ pub(super) fn check(context: &Context, builds: &[Context]) -> Vec<Finding> {
     chosen.iter().filter_map(|(_, group)| group.iter().find_map(|built| check_path(context, built))).collect()
 }
 
-fn check_launch(
-    context: &Context,
+const SAME_NAME: Caveat = Caveat::unmodelled("the program was matched to its build by its file name alone");
+const OWN_RUN_PATH: Caveat = Caveat::unmodelled("the program may carry the folder of its own MPI");
+const NO_LAUNCH_LINE: Caveat = Caveat::unmodelled("no file of the project says how the program is started");
+
+/// A link, in this build or another, and the program that it makes.
+type Program<'a> = (&'a Context<'a>, StepId, FilePath);
+
+fn check_launch<'a>(
+    context: &'a Context<'a>,
     step: StepId,
     launch: &Launch,
-    all: &[(&Context, StepId, FilePath)],
-) -> Option<Finding> {
+    all: &[Program<'a>],
+) -> Option<Claim> {
     let (program, _) = launch.program?;
-    let matching = |fits: &dyn Fn(FilePath) -> bool| -> Vec<_> {
-        all.iter().filter(|(_, _, path)| fits(*path)).map(|&(build, link, _)| (build, link)).collect()
+    let started = Choice::new(context, step, 0, launch.mpi.clone().or(launch.loaded_mpi.clone())?);
+
+    let mut makers: Vec<Program> = match launch.made_by {
+        Some(link) => vec![(context, link, program)],
+        None => all.iter().copied().filter(|&(.., path)| path == program).collect(),
     };
-    let mut makers =
-        launch.made_by.map_or_else(|| matching(&|path| path == program), |link| vec![(context, link)]);
     // A job is often submitted from a folder that no file records.
     let is_guessed = makers.is_empty() && program.file_name() != "a.out";
     if is_guessed {
-        makers = matching(&|path| path.file_name() == program.file_name());
+        makers.extend(all.iter().filter(|(.., path)| path.file_name() == program.file_name()));
     }
-    let started = Choice::new(context, step, 0, launch.mpi.clone().or(launch.loaded_mpi.clone())?);
+
     // Where the project can build it in several ways, the launcher need suit only one.
-    let built: Option<Vec<_>> = makers
-        .iter()
-        .map(|&(build, link)| {
-            Some((
-                build,
-                choice::of_link(build, link)
-                    .filter(|it| it.clashes_with(&started) && uses_mpi(build, link))?,
-            ))
-        })
-        .collect();
-    let (build, built) = built?.into_iter().next()?;
-    let severity = match (built.mpi.sign, started.mpi.sign) {
-        (MpiSign::Default, MpiSign::Default) => Severity::Warning,
-        _ if built.certainly_differs_from(&started) => Severity::Error,
-        (MpiSign::Prefix, _) => Severity::Warning,
+    let mut clashing = Vec::new();
+    for (build, link, _) in makers {
+        let built = choice::of_link(build, link)?;
+        if !built.clashes_with(&started) || !uses_mpi(build, link) {
+            return None;
+        }
+        clashing.push((build, built));
+    }
+    let (build, built) = clashing.into_iter().next()?;
+
+    let rests_on_this_machine = match (built.mpi.sign, started.mpi.sign) {
+        (MpiSign::Default, MpiSign::Default) => true,
+        _ if built.certainly_differs_from(&started) => false,
+        (MpiSign::Prefix, _) => true,
         // One side names a module or another machine's MPI, which the user's shell gives the other side too.
         _ => return None,
     };
+
     let (name, ours, theirs) = (program.file_name(), built.describe(build), started.describe(context));
     let message = match launch.mpi {
         Some(_) => format!("{name} is built with {ours} and started by {theirs}, so {SYMPTOM}"),
         None => format!("{name} is built with {ours} and run under {theirs}, so it will not find its MPI"),
     };
-    let mut finding = Finding::new(&RULE, name, context.plan.step(step).command.span_of(0), message)
-        .in_step(step)
-        .at_run_time()
-        .at_most(severity.min(context.trust(step, [0])).min(build.trust(built.step, [built.word])))
-        .at_most(if is_guessed || launch.mpi.is_none() { Severity::Warning } else { Severity::Error })
-        .related(built.span, format!("{name} gets {} here", built.mpi.title));
-    if started.span != finding.span {
-        finding = finding.related(started.span, format!("{} is chosen here", started.mpi.title));
+    let mut claim =
+        Claim::new(&RULE, Harm::Misbehaves, name, context.plan.step(step).command.span_of(0), message)
+            .in_step(step)
+            .rests_on(started.evidence())
+            .related(built.span, format!("{name} gets {} here", built.mpi.title));
+
+    claim.evidence.extend(certainty::in_other_plan(build, built.evidence(), claim.span));
+    let caveats = [
+        (rests_on_this_machine, &Caveat::THIS_MACHINE),
+        (is_guessed, &SAME_NAME),
+        (launch.mpi.is_none(), &OWN_RUN_PATH),
+    ];
+    for (applies, caveat) in caveats {
+        if applies {
+            claim = claim.rests_on(Evidence::Unless(caveat));
+        }
     }
-    finding.remedies = remedies(context, &started, &built, built.module(build));
-    Some(finding)
+
+    if started.span != claim.span {
+        claim = claim.related(started.span, format!("{} is chosen here", started.mpi.title));
+    }
+    claim.remedies = remedies(context, &started, &built, built.module(build));
+    Some(claim)
 }
 
 fn remedies(context: &Context, started: &Choice, built: &Choice, module: Option<Name>) -> Vec<Remedy> {
@@ -175,25 +195,29 @@ fn drop_path_line(context: &Context, chosen: &Choice) -> Option<Edit> {
 }
 
 /// With no launch line, the user types `mpirun`.
-fn check_path(context: &Context, built: &Choice) -> Option<Finding> {
+fn check_path(context: &Context, built: &Choice) -> Option<Claim> {
     let (command, reader) = (&context.plan.step(built.step).command, context.files);
     let place = Place { folder: command.folder, environment: &command.environment, reader };
     let on_path = context.toolchain.mpi_of_program(&Word::new("mpirun", Origin::Outside), place)?;
-    on_path.family.filter(|family| Some(*family) != built.mpi.family && uses_mpi(context, built.step))?;
+    if Some(on_path.family?) == built.mpi.family || !uses_mpi(context, built.step) {
+        return None;
+    }
+
     let (name, ours) = (context.title(built.step), built.describe(context));
     let message = format!(
         "{name} is built with {ours}, but the `mpirun` on PATH is {}'s: if that starts it, {SYMPTOM}",
         on_path.title
     );
     // Debian installs its MPIs side by side, and whoever writes `mpicc.mpich` knows of `mpirun.mpich`.
-    let severity = if built.mpi.sign == MpiSign::Prefix { Severity::Warning } else { Severity::Info };
-    let finding = Finding::new(&RULE, built.mpi.title, built.span, message)
+    let caveat = if built.mpi.sign == MpiSign::Prefix { &NO_LAUNCH_LINE } else { &Caveat::OTHER_MACHINE };
+    let claim = Claim::new(&RULE, Harm::Misbehaves, built.mpi.title, built.span, message)
         .in_step(built.step)
-        .at_run_time()
-        .at_most(severity);
+        .rests_on(built.evidence())
+        .rests_on(Evidence::Unless(caveat));
+
     Some(match context.toolchain.mpi_launcher(&built.mpi, reader) {
-        Some(launcher) => finding.note(format!("start it with {launcher}")),
-        None => finding,
+        Some(launcher) => claim.note(format!("start it with {launcher}")),
+        None => claim,
     })
 }
 

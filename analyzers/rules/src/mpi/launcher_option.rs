@@ -1,10 +1,9 @@
-use forelink_model::{
-    Action, Command, Finding, MpiFamily, Remedy, Request, Rule, Severity, StepId, WordIndex,
-};
+use forelink_model::{Action, Command, Mpi, MpiFamily, Remedy, Request, Rule, StepId, WordIndex};
 use forelink_toolchain::launcher_option_family;
 
 use super::choice::Choice;
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 
 pub(super) static RULE: Rule = Rule {
     name: "mpi/launcher-option",
@@ -22,18 +21,18 @@ mpirun.openmpi -np 8 -npernode 4 ./solver
 ",
 };
 
-pub(super) fn check(context: &Context, step: StepId) -> Vec<Finding> {
-    let command = &context.plan.step(step).command;
+pub(super) fn check(context: &Context, step: StepId) -> Vec<Claim> {
     let Action::Launch(launch) = &context.plan.step(step).action else { return Vec::new() };
-    let Some((launcher, family)) =
-        launch.mpi.as_ref().and_then(|mpi| Some((Choice::new(context, step, 0, mpi.clone()), mpi.family?)))
-    else {
-        return Vec::new();
-    };
-    let is_foreign =
-        |word: &&WordIndex| launcher_option_family(command.text_of(**word)).is_some_and(|own| own != family);
-    let finding = |&word: &WordIndex| {
+    let Some(mpi @ &Mpi { family: Some(family), .. }) = launch.mpi.as_ref() else { return Vec::new() };
+    let (command, launcher) = (&context.plan.step(step).command, Choice::new(context, step, 0, mpi.clone()));
+
+    let mut claims = Vec::new();
+    for &word in &launch.options {
         let option = command.text_of(word);
+        if launcher_option_family(option).is_none_or(|own| own == family) {
+            continue;
+        }
+
         let (owner, says) = match family {
             MpiFamily::OpenMpi => {
                 ("MPICH and Intel MPI", format!("mpirun: Error: unknown option \"{option}\""))
@@ -44,15 +43,18 @@ pub(super) fn check(context: &Context, step: StepId) -> Vec<Finding> {
         };
         let message =
             format!("`{option}` is an option of {owner}, but the launcher is {}", launcher.describe(context));
-        let mut finding = Finding::new(&RULE, option, command.span_of(word), message)
+        let mut claim = Claim::new(&RULE, Harm::Misbehaves, option, command.span_of(word), message)
             .in_step(step)
-            .at_run_time()
-            .toolchain_says(says)
-            .at_most(if launcher.is_default() { Severity::Warning } else { context.trust(step, [0, word]) });
-        finding.remedies.extend(translation(command, step, word));
-        finding
-    };
-    launch.options.iter().filter(is_foreign).map(finding).collect()
+            .rests_on(Evidence::Word(step, word))
+            .toolchain_says(says);
+
+        if launcher.is_default() {
+            claim = claim.rests_on(Evidence::Unless(&Caveat::THIS_MACHINE));
+        }
+        claim.remedies.extend(translation(command, step, word));
+        claims.push(claim);
+    }
+    claims
 }
 
 fn translation(command: &Command, step: StepId, word: WordIndex) -> Option<Remedy> {

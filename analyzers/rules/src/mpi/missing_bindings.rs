@@ -1,8 +1,9 @@
-use forelink_model::{Finding, Language, Remedy, Request, Rule, StepId};
+use forelink_model::{Language, Remedy, Request, Rule, StepId};
 
 use super::Wanted;
 use super::not_linked::{flags, undefined, uses};
 use crate::Context;
+use crate::certainty::Claim;
 use crate::wording::grouped;
 
 pub(super) static RULE: Rule = Rule {
@@ -37,12 +38,12 @@ mpicc.openmpi main.c halo.o -o halo -lmpi_mpifh
 ",
 };
 
-pub(super) fn findings(context: &Context, link: StepId, wanted: Vec<Wanted>) -> Vec<Finding> {
+pub(super) fn claims(context: &Context, link: StepId, wanted: Vec<Wanted>) -> Vec<Claim> {
     let groups = grouped(wanted, |it| it.bindings == Language::Fortran);
-    groups.iter().filter_map(|(is_fortran, group)| finding(context, link, group, *is_fortran)).collect()
+    groups.iter().filter_map(|(is_fortran, group)| claim(context, link, group, *is_fortran)).collect()
 }
 
-fn finding(context: &Context, link: StepId, wanted: &[Wanted], is_fortran: bool) -> Option<Finding> {
+fn claim(context: &Context, link: StepId, wanted: &[Wanted], is_fortran: bool) -> Option<Claim> {
     let (first, is_unasked) = (wanted.first()?, !is_fortran && wanted.iter().all(|it| it.reference.implicit));
     let cause = match (is_fortran, is_unasked) {
         (true, _) => format!("{} from MPI's Fortran bindings", uses(context, wanted)),
@@ -50,13 +51,13 @@ fn finding(context: &Context, link: StepId, wanted: &[Wanted], is_fortran: bool)
         _ => format!("Open MPI's `mpi.h` brings its C++ bindings into {}", context.title(first.user)),
     };
     let message = format!("{cause}, but {} is linked without {}", context.title(link), flags(wanted));
-    let finding = undefined(context, &RULE, link, wanted, message)?;
+    let claim = undefined(context, &RULE, link, wanted, message)?;
     if !is_unasked {
-        return Some(finding);
+        return Some(claim);
     }
     let skip = |(step, _)| Request::AddFlags { step, words: vec!["-DOMPI_SKIP_MPICXX".to_owned()] };
     let requests = grouped(wanted, |it| it.user).into_iter().map(skip).collect();
-    Some(finding.remedy(Remedy::safe("Leave out the C++ bindings with -DOMPI_SKIP_MPICXX", requests)))
+    Some(claim.remedy(Remedy::safe("Leave out the C++ bindings with -DOMPI_SKIP_MPICXX", requests)))
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 use forelink_linker::Need;
-use forelink_model::{Finding, Language, Remedy, Request, Rule, Severity, StepId};
+use forelink_model::{Language, Remedy, Request, Rule, StepId};
 
 use super::choice::{self, Choice};
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 use crate::wording::listed;
 
 pub(super) static RULE: Rule = Rule {
@@ -30,7 +31,7 @@ mpicc.mpich ring.o -o ring
 ",
 };
 
-pub(super) fn check(context: &Context, link: StepId) -> Option<Finding> {
+pub(super) fn check(context: &Context, link: StepId) -> Option<Claim> {
     let outcome = context.linker.host(link)?;
     let calls_mpi = |step: &StepId| {
         let references = context.objects.get(*step).map_or(&[][..], |object| &object.references);
@@ -54,31 +55,35 @@ pub(super) fn check(context: &Context, link: StepId) -> Option<Finding> {
         context.title(link),
         linked.describe(context),
     );
-    let mut finding = Finding::new(&RULE, first.mpi.title, first.span, message)
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, first.mpi.title, first.span, message)
         .related(linked.span, format!("{} is chosen here", linked.mpi.title))
-        .at_most(if first.certainly_differs_from(&linked) { Severity::Error } else { Severity::Info })
-        .at_most(context.trust(first.step, [first.word]).min(context.trust(link, [linked.word])));
+        .rests_on(first.evidence())
+        .rests_on(linked.evidence())
+        .rests_on(Evidence::Lacks(first.step, &["-I"]));
+    if !first.certainly_differs_from(&linked) {
+        claim = claim.rests_on(Evidence::Unless(&Caveat::OTHER_MACHINE));
+    }
+
     if let Some((header, span)) = choice::header_of(context, first.step) {
-        finding = finding.related(span, format!("this `{header}` is {}'s", first.mpi.title));
+        claim = claim.related(span, format!("this `{header}` is {}'s", first.mpi.title));
     }
     let is_stray = |need: &Need| matches!(need, Need::Reference { step, .. } if strays.iter().any(|stray| stray.step == *step));
-    finding = match outcome
+    claim = match outcome
         .undefined
         .iter()
         .find(|it| is_stray(&it.need) && it.symbol.name.to_lowercase().contains("mpi"))
     {
-        Some(undefined) => finding.toolchain_says(format!("undefined reference to `{}'", undefined.symbol)),
-        None => {
-            finding.at_run_time().note("it links, and passes handles that the library does not understand")
-        }
+        Some(undefined) => claim.toolchain_says(format!("undefined reference to `{}'", undefined.symbol)),
+        None => Claim { harm: Harm::Misbehaves, ..claim }
+            .note("it links, and passes handles that the library does not understand"),
     };
     let recompile: Option<Vec<_>> = strays.iter().map(|stray| switch(context, stray, &linked)).collect();
     let recompile =
         recompile.map(|requests| Remedy::risky(format!("Compile for {}", linked.mpi.title), requests));
     let relink = switch(context, &linked, first).filter(|_| strays.len() == compiles.len());
     let relink = relink.map(|request| Remedy::risky(format!("Link with {}", first.mpi.title), vec![request]));
-    finding.remedies.extend(relink.into_iter().chain(recompile));
-    Some(finding)
+    claim.remedies.extend(relink.into_iter().chain(recompile));
+    Some(claim)
 }
 
 /// Changes the word that brings in one MPI so that it brings in another.

@@ -13,6 +13,7 @@ use forelink_model::{Finding, Language, Reference, Rule, StepId};
 use forelink_toolchain::{LibraryRole, Provider};
 
 use crate::Context;
+use crate::certainty::{self, Claim};
 
 pub const RULES: &[&Rule] = &[
     &launcher::RULE,
@@ -24,20 +25,21 @@ pub const RULES: &[&Rule] = &[
     &foreign_module::RULE,
 ];
 
-pub(crate) fn check_step(context: &Context, step: StepId, findings: &mut Vec<Finding>) {
-    findings.extend(header_not_found::check(context, step));
-    findings.extend(foreign_module::check(context, step));
-    findings.extend(mixed::check(context, step));
+pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
+    claims.extend(header_not_found::check(context, step));
+    claims.extend(foreign_module::check(context, step));
+    claims.extend(mixed::check(context, step));
 }
 
 /// How this plan's programs are started. A job script may start what another of the `builds` links.
-pub fn check_launches(context: &Context, builds: &[Context]) -> Vec<Finding> {
-    let mut findings = launcher::check(context, builds);
+pub fn check_launches<'a>(context: &'a Context<'a>, builds: &'a [Context<'a>]) -> Vec<Finding> {
+    let mut claims = launcher::check(context, builds);
     // Once the launcher is the right one, its options may be right too.
-    let misplaced: Vec<_> = findings.iter().filter_map(|finding| finding.step).collect();
+    let misplaced: Vec<_> = claims.iter().filter_map(|claim| claim.step).collect();
     let others = context.plan.ids().filter(|step| !misplaced.contains(step));
-    findings.extend(others.flat_map(|step| launcher_option::check(context, step)));
-    findings
+    claims.extend(others.flat_map(|step| launcher_option::check(context, step)));
+
+    certainty::judge(context, claims)
 }
 
 /// An undefined symbol that a part of MPI defines.
@@ -54,7 +56,7 @@ pub(crate) fn explain_undefined(
     context: &Context,
     link: StepId,
     pending: &mut Vec<(StepId, &Reference)>,
-) -> Vec<Finding> {
+) -> Vec<Claim> {
     let linked = choice::of_link(context, link);
     let mut wanted = Vec::new();
     pending.retain(|&(user, reference)| {
@@ -78,9 +80,9 @@ pub(crate) fn explain_undefined(
         }
         !is_explained
     });
-    wanted.sort_by_key(|wanted| wanted.reference.implicit);
+    wanted.sort_by_key(|wanted| (wanted.reference.premise.is_some(), wanted.reference.implicit));
     match linked {
-        None => not_linked::finding(context, link, &wanted).into_iter().collect(),
-        Some(_) => missing_bindings::findings(context, link, wanted),
+        None => not_linked::claim(context, link, &wanted).into_iter().collect(),
+        Some(_) => missing_bindings::claims(context, link, wanted),
     }
 }

@@ -1,7 +1,8 @@
-use forelink_model::{Driver, Finding, Language, Origin, Remedy, Request, Rule, Severity, StepId, Vendor};
+use forelink_model::{Driver, Language, Origin, Remedy, Request, Rule, StepId, Vendor};
 
 use super::{Wanted, choice};
 use crate::Context;
+use crate::certainty::{Caveat, Claim, Evidence, Harm, Sought};
 use crate::link::library_request;
 use crate::wording::{grouped, listed, quoted};
 
@@ -27,7 +28,7 @@ ring: ring.c
 ",
 };
 
-pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Option<Finding> {
+pub(super) fn claim(context: &Context, link: StepId, wanted: &[Wanted]) -> Option<Claim> {
     let driver = &context.plan.step(link).link()?.driver;
     let message = format!(
         "{}, but {} is linked by `{}` without MPI's wrapper or {}",
@@ -36,12 +37,12 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
         driver.name,
         flags(wanted),
     );
-    let mut finding = undefined(context, &RULE, link, wanted, message)?;
+    let mut claim = undefined(context, &RULE, link, wanted, message)?;
     if !context.plan.finds_mpi
         && let Some(way) = way_to_supply(context, link, driver)
         && wanted.iter().all(|it| choice::of_compile(context, it.user).is_none())
     {
-        return Some(finding.at_most(Severity::Warning).note(way));
+        return Some(claim.rests_on(Evidence::Unless(&Caveat::THIS_MACHINE)).note(way));
     }
     // Each wrapper adds the bindings of its own language and of C.
     let suffices = wanted.iter().all(|it| it.bindings == Language::C || it.bindings == driver.language);
@@ -58,11 +59,11 @@ pub(super) fn finding(context: &Context, link: StepId, wanted: &[Wanted]) -> Opt
     });
     if let Some(text) = wrapper {
         let title = format!("Link {} with {text}", context.title(link));
-        finding
+        claim
             .remedies
             .insert(0, Remedy::risky(title, vec![Request::ReplaceWord { step: link, word: 0, text }]));
     }
-    Some(finding)
+    Some(claim)
 }
 
 /// How the driver may be MPI's wrapper where the project is built, although it is not here.
@@ -94,14 +95,14 @@ pub(super) fn flags(wanted: &[Wanted]) -> String {
     listed(wanted.iter().map(|it| format!("-l{}", it.provider.name)))
 }
 
-/// A finding at the first use, with the remedy that adds the libraries.
+/// A claim at the first use, with the remedy that adds the libraries.
 pub(super) fn undefined(
     context: &Context,
     rule: &'static Rule,
     link: StepId,
     wanted: &[Wanted],
     message: String,
-) -> Option<Finding> {
+) -> Option<Claim> {
     let first = wanted.first()?;
     let mut providers: Vec<_> = grouped(wanted, |it| it.provider.name)
         .into_iter()
@@ -117,12 +118,23 @@ pub(super) fn undefined(
         after,
     };
     let title = format!("Link {} with {}", context.title(link), flags(wanted));
-    let finding = Finding::new(rule, format!("-l{}", first.provider.name), first.reference.span, message)
-        .toolchain_says(format!("undefined reference to `{}'", first.reference.symbol))
-        .related(context.command_span(link), format!("{} is linked here", context.title(link)))
-        .at_most(context.trust(first.user, []))
-        .remedy(Remedy::safe(title, providers.iter().map(add).collect()));
-    Some(finding)
+    let claim = Claim::new(
+        rule,
+        Harm::StopsBuild,
+        format!("-l{}", first.provider.name),
+        first.reference.span,
+        message,
+    )
+    .toolchain_says(format!("undefined reference to `{}'", first.reference.symbol))
+    .related(context.command_span(link), format!("{} is linked here", context.title(link)))
+    .rests_on(Evidence::reference(first.user, first.reference))
+    .rests_on(Evidence::Absent {
+        link,
+        symbol: first.reference.symbol,
+        sought: Sought::Library(first.provider.clone()),
+    })
+    .remedy(Remedy::safe(title, providers.iter().map(add).collect()));
+    Some(claim)
 }
 
 #[cfg(test)]

@@ -7,12 +7,12 @@ use forelink_model::{Certainty, Declaration, Entity, Name, ParameterSite, Role, 
 use super::cursor::Cursor;
 use super::intrinsics::{self, Needs};
 use super::libraries::Target;
-use super::mangling;
 use super::output::Details;
 use super::scope::usage;
 use super::symbols::{Attributes, Constant, Generic, Link, Meaning, Procedure, Space, Symbol, Ty, digest_of};
 use super::units::Compiler;
 use super::value::{Argument, Form, Value, joined_rank};
+use forelink_model::names::fortran as mangling;
 
 const PASSED: u8 = usage::NAMED | usage::VARIES;
 

@@ -7,6 +7,7 @@ use forelink_model::{
     Record, Sites, Symbol as Linked, Type,
 };
 
+use super::convention;
 use super::cursor::Cursor;
 use super::header::Header;
 use super::procedures::Label;
@@ -14,7 +15,7 @@ use super::scope::{Entry, usage};
 use super::statement::Kind;
 use super::symbols::{Attributes, Link, Meaning, Shape, Space};
 use super::units::{Body, Compiler, Owner};
-use super::{convention, mangling};
+use forelink_model::names::fortran as mangling;
 
 impl<'c> Compiler<'c> {
     fn definition(

@@ -4,8 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use forelink_model::{Member, Name, Record, SourceConfig, Type, Vendor};
 
-use super::mangling;
 use super::symbols::{Constant, Derived, Length, Meaning, Module, Surroundings, Symbol, Ty, digest_of};
+use forelink_model::names::fortran as mangling;
 
 /// A library is known by the beginnings of its names.
 #[derive(Hash)]

@@ -22,7 +22,6 @@ mod intrinsics;
 mod kinds;
 mod libraries;
 mod lines;
-mod mangling;
 mod mismatch;
 mod outline;
 mod output;

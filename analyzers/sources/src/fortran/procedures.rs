@@ -7,11 +7,11 @@ use forelink_model::{GapKind, Hidden, Name, ParameterSite, Sites};
 use super::code::Statement;
 use super::cursor::Cursor;
 use super::header::{Header, TypeSpec};
-use super::mangling;
 use super::scope::usage;
 use super::statement::Kind;
 use super::symbols::{Attributes, Constant, Generic, Link, Meaning, Procedure, Space, Symbol, Ty};
 use super::units::Compiler;
+use forelink_model::names::fortran as mangling;
 
 /// What `bind(C)` does to a name.
 pub enum Label {

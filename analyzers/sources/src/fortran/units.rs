@@ -13,7 +13,8 @@ use super::runtime::Service;
 use super::scope::{Scopes, usage};
 use super::statement::Kind;
 use super::symbols::{Link, Meaning, Module, Procedure, Space};
-use super::{Compiled, Unit, imports, mangling};
+use super::{Compiled, Unit, imports};
+use forelink_model::names::fortran as mangling;
 use crate::premise::{self, Grounds};
 
 pub struct Compiler<'c> {

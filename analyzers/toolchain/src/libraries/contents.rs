@@ -4,8 +4,8 @@ use dashmap::DashMap;
 use forelink_model::{Binding, Certainty, FilePath, Mangling, Name, Symbol};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::demangle::{demangled, needle_for};
 use super::{Export, Import};
+use forelink_model::names::{demangled, needle_for};
 
 /// Symbols that the linker, the start-up code or a device link supply.
 const SUPPLIED: [&str; 14] = [

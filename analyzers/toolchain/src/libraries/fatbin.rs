@@ -6,8 +6,8 @@ use std::io::Read;
 use forelink_model::{Binding, GpuCode, GpuTarget};
 
 use super::DeviceMember;
-use super::demangle::demangled;
 use super::elf::{Elf, Entry};
+use forelink_model::names::demangled;
 
 const MAGIC: u32 = 0xBA55_ED50;
 const LZ4: u64 = 0x2000;

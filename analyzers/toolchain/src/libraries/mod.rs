@@ -1,7 +1,6 @@
 //! Installed and prebuilt libraries, and the catalog's stand-ins for them.
 
 mod contents;
-mod demangle;
 mod elf;
 pub mod fatbin;
 mod providers;
@@ -17,7 +16,7 @@ mod tests;
 use std::sync::{Arc, OnceLock};
 
 use contents::Contents;
-use forelink_model::{Binding, Certainty, FilePath, GpuTarget, Mangling, MpiFamily, Name, Symbol};
+use forelink_model::{Binding, Certainty, FilePath, GpuTarget, Mangling, MpiFamily, Name, Symbol, names};
 use object::ReadRef;
 pub use providers::Provider;
 pub use resolve::Resolution;
@@ -183,7 +182,7 @@ impl Library {
             .map(|name| (name, Binding::Strong))
             .chain(self.contents.definitions_of(member));
         all.map(|(name, binding)| Export {
-            symbol: demangle::demangled(name),
+            symbol: names::demangled(name),
             member,
             binding,
             certainty: Certainty::Certain,
@@ -222,7 +221,7 @@ impl Library {
             if let Some(list) = by_catalog.and_then(|known| known.device_list) {
                 let definitions = catalog::symbols_of(&[list])
                     .into_iter()
-                    .map(|name| (demangle::demangled(name), Binding::Strong));
+                    .map(|name| (names::demangled(name), Binding::Strong));
                 return vec![DeviceMember {
                     definitions: definitions.collect(),
                     is_complete: true,

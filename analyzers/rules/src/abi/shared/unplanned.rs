@@ -2,14 +2,23 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Binding, Definition, Finding, Mangling, Name, Object, Reader, Severity};
+use forelink_model::{Binding, Definition, Finding, GapKind, Mangling, Name, Object, Odds, Reader};
 use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashMap;
 
 use super::near_miss::Miss;
 use super::pairing::{Clash, library_side, uses_of};
+use super::report;
 use super::side::{Home, Pair, Side};
-use super::{extern_c, report};
+use crate::abi::extern_c;
+use crate::certainty::{self, Caveat, Evidence};
+
+const NO_BUILD: Caveat = Caveat {
+    kind: GapKind::NoBuild,
+    odds: Odds::Likely,
+    message: "no build that forelink can read compiles these sources, so their flags and links are unknown",
+    remedy: Some("run configure if there is one, or choose a configuration with -D"),
+};
 
 /// Checks each name that has one clear counterpart. Where several sources define it, as a GPU routine and
 /// its stub do, a call is reported only if it fits none of them.
@@ -45,15 +54,15 @@ pub fn check_unplanned(objects: &[Arc<Object>], toolchain: &Toolchain, files: &R
             callees => clashes.extend(mildest(callees, pair)),
         }
     }
-    let findings =
-        report::findings(clashes, toolchain, files).into_iter().chain(extern_c::findings(mangled, files));
-    findings.map(|finding| finding.at_most(Severity::Warning)).collect()
+    let claims =
+        report::claims(clashes, toolchain, files).into_iter().chain(extern_c::claims(mangled, files));
+    certainty::judge_unplanned(claims.map(|claim| claim.rests_on(Evidence::Unless(&NO_BUILD))).collect())
 }
 
 fn mildest<'a>(callees: &[Side<'a>], pair: impl Fn(Side<'a>) -> Pair<'a>) -> Option<Clash<'a>> {
     let plain = callees.iter().filter(|callee| callee.symbol.mangling == Mangling::Plain);
     let clashes: Option<Vec<_>> = plain.map(|callee| Clash::of(pair(callee.clone()))).collect();
-    clashes?.into_iter().min_by_key(|clash| clash.mismatches.iter().map(|mismatch| mismatch.severity).max())
+    clashes?.into_iter().min_by_key(|clash| clash.mismatches.iter().map(|mismatch| mismatch.harm).max())
 }
 
 #[cfg(test)]

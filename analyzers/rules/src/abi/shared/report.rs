@@ -1,21 +1,25 @@
-//! Turns mismatches into findings: one for each cause, with the two declarations side by side.
+//! Turns mismatches into claims: one for each cause, with the two declarations side by side.
 
-use forelink_model::{Certainty, Finding, Name, Reader, Rule, Severity, Span, Type};
+use forelink_model::{Aspect, Certainty, Name, Odds, Reader, Rule, Span, Type};
 use forelink_toolchain::Toolchain;
 
 use super::compare::{Fault, Mismatch, Place};
 use super::fortran_edit::Repair;
 use super::pairing::Clash;
 use super::side::{Pair, Side, excerpt};
-use super::{
+use crate::abi::{
     argument_count, argument_type, callback, descriptor, hidden_length, kernel_call, layout, library_symbol,
     mpi_handle, result_type, value_or_address,
 };
+use crate::certainty::{Caveat, Claim, Evidence, Harm};
 use crate::wording::{grouped, quoted};
 
 /// A longer list of arguments shows only those that differ.
 const MAX_TABLE_ROWS: usize = 8;
 pub const MAX_RELATED: usize = 8;
+
+const NOT_CALLED: Caveat = Caveat::unmodelled("no call through this declaration was found in this build");
+const MAY_NOT_RUN: Caveat = Caveat { odds: Odds::Likely, ..Caveat::OPTIMISER };
 
 /// What a rule about signatures says and does.
 pub struct Explanation {
@@ -57,16 +61,16 @@ enum Cause {
     Symbol(Name),
     /// A derived type, which many procedures may take.
     Record(Option<Span>),
-    /// Harmless differences come in families, so each folder of callees has one finding.
+    /// Harmless differences come in families, so each folder of callees has one claim.
     Harmless(Option<forelink_model::FilePath>),
 }
 
-pub fn findings(mut clashes: Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Finding> {
-    let mut findings = library_symbol::explain(&mut clashes, toolchain, files);
+pub fn claims(mut clashes: Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Claim> {
+    let mut claims = library_symbol::explain(&mut clashes, toolchain, files);
     let groups =
         grouped(cases(&clashes, files), |case| (explanation(&case.mismatch.fault).rule.name, case.cause()));
-    findings.extend(groups.into_iter().filter_map(|(_, cases)| finding(cases)));
-    findings
+    claims.extend(groups.into_iter().filter_map(|(_, cases)| claim(cases)));
+    claims
 }
 
 pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], files: &'r Reader) -> impl Iterator<Item = Case<'r, 'a>> {
@@ -75,39 +79,41 @@ pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], files: &'r Reader) -> impl Iterat
     })
 }
 
-fn finding(mut cases: Vec<Case>) -> Option<Finding> {
-    cases.sort_by_key(|case| std::cmp::Reverse(case.severity()));
+fn claim(mut cases: Vec<Case>) -> Option<Claim> {
+    cases.sort_by_key(|case| std::cmp::Reverse((case.mismatch.harm, case.pair.is_surely_called())));
     let first = *cases.first()?;
     let explanation = explanation(&first.mismatch.fault);
-    let mut finding = described(explanation.rule, &cases, (explanation.message)(&first))?;
-    if finding.severity == Severity::Info {
+    let mut claim = described(explanation.rule, &cases, (explanation.message)(&first))?;
+    if claim.harm == Harm::Harmless {
         let others = cases
             .iter()
             .map(|case| case.pair.caller.written)
             .filter(|&name| name != first.pair.caller.written);
         let others = Some(quoted(others)).filter(|others| !others.is_empty());
-        finding.message += "; this does no harm here";
+        claim.message += "; this does no harm here";
         return Some(
             others
                 .into_iter()
-                .fold(finding, |finding, others| finding.note(format!("the like holds for {others}"))),
+                .fold(claim, |claim, others| claim.note(format!("the like holds for {others}"))),
         );
     }
     let mut repair = Repair::new(first.files);
     let titles: Option<Vec<_>> = cases.iter().map(|case| (explanation.repair)(case, &mut repair)).collect();
-    finding.remedies.extend(titles.and_then(|titles| repair.remedy(titles.into_iter().next()?)));
-    Some(finding)
+    claim.remedies.extend(titles.and_then(|titles| repair.remedy(titles.into_iter().next()?)));
+    Some(claim)
 }
 
-/// A finding at the first case, which shows the others as related places.
-pub fn described(rule: &'static Rule, cases: &[Case], message: String) -> Option<Finding> {
+/// A claim at the first case, which shows the others as related places.
+pub fn described(rule: &'static Rule, cases: &[Case], message: String) -> Option<Claim> {
     let first = cases.first()?;
     let (pair, span) = (first.pair, first.span()?);
     let subject = match &first.mismatch.fault {
         Fault::Layout { fortran, .. } if !fortran.name.is_empty() => fortran.name,
         _ => pair.callee.symbol.name,
     };
-    let mut finding = Finding::new(rule, subject, span, message).at_run_time().at_most(first.severity());
+    let mut claim = Claim::new(rule, first.mismatch.harm, subject, span, message);
+    claim.evidence = first.evidence();
+
     let mut places = vec![
         (first.site(&pair.callee), format!("what {} defines", pair.callee.title())),
         (first.site(&pair.caller), format!("what {} declares", pair.caller.title())),
@@ -118,27 +124,40 @@ pub fn described(rule: &'static Rule, cases: &[Case], message: String) -> Option
         .into_iter()
         .filter_map(|(place, message)| Some((place.filter(|&place| place != span)?, message)));
     for (place, mut same) in grouped(places, |(place, _)| *place).into_iter().take(MAX_RELATED) {
-        finding = finding.related(place, same.swap_remove(0).1);
+        claim = claim.related(place, same.swap_remove(0).1);
     }
     let marked: Vec<_> =
         cases.iter().filter(|case| std::ptr::eq(case.pair, pair)).map(|case| case.mismatch.place).collect();
-    finding.notes.extend(layout::table(first).or_else(|| table(pair, &marked, first.files)));
-    if !pair.is_called && finding.severity > Severity::Info && cases.iter().all(|case| !case.pair.is_called) {
-        finding = finding.note("no call through this declaration was found in this build");
-    }
-    Some(finding)
+    claim.notes.extend(layout::table(first).or_else(|| table(pair, &marked, first.files)));
+
+    Some(claim)
 }
 
 impl Case<'_, '_> {
-    fn severity(&self) -> Severity {
+    fn evidence(&self) -> Vec<Evidence> {
         let Pair { caller, callee, is_called } = self.pair;
-        let is_sure = *is_called && caller.certainty.min(callee.certainty) == Certainty::Certain;
-        self.mismatch.severity.min(if is_sure { Severity::Error } else { Severity::Warning })
+        let mut evidence = Vec::from_iter(caller.evidence().into_iter().chain(callee.evidence()));
+
+        if !is_called {
+            evidence.push(Evidence::Unless(&NOT_CALLED));
+        } else if !self.pair.is_surely_called() {
+            evidence.push(Evidence::Unless(&MAY_NOT_RUN));
+        }
+
+        // Flags such as -fdefault-real-8 change the sizes of Fortran's types.
+        let is_about_sizes = matches!(
+            self.mismatch.fault,
+            Fault::Type | Fault::Result | Fault::Callback(_) | Fault::Layout { .. }
+        );
+        if is_about_sizes && let Some(step) = self.pair.fortran().step() {
+            evidence.push(Evidence::Flags(step, Aspect::Dialect));
+        }
+        evidence
     }
 
     fn cause(&self) -> Cause {
         match &self.mismatch.fault {
-            _ if self.mismatch.severity == Severity::Info => {
+            _ if self.mismatch.harm == Harm::Harmless => {
                 Cause::Harmless(self.pair.callee.span.map(|span| span.file.parent()))
             }
             Fault::Layout { fortran, .. } if fortran.span.is_some() => Cause::Record(fortran.span),

@@ -1,7 +1,7 @@
 //! From mangled names to the symbols that predicted objects use.
 
+use crate::{Mangling, Symbol};
 use cpp_demangle::DemangleOptions;
-use forelink_model::{Mangling, Symbol};
 
 /// Longer names are all template instances, which no predicted object names, and can be made to explode.
 const MAX_MANGLED_BYTES: usize = 1024;

@@ -1,6 +1,6 @@
-//! ptxas and nvlink print mangled names, and people search for them as printed.
+//! C++ names as ptxas and nvlink print them, since people search for them as printed.
 
-use forelink_model::{Mangling, Symbol};
+use crate::{Mangling, Symbol};
 
 const BUILTINS: &[(&str, &str)] = &[
     ("void", "v"),
@@ -25,7 +25,7 @@ const BUILTINS: &[(&str, &str)] = &[
 const MAX_QUALIFIERS: usize = 16;
 
 /// The Itanium name of a function of plain types, pointers and classes. Any other comes as it reads.
-pub(super) fn mangled(symbol: Symbol) -> String {
+pub fn mangled(symbol: Symbol) -> String {
     let Mangling::Cxx(Some(parameters)) = symbol.mangling else { return symbol.to_string() };
     Mangler::default().symbol(&symbol.name, &parameters).unwrap_or_else(|| symbol.to_string())
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use forelink_model::{
     Certainty, Declaration, Definition, Entity, FilePath, FortranConfig, Language, MpiFamily, Name, Object,
-    ParameterSite, Reader, Reference, Role, Signature, Sites, SourceConfig, Span, StepId, Symbol,
+    ParameterSite, Reader, Reference, Role, Signature, Sites, SourceConfig, Span, StepId, Symbol, names,
 };
 use forelink_toolchain::Prototype;
 
 use crate::Context;
+use crate::certainty::Evidence;
 
 /// Longer source text is cut short in messages.
 const MAX_QUOTED_CHARACTERS: usize = 56;
@@ -33,6 +34,7 @@ pub struct Side<'a> {
     pub entity: Entity,
     pub sites: Option<&'a Sites>,
     pub certainty: Certainty,
+    pub premise: Option<Name>,
     pub prototype: Option<Arc<Prototype>>,
 }
 
@@ -73,6 +75,7 @@ impl<'a> Home<'a> {
             entity: entity.clone(),
             sites,
             certainty: Certainty::Certain,
+            premise: None,
             prototype: None,
         }
     }
@@ -80,17 +83,21 @@ impl<'a> Home<'a> {
     pub fn definition(self, it: &'a Definition) -> Side<'a> {
         Side {
             certainty: it.certainty,
+            premise: it.premise,
             ..self.side(it.symbol, it.written, it.span, &it.entity, it.sites.as_deref())
         }
     }
 
     pub fn reference(self, it: &'a Reference) -> Side<'a> {
         let side = self.side(it.symbol, it.written, it.span, &it.entity, it.sites.as_deref());
-        Side { certainty: it.certainty, other_uses: &it.other_uses, ..side }
+        Side { certainty: it.certainty, premise: it.premise, other_uses: &it.other_uses, ..side }
     }
 
     pub fn declaration(self, it: &'a Declaration) -> Side<'a> {
-        self.side(it.symbol, it.written, it.span, &it.entity, it.sites.as_deref())
+        Side {
+            premise: it.premise,
+            ..self.side(it.symbol, it.written, it.span, &it.entity, it.sites.as_deref())
+        }
     }
 }
 
@@ -106,12 +113,25 @@ impl<'a> Side<'a> {
             entity: Entity::Procedure(prototype.as_ref().map(|prototype| Arc::clone(&prototype.signature))),
             sites: None,
             certainty: Certainty::Certain,
+            premise: None,
             prototype: prototype.map(Arc::new),
         }
     }
 
     pub fn is_fortran(&self) -> bool {
         self.language == Language::Fortran
+    }
+
+    /// That its source says this. A library's side rests on nothing.
+    pub fn evidence(&self) -> Option<Evidence> {
+        let home = self.home?;
+        if let Some(step) = home.step {
+            return Some(Evidence::Fact { step, certainty: Certainty::Certain, premise: self.premise });
+        }
+
+        let premise = self.premise?;
+        let spot = home.object.blind_spots.iter().find(|spot| spot.gap.subject == premise)?;
+        Some(Evidence::Assumption(spot.gap.clone()))
     }
 
     /// What messages call this side.
@@ -201,6 +221,11 @@ impl<'a> Pair<'a> {
         if self.caller.is_fortran() { &self.callee } else { &self.caller }
     }
 
+    pub fn is_surely_called(&self) -> bool {
+        let is_sure = |side: &Side| side.certainty == Certainty::Certain && side.premise.is_none();
+        self.is_called && is_sure(&self.caller) && is_sure(&self.callee)
+    }
+
     pub fn mpi(&self) -> Option<MpiFamily> {
         [self.foreign(), self.fortran()].into_iter().find_map(|side| side.config()?.mpi.as_ref()?.family)
     }
@@ -208,7 +233,7 @@ impl<'a> Pair<'a> {
     /// "`solve`", or "`solve` (bound to `dsolve`)" where the name alone would not lead to the symbol.
     pub fn subject(&self) -> String {
         let (written, symbol) = (self.caller.written, self.callee.symbol.name);
-        match stem(&written) == stem(&symbol) {
+        match names::folded(&written) == names::folded(&symbol) {
             true => format!("`{written}`"),
             false => format!("`{written}` (bound to `{symbol}`)"),
         }
@@ -226,11 +251,6 @@ impl<'a> Pair<'a> {
             None => format!("argument {place}"),
         }
     }
-}
-
-/// What is left of a name without the letter case and the underscores in which conventions differ.
-pub fn stem(name: &str) -> String {
-    name.trim_matches('_').to_ascii_lowercase()
 }
 
 pub fn text_at(files: &Reader, span: Span) -> String {

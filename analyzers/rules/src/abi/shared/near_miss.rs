@@ -1,21 +1,19 @@
 //! Finds, for an undefined symbol, the definition that its author meant.
 
 use forelink_model::{
-    Binding, Definition, Entity, Finding, Language, Mangling, Name, Reference, Rule, StepId, Symbol,
+    Aspect, Binding, Definition, Entity, Language, Mangling, Name, Reference, Rule, StepId, Symbol, names,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pairing::{defines, inputs_of, is_built};
 use super::report::MAX_RELATED;
-use super::side::{Home, Side, stem};
-use super::{extern_c, module_member, name_mismatch, naming_option, static_definition};
+use super::side::{Home, Side};
 use crate::Context;
+use crate::abi::{extern_c, module_member, name_mismatch, naming_option, static_definition};
+use crate::certainty::{Claim, Evidence, Harm, Sought};
 
 /// What nvcc put after a kernel's name before CUDA 3.0.
 const STALE_SUFFIX: &str = "__entry";
-
-/// What gfortran, Intel's and IBM's compilers put between the names of a module and its member.
-const MODULE_INFIXES: [&str; 3] = ["_mod_", "_mp_", "_nmod_"];
 
 /// A reference, and the definition that it was meant for.
 #[derive(Clone)]
@@ -43,7 +41,7 @@ pub(crate) fn explain_undefined(
     context: &Context,
     link: StepId,
     undefined: &mut Vec<(StepId, &Reference)>,
-) -> Vec<Finding> {
+) -> Vec<Claim> {
     if undefined.iter().all(|(_, reference)| reference.implicit) {
         return Vec::new();
     }
@@ -68,12 +66,20 @@ pub(crate) fn explain_undefined(
     let mut take =
         |wanted| misses.extract_if(.., |(kind, _)| *kind == wanted).map(|(_, miss)| miss).collect::<Vec<_>>();
     let mut spellings = take(Kind::Spelling);
-    let mut findings = naming_option::explain(context, &mut spellings);
-    findings.extend(name_mismatch::findings(spellings, context.files));
-    findings.extend(extern_c::findings(take(Kind::Linkage), context.files));
-    findings.extend(static_definition::findings(take(Kind::Hidden), context.files));
-    findings.extend(module_member::findings(take(Kind::ModuleMember), context.files));
-    findings
+    let mut claims = naming_option::explain(context, &mut spellings);
+    claims.extend(name_mismatch::claims(spellings, context.files));
+    claims.extend(extern_c::claims(take(Kind::Linkage), context.files));
+    claims.extend(static_definition::claims(take(Kind::Hidden), context.files));
+    claims.extend(module_member::claims(take(Kind::ModuleMember), context.files));
+
+    for claim in &mut claims {
+        claim.evidence.push(Evidence::Absent {
+            link,
+            symbol: Symbol::plain(claim.subject),
+            sought: Sought::Nearby,
+        });
+    }
+    claims
 }
 
 /// A symbol that a library or a left-out source has exactly is no misspelling.
@@ -93,7 +99,7 @@ fn is_defined_elsewhere(context: &Context, user: &Side, kind: Kind) -> bool {
 fn in_library<'a>(context: &Context, link: StepId, user: &Side) -> Option<(Kind, Side<'a>)> {
     let (symbol, written) = (user.symbol.name, user.written);
     let is_mangled = user.symbol.mangling != Mangling::Plain;
-    let bare = Name::from(&stem(&symbol));
+    let bare = Name::from(&names::folded(&symbol));
     let mut spellings = vec![if is_mangled { symbol } else { written }, Name::from(&format!("{bare}_"))];
     if user.is_fortran() {
         spellings.extend(
@@ -117,8 +123,8 @@ impl<'a> Candidates<'a> {
         for home in homes {
             for definition in &home.object.definitions {
                 let stems = FxHashSet::from_iter([
-                    stem(unqualified(&definition.symbol.name)),
-                    stem(unqualified(&definition.written)),
+                    names::folded(names::unqualified(&definition.symbol.name)),
+                    names::folded(names::unqualified(&definition.written)),
                 ]);
                 stems.into_iter().for_each(|key| by_stem.entry(key).or_default().push((home, definition)));
             }
@@ -127,24 +133,18 @@ impl<'a> Candidates<'a> {
     }
 
     fn best(&self, user: &Side) -> Option<(Kind, Side<'a>)> {
-        let symbol = stem(unqualified(&user.symbol.name));
-        let member = MODULE_INFIXES
-            .iter()
-            .find_map(|infix| Some(symbol.rsplit_once(infix)?.1))
-            .filter(|_| !user.is_fortran());
-        let written = user.has_bind().then(|| stem(&user.written));
-        let stems = [Some(symbol.as_str()), symbol.strip_suffix(STALE_SUFFIX), member, written.as_deref()];
+        let symbol = names::folded(names::unqualified(&user.symbol.name));
+        // C may spell out another compiler's symbol for a module's member.
+        let member = (!user.is_fortran()).then(|| names::stem(&user.symbol.name));
+        let written = user.has_bind().then(|| names::folded(&user.written));
+        let stems =
+            [Some(symbol.as_str()), symbol.strip_suffix(STALE_SUFFIX), member.as_deref(), written.as_deref()];
         let candidates = stems.into_iter().flatten().filter_map(|key| self.by_stem.get(key)).flatten();
         let judged = candidates.filter_map(|&(home, definition)| {
             Some((kind_of(user, home, definition)?, home.definition(definition)))
         });
         judged.min_by_key(|(kind, owner)| (*kind, owner.symbol.name != user.symbol.name))
     }
-}
-
-/// A C++ name without its namespaces.
-pub fn unqualified(name: &str) -> &str {
-    name.rsplit("::").next().unwrap_or(name)
 }
 
 fn kind_of(user: &Side, home: Home, definition: &Definition) -> Option<Kind> {
@@ -164,24 +164,37 @@ fn kind_of(user: &Side, home: Home, definition: &Definition) -> Option<Kind> {
         (false, false) => None,
         (true, true) if is_mixed => Some(Kind::Spelling),
         // Two Fortran files may be compiled with different naming flags.
-        (true, true) => (user.language == Language::Fortran && stem(&ours.name) == stem(&theirs.name))
-            .then_some(Kind::Spelling),
+        (true, true) => (user.language == Language::Fortran
+            && names::folded(&ours.name) == names::folded(&theirs.name))
+        .then_some(Kind::Spelling),
         // A method is never meant, and syntax does not tell its class from a namespace.
         _ => (is_exact
             || is_mixed
                 && (!theirs.name.contains("::")
-                    || unqualified(&theirs.name) == ours.name.as_str() && ours.name.ends_with('_')))
+                    || names::unqualified(&theirs.name) == ours.name.as_str() && ours.name.ends_with('_')))
         .then_some(Kind::Linkage),
     }
 }
 
-/// A finding at the first use, which shows the definition and the other uses.
-pub fn undefined_finding(rule: &'static Rule, misses: &[Miss], message: String) -> Option<Finding> {
+/// A claim at the first use, which shows the definition and the other uses.
+pub fn undefined_claim(rule: &'static Rule, misses: &[Miss], message: String) -> Option<Claim> {
     let Miss { user, owner } = misses.first()?;
     let label = user.sites.and_then(|sites| sites.label);
     let span = label.or(user.span)?;
-    let mut finding = Finding::new(rule, user.symbol.name, span, message)
+    let mut claim = Claim::new(rule, Harm::StopsBuild, user.symbol.name, span, message)
         .toolchain_says(format!("undefined reference to `{}'", user.symbol));
+
+    for side in [user, owner] {
+        claim.evidence.extend(side.evidence());
+        // Flags such as -fno-underscoring change the symbols that have no binding label.
+        if side.is_fortran()
+            && !side.has_bind()
+            && let Some(step) = side.step()
+        {
+            claim.evidence.push(Evidence::Flags(step, Aspect::Dialect));
+        }
+    }
+
     let definition = owner.span.map(|span| (span, format!("`{}` is defined here", owner.symbol)));
     let others = misses
         .iter()
@@ -189,7 +202,7 @@ pub fn undefined_finding(rule: &'static Rule, misses: &[Miss], message: String) 
     for (place, message) in
         definition.into_iter().chain(others).filter(|(place, _)| *place != span).take(MAX_RELATED)
     {
-        finding = finding.related(place, message);
+        claim = claim.related(place, message);
     }
-    Some(finding)
+    Some(claim)
 }

@@ -1,21 +1,22 @@
 //! A macro that selects a precision or a size is defined for one language only.
 
-use forelink_model::{Finding, MacroFlag, Name, Remedy, Request, StepId};
+use forelink_model::{MacroFlag, Name, Remedy, Request, StepId};
 use rustc_hash::FxHashMap;
 
-use super::naming_option::defines;
 use super::pairing::Clash;
-use super::promotion::{fits, is_harmful};
 use super::report;
 use super::side::Home;
 use crate::Context;
+use crate::abi::naming_option::defines;
+use crate::abi::promotion::{fits, is_harmful};
+use crate::certainty::Claim;
 use crate::wording::grouped;
 
 /// Each try compiles a source again.
 const MAX_MACROS_TRIED: usize = 4;
 
 /// Takes the clashes that go away when one side is given a macro that the other has.
-pub fn explain(context: &Context, clashes: &mut Vec<Clash>) -> Vec<Finding> {
+pub fn explain(context: &Context, clashes: &mut Vec<Clash>) -> Vec<Claim> {
     let mut recompiled = FxHashMap::default();
     let mut cured = Vec::new();
     for clash in std::mem::take(clashes) {
@@ -50,19 +51,17 @@ pub fn explain(context: &Context, clashes: &mut Vec<Clash>) -> Vec<Finding> {
     }
     let groups = grouped(cured, |(cure, _)| *cure).into_iter();
     groups
-        .flat_map(|(cure, group)| {
-            findings(context, cure, group.into_iter().map(|(_, clash)| clash).collect())
-        })
+        .flat_map(|(cure, group)| claims(context, cure, group.into_iter().map(|(_, clash)| clash).collect()))
         .collect()
 }
 
-fn findings(context: &Context, (name, step): (Name, StepId), clashes: Vec<Clash>) -> Vec<Finding> {
-    let with_cure = |finding: Finding| {
+fn claims(context: &Context, (name, step): (Name, StepId), clashes: Vec<Clash>) -> Vec<Claim> {
+    let with_cure = |claim: Claim| {
         let request = Request::AddFlags { step, words: vec![format!("-D{name}")] };
-        Finding { remedies: vec![Remedy::risky(format!("Add -D{name}"), vec![request])], ..finding }
+        Claim { remedies: vec![Remedy::risky(format!("Add -D{name}"), vec![request])], ..claim }
             .note(format!("the two agree once {} is compiled with -D{name} as well", context.title(step)))
     };
-    report::findings(clashes, context.toolchain, context.files).into_iter().map(with_cure).collect()
+    report::claims(clashes, context.toolchain, context.files).into_iter().map(with_cure).collect()
 }
 
 #[cfg(test)]
