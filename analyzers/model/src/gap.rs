@@ -32,7 +32,6 @@ pub enum Odds {
 /// Why something is unknown. The names are released: reports and baselines hold them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum GapKind {
-    Untyped,
     CommandNotRun,
     AssumedProbe,
     AssumedMacro,
@@ -61,7 +60,6 @@ pub enum GapKind {
 impl GapKind {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Untyped => "untyped",
             Self::CommandNotRun => "command-not-run",
             Self::AssumedProbe => "assumed-probe",
             Self::AssumedMacro => "assumed-macro",
@@ -93,11 +91,6 @@ impl Gap {
     /// A gap with even odds and no remedy.
     pub fn new(kind: GapKind, subject: impl Into<Name>, span: Span, message: impl Into<String>) -> Self {
         Self { span, kind, subject: subject.into(), message: message.into(), remedy: None, odds: Odds::Even }
-    }
-
-    pub fn untyped(span: Span, message: impl Into<String>) -> Arc<Self> {
-        let message = message.into();
-        Self::new(GapKind::Untyped, message.as_str(), span, message.as_str()).likely().shared()
     }
 
     pub fn settled_by(self, remedy: impl Into<String>) -> Self {

@@ -1,6 +1,7 @@
 //! Calls of one external procedure disagree within a file.
 
-use forelink_model::{Aspect, Remedy, Request, Rule, SourceFault, StepId};
+use super::shared::report::MAX_RELATED;
+use forelink_model::{Aspect, Name, Remedy, Request, Rule, SourceFault, Span, StepId};
 
 use crate::Context;
 use crate::certainty::{Claim, Evidence, Harm};
@@ -43,37 +44,46 @@ gfortran -fallow-argument-mismatch main.f90 lib.o -o main
 const FLAG: &str = "-fallow-argument-mismatch";
 
 pub fn check(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
-    let faults = context.objects.get(step).into_iter().flat_map(|object| &object.faults);
-    let mismatches: Vec<_> = faults
-        .filter_map(|fault| match fault {
-            SourceFault::ArgumentMismatch { procedure, call, earlier, toolchain_says } => {
-                Some((*procedure, *call, *earlier, toolchain_says))
-            }
-            _ => None,
-        })
-        .collect();
-    let Some(&(procedure, call, earlier, toolchain_says)) =
-        mismatches.iter().min_by_key(|(_, call, ..)| *call)
-    else {
-        return;
-    };
-    let names = quoted([procedure].into_iter().chain(mismatches.iter().map(|(procedure, ..)| *procedure)));
+    let Some(object) = context.objects.get(step) else { return };
+
+    let mut mismatches = Vec::new();
+    for fault in &object.faults {
+        if let SourceFault::ArgumentMismatch { procedure, call, earlier, toolchain_says, premise } = fault {
+            let (procedure, call, earlier, premise) = (*procedure, *call, *earlier, *premise);
+            mismatches.push(Mismatch { procedure, call, earlier, toolchain_says, premise });
+        }
+    }
+
+    // One flag cures them all, so there is one claim: about the first call that rests on no assumption.
+    let Some(first) = mismatches.iter().min_by_key(|it| (it.premise.is_some(), it.call)) else { return };
+
+    let names = quoted([first.procedure].into_iter().chain(mismatches.iter().map(|it| it.procedure)));
     let message = format!(
         "the arguments of {names} differ within {}, which gfortran 10 and later reject without {FLAG}",
         context.title(step)
     );
     let request = Request::AddFlags { step, words: vec![FLAG.to_owned()] };
-    let mut claim = Claim::new(&RULE, Harm::StopsBuild, procedure, call, message)
-        .related(earlier, "it is compared with this")
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, first.procedure, first.call, message)
+        .rests_on(Evidence::in_source(step, first.premise))
+        .rests_on(Evidence::Flags(step, Aspect::Leniency))
+        .related(first.earlier, "it is compared with this")
         .related(context.command_span(step), "compiled here")
-        .toolchain_says(toolchain_says)
+        .toolchain_says(first.toolchain_says)
         .remedy(Remedy::safe(format!("Add {FLAG}"), vec![request]));
-    for (other, call, ..) in
-        mismatches.iter().filter(|(other, ..)| *other != procedure).take(super::shared::report::MAX_RELATED)
-    {
-        claim = claim.related(*call, format!("this call of `{other}` differs too"));
+
+    for other in mismatches.iter().filter(|it| it.procedure != first.procedure).take(MAX_RELATED) {
+        claim = claim.related(other.call, format!("this call of `{}` differs too", other.procedure));
     }
-    claims.push(claim.rests_on(Evidence::Flags(step, Aspect::Leniency)));
+    claims.push(claim);
+}
+
+/// Two uses of one procedure that disagree.
+struct Mismatch<'a> {
+    procedure: Name,
+    call: Span,
+    earlier: Span,
+    toolchain_says: &'a str,
+    premise: Option<Name>,
 }
 
 #[cfg(test)]

@@ -63,6 +63,11 @@ impl Evidence {
         Self::Fact { step, certainty: live, premise: need.premise }
     }
 
+    /// Text that the compiler meets, if `premise` is as assumed.
+    pub fn in_source(step: StepId, premise: Option<Name>) -> Self {
+        Self::Fact { step, certainty: Certainty::Certain, premise }
+    }
+
     pub(super) fn step(&self) -> Option<StepId> {
         match *self {
             Self::Step(step)

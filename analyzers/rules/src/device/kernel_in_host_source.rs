@@ -33,14 +33,14 @@ pub(super) fn check(
     claims: &mut Vec<Claim>,
 ) {
     let first = object.faults.iter().find_map(|fault| match fault {
-        SourceFault::KernelSyntax { construct, span } => Some((*construct, *span)),
+        SourceFault::KernelSyntax { construct, span, premise } => Some((*construct, *span, *premise)),
         _ => None,
     });
     // The HPC compilers and unknown ones may take CUDA in any file.
     if matches!(compile.config.vendor, Vendor::NvHpc | Vendor::Unknown) {
         return;
     }
-    let Some((construct, span)) = first else { return };
+    let Some((construct, span, premise)) = first else { return };
 
     let (source, is_nvcc) = (context.title(step), compile.driver.vendor == Vendor::Nvcc);
     let why = match is_nvcc {
@@ -60,6 +60,7 @@ pub(super) fn check(
         span,
         format!("`{construct}` is CUDA, but {why}"),
     )
+    .rests_on(Evidence::in_source(step, premise))
     .rests_on(Evidence::Flags(step, Aspect::Dialect))
     .related(context.command_span(step), "compiled here")
     .toolchain_says(says)

@@ -1,5 +1,5 @@
 use forelink_linker::{HostOutcome, Need, Undefined};
-use forelink_model::{Certainty, DeviceNeedKind, Remedy, Request, Rule, StepId};
+use forelink_model::{DeviceNeedKind, Remedy, Request, Rule, StepId};
 
 use super::definers::input_with;
 use super::repair;

@@ -1,6 +1,6 @@
 //! The chain of explanations for a link's undefined symbols. Each takes out what it can explain.
 
-use forelink_linker::{Blindness, HostOutcome, Need, Undefined};
+use forelink_linker::{HostOutcome, Need, Undefined};
 use forelink_model::{Certainty, Link, Name, Reference, Rule, Span, StepId, WordIndex};
 use rustc_hash::FxHashSet;
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use forelink_linker::{Blindness, Found, Need, Undefined};
+use forelink_linker::{Found, Need, Undefined};
 use forelink_model::{
     Action, Binding, Certainty, Definition, FilePath, InputName, Name, Object, Remedy, Request, Rule, StepId,
     Symbol,

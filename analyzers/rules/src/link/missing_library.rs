@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use forelink_linker::{Blindness, Found, Undefined};
+use forelink_linker::Undefined;
 use forelink_model::{
     Action, Certainty, Input, InputMode, InputName, LibraryRequest, Name, Remedy, Request, Rule, StepId,
     Symbol,

@@ -1,6 +1,5 @@
 use forelink_model::{
-    Aspect, Command, Compile, FileKind, FilePath, Language, Mpi, Object, Origin, Remedy, Request, Rule,
-    StepId, Vendor, Word,
+    Aspect, Command, Compile, Language, Mpi, Object, Origin, Remedy, Request, Rule, StepId, Vendor, Word,
 };
 use forelink_toolchain::Place;
 

@@ -14,8 +14,8 @@ use super::scope::{Scopes, usage};
 use super::statement::Kind;
 use super::symbols::{Link, Meaning, Module, Procedure, Space};
 use super::{Compiled, Unit, imports};
-use forelink_model::names::fortran as mangling;
 use crate::premise::{self, Grounds};
+use forelink_model::names::fortran as mangling;
 
 pub struct Compiler<'c> {
     pub code: &'c Code,

@@ -6,7 +6,6 @@ use forelink_model::{Access, Entity, MpiFamily, Parameter, Record, Rest, Role, S
 
 use super::shapes::{self, Difference};
 use super::side::Pair;
-use crate::certainty::Harm;
 use crate::certainty::Harm::{self, Harmless, MayMisbehave, Misbehaves};
 
 /// Later integer arguments go on the stack, where a narrow one leaves stale bytes beside it.

@@ -123,6 +123,7 @@ mod tests {
         let doubles = Type::Array(Arc::new(Type::Real(8)), None).pointer();
         let listed = [("n", Type::Integer(4)), ("N", doubles), ("_data", Type::Void.pointer())];
         let parameters = listed.iter().map(|(_, ty)| Parameter {
+            also_taken_as: Default::default(),
             ty: ty.clone(),
             role: Role::Explicit,
             access: Access::Reads,

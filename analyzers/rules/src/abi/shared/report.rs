@@ -1,6 +1,6 @@
 //! Turns mismatches into claims: one for each cause, with the two declarations side by side.
 
-use forelink_model::{Aspect, Certainty, Name, Odds, Reader, Rule, Span, Type};
+use forelink_model::{Aspect, Name, Odds, Reader, Rule, Span, Type};
 use forelink_toolchain::Toolchain;
 
 use super::compare::{Fault, Mismatch, Place};
