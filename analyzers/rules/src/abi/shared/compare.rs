@@ -213,7 +213,20 @@ impl Judge {
         Some((Fault::HiddenLength, harms.max()?))
     }
 
+    /// C may declare a buffer as one type and use it as another, which is the one that counts.
     fn argument(self, given: &Parameter, taken: &Parameter) -> Verdict {
+        let (fault, harm) = self.argument_as_declared(given, taken)?;
+
+        for view in &taken.also_taken_as {
+            let seen = Parameter::new(view.clone(), taken.role, taken.access);
+            if self.argument_as_declared(given, &seen).is_none() {
+                return Some((fault, Harmless));
+            }
+        }
+        Some((fault, harm))
+    }
+
+    fn argument_as_declared(self, given: &Parameter, taken: &Parameter) -> Verdict {
         let (fortran, foreign) = self.order(&given.ty, &taken.ty);
         let (fault, harm) = match (fortran, foreign) {
             (Type::Unknown, _) | (_, Type::Unknown) => None,
@@ -239,6 +252,12 @@ impl Judge {
                 None
             }
             (Type::Record(record), Type::Pointer(_)) if shapes::may_wrap_pointer(record) => None,
+            // A `c_ptr` has room for an `int` handle, whose bytes come first and arrive in the same register.
+            (Type::Pointer(target), Type::Integer(4))
+                if **target == Type::Void && self.fortran_calls && !self.is_library =>
+            {
+                Some((Fault::Type, Harmless))
+            }
             (Type::Pointer(target), _) if **target == Type::Void => Some((Fault::Type, Misbehaves)),
             (Type::Pointer(_), _) | (_, Type::Pointer(_)) => Some((Fault::Indirection, Misbehaves)),
             _ => self.values(&given.ty, &taken.ty),
@@ -331,6 +350,15 @@ impl Judge {
             (Type::Function(_), Type::Function(_))
             | (Type::Pointer(_) | Type::Integer(8), Type::Pointer(_) | Type::Descriptor) => None,
             (Type::Pointer(_), Type::Integer(8)) => None,
+            // C stores its handle in the `c_ptr` itself. Were it only to read there, `value` would be missing.
+            (Type::Pointer(_), Type::Integer(4))
+                if self.fortran_calls
+                    && taken.access == Access::Writes
+                    && !is_many(held)
+                    && !is_many(seen) =>
+            {
+                Some((Fault::Type, Harmless))
+            }
             (Type::Pointer(_), Type::Record(record)) if matches!(record.members.as_deref(), Some([only]) if is_address(&only.ty)) => {
                 None
             }
