@@ -58,8 +58,16 @@ pub struct CaseTest {
 impl Case {
     /// The `main` of a test binary. Each test is named `TEST::FAMILY/NAME`.
     pub fn run_tests(tests: &[CaseTest]) -> ExitCode {
+        let (arguments, mut folders) = (Arguments::from_args(), Self::folders());
+        // A runner that starts a process for each test need not read every project each time.
+        if let (true, Some((_, name))) =
+            (arguments.exact, arguments.filter.as_ref().and_then(|it| it.split_once("::")))
+        {
+            folders.retain(|folder| folder.ends_with(name));
+        }
+
         let mut trials = Vec::new();
-        for case in Self::folders().iter().map(|folder| Arc::new(Self::read(folder))) {
+        for case in folders.iter().map(|folder| Arc::new(Self::read(folder))) {
             for test in tests.iter().filter(|test| (test.applies)(&case)) {
                 let (case, run) = (case.clone(), test.run);
                 trials.push(Trial::test(format!("{}::{}", test.name, case.name()), move || {
@@ -68,7 +76,7 @@ impl Case {
                 }));
             }
         }
-        libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+        libtest_mimic::run(&arguments, trials).exit_code()
     }
 
     fn folders() -> Vec<PathBuf> {

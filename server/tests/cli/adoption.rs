@@ -34,8 +34,8 @@ fn a_baseline_of_the_first_format_opens_and_a_newer_one_is_refused() {
     let known = r#"[{"file": "main.c", "rule": "link/missing-library", "subject": "-lm", "count": 1}]"#;
     scratch.write("1.json", format!(r#"{{"version": 1, "findings": {known}, "gaps": []}}"#));
     assert!(check(&scratch, &["--baseline", "1.json"]).succeeded());
-    scratch.write("2.json", r#"{"version": 2}"#);
-    let newer = check(&scratch, &["--baseline", "2.json"]);
+    scratch.write("99.json", r#"{"version": 99}"#);
+    let newer = check(&scratch, &["--baseline", "99.json"]);
     assert!(newer.status == Some(2) && newer.stderr.contains("upgrade"), "{}", newer.log());
 }
 

@@ -35,14 +35,14 @@ fn a_projects_text_cannot_steer_the_terminal() {
 fn concise_is_one_line_for_each_finding() {
     let report = check(&Scratch::with_files(MISSING_LIBM), &["--format", "concise"]).stdout;
     assert!(report.starts_with("main.c:2:50: error[link/missing-library]: "), "{report}");
-    assert_eq!(report.lines().count(), 3);
+    assert_eq!(report.lines().filter(|line| line.contains("main.c")).count(), 1);
 }
 
 #[test]
 fn github_annotations_escape_their_properties() {
     let report = check(&in_odd_folder(), &["--format", "github"]).stdout;
     let start = "::error title=forelink link/missing-library,file=50%25%2C a%3Ab/main.c,line=2,endLine=2,col=50,endColumn=54::";
-    assert!(report.starts_with(start) && report.lines().count() == 3, "{report}");
+    assert!(report.starts_with(start) && report.matches("::error").count() == 1, "{report}");
 }
 
 #[test]

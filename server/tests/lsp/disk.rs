@@ -85,7 +85,7 @@ fn a_verdict_does_not_outlive_a_failed_look_up() {
 gcc main.c lib/grid.c -o app
 --- main.c
 int main(void) { return 0; }
---- lib/NOTES
+--- lib/other.c
 --- lib/grid.c.in
 int grid;
 ",

@@ -1,5 +1,7 @@
 //! A Makefile that is evaluated on its own may be meant to get its flags from a parent or a script.
 
+use std::collections::BTreeSet;
+
 use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, Reader, Span};
 
 use super::Make;
@@ -7,6 +9,9 @@ use super::syntax::{Lines, Operator};
 use crate::discover::MAKEFILES;
 use crate::shell;
 use crate::traced::{NOT_WORKED_OUT, Traced};
+
+/// How many of a caller's variables a remedy names.
+const MAX_NAMED: usize = 8;
 
 /// A variable that a caller sets.
 #[derive(Clone, Debug)]
@@ -51,8 +56,15 @@ pub(super) fn supplied_to(makefile: FilePath, reader: &Reader) -> Vec<Supplied> 
                 Span::at(makefile, 0),
                 message,
             );
-            let doubt = Doubt::Assumed(gap.settled_by("give them with -D NAME=VALUE").shared());
-            supplied.extend(Lines::new(text).flat_map(|line| settings_in(line, is_makefile, &doubt)));
+            let settings: Vec<_> = Lines::new(text).flat_map(|line| settings_in(line, is_makefile)).collect();
+            let flags: BTreeSet<_> = settings.iter().map(|(name, ..)| format!("-D {name}=...")).collect();
+            let flags: Vec<_> = flags.into_iter().take(MAX_NAMED).collect();
+
+            let doubt =
+                Doubt::Assumed(gap.settled_by(format!("give them with {}", flags.join(" "))).shared());
+            for (name, value, overrides) in settings {
+                supplied.push(Supplied { name, value, overrides, doubt: doubt.clone() });
+            }
         }
     }
     supplied
@@ -68,8 +80,8 @@ fn runs_make(line: &str) -> bool {
     !line.trim_start().starts_with('#') && words.any(|word| matches!(word, "make" | "gmake" | "MAKE"))
 }
 
-/// The variables that a line exports, or gives to make.
-fn settings_in(line: &str, is_makefile: bool, doubt: &Doubt) -> Vec<Supplied> {
+/// The names and values that a line exports or gives to make, and whether they override the Makefile's own.
+fn settings_in(line: &str, is_makefile: bool) -> Vec<(Name, Name, bool)> {
     let overrides = runs_make(line);
     let exported = line.trim_start().strip_prefix("export ");
     let words: Vec<String> = match exported {
@@ -85,7 +97,7 @@ fn settings_in(line: &str, is_makefile: bool, doubt: &Doubt) -> Vec<Supplied> {
     for (name, value) in words.iter().filter_map(|word| word.split_once('=')) {
         let value = if value.contains(['$', '`']) { NOT_WORKED_OUT } else { value };
         let name = name.trim_end_matches([':', '?', '+']).trim();
-        settings.push(Supplied { name: name.into(), value: value.into(), overrides, doubt: doubt.clone() });
+        settings.push((name.into(), value.into(), overrides));
     }
     settings
 }

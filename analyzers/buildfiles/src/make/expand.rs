@@ -185,7 +185,9 @@ impl Make<'_, '_> {
             });
         }
         self.expanding.push(variable.clone());
+        let outer = self.recorder.receiver.replace(name);
         let value = self.expand_variable(name, variable, used_at);
+        self.recorder.receiver = outer;
         self.expanding.pop();
         value
     }
@@ -207,6 +209,11 @@ impl Make<'_, '_> {
             let is_template = self.in_template && (variable.is_block || text.as_str().contains('\n'));
             value.push(&if is_template { text } else { text.through(name, used_at, part.at) });
             self.allow_value(value.len(), value.runs().len())?;
+        }
+
+        // A settings file that could not be read most likely replaces make's own choice of compiler.
+        if let (Source::Default, Some(gap)) = (variable.source, &self.missing_settings) {
+            value = value.assuming(Some(&Doubt::Assumed(gap.clone())));
         }
         Ok(value)
     }

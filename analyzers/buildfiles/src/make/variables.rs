@@ -178,7 +178,14 @@ impl Make<'_, '_> {
         })
     }
 
-    pub(super) fn assign(&mut self, mut setting: Setting) -> Outcome<()> {
+    pub(super) fn assign(&mut self, setting: Setting) -> Outcome<()> {
+        let outer = self.recorder.receiver.replace(setting.name);
+        let outcome = self.assign_globally(setting);
+        self.recorder.receiver = outer;
+        outcome
+    }
+
+    fn assign_globally(&mut self, mut setting: Setting) -> Outcome<()> {
         let name = setting.name;
         if let Some(export) = setting.modifiers.export {
             self.variables.exports.insert(name, export);

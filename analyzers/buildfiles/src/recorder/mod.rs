@@ -36,6 +36,8 @@ pub(crate) struct Recorder<'a> {
     pub author: Author,
     pub goal: Option<Name>,
     pub configuration: Option<Name>,
+    /// The variable that takes the output of the command now being evaluated, where `-D` can stand in for it.
+    pub receiver: Option<Name>,
     /// What the shells of this build have done, counted against their limit.
     pub shell_work: usize,
     plan: Plan,
@@ -58,6 +60,7 @@ impl<'a> Recorder<'a> {
             author: Author::Script,
             goal: None,
             configuration: None,
+            receiver: None,
             shell_work: 0,
             plan: Plan::default(),
             tree: tree::Tree::default(),

@@ -345,19 +345,20 @@ impl Shell<'_, '_> {
     pub fn why_unknown(&self, call: Call) -> Arc<Gap> {
         let unknown = call.words.iter().chain(&self.input).find_map(Traced::unknown_gap).cloned();
         unknown.unwrap_or_else(|| {
-            let shown: Vec<_> = call.words.iter().take(3).map(Traced::as_str).collect();
-            let shown: String = shown.join(" ").lines().next().unwrap_or_default().chars().take(60).collect();
-            let remedy = if self.is_probing {
-                "give its result with -D NAME=VALUE, or let it run with --allow-shell"
-            } else {
-                "run it once to supply what it writes"
+            // Paths differ from one machine to the next, so only the names of files are kept.
+            let words = call.words.iter().take(3).flat_map(|word| word.as_str().split(' '));
+            let shown = words.map(program_name).collect::<Vec<_>>().join(" ");
+            let shown: String = shown.lines().next().unwrap_or_default().chars().take(60).collect();
+
+            let remedy = match (self.is_probing, self.recorder.receiver) {
+                (true, Some(name)) => {
+                    format!("set {name} with -D {name}=..., or let it run with --allow-shell")
+                }
+                (true, None) => "let it run with --allow-shell".to_owned(),
+                (false, _) => "run it once to supply what it writes".to_owned(),
             };
-            // Paths differ from one machine to the next, so the subject keeps only the names of files.
-            let subject: Vec<_> = shown.split(' ').map(program_name).collect();
             let message = format!("`{shown}` was not run");
-            Gap::new(GapKind::CommandNotRun, subject.join(" "), call.span, message)
-                .settled_by(remedy)
-                .shared()
+            Gap::new(GapKind::CommandNotRun, shown, call.span, message).settled_by(remedy).shared()
         })
     }
 

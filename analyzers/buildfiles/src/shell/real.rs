@@ -43,7 +43,7 @@ pub fn settle(
                 span,
                 format!("`{}` {reason}", line.as_str().trim()),
             )
-            .settled_by("give its result with -D NAME=VALUE")
+            .settled_by("see that it runs on this machine")
             .shared();
             Captured {
                 output: Traced::unknown(line.as_str(), gap.clone()),

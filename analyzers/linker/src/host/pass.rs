@@ -285,12 +285,21 @@ impl<'a> Pass<'a> {
             .filter(|&&it| self.is_undefined(it) && shared.find(self.linker, it).is_some())
             .peekable();
         if served.peek().is_none() {
-            return false;
+            return self.may_serve_unseen(shared);
         }
         served.any(|&symbol| table.is_wanted_by_object(symbol))
             || !dependencies_of(self.linker, self.outcome.kept.iter().map(|(kept, _)| kept))
                 .libraries
                 .contains(shared)
+    }
+
+    /// A library of the project with an unread part is most likely there for a name that no known library has.
+    fn may_serve_unseen(&self, shared: &Shared) -> bool {
+        let &Shared::Built(step) = shared else { return false };
+        let is_unprovided = |&symbol: &Symbol| {
+            self.is_undefined(symbol) && self.linker.toolchain.providers(symbol, None).is_empty()
+        };
+        self.linker.blindness(step).is_open() && self.outcome.table.wanted.iter().any(is_unprovided)
     }
 
     fn keep(&mut self, shared: Shared, input: usize) {

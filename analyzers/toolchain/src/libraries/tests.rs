@@ -125,13 +125,14 @@ fn scripts_and_needs_lead_to_other_libraries() {
 }
 
 #[test]
-fn a_rebuilt_library_is_read_again() {
+fn a_rebuilt_library_outdates_the_toolchain() {
     let (disk, line) = (Disk::new(), "gcc libx.so");
     let bench = disk.bare();
     disk.write("p/libx.so", shared(&["old"], &[]));
     assert!(has(&found(&bench, line), "old"));
     disk.write("p/libx.so", shared(&["newer"], &[]));
-    assert!(has(&found(&bench, line), "newer"));
+    assert_eq!(bench.toolchain.paths_changed().len(), 1);
+    assert!(has(&found(&disk.bare(), line), "newer"));
 }
 
 #[test]

@@ -79,7 +79,9 @@ pub fn execute_process(cmake: &mut Interpreter, call: &Call) -> Done {
     let place =
         Place { folder, environment: cmake.project.environment.clone(), span: call.span, doubt: None };
     let is_old = call.name == "exec_program";
-    let captured = if is_old {
+    let receiver = sections.first("OUTPUT_VARIABLE").map(|name| forelink_model::Name::from(name.as_str()));
+    let outer = std::mem::replace(&mut cmake.recorder.receiver, receiver);
+    let mut captured = if is_old {
         let line = Traced::join(sections.leading.first().into_iter().chain(sections.values("ARGS")), " ");
         shell::capture(cmake.recorder, &line, &place)
     } else {
@@ -87,6 +89,16 @@ pub fn execute_process(cmake: &mut Interpreter, call: &Call) -> Done {
             sections.each("COMMAND").map(|it| it.iter().map(Traced::to_word).collect()).collect();
         shell::capture_pipeline(cmake.recorder, &commands, &place)
     };
+    cmake.recorder.receiver = outer;
+
+    // CMake would overwrite such a `-D`, so it can only be meant as the answer of the command that is not run.
+    let given =
+        cmake.recorder.options.defines.iter().find(|(name, _)| Some(name.as_str()) == receiver.as_deref());
+    if let (Some((_, answer)), Some(_)) = (given, captured.output.unknown_gap()) {
+        captured.output = Traced::outside(answer.as_str());
+        captured.status.doubt = None;
+    }
+
     let strips = is_old || sections.has("OUTPUT_STRIP_TRAILING_WHITESPACE");
     let output =
         if strips { captured.output.slice_of(captured.output.as_str().trim_end()) } else { captured.output };

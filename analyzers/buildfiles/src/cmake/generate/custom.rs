@@ -48,15 +48,12 @@ impl Generator<'_, '_> {
         for &output in &command.outputs {
             // A file of the source folder is taken as the build would leave it.
             if !recorder.is_written(output) && !recorder.reader.is_file(output) {
-                let gap = Gap::new(
-                    GapKind::GeneratedFile,
-                    command.outputs[0].file_name(),
-                    span,
-                    "this command was not run, so the files that it writes are unknown",
-                )
-                .settled_by("build once to make them")
-                .likely()
-                .shared();
+                let name = command.outputs[0].file_name();
+                let message = format!("the command that writes `{name}` was not run, so its text is unknown");
+                let gap = Gap::new(GapKind::GeneratedFile, name, span, message)
+                    .settled_by("configure and build once, so that it exists")
+                    .likely()
+                    .shared();
                 recorder.generate(output, Err(ReadError::Ungenerated(gap)), span);
             }
         }

@@ -29,6 +29,8 @@ pub struct Definition {
     policies: Policies,
     /// Those of a macro within which it was defined.
     macro_arguments: Option<Arc<MacroArguments>>,
+    /// Set where it stands in an assumed branch, so that the real one may do something else.
+    doubt: Option<Doubt>,
 }
 
 impl Interpreter<'_, '_> {
@@ -89,10 +91,11 @@ impl Interpreter<'_, '_> {
     pub fn invoke(&mut self, call: Call, written: &Invocation) -> Flow {
         match self.definitions.get(&call.name).cloned() {
             Some(definition) => {
-                let outer = (self.site.clone(), self.macro_arguments.clone());
+                let outer = (self.site.clone(), self.macro_arguments.clone(), self.assumed.clone());
+                self.assumed = self.assumed.take().or(definition.doubt.clone());
                 let position = Position { is_inner: true, ..self.position };
                 let flow = self.within(position, |this| this.apply(&definition, call));
-                (self.site, self.macro_arguments) = outer;
+                (self.site, self.macro_arguments, self.assumed) = outer;
                 flow
             }
             None => self.run_built_in(call, written),
@@ -297,6 +300,7 @@ impl Interpreter<'_, '_> {
             span: head.span,
             policies: self.policies.clone(),
             macro_arguments: self.macro_arguments.clone(),
+            doubt: self.assumed.clone().filter(|_| head.span.file != modules::file()),
         };
         // The command that it replaces stays within reach under a leading underscore.
         if let Some(replaced) = self.definitions.insert(Name::from(&name), Arc::new(definition)) {
