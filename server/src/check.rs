@@ -28,6 +28,7 @@ pub fn run(run: &Run, out: &mut Vec<u8>) -> Result<ExitCode, Failure> {
         say(&format!("The patch holds {}.", counted(count, "fix", "fixes")));
         return Ok(status(run, &run.analyses));
     }
+
     let (mut analyses, mut applied) = (run.analyses.clone(), Vec::new());
     if arguments.fix {
         let repairs = repairs(run);
@@ -35,6 +36,7 @@ pub fn run(run: &Run, out: &mut Vec<u8>) -> Result<ExitCode, Failure> {
         applied = repairs.iter().flat_map(|repair| repair.applied.clone()).collect();
         analyses = repairs.into_iter().map(|repair| repair.remaining).collect();
     }
+
     let report = proving(run, || Report::new(&analyses, applied, run.working_folder));
     report.print(arguments.format, out)?;
     Ok(status(run, &analyses))
@@ -73,6 +75,7 @@ fn write_baseline(run: &Run, name: &str) -> Result<(), Failure> {
     }) {
         return Err(Failure::new(format!("{name} is not a baseline, so it was not replaced")));
     }
+
     let diagnostics = run.analyses.iter().flat_map(|analysis| &analysis.diagnostics);
     let diagnostics = diagnostics.filter(|diagnostic| Baseline::can_hold(diagnostic));
     let gaps = run.analyses.iter().flat_map(|analysis| &analysis.gaps).map(|gap| &**gap);

@@ -34,6 +34,7 @@ pub fn print(run: &Run, out: &mut impl Write) -> Result<(), Failure> {
         let locate = |span| Location::new(span, &analysis.files, run.working_folder);
         analysis.gaps.iter().map(move |gap| format!("# gap: {}: {gap}", locate(gap.span)))
     });
+
     match run.arguments.format {
         Format::Human | Format::Concise => {
             for build in builds {
@@ -88,6 +89,7 @@ fn entry(step: &Step, all_steps: bool) -> Option<Entry> {
         Action::Link(_) => "link",
         Action::Launch(_) => "launch",
     };
+
     let words = step.command.words.iter().filter(|word| all_steps || !word.is_unknown());
     Some(Entry {
         step: all_steps.then_some(kind),

@@ -15,6 +15,7 @@ pub fn print(change: &FileChange, working_folder: FilePath, out: &mut impl Write
     // git will not patch through a symbolic link.
     let name = change.path.real().relative_to(working_folder.real());
     writeln!(out, "--- {}\n+++ {}", quoted(&format!("a/{name}")), quoted(&format!("b/{name}")))?;
+
     for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &before, &after), CONTEXT_LINES) {
         writeln!(out, "{}", UnifiedHunkHeader::new(&hunk))?;
         for line in hunk.iter().flat_map(|operation| operation.iter_changes(&before, &after)) {

@@ -27,9 +27,11 @@ fn dot(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
         let escape = |line: &String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
         format!("\"{}\"", lines.iter().map(escape).collect::<Vec<_>>().join("\\n"))
     };
+
     let broken = format!(", color=\"{RED}\", fontcolor=\"{RED}\", penwidth=2");
     writeln!(out, "digraph forelink {{\n  graph [rankdir=LR, fontname=Helvetica]")?;
     writeln!(out, "  node [fontname=Helvetica]\n  edge [fontname=Helvetica, fontsize=11]")?;
+
     for (build, (title, graph)) in graphs.iter().enumerate() {
         writeln!(out, "  subgraph cluster_{build} {{\n    label={}", quoted(label(Some(title), &[])))?;
         for (index, node) in graph.nodes.iter().enumerate() {
@@ -69,6 +71,7 @@ fn mermaid(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
         let lines: Vec<String> = lines.iter().map(|line| line.chars().map(escape).collect()).collect();
         format!("\"{}\"", lines.join("<br>"))
     };
+
     let broken = format!("stroke:{RED},stroke-width:2px,color:{RED}");
     writeln!(out, "flowchart LR")?;
     for (build, (title, graph)) in graphs.iter().enumerate() {
@@ -97,6 +100,7 @@ fn mermaid(graphs: &[(String, Graph)], out: &mut impl Write) -> io::Result<()> {
         }
         writeln!(out, "  end")?;
     }
+
     let edges = graphs.iter().flat_map(|(_, graph)| &graph.edges).enumerate();
     for (index, _) in edges.filter(|(_, edge)| !edge.faults.is_empty()) {
         writeln!(out, "  linkStyle {index} {broken}")?;

@@ -52,6 +52,7 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode, Failure> {
     } else {
         return Ok(lsp::serve(arguments.options(working_folder)));
     }
+
     let mut out = BufWriter::new(std::io::stdout().lock());
     match out.write_all(&text).and_then(|()| out.flush()) {
         // A reader such as `head` has seen enough, which changes no verdict.

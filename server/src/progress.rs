@@ -13,6 +13,7 @@ pub fn shown_during<T>(control: &Control, work: impl FnOnce() -> T) -> T {
     if !std::io::stderr().is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
         return work();
     }
+
     let (working, finished) = channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {

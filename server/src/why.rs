@@ -24,6 +24,7 @@ pub fn print(run: &Run, symbol: &str, out: &mut impl Write) -> Result<(), Failur
                 .map(|it| vec![format!("no other object needs {}", wording.provider(it, None))]),
         );
     }
+
     if paragraphs.is_empty() {
         return Err(Failure::new(format!("no source that forelink read defines or needs `{symbol}`")));
     }
@@ -53,11 +54,13 @@ impl Wording<'_> {
         if need.users.len() > MAX_USERS_SHOWN {
             lines.push(format!("               and {} more", need.users.len() - MAX_USERS_SHOWN));
         }
+
         let provider = match &need.provider {
             Some(provider) => self.provider(provider, Some(need.symbol)),
             None if need.is_uncertain => "nothing that forelink could read".to_owned(),
             None => "nothing".to_owned(),
         };
+
         lines.push(format!("  provided by  {provider}"));
         lines.extend(
             need.candidates

@@ -42,6 +42,7 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
             );
         }
     };
+
     let compiles: Vec<Compile> = match serde_json::from_str(text.as_str()) {
         Ok(compiles) => compiles,
         // The shell has just emptied it for `forelink --commands > compile_commands.json`.
@@ -58,12 +59,14 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
             );
         }
     };
+
     // A link to the database often stands in the source folder, so the build folder is found from its entries.
     let folders: indexmap::IndexSet<_> =
         compiles.iter().map(|compile| database.parent().join(&compile.directory)).collect();
     let is_top = |folder: &FilePath| {
         ["CMakeCache.txt", "build.ninja"].iter().any(|file| recorder.reader.is_file(folder.join(file)))
     };
+
     let top = folders.first().and_then(|folder| folder.ancestors().find(is_top));
     if folders.first().is_some_and(|folder| !recorder.reader.is_folder(*folder)) {
         return recorder.gap(
@@ -77,11 +80,13 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
             .shared(),
         );
     }
+
     let places =
         text.as_str().match_indices("\"file\"").map(|(at, _)| Span::new(database, text.line_around(at)));
     for (compile, span) in compiles.iter().zip(places.chain(std::iter::repeat(start))) {
         record_compile(recorder, compile, span);
     }
+
     let mut recipes = top.map(|top| crate::ninja::recipes(recorder, top)).unwrap_or_default();
     if recipes.is_empty() {
         recipes = top.map(|top| link_scripts(recorder, top)).unwrap_or_default();
@@ -97,6 +102,7 @@ pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
             .shared(),
         );
     }
+
     for Recipe { folder, lines } in recipes {
         for (line, span) in lines {
             shell::run_line(
@@ -118,6 +124,7 @@ fn record_compile(recorder: &mut Recorder, compile: &Compile, span: Span) {
             shell::split_quoted(&Traced::computed(command.as_deref().unwrap_or_default(), span))
         }
     };
+
     let source = folder.join(&compile.file);
     if Language::of(source).is_some() && !recorder.reader.is_file(source) {
         let gap = Gap::new(
@@ -131,6 +138,7 @@ fn record_compile(recorder: &mut Recorder, compile: &Compile, span: Span) {
         .shared();
         recorder.may_write_within(source, gap);
     }
+
     recorder.record(Command {
         passed_over: Vec::new(),
         words,
@@ -146,6 +154,7 @@ fn link_scripts(recorder: &Recorder, top: FilePath) -> Vec<Recipe> {
     let Ok(targets) = recorder.reader.read(top.join("CMakeFiles/TargetDirectories.txt")) else {
         return Vec::new();
     };
+
     let read = |target: FilePath| {
         let files = ["dlink.txt", "link.txt"].map(|name| target.join(name));
         let texts = files.into_iter().filter_map(|file| Some((file, recorder.reader.read(file).ok()?)));
@@ -155,6 +164,7 @@ fn link_scripts(recorder: &Recorder, top: FilePath) -> Vec<Recipe> {
         });
         Recipe { folder: target.parent().parent(), lines: lines.collect() }
     };
+
     in_order(
         targets
             .as_str()
@@ -175,6 +185,7 @@ fn in_order(recipes: Vec<Recipe>) -> Vec<Recipe> {
             .map(str::to_owned)
             .collect()
     };
+
     let outputs = recipes.iter().enumerate().flat_map(|(index, recipe)| {
         let words = words(recipe);
         let after_flag = words
@@ -183,11 +194,13 @@ fn in_order(recipes: Vec<Recipe>) -> Vec<Recipe> {
             .filter(|(flag, _)| matches!(flag.as_str(), "-o" | "qc" | "cr" | "Scr"));
         after_flag.map(|(_, output)| (recipe.folder.join(output), index)).collect::<Vec<_>>()
     });
+
     let makers: rustc_hash::FxHashMap<_, _> = outputs.collect();
     let needs = |recipe: &Recipe| {
         let libraries = words(recipe).into_iter().filter(|word| word.contains(".so") || word.ends_with(".a"));
         libraries.filter_map(|word| makers.get(&recipe.folder.join(&word)).copied()).collect()
     };
+
     let order = dependencies_first(&recipes.iter().map(needs).collect::<Vec<_>>());
     let mut recipes: Vec<_> = recipes.into_iter().map(Some).collect();
     order.into_iter().filter_map(|index| recipes.get_mut(index)?.take()).collect()

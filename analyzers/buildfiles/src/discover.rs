@@ -30,6 +30,7 @@ pub fn discover(files: &[FilePath], reader: &Reader) -> Vec<Entry> {
         file.as_str().contains("/CMakeFiles/")
             || (!outputs.is_empty() && file.ancestors().any(|above| outputs.contains(&above)))
     };
+
     let mut entries = Vec::new();
     for &file in files {
         let system = match file.file_name() {
@@ -41,12 +42,14 @@ pub fn discover(files: &[FilePath], reader: &Reader) -> Vec<Entry> {
         };
         entries.extend(system.map(|system| Entry { system, file }));
     }
+
     // Makefiles and CMake come first: a script that calls one adds a configuration, and does not replace it.
     let rank = |entry: &Entry| match entry.system {
         BuildSystem::Make | BuildSystem::Cmake => 0,
         BuildSystem::Shell => 1,
         BuildSystem::CompileCommands => 2,
     };
+
     let called = called_scripts(&entries, reader);
     entries.sort_by_cached_key(|entry| {
         let is_variant = entry.system == BuildSystem::Make && !MAKEFILES.contains(&entry.file.file_name());
@@ -100,6 +103,7 @@ fn is_whole_variant(file: FilePath, reader: &Reader) -> bool {
             .into_iter()
             .any(|text| text.as_str().contains(file.file_name()) || text.as_str().contains("akefile.$"))
     };
+
     !name.split(['.', '_', '-']).any(|part| PARTS.contains(&part))
         && !name.ends_with('~')
         && reader.read(file).is_ok_and(|text| {
@@ -112,15 +116,18 @@ fn is_build_script(file: FilePath, reader: &Reader) -> bool {
     let suffix = file.extension();
     let is_candidate =
         suffix.is_empty() || SCRIPT_SUFFIXES.contains(&suffix) || JOB_SUFFIXES.contains(&suffix);
+
     // A script named `mpirun` or `mpicc` stands in for that program.
     if !is_candidate || program_kind(file.file_name()).is_some() {
         return false;
     }
+
     let Ok(text) = reader.read(file) else { return false };
     let text = text.as_str();
     let is_job = || {
         text.lines().take(40).any(|line| JOB_DIRECTIVES.iter().any(|directive| line.starts_with(directive)))
     };
+
     (SCRIPT_SUFFIXES.contains(&suffix) || shell::has_shell_interpreter(text) || is_job())
         && shell::is_script(file, text)
         && may_build(text)

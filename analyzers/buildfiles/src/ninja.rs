@@ -39,16 +39,19 @@ pub fn recipes(recorder: &Recorder, folder: FilePath) -> Vec<Recipe> {
         .iter()
         .enumerate()
         .flat_map(|(index, edge)| edge.outputs.iter().map(move |output| (output, index)));
+
     let makers: FxHashMap<_, _> = outputs.collect();
     let needs: Vec<_> = manifest
         .edges
         .iter()
         .map(|edge| edge.needs.iter().filter_map(|need| makers.get(need).copied()).collect())
         .collect();
+
     let edges = dependencies_first(&needs).into_iter().filter_map(|index| manifest.edges.get(index));
     let links = edges.filter(|edge| {
         ["LINK", "SYMLINK", "SHSYM"].iter().any(|kind| edge.rule.to_ascii_uppercase().contains(kind))
     });
+
     links
         .map(|edge| Recipe {
             folder,
@@ -94,6 +97,7 @@ impl Manifest {
         let Some(text) = recorder.reader.read(file).ok().filter(|_| self.files <= MAX_FILES) else { return };
         let mut owner = ("", "");
         let statements = statements(&text, file);
+
         for (line, span) in statements.iter().filter(|(line, _)| !line.trim_start().starts_with('#')) {
             if !line.starts_with(' ') {
                 owner = line.split_once(' ').unwrap_or_default();
@@ -135,10 +139,12 @@ impl Manifest {
                 .map(|path| self.expand(&path.replace('\u{1}', "$ ").replace('\u{2}', "$:")))
                 .collect()
         };
+
         let explicit = |list: &str| {
             let paths = paths(list.split('|').next().unwrap_or_default());
             shlex::try_join(paths.iter().map(String::as_str)).unwrap_or_default()
         };
+
         let bindings = [("in", inputs), ("in_newline", inputs), ("out", outputs)]
             .map(|(name, list)| (name.to_owned(), explicit(list)));
         Some(Edge {

@@ -71,6 +71,7 @@ impl Run {
         if !same_trail || self.is_empty() != next.is_empty() || self.doubt != next.doubt {
             return false;
         }
+
         match (&mut self.origin, next.origin) {
             (Origin::Written(own), Origin::Written(other)) => {
                 if own.file != other.file || own.end != other.start {

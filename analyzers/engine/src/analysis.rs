@@ -180,6 +180,7 @@ impl Analysis {
                 .map(|gap| Gap { span: in_real_file(build.plan(), gap.span), ..Gap::clone(gap) }.shared());
             gaps.extend(placed.filter(|gap| self.concerns([gap.span], Some(build))));
         }
+
         if let Some(unplanned) = &self.unplanned {
             let own = unplanned.verdict.gaps.iter().cloned().chain(unplanned.gap(&self.scope));
             gaps.extend(own.filter(|gap| self.concerns([gap.span], None)));

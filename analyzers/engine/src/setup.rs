@@ -133,6 +133,7 @@ fn configurations(
         None if named.is_empty() => vec![(None, &unnamed)],
         None => named.iter().map(|(name, own)| (Some(name), own)).collect(),
     };
+
     let load = |(name, own): (Option<&String>, &settings::Configuration)| {
         let toolchain = toolchain_options(home, own.toolchain.or(&settings.toolchain), options, reader)?;
         // With a site, this machine's variables would make the verdict differ from machine to machine.

@@ -51,6 +51,7 @@ impl Workspace {
                 Scope { root: build.unwrap_or(path.parent()), only: vec![path], shallow: build.is_none() }
             }
         };
+
         Self {
             scope,
             options,

@@ -77,12 +77,14 @@ pub(crate) fn link(linker: &Linker, step: StepId, driver: &Driver, flags: &Devic
     let mut outcome = DeviceOutcome::default();
     let units = visible_units(linker, step, &mut outcome.libraries);
     let mut covered = FxHashMap::default();
+
     for unit in &units {
         if let &Unit::DeviceLink(inner) = unit {
             let taken = linker.device(inner).into_iter().flat_map(|inner| &inner.registered);
             covered.extend(taken.map(|&object| (object, inner)));
         }
     }
+
     let mut seen = FxHashSet::default();
     for object in units.iter().filter_map(Unit::object).filter(|&object| seen.insert(object)) {
         match covered.get(&object) {
@@ -90,6 +92,7 @@ pub(crate) fn link(linker: &Linker, step: StepId, driver: &Driver, flags: &Devic
             None => outcome.take(linker, object, driver, flags),
         }
     }
+
     let mut resolver = Resolver { linker, definitions: FxHashMap::default(), reached: FxHashMap::default() };
     resolver.index(&mut outcome);
     resolver.resolve(&mut outcome);
@@ -120,6 +123,7 @@ fn visible_units(linker: &Linker, step: StepId, libraries: &mut Vec<Arc<Library>
             found.library().filter(|it| matches!(it.kind, LibraryKind::Archive | LibraryKind::Object));
         libraries.extend(prebuilt.cloned());
     }
+
     for unit in &units {
         if let Unit::Member(library, _) = unit
             && !libraries.iter().any(|known| Arc::ptr_eq(known, library))
@@ -169,6 +173,7 @@ impl<'a> Resolver<'a> {
         let is_strong = |definition: &DeviceDefinition| {
             matches!(definition.binding, Binding::Strong | Binding::Tentative)
         };
+
         for position in 0..outcome.objects.len() {
             let step = outcome.objects[position];
             let definitions =
@@ -207,6 +212,7 @@ impl<'a> Resolver<'a> {
                 pending.extend(need.live.map(|certainty| (user, certainty, None)));
             }
         }
+
         while let Some((user, certainty, caller)) = pending.pop_front() {
             if self.reached.get(&user).is_some_and(|(known, _)| *known >= certainty) {
                 continue;
@@ -271,6 +277,7 @@ impl<'a> Resolver<'a> {
         {
             return None;
         }
+
         let skipped: Vec<_> =
             definers.iter().filter_map(|&(step, ..)| Some((step, outcome.skipped_for(step)?))).collect();
         if skipped.len() < definers.len()
@@ -278,6 +285,7 @@ impl<'a> Resolver<'a> {
         {
             return None;
         }
+
         let caller = |user: &DeviceUser| self.reached.get(user).and_then(|(_, caller)| *caller);
         let mut callers: Callers =
             std::iter::successors(caller(&user), caller).take(self.reached.len()).collect();

@@ -62,9 +62,11 @@ fn find(linker: &Linker, user: StepId, input: &Input, search: &LibrarySearch) ->
             Action::Launch(_) => {}
         }
     }
+
     if let InputName::Unknown(gap) = &input.named {
         return Found::Unknown(gap.clone());
     }
+
     let command = &linker.plan.step(user).command;
     match (linker.toolchain.resolve(input, search, command), &input.named) {
         (Resolution::Found(library), _) => Found::Library(library),

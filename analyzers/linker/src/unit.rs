@@ -127,6 +127,7 @@ impl Unit {
             is_data: false,
             supplier: Supplier::Generated(by),
         };
+
         match self {
             &Self::Object(step) => {
                 let definitions = linker.objects.get(step).into_iter().flat_map(|object| &object.definitions);

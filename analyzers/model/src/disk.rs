@@ -162,12 +162,14 @@ impl Disk {
             Some(FileKind::File) => {}
             Some(_) => return Err(ReadError::NotAFile),
         }
+
         let unreadable = |error: std::io::Error| ReadError::Unreadable(error.kind());
         let file = std::fs::File::open(path.as_path()).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
         if size > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
+
         // The stated size bounds the read: files under /proc state none, and some never end.
         let mut rest = file.take(size);
         let mut bytes = Vec::with_capacity(size as usize);
@@ -175,6 +177,7 @@ impl Disk {
         if memchr::memchr(0, &bytes).is_some() {
             return Err(ReadError::Binary);
         }
+
         rest.read_to_end(&mut bytes).map_err(unreadable)?;
         if !bytes.contains(&b'\n') && bytes.trim_ascii_end().contains(&b'\r') {
             return Err(ReadError::CarriageReturns);

@@ -59,6 +59,7 @@ impl Text {
         if self.marked {
             bytes.extend(BYTE_ORDER_MARK.bytes());
         }
+
         let mut crlf = self.crlf.iter().peekable();
         for (offset, character) in self.content.char_indices() {
             if crlf.next_if(|&&at| at as usize == offset).is_some() {

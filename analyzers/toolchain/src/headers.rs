@@ -194,12 +194,14 @@ impl Toolchain {
             "mpi/mpi.h" | "openmpi/mpi.h" | "mpich/mpi.h" => "mpi.h",
             _ => name,
         };
+
         let starts_with_any = |starts: &str| starts.split(' ').any(|start| name.starts_with(start));
         let (library, unlisted) = (Headers::bit(LIBRARY), Headers::bit(UNLISTED));
         if let Some(bit) = catalog::header_bit(name) {
             let is_librarys = catalog::library_of_header(name).is_some();
             return Some(if is_librarys { Headers::bit(bit) | library } else { Headers::bit(bit) });
         }
+
         let of_c = name
             .strip_prefix('c')
             .filter(|rest| !rest.contains('.'))
@@ -209,6 +211,7 @@ impl Toolchain {
                 Headers::bit(bit) | unlisted | Headers::of(if name == "cmath" { "stdlib.h" } else { "" }),
             );
         }
+
         if CXX_HEADERS.split(' ').any(|known| known == name) {
             let has_math = matches!(name, "complex" | "random" | "valarray" | "bits/stdc++.h");
             return Some(LANDMARKS.cxx | Headers::of(if has_math { "math.h string.h" } else { "" }));
@@ -216,6 +219,7 @@ impl Toolchain {
         if name == "mpi-ext.h" {
             return Some(library | unlisted);
         }
+
         if starts_with_any(CUDA_HEADER_STARTS) {
             return Some(
                 LANDMARKS.cxx
@@ -291,6 +295,7 @@ impl Toolchain {
         let function = |host| {
             Declared::Function(LibraryFunction { host, device: self.device_support(name, is_nvshmems) })
         };
+
         // A name that is both a macro and something else is that other thing.
         let meaning = headers.meanings(name, config).min_by_key(|(kind, _)| matches!(*kind, "m" | "n" | "g"));
         let Some((kind, mut fields)) = meaning else { return is_nvshmems.then(|| function(None)) };
@@ -324,11 +329,13 @@ impl Toolchain {
         if is_nvshmems {
             return DeviceSupport::Library(Symbol::plain(NVSHMEM_STATE));
         }
+
         let Some(call) = name.strip_prefix("cuda") else { return DeviceSupport::Builtin };
         // Only the device runtime from before CUDA 12 has it, under its plain name.
         if call == "DeviceSynchronize" {
             return DeviceSupport::Runtime(Symbol::plain(name));
         }
+
         let symbol = format!("__cudaCDP2{call}");
         match catalog::lists_of(&symbol).next() {
             Some(_) if STUBBED.contains(&call.trim_end_matches("WithFlags")) => {
@@ -351,6 +358,7 @@ impl Toolchain {
             && headers.meets(LANDMARKS.mpi)
             && !is_defined("OMPI_SKIP_MPICXX");
         let mpi = config.mpi.as_ref().filter(|mpi| is_included && mpi.family == Some(MpiFamily::OpenMpi));
+
         // Since version 2 the bindings are built only on request, as Debian's are. Version 5 has none.
         let is_built = |mpi| self.mpi_flags(mpi, Language::Cxx).libraries.contains(&"mpi_cxx".into());
         let Some(mpi) = mpi.filter(|mpi| is_built(mpi)) else { return Vec::new() };
@@ -361,6 +369,7 @@ impl Toolchain {
             None if is_packaged || mpi.version.is_some_and(|version| version.major < 2) => Certainty::Maybe,
             None => return Vec::new(),
         };
+
         let constructor =
             Symbol { name: "MPI::Comm::Comm".into(), mangling: Mangling::Cxx(Some("()".into())) };
         vec![(constructor, certainty), (Symbol::plain("ompi_mpi_cxx_op_intercept"), certainty)]

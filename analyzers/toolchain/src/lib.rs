@@ -73,6 +73,7 @@ impl Toolchain {
             Some(version) => format!("{} {version}", mpi.title),
             None => mpi.title.to_string(),
         });
+
         let is_whole =
             self.default_toolkit().is_installed && self.machine.host().version.is_some() && mpi.is_some();
         let known: Vec<_> = [cuda, gcc, mpi].into_iter().flatten().collect();
@@ -81,6 +82,7 @@ impl Toolchain {
             (known, false) if known.is_empty() => "the built-in catalog".to_owned(),
             (known, false) => format!("{known} and the built-in catalog"),
         };
+
         match &self.options.site {
             Some(site) => format!("site {}: {text}", site.name()),
             None => text,
@@ -92,6 +94,7 @@ impl Toolchain {
         let mut config =
             SourceConfig { compiler_version: self.gcc_version(), ..SourceConfig::plain(language) };
         config.fortran.cuda_fortran = source.extension().eq_ignore_ascii_case("cuf");
+
         // Free-form sources with directives are nearly always built with -cpp, whatever their suffix.
         config.fortran.preprocess =
             matches!(source.extension(), "f90" | "f95" | "f03" | "f08" | "cuf").then_some(true);

@@ -55,6 +55,7 @@ impl Toolchain {
         } else {
             add_c_family(&mut macros, config, gcc);
         }
+
         if config.language == Language::Cuda {
             let Version { major, minor } =
                 config.cuda.version.or(self.default_toolkit().version).unwrap_or(CATALOG_CUDA);
@@ -66,6 +67,7 @@ impl Toolchain {
             macros.add_if(config.cuda.rdc, "__CUDACC_RDC__");
             macros.add_if(config.cuda.per_thread_stream, "CUDA_API_PER_THREAD_DEFAULT_STREAM");
         }
+
         macros.add_if(
             config.vendor == Vendor::NvHpc,
             "__NVCOMPILER __NVCOMPILER_MAJOR__=25 __NVCOMPILER_MINOR__=1 __PGI __PGIC__=25",
@@ -122,6 +124,7 @@ fn add_c_family(macros: &mut Macros, config: &SourceConfig, gcc: Version) {
             _ => "__STDC_VERSION__=201710L",
         });
     }
+
     if matches!(config.vendor, Vendor::Llvm | Vendor::Cray) {
         let major = config.compiler_version.map_or(17, |version| version.major);
         macros.add(&format!("__clang__ __llvm__ __clang_major__={major} __clang_minor__=0"));

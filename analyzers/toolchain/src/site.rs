@@ -110,6 +110,7 @@ impl Toolchain {
             }
             (library.path.as_str().into(), SavedLibrary::new(&library, self))
         };
+
         let libraries = linked.map(save).collect();
         let searched: Vec<_> = self.shelf.searched.iter().map(|folder| *folder).collect();
         for folder in searched
@@ -120,9 +121,11 @@ impl Toolchain {
         {
             self.machine.libraries_in(folder);
         }
+
         let toolchain = self.describe();
         let mut facts = self.machine.facts(keep);
         facts.environment.retain(|name, value| is_about_software(name, value));
+
         // The folders' listings say the same in less room.
         let listings = &facts.library_folders;
         facts

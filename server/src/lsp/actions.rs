@@ -20,6 +20,7 @@ pub fn actions(snapshot: &Snapshot, params: &CodeActionParams) -> Vec<CodeAction
     let wants = |kind: &CodeActionKind| {
         only.is_none_or(|only| only.iter().any(|it| kind.as_str().starts_with(it.as_str())))
     };
+
     let mut actions = Vec::new();
     for view in snapshot.views() {
         let Some(place) = view.positions.span(&params.text_document.uri, params.range) else { continue };
@@ -34,6 +35,7 @@ pub fn actions(snapshot: &Snapshot, params: &CodeActionParams) -> Vec<CodeAction
             actions.extend(interface::action(view, place, snapshot.abilities));
         }
     }
+
     // Two findings may have one fix, and folders may overlap.
     let mut distinct: Vec<CodeAction> = Vec::new();
     for action in actions {
@@ -67,6 +69,7 @@ fn quick_fixes(snapshot: &Snapshot, view: View, place: Span) -> Vec<CodeAction> 
         let comment = suppression::suppress_at(rule, span, &view.analysis.files);
         suppressions.extend(comment.map(|edit| action(format!("Suppress {} here", rule.name), &[edit])));
     }
+
     if safely_fixed.is_some() && fixable(view) > 1 {
         fixes.push(CodeAction {
             diagnostics: safely_fixed,
@@ -92,6 +95,7 @@ fn findings_at(view: View<'_>, place: Span) -> Vec<(usize, &Diagnostic, Span)> {
             diagnostics::places(view.analysis, diagnostic).find(|&span| meets(span, lines))?,
         ))
     };
+
     let mut found: Vec<_> = view.analysis.diagnostics.iter().enumerate().filter_map(at_place).collect();
     found.sort_by_key(|&(_, _, span)| !meets(span, place));
     found.truncate(MAX_FINDINGS_AT_ONCE);
@@ -126,6 +130,7 @@ fn changed_lines(change: &FileChange) -> Vec<Edit> {
     let bytes = |text: &forelink_model::Text, lines: std::ops::Range<usize>| {
         text.line_range(lines.start + 1).start..text.line_range(lines.end + 1).start
     };
+
     let [before, after] =
         [&change.before, &change.after].map(|text| text.as_str().split_inclusive('\n').collect::<Vec<_>>());
     let diff = TextDiff::from_slices(&before, &after);

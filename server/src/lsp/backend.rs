@@ -82,6 +82,7 @@ impl LanguageServer for Backend {
             added: folders.unwrap_or_else(|| Vec::from_iter(root)),
             removed: Vec::new(),
         });
+
         let server_info =
             ServerInfo { name: "forelink".to_owned(), version: Some(env!("CARGO_PKG_VERSION").to_owned()) };
         Ok(InitializeResult {
@@ -188,15 +189,18 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         save: Some(TextDocumentSyncSaveOptions::Supported(true)),
         ..Default::default()
     };
+
     let actions = CodeActionOptions {
         code_action_kinds: Some(actions::KINDS.into()),
         resolve_provider: Some(true),
         ..Default::default()
     };
+
     let folders = WorkspaceFoldersServerCapabilities {
         supported: Some(true),
         change_notifications: Some(OneOf::Left(true)),
     };
+
     ServerCapabilities {
         position_encoding: Some(match encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,

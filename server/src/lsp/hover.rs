@@ -36,6 +36,7 @@ fn describe_symbol(view: View, info: &SymbolInfo) -> Vec<String> {
     if info.provisions.is_empty() {
         paragraphs.push("Nothing that forelink could read defines it.".to_owned());
     }
+
     for provision in info.provisions.iter().take(MAX_LISTED) {
         paragraphs.push(describe_provision(view, info, provision));
         match &provision.provider {
@@ -66,6 +67,7 @@ fn describe_provision(view: View, info: &SymbolInfo, provision: &Provision) -> S
             provider
         }
     };
+
     match provision.links.as_slice() {
         [] if info.is_definition => format!("Defined by {provider}, which is in no link."),
         [] => format!("{provider} defines it, but no link joins the two."),

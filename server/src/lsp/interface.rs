@@ -32,6 +32,7 @@ pub fn action(view: View, place: Span, abilities: Abilities) -> Option<CodeActio
             view.positions.workspace_edit(&[edit])?,
         )
     };
+
     Some(CodeAction {
         title,
         kind: Some(CodeActionKind::REFACTOR),
@@ -45,12 +46,14 @@ fn into_caller(view: View, place: Span, function: &Definition, block: &str) -> O
     let called = text.slice(view.analysis.symbol_at(place)?.span);
     let above = text.as_str().get(..place.start as usize)?.to_ascii_lowercase();
     let (offset, indent) = specification_start(&above)?;
+
     // The interface must declare the name that is called, and may not repeat a declaration of it.
     let is_declared = above.get(offset..)?.lines().any(|line| {
         let words = words(line);
         words.contains(&called.to_ascii_lowercase().as_str())
             && (line.contains("::") || words.first() == Some(&"external"))
     });
+
     let is_subroutine_call = words(above.lines().last()?).contains(&"call");
     let is_free_form = !FIXED_FORM_SUFFIXES.contains(&place.file.extension().to_ascii_lowercase().as_str());
     let fits =

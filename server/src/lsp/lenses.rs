@@ -23,6 +23,7 @@ pub fn lenses(snapshot: &Snapshot, file: FilePath) -> Vec<CodeLens> {
             }
         }
     }
+
     let lens = |(line, verdicts): (u32, Vec<LinkVerdict>)| {
         let text = verdicts.iter().map(describe).collect::<Vec<_>>().join("\n");
         let start = tower_lsp_server::ls_types::Position::new(line, 0);

@@ -48,6 +48,7 @@ pub fn serve(options: Options) -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
+
     let was_shut_down = Arc::new(AtomicBool::new(false));
     runtime.block_on(async {
         let service = LspService::build(|client| Backend::new(client, options, was_shut_down.clone()));
@@ -55,6 +56,7 @@ pub fn serve(options: Options) -> ExitCode {
         let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
         server.concurrency_level(MAX_OPEN_REQUESTS).serve(service).await;
     });
+
     // Some editors leave standard input open, and dropping the runtime would wait for it.
     runtime.shutdown_background();
     if was_shut_down.load(Ordering::Relaxed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -76,6 +76,7 @@ impl Project {
         if !self.is_stale {
             return Some(());
         }
+
         let mut outcome = self.analyse(control);
         let lacks = match (&self.options.configuration, &outcome) {
             (Some(_), Err(Error::Usage(_))) => true,
@@ -85,9 +86,11 @@ impl Project {
         if std::mem::replace(&mut self.lacks_configuration, lacks) != lacks {
             outcome = self.analyse(control);
         }
+
         if matches!(outcome, Err(Error::Cancelled)) {
             return None;
         }
+
         let fixes = vec![OnceLock::new(); outcome.as_ref().map_or(0, |analysis| analysis.diagnostics.len())];
         let checked =
             Checked { root: self.workspace.root(), files: self.workspace.files().clone(), outcome, fixes };

@@ -63,6 +63,7 @@ impl Publisher {
         let is_settled = self.settle(snapshot, typed_in);
         let mut current: BTreeMap<FilePath, Vec<lsp::Diagnostic>> = BTreeMap::new();
         let mut status = status_without_counts(snapshot, settings);
+
         // Folders may overlap.
         let mut seen = BTreeSet::new();
         for view in snapshot.views() {
@@ -78,6 +79,7 @@ impl Publisher {
                 }
             }
         }
+
         for checked in &snapshot.checked {
             if let Err(Error::Settings(problem)) = &checked.outcome {
                 let shown =
@@ -85,6 +87,7 @@ impl Publisher {
                 current.insert(problem.span.file, vec![shown]);
             }
         }
+
         self.send_differences(current, typed_in);
         if snapshot.abilities.refreshes_lenses {
             self.outbox.send(Outgoing::RefreshLenses);
@@ -99,9 +102,11 @@ impl Publisher {
         let found: BTreeSet<_> =
             snapshot.views().flat_map(|view| &view.analysis.diagnostics).map(identity).collect();
         let mut gaps = BTreeMap::new();
+
         for place in snapshot.views().flat_map(|view| &view.analysis.gaps).flat_map(|gap| gap.places()) {
             *gaps.entry(place.file).or_default() += 1;
         }
+
         let is_unfinished = typed_in.is_some_and(|file| {
             let new: Vec<_> = found.difference(&self.settled).collect();
             new.len() > MAX_NEW_WHILE_TYPING
@@ -144,6 +149,7 @@ impl Publisher {
                     .log(MessageType::INFO, format!("{} Toolchain: {}.", status.summary, status.toolchain)),
             }
         }
+
         if abilities.status && (status != earlier || status.state == State::Checking) {
             self.outbox.send(Outgoing::Status(status));
         }

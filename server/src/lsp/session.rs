@@ -207,6 +207,7 @@ impl Session {
         if !self.is_initialized {
             return;
         }
+
         self.choose_projects();
         let began = self.unwatched_since.unwrap_or_else(SystemTime::now);
         let has_paused = self.typing.take_if(|(_, until)| *until <= Instant::now()).is_some();
@@ -214,11 +215,13 @@ impl Session {
         let _progress = is_cold.then(|| self.publisher.announce_work(control, self.abilities));
         self.is_behind |= is_cold || has_paused;
         self.unwatched_since = self.unwatched_since.or(self.is_behind.then_some(began));
+
         for project in self.projects.values_mut() {
             if project.check(control).is_none() {
                 return;
             }
         }
+
         let checked = self.projects.values().filter_map(Project::checked).collect();
         let snapshot = Snapshot { checked, abilities: self.abilities, shows_lenses: self.settings.code_lens };
         if std::mem::take(&mut self.is_behind) {
@@ -229,6 +232,7 @@ impl Session {
                 self.unwatched_since = None;
             }
         }
+
         for reply in self.waiting.drain(..) {
             let _ = reply.send(snapshot.clone());
         }

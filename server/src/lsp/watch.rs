@@ -145,6 +145,7 @@ impl Watches {
         self.read = read;
         let disk = Files::default();
         let mounts = if new.is_empty() { Vec::new() } else { network_mounts() };
+
         for &path in &new {
             if let Some(folder) = path.ancestors().find(|&above| disk.kind(above) == Some(FileKind::Folder)) {
                 self.watch(folder, &mounts);
@@ -153,6 +154,7 @@ impl Watches {
                 self.watch(path.parent(), &mounts);
             }
         }
+
         // These were read before their watches were in place.
         self.changed.extend(new.iter().flat_map(|&path| self.read.differences(path, &disk, began)));
         if !new.is_empty() {
@@ -165,6 +167,7 @@ impl Watches {
         if self.real_of.contains_key(&folder) {
             return;
         }
+
         let real = folder.real();
         self.real_of.insert(folder, real);
         let outcome =
@@ -178,6 +181,7 @@ impl Watches {
             }
             _ => return,
         };
+
         if !std::mem::replace(&mut self.is_deaf, true) {
             let text =
                 format!("Some changes in {folder} are noticed only when you open or save a file: {reason}.");
@@ -196,10 +200,12 @@ impl Watches {
         if events.is_empty() {
             return;
         }
+
         let mut names_of: BTreeMap<FilePath, Vec<FilePath>> = BTreeMap::new();
         for (&name, &real) in &self.real_of {
             names_of.entry(real).or_default().push(name);
         }
+
         let names = |real| names_of.get(&real).into_iter().flatten().copied();
         for event in events {
             if event.need_rescan() {

@@ -20,6 +20,7 @@ pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
         lines.extend(diagnostic.fixes.iter().map(|fix| format!("Fix: {}", fix.title)));
         annotate(level, diagnostic.rule, &diagnostic.location, &lines.join("\n"), out)?;
     }
+
     for listed in &report.gaps {
         annotate(
             "notice",

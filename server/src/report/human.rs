@@ -43,6 +43,7 @@ fn explanation(diagnostic: &Diagnostic) -> Group<'_> {
         Severity::Warning => Level::WARNING,
         Severity::Info => Level::INFO,
     };
+
     let mut marks = vec![(&diagnostic.location, AnnotationKind::Primary, None)];
     marks.extend(
         diagnostic
@@ -54,6 +55,7 @@ fn explanation(diagnostic: &Diagnostic) -> Group<'_> {
         let annotations = marks.into_iter().map(|(at, kind, label)| kind.span(first_line(at)).label(label));
         Snippet::source(file.text.as_str()).path(printable(&file.file)).annotations(annotations)
     });
+
     let printed = diagnostic.toolchain_says.iter().map(|text| format!("the toolchain would print: {text}"));
     let configurations = diagnostic.configuration_list().map(|list| format!("in the configuration {list}"));
     let notes = printed.chain(diagnostic.notes.iter().cloned()).chain(configurations);

@@ -123,11 +123,13 @@ impl Diagnostic {
             let location = locate(edit.span);
             Edit { text: edit.text.replace('\n', location.text.line_ending()), location }
         };
+
         let fix = |fix: forelink_engine::Fix| Fix {
             title: fix.title,
             safe: fix.safe,
             edits: fix.edits.into_iter().map(edit).collect(),
         };
+
         let related =
             finding.related.into_iter().map(|it| Remark { location: locate(it.span), message: it.message });
         Self {

@@ -69,6 +69,7 @@ fn result((diagnostic, fingerprint): (&Diagnostic, String)) -> Value {
         (location["id"], location["message"]) = (id.into(), message(&related.message));
         location
     };
+
     json!({
         "ruleId": diagnostic.rule,
         "level": match diagnostic.severity {

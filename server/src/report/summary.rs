@@ -87,6 +87,7 @@ impl Report {
             .filter(|it| it.0 > 0)
             .map(|&(count, one, many)| counted(count, one, many))
             .collect();
+
         let mut line = if !parts.is_empty() {
             format!("Found {}", parts.join(", "))
         } else if self.summary.is_whole() {
@@ -94,9 +95,11 @@ impl Report {
         } else {
             "No faults found in what was read".to_owned()
         };
+
         if self.summary.baselined > 0 {
             line += &format!(" ({} more in the baseline)", self.summary.baselined);
         }
+
         let fixable =
             self.diagnostics.iter().filter(|it| it.severity > Severity::Info && !it.fixes.is_empty());
         let safe = fixable.clone().filter(|it| it.fixes.iter().any(|fix| fix.safe)).count();
@@ -106,6 +109,7 @@ impl Report {
             (0, risky) => format!(". `--fix --unsafe-fixes` repairs {risky}."),
             (safe, risky) => format!(". `--fix` repairs {safe}, and `--unsafe-fixes` {risky} more."),
         };
+
         if self.summary.fixes_not_tried > 0 {
             line += &format!(" `--diff` tries the fixes of another {}.", self.summary.fixes_not_tried);
         }

@@ -34,6 +34,7 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
     if matches!(command.text_of(1), "--build" | "--install" | "--version" | "--help" | "--list-presets") {
         return Status::SUCCESS;
     }
+
     let options = options(&command.words);
     let last = |wanted: &str| options.iter().rfind(|(option, _)| *option == wanted).map(|(_, value)| value);
     let path = |wanted: &str| last(wanted).map(|value| command.folder.join(value.as_str()));
@@ -45,10 +46,12 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
         .setups
         .iter()
         .rfind(|it| it.binary == path("-B").unwrap_or(command.folder) && it.binary == source);
+
     setup = earlier.cloned().unwrap_or(setup);
     last("--preset").inspect(|name| setup.apply_preset(recorder, name.as_str()));
     setup.binary = path("-B").unwrap_or(setup.binary);
     let mut chosen = Vec::new();
+
     for (option, value) in &options {
         match (*option, value.as_str().split_once('=')) {
             ("-D", Some((name, text))) => {
@@ -61,12 +64,14 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
             _ => {}
         }
     }
+
     if let Some(script) = path("-P") {
         return run_script(recorder, &Setup { source: command.folder, ..setup }, script, command.span);
     }
     if recorder.kind(setup.source.join(LISTS)).is_none() {
         return Status::assumed_success(no_project(recorder, command, setup.source));
     }
+
     chosen.extend(last("--preset").map(|name| format!("--preset {}", name.as_str())));
     recorder.configuration =
         Some(Name::from(&chosen.join(" "))).filter(|name| !name.is_empty()).or(recorder.configuration);
@@ -76,6 +81,7 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
         .iter()
         .find(|word| word.is_unknown() && !word.as_str().starts_with('-'))
         .and_then(|it| it.doubt.clone());
+
     build(recorder, &setup, setup.source, command.doubt.clone().or(doubt));
     recorder.notes.cmake.setups.push(setup);
     Status::SUCCESS

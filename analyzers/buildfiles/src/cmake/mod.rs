@@ -84,6 +84,7 @@ fn stands_alone(recorder: &mut Recorder, folder: FilePath) -> bool {
     if !setup::starts_project(folder, recorder.reader) {
         return false;
     }
+
     let setup = Setup::for_project(recorder, folder);
     let (project, outcome) = configure(recorder, &setup, &Presumed::default());
     let is_known = |target: &project::Target, item: &str| match item
@@ -99,6 +100,7 @@ fn stands_alone(recorder: &mut Recorder, folder: FilePath) -> bool {
                 || recorder.toolchain.find_library(item, &[], recorder.reader).is_some()
         }
     };
+
     outcome.gaps.is_empty()
         && project.targets.iter().all(|target| {
             let links = target.calls.iter().filter(|site| site.call.name == "target_link_libraries");
@@ -114,20 +116,24 @@ fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<
         outcome.gaps = vec![fatal.gap().clone()];
         outcome.is_abandoned = true;
     }
+
     let is_read = |folder| project.directories.iter().any(|directory| directory.source == folder);
     if !is_read(scope) && !outcome.is_abandoned {
         return false;
     }
+
     // A subdirectory that an option leaves out is still no project of its own.
     for folder in setup::named_subdirectories(scope, is_read, recorder.reader) {
         recorder.cover(folder.join(LISTS));
     }
+
     let has_project = setup::calls(setup.source, &["project"], recorder.reader) == Some(true);
     project.is_fully_read = has_project
         && outcome.gaps.is_empty()
         && project.opaque_dependency.is_none()
         && project.doubt.is_none()
         && doubt.is_none();
+
     outcome.gaps.into_iter().for_each(|gap| recorder.gap(gap));
     outcome.taken_on_trust.into_iter().for_each(|name| recorder.take_on_trust(name));
     outcome.faults.into_iter().for_each(|fault| recorder.fault(fault));
@@ -150,6 +156,7 @@ fn configure_until_it_passes(recorder: &mut Recorder, setup: &Setup) -> (Project
     let first = configure(recorder, setup, &presumed);
     let mut latest_miss =
         first.1.misses.last().copied().filter(|_| first.0.doubt.is_some() && !first.1.is_abandoned);
+
     while let Some(miss) = latest_miss.filter(|_| !presumed.everything) {
         presumed.names.push(miss);
         presumed.everything = presumed.names.len() > MAX_RETRIES;
@@ -201,6 +208,7 @@ fn run_script(recorder: &mut Recorder, setup: &Setup, script: FilePath, span: Sp
     if is_complete {
         return Status::SUCCESS;
     }
+
     let gap = Gap::new(
         GapKind::NotEvaluated,
         script.file_name(),
@@ -208,6 +216,7 @@ fn run_script(recorder: &mut Recorder, setup: &Setup, script: FilePath, span: Sp
         format!("`{}` was not evaluated, so the files that it writes are unknown", script.file_name()),
     )
     .shared();
+
     for path in cmake.outcome.written {
         recorder.generate(path, Err(forelink_model::ReadError::Ungenerated(gap.clone())), span);
     }

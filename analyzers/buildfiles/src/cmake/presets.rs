@@ -32,6 +32,7 @@ impl<'a> Presets<'a> {
         let mut files =
             vec![source_folder.join("CMakePresets.json"), source_folder.join("CMakeUserPresets.json")];
         let mut all = Vec::new();
+
         for index in 0..MAX_FILES {
             let Some(&file) = files.get(index) else { break };
             let Ok(text) = reader.read(file) else { continue };
@@ -72,6 +73,7 @@ impl<'a> Presets<'a> {
         let (_, file) = line.first()?;
         let path = |key| Some(self.source_folder.join(&self.expand(field(&line, key)?.as_str()?, &line, 0)));
         let mut preset = Preset { binary_folder: path("binaryDir"), ..Preset::default() };
+
         for (key, variable) in
             [("toolchainFile", "CMAKE_TOOLCHAIN_FILE"), ("installDir", "CMAKE_INSTALL_PREFIX")]
         {
@@ -79,6 +81,7 @@ impl<'a> Presets<'a> {
                 .cache
                 .extend(path(key).map(|it| (variable.into(), it.to_string(), self.place(*file, key))));
         }
+
         for (variable, (value, file)) in merged(&line, "cacheVariables") {
             let text = match value.get("value").unwrap_or(value) {
                 Json::Bool(true) => "TRUE".into(),
@@ -88,6 +91,7 @@ impl<'a> Presets<'a> {
             };
             preset.cache.push((variable.into(), text, self.place(file, variable)));
         }
+
         for (variable, (value, _)) in merged(&line, "environment") {
             preset.environment.extend(value.as_str().map(|it| (variable.into(), self.expand(it, &line, 0))));
         }
@@ -119,6 +123,7 @@ impl<'a> Presets<'a> {
         let parts = |key: &str| condition[key].as_array().into_iter().flatten();
         let listed = || parts("list").any(|item| expand(item) == text("string"));
         let matches = || pattern::compile(&text("regex")).is_some_and(|it| it.is_match(&text("string")));
+
         match condition["type"].as_str() {
             Some("const") => condition["value"] == true,
             Some("equals") => text("lhs") == text("rhs"),

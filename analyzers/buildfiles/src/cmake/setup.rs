@@ -42,6 +42,7 @@ impl Setup {
             .find(|&it| reader.kind(it).is_none());
         let mut setup =
             Self::new(source, unused.unwrap_or(source.join("build")), options.environment.clone());
+
         let existing = build_folders(source, reader)
             .into_iter()
             .find(|&folder| cache_entries(folder, source, reader).is_some());
@@ -50,11 +51,13 @@ impl Setup {
             .preset
             .as_deref()
             .or(presets.obvious().filter(|_| existing.is_none() && options.defines.is_empty()));
+
         match (preset, existing) {
             (Some(name), _) => setup.apply_preset(recorder, name),
             (None, Some(folder)) => setup.binary = folder,
             (None, None) => {}
         }
+
         setup.adopt_documented_wrappers(reader);
         setup.cache.splice(..0, cache_entries(setup.binary, source, reader).unwrap_or_default());
         setup.cache.extend(
@@ -70,6 +73,7 @@ impl Setup {
         if squeezed.contains("find_package(mpi") || squeezed.contains("findmpi") {
             return;
         }
+
         let is_guide =
             |name: &str| name.ends_with(".sh") || name.starts_with("README") || name.starts_with("INSTALL");
         for folder in ["", "build", "scripts"].map(|name| self.source.join(name)) {
@@ -109,10 +113,12 @@ impl Setup {
                     .shared(),
             );
         };
+
         self.binary = preset.binary_folder.unwrap_or(self.binary);
         self.cache.extend(
             preset.cache.into_iter().map(|(name, value, span)| (name, Traced::computed(value, span))),
         );
+
         for (variable, value) in preset.environment {
             Arc::make_mut(&mut self.environment)
                 .variables

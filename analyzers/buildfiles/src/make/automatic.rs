@@ -35,6 +35,7 @@ impl Automatic {
                 listed.map(|own| cut(member_of(&own.text), part).through(name, used_at, own.listed_at));
             Traced::join(words, " ")
         };
+
         let member = split_member(self.target.as_str());
         Some(match letter {
             "@" => alone(self.target.slice_of(member.map_or(self.target.as_str(), |(archive, _)| archive))),

@@ -114,6 +114,7 @@ impl Make<'_, '_> {
         let stated: Vec<_> =
             self.rules.targets.iter().filter(|(name, _)| self.is_suffix_rule(name)).collect();
         let mut rules = Vec::new();
+
         for from in &suffixes {
             let stated: Vec<_> =
                 stated.iter().filter_map(|(name, target)| Some((name.strip_prefix(from)?, target))).collect();
@@ -130,6 +131,7 @@ impl Make<'_, '_> {
                 rules.push(pattern_rule(&format!("%{to}"), &format!("%{from}"), recipe));
             }
         }
+
         rules.extend(has_builtins.then(|| pattern_rule("(%)", "%", recipe("$(AR) $(ARFLAGS) $@ $<"))));
         rules.retain(|rule| !self.rules.patterns.iter().any(|stated| stated.has_shape_of(rule)));
         self.rules.patterns.extend(rules.into_iter().map(Rc::new));

@@ -59,6 +59,7 @@ impl Make<'_, '_> {
             None if is_nested => closing_bracket(source, open).or(first),
             None => first,
         };
+
         close.ok_or_else(|| {
             self.refuse(
                 "unterminated variable reference",
@@ -78,10 +79,12 @@ impl Make<'_, '_> {
         if !body.contains(['$', ':']) {
             return self.value_of(body.into(), used_at);
         }
+
         let name = self.expand_range(text, inner)?;
         if let Some(gap) = name.unknown_gap() {
             return Ok(Traced::unknown(body, gap.clone()));
         }
+
         let substitution =
             name.as_str().split_once(':').and_then(|(name, rest)| Some((name, rest.split_once('=')?)));
         let value = match substitution {
@@ -155,6 +158,7 @@ impl Make<'_, '_> {
                 " ",
             );
         }
+
         let is_settable = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
         let value = match (used_at.filter(|_| is_settable), &self.missing_settings) {
             (Some(_), Some(gap)) if self.automatic.is_some() => Traced::unknown(&name, gap.clone()),
@@ -184,6 +188,7 @@ impl Make<'_, '_> {
                 _ => self.give_up(GapKind::BuildStopped, name, message),
             });
         }
+
         self.expanding.push(variable.clone());
         let outer = self.recorder.receiver.replace(name);
         let value = self.expand_variable(name, variable, used_at);

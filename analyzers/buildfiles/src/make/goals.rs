@@ -56,6 +56,7 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
             return Status::assumed_success(gap);
         }
     };
+
     recorder.configuration = invocation.configuration;
     let folder = invocation.folder;
     let failure = with_make(recorder, invocation, |make| {
@@ -69,6 +70,7 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
         }
         Ok(make.progress.failure.take())
     });
+
     match failure {
         Some(None) => Status::SUCCESS,
         Some(Some(doubt)) => Status::assumed_success(doubt.gap().clone()),
@@ -163,6 +165,7 @@ impl Make<'_, '_> {
         {
             return;
         }
+
         let is_ordinary =
             |target: &&Traced| !target.as_str().starts_with('.') || target.as_str().contains('/');
         let mut explicit = targets.iter().take_while(|target| !Pattern::parse(target).has_stem());

@@ -31,6 +31,7 @@ impl Make<'_, '_> {
             name = name.get(archive.len()..).unwrap_or(name);
             found = self.choose(name, &mut Vec::new())?;
         }
+
         let Some(Match { rule, folder, stem }) = found else { return Ok(None) };
         let group = rule.targets.iter().filter(|_| rule.targets.len() > 1);
         let group = group.map(|pattern| file_name(&pattern.spell(folder, stem))).collect();
@@ -65,6 +66,7 @@ impl Make<'_, '_> {
         let (folder, base) =
             name.split_at(name.rfind('/').filter(|_| !name.ends_with(')')).map_or(0, |slash| slash + 1));
         let (mut matches, mut is_specific) = (Vec::new(), false);
+
         for rule in self.rules.patterns.iter().filter(|rule| !chain.iter().any(|used| Rc::ptr_eq(used, rule)))
         {
             for pattern in &rule.targets {
@@ -78,6 +80,7 @@ impl Make<'_, '_> {
                 );
             }
         }
+
         // A rule for any name at all is no use for an intermediate file, or for a file of a known kind.
         let is_known_kind = || self.rules.suffixes.iter().any(|suffix| base.ends_with(suffix.as_str()));
         let allows_loose = !is_specific && chain.is_empty() && !is_known_kind();
@@ -98,6 +101,7 @@ impl Make<'_, '_> {
             }
             lacking.push((found, needed));
         }
+
         for (found, needed) in lacking {
             if found.rule.is_terminal || chain.len() >= MAX_CHAIN {
                 continue;

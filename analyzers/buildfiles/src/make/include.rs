@@ -82,6 +82,7 @@ impl Make<'_, '_> {
             let usual = USUAL_NAMES.into_iter().find(|name| self.kind_of(name).is_some());
             self.invocation.makefiles.extend(usual.map(Name::from));
         }
+
         let folder = self.invocation.folder;
         let may_be_written = self.recorder.may_be_written(folder.join("Makefile")).is_some();
         // Without a makefile, the built-in rules can still make a goal from its source.
@@ -105,6 +106,7 @@ impl Make<'_, '_> {
         } else {
             Source::Environment
         };
+
         for (&name, word) in
             self.invocation.environment.variables.iter().filter(|(name, _)| **name != "SHELL")
         {
@@ -112,14 +114,17 @@ impl Make<'_, '_> {
             let at = span_of(&value, value.as_str());
             self.variables.global.insert(name, Rc::new(Variable::recursive(value, at, source)));
         }
+
         self.variables.set_text("CURDIR", self.invocation.folder.as_str(), Source::File);
         self.variables.set_text("MAKELEVEL", &self.invocation.level.to_string(), Source::Environment);
         if self.invocation.level == 0 || self.invocation.environment.get("PWD").is_none() {
             self.variables.set_text("PWD", self.invocation.folder.as_str(), Source::Environment);
         }
+
         for name in ["MAKEFILE_LIST", "MAKEFLAGS", "MFLAGS", ".DEFAULT_GOAL"] {
             self.variables.set_text(name, "", Source::File);
         }
+
         self.name_goals(&self.invocation.goals.clone());
         for word in self.invocation.definitions.clone() {
             if let Some(assignment) = parse_assignment(word.as_str()) {
@@ -165,10 +170,12 @@ impl Make<'_, '_> {
         let found =
             std::iter::once(own).chain(elsewhere).find(|name| self.kind_of(name).is_some()).unwrap_or(own);
         let path = self.path_of(&found);
+
         // Automake's lists of headers are long, and change no command.
         if matches!(path.extension(), "Po" | "Plo") {
             return Ok(());
         }
+
         let text = match self.recorder.read(path) {
             Ok(text) => text,
             Err(error) => {
@@ -176,6 +183,7 @@ impl Make<'_, '_> {
                 return Ok(());
             }
         };
+
         self.recorder.cover(path);
         self.recorder.notes.make.files.insert(path);
         let (name, value) = ("MAKEFILE_LIST".into(), Traced::outside(found.as_str()));
@@ -231,6 +239,7 @@ impl Make<'_, '_> {
         if let Some(gap) = name.unknown_gap() {
             return gap.clone();
         }
+
         let (text, path) = (name.as_str(), self.path_of(name.as_str()));
         if matches!(
             error,
@@ -244,15 +253,18 @@ impl Make<'_, '_> {
             )
             .shared();
         }
+
         let is_template = |(other, _): &(Name, _)| {
             other.strip_prefix(path.file_name()).is_some_and(|rest| rest.starts_with('.'))
         };
+
         let template = self.recorder.list(path.parent()).into_iter().find(is_template);
         let remedy = match (name.to_word().unset_variable(), template) {
             (Some(variable), _) => format!("set {variable} with -D {variable}=..."),
             (None, Some((template, _))) => format!("make it from `{template}`"),
             (None, None) => "create it, as the project's instructions say".to_owned(),
         };
+
         Gap::new(GapKind::AbsentFile, path.file_name(), *span, format!("the makefile `{text}` {error}"))
             .settled_by(remedy)
             .shared()
@@ -263,6 +275,7 @@ impl Make<'_, '_> {
         let absent = self.missing.iter().filter(|missing| missing.error == ReadError::Absent);
         let names: Vec<_> = absent.map(|missing| Prerequisite::new(missing.name.clone(), None)).collect();
         let (missing_settings, mut has_new) = (self.missing_settings.take(), false);
+
         for name in names {
             if self.can_make(&name)? {
                 self.update(&name)?;

@@ -109,6 +109,7 @@ impl Invocation {
         if let Some(caller) = caller {
             own.inherit(caller);
         }
+
         let mut words = command.words.iter().skip(1).map(Traced::from).peekable();
         while let Some(word) = words.next() {
             if !word.as_str().starts_with('-') {
@@ -129,6 +130,7 @@ impl Invocation {
                 own.take_option(letter, value)?;
             }
         }
+
         if caller.is_none() && !own.definitions.is_empty() {
             own.configuration = Some(Traced::join(&own.definitions, " ").as_str().into());
         }

@@ -66,6 +66,7 @@ impl Make<'_, '_> {
                 self.read_statement(reading, raw)?;
             }
         }
+
         if !reading.conditionals.is_empty() {
             return Err(self.refuse("missing 'endif'", "a conditional is still open at the end of the file"));
         }
@@ -86,6 +87,7 @@ impl Make<'_, '_> {
         if let Some((modifiers, definition)) = parse_definition(line.as_str()) {
             return self.read_definition(reading, &line, definition, modifiers);
         }
+
         let (word, rest) = first_word(line.as_str());
         if word.is_empty() || self.read_conditional(reading, &line, word, rest)? {
             return Ok(());
@@ -98,6 +100,7 @@ impl Make<'_, '_> {
             }
             return Ok(());
         }
+
         let is_directive =
             matches!(word, "export" | "unexport" | "vpath" | "include" | "-include" | "sinclude");
         if is_directive {
@@ -110,6 +113,7 @@ impl Make<'_, '_> {
             }
             return Ok(());
         }
+
         if matches!(word, "load" | "-load") && !rest.starts_with(':') {
             return Err(self.give_up(
                 GapKind::NotEvaluated,
@@ -117,6 +121,7 @@ impl Make<'_, '_> {
                 "make's `load` runs compiled code, so this Makefile is not checked",
             ));
         }
+
         if raw.starts_with(self.recipe_prefix) {
             let message = "this line starts with a tab, but no rule stands before it";
             return Err(self.refuse("recipe commences before first target", message));
@@ -130,6 +135,7 @@ impl Make<'_, '_> {
         if !may_lack_tab {
             self.close_rule(reading.rule.take())?;
         }
+
         match self.parse_rule_line(&reading.text.slice_of(raw))? {
             RuleLine::Rule(rule) => self.close_rule(reading.rule.replace(*rule)),
             RuleLine::Done => self.close_rule(reading.rule.take()),
@@ -199,6 +205,7 @@ impl Make<'_, '_> {
             }
             return Ok(());
         }
+
         self.close_rule(reading.rule.take())?;
         match definition {
             Definition::Undefine(name) => self.undefine(line, name, modifiers),
@@ -288,6 +295,7 @@ impl Make<'_, '_> {
         } else {
             return Ok(false);
         }
+
         self.nesting = self.nesting + reading.conditionals.len() - before;
         let assumed = reading.conditionals.iter().find_map(|conditional| conditional.doubt.as_ref());
         self.doubt = graver(reading.doubt.as_ref(), assumed);

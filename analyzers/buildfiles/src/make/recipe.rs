@@ -51,16 +51,19 @@ impl Make<'_, '_> {
             self.recorder.replay(&known.writes);
             return Ok(());
         }
+
         let ((target, _), _) = key;
         let author = self.note_rule(target, rule, recipe, &automatic);
         let (mark, first_step) = (self.recorder.mark(), self.recorder.plan().steps.len());
         let (lines, environment) = self.with_automatic(automatic, |make| {
             Ok((make.expand_recipe(recipe)?, make.recipe_environment()?))
         })?;
+
         for line in lines {
             self.recorder.author = author;
             self.run_line(line, &environment);
         }
+
         let (outputs, only_compiles) = self.note_outputs(first_step, self.path_of(&target));
         if only_compiles || !self.recorder.notes.make.session.goal_reuses {
             let writes = self.recorder.writes_since(mark);
@@ -147,6 +150,7 @@ impl Make<'_, '_> {
             }
             _ => None,
         });
+
         if let Some((variable, span)) = unset {
             let message = format!("this command's program is {variable}, which has no value");
             self.recorder.gap(
@@ -168,6 +172,7 @@ impl Make<'_, '_> {
             span: line.span,
             doubt,
         };
+
         let status = shell::run_line(self.recorder, &line.text, &place);
         let is_fatal = !line.ignores_failure && !self.invocation.ignores_errors;
         if is_fatal && !status.succeeded() && status.doubt.is_none() && self.progress.failure.is_none() {

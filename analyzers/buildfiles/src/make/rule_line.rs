@@ -73,11 +73,13 @@ impl Make<'_, '_> {
             let (expanded, inner_recipe) = split_recipe(&self.expand(&head)?);
             (head, recipe) = (expanded, recipe.or(inner_recipe));
         }
+
         let Some(colon) = find_unquoted(head.as_str(), b":") else {
             // A `$(shell)` that stands alone on a line is there for its effects, and prints nothing.
             let is_silent = head.split_whitespace().all(|word| word.unknown_gap().is_some());
             return Ok(if is_silent { RuleLine::Done } else { RuleLine::NoSeparator(head) });
         };
+
         let (before, after) = head.as_str().split_at(colon);
         let (is_grouped, is_double) = (before.ends_with('&'), after.starts_with("::"));
         let after = after.get(1 + usize::from(is_double)..).unwrap_or_default();
@@ -85,12 +87,14 @@ impl Make<'_, '_> {
             true => make.expand(&head.slice_of(part)),
             false => Ok(head.slice_of(part)),
         };
+
         let targets = expand(self, before.strip_suffix('&').unwrap_or(before))?;
         let targets: Vec<_> = self.file_names(&targets).into_iter().map(without_dot_slash).collect();
         if let Some((modifiers, Definition::Assign(assignment))) = parse_definition(after) {
             self.assign_to_targets(&targets, &head, assignment, modifiers, recipe)?;
             return Ok(RuleLine::Done);
         }
+
         let (prerequisites, inner_recipe) = split_recipe(&expand(self, after)?);
         let (pattern, prerequisites) = self.split_static_pattern(prerequisites)?;
         let written =
@@ -106,6 +110,7 @@ impl Make<'_, '_> {
             header: span_of(&head, head.as_str()).unwrap_or(self.at),
             doubt: self.doubt.clone(),
         };
+
         if let Some(recipe) = recipe.or(inner_recipe) {
             rule.add_line(recipe, self);
         }
@@ -142,6 +147,7 @@ impl Make<'_, '_> {
         if let Some(rest) = after_semicolon {
             setting.value = Traced::join([setting.value, join_continued(rest)], ";");
         }
+
         for target in targets {
             self.spend_on(&setting.value)?;
             let pattern = Pattern::parse(target);
@@ -182,9 +188,11 @@ impl Make<'_, '_> {
             self.rules.add_pattern(PatternRule::new(patterns, prerequisites, recipe, rule.is_double));
             return Ok(());
         }
+
         let shared = Rc::new(self.prerequisites(written, rule.prerequisites_at, is_deferred));
         let group: Rc<[_]> =
             rule.targets.iter().filter(|_| rule.is_grouped).map(|t| file_name(t.as_str())).collect();
+
         for target in &rule.targets {
             self.spend_on(target)?;
             let name = file_name(target.as_str());

@@ -79,9 +79,11 @@ impl Prerequisites {
             });
             filled.collect()
         };
+
         let deferred = self.deferred.as_ref().map(|text| {
             Traced::join(text.split_whitespace().map(|word| Pattern::parse(&word).with_stem(stem)), " ")
         });
+
         Self {
             normal: fill(&self.normal),
             order_only: fill(&self.order_only),
@@ -201,10 +203,12 @@ impl Rules {
                 self.needed.extend(list.all().map(|prerequisite| prerequisite.name));
             }
         }
+
         let target = self.entry(name);
         if target.header.is_none() || rule.recipe.is_some() {
             target.header = Some(header);
         }
+
         match target.rules.first_mut() {
             Some(_) if target.is_double != is_double => return false,
             Some(old) if !is_double && rule.recipe.is_some() => {

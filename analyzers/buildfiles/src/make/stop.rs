@@ -62,6 +62,7 @@ impl Make<'_, '_> {
             Origin::Unset(variable, _) => Some(variable),
             _ => None,
         });
+
         match (text.doubt(), unset) {
             _ if self.is_sketching => Stop,
             (Some(doubt), _) => {

@@ -40,6 +40,7 @@ pub(super) fn join_continued(line: Traced) -> Traced {
     if !line.as_str().contains('\n') {
         return line;
     }
+
     let mut joined = Traced::default();
     let mut parts = line.as_str().split('\n').enumerate().peekable();
     while let Some((index, mut part)) = parts.next() {
@@ -179,6 +180,7 @@ pub(super) fn parse_assignment(text: &str) -> Option<Assignment<'_>> {
             .find_map(|&(spelling, operator)| Some((rest.strip_prefix(spelling)?, operator)))?;
         Some(Assignment { name: text.get(..end)?, operator, value: value.trim_ascii_start() })
     };
+
     for (at, byte) in outside_references(text) {
         match byte {
             b' ' | b'\t' | b':' | b'=' => return operator_at(at),

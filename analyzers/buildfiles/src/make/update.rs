@@ -82,9 +82,11 @@ impl Make<'_, '_> {
         let context = (name, shape_of(&owners));
         let settled =
             self.progress.settled.get(&context).filter(|_| !self.recorder.notes.make.session.goal_reuses);
+
         if let Some(&updated) = settled.filter(|_| self.kind_of(&name).is_some()) {
             return Ok(updated);
         }
+
         let updated = self.update_file(wanted, context)?;
         if self.progress.is_default_goal {
             self.progress.settled.insert(context, updated);
@@ -101,9 +103,11 @@ impl Make<'_, '_> {
         let mut settings: Vec<_> = stems.map(|(stem, setting)| (stem.len(), setting.clone())).collect();
         settings.sort_by_key(|(stem, _)| std::cmp::Reverse(*stem));
         let mut of_patterns = Table::default();
+
         for (_, setting) in &settings {
             self.assign_within(&mut of_patterns, setting)?;
         }
+
         let own = self.rules.targets.get(&name).map(|target| target.variables.clone()).unwrap_or_default();
         for variables in [of_patterns, own].into_iter().filter(|table| !table.is_empty()) {
             let outer = self.variables.scope.take();
@@ -128,6 +132,7 @@ impl Make<'_, '_> {
             let updated = self.update(&Prerequisite::new(Traced::outside(other.as_str()), None))?;
             return Ok(Updated { found, ..updated });
         }
+
         let existing = if is_phony { None } else { self.age_of(self.path_of(&found.unwrap_or(name))) };
         // A file that the project holds is current, so it is no use to look for a rule that would remake it.
         if !is_phony && !has_recipe && (existing != Some(0) || !rules.is_empty()) {
@@ -155,6 +160,7 @@ impl Make<'_, '_> {
         let path = self.path_of(&wanted.name);
         self.recorder.notes.make.session.reached.insert(path);
         let (mut has_run, mut newest, mut is_absent) = (false, 0, false);
+
         for (index, rule) in rules.iter().enumerate() {
             let Prepared { automatic, changed, is_futile } = self.update_prerequisites(wanted, rule)?;
             (newest, is_absent) = (newest.max(changed), is_futile);
@@ -166,18 +172,21 @@ impl Make<'_, '_> {
                 has_run = true;
             }
         }
+
         let changed = match existing {
             Some(changed) if !has_run => changed,
             // A module is written along with its object, and the recorder does not follow it.
             _ if path.extension() == "mod" => newest,
             _ => self.stamp(path),
         };
+
         let is_unmade = path.extension() == "o" && self.is_surely_absent(wanted);
         let updated = Updated {
             changed,
             found: None,
             is_absent: !has_run && existing.is_none() && (is_absent || is_unmade),
         };
+
         for &sibling in rules.iter().flat_map(|rule| rule.group.iter()).filter(|_| has_run) {
             self.progress.updated.insert(sibling, updated);
             let path = self.path_of(&sibling);
@@ -248,6 +257,7 @@ impl Make<'_, '_> {
         let stem = rule.stem.clone().unwrap_or_else(|| self.stem_without_pattern(&wanted.text));
         let (mut automatic, mut newest) = (Automatic::new(wanted.text.clone(), stem), 0);
         automatic.passed_over = self.rules.passed_over.get(&wanted.name).cloned().unwrap_or_default();
+
         for list in &rule.lists {
             let expanded: Prerequisites;
             let list = match list.deferred {
@@ -291,6 +301,7 @@ impl Make<'_, '_> {
         if std::mem::replace(&mut self.progress.has_reported_absence, true) {
             return;
         }
+
         let word = wanted.text.to_word();
         let gap = match (word.doubt.as_ref(), word.unset_variable()) {
             (Some(Doubt::Unknown(gap)), _) => gap.clone(),

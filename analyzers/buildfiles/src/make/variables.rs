@@ -190,6 +190,7 @@ impl Make<'_, '_> {
         if let Some(export) = setting.modifiers.export {
             self.variables.exports.insert(name, export);
         }
+
         let old = self.variables.global.get(&name).map(|old| (old.source, old.is_recursive));
         if old.is_some_and(|(source, _)| source > setting.source) {
             return Ok(());
@@ -197,6 +198,7 @@ impl Make<'_, '_> {
         if old.is_some_and(|(_, is_recursive)| !is_recursive) {
             rewrite_self_append(&mut setting);
         }
+
         match (setting.operator, old) {
             (Operator::IfUndefined, Some(_)) => return Ok(()),
             (Operator::Append, Some((_, is_recursive))) => {
@@ -232,6 +234,7 @@ impl Make<'_, '_> {
         if let Some(export) = setting.modifiers.export {
             self.variables.exports.insert(name, export);
         }
+
         self.note_assignment(setting, false);
         match (setting.operator, table.get_mut(&name)) {
             (Operator::IfUndefined, own) if own.is_some() || global.is_some() => {}
@@ -277,6 +280,7 @@ impl Make<'_, '_> {
             }
             _ => setting.value.clone(),
         };
+
         Ok(Variable {
             is_recursive: setting.operator != Operator::Simple,
             is_private: setting.modifiers.private,

@@ -78,6 +78,7 @@ impl Writer<'_> {
             && reference.starts_with('$');
         let is_safe =
             is_plain(old) && new.split(' ').all(is_plain) && !reference.starts_with("$$") && word > 0;
+
         let (text, title) = match new {
             _ if !is_reference || !is_safe || old.contains(',') || new.contains(',') => return None,
             "" => {
@@ -123,6 +124,7 @@ impl Writer<'_> {
                     [Change::Edit(Edit::replace(span, new))],
                 ))
             });
+
         let mut ways = self.replace_by(step, word, &literal(&[text]));
         ways.extend(in_piece);
         ways.into_iter()
@@ -140,6 +142,7 @@ impl Writer<'_> {
                 + self.shared_driver(step, word, None, Some(slot));
             Some(Way::new(cost, "", [self.replace_token(*slot, tokens)?]))
         };
+
         layout
             .route(word)
             .iter()
@@ -167,6 +170,7 @@ impl Writer<'_> {
                 0
             }
         };
+
         let gives_no_other = |slot: &&Slot| (slot.first..=slot.last).all(|own| words.contains(&own));
         let whole = layout.route(word).iter().rev().filter(gives_no_other).zip((0..).step_by(10));
         let mut ways: Vec<_> = whole
@@ -178,15 +182,18 @@ impl Writer<'_> {
                 )
             })
             .collect();
+
         if let Some((token, list)) = self.source_of_stem(step, word).filter(|_| ways.is_empty() && is_file) {
             ways.push(Way::new(list.variable().map_or(0, harm), "", [Change::Remove(list, token)]));
         }
+
         ways.extend(self.rewrite_reference(step, word, "").filter(|_| words.len() == 1));
         // A script has no function to leave a word out, so the others are written in place of the reference.
         let reference = layout
             .route(word)
             .first()
             .filter(|slot| slot.list.dialect == Dialect::Shell && slot.first < slot.last);
+
         ways.extend(reference.and_then(|slot| {
             let kept: Vec<_> = (slot.first..=slot.last).filter(|own| !words.contains(own)).collect();
             Some(Way::new(
@@ -214,6 +221,7 @@ impl Writer<'_> {
             };
             !digit_at(at.checked_sub(1)) && !digit_at(Some(at + number.len()))
         };
+
         let places = old
             .as_str()
             .match_indices(&number)
@@ -228,11 +236,13 @@ impl Writer<'_> {
             let replaced = replaced.into_iter().map(|way| Way { cost: way.cost + 5, ..way });
             return in_place.into_iter().chain(replaced).map(|way| way.titled(&title)).collect();
         }
+
         // `SMS = 35 75 80`, from which a loop makes the flags.
         let listed = places.first().and_then(|(piece, _)| self.written_token(piece));
         let listed = listed.filter(|&(token, list)| {
             self.tokens(list).len() > 1 && !self.text(token).contains(['=', '-', '$'])
         });
+
         let from_list = listed.map(|(token, list)| {
             Way::new(
                 0,
@@ -240,9 +250,11 @@ impl Writer<'_> {
                 [Change::Remove(list, token)],
             )
         });
+
         let is_value = !old.as_str().starts_with('-');
         let words: Vec<_> = (word.saturating_sub(usize::from(is_value))..=word).collect();
         let mut removed = self.remove_words(step, &words);
+
         // `GENCODE_SM35` keeps its meaning, and leaves the list that names it.
         let naming = self
             .layout(step)
@@ -275,6 +287,7 @@ impl Writer<'_> {
                 }
             })
         };
+
         let nearest =
             self.plan.ids().filter(drives).min_by_key(|&other| self.command(other).span.file != span.file);
         let usual = match (language, is_wrapped) {

@@ -45,6 +45,7 @@ impl Writer<'_> {
         let mut removals: IndexMap<_, IndexSet<Span>> = IndexMap::new();
         let mut lines: IndexMap<_, IndexSet<&str>> = IndexMap::new();
         let mut edits = IndexSet::new();
+
         for change in changes {
             match change {
                 Change::Insert(list, position, words) => {
@@ -55,6 +56,7 @@ impl Writer<'_> {
                 Change::Edit(edit) => edits.insert(edit.clone()),
             };
         }
+
         let unquoted = insertions
             .keys()
             .map(|(list, _)| *list)
@@ -66,6 +68,7 @@ impl Writer<'_> {
         );
         let inserted =
             insertions.iter().map(|((list, position), words)| self.insertion(*list, *position, words));
+
         let removed = removals.iter().flat_map(|(list, tokens)| self.removal(*list, tokens));
         let appended = lines.iter().filter_map(|((head, line), words)| match *line {
             Position::After(line) => Some(Edit::after(line, format!("\n{head} += {}", joined(words, " ")))),
@@ -91,6 +94,7 @@ impl Writer<'_> {
                 return Edit::before(list.span, format!("{space}{}", joined(words, " ")));
             }
         };
+
         let separator = self.separator(&tokens, token);
         let text = joined(words, &separator);
         if is_before { Edit::before(token, text + &separator) } else { Edit::after(token, separator + &text) }
@@ -103,6 +107,7 @@ impl Writer<'_> {
             [before, after] => Some(self.text(Span { start: before.end, end: after.start, ..token })),
             _ => None,
         };
+
         let around: Vec<_> =
             [index.checked_sub(1).and_then(between), between(index)].into_iter().flatten().collect();
         let is_alone = around.iter().all(|gap| gap.contains('\n'));
@@ -122,6 +127,7 @@ impl Writer<'_> {
         let is_blank = |gap: Span| {
             self.text(gap).chars().all(|character| character.is_whitespace() || character == '\\')
         };
+
         let is_on_one_line = |gap: Span| is_blank(gap) && !self.text(gap).contains('\n');
         let runs = tokens.chunk_by(|first, second| gone.contains(first) == gone.contains(second));
         let runs = runs
@@ -158,6 +164,7 @@ impl Writer<'_> {
             .assignments
             .iter()
             .filter(|(value, own)| own.is_top_level && value.file == rule.file);
+
         let first_rule =
             self.notes.make.rules.iter().map(|own| own.place).filter(|own| own.file == rule.file).min()?;
         let Some(above) =
@@ -169,6 +176,7 @@ impl Writer<'_> {
                 words,
             });
         };
+
         let line = self.logical_line(above);
         // The new `=` goes under that of the line above, where that was padded to line up.
         let text = self.text(line);
@@ -177,6 +185,7 @@ impl Writer<'_> {
             .filter(|_| text.split('=').next().is_some_and(|head| head.contains("  ")))
             .unwrap_or(0)
             .saturating_sub(2);
+
         Some(Change::Append {
             head: format!("{:width$}", variable.as_str()),
             line: Position::After(line),
@@ -202,6 +211,7 @@ impl Writer<'_> {
         let text = self.reader.read(header.file).ok()?;
         let file_end = Span::at(header.file, text.as_str().trim_end().len());
         let (mut end, mut line, mut depth) = (header.at_end(), header, 0_usize);
+
         while line.end < file_end.end {
             line = self.logical_line(Span::at(line.file, line.end as usize + 1));
             match text.slice(line).split_ascii_whitespace().next().unwrap_or("#") {
@@ -218,6 +228,7 @@ impl Writer<'_> {
                 _ => break,
             }
         }
+
         Some(if text.slice(header).contains("$$") || text.slice(header).contains("$(1)") {
             file_end
         } else {
@@ -236,9 +247,11 @@ impl Writer<'_> {
             .find(|whole| whole.contains(own))
             .unwrap_or(own)
             .at_start();
+
         let line = self.logical_line(start);
         let before = self.text(Span { end: own.start, ..line });
         let indent = before.strip_suffix(before.trim_start()).unwrap_or_default();
+
         // A wrapper such as `time`, `$(EXEC)` or a function of the script may stand before the program.
         let has_operator = before.contains([';', '&', '|', '`']) || before.replace("$(", "").contains('(');
         let is_first_on_line = !has_operator
@@ -247,6 +260,7 @@ impl Writer<'_> {
                 matches!(word, "if" | "elif" | "while" | "then" | "else" | "do" | "{")
                     || word.ends_with(')') && !word.contains('$')
             });
+
         Some(Change::Edit(match is_first_on_line {
             true => Edit::before(line, format!("{indent}{command}\n")),
             // It may follow a `cd`, or stand in a loop.

@@ -18,10 +18,12 @@ impl Writer<'_> {
         let has_runtime = own.iter().any(|input| input.named == InputName::Library("cudadevrt".into()));
         let last_built =
             own.iter().filter(|input| input.made_by.is_some()).filter_map(|input| input.word).max();
+
         let runtime = match has_runtime {
             true => vec![Way::default()],
             false => self.place_library(link, &literal(&["-lcudadevrt"]), last_built),
         };
+
         let may_be_rule = inputs.iter().all(|&input| self.has_own_rule(input, link));
         let mut ways = Vec::new();
         for (as_rule, cost) in
@@ -53,6 +55,7 @@ impl Writer<'_> {
             .iter()
             .filter(|step| step.link().is_some())
             .all(|step| step.output == Some(program));
+
         let names =
             is_alone.then(|| "dlink.o".to_owned()).into_iter().chain([format!("{}_dlink.o", program.stem())]);
         names
@@ -75,6 +78,7 @@ impl Writer<'_> {
             model.position(|word| word.starts_with("-ccbin") || word.starts_with("--compiler-bindir"));
         let host_compiler =
             host_compiler.map(|word| word..=word + usize::from(!model.text_of(word).contains('=')));
+
         let mut words: Vec<WordIndex> = [0]
             .into_iter()
             .chain(host_compiler.into_iter().flatten())
@@ -95,6 +99,7 @@ impl Writer<'_> {
         let kind = if as_rule { Kind::Prerequisites } else { Kind::Command };
         let output = self.path_token(link, path).spelt(kind, dialect)?;
         let inputs = spell(&self.spelt_inputs(link, inputs, dialect)?, kind, dialect)?;
+
         match as_rule {
             true => self.add_rule(link, &format!("{output}: {inputs}\n\t{start} -dlink $^ -o $@")),
             false => self.add_command_before(link, &format!("{start} -dlink {inputs} -o {output}")),
@@ -110,12 +115,14 @@ impl Writer<'_> {
                 .find(|input| input.made_by == Some(maker) && matches!(input.named, InputName::Path(_)));
             named.and_then(|input| input.word).filter(|&word| !command.text_of(word).starts_with('-'))
         };
+
         let mut words: Vec<_> = inputs.iter().filter_map(|&maker| word_of(maker)).collect();
         words.sort_unstable();
         let respelt = |token| match token {
             Token::Literal(name) => self.path_token(link, command.folder.join(&name)),
             written => written,
         };
+
         let mut tokens: Vec<_> = self.as_written(link, &words, dialect).into_iter().map(respelt).collect();
         for &maker in inputs.iter().filter(|&&maker| word_of(maker).is_none()) {
             tokens.push(self.path_token(link, self.step(maker).output?));

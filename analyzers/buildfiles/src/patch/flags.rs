@@ -112,6 +112,7 @@ impl Writer<'_> {
         let way = |cost, place: &str, change: Option<Change>| {
             Some(Way::new(cost, format!("Add {flags} to {place}"), [change?]))
         };
+
         let in_variables =
             layout.shelves.iter().filter(|shelf| self.is_open_ended(step, shelf)).filter_map(|shelf| {
                 let variable = shelf.list.variable().filter(|_| !self.holds_inputs(step, shelf))?;
@@ -119,16 +120,19 @@ impl Writer<'_> {
                 let cost = cost_of(variable) + self.remoteness(shelf) + u32::from(is_driver) * 20;
                 way(cost, &variable, Change::insert(shelf.list, Position::End, tokens))
             });
+
         let in_new_variables =
             layout.unset.iter().filter(|(variable, _)| misfit(*variable, is_link) < IN_COMMAND);
         let in_new_variables = in_new_variables.filter_map(|&(variable, _)| {
             let cost = cost_of(variable) + NEW_VARIABLE + u32::from(is_for_the_user(variable)) * IN_COMMAND;
             way(cost, &variable, self.define(step, variable, tokens))
         });
+
         let driver = layout.route(0).iter().rfind(|slot| slot.list.kind == Kind::Command);
         let in_command = driver.and_then(|slot| {
             way(IN_COMMAND, "the command", Change::insert(slot.list, Position::After(slot.token), tokens))
         });
+
         in_variables
             .chain(in_new_variables)
             .chain(in_command)
@@ -168,6 +172,7 @@ impl Writer<'_> {
             (Feature::OpenMp, Vendor::Ibm) => &["-qsmp=omp"],
             (Feature::OpenMp, _) => &["-fopenmp"],
         };
+
         let mut ways = if feature == Feature::Rdc { self.turn_rdc_on(step) } else { Vec::new() };
         let penalty = if ways.is_empty() { 0 } else { HARMFUL };
         ways.extend(
@@ -190,6 +195,7 @@ impl Writer<'_> {
         let Some(first) = self.step(step).compile().and_then(|compile| compile.device.rdc_word) else {
             return Vec::new();
         };
+
         let flipped = [first, first + 1].into_iter().find_map(|word| {
             let text = self.command(step).text_of(word);
             let (off, on) = opposites
@@ -218,17 +224,20 @@ impl Writer<'_> {
             Language::C => "c",
             Language::Fortran => "f95",
         };
+
         let Some(compile) = self.step(step).compile() else { return Vec::new() };
         let flags = literal(&["-x", name]);
         // `-x` must precede the source, and breaks any link that shares its variable.
         let is_placed_well = |way: &Way| {
             way.changes.iter().all(|change| !matches!(change, Change::Insert(_, Position::End, _)))
         };
+
         let mut ways = self.insert_tokens_before(step, compile.source_word, &flags);
         ways.extend(self.add_flags(step, &flags).into_iter().filter(is_placed_well));
         if language != Language::Cuda || is_nvcc {
             return ways;
         }
+
         let title = format!("Compile {} with nvcc -x cu", compile.source.file_name());
         let with_nvcc = super::together([self.use_driver(step, language), ways]);
         self.own_rule_as_cuda(step).into_iter().chain(with_nvcc).map(|way| way.titled(&title)).collect()
@@ -242,12 +251,14 @@ impl Writer<'_> {
                 command.text_of(word).starts_with(start) && !takes_a_value(command.text_of(word))
             })
         };
+
         let kept: Vec<_> = (1..command.words.len()).filter(is_portable).collect();
         let mut tokens = self.driver_for(step, Language::Cuda);
         tokens.extend(self.as_written(step, &kept, Dialect::Make));
         let names = [rule.target.as_str(), command.text_of(self.step(step).compile()?.source_word)];
         let [target, source] =
             names.map(|name| Token::Literal(name.to_owned()).spelt(Kind::Prerequisites, Dialect::Make));
+
         let text = format!(
             "{}: {}\n\t{} -x cu -c $< -o $@",
             target?,

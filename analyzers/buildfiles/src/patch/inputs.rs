@@ -57,15 +57,18 @@ impl Writer<'_> {
         let files: Vec<_> = files.filter(|&word| !command.text_of(word).starts_with('-')).collect();
         let is_early = |word: WordIndex| new.before.is_none_or(|before| word < before);
         let last_file = files.iter().copied().filter(|&word| is_early(word)).max();
+
         // An archive serves only what precedes it.
         let is_placed = |word: WordIndex| {
             is_early(word) && files.contains(&word) && (!is_archive || Some(word) == last_file)
         };
+
         let after =
             shelf.slots.iter().rfind(|slot| is_placed(slot.last)).map(|slot| Position::After(slot.token));
         let is_next = |word: WordIndex| {
             Some(word) == new.before && !takes_a_value(command.text_of(word.saturating_sub(1)))
         };
+
         after.or_else(|| {
             shelf.slots.iter().find(|slot| is_next(slot.first)).map(|slot| Position::Before(slot.token))
         })
@@ -80,6 +83,7 @@ impl Writer<'_> {
                 && crate::wildcard::matches(&self.text(slot.token), &name)
                 && self.text(slot.token) != name
         };
+
         if let Some(glob) = layout.shelves.iter().flat_map(|shelf| &shelf.slots).find(matches) {
             // The glob will find it.
             let prerequisite = self.require(step, new, glob.list, &tokens);
@@ -88,6 +92,7 @@ impl Writer<'_> {
                 .into_iter()
                 .collect();
         }
+
         let way = |shelf: &Shelf| {
             let insert = Change::insert(shelf.list, self.input_position(step, shelf, new)?, &tokens)?;
             let route = layout.route(shelf.slots.first()?.first);
@@ -124,6 +129,7 @@ impl Writer<'_> {
                 [insert].into_iter().chain(prerequisite),
             ))
         };
+
         let mut ways: Vec<_> = layout.shelves.iter().filter_map(way).collect();
         let as_prerequisite =
             self.add_prerequisite(step, &tokens).filter(|_| self.takes_all_prerequisites(step));
@@ -192,6 +198,7 @@ impl Writer<'_> {
         let (Some(model), Some(model_object)) = (self.step(like).compile(), self.step(like).output) else {
             return Vec::new();
         };
+
         let is_alike =
             model.source.parent() == source.parent() && model.source.extension() == source.extension();
         let sibling = self
@@ -200,6 +207,7 @@ impl Writer<'_> {
             .iter()
             .find(|input| input.made_by == Some(like))
             .and_then(|input| input.word);
+
         if self.command(like) == self.command(step) {
             let listed = sibling.filter(|_| is_alike).and_then(|word| self.list_beside(step, word, source));
             return listed
@@ -212,6 +220,7 @@ impl Writer<'_> {
                 )
                 .collect();
         }
+
         let is_beside = model_object.parent() == model.source.parent() && self.rule(like).is_some();
         let path = if is_beside { source.parent() } else { model_object.parent() }
             .join(&model_object.file_name().replacen(model.source.stem(), source.stem(), 1));
@@ -219,12 +228,14 @@ impl Writer<'_> {
             if path == model_object { path.parent().join(&format!("{}.o", source.stem())) } else { path };
         let is_target = self.has_own_rule(like, step);
         let placed = self.place_input(step, &NewInput { path, is_target, sibling, before: None });
+
         // A pattern rule, or a loop over a list, compiles whatever is listed.
         let pattern = self.rule(like).filter(|rule| is_target && is_alike && rule.is_shared);
         let in_loop = self.rule(like).is_none()
             && is_alike
             && self.source_of_stem(like, model.source_word)
                 == sibling.and_then(|word| self.source_of_stem(step, word));
+
         let mut ways: Vec<_> = sibling
             .filter(|_| pattern.is_some() || in_loop)
             .and_then(|word| self.list_beside(step, word, source))
@@ -232,10 +243,12 @@ impl Writer<'_> {
             .collect();
         let is_builtin = self.rule(like).is_some_and(|rule| rule.is_builtin)
             && model.source.extension() == source.extension();
+
         if is_builtin || pattern.is_some_and(|rule| !rule.is_static) {
             ways.extend(placed);
             return ways;
         }
+
         let compile =
             self.compile_like(like, source, path, is_target).map(|change| Way::new(10, "", [change]));
         let title = format!("Compile {} and add its object", source.file_name());
@@ -259,11 +272,13 @@ impl Writer<'_> {
         let is_source = |word: WordIndex| {
             forelink_model::Language::of(command.folder.join(command.text_of(word))).is_some()
         };
+
         let is_kept = |&word: &WordIndex| {
             word != model.source_word
                 && !is_source(word)
                 && output.is_none_or(|flag| word != flag && word != flag + 1)
         };
+
         let mut flags =
             self.as_written(like, &(0..command.words.len()).filter(is_kept).collect::<Vec<_>>(), dialect);
         let layout = self.layout(like);
@@ -280,6 +295,7 @@ impl Writer<'_> {
         if as_rule {
             return self.add_rule(like, &format!("{}: {}\n\t{flags} $< -o $@", object?, source?));
         }
+
         let line = self.logical_line(command.span);
         let new = format!("{flags} {} -o {}", source?, object?);
         // A Fortran source may use the modules of its model, so it follows where it can.

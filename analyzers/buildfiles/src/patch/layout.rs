@@ -69,11 +69,13 @@ impl Writer<'_> {
         let mut layout = Layout::default();
         let mut extents: FxHashMap<Span, (WordIndex, WordIndex)> = FxHashMap::default();
         let ways = self.tokens_of_words(step);
+
         for (index, tokens) in ways.iter().enumerate() {
             for &(token, _) in tokens {
                 extents.entry(token).or_insert((index, index)).1 = index;
             }
         }
+
         let mut shelves: IndexMap<List, Shelf> = IndexMap::new();
         for (index, tokens) in ways.into_iter().enumerate() {
             let slot = |(depth, (token, list))| {
@@ -89,6 +91,7 @@ impl Writer<'_> {
             }
             layout.routes.push(route);
         }
+
         for gone in self.notes.of(step).into_iter().flat_map(|note| &note.vanished) {
             let trace = self.follow(&gone.piece);
             let (depth, end) = (trace.tokens.len() as u32, gone.before);
@@ -148,6 +151,7 @@ impl Writer<'_> {
             is_on_command_line =
                 hop.variable == "@" && hop.used_at.is_some_and(|at| self.dialect(at) == Dialect::Shell);
         }
+
         if let Origin::Written(place) | Origin::Computed(place) = piece.origin {
             let list = if is_on_command_line { Some(self.command_list(place)) } else { trace.last_list };
             trace.tokens.extend(

@@ -77,6 +77,7 @@ impl Writer<'_> {
         let way = |cost, place: &str, change: Option<Change>| {
             Some(Way::new(cost, format!("Add {words} to {place}"), [change?]))
         };
+
         let on_shelves =
             layout.shelves.iter().filter(|shelf| shelf.end > after || takes_any_order).filter_map(|shelf| {
                 let cost = match shelf.list.variable() {
@@ -94,9 +95,11 @@ impl Writer<'_> {
                     Change::insert(shelf.list, self.library_position(step, shelf, after)?, tokens),
                 )
             });
+
         let unset = layout.unset.iter().filter(|&&(variable, before)| {
             before > after && (is_for_libraries(variable) || is_for_link_flags(variable))
         });
+
         let in_new_variables = unset.filter_map(|&(variable, _)| {
             let misfit = u32::from(!is_for_libraries(variable)) * 10
                 + u32::from(is_for_the_user(variable)) * IN_COMMAND;
@@ -132,9 +135,11 @@ impl Writer<'_> {
             let mut own = inputs.iter().filter(|input| input.word == Some(slot.first));
             own.all(|input| !input.mode.static_only && !input.mode.whole_archive && !input.mode.host_only)
         };
+
         let has_library =
             |slot: &Slot| (slot.first..=slot.last).any(|word| command.text_of(word).starts_with("-l"));
         let is_free = |slot: &Slot| !takes_a_value(command.text_of(slot.first.saturating_sub(1)));
+
         match shelf
             .slots
             .iter()

@@ -52,6 +52,7 @@ fn split_tokens(text: &str, kind: Kind, dialect: Dialect) -> Vec<Range<usize>> {
     let (mut tokens, mut start) = (Vec::new(), None);
     let (mut depth, mut quote, mut in_comment) = (0_usize, None, false);
     let mut bytes = text.bytes().enumerate().peekable();
+
     while let Some((at, byte)) = bytes.next() {
         let next = bytes.peek().map(|&(_, next)| next);
         let is_bare = depth == 0 && quote.is_none();
@@ -166,6 +167,7 @@ impl Writer<'_> {
         if self.notes.make.assignments.contains_key(&value) {
             return Some(List { span: value, kind: Kind::Variable(variable), dialect });
         }
+
         let assignment =
             self.notes.assignments.iter().find(|own| own.value == value && own.variable == variable)?;
         let text = self.text(value);

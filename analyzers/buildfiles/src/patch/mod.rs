@@ -81,6 +81,7 @@ fn together(parts: impl IntoIterator<Item = Vec<Way>>) -> Vec<Way> {
         let pairs = cheapest.iter().flat_map(|first| ways.iter().map(|second| first.clone().and(second)));
         cheapest = best_first(pairs.collect());
     }
+
     // Where the first choice fails for one part it mostly fails for all, so all also move down their lists in step.
     let in_step = |rank: usize| {
         let mut choices = parts.iter().map(|ways| ways.get(rank).or(ways.last()));

@@ -70,6 +70,7 @@ impl Writer<'_> {
                 &format!("after {}", self.text(other.token)),
             ));
         }
+
         ways.extend(self.rename_to_ldlibs(step, word));
         let placed = self.place_library(step, &self.lifted(step, word), Some(after));
         let title = format!("Move {moved} after {}", command.text_of(after));
@@ -78,6 +79,7 @@ impl Writer<'_> {
                 .into_iter()
                 .map(|way| Way { cost: way.cost + 5, ..way }.titled(&title)),
         );
+
         // Where it cannot be taken from its place, naming it again does as well.
         ways.extend(placed.into_iter().map(|way| Way { cost: way.cost + 2 * IN_COMMAND, ..way }));
         ways
@@ -91,6 +93,7 @@ impl Writer<'_> {
             layout.shelves.iter().find(|shelf| shelf.list == list && list.dialect == Dialect::Make)?;
         let is_free =
             layout.unset.iter().any(|(variable, _)| *variable == "LDLIBS") && list.variable()? == "LDFLAGS";
+
         let only_libraries =
             shelf.slots.iter().all(|slot| self.holds_only_libraries(step, slot.first..=slot.last));
         let line = self.logical_line(list.span);
@@ -114,6 +117,7 @@ impl Writer<'_> {
                     &format!("before {}", self.text(other.token)),
                 )
             });
+
         let title = format!("Move {} before {}", command.text_of(word), command.text_of(before));
         let parts = [
             self.remove_words(step, &[word]),

@@ -141,6 +141,7 @@ impl Writer<'_> {
             }
             Dialect::Shell => self.notes.assignments.iter().map(|own| (own.variable, own.value)).collect(),
         };
+
         let written =
             assigned.into_iter().filter(|(_, value)| value.range().len() <= folder.as_str().len() + 2);
         let written = written
@@ -151,6 +152,7 @@ impl Writer<'_> {
             .iter()
             .map(|step| &step.command)
             .filter(|command| command.span.file == place.file);
+
         let used = commands.flat_map(|command| &command.words).filter(|word| word.pieces.len() > 1).flat_map(
             |word| {
                 word.pieces.iter().scan(0, |start, piece| {

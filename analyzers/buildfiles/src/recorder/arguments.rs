@@ -32,6 +32,7 @@ impl Recorder<'_> {
         let launchers = launcher_words(&command.words);
         splice(command, note, 0..launchers, Vec::new());
         let (mut index, mut files) = (1, 0);
+
         while index < command.words.len() && files < MAX_RESPONSE_FILES {
             let word = command.text_of(index);
             let (file, count) = match (word.strip_prefix('@').or(word.strip_prefix("--options-file=")), word)

@@ -122,6 +122,7 @@ impl<'a> Recorder<'a> {
             );
             return None;
         }
+
         let outer = (self.author, self.goal, self.configuration);
         self.depth += 1;
         let result = run(self);

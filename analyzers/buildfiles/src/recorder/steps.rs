@@ -74,6 +74,7 @@ impl Identity {
                 Action::Archive(_) => {}
             }
         }
+
         let words = command.words.iter().map(|word| word.text).collect();
         let doubts = steps.first().map(|step| step.doubts.clone());
         Self { folder: command.folder, words, doubts, is_certain: command.doubt.is_none(), facts }
@@ -101,6 +102,7 @@ impl Recorder<'_> {
         self.unwrap_arguments(&mut command, &mut note);
         let command = Arc::new(command);
         let mut found = self.toolchain.interpret(&command, self.reader)?;
+
         for &path in &found.other_outputs {
             let gap = Gap::new(
                 GapKind::GeneratedFile,
@@ -112,18 +114,21 @@ impl Recorder<'_> {
             .shared();
             self.generate(path, Err(ReadError::Ungenerated(gap)), command.span);
         }
+
         // An object that a later step of the same command takes never reaches the disk.
         let last = found.steps.len().saturating_sub(1);
         let taken = found.steps.last().map_or(&[][..], Step::inputs);
         let is_taken = |path: &FilePath| taken.iter().any(|input| input.named == InputName::Path(*path));
         let outputs = found.steps.iter().take(last).map(|step| step.output.filter(is_taken));
         let passing: Vec<_> = outputs.collect();
+
         for step in &mut found.steps {
             self.connect(step, &passing, &note);
             if found.extends_archive {
                 self.keep_members(step);
             }
         }
+
         let identity = Identity::of(&command, &found.steps);
         let ids = self.known_steps.get(&identity).cloned().unwrap_or_else(|| {
             found.gaps.into_iter().for_each(|gap| self.gap(gap));
@@ -132,6 +137,7 @@ impl Recorder<'_> {
             self.known_steps.insert(identity, ids.clone());
             ids
         });
+
         for (index, &id) in ids.iter().enumerate() {
             if let Some(output) =
                 self.plan.step(id).output.filter(|_| passing.get(index).is_none_or(Option::is_none))
@@ -148,6 +154,7 @@ impl Recorder<'_> {
             let doubts = first.doubts.iter().map(|doubt| &doubt.doubt).chain(&first.command.doubt);
             doubts.for_each(|doubt| self.gap(doubt.gap().clone()));
         }
+
         let note = Arc::new(CommandNote { author: self.author, ..note });
         let mut ids: Vec<StepId> = Vec::with_capacity(steps.len());
         for mut step in steps {
@@ -176,6 +183,7 @@ impl Recorder<'_> {
             }
             _ => {}
         }
+
         let (inputs, mut search) = inputs_mut(step);
         for input in inputs {
             match (&input.named, &mut search) {
@@ -187,6 +195,7 @@ impl Recorder<'_> {
                 _ => {}
             }
         }
+
         if let Some(search) = search.filter(|search| search.open.is_none()) {
             search.open = note.vanished.iter().find_map(|vanished| match vanished.piece.origin {
                 Origin::Unset(name, span)
@@ -216,6 +225,7 @@ impl Recorder<'_> {
         } else if let Some(gap) = self.may_be_written(source).filter(|_| self.kind(source).is_none()) {
             self.generate(source, Err(ReadError::Ungenerated(gap)), command.span);
         }
+
         self.follow_moved_folders(compile, command.folder);
         self.publish_text();
         match self.configs.get(&compile.config) {
@@ -268,11 +278,13 @@ impl Recorder<'_> {
         if input.word.is_none() {
             return;
         }
+
         let files = match name.strip_prefix(':') {
             Some(file) => vec![file.to_owned()],
             None if input.mode.static_only => vec![format!("lib{name}.a")],
             None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
         };
+
         for &(folder, word) in &search.folders {
             let paths = || files.iter().map(|file| folder.join(file));
             input.made_by = paths().find_map(|path| self.maker_of(path));

@@ -94,6 +94,7 @@ impl Tree {
         if matches!(node, Node::Text(_) | Node::Copy(..) | Node::Link(..) | Node::Preprocessed(_)) {
             self.unread.push(path);
         }
+
         let (exists, mut path, mut node) = (!matches!(node, Node::Removed), path, node);
         loop {
             let parent = path.parent();
@@ -230,9 +231,11 @@ impl Recorder<'_> {
             on_disk.iter().copied().filter(|(name, kind)| *kind != FileKind::File || !is_leftover(name));
         let mut written =
             self.tree.layers().filter_map(|layer| layer.children.get(&folder)).flatten().peekable();
+
         if written.peek().is_none() {
             return on_disk.collect();
         }
+
         let mut entries: BTreeMap<_, _> = on_disk.collect();
         for &path in written {
             match self.kind(path) {
@@ -268,6 +271,7 @@ impl Recorder<'_> {
             };
             found = found.iter().take(MAX_VISITED_FOLDERS).flat_map(within).collect();
         }
+
         found.retain(|path| {
             self.kind(folder.join(path)).is_some_and(|kind| kind == FileKind::Folder || !path.ends_with('/'))
         });
@@ -312,11 +316,13 @@ impl Recorder<'_> {
         if to.is_within(from) {
             return;
         }
+
         // Which modules a source makes is not known yet, so only their folders are followed.
         if from.extension() == "mod" {
             self.tree.module_copies.insert((to.parent(), from.parent()));
             return;
         }
+
         let files = self.walk(from, usize::MAX);
         self.shell_work += files.len();
         if files.is_empty() && self.reader.is_file(from) {
@@ -336,6 +342,7 @@ impl Recorder<'_> {
             self.may_write_within(to, gap.clone());
             self.generate(to, Err(ReadError::Ungenerated(gap)), span);
         }
+
         for (path, kind, _) in files {
             let source = self.tree.resolve(path);
             let on_disk = if kind == FileKind::Folder { Node::Folder } else { Node::Copy(source, span) };

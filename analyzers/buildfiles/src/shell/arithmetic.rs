@@ -83,6 +83,7 @@ impl Shell<'_, '_> {
             depth: 0,
             is_skipping: false,
         };
+
         let value = calculator.whole();
         let failure = || {
             Doubt::Unknown(
@@ -157,6 +158,7 @@ impl Calculator<'_, '_, '_, '_> {
                 return Some(self.write(name, value));
             }
         }
+
         let operator = ["-", "+", "!", "~", "("].into_iter().find(|operator| self.eat(operator));
         match operator {
             Some("(") => self.operand(false, Self::conditional).filter(|_| self.eat(")")),
@@ -204,6 +206,7 @@ impl Calculator<'_, '_, '_, '_> {
                 .and_then(|array| Some(array.items.get(&Key::Index(index))?.through(name, None)));
             return self.evaluate(item);
         }
+
         for (token, change) in [("++", 1), ("--", -1)] {
             if self.eat(token) {
                 let value = self.read(name)?;
@@ -211,12 +214,14 @@ impl Calculator<'_, '_, '_, '_> {
                 return Some(value);
             }
         }
+
         let assigns = |token: &&str| !self.rest.trim_start().starts_with("==") && self.eat(token);
         let Some(token) =
             ["=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>="].into_iter().find(assigns)
         else {
             return self.read(name);
         };
+
         let mut value = self.operand(false, Self::conditional)?;
         if token != "=" {
             value = apply(token.trim_end_matches('='), self.read(name)?, value)?;

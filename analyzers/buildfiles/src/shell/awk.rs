@@ -32,6 +32,7 @@ pub fn parse(words: &[Traced]) -> Option<Filter<'_>> {
         }
         test => Selector::Line(test.replace(' ', "").strip_prefix("NR==")?.parse().ok()?),
     };
+
     let action = action.trim().trim_end_matches(';');
     let printing = action.strip_suffix("exit").unwrap_or(action);
     let limit = if printing.len() < action.len() { 1 } else { usize::MAX };
@@ -41,6 +42,7 @@ pub fn parse(words: &[Traced]) -> Option<Filter<'_>> {
         Some(pattern) => Some(regexes::compile(pattern, true, false)?),
         None => None,
     };
+
     Some(Filter::new(options.operands, move |input| {
         let chosen = (1..).zip(input.lines()).filter(|(number, line)| match &selector {
             Selector::All => true,

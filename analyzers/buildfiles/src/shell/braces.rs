@@ -74,6 +74,7 @@ fn alternatives(parts: &[Part], open: usize) -> Option<Vec<Vec<Part>>> {
         .zip(cuts.iter().skip(1))
         .filter_map(|(from, to)| Some(parts.get(from + 1..*to)?.to_vec()))
         .collect();
+
     if let [only] = choices.as_slice() {
         choices = sequence(only)?.into_iter().map(|text| vec![literal(text)]).collect();
     }
@@ -92,12 +93,14 @@ fn sequence(parts: &[Part]) -> Option<Vec<Traced>> {
         }
         _ => (first.parse::<i32>().ok()?, last.parse::<i32>().ok()?, false),
     };
+
     let count = Some(from.abs_diff(to) as usize).filter(|count| *count < MAX_WORDS)?;
     let width = if first.starts_with('0') && first.len() > 1 { first.len().max(last.len()) } else { 0 };
     let span = text.span_of(0..text.len());
     let values = (0..=count)
         .step_by(step)
         .map(|offset| if from <= to { from + offset as i32 } else { from - offset as i32 });
+
     let spelt = values
         .map(|value| if letters { char::from(value as u8).to_string() } else { format!("{value:0width$}") });
     Some(

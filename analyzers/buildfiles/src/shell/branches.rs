@@ -72,15 +72,18 @@ impl Shell<'_, '_> {
                 .iter()
                 .for_each(|list| self.survey_list(list, always_runs, calls, outlook));
         };
+
         for assignment in assignments.iter().chain(declared) {
             let sketch = self.sketch(assignment, &outlook.assigned);
             outlook.assigned.push(sketch);
         }
+
         let Some(first) = words.first() else { return };
         let Some(name) = first.plain() else {
             outlook.builds = true;
             return;
         };
+
         match self.scope.functions.get(&Name::from(name)) {
             Some(body) if calls > 0 => self.survey(&body.construct, always_runs, calls - 1, outlook),
             _ if name == "exit" || (name == "return" && calls == MAX_CALLS && self.frames.is_empty()) => {
@@ -106,6 +109,7 @@ impl Shell<'_, '_> {
         if !is_asked {
             self.missed = Missed::default();
         }
+
         let mut rest = pipelines;
         while let [pipeline, later @ ..] = rest {
             if pipeline.after_success.is_none_or(|after_success| self.goes_on(rest, after_success, is_asked))
@@ -131,12 +135,14 @@ impl Shell<'_, '_> {
         if !self.missed.argument && !self.missed.setting && self.status.doubt.is_none() {
             return runs;
         }
+
         let outlook =
             self.outlook(rest.iter().take_while(|later| later.after_success == Some(after_success)));
         if outlook.stops && !self.is_probing {
             self.status = Status::of(rest.len() == 1 || !after_success, None);
             return false;
         }
+
         let Some(gap) = self.status.doubt.clone().filter(|_| is_asked) else { return runs };
         let runs = runs || (outlook.builds && after_success && !self.is_asking && !self.is_probing);
         if runs {
@@ -197,6 +203,7 @@ impl Shell<'_, '_> {
         if status.doubt.is_none() && (self.is_probing || !(is_open || self.missed.setting)) {
             return (status.succeeded(), None);
         }
+
         let (this, others) = (self.outlook_of(body), self.best_of(others));
         let holds = if this.stops != others.stops {
             others.stops
@@ -205,12 +212,14 @@ impl Shell<'_, '_> {
         } else {
             status.succeeded()
         };
+
         let (passed, is_forced) = (if holds { others } else { this }, holds != status.succeeded());
         // Where the other way only stops, this one is the build. But a branch that was forced open
         // runs without the value that it asked for.
         if passed.stops && !(is_forced && holds && status.doubt.is_none()) {
             return (holds, None);
         }
+
         let gap = status.doubt.or_else(|| {
             is_forced.then(|| {
                 Gap::new(GapKind::NeedsCaller, span.file.file_name(), span, FORCED).likely().shared()
@@ -240,18 +249,21 @@ impl Shell<'_, '_> {
                 wildcard::matches(&Field::pattern(&self.expand_field(pattern)), value.as_str())
             })
         });
+
         self.status = Status::SUCCESS;
         let gap = value.doubt().map(|doubt| doubt.gap().clone());
         let is_missing = value.is_empty() && (missed.argument || missed.setting) && !self.is_probing;
         if gap.is_none() && !is_missing {
             return self.run_arms(arms, matched);
         }
+
         let outlooks: Vec<_> = arms.iter().map(|arm| self.outlook_of(&arm.body)).collect();
         let natural = matched.and_then(|index| outlooks.get(index));
         let stops = natural.is_some_and(|outlook| outlook.stops);
         let is_open = stops || value.unknown_gap().is_some() || missed.argument;
         let builders =
             || outlooks.iter().enumerate().filter(|(_, outlook)| outlook.builds).map(|(index, _)| index);
+
         let better = builders().next().filter(|_| is_open && !natural.is_some_and(|outlook| outlook.builds));
         let chosen =
             better.or_else(|| if stops { outlooks.iter().position(|outlook| !outlook.stops) } else { None });
@@ -268,6 +280,7 @@ impl Shell<'_, '_> {
                 None => self.run_arms(arms, matched),
             };
         }
+
         let gap = gap.or_else(|| {
             chosen.map(|_| {
                 Gap::new(GapKind::NeedsCaller, span.file.file_name(), span, FORCED).likely().shared()

@@ -83,6 +83,7 @@ impl Shell<'_, '_> {
             is_array,
             appends,
         });
+
         match &assignment.value {
             Assigned::Scalar(phrase) => {
                 // `A="$A more"` is an append: its earlier words keep their own assignments, and short trails.
@@ -157,15 +158,18 @@ impl Shell<'_, '_> {
         if !matches!(program, "export" | "local" | "declare" | "typeset" | "readonly") {
             return false;
         }
+
         let has = |flag| call.texts().iter().any(|text| text.starts_with('-') && text.contains(flag));
         let is_local = !matches!(program, "export" | "readonly") && !has('g');
         let named = call.arguments().iter().map(|word| match word.as_str().split_once('=') {
             Some((name, value)) => (name, Some(word.slice_of(value)), None),
             None => (word.as_str(), None, None),
         });
+
         let all = named.chain(
             assignments.iter().map(|assignment| (assignment.variable.as_str(), None, Some(assignment))),
         );
+
         for (name, value, assignment) in all.filter(|(name, ..)| is_name(name) && !has('f')) {
             let name = Name::from(name);
             if let Some(frame) = self.frames.last_mut().filter(|_| is_local) {
@@ -229,6 +233,7 @@ impl Shell<'_, '_> {
             None if call.marks.is_empty() => self.scope.text("HOME").map_or(here, |home| self.path(&home)),
             None => here,
         };
+
         if call.program() == "pushd" {
             self.scope.folder_stack.push(here);
         }
@@ -242,6 +247,7 @@ impl Shell<'_, '_> {
         if let Some(folder) = [path, self.path(name)].into_iter().find(|&way| self.recorder.is_folder(way)) {
             return folder;
         }
+
         // `cd /home/someone/project/src` names this very project, as its author's machine has it.
         let is_elsewhere = name.as_str().starts_with('/') || name.unknown_gap().is_some();
         let ends = path.ancestors().skip(1).map(|above| path.relative_to(above)).collect::<Vec<_>>();
@@ -249,11 +255,13 @@ impl Shell<'_, '_> {
             .iter()
             .rev()
             .flat_map(|end| self.scope.folder.ancestors().take(3).map(move |base| base.join(end)));
+
         let mut own = candidates
             .filter(|&folder| is_elsewhere && !self.is_foreign(folder) && self.recorder.is_folder(folder));
         if let Some(folder) = own.next() {
             return folder;
         }
+
         let unset = name.to_word().unset_variable().map(|variable| unset_gap(variable, call.span));
         let gap = name.unknown_gap().cloned().or(unset).or_else(|| self.recorder.may_be_written(path));
         let gap = gap.unwrap_or_else(|| {
@@ -266,6 +274,7 @@ impl Shell<'_, '_> {
             .likely()
             .shared()
         });
+
         let folder = if is_elsewhere && self.script.is_some() { self.scope.folder } else { path };
         self.recorder.may_write_within(folder, gap);
         folder
@@ -292,6 +301,7 @@ impl Shell<'_, '_> {
                 (Traced::unknown("input", gap.clone()), Status::assumed_success(gap))
             }
         };
+
         let separators: Vec<char> =
             self.scope.text("IFS").as_ref().map_or(" \t", Traced::as_str).chars().collect();
         let is_blank = |character: char| character.is_ascii_whitespace() && separators.contains(&character);
@@ -304,6 +314,7 @@ impl Shell<'_, '_> {
                     .map(|item| line.slice_of(item)),
             );
         }
+
         for (index, name) in options.operands.iter().enumerate() {
             let is_last = index + 1 == options.operands.len();
             let (field, after) =
@@ -311,6 +322,7 @@ impl Shell<'_, '_> {
             self.scope.set(name.as_str(), line.slice_of(field).doubted(line.doubt().as_ref()), None);
             rest = after.trim_start_matches(is_blank);
         }
+
         if options.operands.is_empty() {
             self.scope.set("REPLY", line, None);
         }
@@ -326,6 +338,7 @@ impl Shell<'_, '_> {
             .and_then(|text| text.as_str().parse::<u16>().ok())
             .map_or(1, usize::from)
             .max(1);
+
         let word = self.scope.parameters.get(position - 1).cloned().unwrap_or_default();
         let letter =
             word.as_str().get(1..2).filter(|letter| word.as_str().starts_with('-') && *letter != "-");

@@ -119,6 +119,7 @@ impl Shell<'_, '_> {
                 self.expand_into(phrase, &mut arguments);
             }
         }
+
         // Assignments before a command last only as long as it does.
         let passing = simple.assignments.iter().filter(|_| !arguments.words.is_empty());
         let hidden: Vec<_> = passing.map(|it| (it.variable, self.scope.get(it.variable))).collect();
@@ -127,6 +128,7 @@ impl Shell<'_, '_> {
             self.status = self.substitution_status.take().unwrap_or(Status::SUCCESS);
             return Ok(());
         }
+
         hidden.iter().for_each(|(name, _)| self.scope.change(*name).is_exported = true);
         stand_in_for_compiler(&mut arguments);
         let call = Call { words: &arguments.words, marks: &arguments.marks, span };
@@ -167,11 +169,13 @@ impl Shell<'_, '_> {
         if let Some((_, valued)) = PREFIXES.iter().find(|(prefix, _)| *prefix == name) {
             return self.call_after_prefix(call, valued);
         }
+
         let kind = program_kind(call.program());
         if let Some(status) = self.preprocess(call, kind) {
             self.status = status;
             return Ok(());
         }
+
         let is_system_path = matches!(call.program().strip_suffix(name), Some("" | "/bin/" | "/usr/bin/"));
         let status = match name {
             _ if kind.is_some() => None,
@@ -198,12 +202,14 @@ impl Shell<'_, '_> {
             }
             rest = after.get(usize::from(valued.contains(&text))..).unwrap_or_default();
         }
+
         let skipped = call.words.len() - rest.len();
         let marks: Vec<_> = call
             .marks
             .iter()
             .filter_map(|(before, run)| Some((before.checked_sub(skipped)?, run.clone())))
             .collect();
+
         self.status = Status::SUCCESS;
         let inner = Call { words: rest, marks: &marks, span: call.span };
         let flow =
@@ -270,6 +276,7 @@ impl Shell<'_, '_> {
                 _ => targets.push(word.clone()),
             }
         }
+
         let is_configured = self.recorder.is_cmake_build_folder(folder);
         if is_configured {
             let start =
@@ -291,9 +298,11 @@ impl Shell<'_, '_> {
                 return Some(Status::SUCCESS);
             }
         }
+
         if self.is_probing || (self.is_asking && self.is_trial(call)) {
             return None;
         }
+
         let vanished =
             call.marks.iter().map(|(before, run)| Vanished { before: *before, piece: run.to_piece() });
         let mut note = CommandNote {
@@ -301,6 +310,7 @@ impl Shell<'_, '_> {
             vanished: vanished.collect(),
             ..CommandNote::default()
         };
+
         if kind == Some(ProgramKind::Launcher) {
             // A job's variables, such as SLURM_NTASKS, have their values once it runs.
             stand_in_for_unset(&mut command, &mut note, |_, before| before.starts_with('-'));
@@ -310,6 +320,7 @@ impl Shell<'_, '_> {
         if kind == Some(ProgramKind::Compiler) {
             stand_in_for_folders(&mut command);
         }
+
         if self.recorder.record_noted(command, note).is_none() {
             let is_source = |word: &Traced| Language::of(self.path(word)).is_some();
             let unknown =
@@ -370,6 +381,7 @@ impl Shell<'_, '_> {
         } else {
             self.print_unknown(call);
         }
+
         let output = output_of(call).map(|name| self.scope.folder.join(&name));
         if let Some(path) = output.filter(|path| !path.as_str().starts_with("/dev/")) {
             self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), call.span);

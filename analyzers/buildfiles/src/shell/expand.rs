@@ -62,6 +62,7 @@ impl Fields {
         let Some(separators) = self.separators.clone().filter(|_| !quoted) else {
             return self.current.push(text, quoted);
         };
+
         let mut from = 0;
         for (at, separator) in text.as_str().match_indices(|character| separators.contains(character)) {
             self.current.push(&text.slice(from..at), false);
@@ -109,10 +110,12 @@ impl Shell<'_, '_> {
         {
             return arguments.words.push(text.clone());
         }
+
         let separators = self.scope.text("IFS").map_or(" \t\n".to_owned(), |text| text.as_str().to_owned());
         let mut fields = Fields { separators: Some(separators), ..Fields::default() };
         self.expand_parts(phrase, false, &mut fields);
         fields.end_field();
+
         for field in fields.done {
             if field.text.is_empty() && field.quoted.is_empty() {
                 arguments
@@ -149,6 +152,7 @@ impl Shell<'_, '_> {
         }) else {
             return words.push(field.text);
         };
+
         let found = self.recorder.glob(self.scope.folder, &pattern);
         self.recorder.shell_work += found.len();
         let span = field.text.to_word().span().unwrap_or(span);
@@ -228,6 +232,7 @@ impl Shell<'_, '_> {
                 substitution.span,
             );
         }
+
         self.status = captured.status.clone();
         self.substitution_status = Some(captured.status);
         self.recorder.shell_work += captured.output.len() / super::run::BYTES_PER_UNIT;

@@ -22,6 +22,7 @@ impl Shell<'_, '_> {
         );
         let paths: Vec<_> =
             options.operands.iter().filter(|word| !word.is_empty()).map(|word| self.path(word)).collect();
+
         self.recorder.shell_work += paths.len() / 8;
         match name {
             "mkdir" => paths.into_iter().for_each(|path| self.recorder.make_folder(path)),
@@ -70,10 +71,12 @@ impl Shell<'_, '_> {
             (None, [sources @ .., target]) => (sources, target.as_str()),
             (None, []) => return None,
         };
+
         let destination = self.scope.folder.join(target);
         let replaces_folder = options.has('T') || (name == "ln" && options.has('n'));
         let is_into = !replaces_folder
             && (sources.len() > 1 || target.ends_with('/') || self.recorder.is_folder(destination));
+
         for source in sources {
             let from = self.path(source);
             let to = if is_into && !source.as_str().ends_with("/.") {
@@ -115,6 +118,7 @@ impl Shell<'_, '_> {
             name @ ("echo" | "touch" | "cat" | "env" | "true" | "false" | "time") => &[name],
             _ => return None,
         };
+
         let words: Vec<_> = start
             .iter()
             .map(|word| Traced::computed(*word, call.span))

@@ -71,12 +71,14 @@ fn grep<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {
     if patterns.is_empty() {
         patterns.push(options.take_operand()?);
     }
+
     let is_fixed = name == "fgrep" || options.has('F');
     let is_extended = is_fixed || name == "egrep" || options.has('E') || options.has('P');
     let patterns: Vec<_> = patterns
         .into_iter()
         .map(|pattern| if is_fixed { regex::escape(pattern) } else { pattern.to_owned() })
         .collect();
+
     let pattern = regexes::compile(
         &patterns.join(if is_extended { "|" } else { "\\|" }),
         is_extended,
@@ -89,6 +91,7 @@ fn grep<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {
     } else {
         ("", "")
     };
+
     let pattern = match before {
         "" => pattern,
         _ => regex::RegexBuilder::new(&format!("{before}(?:{pattern}){after}"))
@@ -96,6 +99,7 @@ fn grep<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {
             .build()
             .ok()?,
     };
+
     let limit = options.value('m').map_or(Some(usize::MAX), |limit| limit.parse().ok())?;
     let files = Some(options.operands.clone())
         .filter(|files| files.len() <= 1 || options.has('h') || options.has('q'))?;
@@ -127,6 +131,7 @@ fn cut(words: &[Traced]) -> Option<Filter<'_>> {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         Some(bound(first, 1)?..=bound(last, usize::MAX)?)
     });
+
     let ranges: Vec<_> = ranges.collect::<Option<_>>()?;
     Some(Filter::new(options.operands.clone(), move |input| {
         let is_wanted = |index: usize| ranges.iter().any(|range| range.contains(&(index + 1)));

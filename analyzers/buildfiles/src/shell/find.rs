@@ -104,17 +104,20 @@ impl Shell<'_, '_> {
             .filter(|words| words.len() < MAX_WORDS)?;
         let (tops, words) = words
             .split_at(words.iter().take_while(|word| !word.as_str().starts_with(['-', '(', '!'])).count());
+
         let mut query = Query { words, depths: 0..=usize::MAX, has_action: false };
         let mut condition = query.any()?;
         if !query.has_action {
             condition = Condition::All(vec![condition, Condition::Print]);
         }
+
         let here = [Traced::computed(".", call.span)];
         let tops = if tops.is_empty() { &here } else { tops };
         // A search of the machine is slow, and tells little about the build machine.
         if tops.iter().any(|top| top.unknown_gap().is_some() || self.is_foreign(self.path(top))) {
             return None;
         }
+
         for top in tops {
             let mut pruned: Option<FilePath> = None;
             let found = self.recorder.walk(self.path(top), *query.depths.end());

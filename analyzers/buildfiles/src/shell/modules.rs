@@ -18,6 +18,7 @@ impl Shell<'_, '_> {
         let is_option = |word: &&Traced| {
             word.as_str().starts_with("--") || (word.as_str().starts_with('-') && word.len() == 2)
         };
+
         let words: Vec<_> = call.arguments().iter().filter(|word| !is_option(word)).collect();
         let Some((verb, names)) = words.split_first() else { return Some(Status::SUCCESS) };
         match verb.as_str() {

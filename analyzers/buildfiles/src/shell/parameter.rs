@@ -28,6 +28,7 @@ impl Shell<'_, '_> {
         let (mut items, mut shape) = self.look_up(parameter);
         self.recorder.shell_work +=
             items.iter().map(|item| item.len() / BYTES_PER_UNIT + item.runs().len() / 4).sum::<usize>();
+
         match &parameter.operation {
             Operation::Choose { operator, colon, other } => {
                 let has_value = !items.is_empty() && (!colon || items.iter().any(|item| !item.is_empty()));
@@ -59,6 +60,7 @@ impl Shell<'_, '_> {
             Operation::Value => {}
             operation => items = items.iter().map(|item| self.transform(item, operation, span)).collect(),
         }
+
         match shape {
             Shape::Single if items.is_empty() => fields.push(&self.nothing(name, span), quoted),
             Shape::Separate if items.is_empty() && self.scope.get(name).is_some() => {
@@ -71,6 +73,7 @@ impl Shell<'_, '_> {
             }
             _ => fields.push_each(&items, quoted),
         }
+
         if let Some(variable) = self.scope.get(name)
             && variable.passed_over.has_passed_over()
         {
@@ -93,9 +96,11 @@ impl Shell<'_, '_> {
             Some("*") => Shape::Joined,
             _ => Shape::Single,
         };
+
         if parameter.indirect && shape == Shape::Single {
             name = self.value_of(name, span).map_or(name, |text| text.as_str().into());
         }
+
         let items = match (&parameter.index, shape) {
             (None, Shape::Single) => self.value_of(name, span).into_iter().collect(),
             (None, _) => {
@@ -148,6 +153,7 @@ impl Shell<'_, '_> {
             self.note_parameters();
             return Some(self.scope.parameters.get(index)?.clone().through(name, Some(span), None));
         }
+
         let computed = |text: &str| Some(Traced::computed(text, span));
         match name.as_str() {
             "#" => {
@@ -161,6 +167,7 @@ impl Shell<'_, '_> {
             "PWD" => return computed(self.scope.folder.as_str()),
             _ => {}
         }
+
         let value =
             self.scope.get(name).and_then(|variable| Some(variable.scalar()?.through(name, Some(span))));
         value.or_else(|| match name.as_str() {
@@ -259,10 +266,12 @@ fn occurrences(pattern: &str, text: &str, anchor: Option<u8>) -> Vec<std::ops::R
         Some(_) => usize::MAX,
         None => 1,
     };
+
     if !wildcard::has_wildcard(pattern) {
         let plain = wildcard::unescape(pattern);
         return text.match_indices(&plain).take(limit).map(|(at, found)| at..at + found.len()).collect();
     }
+
     let (mut found, mut done, open_ended) = (Vec::new(), 0, format!("{pattern}*"));
     for (start, _) in text.char_indices() {
         let rest = text

@@ -187,6 +187,7 @@ impl<'s> Parser<'s> {
             self.at += self.token().len();
             self.blanks();
         }
+
         let mut stages = vec![self.stage()?];
         loop {
             let end = self.at;
@@ -221,6 +222,7 @@ impl<'s> Parser<'s> {
             let body = self.list()?;
             return self.expect(")").map(|()| Some(Construct::Subshell(body)));
         }
+
         let (start, keyword) = (self.at, self.token());
         self.at += keyword.len();
         Ok(Some(match keyword {
@@ -281,10 +283,12 @@ impl<'s> Parser<'s> {
             let (start, condition, step) = (clause(";")?, clause(";")?, clause("))")?);
             return Ok(Construct::Count { start, condition, step, body: self.loop_body()? });
         }
+
         let variable = self.token();
         self.at += variable.len();
         self.blank_lines()?;
         let mut items = self.eat_keyword("in").then(Vec::new);
+
         while let Some(items) = &mut items {
             self.blanks();
             if !self.at_word() {
@@ -310,6 +314,7 @@ impl<'s> Parser<'s> {
         let subject = self.word()?;
         self.expect_keyword("in")?;
         let mut arms = Vec::new();
+
         loop {
             self.blank_lines()?;
             if self.eat_keyword("esac") {
@@ -365,6 +370,7 @@ impl<'s> Parser<'s> {
         let (start, mut words_end, mut end) = (self.at, self.at, self.at);
         let before = self.source.as_str().get(..start).unwrap_or_default();
         let mut marks_from = before.trim_end_matches([' ', '\t']).len();
+
         loop {
             self.blanks();
             let marks = self.source.marks(marks_from..self.at + usize::from(!self.at_word()));
@@ -378,6 +384,7 @@ impl<'s> Parser<'s> {
             }
             (end, marks_from) = (self.at, self.at + 1);
         }
+
         if end == start || self.peek() == Some(b'(') {
             return Err(self.unexpected());
         }
@@ -394,6 +401,7 @@ impl<'s> Parser<'s> {
             }
             Some(_) => None,
         };
+
         if let Some(list) = list
             && let Some(mut assignment) = self.assignment()?
         {
@@ -420,12 +428,14 @@ impl<'s> Parser<'s> {
             self.at = start;
             return Ok(None);
         }
+
         let value_start = self.at;
         let value = if self.eat("(") {
             Assigned::Array(self.items()?)
         } else {
             Assigned::Scalar(self.phrase(Within::Command)?)
         };
+
         let value_span = if self.at == value_start {
             self.span(start..self.at).at_end()
         } else {
@@ -467,9 +477,11 @@ impl<'s> Parser<'s> {
         if !after_number.starts_with(['<', '>', '&']) || (self.at_word() && self.token().is_empty()) {
             return Ok(false);
         }
+
         let fits = |operator: &&&str| {
             after_number.starts_with(**operator) && (number.is_empty() || !operator.starts_with('&'))
         };
+
         let Some(&operator) = OPERATORS.iter().find(fits) else { return Ok(false) };
         self.at += number.len() + operator.len();
         let target = self.word()?;
@@ -486,6 +498,7 @@ impl<'s> Parser<'s> {
             ">&" if is_descriptor => Redirect::Discard,
             _ => Redirect::Output { target, appends: operator.ends_with(">>") },
         };
+
         if matches!(number, "" | "0" | "1") {
             redirects.push(redirect);
         }

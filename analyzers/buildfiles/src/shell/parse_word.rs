@@ -109,6 +109,7 @@ impl Parser<'_> {
             b'$' => parts.push(Part { kind: self.dollar(start, quoted)?, quoted }),
             _ => parts.push(Part { kind: PartKind::Process(self.substitution(start)?), quoted: true }),
         }
+
         if matches!(byte, b'\'' | b'"') && parts.len() == before {
             parts.push(Part {
                 kind: PartKind::Literal(Traced::computed("", self.span(start..self.at))),
@@ -160,6 +161,7 @@ impl Parser<'_> {
         let range = self.until(b'`')?;
         let (mut inner, mut from) = (Traced::default(), range.start);
         let mut bytes = self.source.as_str().bytes().enumerate().take(range.end).skip(range.start);
+
         while let Some((at, byte)) = bytes.next() {
             if byte == b'\\'
                 && bytes.next().is_some_and(|(_, next)| b"$`\\".contains(&next) || (quoted && next == b'"'))
@@ -168,6 +170,7 @@ impl Parser<'_> {
                 from = at + 1;
             }
         }
+
         inner.push_slice(self.source, from..range.end);
         let mut body = Vec::new();
         self.inner(&inner).deeper(|parser| parser.all(&mut body))?;
@@ -209,10 +212,12 @@ impl Parser<'_> {
         if self.eat("{") {
             return self.braced(start, quoted).map(|parameter| PartKind::Parameter(Rc::new(parameter)));
         }
+
         let name = self.parameter_name(1).into();
         if self.at == start + 1 {
             return Ok(PartKind::Literal(self.source.slice(start..self.at)));
         }
+
         let span = self.span(start..self.at);
         Ok(PartKind::Parameter(Rc::new(Parameter {
             name,
@@ -262,6 +267,7 @@ impl Parser<'_> {
             let length = self.eat(":").then(|| self.operand(b"}", true)).transpose()?;
             return Ok(Operation::Substring { offset, length });
         }
+
         self.at += usize::from(b"-=+?#%/^,".contains(&operator));
         let doubled = b"#%^,".contains(&operator) && self.peek() == Some(operator);
         self.at += usize::from(doubled);

@@ -73,6 +73,7 @@ impl Shell<'_, '_> {
         let (list, environment) =
             (Traced::join(options.operands.iter().copied(), " "), self.scope.environment());
         let (mut packages, mut fits) = (Vec::new(), true);
+
         for (name, version) in Some(requirements(list.as_str())).filter(|wanted| !wanted.is_empty())? {
             let Some(package) = self.package(name, &environment) else {
                 return Some(self.lacks_package(name, &options, call));
@@ -81,15 +82,18 @@ impl Shell<'_, '_> {
             fits &= limits.into_iter().all(|(operator, version)| package.has_version(operator, version));
             packages.push(package);
         }
+
         if !fits {
             return Some(Status::FAILURE);
         }
+
         let mut output: Vec<String> = Vec::new();
         if let Some(variable) = valued("variable") {
             output.extend(packages.iter().filter_map(|package| package.variables.get(variable).cloned()));
         } else if options.long.contains(&"modversion") {
             output.extend(packages.iter().map(|package| package.field("version").to_owned()));
         }
+
         for field in ["cflags", "libs"] {
             let asked: Vec<_> = options.long.iter().filter_map(|option| option.strip_prefix(field)).collect();
             let flags = if asked.is_empty() {
@@ -99,6 +103,7 @@ impl Shell<'_, '_> {
             };
             output.extend(flags.into_iter().filter(|flag| asked.iter().any(|only| is_asked(only, flag))));
         }
+
         if !options.long.contains(&"exists") && valued("atleast-version").is_none() {
             self.print_line(&list.derive(output.join(" "), call.span));
         }
@@ -142,6 +147,7 @@ impl Shell<'_, '_> {
         packages.iter().for_each(|package| {
             self.collect_flags(package, (field, is_static), environment, &mut budget, &mut flags)
         });
+
         let toolchain = self.recorder.toolchain;
         let is_usual = |flag: &str| match flag.split_at_checked(2) {
             Some(("-I", folder)) => folder == "/usr/include",
@@ -151,11 +157,13 @@ impl Shell<'_, '_> {
             }
             _ => false,
         };
+
         let is_repeat = |index: usize, flag: &String| match flag.get(..2) {
             Some("-l") => flags.iter().skip(index + 1).any(|later| later == flag),
             Some("-I" | "-L" | "-D") => flags.iter().take(index).any(|earlier| earlier == flag),
             _ => false,
         };
+
         flags
             .iter()
             .enumerate()

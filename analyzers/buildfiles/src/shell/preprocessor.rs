@@ -16,10 +16,12 @@ impl Shell<'_, '_> {
         if self.is_probing || self.is_asking || !(stands_alone || stops_early) || call.doubt().is_some() {
             return None;
         }
+
         let (mut preprocessed, output) = self.read_preprocessor_line(call)?;
         if stands_alone {
             preprocessed.macros.insert(0, MacroFlag::Undefine("__GFORTRAN__".into()));
         }
+
         match output {
             Some(path) => self.recorder.preprocess_into(path, preprocessed),
             None => {
@@ -49,11 +51,13 @@ impl Shell<'_, '_> {
                 _ => files.push(folder.join(word)),
             }
         }
+
         let (source, output) = match (files.as_slice(), output) {
             (&[source], _) => (source, output),
             (&[source, second], None) if !call.texts().contains(&"-E") => (source, Some(second)),
             _ => return None,
         };
+
         self.recorder.read(source).ok()?;
         let source = self.recorder.original_of(source).unwrap_or(source);
         Some((Preprocessed { source, macros, include_folders, gap: self.why_unknown(call) }, output))

@@ -27,6 +27,7 @@ pub fn settle(
     {
         return;
     }
+
     let known = environment.variables.iter().filter(|(_, value)| !value.is_unknown());
     let mut command = Command::new(shell);
     command.args(["-c", line.as_str()]).current_dir(folder.as_path());
@@ -63,11 +64,13 @@ fn finish(mut child: Child) -> Result<(String, u8), String> {
             sender.send(pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).map(|_| bytes)).ok();
         });
     }
+
     let output = receiver
         .recv_timeout(TIME_LIMIT)
         .ok()
         .and_then(Result::ok)
         .filter(|bytes| (bytes.len() as u64) < MAX_OUTPUT_BYTES);
+
     while let Some(bytes) = output.as_ref().filter(|_| Instant::now() < deadline) {
         if let Ok(Some(status)) = child.try_wait() {
             return Ok((
@@ -77,6 +80,7 @@ fn finish(mut child: Child) -> Result<(String, u8), String> {
         }
         std::thread::sleep(Duration::from_millis(1));
     }
+
     child.kill().and_then(|()| child.wait()).ok();
     Err(format!(
         "ran past the limit of {} seconds or {} MiB of output",

@@ -45,6 +45,7 @@ fn bracket<'p>(set: &'p str, translated: &mut String) -> Option<&'p str> {
     let body = set.strip_prefix('^').unwrap_or(set);
     translated.push_str(if body.len() < set.len() { "[^" } else { "[" });
     let mut rest = body;
+
     loop {
         if let Some((class, after)) = rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) {
             translated.extend(["[:", class, ":]"]);

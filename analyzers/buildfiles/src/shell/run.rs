@@ -141,6 +141,7 @@ impl<'r, 'a> Shell<'r, 'a> {
                 self.input = if is_last { input.clone() } else { self.output.take() };
             }
         }
+
         if pipeline.negated {
             self.status.code = u8::from(self.status.succeeded());
         }
@@ -169,10 +170,12 @@ impl<'r, 'a> Shell<'r, 'a> {
                 format!("the shell commands of this build take more than {MAX_WORK} steps"),
             );
         }
+
         if self.depth >= MAX_DEPTH {
             self.recorder.shell_work += MAX_WORK / 100;
             return self.abandon(span, format!("shell commands call each other more than {MAX_DEPTH} deep"));
         }
+
         self.depth += 1;
         let flow = run(self);
         self.depth -= 1;
@@ -201,6 +204,7 @@ impl<'r, 'a> Shell<'r, 'a> {
                 }
             }
         }
+
         let target = target.filter(|(path, _)| !path.as_str().starts_with("/dev/"));
         let outer_input = input.map(|input| self.input.replace(input));
         let outer_output =
@@ -209,9 +213,11 @@ impl<'r, 'a> Shell<'r, 'a> {
         let flow = self.run_construct(stage);
         let preprocessed =
             self.preprocessed.take().filter(|_| matches!(stage.construct, Construct::Simple(_)));
+
         if let Some(outer) = outer_input {
             self.input = outer;
         }
+
         let written = outer_output.and_then(|outer| std::mem::replace(&mut self.output, outer));
         if let Some(((path, appends), text)) = target.zip(written) {
             match preprocessed.filter(|_| !appends && text.as_str().lines().count() == 1) {
@@ -258,6 +264,7 @@ impl<'r, 'a> Shell<'r, 'a> {
                 self.status = Status::SUCCESS;
             }
         }
+
         let stops = self.scope.exits_on_error && !self.is_asking && !self.is_probing;
         if stops && !self.status.succeeded() && self.status.doubt.is_none() && !self.missed.setting {
             Err(Jump::Exit)

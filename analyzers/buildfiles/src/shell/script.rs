@@ -76,6 +76,7 @@ pub fn evaluate(script: FilePath, options: &BuildOptions, toolchain: &Toolchain,
         });
         (build, found.len(), absent)
     };
+
     let (mut best, mut most, absent) = attempt(script.parent());
     for folder in script.parent().ancestors().skip(1).take(MAX_FOLDERS_UP) {
         let is_there = |source: &FilePath| {
@@ -88,6 +89,7 @@ pub fn evaluate(script: FilePath, options: &BuildOptions, toolchain: &Toolchain,
             (best, most) = (build, found);
         }
     }
+
     for step in &mut best.plan.steps {
         if step.configuration.is_some_and(|name| name.len() > MAX_CONFIGURATION_BYTES) {
             step.configuration = Some(script.file_name().into());
@@ -145,6 +147,7 @@ impl Shell<'_, '_> {
         {
             source = csh::translate(&source);
         }
+
         self.recorder.cover(path);
         let outer = self.script.replace(path);
         let flow = self.run_text(&source, whole.at_start());
@@ -166,6 +169,7 @@ impl Shell<'_, '_> {
                 if parameters.is_empty() { read(self) } else { self.with_parameters(parameters, read) };
             return flow.or_else(|jump| if matches!(jump, Jump::Return) { Ok(()) } else { Err(jump) });
         }
+
         // Like a module, a site's script may put anything on any path. Those that set up `module` do not.
         if !name.as_str().contains("/init/")
             && !matches!(path.stem(), "modules" | "lmod" | "profile" | "setup-env")
@@ -191,12 +195,14 @@ impl Shell<'_, '_> {
             .arguments()
             .iter()
             .take_while(|word| word.as_str().starts_with('-') || word.as_str() == "pipefail");
+
         let (options, operands) = call.arguments().split_at(options.count());
         let has = |letter| {
             options.iter().any(|it| {
                 it.as_str().starts_with('-') && !it.as_str().starts_with("--") && it.as_str().contains(letter)
             })
         };
+
         let (text, words) = match name {
             _ if SHELLS.contains(&name) && has('c') => {
                 operands.split_first().map(|(text, rest)| (Some(text.clone()), rest))?
@@ -207,6 +213,7 @@ impl Shell<'_, '_> {
             _ if call.program().contains('/') || name.ends_with(".sh") => (None, call.words),
             _ => return None,
         };
+
         let script = words.first().map(|word| self.path(word));
         if text.as_ref().map_or_else(
             || !words.first().is_some_and(is_own),
@@ -214,12 +221,14 @@ impl Shell<'_, '_> {
         ) {
             return None;
         }
+
         let place = Place {
             folder: self.scope.folder,
             environment: self.scope.environment(),
             span: self.line,
             doubt: self.doubt.clone(),
         };
+
         let (input, output, is_probing, outer_script) =
             (self.input.clone(), &mut self.output, self.is_probing, self.script);
         let exits_on_error = SHELLS.contains(&name) && has('e');

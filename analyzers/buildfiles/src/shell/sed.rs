@@ -37,12 +37,15 @@ pub fn parse(words: &[Traced]) -> Option<Filter<'_>> {
     if scripts.is_empty() {
         scripts.push(options.take_operand()?);
     }
+
     let script = scripts.join("\n");
     let mut reader = Script { rest: &script, is_extended: options.has('E') || options.has('r') };
     let mut instructions = Vec::new();
+
     while reader.has_more() {
         instructions.push(reader.instruction()?);
     }
+
     let is_quiet = options.has('n');
     Some(Filter {
         in_place,

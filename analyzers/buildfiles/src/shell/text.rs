@@ -90,6 +90,7 @@ fn convert(value: Traced, shape: &str, conversion: &str, span: Span) -> Option<T
         "d" | "i" => value.derive(value.as_str().parse::<i64>().ok()?.to_string(), span),
         _ => return None,
     };
+
     let width = shape.trim_start_matches('-').parse::<usize>().unwrap_or(0).min(MAX_WIDTH);
     let filler = if shape.starts_with('0') { "0" } else { " " };
     let padding = Traced::computed(filler.repeat(width.saturating_sub(value.as_str().chars().count())), span);

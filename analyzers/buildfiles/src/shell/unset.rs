@@ -41,12 +41,14 @@ pub fn stand_in_for_compiler(arguments: &mut Arguments) {
     if !arguments.words.first().is_some_and(is_input) {
         return;
     }
+
     let (usual, gap) = (name.to_ascii_lowercase(), unset_gap(name, span));
     let program = if (usual.starts_with("mpi") || usual == "nvcc") && program_kind(&usual).is_some() {
         Traced::computed(usual, span).doubted(Some(&Doubt::Assumed(gap)))
     } else {
         Traced::unknown(&name, gap)
     };
+
     arguments.words.insert(0, program.through(name, Some(span), None));
     arguments.marks.remove(0);
     arguments.marks.iter_mut().for_each(|(before, _)| *before += 1);

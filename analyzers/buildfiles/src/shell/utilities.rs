@@ -163,6 +163,7 @@ impl Shell<'_, '_> {
             }
             return Some(Status::SUCCESS);
         }
+
         let (input, status) = self.inputs(&filter.files, call)?;
         if let Some(stamped) = stamp(&filter, &input, call) {
             self.print(&stamped);
@@ -172,6 +173,7 @@ impl Shell<'_, '_> {
             self.input = Some(input);
             return None;
         }
+
         let (output, succeeded) = (filter.apply)(input.as_str())?;
         let output = input.derive(output, call.span).doubted(call.doubt().as_ref());
         self.print(&output);
@@ -198,6 +200,7 @@ impl Shell<'_, '_> {
         let options = Options::only(call.arguments(), "1dr", "")?;
         let (here, mut status) = (Traced::computed(".", call.span), Status::SUCCESS);
         let mut names = Vec::new();
+
         for name in
             options.operands.iter().copied().chain(Some(&here).filter(|_| options.operands.is_empty()))
         {
@@ -217,6 +220,7 @@ impl Shell<'_, '_> {
                 None => (self.missed.setting, status.code) = (true, 2),
             }
         }
+
         names.sort_by(|first, second| first.as_str().cmp(second.as_str()));
         if options.has('r') {
             names.reverse();
@@ -230,6 +234,7 @@ impl Shell<'_, '_> {
         while let Some(option) = call.arguments().get(start).filter(|word| word.as_str().starts_with('-')) {
             start += 1 + usize::from(matches!(option.as_str(), "-n" | "-I" | "-P" | "-L"));
         }
+
         let (options, command) = call.arguments().split_at_checked(start)?;
         let (options, input) = (Options::only(options, "rt", "nIPL")?, self.input.clone()?);
         let command = if command.is_empty() {
@@ -237,12 +242,14 @@ impl Shell<'_, '_> {
         } else {
             command
         };
+
         let items: Vec<_> = input.split_whitespace().collect();
         let size = options
             .value('n')
             .or(options.value('L'))
             .and_then(|size| size.parse().ok())
             .unwrap_or(usize::MAX);
+
         for batch in items.chunks(if options.has('I') { 1 } else { size.max(1) }) {
             let words = match (options.value('I'), batch) {
                 (Some(marker), [item]) => fill_in(command, marker, item),
@@ -321,14 +328,17 @@ fn expr(words: &[&str], level: usize) -> Option<String> {
             _ => None,
         };
     };
+
     let mut depth = 0;
     let at = words.iter().rposition(|word| {
         depth += i32::from(*word == ")") - i32::from(*word == "(");
         depth == 0 && operators.contains(word)
     });
+
     let Some((left, [operator, right @ ..])) = at.and_then(|at| words.split_at_checked(at)) else {
         return expr(words, level + 1);
     };
+
     let (left, right) = (expr(left, level)?, expr(right, level + 1)?);
     let is_true = |value: &str| !matches!(value, "" | "0");
     Some(match (*operator, left.parse(), right.parse()) {

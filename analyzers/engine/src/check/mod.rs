@@ -159,12 +159,14 @@ fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedB
     for (&path, generated) in &plan.generated {
         files.overlay(path, generated.content.clone());
     }
+
     // A new plan may generate other headers, which no list of changes names.
     let same_plan = earlier.is_some_and(|earlier| Arc::ptr_eq(&earlier.planned, &planned));
     let round =
         Round { files: &files, changes: if same_plan { round.changes } else { &Changes::Any }, ..*round };
     let compiled =
         Compiled::new(&round, &planned.configuration, &planned.jobs, earlier.map(|build| &build.compiled));
+
     let objects = Objects::new(plan, |step| Some(compiled.object(planned.job_of(step)?).clone()));
     CheckedBuild {
         planned,

@@ -30,12 +30,14 @@ impl Planned {
             || forelink_buildfiles::evaluate(entry, &configuration.build, &configuration.toolchain, &reader);
         let build = contained(Span::at(entry.file, 0), evaluate)
             .map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
+
         let mut jobs = Jobs::default();
         let steps = build.iter().flat_map(|build| &build.plan.steps);
         let job_of_step: Vec<_> = steps.map(|step| Some(jobs.add(Job::of(step)?))).collect();
         if let Ok(build) = &build {
             jobs.goals = Goals::of(&build.plan, &jobs.list, &job_of_step);
         }
+
         Self {
             entry,
             configuration: configuration.clone(),
@@ -63,6 +65,7 @@ pub(super) fn plan_builds<'a>(
     let before: FxHashMap<_, _> =
         before.iter().map(|build| ((build.entry(), build.configuration()), build)).collect();
     let mut plans = Vec::new();
+
     for configuration in &round.setup.configurations {
         let mut covered = FxHashSet::default();
         for &entry in &round.inventory.entries {

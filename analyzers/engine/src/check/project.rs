@@ -115,6 +115,7 @@ impl<'a> Neighbourhood<'a> {
             .sources
             .iter()
             .filter(|(source, _)| is_near(*source) && !built.contains(&files.real(*source)));
+
         let unbuilt = |&(source, language)| Unbuilt {
             source,
             language,

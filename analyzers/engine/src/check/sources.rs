@@ -183,11 +183,13 @@ impl Compiler<'_> {
         if self.round.is_cancelled() {
             return made(Object::empty(source, language), reader);
         }
+
         tracing::debug!(source = source.as_str(), ?language, "reading a source");
         if language != Language::Fortran {
             let compile = || forelink_sources::cfamily::compile(source, config, toolchain, headers, &reader);
             return made(contained(Span::at(source, 0), compile).unwrap_or_else(unknown), reader);
         }
+
         match contained(Span::at(source, 0), || fortran::scan(source, config, toolchain, &reader)) {
             // Most old code uses no module, and finishing it at once frees its unit.
             Ok(unit) if unit.uses.is_empty() => Scanned::Made(self.resolve(job, &unit, reader.finish(), &[])),
@@ -215,6 +217,7 @@ impl Compiler<'_> {
             Ok(compiled) => (compiled.object, compiled.modules),
             Err(gap) => (Object::unknown(job.source, Language::Fortran, gap), Vec::new()),
         };
+
         Arc::new(Product {
             defines: unit.defines.clone(),
             uses: unit.uses.clone(),
@@ -232,6 +235,7 @@ impl Compiler<'_> {
         let writers = module_writers(jobs, &scanned);
         let mut products: Vec<Option<Arc<Product>>> = vec![None; jobs.list.len()];
         let mut waiting: Vec<_> = scanned.into_iter().enumerate().collect();
+
         while !waiting.is_empty() {
             let is_ready =
                 |(job, _): &(usize, Scanned)| writers[*job].iter().all(|(_, by)| products[*by].is_some());

@@ -24,12 +24,14 @@ impl Unplanned {
         let &(first, _) = sources.first()?;
         let toolchain = &configuration.toolchain;
         let mut jobs = Jobs::default();
+
         // Every check that needs no plan has Fortran on one side.
         if sources.iter().any(|&(_, language)| language == Language::Fortran) {
             for &(source, language) in &sources {
                 jobs.add(Job::alone(source, toolchain.default_config(source, language)));
             }
         }
+
         let compile =
             || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled));
         let compiled = round.control.timed(Phase::Sources, compile);
@@ -37,6 +39,7 @@ impl Unplanned {
             old.compiled.shapes().eq(compiled.shapes())
                 && round.changes.spare(&old.verdict.reads, round.files)
         });
+
         let verdict = kept.map(|old| old.verdict.clone()).unwrap_or_else(|| {
             let objects: Vec<_> = compiled.objects().cloned().collect();
             let reader = Reader::new(round.files);

@@ -75,6 +75,7 @@ impl Analysis {
         let mut beyond_repair = FxHashSet::default();
         let mut times_fixed = FxHashMap::<_, usize>::default();
         let mut progressed = false;
+
         while applied.len() < MAX_FIXES {
             let open = current.diagnostics.iter().filter(|it| it.finding.severity > Severity::Info);
             let open = open.filter(|it| times_fixed.get(&it.faults) < Some(&MAX_FIXES_OF_ONE_FAULT));

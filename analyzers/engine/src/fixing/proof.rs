@@ -106,6 +106,7 @@ impl<'a> Prover<'a> {
         let before = self.before;
         let (mut files, mut changes) = (before.files.clone(), Changes::none());
         let edited: BTreeSet<_> = edits.iter().map(|edit| edit.span.file).collect();
+
         for &file in &edited {
             let is_generated = before.builds.iter().any(|build| build.plan().generated.contains_key(&file));
             let text =
@@ -121,6 +122,7 @@ impl<'a> Prover<'a> {
                 changes.add(name);
             }
         }
+
         let after = Analysis::new(
             before.scope.clone(),
             before.setup.clone(),
@@ -132,6 +134,7 @@ impl<'a> Prover<'a> {
             .builds
             .iter()
             .filter(|new| !before.builds.iter().any(|old| Arc::ptr_eq(&old.planned, &new.planned)));
+
         // Even a trial that keeps every plan walks them all.
         let walked = after.builds.iter().map(|build| build.plan().steps.len()).sum::<usize>() / 20;
         self.steps_tried += 1 + walked + replanned.map(|build| build.plan().steps.len()).sum::<usize>();

@@ -97,12 +97,14 @@ impl<'a> Drawing<'a> {
         // What the driver adds unasked would be the same in every program.
         let inputs = step.inputs().iter().filter(|input| input.word.is_some() || input.made_by.is_some());
         let mut inputs: Vec<_> = inputs.map(|input| (input, self.compile_faults(input))).collect();
+
         for finding in self.findings(id) {
             let blamed = inputs.iter_mut().filter(|(input, _)| is_blamed(plan, step, input, finding));
             if blamed.map(|(_, faults)| faults.push(label(finding))).count() == 0 {
                 self.graph.nodes[to].faults.push(label(finding));
             }
         }
+
         let is_sound_object =
             |(input, faults): &(&Input, Vec<String>)| faults.is_empty() && compile_of(plan, input).is_some();
         let sound = inputs.iter().filter(|it| is_sound_object(it)).count();
@@ -111,6 +113,7 @@ impl<'a> Drawing<'a> {
             let from = self.node(Key::ObjectsOf(id), format!("{sound} objects"), NodeKind::Object);
             self.connect(from, to, Vec::new());
         }
+
         for (input, faults) in inputs {
             let from = self.input_node(step, input);
             self.connect(from, to, faults);

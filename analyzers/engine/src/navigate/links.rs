@@ -110,6 +110,7 @@ impl Analysis {
                 }
             }
         }
+
         let span = found.iter().map(|(span, _)| *span).min_by_key(|span| span.range().len())?;
         Some(LibraryInfo {
             span,
@@ -122,6 +123,7 @@ fn verdict(build: &CheckedBuild, link: StepId, shown: &Shown) -> LinkVerdict {
     let gaps: &[Arc<Gap>] = &build.verdict(link).gaps;
     let mut standing = if gaps.is_empty() { Standing::Links } else { Standing::Incomplete };
     let mut reasons = Vec::new();
+
     for (finding, severity) in
         upstream(build.plan(), link).into_iter().flat_map(|step| shown.of_step(build, step))
     {
@@ -132,6 +134,7 @@ fn verdict(build: &CheckedBuild, link: StepId, shown: &Shown) -> LinkVerdict {
         });
         reasons.push(finding.message.clone());
     }
+
     reasons.extend(gaps.iter().map(|gap| gap.to_string()));
     reasons.dedup();
     LinkVerdict {
@@ -155,6 +158,7 @@ fn library_use(build: &CheckedBuild, linker: &Linker, link: StepId, index: usize
         Found::NotFound | Found::Unknown(_) if matches!(input.named, InputName::Library(_)) => (None, false),
         Found::NotFound | Found::Unknown(_) => return None,
     };
+
     let outcome = linker.host(link)?;
     let lacking = outcome.undefined.iter().map(|undefined| undefined.symbol);
     let mut too_early_for: Vec<_> = lacking.filter(|&symbol| linker.offer(found, symbol).is_some()).collect();

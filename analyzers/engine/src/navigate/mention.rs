@@ -68,6 +68,7 @@ pub(super) fn all(object: &Object, step: Option<StepId>) -> impl Iterator<Item =
             Mention { object, step, symbol: it.symbol, written: it.written, span, role, entity, sites }
         })
     });
+
     let declarations = object.declarations.iter().map(move |it| Mention {
         object,
         step,
@@ -78,6 +79,7 @@ pub(super) fn all(object: &Object, step: Option<StepId>) -> impl Iterator<Item =
         entity: Some(&it.entity),
         sites: it.sites.as_deref(),
     });
+
     let needs =
         object.device.needs.iter().map(move |it| on_device(object, step, it.symbol, it.span, Role::Use));
     definitions(object, step).chain(references).chain(declarations).chain(needs)

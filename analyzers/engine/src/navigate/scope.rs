@@ -86,6 +86,7 @@ impl<'a> Scope<'a> {
                 .filter(|_| mention.step.is_some_and(|own| objects.contains(&own)))
                 .map(|it| self.source(&it));
         }
+
         match linker.host(link)?.supply(linker, mention.symbol)?.supplier {
             Supplier::Object { step, .. } => Some(self.source(&defined_by(step)?)),
             Supplier::Library(library) => {
@@ -124,6 +125,7 @@ impl<'a> Scope<'a> {
         {
             return vec![library];
         }
+
         let mut chosen = if same.is_empty() { near } else { same };
         let links = self.links_of(mention);
         let is_linked_with = |it: &&Mention| !self.links_of(it).is_disjoint(&links);
@@ -160,12 +162,14 @@ impl<'a> Scope<'a> {
             let line = || Span::new(span.file, text.line_around(span.start as usize));
             text.slice(header.unwrap_or_else(line)).split('{').next().unwrap_or_default().trim().to_owned()
         });
+
         let convention = match definition.entity {
             Some(Entity::Procedure(Some(signature))) if object.language == Language::Fortran => {
                 Some(signature.to_string())
             }
             _ => None,
         };
+
         let plan = self.build.as_ref().map(|(build, _)| build.plan());
         let made = plan.zip(definition.step).and_then(|(plan, step)| lasting_object(plan, step));
         let span = plan.map_or(span, |plan| crate::diagnostic::in_real_file(plan, span));

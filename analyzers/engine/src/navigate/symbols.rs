@@ -53,6 +53,7 @@ impl Analysis {
         let Some(asked) = symbol_among(&scopes, place) else { return BTreeSet::new() };
         let targets = asked.definitions();
         let mut found = if with_declarations { targets.clone() } else { BTreeSet::new() };
+
         for scope in &scopes {
             let alike =
                 scope.mentions().filter(|it| it.role != Role::Implicit && it.is_like(&asked.symbol.name));
@@ -114,6 +115,7 @@ fn symbol_among(scopes: &[Scope], place: Span) -> Option<SymbolInfo> {
     let found = mentions_at(scopes, place);
     let (_, first) = found.first()?;
     let mut all: Vec<Provision> = Vec::new();
+
     for same_scope in found.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
         let scope = same_scope[0].0;
         let definitions: Vec<_> = scope.definitions().filter(|it| it.is_like(&first.symbol.name)).collect();
@@ -121,6 +123,7 @@ fn symbol_among(scopes: &[Scope], place: Span) -> Option<SymbolInfo> {
             add(&mut all, provision);
         }
     }
+
     let span = if first.span.contains(place) { first.span } else { first.sites?.label? };
     Some(SymbolInfo {
         span,
@@ -139,6 +142,7 @@ fn provisions(scope: &Scope, mention: &Mention, definitions: &[Mention]) -> Vec<
             links: links.into_iter().map(|link| scope.title_of(link)).collect(),
         }];
     }
+
     let mut bound = Vec::new();
     for link in links {
         if let Some(provider) = scope.provider_in(link, mention) {

@@ -46,10 +46,12 @@ impl Analysis {
             uses.dedup_by_key(|it| (it.object.source, it.step, it.symbol, it.is_device()));
             explanation.needs.extend(needs_in(&scope, &uses));
         }
+
         let span_of = |provider: &Provider| match provider {
             Provider::Source(definer) => Some(definer.span),
             Provider::Library { .. } => None,
         };
+
         let offered = explanation.needs.iter().flat_map(|need| need.provider.iter().chain(&need.candidates));
         let mut named: std::collections::BTreeSet<_> = offered.map(span_of).collect();
         explanation.unneeded.retain(|provider| named.insert(span_of(provider)));
@@ -66,6 +68,7 @@ fn needs_in(scope: &Scope, uses: &[Mention]) -> Vec<LinkNeed> {
             groups.entry((link, mention.symbol, mention.is_device())).or_default().push(mention);
         }
     }
+
     let need = |((link, symbol, is_device), users): ((Option<StepId>, Symbol, bool), Vec<&Mention>)| {
         let first = users[0];
         let linked = scope.build.as_ref().map(|(build, _)| *build).zip(link);

@@ -48,6 +48,7 @@ impl Pass<'_> {
                 None => any_unbound = true,
             }
         }
+
         if any_unbound || self.link.shared {
             self.collect_own();
         }
@@ -68,6 +69,7 @@ impl Pass<'_> {
                 left_by: None,
             });
         }
+
         for Loaded { unit, input } in loaded.iter() {
             unit.each_reference(self.linker, |wanted| match table.supply(wanted.symbol) {
                 _ if wanted.certainty < self.least => {}
@@ -93,6 +95,7 @@ impl Pass<'_> {
         if self.outcome.shared_libraries().next().is_none() {
             return;
         }
+
         let linker = self.linker;
         let indirect = dependencies_of(linker, self.outcome.kept.iter().map(|(kept, _)| kept));
         for library in &indirect.libraries {
@@ -108,6 +111,7 @@ impl Pass<'_> {
                 }));
             }
         }
+
         for mut left in std::mem::take(&mut self.inherited) {
             let is_served = self.outcome.supply(linker, left.symbol).is_some()
                 || indirect.libraries.iter().any(|library| library.find(linker, left.symbol).is_some());

@@ -13,6 +13,7 @@ pub(super) fn doubt_dead_references(linker: &Linker, link: &Link, outcome: &mut 
     if link.shared || link.exports_all || !outcome.objects().any(may_shrink) {
         return;
     }
+
     let mut live = Live { link, definitions: FxHashMap::default() };
     let roots = link.forced_undefined.iter().copied().chain(["main".into()]).map(Symbol::plain);
     let for_libraries =
@@ -20,6 +21,7 @@ pub(super) fn doubt_dead_references(linker: &Linker, link: &Link, outcome: &mut 
     let mut reached: Vec<Symbol> = roots.chain(for_libraries).collect();
     let mut changed: Vec<StepId> = outcome.objects().collect();
     let mut seen = FxHashSet::default();
+
     while !changed.is_empty() || !reached.is_empty() {
         for symbol in reached.drain(..).filter(|&symbol| seen.insert(symbol)) {
             if let Some(supply) = outcome.table.supply(symbol).filter(|it| it.certainty == Certainty::Certain)
@@ -40,6 +42,7 @@ pub(super) fn doubt_dead_references(linker: &Linker, link: &Link, outcome: &mut 
             reached.extend(staying.map(|reference| reference.symbol).filter(|symbol| !seen.contains(symbol)));
         }
     }
+
     for undefined in outcome.unresolved.iter_mut().filter(|undefined| undefined.left_by.is_none()) {
         if let Some((step, reference)) = undefined.need.reference(linker.objects)
             && let (Some(object), Some(config)) = (linker.objects.get(step), config(step))
@@ -61,6 +64,7 @@ impl Live<'_> {
         if !self.link.gc_sections && !config.lto {
             return true;
         }
+
         let reached = self.definitions.get(&step).map_or(&[][..], Vec::as_slice);
         if reference.within.iter().any(|definition| reached.contains(definition)) {
             return true;
@@ -68,6 +72,7 @@ impl Live<'_> {
         if reference.within.is_empty() && reference.implicit {
             return !reached.is_empty();
         }
+
         // Otherwise all functions share one section, except that an optimised `main` has its own.
         let in_text = |index: &u32| {
             object.definitions.get(*index as usize).is_some_and(|definition| {

@@ -87,6 +87,7 @@ pub(crate) fn link(linker: &Linker, step: StepId, link: &Link) -> HostOutcome {
         outcome.keep_certain_only_in(&Pass::run(linker, step, link, Certainty::Certain));
         liveness::doubt_dead_references(linker, link, &mut outcome);
     }
+
     let fails = |undefined: &&Undefined| match undefined.left_by {
         Some(_) => !link.shared && !link.allows_shlib_undefined,
         None => !link.shared || link.forbids_undefined,
@@ -94,6 +95,7 @@ pub(crate) fn link(linker: &Linker, step: StepId, link: &Link) -> HostOutcome {
     if !link.ignores_undefined {
         outcome.undefined = outcome.unresolved.iter().filter(fails).cloned().collect();
     }
+
     if link.allows_multiple_definitions {
         outcome.duplicates.clear();
     }

@@ -74,6 +74,7 @@ impl<'a> Pass<'a> {
             };
             self.outcome.table.define(defined, None);
         }
+
         let main = self.link.needs_main.then(|| "main".into());
         for name in self.link.forced_undefined.iter().copied().chain(main) {
             self.want(Symbol::plain(name), true);
@@ -87,6 +88,7 @@ impl<'a> Pass<'a> {
         let mut searches = Vec::new();
         let mut group = Vec::new();
         let mut open_before_group = self.left_open;
+
         for (index, (input, found)) in self.link.inputs.iter().zip(found).enumerate() {
             self.read(found, index, input.mode, &mut searches);
             self.search_all(&mut searches);
@@ -307,6 +309,7 @@ impl<'a> Pass<'a> {
         if self.is_kept(&shared) {
             return;
         }
+
         for index in 0..self.outcome.table.wanted.len() {
             let symbol = self.outcome.table.wanted[index];
             if self.outcome.table.bound(symbol).is_none()
@@ -315,6 +318,7 @@ impl<'a> Pass<'a> {
                 self.outcome.table.define_shared(defined, input);
             }
         }
+
         self.outcome.kept.push((shared.clone(), input));
         if let Shared::Built(step) = shared {
             self.inherit(step, input);

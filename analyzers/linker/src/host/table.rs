@@ -87,10 +87,12 @@ impl Table {
             slots.push(new);
             return None;
         };
+
         if new.strength() > old.strength() {
             *old = new;
             return None;
         }
+
         let same_unit = match (&old.defined.supplier, &new.defined.supplier) {
             (
                 Supplier::Object { step, definition },
@@ -99,6 +101,7 @@ impl Table {
             (Supplier::Library(_), Supplier::Library(_)) => true,
             _ => false,
         };
+
         (new.strength() == STRONG && !same_unit).then(|| Duplicate {
             symbol,
             first: old.defined.supply(old.input),

@@ -42,6 +42,7 @@ impl<'a> Mangler<'a> {
             "" => (None, ""),
             _ => parameters.strip_prefix('(')?.rsplit_once(')').map(|(list, rest)| (Some(list), rest))?,
         };
+
         let mut text = match name.rsplit_once("::") {
             None => format!("_Z{}", identifier(name)?),
             Some((scope, last)) => {
@@ -54,6 +55,7 @@ impl<'a> Mangler<'a> {
                 )
             }
         };
+
         match list {
             None => {}
             Some("") => text.push('v'),
@@ -89,6 +91,7 @@ impl<'a> Mangler<'a> {
         if let Some(known) = builtin.or_else(|| self.substitution(ty)) {
             return Some(known);
         }
+
         let suffixes = [("*", 'P'), ("&&", 'O'), ("&", 'R'), (" const", 'K')];
         let Some((inner, code)) =
             suffixes.iter().find_map(|(suffix, code)| Some((ty.strip_suffix(suffix)?, code)))
@@ -96,6 +99,7 @@ impl<'a> Mangler<'a> {
             let scope = self.scope(ty)?;
             return Some(if ty.contains("::") { format!("N{scope}E") } else { scope });
         };
+
         let text = format!("{code}{}", self.ty(inner, depth.checked_sub(1)?)?);
         self.seen.push(ty);
         Some(text)

@@ -43,6 +43,7 @@ fn message(case: &Case) -> String {
         let hidden = if all > explicit { format!(" and {} hidden", all - explicit) } else { String::new() };
         format!("{explicit} argument{}{hidden}", if explicit == 1 { "" } else { "s" })
     };
+
     format!(
         "{} passes {} to {}, but {} takes {}",
         caller.title(),

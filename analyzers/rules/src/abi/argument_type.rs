@@ -72,6 +72,7 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
         Type::Pointer(target) => target.element(),
         value => value,
     };
+
     let spelling = repair.spelling(fortran, wanted)?;
     let site = fortran.parameter_site(case.index())?;
     let written = text_at(case.files, site.span);

@@ -71,6 +71,7 @@ fn message(case: &Case) -> String {
         },
         other => other.to_string(),
     };
+
     let part = match &case.mismatch.fault {
         Fault::Callback(inner) => match inner.place {
             Place::Argument(index) => format!("in argument {}", index + 1),
@@ -79,6 +80,7 @@ fn message(case: &Case) -> String {
         },
         _ => String::new(),
     };
+
     let (fortran, foreign) = (case.pair.fortran(), case.pair.foreign());
     format!(
         "the procedure passed as {} is `{}` in Fortran and `{}` in {}, which differ {part}",

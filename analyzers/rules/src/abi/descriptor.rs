@@ -76,6 +76,7 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
             "character"
         });
     }
+
     dummy.remove("contiguous");
     match dummy
         .attributes

@@ -76,6 +76,7 @@ fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
         claim.remedies.extend(follow_declaration(mangled, declaration, files));
         return Some(claim);
     }
+
     let message = match is_caller_mangled(first) {
         true => format!("{ours} declares {names} without `extern \"C\"`, but {theirs} defines no C++ symbol"),
         false => format!(
@@ -83,6 +84,7 @@ fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
             plain.symbol
         ),
     };
+
     let mut claim = undefined_claim(&RULE, misses, message)?;
     let edits: Option<Vec<_>> = misses.iter().map(|miss| give_c_linkage(miss, files)).collect();
     claim.remedies.extend(edits.map(|edits| {

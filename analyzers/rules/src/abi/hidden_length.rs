@@ -39,6 +39,7 @@ fn message(case: &Case) -> String {
     let listed = foreign.signature().map_or(0, |signature| signature.parameters.len());
     let missing = pair.fortran().signature().and_then(|signature| signature.parameters.get(listed));
     let (title, subject) = (foreign.title(), pair.subject());
+
     match missing.map(|parameter| parameter.role) {
         None => format!(
             "{title} passes a hidden string length of {subject} as `int`, but Fortran reads a `size_t`"

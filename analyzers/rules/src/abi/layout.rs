@@ -123,6 +123,7 @@ fn message(case: &Case) -> String {
         true => format!("`{}`", fortran.written),
         false => format!("type `{}`, which {} uses,", records.fortran.name, case.pair.subject()),
     };
+
     let title = foreign.title();
     match (records.difference, records.culprit(fortran), records.culprit(foreign)) {
         (Difference::Size { first, second }, ..) => {
@@ -153,6 +154,7 @@ pub fn table(case: &Case) -> Option<String> {
     let culprit = records
         .culprits()
         .map_or(members(records.fortran).len().min(members(records.foreign).len()), |[ours, _]| ours);
+
     let first = if count > MAX_TABLE_ROWS { culprit } else { 0 };
     let mut rows = vec![(String::new(), sides.map(|(_, side)| side.title().to_owned()), false)];
     for index in (first..count).take(MAX_TABLE_ROWS) {
@@ -176,12 +178,14 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
         reorder(case, &records, repair)?;
         return Some(format!("Put the members of `{}` in the order of the struct", records.fortran.name));
     }
+
     let (ours, theirs) = (members(records.fortran), members(records.foreign));
     (ours.len() == theirs.len() && !is_permuted(records.fortran, records.foreign)).then_some(())?;
     let fortran = case.pair.fortran();
     let differ = |(a, b): &(&Member, &Member)| {
         super::shared::shapes::difference(a.ty.element(), b.ty.element()).is_some()
     };
+
     for (own, other) in ours.iter().zip(theirs).filter(differ) {
         // Against a pointer, an array is no slip of type.
         (matches!(own.ty, Type::Array(..)) == matches!(other.ty, Type::Array(..))).then_some(())?;

@@ -55,6 +55,7 @@ fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
                 .note(format!("add `use {module}, only: {member}` to the caller")),
         );
     }
+
     let message = format!(
         "{} uses `{}`, but `{member}` belongs to module `{module}` and lacks `bind(C)`, so its symbol is `{}`",
         user.title(),

@@ -54,6 +54,7 @@ fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
     let through = if is_plain { String::new() } else { format!(" through `{}`", user.written) };
     let message =
         format!("{} needs {wanted}{through}, but {} defines {defined}", user.title(), owner.file_name());
+
     let mut claim = undefined_claim(&RULE, misses, message)?;
     let (fortran, foreign): (Vec<_>, Vec<_>) = misses
         .iter()
@@ -61,6 +62,7 @@ fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
         .unzip();
     let labels = relabel(fortran.iter().zip(&foreign).map(|(&own, other)| (own, other.symbol.name)), files);
     let names = rename(foreign.iter().zip(&fortran).map(|(&own, other)| (own, other.symbol.name)), files);
+
     // A label on an old-style definition would cut off its Fortran callers.
     let prefers_label = user.is_fortran() || owner.has_bind();
     claim
@@ -138,6 +140,7 @@ pub fn renaming(side: &Side, name: Name, files: &Reader) -> Option<Vec<Edit>> {
     let declared = side.sites.into_iter().flat_map(|sites| sites.name.iter().chain(&sites.other_names));
     let mut places: Vec<_> = declared.chain(side.other_uses).copied().chain(side.span).collect();
     places.iter().all(|&place| text_at(files, place) == old.as_str()).then_some(())?;
+
     // A definition does not record the calls that its own file makes.
     let text = files.read(source).ok()?;
     let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
@@ -150,6 +153,7 @@ pub fn renaming(side: &Side, name: Name, files: &Reader) -> Option<Vec<Edit>> {
             && !before.ends_with(['.', '>', '"'])
             && after.trim_start().starts_with('(')
     };
+
     let calls = text.as_str().match_indices(old.as_str()).map(|(at, _)| at).filter(|&at| is_call(at));
     places.extend(calls.map(|at| forelink_model::Span::new(source, at..at + old.len())));
     places.sort();

@@ -90,6 +90,7 @@ pub fn explain(context: &Context, misses: &mut Vec<Miss>) -> Vec<Claim> {
         explained.extend(cure.map(|(change, step)| (change, step, miss.clone())));
         cure.is_none()
     });
+
     grouped(explained, |(change, ..)| *change)
         .into_iter()
         .filter_map(|(change, group)| claim(context, change, group))
@@ -109,12 +110,14 @@ fn changes(context: &Context, side: &Side) -> Vec<Change> {
         let words = context.plan.step(step).command.words.iter().map(|word| word.as_str());
         return words.filter(|word| NAMING_FLAGS.contains(word)).map(Change::DropFlag).collect();
     }
+
     let macros =
         side.sites.into_iter().flat_map(|sites| &sites.naming_macros).copied().take(MAX_MACROS_TRIED);
     let (given, others): (Vec<_>, Vec<_>) =
         macros.partition(|&name| config.macros.iter().any(|flag| defines(flag, name)));
     let choices =
         |names: &[Name]| [None].into_iter().chain(names.iter().copied().map(Some)).collect::<Vec<_>>();
+
     let drops = choices(&given).into_iter();
     drops
         .flat_map(|drop| choices(&others).into_iter().map(move |define| Change::Macros { define, drop }))
@@ -159,6 +162,7 @@ impl Change {
         let add = |flag: String| {
             steps.iter().map(move |&step| Request::AddFlags { step, words: vec![flag.clone()] })
         };
+
         let remove =
             steps.iter().map(|&step| Request::RemoveWords { step, words: self.dropped(context, step) });
         match self {

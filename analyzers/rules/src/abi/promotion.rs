@@ -132,6 +132,7 @@ fn claim(context: &Context, promotion: &Promotion, clashes: &[Clash]) -> Option<
     let names = quoted(clashes.iter().map(|clash| clash.pair.fortran().written));
     let message =
         format!("`{flag}` widens Fortran's types in {names}, but not those of {}", pair.foreign().title());
+
     let mut cases: Vec<_> = cases(clashes, context.files).collect();
     cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.harm));
     let mut claim = described(&RULE, &cases, message)?.related(command.span_of(word), "the flag is set here");

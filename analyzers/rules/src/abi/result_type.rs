@@ -47,6 +47,7 @@ fn message(case: &Case) -> String {
         (Type::Void, _) => "nothing".to_owned(),
         (ty, _) => format!("`{}`", spelt(ty, side)),
     };
+
     format!(
         "{} returns {} in {}, but {} expects {}",
         case.pair.subject(),
@@ -67,6 +68,7 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
         is_plain.then(|| repair.edit(Edit::replace(place, wanted.to_string())))?;
         return Some(format!("Declare the result of `{}` as {wanted}", caller.written));
     }
+
     let (place, spelling) = (sites.result?, repair.spelling(caller, case.ty(callee))?);
     match sites.header {
         _ if place.start == place.end => {

@@ -53,9 +53,11 @@ pub fn check(context: &Context, link: StepId, claims: &mut Vec<Claim>) {
             .flat_map(|outcome| outcome.objects())
             .filter_map(|step| Home::of(context, step))
     };
+
     if objects().all(Home::is_fortran) || !objects().any(Home::is_fortran) {
         return;
     }
+
     let is_shared = |side: &Side| side.has_bind() || side.sites.is_some_and(|sites| sites.module.is_none());
     let mut shared: Vec<_> = objects()
         .filter(|home| home.is_fortran())
@@ -63,9 +65,11 @@ pub fn check(context: &Context, link: StepId, claims: &mut Vec<Claim>) {
         .map(|(side, _)| side)
         .filter(is_shared)
         .collect();
+
     if shared.is_empty() {
         return;
     }
+
     let (mut by_stem, mut known) = (FxHashMap::default(), FxHashSet::default());
     for home in super::shared::pairing::inputs_of(context, link).into_iter().filter(|home| !home.is_fortran())
     {
@@ -75,6 +79,7 @@ pub fn check(context: &Context, link: StepId, claims: &mut Vec<Claim>) {
             by_stem.entry(names::folded(&side.symbol.name)).or_insert((side, definition.binding));
         }
     }
+
     shared.retain(|fortran| known.insert(fortran.symbol));
     for fortran in shared {
         // Only a label shows the wish to share, so a COMMON block must miss a struct of its own name.

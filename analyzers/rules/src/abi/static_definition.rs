@@ -42,6 +42,7 @@ fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
         None if owner.is_fortran() => "`private` in",
         None => "local to",
     };
+
     let message =
         format!("`{}` is {why} {}, so {} cannot use it", owner.written, owner.file_name(), user.file_name());
     let mut claim = undefined_claim(&RULE, misses, message)?;

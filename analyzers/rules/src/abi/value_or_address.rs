@@ -71,15 +71,18 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     if fortran.is_bare_call() {
         return pass_by_value(case, repair);
     }
+
     let dummy = repair.dummy(fortran, case.index())?;
     if is_by_value(case.ty(fortran)) {
         dummy.remove("value");
         return Some(format!("Remove `value` from `{}`", dummy.name()));
     }
+
     // On a `c_ptr`, the intent was meant for what it points to.
     if *case.ty(fortran) == Type::Void.pointer().pointer() {
         dummy.remove("intent(inout");
     }
+
     let is_array = matches!(case.ty(fortran), Type::Pointer(target) if matches!(**target, Type::Array(..)));
     let forbids_value = ["intent(out", "intent(inout", "pointer", "allocatable", "optional"]
         .iter()

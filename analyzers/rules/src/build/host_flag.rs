@@ -36,6 +36,7 @@ pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Optio
     if !command.span.contains(claim.span) {
         claim = claim.related(command.span, "nvcc gets it here");
     }
+
     let (last, before) = forwarded.split_last()?;
     let mut requests = vec![Request::InsertBefore { step, word, words: before.to_vec() }];
     requests.retain(|_| !before.is_empty());
@@ -48,6 +49,7 @@ pub(super) fn check(context: &Context, step: StepId, fault: &FlagFault) -> Optio
             [requests, vec![Request::ReplaceWord { step, word, text: last.clone() }]].concat(),
         )
     };
+
     // Where gcc shares the variable that holds the flag, this is the one change that does not break it.
     let forward_all = Request::AddFlags { step, words: vec!["-forward-unknown-to-host-compiler".to_owned()] };
     Some(

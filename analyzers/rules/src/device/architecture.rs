@@ -51,12 +51,14 @@ fn claim(context: &Context, step: StepId, fault: &FlagFault) -> Option<Claim> {
         }
         _ => return None,
     };
+
     let driver = match &context.plan.step(step).action {
         Action::Compile(compile) => Some(&compile.driver),
         Action::DeviceLink(link) => Some(&link.driver),
         Action::Link(link) => Some(&link.driver),
         _ => None,
     };
+
     let toolkit = driver
         .and_then(|driver| driver.cuda)
         .map_or("this CUDA".to_owned(), |version| format!("CUDA {version}"));
@@ -69,6 +71,7 @@ fn claim(context: &Context, step: StepId, fault: &FlagFault) -> Option<Claim> {
         .get(word)
         .and_then(|word| place_of(word, &architecture.to_string()))
         .unwrap_or(command.span_of(word));
+
     let change = |to| vec![Request::ChangeArchitecture { step, word, from: architecture, to }];
     let mut claim = Claim::new(&RULE, Harm::StopsBuild, name.as_str(), span, message)
         .toolchain_says(fault.toolchain_says.as_str())
@@ -123,6 +126,7 @@ fn malformed(context: &Context, step: StepId, fault: &FlagFault, corrected: Opti
         let request = Request::ReplaceWord { step, word, text: corrected.to_owned() };
         claim = claim.remedy(Remedy::risky(format!("Write {corrected}"), vec![request]));
     }
+
     Claim { message, ..claim }
         .toolchain_says(fault.toolchain_says.as_str())
         .related(command.span, "given to nvcc here")

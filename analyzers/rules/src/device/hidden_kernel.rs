@@ -45,6 +45,7 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &HostOutcome, clai
     if outcome.shared_libraries().next().is_none() {
         return;
     }
+
     let objects = outcome.objects().filter_map(|step| Some((step, context.objects.get(step)?)));
     let references =
         objects.flat_map(|(step, object)| object.references.iter().map(move |reference| (step, reference)));
@@ -63,6 +64,7 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &HostOutcome, clai
             definition,
         ))
     });
+
     for (input, group) in grouped(hidden, |(input, ..)| *input) {
         let (_, [step, definer], reference, definition) = group[0];
         let message = format!(

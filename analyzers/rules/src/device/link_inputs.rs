@@ -41,13 +41,16 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, clai
         }
         _ => None,
     });
+
     let cause = |&(link, device_link, object): &(StepId, StepId, StepId)| {
         (link, device_link, input_with(context, link, object))
     };
+
     for ((link, device_link, archive), group) in grouped(absent, cause) {
         let objects: Vec<_> = group.into_iter().map(|(.., object)| object).collect();
         claims.push(not_taken(context, link, device_link, archive, &objects));
     }
+
     let doubled =
         outcome.duplicates.iter().filter_map(|it| match (&it.first.supplier, &it.second.supplier) {
             (&Supplier::Generated(first), &Supplier::Generated(second))
@@ -57,6 +60,7 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, clai
             }
             _ => None,
         });
+
     claims.extend(
         grouped(doubled, |pair| *pair).into_iter().filter_map(|(pair, _)| overlap(context, step, pair)),
     );

@@ -29,6 +29,7 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, cl
     if device_flags(context, link).is_none_or(|flags| flags.lto) {
         return;
     }
+
     let only_lto =
         outcome.registered.iter().filter(|&&step| outcome.skipped_for(step).is_none()).find_map(|&step| {
             let targets = &device_flags(context, step)?.targets;

@@ -57,6 +57,7 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, clai
         }
         _ => None,
     });
+
     for ((link, cause), group) in grouped(objects, |&(link, object)| (link, cause(context, link, object))) {
         let objects: Vec<_> = group.into_iter().map(|(_, object)| object).collect();
         let mut claim = claim(context, link, cause, &objects);
@@ -74,16 +75,19 @@ fn cause(context: &Context, link: StepId, object: StepId) -> Cause {
         context.linker.host(device_link).is_none()
             && context.linker.device(device_link).is_some_and(|it| it.registered.contains(&object))
     };
+
     let present = device_links_in(context, link);
     if let Some(passed) = present.iter().copied().find(takes) {
         return Cause::Passed(passed);
     }
+
     let is_nvcc = context.plan.step(link).link().is_some_and(|link| link.driver.vendor == Vendor::Nvcc);
     if let Some(input) =
         input_with(context, link, object).filter(|_| is_nvcc && context.linker.device(link).is_some())
     {
         return Cause::Unseen(input);
     }
+
     let is_spare = |&device_link: &StepId| takes(&device_link) && fits(context, link, device_link);
     match (context.linker.links_of(object).into_iter().find(is_spare), present.first()) {
         (_, Some(&partial)) => Cause::Partial(partial),

@@ -81,6 +81,7 @@ pub(super) fn check<'a>(
     if compile.config.cuda.rdc || !is_compiled_for_gpu || object.device.needs.is_empty() {
         return;
     }
+
     let definers = Definers::new(context);
     let (mut uses, mut nowhere) = (Vec::new(), Vec::new());
     for need in &object.device.needs {
@@ -97,6 +98,7 @@ pub(super) fn check<'a>(
             nowhere.push(need);
         }
     }
+
     uses.sort_by_key(|it| (it.certainty == Certainty::Maybe, it.need.premise.is_some(), it.failure));
     if !uses.is_empty() {
         claims.push(claim(context, &definers, step, compile, &uses));
@@ -111,6 +113,7 @@ fn failure(compile: &Compile, need: &DeviceNeed) -> Option<(Failure, Certainty)>
     let flags = &compile.device;
     let runs_ptxas =
         flags.targets.is_empty() || flags.targets.iter().any(|target| target.code == GpuCode::Sass);
+
     match need.kind {
         // It depends on what else is linked, so it is judged there.
         Variable => None,

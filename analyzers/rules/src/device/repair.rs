@@ -42,6 +42,7 @@ fn closure(
     let mut steps = steps.to_vec();
     let mut libraries = Vec::new();
     let mut next = 0;
+
     while let Some(&step) = steps.get(next) {
         next += 1;
         for need in context.objects.get(step).into_iter().flat_map(|object| &object.device.needs) {
@@ -100,6 +101,7 @@ fn prepare_link(
         steps.iter().copied().filter(|&step| input_with(context, link, step).is_some()).collect();
     let Some(&like) = linked.first() else { return Vec::new() };
     let command = &context.plan.step(link).command;
+
     // The HPC compilers device-link by themselves, unless they are told not to.
     if let Some(word) = command.position(|word| word.starts_with('-') && word.contains("nordc")) {
         return Vec::from_iter(turned_on(command.text_of(word)).map(|text| Request::ReplaceWord {
@@ -108,6 +110,7 @@ fn prepare_link(
             text,
         }));
     }
+
     if let Some(outcome) = context.linker.device(link) {
         let is_supplied =
             |symbol| outcome.libraries.iter().any(|library| may_define_on_device(library, symbol));
@@ -116,12 +119,15 @@ fn prepare_link(
         let added = lacking.map(|(_, provider)| add_library(context, link, provider));
         return copy_architecture(context, like, link).into_iter().chain(added).collect();
     }
+
     let Some(&device_link) = device_links_in(context, link).first() else {
         return vec![add_device_link(context, link, like)];
     };
+
     let absent = linked.iter().filter(|&&step| input_with(context, device_link, step).is_none());
     let mut requests: Vec<_> =
         absent.map(|&step| add_to_device_link(context, device_link, link, step)).collect();
+
     // Even an unresolved call in dead code draws the device runtime in.
     if device_runtime_input(context, link).is_none() {
         requests

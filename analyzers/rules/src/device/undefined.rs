@@ -106,10 +106,12 @@ fn cause(context: &Context, link: StepId, outcome: &DeviceOutcome, failure: &Fai
         let unbuilt = || unbuilt_definer(context, symbol).map(|(source, like)| Cause::Unbuilt(source, like));
         return library.or_else(unbuilt).unwrap_or(Cause::Nowhere(symbol));
     };
+
     let Some(input) = input_with(context, link, step) else {
         return shared_library::holding(context, link, step)
             .map_or(Cause::LeftOut(step), Cause::InSharedLibrary);
     };
+
     let is_merged = matches!(context.linker.inputs(link)[input], Found::Merged(_));
     match outcome.covered.iter().find(|(object, _)| *object == step) {
         Some(&(_, by)) => Cause::Covered(by),
@@ -237,12 +239,14 @@ fn left_out(context: &Context, link: StepId, object: StepId) -> Vec<Remedy> {
             format!("Add {} to {}", context.output_name(carrier(context, host, object)), context.title(link));
         return vec![Remedy::safe(title, vec![repair::add_to_device_link(context, link, host, object)])];
     }
+
     let archive = context
         .linker
         .users(object)
         .iter()
         .copied()
         .find(|&user| context.linker.host(user).is_none() && context.linker.device(user).is_none());
+
     let input = archive.unwrap_or(object);
     let mut whole = add_input(context, link, input);
     whole.requests.extend(without.into_iter().map(|step| Request::AddInput { step, input, before: None }));
@@ -269,6 +273,7 @@ fn nowhere(context: &Context, definers: &Definers, need: &DeviceNeed) -> String 
         .objects
         .iter()
         .find(|(_, object)| object.definitions.iter().any(|it| it.symbol.matches(need.symbol).is_some()));
+
     match (definers.named(need.symbol.name).first(), on_host) {
         (Some(near), _) if near.definition.binding == Binding::Local => {
             format!("but the one in {} is local to that file", context.title(near.step))

@@ -70,6 +70,7 @@ impl<'a> Clash<'a> {
             (Mangling::Plain, _) | (Mangling::Cxx(Some(_)), Some(_)) => true,
             (Mangling::Cxx(_), _) => earlier.is_some_and(|(_, earlier)| earlier.span == definition.span),
         };
+
         let is_certain = is_same_symbol && duplicate.certainty == Certainty::Certain;
         (is_certain && !stops_nvlink(site, step, definition)).then_some(Self {
             duplicate,
@@ -187,6 +188,7 @@ fn make_inline(site: &Site, group: &[Clash]) -> Option<Remedy> {
         };
         edits.push(Request::Edit(Edit::before(header, keyword)));
     }
+
     Some(Remedy::risky(
         format!("Make {} inline", quoted(group.iter().map(|clash| clash.definition.written))),
         edits,

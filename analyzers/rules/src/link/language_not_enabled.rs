@@ -46,6 +46,7 @@ pub(super) fn claim(site: &Site, source: FilePath, group: &[&Undefined]) -> Opti
         Language::Cuda => "CUDA",
         Language::Fortran => "Fortran",
     };
+
     let shown = site.context.show(site.step, source);
     let message =
         format!("{}, but CMake skips {shown}, because the language {name} is not enabled", site.uses(group));

@@ -130,11 +130,13 @@ fn carrier(site: &Site, object: StepId) -> StepId {
         Action::Link(link) => link.shared && user != site.step,
         _ => false,
     };
+
     // A library that is rebuilt for another goal is no other library.
     let output = |step| site.context.plan.step(step).output;
     let is_linked = |user: StepId| {
         site.link.inputs.iter().any(|it| it.made_by.is_some_and(|maker| output(maker) == output(user)))
     };
+
     site.context
         .linker
         .users(object)
@@ -153,10 +155,12 @@ fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), grou
     } else {
         format!("{}, which {input} defines, but {output} is linked without that library", site.uses(group))
     };
+
     let mut claim = site.claim(&RULE, context.title(carrier).as_str(), group, Sought::Nearby, message);
     if let Some(definition) = context.objects.get(definer).and_then(|object| definition_of(object, symbol)) {
         claim = claim.related(definition.span, format!("`{}` is defined here", definition.written));
     }
+
     let words = context.plan.step(step).inputs().iter().filter_map(|input| input.word);
     let before = words.filter(|&word| after.is_some_and(|after| word > after)).min();
     let add = |step, before| {
@@ -165,9 +169,11 @@ fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), grou
             vec![Request::AddInput { step, input: carrier, before }],
         )
     };
+
     if carrier != definer {
         return claim.remedy(add(step, before));
     }
+
     claim.remedies.extend(holding_archive(site, group).map(|archive| add(archive, None)));
     claim = claim.remedy(add(step, first_library_word(site, step)));
     // An object that lives only within another command, or another target, has to be compiled again.

@@ -174,6 +174,7 @@ fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Claim {
             format!("{uses}, but {} is linked without {flag}", context.title(step)),
         )
     });
+
     if group[0].left_by.is_none()
         && let Some((found, input)) = site.outcome.indirect_supply(context.linker, group[0].symbol)
     {
@@ -185,6 +186,7 @@ fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Claim {
             ))
             .note(format!("{} depends on {file}, but that serves only its own calls", context.input_title(site.step, input)));
     }
+
     let add = |step, after| {
         let library = library_request(context, step, provider);
         Remedy::safe(
@@ -192,6 +194,7 @@ fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Claim {
             vec![Request::AddLibrary { step, library, after }],
         )
     };
+
     claim = claim.remedy(add(step, after));
     if step != site.step {
         claim = claim.remedy(add(site.step, site.last_user_word(group)));

@@ -45,6 +45,7 @@ pub(super) fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> O
         LibraryRole::OpenMp => "OpenMP",
         _ => return None,
     };
+
     let (step, _) = site.link_to_repair(group);
     let (output, flag) = (site.context.title(step), format!("-l{}", provider.name));
     let driver = site.context.plan.step(step).link()?.driver.name;

@@ -71,6 +71,7 @@ pub(super) fn check(site: &Site, claims: &mut Vec<Claim>) {
             _ => {}
         }
     }
+
     for (place, group) in grouped(misplaced, |(place, _)| *place) {
         claims.push(elsewhere(site, place, &group.into_iter().map(|(_, named)| named).collect::<Vec<_>>()));
     }
@@ -138,10 +139,12 @@ fn nowhere(site: &Site, named: Named) -> Claim {
     if !flags.is_empty() {
         message += &format!("; did you mean {}?", flags.join(" "));
     }
+
     let mut claim = claim(site, named, message);
     if let Some(provider) = site.context.toolchain.provider_named(&name) {
         claim = claim.note(format!("install {}, or give its folder with -L", provider.title));
     }
+
     // Words such as `-Wl,-lfoo` and `-l foo` are left to their author.
     if site.context.plan.step(step).command.text_of(word) != format!("-l{name}") {
         return claim;
@@ -153,6 +156,7 @@ fn nowhere(site: &Site, named: Named) -> Claim {
             insert.into_iter().chain([Request::ReplaceWord { step, word, text: last.clone() }]).collect();
         claim = claim.remedy(Remedy::risky(format!("Replace -l{name} with {}", flags.join(" ")), requests));
     }
+
     let nothing_lacks = site.outcome.unresolved.is_empty() && site.context.linker.gaps(step).is_empty();
     if nothing_lacks && site.context.linker.device(step).is_none_or(|device| device.unresolved.is_empty()) {
         let request = Request::RemoveWords { step, words: vec![word] };

@@ -51,18 +51,21 @@ pub(super) fn explain(site: &Site, mut pending: Pending, claims: &mut Vec<Claim>
     pending.retain(|undefined| {
         !half_read.iter().any(|(object, text)| may_define(object, text.as_str(), undefined.symbol))
     });
+
     let mut nearest = FxHashMap::default();
     for undefined in &pending {
         if nearest.len() < MAX_NEAREST_SEARCHES {
             nearest.entry(undefined.symbol).or_insert_with(|| nearest_definition(site, undefined.symbol));
         }
     }
+
     let near = |undefined: &Undefined| nearest.get(&undefined.symbol).copied().flatten();
     let cause = |undefined: &&Undefined| {
         shared_cause(site, undefined)
             .filter(|_| near(undefined).is_none())
             .unwrap_or(Cause::Alone(undefined.symbol))
     };
+
     for (_, group) in grouped(pending, cause) {
         let group = site.ranked(group);
         claims.push(claim(site, &group, near(group[0])));
@@ -236,6 +239,7 @@ fn rename(site: &Site, group: &[&Undefined], name: Name) -> Option<Remedy> {
             spans.push(text.slice(span).eq_ignore_ascii_case(&reference.written).then_some(span)?);
         }
     }
+
     let names = spans.into_iter().map(|span| (span, name.to_string()));
     let texts: std::collections::BTreeMap<_, _> =
         names.chain(labels.into_iter().map(|span| (span, format!("\"{name}\"")))).collect();

@@ -100,6 +100,7 @@ pub(super) fn of_compile(context: &Context, step: StepId) -> Option<Choice> {
                 .mpi_of_folder(command.folder.join(folder))
                 .is_some_and(|found| found.family == mpi.family)
     };
+
     let word = if compile.driver.mpi.as_ref() == Some(&mpi) { None } else { command.position(leads_there) };
     // A folder that the command names is no default, even where it is the system's.
     let sign = if word.is_some() { MpiSign::Prefix } else { mpi.sign };
@@ -113,6 +114,7 @@ pub(super) fn of_link(context: &Context, step: StepId) -> Option<Choice> {
     let mut named = link.inputs.iter().zip(context.linker.inputs(step)).filter_map(|(input, found)| {
         Some((input, input.word?, context.toolchain.mpi_of_library(found.library()?)?))
     });
+
     let Some((input, word, mut mpi)) = named.next() else { return wrapped };
     let is_searched = matches!(input.named, InputName::Library(name) if name == "mpi");
     if is_searched {

@@ -69,9 +69,11 @@ pub(super) fn check<'a>(context: &'a Context<'a>, builds: &'a [Context<'a>]) -> 
             .filter_map(|(step, launch)| check_launch(context, step, launch, &all))
             .collect();
     }
+
     let is_own = |chosen: &Choice| {
         chosen.mpi.family.is_some() && matches!(chosen.mpi.sign, MpiSign::Prefix | MpiSign::Suffix)
     };
+
     let chosen = programs(context).filter_map(|(link, _)| choice::of_link(context, link)).filter(is_own);
     let chosen = grouped(chosen, |chosen| chosen.mpi.clone());
     if chosen.is_empty() || builds.iter().any(|build| launches(build).next().is_some()) {
@@ -166,6 +168,7 @@ fn remedies(context: &Context, started: &Choice, built: &Choice, module: Option<
             vec![Request::Edit(edit)],
         ));
     }
+
     if let Some(text) = context.toolchain.mpi_launcher(&built.mpi, context.files) {
         let text = text.replace(&format!("{}/", context.plan.step(started.step).command.folder), "./");
         remedies.push(Remedy::risky(

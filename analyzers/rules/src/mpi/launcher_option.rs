@@ -64,6 +64,7 @@ fn translation(command: &Command, step: StepId, word: WordIndex) -> Option<Remed
         let request = Request::RemoveWords { step, words: (word..=word + values).collect() };
         Some(Remedy::risky(format!("Remove {option}"), vec![request]))
     };
+
     let (own, mut requests) = match option.trim_start_matches('-') {
         "ppn" | "perhost" => ("-npernode", Vec::new()),
         "npernode" => ("-ppn", Vec::new()),

@@ -92,6 +92,7 @@ fn switch(context: &Context, from: &Choice, to: &Choice) -> Option<Request> {
     if let Some(request) = super::launcher::swap_module(context, from, to.module(context)) {
         return Some(request);
     }
+
     let (action, old) = (context.plan.step(step), context.plan.step(step).command.text_of(word));
     let language =
         action.compile().map(|it| it.driver.language).or(action.link().map(|it| it.driver.language))?;

@@ -80,6 +80,7 @@ pub(crate) fn explain_undefined(
         }
         !is_explained
     });
+
     wanted.sort_by_key(|wanted| (wanted.reference.premise.is_some(), wanted.reference.implicit));
     match linked {
         None => not_linked::claim(context, link, &wanted).into_iter().collect(),

@@ -44,6 +44,7 @@ pub(super) fn claim(context: &Context, link: StepId, wanted: &[Wanted]) -> Optio
     {
         return Some(claim.rests_on(Evidence::Unless(&Caveat::THIS_MACHINE)).note(way));
     }
+
     // Each wrapper adds the bindings of its own language and of C.
     let suffices = wanted.iter().all(|it| it.bindings == Language::C || it.bindings == driver.language);
     let compiled =
@@ -57,6 +58,7 @@ pub(super) fn claim(context: &Context, link: StepId, wanted: &[Wanted]) -> Optio
         let own = own.map(|_| context.plan.step(compiled.step).command.text_of(0).to_owned());
         own.or_else(|| context.toolchain.mpi_wrapper(&compiled.mpi, driver.language, context.files))
     });
+
     if let Some(text) = wrapper {
         let title = format!("Link {} with {text}", context.title(link));
         claim
@@ -108,6 +110,7 @@ pub(super) fn undefined(
         .into_iter()
         .filter_map(|(_, group)| group.first().copied())
         .collect();
+
     // The bindings of Fortran and C++ call those of C.
     providers.sort_by_key(|it| it.bindings == Language::C);
     let inputs = context.plan.step(link).inputs().iter();
@@ -117,6 +120,7 @@ pub(super) fn undefined(
         library: library_request(context, link, &it.provider),
         after,
     };
+
     let title = format!("Link {} with {}", context.title(link), flags(wanted));
     let claim = Claim::new(
         rule,

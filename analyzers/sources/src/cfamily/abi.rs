@@ -87,11 +87,13 @@ impl<'u> Abi<'u> {
             let access = if is_read_only { Access::Reads } else { Access::Unknown };
             Parameter::new(self.ty(ty, depth), Role::Explicit, access)
         };
+
         let rest = match function {
             FunctionTy { unspecified: true, .. } => Rest::Unspecified,
             FunctionTy { variadic: true, .. } => Rest::Variadic,
             _ => Rest::None,
         };
+
         Signature {
             result: self.ty(&function.result, depth),
             parameters: function.parameters.iter().map(parameter).collect(),
@@ -151,6 +153,7 @@ impl<'u> Abi<'u> {
         if has_bases || class.declaration.traits.has(Traits::ODD_LAYOUT) {
             return None;
         }
+
         let mut members = Vec::new();
         for member in self.unit.members(class) {
             let declaration = member.declaration;
@@ -180,10 +183,12 @@ impl<'u> Abi<'u> {
         if item.is_member || item.is_template() {
             return None;
         }
+
         let declaration = entry.declaration;
         let written_name = |entry: &Entry| {
             Some(entry.declaration.path.span).filter(|_| entry.declaration.path.maker.is_none())
         };
+
         let others = item.entries.iter().filter(|other| !std::ptr::eq(other.declaration, declaration));
         let parameters = declaration.function().map_or(&[][..], |function| &function.parameters);
         Some(Box::new(Sites {

@@ -106,6 +106,7 @@ impl Unit<'_> {
             What::Variable(initialiser) => initialiser.as_ref(),
             _ => return None,
         };
+
         let ty = self.type_of(entry, &[]);
         let is_field = declaration.traits.has(Traits::MEMBER) && !declaration.traits.has(Traits::STATIC);
         let given = || self.constant(initialiser?, &entry.site(&[]));

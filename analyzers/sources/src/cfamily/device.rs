@@ -29,6 +29,7 @@ pub fn describe(graph: &mut Graph) -> DeviceCode {
     let is_device = |item: &&Rc<Item>| ON_DEVICE.iter().any(|&space| item.has(space)) && !item.is_field();
     let own: Vec<_> = items.iter().filter(is_device).collect();
     let mut potential = Vec::new();
+
     for &item in own
         .iter()
         .filter(|item| !item.is_on_demand() && item.binding != Binding::Local || is_root(unit, item))
@@ -38,19 +39,23 @@ pub fn describe(graph: &mut Graph) -> DeviceCode {
         let is_kept = unit.config.cuda.keeps_dead_code || item.has(Traits::OFFLOADED);
         roots.extend((is_root(unit, item) || is_kept).then_some(root));
     }
+
     potential.extend(&roots);
     let level = if unit.config.cuda.keeps_dead_code { Level::Everything } else { Level::Optimised };
     let follows = |each: &Use, item: &Item| {
         unit.runs_on_device(item) && (each.manner != Manner::Launch || item.has(Traits::KERNEL))
     };
+
     let (live, all) = (graph.reach(&roots, level, follows), graph.reach(&potential, level, follows));
     let mut needs = Needs { level, list: Vec::new(), known: FxHashMap::default() };
     for &id in live.order.iter().chain(&all.order) {
         needs.of_node(graph, id, &live);
     }
+
     for &id in &instantiated.order {
         needs.launches(graph, id);
     }
+
     own.iter().for_each(|item| needs.of_variable(item));
     code.definitions = definitions(graph, &own, &needs, &all);
     code.needs = needs.list.into_iter().map(|(need, _)| need).collect();
@@ -76,6 +81,7 @@ fn instantiate<'u>(graph: &mut Graph<'u>, items: &[Rc<Item<'u>>], code: &mut Dev
         }
         starts.push((graph.general(item), item.grounds));
     }
+
     let reach = graph.reach(&starts, Level::Everything, |_, _| true);
     let mut roots = Vec::new();
     for &id in &reach.order {
@@ -144,6 +150,7 @@ impl Needs {
         let holder = graph.node(id).item.clone();
         let on_device =
             |each: &&Use| holder.has(Traits::KERNEL | Traits::DEVICE) || each.space != Space::Inherited;
+
         for each in graph.uses(id).iter().filter(on_device).filter(|each| each.manner == Manner::Launch) {
             let Target::Item { item, .. } = &each.target else { continue };
             let (live, kind) = (each.presence.at(Level::Everything), DeviceNeedKind::Launch);
@@ -165,6 +172,7 @@ impl Needs {
         let is_extern = |entry: &&Entry| {
             !entry.declaration.is_definition() && !entry.declaration.traits.has(Traits::MEMBER)
         };
+
         let (entry, kind) = match item.entries.iter().find(is_extern) {
             _ if item.function().is_some()
                 || !item.has(Traits::DEVICE)
@@ -183,6 +191,7 @@ impl Needs {
             }
             None => return,
         };
+
         let (written, span) = (entry.name(), entry.declaration.path.span);
         self.add(
             DeviceNeed {
@@ -229,10 +238,12 @@ fn need_of(unit: &Unit, each: &Use) -> Option<(Symbol, Name, DeviceNeedKind)> {
         }
         _ => return None,
     };
+
     let is_built_in = || {
         item.symbol.mangling == Mangling::Plain
             && (item.symbol.name.starts_with("__nv") || unit.library(&item.symbol.name).is_some())
     };
+
     let is_offloaded = unit.config.language != Language::Cuda;
     let kind = match each.manner {
         _ if item.has(Traits::SHARED) || is_built_in() || (is_offloaded && !item.has(Traits::OFFLOADED)) => {
@@ -243,6 +254,7 @@ fn need_of(unit: &Unit, each: &Use) -> Option<(Symbol, Name, DeviceNeedKind)> {
         Manner::Call | Manner::Launch => DeviceNeedKind::Call,
         Manner::Address | Manner::Table => DeviceNeedKind::Address,
     };
+
     let mangling = if is_ambiguous && item.symbol.mangling != Mangling::Plain {
         Mangling::Cxx(None)
     } else {
@@ -277,6 +289,7 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
             known.extend((known.last() != Some(&position)).then_some(position));
         }
     }
+
     let reached: FxHashSet<_> = all.order.iter().map(|&id| graph.node(id).item.id()).collect();
     // An inline function leaves no symbol in a file that does not use it.
     let is_idle = |item: &Item| {
@@ -286,6 +299,7 @@ fn definitions(graph: &Graph, items: &[&Rc<Item>], needs: &Needs, all: &Reach) -
             && !item.is_member
             && !reached.contains(&item.id())
     };
+
     let definition = |item: &&Rc<Item>| DeviceDefinition {
         premise: item.grounds.premise,
         symbol: item.symbol,

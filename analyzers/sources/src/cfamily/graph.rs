@@ -199,11 +199,13 @@ impl<'u> Graph<'u> {
                 .copied()
                 .find(|&id| self.nodes[id].arguments == arguments && self.nodes[id].constants == constants)
         };
+
         if known.len() >= MAX_INSTANCES && find(&arguments, &constants).is_none() {
             arguments.clear();
             let vague = Some(Constant { value: None, stage: Stage::Inlining });
             constants = vec![vague; constants.len()];
         }
+
         find(&arguments, &constants).unwrap_or_else(|| {
             known.push(self.nodes.len());
             self.nodes.push(Node { item: item.clone(), entry, arguments, constants, uses: None });
@@ -242,6 +244,7 @@ impl<'u> Graph<'u> {
         for &(root, grounds) in roots {
             queues[grounds.strength()].push_back((root, Reached { grounds, from: None }));
         }
+
         while let Some((id, reached)) = queues.iter_mut().rev().find_map(VecDeque::pop_front) {
             if reach.how.contains_key(&id) {
                 continue;

@@ -30,11 +30,13 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
             || (unit.is_c() && !traits.has(Traits::STATIC))
             || traits.has(Traits::USED | Traits::INSTANTIATION)
     };
+
     let items = unit.defined_items(|each| is_own(each) || may_be_emitted(each.traits));
     let mut roots = Vec::new();
     for item in items.iter().filter(|item| unit.runs_on_host(item)) {
         roots.extend(emitted_unasked(graph, item).map(|grounds| (graph.general(item), grounds)));
     }
+
     let reach =
         graph.reach(&roots, level, |each, item| each.space != Space::Device && unit.runs_on_host(item));
     let mut host = Host {
@@ -46,6 +48,7 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
         pending: Vec::new(),
         known: FxHashMap::default(),
     };
+
     let reached = reach.order.iter().map(|&id| graph.node(id).item.clone());
     for item in items
         .iter()
@@ -55,6 +58,7 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
     {
         host.define(&item);
     }
+
     host.withhold_templates(&items, graph, &reach);
     for &id in &reach.order {
         let reached = reach.grounds(id).unwrap_or(Grounds::UNSURE);
@@ -106,6 +110,7 @@ impl<'u> Host<'_, 'u> {
         if self.positions.contains_key(&item.id()) {
             return;
         }
+
         self.positions.insert(item.id(), self.object.definitions.len() as u32);
         let path = &item.entry.declaration.path;
         // The host's copy of a device variable is private, and only registers it.
@@ -114,6 +119,7 @@ impl<'u> Host<'_, 'u> {
         if item.has(Traits::KERNEL) && item.binding == Binding::Strong && item.grounds.premise.is_none() {
             self.object.needs_pic.get_or_insert((path.name, path.span));
         }
+
         self.object.definitions.push(Definition {
             premise: item.grounds.premise,
             symbol: item.symbol,
@@ -131,6 +137,7 @@ impl<'u> Host<'_, 'u> {
         if self.unit.files.iter().any(|(file, _)| file.instantiates || !file.unread.is_empty()) {
             return;
         }
+
         let mut used = FxHashSet::default();
         for &id in &reach.order {
             used.insert(graph.node(id).item.id());
@@ -139,6 +146,7 @@ impl<'u> Host<'_, 'u> {
                 _ => None,
             }));
         }
+
         for item in items
             .iter()
             .filter(|item| item.is_template() && !item.has(Traits::DEVICE) && !used.contains(&item.id()))
@@ -264,6 +272,7 @@ impl<'u> Host<'_, 'u> {
         let is_visible = |definition: &&Definition| {
             definition.binding != Binding::Local && definition.symbol.mangling != Mangling::Cxx(None)
         };
+
         let defined: FxHashSet<_> =
             self.object.definitions.iter().filter(is_visible).map(|each| each.symbol).collect();
         for (mut reference, mut spans, holders) in std::mem::take(&mut self.pending) {
@@ -293,10 +302,12 @@ impl<'u> Host<'_, 'u> {
         let is_mangled = |item: &&Rc<Item>| {
             self.unit.config.language != Language::C && !item.is_member && !is_interoperable(item)
         };
+
         let mut seen = FxHashSet::default();
         let names = prototypes
             .chain(defined.iter().filter(is_mangled).map(|item| item.entry.name()))
             .filter(|&name| seen.insert(name));
+
         for item in names.flat_map(|name| self.unit.items(name).to_vec()) {
             if item.function().is_some()
                 && is_interoperable(&item)

@@ -169,9 +169,11 @@ impl<'u> Unit<'u> {
                 None => groups.push(Group { ty, entries: vec![*entry] }),
             }
         }
+
         if groups.len() > MAX_LOOSE_OVERLOADS {
             return groups;
         }
+
         let (mut defined, declared): (Vec<_>, Vec<_>) = groups.into_iter().partition(Group::is_defined);
         let count = defined.len();
         for group in declared {
@@ -218,6 +220,7 @@ impl<'u> Unit<'u> {
                 is_full,
             )
         };
+
         let entry = *entries.iter().rev().max_by_key(merit)?;
         let ty = if entries.len() > 1 { self.open_type(&entry) } else { ty };
         let traits = entries.iter().fold(Traits::NONE, |all, each| all | each.declaration.traits);
@@ -232,6 +235,7 @@ impl<'u> Unit<'u> {
             is_member,
             grounds: Grounds::FIRM,
         };
+
         item.grounds = self.grounds(&item);
         item.symbol = self.symbol(&item);
         item.binding = self.binding(&item);
@@ -295,6 +299,7 @@ impl<'u> Unit<'u> {
         if let Some(label) = item.entries.iter().find_map(|entry| entry.declaration.label) {
             return Symbol::plain(label);
         }
+
         let has_c_linkage =
             !item.is_member && item.entries.iter().any(|entry| entry.context.c_linkage == Some(true));
         let is_generic = item.has(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::INSTANTIATION);
@@ -307,6 +312,7 @@ impl<'u> Unit<'u> {
             None if scope.is_empty() => return Symbol::plain(name),
             None => Some(String::new()),
         };
+
         Symbol {
             name: item.entry.qualified(),
             mangling: Mangling::Cxx(parameters.map(|text| Name::from(&text))),

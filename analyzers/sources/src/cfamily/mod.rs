@@ -60,10 +60,12 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
     let mut consulted = expanded.all_consulted();
     let may_offload =
         (config.openacc || config.openmp) && unit.files.iter().any(|(file, _)| file.may_offload);
+
     if config.language == Language::Cuda || may_offload {
         let own_pass = device_pass(setup, &expanded, reader, &mut object.blind_spots, &mut consulted)?;
         object.device = own_pass.unwrap_or_else(|| device::describe(&mut graph));
     }
+
     object.faults.extend(kernel_syntax(&unit));
     object.blind_spots.splice(..0, blind_spots(&expanded, &unit, setup.source));
     premise::account_for(&mut object, config, &consulted, &expanded.all_unresolved());
@@ -84,6 +86,7 @@ fn device_pass(
     if config.language != Language::Cuda || !for_host.files().iter().any(|file| file.reads_architecture) {
         return Ok(None);
     }
+
     let newest = config.cuda.architectures.last().copied().unwrap_or(DEFAULT_ARCHITECTURE);
     let setup = Setup::new(source, config, toolchain, cache, Some(newest));
     let (expanded, macros) = preprocess::tokens(&setup, reader)?;
@@ -91,6 +94,7 @@ fn device_pass(
     if expanded.has_same_code(for_host) {
         return Ok(None);
     }
+
     let unit = Unit::new(&expanded, &macros, &setup);
     let code = device::describe(&mut Graph::new(&unit));
     spots.extend(blind_spots(&expanded, &unit, source));
@@ -118,6 +122,7 @@ fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Obj
             implicit.push((Symbol::plain("__cxa_guard_acquire"), stub.written, stub.span, grounds));
         }
     }
+
     for include in expanded.files().into_iter().flat_map(|file| &file.library_includes) {
         if !object.library_headers.iter().any(|(known, _)| *known == include.name) {
             object.library_headers.push((include.name, include.span));
@@ -135,6 +140,7 @@ fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Obj
             ));
         }
     }
+
     for (symbol, written, span, Grounds { certainty, premise }) in implicit {
         if !object.references.iter().any(|known| known.symbol == symbol) {
             let reference = host::reference(symbol, written, span, Entity::Procedure(None));
@@ -169,6 +175,7 @@ fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindS
     if unit.lacks_header && unit.macros.names().any(|name| asks_for_code(&name)) {
         spots.iter_mut().for_each(|spot| spot.hides = Hidden::Anything);
     }
+
     for unread in unit.files.iter().flat_map(|(file, _)| &file.unread).filter(|unread| unread.may_define) {
         let gap = match &unit.absent_header {
             Some(header) if unread.is_like_macro => Arc::clone(header),
@@ -179,6 +186,7 @@ fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindS
         };
         spots.push(BlindSpot { gap, hides: preprocess::hidden_names(unread.names.iter().copied()) });
     }
+
     if unit.is_exhausted() {
         let message =
             format!("resolving the names of {} passes the limit of {MAX_STEPS} steps", source.file_name());

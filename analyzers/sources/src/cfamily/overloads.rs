@@ -66,10 +66,12 @@ impl<'u> Unit<'u> {
         if self.is_c() {
             return Some(candidate);
         }
+
         let count = operands.len().checked_sub(skipped)?;
         if count < item.required_arguments() || (count > function.parameters.len() && !function.variadic) {
             return None;
         }
+
         let fit = |(index, operand)| match candidate.parameter(index) {
             Some(parameter) => self.fit(operand, parameter),
             None if index < skipped => Fit::Exact,
@@ -99,6 +101,7 @@ impl<'u> Unit<'u> {
         let (given, wanted) = (operand.ty.decayed(), parameter.decayed());
         let may_be_null =
             operand.constant.is_some_and(|constant| constant.value.is_none_or(|value| value == 0));
+
         match (&given, &wanted) {
             (Ty::Class(class, _), Ty::Class(base, _)) if class == base => Fit::Exact,
             (Ty::Class(class, _), Ty::Class(base, _)) if self.derives(*class, *base) => Fit::Converted,

@@ -363,9 +363,11 @@ impl<'u> Unit<'u> {
                 _ => Ty::Library(canonical, ty),
             };
         }
+
         if path.name == "bool" {
             return Ty::Builtin("bool");
         }
+
         let is_used_from_std =
             outermost.is_none() && !self.is_c() && !self.lacks_header && is_well_known(&path.name);
         let name = match outermost {

@@ -118,6 +118,7 @@ impl<'u> Unit<'u> {
         let mut files = Vec::new();
         let mut seen = FxHashSet::default();
         let mut waiting = vec![(fragment(source, language), Context::default())];
+
         while let Some((file, outer)) = waiting.pop() {
             if seen.insert((std::ptr::from_ref(file), outer)) {
                 files.push((file, outer));
@@ -127,6 +128,7 @@ impl<'u> Unit<'u> {
                 );
             }
         }
+
         let texts = source.files();
         let lacking = texts.iter().find(|file| file.lacks_header);
         let mut unit = Self {
@@ -210,6 +212,7 @@ impl<'u> Unit<'u> {
         if let Some(known) = self.entries.borrow().get(&name) {
             return known.clone();
         }
+
         let mut entries = Vec::new();
         for &(fragment, outer) in &self.files {
             let positions = fragment.index.get(&name).into_iter().flatten();
@@ -219,6 +222,7 @@ impl<'u> Unit<'u> {
                 entries.push(Entry { declaration, fragment, context, file_scope: outer.scope });
             }
         }
+
         let is_qualified = |entry: &Entry| !entry.declaration.path.qualifiers.is_empty();
         if entries.iter().any(is_qualified) {
             // Placing `Grid::Grid` looks this very name up.
@@ -226,6 +230,7 @@ impl<'u> Unit<'u> {
             self.entries.borrow_mut().insert(name, unqualified);
             entries.iter_mut().filter(|entry| is_qualified(entry)).for_each(|entry| self.place(entry));
         }
+
         let entries: Rc<[_]> = entries.into();
         self.entries.borrow_mut().insert(name, entries.clone());
         entries
@@ -266,6 +271,7 @@ impl<'u> Unit<'u> {
         if !self.search(all.len()) {
             return Entries::new();
         }
+
         let visible = self.visible_from(scope);
         let mut found = Entries::new();
         for entry in all.iter().filter(|entry| visible.contains(&entry.context.scope)) {
@@ -276,6 +282,7 @@ impl<'u> Unit<'u> {
                 _ => found.extend(wanted(entry).then_some(*entry)),
             }
         }
+
         if found.is_empty() && !all.is_empty() && !scope.is_empty() {
             let inherited = || {
                 let mut bases = self.bases(scope, &[]).into_iter().filter_map(|base| base.class_name());

@@ -35,15 +35,18 @@ impl<'c> Compiler<'c> {
             self.designator(&mut Cursor(operands), PASSED);
             return;
         }
+
         let launch = cursor.0.strip_prefix("<<<").and_then(|rest| rest.split_once(">>>"));
         if let Some((configuration, rest)) = launch {
             self.walk(Cursor(configuration));
             self.output.offloads(self.code.span(operands));
             cursor = Cursor(rest);
         }
+
         let symbol = self.scopes.get(name);
         let arguments = self.arguments(&mut cursor, PASSED);
         let is_builtin = symbol.as_deref().is_none_or(may_be_intrinsic);
+
         match intrinsics::subroutine(name).filter(|_| is_builtin) {
             Some(Needs::Runtime(part)) => self.needs_runtime(part, name, Constant::No),
             Some(_) => {}
@@ -67,12 +70,14 @@ impl<'c> Compiler<'c> {
                 symbol.is_some() || !self.scopes.surroundings.is_open() || self.place.in_specification;
             return if is_sure { value } else { Value { constant: value.constant, ..Value::default() } };
         }
+
         let is_substring = symbol.is_none() && Cursor(cursor.0.get(1..).unwrap_or_default()).holds(b':');
         let arguments = self.arguments(cursor, PASSED);
         if is_substring {
             self.arguments_of_unknown(cursor);
             return Value::unknown();
         }
+
         let value =
             self.call(symbol, &Call { name, arguments: &arguments, is_function: true, is_launch: false });
         self.arguments_of_unknown(cursor);
@@ -86,6 +91,7 @@ impl<'c> Compiler<'c> {
             self.scopes.find(call.name, usage::CALLED);
             self.refer_to_variable(&symbol, call.name);
         }
+
         match &symbol.meaning {
             Meaning::Procedure(procedure) if is_indirect => result_of(procedure, call.arguments),
             Meaning::Procedure(procedure) => self.explicit_call(procedure, call, Certainty::Certain),
@@ -124,9 +130,11 @@ impl<'c> Compiler<'c> {
         if surroundings.libraries.iter().any(|library| library.claims(call.name)) {
             return self.call(self.undeclared(call.name), call);
         }
+
         let ty = self.scopes.implicit_type(call.name);
         let is_builtin = self.place.space != Space::Host && self.config.fortran.cuda_fortran
             || self.config.vendor != Vendor::Gnu && intrinsics::is_vendor_extension(call.name);
+
         // Only a procedure with an interface takes keywords or a launch, and `implicit none` needs a type.
         let has_interface =
             call.is_launch || call.arguments.iter().any(|argument| argument.keyword.is_some());
@@ -157,11 +165,13 @@ impl<'c> Compiler<'c> {
         let symbol =
             self.aliases.get(call.name).copied().unwrap_or_else(|| mangling::external(&written, self.config));
         let typed = call.is_function.then_some(&result);
+
         // Each scope declares a function's result for itself, so each needs its own repair.
         let mut view = digest_of(&typed.map(|ty| (ty, self.scopes.current, self.place.holder)));
         for Argument { value, .. } in call.arguments {
             view = digest_of(&(view, &value.ty, value.rank, &value.form));
         }
+
         self.refer(symbol, call.name, view, Certainty::Certain, |compiler| {
             let (entity, sites) = compiler.implicit_view(call, typed);
             let arguments = compiler
@@ -181,6 +191,7 @@ impl<'c> Compiler<'c> {
                 Some((statement, _)) => Some(self.code.span(statement)),
                 None => self.scopes.first_declaration.map(|statement| self.code.span(statement).at_start()),
             });
+
         let sites = Sites {
             name: self.code.site(call.name),
             result,
@@ -208,6 +219,7 @@ impl<'c> Compiler<'c> {
             .foreign
             .as_ref()
             .map_or((None, None), |(signature, sites)| (signature.clone(), Some(sites)));
+
         let refined = signature
             .as_deref()
             .and_then(|signature| self.refined_signature(signature, procedure, call.arguments));
@@ -260,9 +272,11 @@ impl<'c> Compiler<'c> {
         if candidates.iter().any(|&(specific, fit)| fit == Certainty::Certain && !specific.elemental) {
             candidates.retain(|(specific, _)| !specific.elemental);
         }
+
         let has_rival = generic.partial
             || intrinsics::function(call.name).is_some()
             || self.scopes.surroundings.is_open();
+
         match candidates.as_slice() {
             &[(only, fit)]
                 if fit == Certainty::Certain
@@ -305,6 +319,7 @@ impl<'c> Compiler<'c> {
             Meaning::Procedure(procedure) => Some(Arc::clone(procedure)),
             _ => None,
         };
+
         let link = match &procedure {
             _ if symbol.attributes.has(Attributes::DUMMY | Attributes::POINTER) => None,
             Some(procedure) => self.symbol_of(procedure),
@@ -313,6 +328,7 @@ impl<'c> Compiler<'c> {
                 .has(Attributes::EXTERNAL)
                 .then(|| mangling::external(&self.code.written(name), self.config)),
         };
+
         self.refer_to_variable(symbol, name);
         if let Some(link) = link {
             let sites = procedure
@@ -353,6 +369,7 @@ fn fit(specific: &Procedure, call: &Call) -> Option<Certainty> {
     let mut certainty = Certainty::Certain;
     let mut required =
         specific.dummies.iter().filter(|(_, dummy)| !dummy.attributes.has(Attributes::OPTIONAL)).count();
+
     for (place, argument) in call.arguments.iter().enumerate() {
         let (_, dummy) = specific.dummies.get(dummy_index(specific, argument, place)?)?;
         required = required.saturating_sub(usize::from(!dummy.attributes.has(Attributes::OPTIONAL)));

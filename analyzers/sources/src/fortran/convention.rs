@@ -50,10 +50,12 @@ fn shared(signature: Signature) -> Arc<Signature> {
             other => matches!(other, Type::Record(_) | Type::Function(Some(_))),
         }
     }
+
     if has_places(&signature.result) || signature.parameters.iter().any(|parameter| has_places(&parameter.ty))
     {
         return Arc::new(signature);
     }
+
     let known = SIGNATURES.get(&signature).map(|known| Arc::clone(&known));
     known.unwrap_or_else(|| {
         let signature = Arc::new(signature);
@@ -99,6 +101,7 @@ impl Compiler<'_> {
         let length = Type::Integer(if is_old { 4 } else { 8 });
         let mut passing =
             Passing { result: Type::Void, parameters: Vec::new(), trailing: Vec::new(), length };
+
         let Some(result) = result else { return Some(passing) };
         match (&result.ty, result.shape) {
             _ if !matches!(result.meaning, Meaning::Object) => return None,

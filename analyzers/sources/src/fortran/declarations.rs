@@ -42,6 +42,7 @@ impl<'c> Compiler<'c> {
                 _ => {}
             }
         }
+
         self.scopes.apply_implicit_types();
         self.premise = None;
         self.place.in_specification = outer;
@@ -54,6 +55,7 @@ impl<'c> Compiler<'c> {
             Kind::Directive | Kind::LibraryInclude => {}
             _ => self.scopes.first_declaration = self.scopes.first_declaration.or(Some(text)),
         }
+
         match statement.kind {
             Kind::Use => self.use_module(operands)?,
             Kind::Implicit => self.implicit(operands)?,
@@ -162,6 +164,7 @@ impl<'c> Compiler<'c> {
             (Some(_), Some(_)) => Some(Ty::Unknown),
             _ => ty.cloned(),
         };
+
         let symbol = self.scopes.declare(name);
         symbol.premise = symbol.premise.or(self.premise);
         symbol.attributes |= qualities.attributes;
@@ -170,9 +173,11 @@ impl<'c> Compiler<'c> {
             symbol.ty = ty;
             symbol.attributes |= Attributes::TYPED;
         }
+
         if qualities.intrinsic {
             symbol.meaning = Meaning::Intrinsic(intrinsics::function(name));
         }
+
         self.initial_value(name, cursor);
         self.scopes.binds.extend(qualities.bind.map(|bind| (name, bind)));
         self.scopes.privacy.extend(qualities.private.map(|private| (name, private)));
@@ -191,6 +196,7 @@ impl<'c> Compiler<'c> {
         } else {
             return;
         };
+
         let symbol = self.scopes.declare(name);
         symbol.premise = symbol.premise.or(self.premise);
         symbol.attributes |= Attributes::INITIALISED;
@@ -241,6 +247,7 @@ impl<'c> Compiler<'c> {
         if word == "pointer" && cursor.peek() == b'(' {
             return self.cray_pointers(cursor);
         }
+
         let inside = cursor.group();
         let mut qualities = Qualities::default();
         self.add_quality(&mut qualities, word, inside, cursor.since(Cursor(text)));
@@ -248,6 +255,7 @@ impl<'c> Compiler<'c> {
         if cursor.is_empty() {
             self.scopes.private_by_default = qualities.private?;
         }
+
         for mut item in cursor.items() {
             if let Some(private) = qualities.private {
                 self.scopes.privacy.insert(item.0, private);

@@ -54,6 +54,7 @@ impl<'c> Compiler<'c> {
             .own_entries(|entry| matches!(entry.symbol.meaning, Meaning::Procedure(_)) && is_external(entry));
         let interfaces: Vec<_> =
             interfaces.into_iter().map(|entry| (entry.name, Arc::clone(&entry.symbol))).collect();
+
         for (name, symbol) in interfaces {
             if let Meaning::Procedure(procedure) = &symbol.meaning
                 && let (Some(link), Some((signature, sites))) =
@@ -82,6 +83,7 @@ impl<'c> Compiler<'c> {
         for (block, members) in std::mem::take(&mut self.scopes.commons) {
             self.define_common(block, &members);
         }
+
         let Some(module) = module else { return };
         let has_storage = |entry: &Entry| {
             let has = |attributes| entry.symbol.attributes.has(attributes);
@@ -95,6 +97,7 @@ impl<'c> Compiler<'c> {
                 _ => has(Attributes::POINTER),
             }
         };
+
         let names: Vec<_> = self.own_entries(has_storage).into_iter().map(|entry| entry.name).collect();
         for name in names {
             self.define_variable(module, name);
@@ -144,21 +147,25 @@ impl<'c> Compiler<'c> {
             "" => mangling::blank_common(self.config.vendor),
             _ => mangling::external(&self.code.written(name), self.config),
         };
+
         let (symbol, sites) = self.data_symbol(block, name, usual)?;
         let entries: Vec<_> = members.iter().filter_map(|member| self.scopes.names.get(member)).collect();
         let is_initialised = entries.iter().any(|entry| entry.symbol.attributes.has(Attributes::INITIALISED));
         if self.output.commons.contains_key(&symbol) && !is_initialised {
             return Some(());
         }
+
         let members = Some(entries.iter().map(|entry| self.member(entry)).collect());
         let record = Record { name: self.code.written(name), span: Some(self.code.span(name)), members };
         let binding = if is_initialised { Binding::Strong } else { Binding::Common };
         let sites = sites.unwrap_or_else(|| self.naming_sites(name, None));
         let mut definition =
             self.definition(symbol, name, binding, Entity::Data(Type::Record(Arc::new(record))), Some(sites));
+
         definition.premise = definition.premise.or(entries.iter().find_map(|entry| entry.symbol.premise));
         let definitions = &mut self.output.object.definitions;
         let index = *self.output.commons.entry(symbol).or_insert(definitions.len());
+
         match definitions.get_mut(index) {
             Some(earlier) => *earlier = definition,
             None => definitions.push(definition),
@@ -179,6 +186,7 @@ impl<'c> Compiler<'c> {
             }
             _ => None,
         };
+
         let own = own.map(|(symbol, entity)| self.definition(symbol, name, Binding::Strong, entity, None));
         self.output.object.definitions.extend(own);
         for (header, link) in &body.procedures {
@@ -188,6 +196,7 @@ impl<'c> Compiler<'c> {
             // An entry shares its procedure's code, so no one symbol holds that.
             holder.definition = (self.output.object.definitions.len() == first + 1).then_some(first as u32);
         }
+
         for contained in
             body.contained.iter().filter(|contained| matches!(contained.owner, Owner::Module { .. }))
         {
@@ -202,6 +211,7 @@ impl<'c> Compiler<'c> {
             0 => Some(Access::Unused),
             used => (used & usage::ASSIGNED != 0).then_some(Access::Writes),
         };
+
         let is_described = body.statement.kind == Kind::Procedure && !self.aliases.contains_key(header.name);
         let signature = is_described.then(|| self.signature(&procedure, access)).flatten();
         let is_first = body.procedures.first().is_some_and(|(first, _)| first.name == header.name);
@@ -210,6 +220,7 @@ impl<'c> Compiler<'c> {
         } else {
             Binding::Strong
         };
+
         let span = self.code.span(header.name);
         if body.space != Space::Host {
             let kind =
@@ -226,11 +237,13 @@ impl<'c> Compiler<'c> {
             });
             self.output.offloads(span);
         }
+
         let entity = match body.space {
             Space::Device => return None,
             Space::Kernel => Entity::Kernel(signature),
             Space::Host | Space::Both => Entity::Procedure(signature),
         };
+
         let sites = Sites { module: self.module, ..self.sites(header) };
         let mut definition = self.definition(symbol, header.name, binding, entity, Some(sites));
         definition.premise = definition.premise.or(procedure.premise);

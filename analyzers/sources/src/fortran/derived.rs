@@ -79,6 +79,7 @@ impl<'c> Compiler<'c> {
         if cursor.group().is_some() {
             return;
         }
+
         cursor.before_double_colon();
         for item in cursor.items() {
             let (binding, target) = item.0.split_once("=>").unwrap_or((item.0, item.0));

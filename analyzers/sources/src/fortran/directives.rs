@@ -66,6 +66,7 @@ impl<'c> Compiler<'c> {
         let sentinel = cursor.take(SENTINEL_LENGTH);
         let is_end = cursor.eat("end");
         let is_compute = COMPUTE_CONSTRUCTS.iter().any(|construct| cursor.eat(construct));
+
         match sentinel {
             "$acc" if is_compute && is_end => self.place.in_compute_region = false,
             "$acc" if is_compute => {

@@ -201,6 +201,7 @@ impl<'c> Compiler<'c> {
                 None => (name, Symbol::meaning(Meaning::Unknown)),
             });
         }
+
         self.open_construct_scope();
         for (name, symbol) in names {
             self.scopes.import(name, symbol);
@@ -216,6 +217,7 @@ impl<'c> Compiler<'c> {
         if subscripts.peek() == b'(' && self.defines_statement_function(name, subscripts) {
             return self.statement_function(name, cursor);
         }
+
         // The optimiser drops a value that nothing uses.
         self.place.is_dispensable = self.config.optimisation > 0;
         let value = self.evaluate(cursor);
@@ -227,6 +229,7 @@ impl<'c> Compiler<'c> {
                 .find(name, 0)
                 .and_then(|found| found.usage)
                 .is_some_and(|used| used & usage::ASSIGNED == 0);
+
         let used = usage::NAMED | usage::ASSIGNED | if is_first { 0 } else { usage::VARIES };
         let mut variable = self.designator(&mut target, used);
         if sign == "=" && (variable.ty.derived().is_some() || value.ty.derived().is_some()) {

@@ -47,6 +47,7 @@ impl<'c> Compiler<'c> {
             self.output.blind(GapKind::LimitReached, self.code.span(skipped.0), &message, Hidden::Nothing);
             return Value::unknown();
         }
+
         self.depth += 1;
         let mut left = self.unary(cursor);
         while let Some((operator, length)) =
@@ -68,12 +69,14 @@ impl<'c> Compiler<'c> {
         {
             return self.defined_operation(&format!("operator({spelling})"), spelling, [left, right]);
         }
+
         let constant = operator.fold(left.constant, right.constant);
         let ty = match operator {
             Operator::Comparison(_) => self.default_logical(),
             Operator::Concatenation => Ty::Character(Length::Unknown),
             _ => arithmetic_type(&left.ty, &right.ty),
         };
+
         match (operator, &right.ty) {
             (Operator::Concatenation, _) => self.needs_runtime("_gfortran_concat_string", spelling, constant),
             // gfortran multiplies out some constant exponents.
@@ -149,6 +152,7 @@ impl<'c> Compiler<'c> {
             cursor.take(1 + signed);
             cursor.digits();
         }
+
         if has_point || has_exponent {
             let kind = match letter {
                 b'd' if has_exponent => self.double_kind(),
@@ -158,9 +162,11 @@ impl<'c> Compiler<'c> {
             let ty = self.kind_suffix(cursor, Ty::Real).unwrap_or_else(|| self.promoted(Ty::Real(kind)));
             return Value::scalar(ty, Constant::Opaque);
         }
+
         if cursor.eat("h") {
             return Value::scalar(Ty::Unknown, Constant::Opaque);
         }
+
         let ty = self.kind_suffix(cursor, Ty::Integer).unwrap_or_else(|| self.default_integer());
         if matches!(cursor.peek(), b'\'' | b'"') {
             return self.string(cursor);
@@ -193,6 +199,7 @@ impl<'c> Compiler<'c> {
         if !is_array && cursor.eat(")") {
             return Value { form: Form::Plain, ..first };
         }
+
         let (mut constant, mut rest) = (first.constant, Vec::new());
         while cursor.eat(",") {
             cursor.keyword();
@@ -200,6 +207,7 @@ impl<'c> Compiler<'c> {
             constant = constant.joined(value.constant);
             rest.extend((!is_array).then_some(value.ty));
         }
+
         cursor.until(|_| false);
         cursor.take(1);
         let ty = match (is_array, rest.as_slice()) {
@@ -228,12 +236,14 @@ impl<'c> Compiler<'c> {
             let text = self.string(cursor);
             return if name.ends_with('_') { text } else { Value::scalar(Ty::Unknown, Constant::Opaque) };
         }
+
         let found = self.scopes.find(name, used);
         let mut value = match &found {
             Some(found) if is_data(&found.symbol, *cursor) => self.variable(name, found, cursor),
             _ if cursor.peek() == b'(' => self.function(name, found.map(|found| found.symbol), cursor),
             _ => self.bare_name(name, found.map(|found| found.symbol)),
         };
+
         cursor.enclosed("[");
         while cursor.eat("%") {
             value = self.component(value, cursor);
@@ -249,6 +259,7 @@ impl<'c> Compiler<'c> {
             Attributes::DUMMY | Attributes::COMMON | Attributes::EQUIVALENCED | Attributes::PARAMETER;
         let is_local =
             symbol.link.is_none() && symbol.shape == Shape::Scalar && !symbol.attributes.has(is_shared);
+
         if let Some(used) = found.usage.filter(|used| is_local && used & usage::VARIES == 0) {
             if self.config.optimisation > 0 {
                 value.constant = Constant::Perhaps;
@@ -269,6 +280,7 @@ impl<'c> Compiler<'c> {
             constant: symbol.constant,
             form: Form::Plain,
         };
+
         if symbol.shape != Shape::Scalar && cursor.peek() == b'(' {
             let (rank, constant) = self.subscripts(cursor);
             let is_lone = symbol.attributes.has(Attributes::POINTER)
@@ -281,6 +293,7 @@ impl<'c> Compiler<'c> {
             };
             (value.rank, value.constant) = (rank, value.constant.joined(constant));
         }
+
         if cursor.peek() == b'(' {
             value.constant = value.constant.joined(self.subscripts(cursor).1);
         }
@@ -291,6 +304,7 @@ impl<'c> Compiler<'c> {
         let outer = std::mem::replace(&mut self.place.usage, usage::NAMED);
         let (mut rank, mut constant) = (Some(0_u8), Constant::Opaque);
         cursor.take(1);
+
         loop {
             let first = self.expression(cursor);
             let mut added = first.rank;
@@ -326,6 +340,7 @@ impl<'c> Compiler<'c> {
                 Value::default()
             }
         };
+
         cursor.enclosed("[");
         let rank = joined_rank(base.rank, value.rank);
         Value { rank, constant: base.constant.joined(Constant::Opaque), ..value }
@@ -353,6 +368,7 @@ impl<'c> Compiler<'c> {
         if cursor.eat("()") || !cursor.eat("(") {
             return arguments;
         }
+
         let outer = std::mem::replace(&mut self.place.usage, used);
         loop {
             let keyword = cursor.keyword();
@@ -379,6 +395,7 @@ impl<'c> Compiler<'c> {
             }
             _ => self.expression(cursor),
         };
+
         // What looked like a call may be a section or a substring.
         while cursor.eat(":") {
             self.expression(cursor);

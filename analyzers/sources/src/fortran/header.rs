@@ -93,11 +93,13 @@ impl<'c> Header<'c> {
         if let (Some(length), Some(spec)) = (star_length(&mut cursor), &mut self.result_type) {
             spec.star = Some(length);
         }
+
         match cursor.group() {
             Some(dummies) => self.dummies = dummies.0,
             None if self.is_function => return None,
             None => {}
         }
+
         while !cursor.is_empty() {
             let start = cursor;
             match (cursor.name()?, cursor.group()?) {
@@ -106,6 +108,7 @@ impl<'c> Header<'c> {
                 _ => return None,
             }
         }
+
         self.dummies()
             .all(|dummy| matches!(dummy, "*" | "&") || Cursor(dummy).name() == Some(dummy))
             .then_some(self)

@@ -63,16 +63,19 @@ impl<'c> Compiler<'c> {
             self.import(module, &statement);
             return Some(());
         }
+
         let library = Library::of_module(statement.module);
         match library {
             Some(library) => self.output.uses_library(library.name, self.code.span(statement.module)),
             None => self.report_missing(statement.module, statement.module),
         }
+
         for (local, remote) in statement.names() {
             let meaning =
                 library.map_or(Meaning::Unknown, |library| Meaning::Library(library, Name::from(remote)));
             self.scopes.import(local, Symbol::meaning(meaning));
         }
+
         match library {
             _ if statement.only => {}
             Some(library) => self.scopes.surroundings.add_library(library),
@@ -110,6 +113,7 @@ impl<'c> Compiler<'c> {
             });
             self.scopes.import(local, symbol);
         }
+
         if statement.only {
             return;
         }
@@ -137,12 +141,14 @@ impl<'c> Compiler<'c> {
         let scope = &*self.scopes;
         let mut all: FxHashMap<&'static str, Arc<Symbol>> = FxHashMap::default();
         let mut digest = digest_of(&(name, &scope.surroundings, scope.private_by_default));
+
         // Sums, because the order of a hash map means nothing.
         let mut include = |part: u64| digest = digest.wrapping_add(part);
         for (&name, entry) in &scope.names {
             include(digest_of(&(name, &entry.symbol)));
             all.insert(Name::from(name).as_str(), Arc::clone(&entry.symbol));
         }
+
         for import in &scope.imports {
             include(digest_of(&(import.module.digest, &import.renamed_away)));
             let private = import.module.private.iter().filter(|_| import.is_parent);
@@ -153,10 +159,12 @@ impl<'c> Compiler<'c> {
                 }
             }
         }
+
         for (&name, &private) in &scope.privacy {
             include(digest_of(&(name, private)));
             all.entry(Name::from(name).as_str()).or_insert_with(|| self.undeclared(name).unwrap_or_default());
         }
+
         let (private, public) = all.into_iter().partition(|(name, _)| scope.is_private(name));
         let own = self.output.object.blind_spots.iter().map(|spot| &spot.gap);
         let causes =

@@ -36,6 +36,7 @@ impl<'c> Compiler<'c> {
         let Some(first) = arguments.first().map(|argument| &argument.value) else {
             return Value::scalar(self.yielded(intrinsic, &arguments), Constant::No);
         };
+
         let ty = self.yielded(intrinsic, &arguments);
         let values = arguments.iter().map(|argument| &argument.value);
         let rank = match intrinsic.form {
@@ -44,17 +45,20 @@ impl<'c> Compiler<'c> {
             Shaping::Inquiry | Shaping::Reduction | Shaping::Scalar => Some(0),
             Shaping::Transformation => None,
         };
+
         let constant = folded(intrinsic.name, first, &arguments).unwrap_or_else(|| match intrinsic.name {
             "present" | "allocated" | "associated" => Constant::No,
             "size" | "len" if self.is_sized_at_run_time(intrinsic.name, &arguments) => Constant::No,
             _ if is_inquiry => Constant::Perhaps,
             _ => values.fold(Constant::Opaque, |constant, value| constant.joined(value.constant)),
         });
+
         match intrinsic.needs {
             Needs::Math => self.needs_math(intrinsic.name, &ty, name, constant),
             Needs::Runtime(part) => self.needs_runtime(part, name, constant),
             Needs::Nothing => {}
         }
+
         let form = match &first.form {
             Form::Procedure(Some(procedure)) if intrinsic.yields == Yields::FunctionPointer => {
                 Form::Callback(Arc::clone(procedure))
@@ -103,6 +107,7 @@ impl<'c> Compiler<'c> {
             let given = argument(arguments, "kind", place.map_or(usize::MAX, usize::from));
             self.of_kind(family, given.map_or(Constant::Integer(default.into()), |kind| kind.constant))
         };
+
         match (intrinsic.yields, first) {
             (Yields::Argument, Ty::Real(_)) if matches!(intrinsic.name, "aint" | "anint") => {
                 of_kind(Ty::Real, Some(1), first.kind().unwrap_or(0))
@@ -140,6 +145,7 @@ fn folded(name: &str, first: &Value, arguments: &[Argument]) -> Option<Constant>
         Constant::Integer(value) => Some(value),
         _ => None,
     };
+
     let kind = || first.ty.kind().map(i64::from);
     let real_model = || REAL_MODELS.into_iter().find(|&(model, ..)| Some(model) == kind());
     let all = || arguments.iter().map(|argument| integer(&argument.value));

@@ -73,6 +73,7 @@ impl<'c> Compiler<'c> {
             "character" => return self.character(spec),
             _ => return self.named_type(spec),
         };
+
         let kind = match (spec.star, spec.selector) {
             (Some(bytes), _) => match self.evaluate(Cursor(bytes)).constant {
                 Constant::Integer(bytes) if spec.keyword == "complex" => Constant::Integer(bytes / 2),
@@ -131,6 +132,7 @@ impl<'c> Compiler<'c> {
             }
             return Some(());
         }
+
         for item in Cursor(operands).items() {
             let (spelling, letters) = item.0.strip_suffix(')')?.rsplit_once('(')?;
             let ty = self.type_of(TypeSpec::read(&mut Cursor(spelling))?);

@@ -185,6 +185,7 @@ impl Library {
             "mpi_wti",
             "mpi_aint_",
         ];
+
         match name {
             "mpi_address_kind" | "mpi_offset_kind" | "mpi_count_kind" | "hsize_t" | "hssize_t" | "size_t" => {
                 kind(8)

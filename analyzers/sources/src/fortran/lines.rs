@@ -81,6 +81,7 @@ impl<'a> Joiner<'a> {
             Some(0) => usize::MAX,
             width => width.map_or(DEFAULT_FIXED_WIDTH, usize::from),
         };
+
         Self {
             config,
             reader,
@@ -138,6 +139,7 @@ impl<'a> Joiner<'a> {
             _ if self.include(line) => return,
             _ => {}
         }
+
         let field = line.bytes.get(field_start..STATEMENT_COLUMN.min(line.bytes.len())).unwrap_or_default();
         let (label, continues, rest) = match field.iter().position(|&byte| byte == b'\t') {
             Some(tab) => {
@@ -154,6 +156,7 @@ impl<'a> Joiner<'a> {
                 )
             }
         };
+
         let label = label.unwrap_or_default();
         let kept = rest.bytes.get(..width.saturating_sub(STATEMENT_COLUMN)).unwrap_or(rest.bytes);
         let rest = Line { bytes: kept, ..rest };
@@ -175,12 +178,14 @@ impl<'a> Joiner<'a> {
                 _ => return self.directive(rest.skip(1)),
             }
         }
+
         if rest.is_comment() || rest.first() == Some(b'#') || self.include(rest) {
             return;
         }
         if self.continued {
             rest = rest.skip(usize::from(rest.first() == Some(b'&')));
         }
+
         self.continued = false;
         self.append(rest);
         if !self.continued {
@@ -203,6 +208,7 @@ impl<'a> Joiner<'a> {
         if comment.first() != Some(b'$') && comment.bytes.get(3) != Some(&b'$') {
             return;
         }
+
         let sentinels = [
             ("$omp", self.config.openmp),
             ("$acc", self.config.openacc),
@@ -281,6 +287,7 @@ impl<'a> Joiner<'a> {
         if self.directives.is_empty() {
             return;
         }
+
         let continued = self.continued;
         for (source, range) in std::mem::take(&mut self.directives) {
             let Some(file) = self.code.sources.get(source as usize).cloned() else { continue };
@@ -369,6 +376,7 @@ impl<'a> Joiner<'a> {
             Gap::new(GapKind::LimitReached, name, span, format!("the included file `{name}` {problem}"))
                 .shared()
         };
+
         // A library's file is read only where the project has its own beside the source.
         let searched =
             if Library::of_include(name).is_some() { &[][..] } else { &self.config.include_folders };
@@ -379,12 +387,14 @@ impl<'a> Joiner<'a> {
         if self.has_cycle && self.depth > 0 {
             return Err(gap(format!("is nested deeper than the limit of {MAX_INCLUDE_DEPTH}")));
         }
+
         if self.code.sources.len() > MAX_INCLUDES || self.text.len() > MAX_CODE_BYTES {
             return Err(gap(format!(
                 "is past the limit of {MAX_INCLUDES} files or {} MiB",
                 MAX_CODE_BYTES >> 20
             )));
         }
+
         let text = self.reader.read(path).map_err(|error| match error {
             forelink_model::ReadError::Ungenerated(gap) => gap,
             other => unread_file(path, &other, span, format!("the included file `{name}` {other}")),

@@ -24,6 +24,7 @@ impl Compiler<'_> {
         let mut first_calls: FxHashMap<_, &Use> = FxHashMap::default();
         let mut reported = FxHashSet::default();
         let mut faults = Vec::new();
+
         for found in &self.output.uses {
             let (Some(arguments), Some(&call)) = (&found.details.arguments, found.spans.first()) else {
                 continue;
@@ -68,6 +69,7 @@ fn against_call(earlier: &[Value], later: &[Value]) -> Option<String> {
             return Some(format!("Rank mismatch {between} ({ranks})"));
         }
     }
+
     match later.len().cmp(&earlier.len()) {
         std::cmp::Ordering::Greater => Some(TOO_MANY.into()),
         std::cmp::Ordering::Less => {
@@ -94,6 +96,7 @@ fn against_definition(procedure: &Procedure, arguments: &[Value]) -> Option<Stri
             return Some(format!("Rank mismatch in argument ‘{name}’ at (1) ({ranks})"));
         }
     }
+
     match procedure.dummies.get(arguments.len()) {
         Some((_, dummy)) if dummy.attributes.has(Attributes::OPTIONAL) => None,
         Some((name, _)) => Some(format!("Missing actual argument for argument ‘{name}’ at (1)")),

@@ -81,6 +81,7 @@ pub fn scan(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, read
         consulted: Vec::new(),
         garbled_by: None,
     };
+
     match open(source, config, toolchain, reader) {
         Ok(text) => unit.read(text, config, reader),
         Err(gap) => unit.blind_spots.push(BlindSpot { gap, hides: Hidden::Anything }),
@@ -111,11 +112,13 @@ fn open(
         config.has_unknown_flags
             && reader.read(source).is_ok_and(|text| text.as_str().lines().any(|line| line.starts_with("#if")))
     };
+
     if config.fortran.preprocess.unwrap_or_else(|| by_suffix || by_content()) {
         return Ok(Source::Preprocessed(Arc::new(preprocess::traditional(
             source, config, toolchain, reader,
         )?)));
     }
+
     reader.read(source).map(|text| Source::File(source, text)).map_err(|error| match error {
         ReadError::Ungenerated(gap) => gap,
         other => preprocess::unread_file(

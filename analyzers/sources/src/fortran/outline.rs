@@ -61,6 +61,7 @@ impl Outliner {
             Kind::Declaration | Kind::Attribute => self.takes_procedures(),
             _ => false,
         };
+
         match kind {
             _ if may_be_header && Header::read(text).is_some() => (Kind::Procedure, 0),
             Kind::ModuleProcedure if self.open.is_empty() => (Kind::Module, "module".len() as u8),
@@ -112,6 +113,7 @@ impl Outliner {
             }
             _ => {}
         }
+
         match statement.kind {
             Kind::Interface | Kind::AbstractInterface | Kind::TypeDefinition => self.begin(statement),
             Kind::EndUnit => self.end(statement, is_unit),

@@ -125,6 +125,7 @@ impl<'c> Compiler<'c> {
         if variable.link.is_none() && !variable.attributes.has(Attributes::COMMON) {
             return;
         }
+
         let is_sure = !self.place.is_dispensable && !self.place.in_specification;
         if is_sure
             && self.premise.is_none()
@@ -134,6 +135,7 @@ impl<'c> Compiler<'c> {
         {
             self.output.object.needs_pic = Some((self.code.written(name), self.code.span(name)));
         }
+
         if let Some(symbol) = variable.link {
             let certainty = if is_sure { Certainty::Certain } else { Certainty::Maybe };
             self.refer_once(symbol, name, certainty, |compiler| {
@@ -211,11 +213,13 @@ impl Output {
         let premises = self.spread_reach(&own);
         let defined: FxHashSet<_> =
             self.object.definitions.iter().map(|definition| definition.symbol.name).collect();
+
         let mut uses = std::mem::take(&mut self.uses);
         uses.retain(|found| !own.contains_key(&found.key.symbol) && !defined.contains(&found.key.symbol));
         uses.sort_by_key(|found| {
             found.spans.first().map(|span| (span.file != self.object.source, span.start))
         });
+
         let mut merged = FxHashMap::default();
         for mut found in uses {
             found.key.premise = found.key.premise.or(premises.get(found.key.holder).copied().flatten());
@@ -228,6 +232,7 @@ impl Output {
                 self.add_reference(found, certainty, &mut merged);
             }
         }
+
         self.object.references.shrink_to_fit();
         self.object.definitions.shrink_to_fit();
         self.object
@@ -271,6 +276,7 @@ impl Output {
         if let Some(definition) = holder.and_then(|index| device.definitions.get_mut(index)) {
             definition.needs.push(device.needs.len() as u32);
         }
+
         device.needs.push(DeviceNeed {
             premise: found.key.premise,
             symbol: Linked::plain(found.key.symbol),
@@ -293,6 +299,7 @@ impl Output {
         let within =
             self.holders.get(key.holder).and_then(|holder| self.holders.get(holder.host)?.definition);
         let references = &mut self.object.references;
+
         match merged.entry((key.symbol, key.view)) {
             Entry::Occupied(index) => {
                 let Some(known) = references.get_mut(*index.get()) else { return };

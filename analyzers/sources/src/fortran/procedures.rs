@@ -33,10 +33,12 @@ impl<'c> Compiler<'c> {
         if is_interface && !header.separate {
             self.scopes.implicit = self.default_implicit_types();
         }
+
         self.declare_dummies(header);
         let outer = std::mem::replace(&mut self.place.procedure, header.name);
         self.specify(self.code.body(index));
         self.place.procedure = outer;
+
         // The kind may come from a `use` or `import` after the header.
         if let Some(spec) = header.result_type {
             let ty = self.quietly(|compiler| compiler.type_of(spec));
@@ -69,6 +71,7 @@ impl<'c> Compiler<'c> {
             Some(Label::Unknown) => Link::None,
             Some(Label::Empty) | None => self.aliases.get(header.name).copied().map_or(link, Link::Symbol),
         };
+
         let mut named = |name: &'c str| {
             let entry = self.scopes.entry(name);
             if entry.usage.get() & usage::CALLED != 0 {
@@ -76,6 +79,7 @@ impl<'c> Compiler<'c> {
             }
             (Name::from(name), Arc::clone(&entry.symbol))
         };
+
         let has = |word| header.attributes.split(',').any(|attribute| attribute == word);
         let dummies: Vec<_> = header.dummies().map(&mut named).collect();
         let result = header.is_function.then(|| named(header.result_name.unwrap_or(header.name)));
@@ -134,6 +138,7 @@ impl<'c> Compiler<'c> {
             name: self.code.written(dummy),
             span: self.code.span(declaration(dummy).unwrap_or(dummy)),
         };
+
         let result = header
             .result_type
             .map(|spec| spec.text)
@@ -182,6 +187,7 @@ impl<'c> Compiler<'c> {
             }
             _ => Link::External,
         };
+
         self.has_submodules |= header.separate;
         let mut procedure = self.procedure(&header, link);
         if !header.separate {
@@ -189,6 +195,7 @@ impl<'c> Compiler<'c> {
                 self.signature(&procedure, |_| None).filter(|_| !self.aliases.contains_key(header.name));
             procedure.foreign = Some((signature, self.sites(&header)));
         }
+
         self.scopes.leave();
         self.add_procedure(header.name, Arc::new(procedure));
         Some(header.name)
@@ -208,11 +215,13 @@ impl<'c> Compiler<'c> {
             Meaning::Procedure(procedure) => Some(Arc::clone(procedure)),
             _ => None,
         });
+
         let mut rest = interface;
         let result = TypeSpec::read(&mut rest)
             .filter(|_| model.is_none() && rest.is_empty())
             .map(|spec| self.type_of(spec));
         let is_implicit = result.is_some() || interface.is_empty();
+
         for mut item in cursor.items() {
             let name = item.name()?;
             self.entity(
@@ -240,6 +249,7 @@ impl<'c> Compiler<'c> {
             None if model.bind_c => Link::Symbol(Name::from(name)),
             Some(Label::Empty) | None => Link::External,
         };
+
         let (signature, sites) =
             model.foreign.clone().unwrap_or_else(|| (self.signature(model, |_| None), Sites::default()));
         let sites =
@@ -279,6 +289,7 @@ impl<'c> Compiler<'c> {
                 _ => generic.partial = true,
             }
         }
+
         for (name, generic) in generics {
             let entry = self.scopes.entry(name);
             let derived = entry.symbol.derived.clone();

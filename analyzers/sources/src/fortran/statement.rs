@@ -243,6 +243,7 @@ fn is_assignment(text: &str) -> bool {
     if cursor.name().is_none() {
         return false;
     }
+
     loop {
         let passed = match cursor.peek() {
             // Only the comma tells `do10i=1,5` from an assignment to `do10i`.

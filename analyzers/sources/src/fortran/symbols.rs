@@ -356,6 +356,7 @@ impl Symbol {
             }
             _ => return near,
         };
+
         match &far.meaning {
             Meaning::Generic(other) => {
                 let is_new = |found: &&Arc<Procedure>| {

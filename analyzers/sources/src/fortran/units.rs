@@ -188,6 +188,7 @@ impl<'c> Compiler<'c> {
             }
             _ => (Some(Certainty::Certain), holder),
         };
+
         self.output.holders.push(Holder {
             symbol: None,
             reach,
@@ -195,6 +196,7 @@ impl<'c> Compiler<'c> {
             device_definition: None,
             host,
         });
+
         self.place = Place { holder, usage: usage::NAMED, ..Place::default() };
         self.flow = Flow::new();
         let mut body = Body {
@@ -207,6 +209,7 @@ impl<'c> Compiler<'c> {
             space: Space::Host,
             contained: Vec::new(),
         };
+
         match statement.kind {
             Kind::Procedure => self.declare_procedure(&mut body)?,
             Kind::ModuleProcedure => self.declare_separate_body(&mut body),
@@ -218,6 +221,7 @@ impl<'c> Compiler<'c> {
                 self.specify(self.code.body(index));
             }
         }
+
         body.scope = self.scopes.current;
         self.declare_interfaces();
         self.define_data(self.module.filter(|_| owner == Owner::File));
@@ -250,6 +254,7 @@ impl<'c> Compiler<'c> {
         let entries = std::mem::take(&mut self.scopes.entries);
         let entries = entries.into_iter().map(|entry| Header { is_function: header.is_function, ..entry });
         let scope = self.scopes.current;
+
         for header in std::iter::once(header).chain(entries) {
             let link = self.own_link(&header, body);
             let procedure = Arc::new(self.procedure(&header, link));
@@ -272,6 +277,7 @@ impl<'c> Compiler<'c> {
             separate: true,
             ..Header::default()
         };
+
         let interface = self.interface_named(header.name);
         self.scopes.enter();
         for (name, symbol) in
@@ -279,6 +285,7 @@ impl<'c> Compiler<'c> {
         {
             self.scopes.import(name.as_str(), Arc::clone(symbol));
         }
+
         self.specify(self.code.body(body.index));
         let link = self.own_link(&header, body);
         let procedure = self.procedure(&header, link);
@@ -336,11 +343,13 @@ impl<'c> Compiler<'c> {
             is_alone,
             ..Place::default()
         };
+
         self.flow = Flow::new();
         if body.statement.kind == Kind::Program {
             self.premise = self.code.premise(self.code.whole(body.statement));
             self.needs(Service::Program, self.code.whole(body.statement));
         }
+
         self.execute_body(body.index);
         for contained in body.contained.iter().rev() {
             self.run(contained);

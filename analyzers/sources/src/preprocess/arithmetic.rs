@@ -47,6 +47,7 @@ impl Value {
         let settled_by = |decisive: bool| {
             [self, other].iter().any(|side| side.premise.is_none() && (side.number != 0) == decisive)
         };
+
         let number = match operator {
             "&&" | "and" if settled_by(false) => return Some(Self::signed(0)),
             "||" | "or" if settled_by(true) => return Some(Self::signed(1)),

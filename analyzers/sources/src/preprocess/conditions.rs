@@ -34,6 +34,7 @@ impl FileRun<'_, '_> {
             }
             self.conditionals.push(Conditional::default());
         }
+
         while let Some(mut current) = self.conditionals.pop() {
             if directive.is("endif") {
                 break;

@@ -123,10 +123,12 @@ impl FileRun<'_, '_> {
         if !token.is_identifier() || token.painted {
             return Ok(Some(token));
         }
+
         let Some(definition) = self.unit.macros.get(token.text).or_else(|| self.usual_mangler(token.text))
         else {
             return self.built_in(token);
         };
+
         token.premise = token.premise.or(definition.premise);
         self.consult(definition.premise);
         if !definition.defined || (definition.parameters.is_some() && !self.opens_arguments()) {
@@ -135,6 +137,7 @@ impl FileRun<'_, '_> {
         if self.rescan.active.len() >= MAX_NESTING {
             return Err(self.too_deep("macros"));
         }
+
         let count = definition.parameters.as_ref().map(Vec::len);
         let mut call =
             Call { definition: &definition, site: token, arguments: Vec::new(), expanded: Vec::new() };
@@ -143,11 +146,13 @@ impl FileRun<'_, '_> {
             call.arguments = self.arguments(limit, &mut call.site.span)?;
             call.expanded.resize(count, None);
         }
+
         let mut replacement = self.substitute(&definition.body, &mut call)?;
         self.spend(replacement.len() + 1)?;
         if let Some(first) = replacement.first_mut() {
             first.after_space = token.after_space;
         }
+
         let maker = token.maker.or(Some(token.text));
         self.rescan.active.push(token.text);
         self.rescan.pending.push(Token { kind: Kind::EndOfMacro, ..token });
@@ -211,6 +216,7 @@ impl FileRun<'_, '_> {
         let mut argument = Vec::new();
         let mut depth = 0usize;
         self.next_raw()?;
+
         while let Some(token) = self.next_raw()? {
             match token.as_str() {
                 ")" if depth == 0 => {
@@ -235,6 +241,7 @@ impl FileRun<'_, '_> {
         let mut result: Vec<Token> = Vec::with_capacity(body.len());
         let mut rest = body;
         let mut pasting = false;
+
         // Whether the operand on the left of `##` gave any token.
         let mut has_left = false;
         while let Some((first, after)) = rest.split_first() {
@@ -284,6 +291,7 @@ impl FileRun<'_, '_> {
             result.push(call.site.replaced(Kind::String, &format!("\"{text}\"")));
             return Ok(rest);
         }
+
         if first.is("__VA_OPT__")
             && call.definition.variadic
             && let Some((inner, rest)) = super::parenthesised(after)
@@ -294,6 +302,7 @@ impl FileRun<'_, '_> {
             }
             return Ok(rest);
         }
+
         match call.parameter(first) {
             Some(index) if pasting || after.first().is_some_and(|next| next.is("##")) => {
                 self.spend(call.argument(index).len())?;

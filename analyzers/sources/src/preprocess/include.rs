@@ -46,6 +46,7 @@ impl FileRun<'_, '_> {
             [only] => only.span,
             [] => return Ok(()),
         };
+
         let Some(request) = self.request(&line, directive.is("include_next"))? else {
             let name = spelling(&line);
             let message = format!("the header that `{name}` names is unknown");
@@ -53,6 +54,7 @@ impl FileRun<'_, '_> {
             self.lack("", gap.settled_by("define it with -D").shared());
             return Ok(());
         };
+
         match self.find(&request) {
             Found::File(path, next_folder) => return self.include(path, next_folder, span),
             Found::Library(headers) if !self.lexer.traditional => {
@@ -127,11 +129,13 @@ impl FileRun<'_, '_> {
         {
             return Found::File(path, 0);
         }
+
         let library = setup.toolchain.header(&request.name);
         let searched = if library.is_some() { &setup.config.include_folders } else { &setup.folders };
         let mut folders =
             searched.iter().copied().enumerate().skip(if request.next { self.next_folder } else { 0 });
         let found = folders.find_map(|(index, folder)| Some((existing(folder)?, index + 1)));
+
         match (found, library) {
             (Some((path, _)), Some(headers)) if setup.toolchain.is_installed(path, setup.source) => {
                 Found::Library(headers)
@@ -156,6 +160,7 @@ impl FileRun<'_, '_> {
         if self.unit.macros.is_defined(once_marker(self.reader.real(path))) {
             return Ok(());
         }
+
         let text = match self.reader.read(path) {
             Ok(text) => text,
             Err(error) => {
@@ -163,9 +168,11 @@ impl FileRun<'_, '_> {
                 return Ok(());
             }
         };
+
         if self.unit.include_depth >= MAX_NESTING {
             return Err(self.too_deep("includes"));
         }
+
         self.spend(INCLUDE_COST + text.as_str().len() / BYTES_SKIPPED_PER_TOKEN)?;
         let header = if self.lexer.traditional {
             Arc::new(self.read_header(path, &text, next_folder, self.reader)?)
@@ -185,6 +192,7 @@ impl FileRun<'_, '_> {
             self.spend(variant.cost)?;
             return Ok(variant);
         }
+
         let (history, spent) = (self.unit.macros.history(), self.unit.spent);
         let reader = self.reader.fork();
         // The variant is stale once its own text changes, whoever reads it then.

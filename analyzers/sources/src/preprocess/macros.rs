@@ -253,6 +253,7 @@ impl MacroTable {
         let mut names = vec![name];
         let mut conditions = Vec::new();
         let mut next = 0;
+
         while let Some(found) = names.get(next).and_then(|&name| self.peek(name)) {
             for token in found.body.iter().filter(|token| self.peek(token.text).is_some()) {
                 if !names.contains(&token.text) && names.len() < MAX_NAMES {
@@ -262,6 +263,7 @@ impl MacroTable {
             conditions.extend(found.conditions.iter().copied());
             next += 1;
         }
+
         for condition in conditions {
             if !names.contains(&condition) {
                 names.push(condition);

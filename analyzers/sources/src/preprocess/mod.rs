@@ -55,12 +55,14 @@ fn run<'a>(setup: &'a Setup, mut writer: Option<Writer>, reader: &Reader) -> Out
     let start = Span::at(setup.source, 0);
     let text = reader.read(setup.source).map_err(|error| include::unreadable(setup.source, error, start))?;
     let mut macros = MacroTable::default();
+
     for predefined in setup.predefined() {
         if let Some(writer) = &mut writer {
             predefined.names().for_each(|name| writer.watch(name));
         }
         macros.apply(&predefined);
     }
+
     let mut unit = Unit { setup, macros, spent: 0, include_depth: 0, writer };
     let mut file = FileRun::new(&mut unit, reader, setup.source, &text);
     for &forced in &setup.config.forced_includes {

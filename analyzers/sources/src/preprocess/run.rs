@@ -187,6 +187,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
         if self.lexer.traditional {
             self.write_lines()?;
         }
+
         while let Some(token) = self.next_expanded()? {
             match self.library_decorator(&token) {
                 Some(text) => {
@@ -242,6 +243,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
         let Some(name) = self.lexer.on_line() else { return Ok(None) };
         self.spend(1)?;
         let mut ahead = self.lexer;
+
         match name.as_str() {
             "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif" => {
                 self.conditional(name)?
@@ -317,6 +319,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
             }
             _ => return Ok(None),
         };
+
         let value = self.unit.macros.get(from).map_or_else(|| Macro::marker(false), |value| (*value).clone());
         self.unit.macros.set(to, value);
         Ok(None)

@@ -166,6 +166,7 @@ impl FileRun<'_, '_> {
                 _ => self.lexer.offset += 1,
             }
         }
+
         if self.lexer.at_end() {
             self.copy(copied..self.lexer.offset);
             self.write("\n", Span::at(self.lexer.file, self.lexer.offset), None);

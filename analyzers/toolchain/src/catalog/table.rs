@@ -20,6 +20,7 @@ impl Table {
         let bytes = self.0.as_bytes();
         // Both bounds are always starts of lines.
         let (mut low, mut high) = (0, bytes.len());
+
         while low < high {
             let middle = low + (high - low) / 2;
             let start =
@@ -32,6 +33,7 @@ impl Table {
                 high = start;
             }
         }
+
         self.0[low..].lines().map(|line| {
             let mut fields = line.split('\t');
             (fields.next().unwrap_or(""), fields)

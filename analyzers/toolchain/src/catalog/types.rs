@@ -67,6 +67,7 @@ pub fn prototype(symbol: &str) -> Option<Prototype> {
         let (number, name) = item.split_once(' ').unwrap_or((item, ""));
         Some((*TYPES.get(number.parse::<usize>().ok()?)?, name))
     };
+
     let items = text.split(',').map(typed).collect::<Option<Vec<_>>>()?;
     let (((result, result_code), _), explicit) = items.split_first()?;
     let mut parameters: Vec<_> =

@@ -17,12 +17,14 @@ pub fn interpret(command: &Arc<Command>, arguments: &[Argument]) -> Interpretati
             _ => operands.push(argument),
         }
     }
+
     // `a`, `b` and `i` take the member beside which to insert.
     let mut operands = operands.into_iter().skip(usize::from(letters.contains(['a', 'b', 'i'])));
     let mut interpretation = Interpretation::default();
     let Some(archive) = operands.next().filter(|_| letters.contains(['r', 'q'])) else {
         return interpretation;
     };
+
     let members = operands.map(|member| Input {
         named: member
             .unknown(command)
@@ -31,6 +33,7 @@ pub fn interpret(command: &Arc<Command>, arguments: &[Argument]) -> Interpretati
         made_by: None,
         mode: InputMode::default(),
     });
+
     let action = Action::Archive(Archive { members: members.collect(), merged: false });
     interpretation.push(command, Some(command.folder.join(archive.text)), action);
     Interpretation { extends_archive: true, ..interpretation }

@@ -241,6 +241,7 @@ pub(super) fn of(command: &Command) -> Arc<[StepDoubt]> {
     let mut doubts = Vec::new();
     collect(&command.words, false, &mut doubts);
     collect(&command.passed_over, true, &mut doubts);
+
     // A word that the command has anyway is no news.
     if !command.passed_over.is_empty() {
         let certain: HashSet<Name> =

@@ -70,11 +70,13 @@ fn flag_for_nvcc(invocation: &Invocation, arguments: &[Argument]) -> Option<Flag
         "-Xptxas",
     ];
     let driver = &invocation.driver;
+
     // Libtool has an `-Xcompiler` of its own.
     let is_direct = arguments.first()?.word == Some(1);
     if driver.vendor != Vendor::Gnu || driver.mpi.is_some() || !is_direct {
         return None;
     }
+
     let flag = arguments.iter().find(|it| STARTS.iter().any(|start| it.text.starts_with(start)))?;
     Some(FlagFault {
         word: flag.word?,
@@ -92,6 +94,7 @@ pub fn take_all(invocation: &mut Invocation, arguments: Vec<Argument>) {
             _ => {}
         }
     }
+
     let mut rest = arguments.into_iter().peekable();
     while let Some(argument) = rest.next() {
         if !argument.text.starts_with('-') {
@@ -196,15 +199,18 @@ fn take_with_value(invocation: &mut Invocation, flag: Argument, rest: &mut Argum
         rest.next();
         return;
     }
+
     // `-unroll` and `-zero` of other vendors are not `-u` and `-z`.
     let is_gnu = matches!(invocation.config.vendor, Vendor::Gnu | Vendor::Llvm);
     let is_it = |name: &str| {
         flag.text == name
             || (flag.text.starts_with(name) && (is_gnu || !matches!(name, "-u" | "-z" | "-T" | "-o")))
     };
+
     let Some(name) = FLAGS.into_iter().find(|name| is_it(name)) else { return };
     let Some(value) = flag.value_of(name, rest) else { return };
     let command = invocation.command;
+
     match name {
         "-o" => invocation.output = Some(invocation.path(value)),
         "-D" => define(invocation, value),

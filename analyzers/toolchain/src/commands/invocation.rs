@@ -81,6 +81,7 @@ impl<'a> Invocation<'a> {
             compiler_version: driver.version,
             ..SourceConfig::plain(driver.language)
         };
+
         let is_old_gcc = driver.vendor == Vendor::Gnu && driver.version.unwrap_or(CATALOG_GCC).major < 10;
         let is_old_clang =
             driver.vendor == Vendor::Llvm && driver.version.is_some_and(|version| version.major < 11);
@@ -142,6 +143,7 @@ impl<'a> Invocation<'a> {
         if let Some(gap) = argument.unknown(self.command) {
             return self.unknown(gap, argument.word);
         }
+
         let path = self.path(argument);
         let language = match (self.forced_language, path.extension()) {
             (Some(language), _) => language,
@@ -158,6 +160,7 @@ impl<'a> Invocation<'a> {
                 None => return self.line.take(argument, self.command),
             },
         };
+
         self.sources.push(Source {
             path,
             language,
@@ -172,6 +175,7 @@ impl<'a> Invocation<'a> {
         if self.line.relocatable {
             self.stop_at(Phase::Archive);
         }
+
         match self.phase {
             Phase::Query => return result,
             Phase::Text => result.other_outputs.extend(self.output),
@@ -184,6 +188,7 @@ impl<'a> Invocation<'a> {
                 }
             }
         }
+
         if let Some(first) = result.steps.first_mut() {
             first.faults = self.faults;
         }
@@ -208,6 +213,7 @@ impl<'a> Invocation<'a> {
         if self.sources.is_empty() {
             return;
         }
+
         let mut folders = std::mem::take(&mut self.quote_folders);
         folders.append(&mut self.config.include_folders);
         let own_count = folders.len();
@@ -215,6 +221,7 @@ impl<'a> Invocation<'a> {
         let (own, system) = folders.split_at(own_count);
         let mpi_of =
             |folders: &[FilePath]| self.toolchain.mpi_of_includes(folders, self.compiler.has_mpi, self.place);
+
         // The wrapper's own -I stands before every -isystem.
         let wrapped = self.driver.mpi.clone();
         let named =
@@ -222,6 +229,7 @@ impl<'a> Invocation<'a> {
         self.config.mpi = named.or(wrapped).or_else(|| mpi_of(system));
         self.config.cuda.version =
             self.driver.cuda.or_else(|| self.toolchain.cuda_of_folders(&folders, self.place.folder));
+
         folders.extend(&self.compiler.mpi_flags.include_folders);
         let inherited = folders.len();
         folders.extend(
@@ -312,6 +320,7 @@ impl<'a> Invocation<'a> {
         if self.phase <= Phase::Compile || !has_own_inputs {
             return None;
         }
+
         Some(match self.phase {
             Phase::Archive => {
                 let mut members = std::mem::take(&mut self.line.inputs);
@@ -359,6 +368,7 @@ impl<'a> Invocation<'a> {
         let mode = InputMode { as_needed: self.line.mode.as_needed, ..InputMode::default() };
         let added = |named| Input { named, word: None, made_by: None, mode };
         let mpi = &self.compiler.mpi_flags;
+
         // An absent MPI's libraries go by path, so that no other MPI on this machine is taken for it.
         let absent = mpi.library_folders.first().filter(|_| !self.compiler.has_mpi);
         self.line.inputs.extend(mpi.libraries.iter().map(|name| match absent {
@@ -390,6 +400,7 @@ impl<'a> Invocation<'a> {
         let unasked = own
             .chain(listed.iter().map(|listed| listed.folder))
             .chain(compiler.library_folders.iter().copied());
+
         let mut folders = std::mem::take(&mut self.line.folders);
         folders.extend(unasked.map(|folder| (folder, None)));
         let remedy = "save the build machine's toolchain with --save-site, and check with --site";
@@ -404,6 +415,7 @@ impl<'a> Invocation<'a> {
             .likely()
             .shared()
         });
+
         let by_variable = listed.iter().find(|listed| listed.is_open).map(|listed| {
             Gap::new(
                 GapKind::UnsetVariable,
@@ -415,6 +427,7 @@ impl<'a> Invocation<'a> {
             .likely()
             .shared()
         });
+
         let by_driver = (!compiler.is_installed).then(|| {
             let name = self.driver.name;
             Gap::new(

@@ -59,6 +59,7 @@ pub fn interpret(toolchain: &Toolchain, command: &Arc<Command>, place: Place) ->
         }
         index += 1;
     }
+
     let program = program_from(command, index).map(|word| (command.folder.join(command.text_of(word)), word));
     let loaded_mpi = command.environment.modules.iter().rev().find_map(mpi_of_module);
     let mut interpretation = Interpretation::default();

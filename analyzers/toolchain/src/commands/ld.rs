@@ -146,6 +146,7 @@ impl LinkLine {
                 self.push(InputName::Path(command.folder.join(text)), argument.word)
             };
         }
+
         let option = text.trim_start_matches('-');
         let joined = text.strip_prefix('-').and_then(|rest| rest.split_at_checked(1));
         match option.split_once('=') {
@@ -244,6 +245,7 @@ pub fn interpret(
     let mut compiler = toolchain.absent_compiler(name, Vendor::Gnu, Language::C);
     (compiler.as_needed, compiler.is_installed) = (false, true);
     let mut invocation = Invocation::new(toolchain, command, place, Arc::new(compiler));
+
     // `-b binary` makes symbols out of a file's name.
     let embeds_data = arguments.iter().any(|argument| argument.text.ends_with("binary"));
     arguments.into_iter().for_each(|argument| invocation.line.take(argument, command));

@@ -80,6 +80,7 @@ impl Toolchain {
             };
             return Some(Interpretation { absent_compiler, ..found });
         }
+
         match classify(program.as_str()).map(|named| named.kind) {
             Some(Kind::Archiver) => Some(archiver::interpret(command, &arguments)),
             Some(Kind::Indexer) => Some(Interpretation::default()),
@@ -143,6 +144,7 @@ impl Toolchain {
             .likely()
             .shared()
         });
+
         let compiler = self.absent_compiler(name, Vendor::Unknown, language);
         let mut invocation = Invocation::new(self, command, place, Arc::new(compiler));
         invocation.unknown(Arc::clone(&gap), Some(0));
@@ -161,6 +163,7 @@ fn called_like_compiler(name: &str, arguments: &[Argument]) -> Option<Language> 
     if !is_compiling && output.is_none() {
         return None;
     }
+
     let source =
         inputs().filter(|text| text.contains('.')).find_map(|text| Language::of(FilePath::new(text)));
     let endings =
@@ -168,6 +171,7 @@ fn called_like_compiler(name: &str, arguments: &[Argument]) -> Option<Language> 
     let has_compiler_sign = endings.iter().any(|ending| name.ends_with(ending))
         || texts()
             .any(|text| ["-I", "-L", "-O2", "-O3", "-std=", "-lm"].iter().any(|flag| text.starts_with(flag)));
+
     let makes_object = output.is_some_and(|output| output.ends_with(".o"));
     let makes_program =
         output.is_some_and(|output| Language::of(FilePath::new(output)).is_none() && !output.ends_with(".h"));

@@ -32,9 +32,11 @@ pub fn take(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -
         Vendor::Llvm => llvm(invocation, flag, rest),
         _ => false,
     };
+
     if is_taken || gfortran(&mut invocation.config.fortran, flag.text) {
         return true;
     }
+
     // Many flags of these vendors take a word that no file is named like: `-fp-model precise`.
     let takes_file = [
         "-o", "-I", "-L", "-l", "-D", "-U", "-J", "-x", "-u", "-z", "-isystem", "-include", "-Xlinker",
@@ -45,6 +47,7 @@ pub fn take(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -
             && !next.text.starts_with('-')
             && next.unknown(invocation.command).is_none()
     };
+
     if !matches!(vendor, Vendor::Gnu | Vendor::Llvm) && !takes_file.contains(&flag.text) {
         rest.next_if(is_value);
     }
@@ -58,6 +61,7 @@ pub fn complete(invocation: &mut Invocation) {
     if fortran.f2c && fortran.underscores == Underscores::One && !has_one() {
         fortran.underscores = Underscores::Second;
     }
+
     let is_cuda = |source: &super::invocation::Source| {
         source.language == Some(Language::Cuda) || source.path.extension().eq_ignore_ascii_case("cuf")
     };
@@ -72,6 +76,7 @@ pub fn complete(invocation: &mut Invocation) {
         architectures.sort_unstable();
         architectures.dedup();
     }
+
     // Unlike gcc, icc adds the C++ runtime when it is given a C++ source.
     let is_cxx = |source: &super::invocation::Source| {
         source.language.or(Language::of(source.path)) == Some(Language::Cxx)
@@ -79,6 +84,7 @@ pub fn complete(invocation: &mut Invocation) {
     if invocation.driver.vendor == Vendor::Intel && invocation.sources.iter().any(is_cxx) {
         invocation.added_libraries.push("stdc++");
     }
+
     if invocation.device.links_cuda_objects && invocation.driver.vendor == Vendor::NvHpc {
         invocation
             .added_libraries
@@ -92,6 +98,7 @@ fn gfortran(fortran: &mut FortranConfig, flag: &str) -> bool {
             matches!(flag, "-cpp" | "-nocpp").then_some(flag == "-cpp").or(fortran.preprocess);
         return matches!(flag, "-cpp" | "-nocpp");
     };
+
     match name {
         "fixed-form" | "free-form" => fortran.fixed_form = Some(name == "fixed-form"),
         "no-underscoring" => fortran.underscores = Underscores::None,
@@ -130,6 +137,7 @@ fn intel(invocation: &mut Invocation, flag: &'static str, rest: &mut Arguments) 
     let value =
         if takes_value && joined.is_empty() { rest.next().map_or("", |next| next.text) } else { joined };
     let fortran = &mut invocation.config.fortran;
+
     match (name, value) {
         ("-qopenmp" | "-openmp" | "-fiopenmp", _) => invocation.config.openmp = true,
         ("-qopenmp-stubs" | "-parallel", _) => invocation.added_libraries.push("iomp5"),
@@ -175,6 +183,7 @@ fn nvhpc(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> b
     let (name, value) = flag.text.split_once('=').unwrap_or((flag.text, ""));
     let is_for_host = value.split(',').all(|target| matches!(target, "host" | "multicore"));
     let fortran = &mut invocation.config.fortran;
+
     match name {
         "-acc" | "-ta" => {
             invocation.config.openacc = true;
@@ -216,6 +225,7 @@ fn nvhpc(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> b
         "-F" => invocation.stop_at(Phase::Text),
         _ => return false,
     }
+
     if matches!(name, "-gpu" | "-ta" | "-Mcuda") {
         gpu_options(invocation, flag.part(value));
     }
@@ -287,6 +297,7 @@ fn cray(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) -> bo
     else {
         return false;
     };
+
     let config = &mut invocation.config;
     for value in value.split(',') {
         match (letter, value) {
@@ -315,6 +326,7 @@ fn ibm(invocation: &mut Invocation, flag: &'static str) -> bool {
         config.macros.extend(macros.map(|text| forelink_model::MacroFlag::Define(text.into())));
         return true;
     }
+
     match flag.split_once('=').unwrap_or((flag, "")) {
         ("-qextname", "") => config.fortran.underscores = Underscores::One,
         ("-qmixed", _) => config.fortran.name_case = NameCase::AsWritten,

@@ -87,6 +87,7 @@ impl Toolchain {
         if let Some(found) = known.filter(|found| place.reader.reuse(&found.1)) {
             return found.0.clone();
         }
+
         let reader = place.reader.fork();
         let compiler = self.identify(program, Place { reader: &reader, ..place }, MAX_SCRIPTS).map(Arc::new);
         let reads = reader.finish();
@@ -115,6 +116,7 @@ impl Toolchain {
             }
             return Some(inner);
         }
+
         let named = named?;
         let Kind::Compiler(spec) = named.kind else { return None };
         let spec = if name == "cc" && self.is_cray(place.environment) { &table::CRAY_CC } else { spec };
@@ -124,6 +126,7 @@ impl Toolchain {
             Wraps::Mpi => self.mpi_compiler(program, spec, place, scripts_left)?,
             Wraps::CrayPe => self.cray_compiler(spec, place),
         };
+
         compiler.driver.name = name;
         compiler.after.extend(spec.adds.iter().map(|library| Name::from(&format!("-l{library}"))));
         Some(compiler)
@@ -163,6 +166,7 @@ impl Toolchain {
             }
             _ => spec.vendor,
         };
+
         let mut compiler = self.absent_compiler(program.as_str(), vendor, spec.language);
         let in_path =
             last_mention(program.as_str().rsplit_once('/').map_or("", |(bin, _)| bin), ["gcc"].into_iter());
@@ -172,10 +176,12 @@ impl Toolchain {
             compiler.is_installed = located.is_some() && vendor == Vendor::Llvm;
             return compiler;
         }
+
         let by_module = gcc_of_modules(self.machine.foreign_modules(place.environment))
             .filter(|_| !program.as_str().contains('/'));
         let installed =
             located.filter(|_| by_module.is_none()).and_then(|located| self.machine.gcc_at(located.file));
+
         match (installed, by_module.or(in_path.map(|mention| mention.version))) {
             (Some(gcc), _) => {
                 compiler.driver.version = gcc.version;
@@ -190,6 +196,7 @@ impl Toolchain {
             }
             (None, None) => compiler.driver.version = named.version.or(self.machine.host().version),
         }
+
         compiler.driver.version = self.options.gcc_version.or(compiler.driver.version);
         compiler.as_needed = self.options.as_needed.unwrap_or(compiler.as_needed);
         compiler
@@ -223,6 +230,7 @@ impl Toolchain {
             Language::Fortran => &["FC", "F90"],
             Language::Cxx | Language::Cuda => &["CXX"],
         };
+
         let overrides = ["OMPI", "MPICH", "I_MPI"]
             .iter()
             .flat_map(|mpi| languages.iter().map(move |language| format!("{mpi}_{language}")));
@@ -232,16 +240,19 @@ impl Toolchain {
         let inner = wrapped.and_then(|name| {
             self.identify(&Word::new(&name, Origin::Outside), place, scripts_left.checked_sub(1)?)
         });
+
         let mut compiler = inner.filter(|inner| inner.toolkit.is_none()).unwrap_or_else(|| {
             let vendor = vendor_of_modules(place.environment)
                 .filter(|_| spec.vendor == Vendor::Gnu)
                 .unwrap_or(spec.vendor);
             self.vendor_compiler(vendor, spec.language, place)
         });
+
         // `OMPI_CC=g++ mpicc` compiles and links as g++ does.
         if (spec.language, compiler.driver.language) != (Language::C, Language::Cxx) {
             compiler.driver.language = spec.language;
         }
+
         compiler.mpi_flags =
             wrapper.as_ref().map_or_else(|| self.mpi_flags(&mpi, spec.language), |wrapper| wrapper.flags());
         compiler.driver.mpi = Some(mpi);
@@ -277,11 +288,13 @@ impl Toolchain {
         let vendor = chosen.and_then(vendor_of_module).unwrap_or(Vendor::Cray);
         let mut compiler = self.vendor_compiler(vendor, spec.language, place);
         let mpi = Identity::named("cray-mpich").unwrap_or_default().with(None, MpiSign::Default);
+
         // Whichever driver links, the wrappers add MPI's bindings for every language.
         compiler.mpi_flags = self.mpi_flags(&mpi, Language::Fortran);
         compiler.driver.mpi = Some(mpi);
         compiler.driver.version =
             gcc_of_modules(place.environment.modules.iter().rev()).flatten().or(self.options.gcc_version);
+
         // A build that picks no programming environment runs with whatever modules its user has loaded.
         let is_loaded = |name: &&str| by_module.is_none() || modules().any(|module| module.starts_with(name));
         let loaded =

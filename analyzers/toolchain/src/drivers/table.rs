@@ -222,6 +222,7 @@ pub fn classify(program: &str) -> Option<Named> {
     let mut suffix = "";
     let mut version = None;
     let mut rest = name;
+
     loop {
         let unprefixed = rest
             .rsplit_once('-')

@@ -55,12 +55,14 @@ impl<'a, R: ReadRef<'a>> Elf<'a, R> {
         let Some(table) = self.sections.iter().find(|section| section.sh_type(LE) == wanted) else {
             return Ok(());
         };
+
         let symbols: &[elf::Sym64<LE>] = table.data_as_array(LE, self.data).map_err(|_| DAMAGED)?;
         let names = self.strings(table.sh_link(LE) as usize)?;
         let versions =
             self.sections.iter().find(|section| self.is_shared && section.sh_type(LE) == elf::SHT_GNU_VERSYM);
         let versions = versions.and_then(|section| section.data(LE, self.data).ok()).unwrap_or(&[]);
         let mut bytes_left = MAX_NAME_BYTES;
+
         for (index, symbol) in
             symbols.iter().enumerate().filter(|(_, symbol)| symbol.st_bind() != elf::STB_LOCAL)
         {
@@ -94,6 +96,7 @@ impl<'a, R: ReadRef<'a>> Elf<'a, R> {
         else {
             return Ok(());
         };
+
         let entries: &[elf::Dyn64<LE>] = section.data_as_array(LE, self.data).map_err(|_| DAMAGED)?;
         let names = self.strings(section.sh_link(LE) as usize)?;
         for entry in entries.iter().take(usize::from(u16::MAX)).filter(|entry| entry.is_string(LE)) {
@@ -159,6 +162,7 @@ pub fn read<'a>(data: impl ReadRef<'a>, path: FilePath) -> Result<Option<(Librar
         }
         _ => return Ok(None),
     };
+
     if contents.defines("__gnu_lto_slim") {
         return Err("holds only code for link-time optimisation");
     }

@@ -67,6 +67,7 @@ impl Image<'_> {
             let size = size.min(self.payload.len() as u64 * MAX_LZ4_RATIO);
             return lz4_flex::block::decompress(self.payload, usize::try_from(size).ok()?).ok();
         }
+
         let mut bytes = Vec::new();
         if self.flags & ZSTD != 0 {
             ruzstd::decoding::StreamingDecoder::new(self.payload)

@@ -181,6 +181,7 @@ impl Library {
             .into_iter()
             .map(|name| (name, Binding::Strong))
             .chain(self.contents.definitions_of(member));
+
         all.map(|(name, binding)| Export {
             symbol: names::demangled(name),
             member,

@@ -30,10 +30,12 @@ impl Toolchain {
             .iter()
             .filter(|known| known.is_offered && known.exports(symbol) == Some(Certainty::Certain));
         let mut exporting: Vec<_> = exporting.collect();
+
         // A list is surer than a pattern: `ompi_mpi_cxx_op_intercept` is not in the C library.
         if exporting.iter().any(|known| known.name == "mpi_cxx") {
             exporting.retain(|known| known.role != LibraryRole::Mpi(Language::C));
         }
+
         let family = if symbol.name.starts_with("ompi_") {
             Some(MpiFamily::OpenMpi)
         } else {
@@ -67,9 +69,11 @@ impl Toolchain {
                 .filter(|flags| flags.libraries.contains(&known.name.into())),
             _ => None,
         };
+
         libraries.sort_by_cached_key(|known| {
             (flags_for(known).is_none(), self.installed_folder(known.name).is_none())
         });
+
         let provider = |known| {
             let mut folders = flags_for(known).into_iter().flat_map(|flags| flags.library_folders);
             let is_there = |folder: &FilePath| self.holds(*folder, known.name);

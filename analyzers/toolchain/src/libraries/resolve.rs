@@ -75,6 +75,7 @@ impl Lookup<'_> {
         if let Some(known) = of_cuda.filter(|_| self.toolchain.judges_other_cuda()) {
             return Resolution::Found(self.toolchain.stand_in(known, path));
         }
+
         match self.toolchain.open(path, self.command.folder) {
             Ok(library) => {
                 if !self.toolchain.shelf.linked.contains_key(&path) {
@@ -105,6 +106,7 @@ impl Lookup<'_> {
         if self.entry(path) == Some(Entry::File) {
             return self.open(path);
         }
+
         // A project's own libblas.a may hold anything.
         let is_projects = self.input.word.is_some() && is_local(path, self.command.folder);
         if let Some(known) =
@@ -112,6 +114,7 @@ impl Lookup<'_> {
         {
             return Resolution::Found(self.toolchain.stand_in(known, path));
         }
+
         let unset = self.input.word.and_then(|word| self.command.words.get(word)?.unset_variable());
         let gap = match unset {
             Some(variable) => {
@@ -136,6 +139,7 @@ impl Lookup<'_> {
             None if self.input.mode.static_only => vec![format!("lib{name}.a")],
             None => vec![format!("lib{name}.so"), format!("lib{name}.a")],
         };
+
         let known = catalog::library(exact.map_or(name, |file| short_name(FilePath::new(file))));
         for &(folder, word) in &self.search.folders {
             if !self.toolchain.shelf.searched.contains(&folder) {
@@ -174,6 +178,7 @@ impl Lookup<'_> {
             .iter()
             .copied()
             .find(|&(folder, word)| word.is_some() && self.entry(folder).is_none());
+
         let candidates = toolchain.other_folders().into_iter().filter(|_| !is_open);
         let elsewhere = candidates
             .flat_map(|folder| files.iter().map(move |file| folder.join(file)))
@@ -183,6 +188,7 @@ impl Lookup<'_> {
         {
             return Resolution::Elsewhere { library, folder: path.parent(), absent_folder };
         }
+
         let searched = self.search.folders.iter().map(|(folder, _)| *folder);
         match (known, absent_folder) {
             (Some(known), _)

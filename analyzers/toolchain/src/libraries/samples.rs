@@ -28,6 +28,7 @@ impl Sample<'_> {
             strings.extend(text.bytes().chain([0]));
             strings.len() - text.len() - 1
         };
+
         let mut symbols = vec![0; 24];
         for symbol in self.symbols {
             let binding = if symbol.contains('?') { 0x22 } else { 0x12 };
@@ -40,6 +41,7 @@ impl Sample<'_> {
                 (0, 8),
             ]));
         }
+
         let dynamic: Vec<_> = self.needed.iter().flat_map(|name| fields(&[(1, 8), (add(name), 8)])).collect();
         let sections = [
             (0, 3, &strings[..]),
@@ -48,6 +50,7 @@ impl Sample<'_> {
             (1, 1, self.fatbin),
         ];
         let (mut body, mut table) = (Vec::new(), vec![0; 64]);
+
         for (name, kind, data) in sections {
             table.extend(fields(&[
                 (name, 4),
@@ -63,6 +66,7 @@ impl Sample<'_> {
             ]));
             body.extend(data);
         }
+
         let kind = if self.is_shared { 3 } else { 1 };
         let header = fields(&[
             (kind, 2),

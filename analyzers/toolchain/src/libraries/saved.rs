@@ -114,6 +114,7 @@ impl SavedDevice {
                 .filter_map(|target| target.architecture)
                 .collect()
         };
+
         Self {
             complete: device.is_complete,
             sass: of(GpuCode::Sass),
@@ -133,6 +134,7 @@ impl SavedDevice {
         let targets = lists.into_iter().flat_map(|(code, list)| {
             list.iter().map(move |number| GpuTarget { architecture: Some(*number), code, word: None })
         });
+
         DeviceMember {
             member,
             targets: targets.collect(),
@@ -173,22 +175,27 @@ impl SavedLibrary {
             is_shared
                 || (known.package == Package::Cuda && !known.lists.is_empty() && contents.members.len() == 1)
         });
+
         let listed: BTreeSet<_> =
             like.map(|known| catalog::symbols_of(known.lists)).unwrap_or_default().into_iter().collect();
         let dependencies = toolchain.dependencies(library);
         let is_systems = library.known.is_some_and(|known| known.package == Package::System);
+
         // What a shared library's own dependencies supply never concerns the link.
         let is_open = |name: &str| {
             !is_systems && !dependencies.iter().flatten().any(|dependency| dependency.contents.defines(name))
         };
+
         // One name of those that go by pattern stays, to show that this library has them.
         let patterned = like.and_then(|known| {
             contents.definitions_of(0).map(|(name, _)| name).find(|name| known.owns_by_pattern(name))
         });
+
         let is_own = |name: &str| {
             Some(name) == patterned
                 || !(listed.contains(name) || like.is_some_and(|known| is_implied(name, known, contents)))
         };
+
         let members =
             (0..).zip(&contents.members).map(|(index, member)| SavedMember {
                 name: member.name.clone(),
@@ -209,9 +216,11 @@ impl SavedLibrary {
                     .find(|device| device.member == index && library.name != "cudadevrt")
                     .map(SavedDevice::new),
             });
+
         let parts = library.parts.iter().map(|part| {
             marked(part.library.path, if part.as_needed { Binding::Weak } else { Binding::Strong })
         });
+
         let needed =
             contents.needed.iter().zip(dependencies.iter()).filter_map(|(name, found)| match found {
                 Some(found) => found.known.is_some().then(|| found.path.to_string()),
@@ -242,6 +251,7 @@ impl SavedLibrary {
             .flatten()
             .filter(|name| !lacks.contains(name))
             .for_each(|name| contents.define(name, Binding::Strong));
+
         for member in &self.members {
             member
                 .defines
@@ -259,6 +269,7 @@ impl SavedLibrary {
                 fatbin: None,
             });
         }
+
         let needs = self.needs.iter().map(|text| unmarked(text));
         let mut parts = Vec::new();
         for (name, binding) in needs {
@@ -270,12 +281,14 @@ impl SavedLibrary {
                 _ => contents.needed.push(name.into()),
             }
         }
+
         let library =
             Library { is_abridged: self.like.is_some(), ..Library::new(path, self.kind, contents, parts) };
         let devices: Vec<_> = (0..)
             .zip(&self.members)
             .filter_map(|(index, member)| Some(member.device.as_ref()?.restore(index)))
             .collect();
+
         if !devices.is_empty() {
             library.device.get_or_init(|| devices);
         }

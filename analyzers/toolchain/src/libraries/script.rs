@@ -9,9 +9,11 @@ pub fn inputs(script: &str) -> Option<Vec<(String, bool)>> {
         .into_iter()
         .chain(parts.map(|part| part.split_once("*/").map_or("", |(_, rest)| rest)))
         .collect();
+
     let spaced = code.join(" ").replace('(', " ( ").replace(')', " ) ").replace([',', '"', ';'], " ");
     let mut words = spaced.split_whitespace().peekable();
     let (mut open, mut inputs) = (Vec::new(), Vec::new());
+
     while let Some(word) = words.next() {
         match (word, open.first()) {
             ("GROUP" | "INPUT" | "AS_NEEDED" | "OUTPUT_FORMAT" | "OUTPUT_ARCH", _)

@@ -75,6 +75,7 @@ impl Toolchain {
         if let Some((kind, contents)) = elf::read(&elf::open(path)?, path)? {
             return Ok(Library::new(path, kind, contents, Vec::new()));
         }
+
         let text = self
             .machine
             .disk
@@ -83,6 +84,7 @@ impl Toolchain {
         let inputs = text
             .and_then(|text| script::inputs(&text))
             .ok_or("is no library, object or plain linker script")?;
+
         let depth = depth
             .checked_sub(1)
             .filter(|_| inputs.len() <= MAX_SCRIPT_PARTS)
@@ -102,6 +104,7 @@ impl Toolchain {
             )?;
             Ok(ScriptPart { library, as_needed })
         };
+
         Ok(Library::new(
             path,
             LibraryKind::Script,

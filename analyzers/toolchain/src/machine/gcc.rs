@@ -64,6 +64,7 @@ fn probe(disk: &Disk, driver: FilePath) -> Option<Gcc> {
         .into_iter()
         .chain([prefix.join("lib").join(MULTIARCH), prefix.join("lib64"), prefix.join("lib")])
         .chain(system_library_folders());
+
     let system = FilePath::new("/usr/include");
     let include_folders = [
         own.join("include"),

@@ -103,6 +103,7 @@ impl Machine {
             None if options.no_probe => (Sight::Blind, Some(&nothing)),
             None => (Sight::Live, None),
         };
+
         let own_variables = || environment.variables.iter().map(|(name, word)| (*name, word.text)).collect();
         Self {
             sight,

@@ -29,6 +29,7 @@ impl Toolchain {
         if compiler.driver.vendor != Vendor::Gnu {
             return None;
         }
+
         let version = compiler.driver.version.unwrap_or(CATALOG_GCC);
         if let Some(file) = question.trim_start_matches('-').strip_prefix("print-file-name=") {
             let mut files = compiler.library_folders.iter().map(|folder| folder.join(file));
@@ -36,6 +37,7 @@ impl Toolchain {
                 files.find(|path| self.machine.is_file(*path)).map_or(file, |path| path.as_str()).to_owned(),
             );
         }
+
         let title =
             if compiler.driver.language == Language::Fortran { "GNU Fortran" } else { gnu_name(compiler) };
         Some(match question {
@@ -87,6 +89,7 @@ fn wrapper_answer(question: &str, compiler: &Compiler) -> Option<String> {
     fn each(prefix: &str, items: &[impl std::fmt::Display]) -> Vec<String> {
         items.iter().map(|item| format!("{prefix}{item}")).collect()
     }
+
     let compile = [each("", compile_flags), each("-I", include_folders)].concat();
     let link = [each("-L", library_folders), each("-l", libraries)].concat();
     let program = vec![compiler.wrapped.map_or(gnu_name(compiler), |name| name.as_str()).to_owned()];

@@ -52,6 +52,7 @@ impl Machine {
         let Some(list) = environment.variables.get(&variable.into()) else { return of_machine.collect() };
         let inherited = self.own_environment.get(variable).unwrap_or("");
         let (mut folders, mut start) = (Vec::new(), 0);
+
         for entry in list.as_str().split(':') {
             let (added_at, is_open) = origin_within(list, start..start + entry.len());
             start += entry.len() + 1;
@@ -113,6 +114,7 @@ impl Toolchain {
             let file = place.folder.join(program);
             return self.is_file_at(file, place).then_some(Located { file, added_at: None });
         }
+
         let folders = self.machine.path_folders(place).into_iter().filter(|bin| !bin.is_open);
         let mut files = folders.map(|bin| Located { file: bin.folder.join(program), added_at: bin.added_at });
         files.find(|Located { file, added_at }| {

@@ -92,6 +92,7 @@ impl Toolchain {
             Kind::Launcher if name.ends_with("terun") => (None, Some("openmpi")),
             _ => return None,
         };
+
         let by_name = Identity::named(vendor_mpi.unwrap_or(if named.suffix == "hydra" {
             "mpich"
         } else {
@@ -103,6 +104,7 @@ impl Toolchain {
                 return Some((by_name.map_or(mpi.clone(), |named| named.with(None, MpiSign::Suffix)), None));
             }
         };
+
         let prefix = Some(file.parent().parent()).filter(|_| !is_open(program));
         let forwarded = self.forwarding(file, place).and_then(|script| {
             self.follow_mpi(&Word::new(&script.program, Origin::Outside), place, scripts_left.checked_sub(1)?)
@@ -110,6 +112,7 @@ impl Toolchain {
         if let Some((inner, wrapper)) = forwarded {
             return Some((Mpi { prefix, sign, ..inner }, wrapper));
         }
+
         let is_here = prefix.is_some() && self.machine.is_file(file);
         let wrapper =
             language.filter(|_| is_here).and_then(|language| self.machine.wrapper_at(file, language));
@@ -130,6 +133,7 @@ impl Toolchain {
             let is_own = is_open(program) || !is_system_prefix(file.parent().parent());
             return Ok((file, if is_own { MpiSign::Prefix } else { unchosen }));
         }
+
         let unknown = |sign| Identity::default().with(None, sign);
         let folders = self.machine.path_folders(place);
         for bin in folders.iter().take_while(|bin| bin.added_at.is_some()) {
@@ -143,6 +147,7 @@ impl Toolchain {
                 return Err(unknown(sign));
             }
         }
+
         let foreign = || self.machine.foreign_modules(place.environment).filter(|_| !has_suffix);
         let loaded = place.environment.modules.iter().rev().find_map(mpi_of_module).filter(|_| !has_suffix);
         match (loaded, self.locate(text, place)) {
@@ -219,6 +224,7 @@ impl Toolchain {
         if let Some(wrapper) = self.installed_wrapper(mpi, language) {
             return wrapper.flags();
         }
+
         let has_cxx = mpi.version.is_none_or(|version| version.major < 5);
         let (home, libraries): (_, &[&str]) = match (mpi.family, language) {
             (Some(MpiFamily::Mpich), Language::C) => ("/opt/mpich", &["mpi"]),
@@ -233,6 +239,7 @@ impl Toolchain {
             (_, Language::Cxx | Language::Cuda) if has_cxx => ("/opt/openmpi", &["mpi_cxx", "mpi"]),
             _ => ("/opt/openmpi", &["mpi"]),
         };
+
         let own = mpi
             .prefix
             .filter(|prefix| Identity::named(prefix.as_str()).and_then(|named| named.family) == mpi.family);
@@ -273,12 +280,14 @@ impl Toolchain {
             let found = names.iter().map(|name| bin.join(name)).find(|file| reader.is_file(*file));
             return Some(found.unwrap_or(bin.join(name)).to_string());
         }
+
         let environment = &self.machine.own_environment;
         let on_path = self.mpi_of_program(
             &Word::new(name, Origin::Outside),
             Place { folder: FilePath::new("/"), environment, reader },
         );
         let is_on_path = on_path.is_some_and(|found| found.family == mpi.family);
+
         match mpi.family {
             Some(family) if !is_on_path && !matches!(mpi.sign, MpiSign::Module(_)) => {
                 let suffixed = format!("{name}.{}", debian_suffix(family));
@@ -302,6 +311,7 @@ impl Toolchain {
             .iter()
             .filter(|_| self.machine.sight == Sight::Live)
             .filter_map(|folder| self.machine.disk.read_start(folder.join("mpi.mod"), 16));
+
         match starts.next()?.as_slice() {
             // gfortran's modules are gzip files.
             [0x1f, 0x8b, ..] | [b'G', b'F', b'O', b'R', ..] => Some(Vendor::Gnu),

@@ -61,6 +61,7 @@ impl Machine {
             .map(|name| root.join(name))
             .into_iter()
             .find(|folder| self.is_folder(*folder))?;
+
         // Debian's Fortran wrapper looks for libmpi.so in the wrong folder, and falls back to the static list.
         let libs = if setting(&data, "compiler_version").is_some() { "libs_static" } else { "libs" };
         let listed = ["preprocessor_flags", "compiler_flags", "linker_flags", libs]
@@ -88,6 +89,7 @@ fn mpich(script: &str, prefix: FilePath, language: Language) -> Option<Wrapper> 
             (&["CXX", "default_compiler_name"], "final_cxxflags", &["-lmpichcxx", "-lmpicxx"])
         }
     };
+
     let folder = |key, usual: &str| {
         let value = setting(script, key)
             .unwrap_or("")
@@ -95,6 +97,7 @@ fn mpich(script: &str, prefix: FilePath, language: Language) -> Option<Wrapper> 
             .replace("${exec_prefix}", prefix.as_str());
         if value.starts_with('/') && !value.contains('$') { value } else { prefix.join(usual).to_string() }
     };
+
     let library = folder("libdir", "lib");
     let is_intel = script.contains("I_MPI_ROOT");
     let binding = bindings.iter().find(|flag| script.contains(**flag)).or(bindings.last());

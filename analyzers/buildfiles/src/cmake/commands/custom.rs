@@ -27,6 +27,7 @@ pub fn add_custom(cmake: &mut Interpreter, call: &Call) -> Done {
         _ if is_target => Some(cmake.declare(call, Kind::Utility, false)),
         target => target.and_then(|name| cmake.project.target_named(name.as_str())),
     };
+
     let lines = [sections.leading].into_iter().chain(sections.each("ALL")).chain(sections.each("COMMAND"));
     let without_args =
         |line: &[Traced]| line.iter().filter(|word| word.as_str() != "ARGS").cloned().collect();
@@ -34,6 +35,7 @@ pub fn add_custom(cmake: &mut Interpreter, call: &Call) -> Done {
         .values("OUTPUT")
         .chain(sections.values("BYPRODUCTS"))
         .flat_map(|it| values::texts(it.as_str()));
+
     let command = CustomCommand {
         outputs: outputs.map(|output| cmake.here().binary.join(output)).collect(),
         lines: lines.filter(|line| !line.is_empty()).map(without_args).collect(),
@@ -43,6 +45,7 @@ pub fn add_custom(cmake: &mut Interpreter, call: &Call) -> Done {
         site: cmake.site.clone(),
         doubt: cmake.assumed.clone().or(call.doubt.clone()),
     };
+
     let mut earlier = cmake.project.custom_commands.iter_mut().rev().take_while(|_| sections.has("APPEND"));
     match earlier.find(|earlier| earlier.outputs.first() == command.outputs.first()) {
         Some(earlier) => earlier.lines.extend(command.lines),
@@ -55,6 +58,7 @@ pub fn add_test(cmake: &mut Interpreter, call: &Call) -> Done {
     let sections =
         call.sections(0, &["NAME", "COMMAND", "WORKING_DIRECTORY", "CONFIGURATIONS", "COMMAND_EXPAND_LISTS"]);
     let line = sections.each("COMMAND").next().unwrap_or(call.from(1));
+
     // A test matters only for the launcher that starts it.
     if forelink_toolchain::program_kind(line.first()?.as_str())
         == Some(forelink_toolchain::ProgramKind::Launcher)

@@ -84,6 +84,7 @@ pub fn project(cmake: &mut Interpreter, call: &Call) -> Done {
         ("BINARY_DIR", Traced::outside(cmake.here().binary.as_str())),
         ("IS_TOP_LEVEL", Traced::outside(if is_top { "ON" } else { "OFF" })),
     ];
+
     // The cache makes these visible to the directories above and beside this one.
     facts.iter().for_each(|(fact, value)| cmake.set_cache(&format!("{name}_{fact}"), value.clone()));
     facts.extend(
@@ -97,6 +98,7 @@ pub fn project(cmake: &mut Interpreter, call: &Call) -> Done {
             .filter_map(|it| Some((it, sections.first(it)?.clone()))),
     );
     facts.push(("NAME", call.at(0)));
+
     for (fact, value) in facts {
         let owners = ["PROJECT", name, "CMAKE_PROJECT"].into_iter().take(if is_top { 3 } else { 2 });
         for owner in owners.filter(|&owner| owner != name || fact != "NAME") {
@@ -106,6 +108,7 @@ pub fn project(cmake: &mut Interpreter, call: &Call) -> Done {
     if !cmake.is_on("CMAKE_SYSTEM_NAME") {
         cmake.run_module(modules::PLATFORM, &[]);
     }
+
     let listed: Vec<_> =
         sections.leading.iter().chain(sections.values("LANGUAGES")).map(Traced::as_str).collect();
     enable(cmake, if listed.is_empty() && !sections.has("LANGUAGES") { &["C", "CXX"] } else { &listed });
@@ -148,6 +151,7 @@ pub fn include(cmake: &mut Interpreter, call: &Call) -> Done {
         }
         None => cmake.run_file(file).is_some(),
     };
+
     if !call.has("NO_POLICY_SCOPE") {
         cmake.policies = outer;
     }
@@ -265,11 +269,13 @@ impl Interpreter<'_, '_> {
             self.project.opaque_dependency = Some(gap);
             return;
         }
+
         self.spend(DIRECTORY_WORK);
         let mut directory = Directory { parent: Some(self.directory), ..Directory::new(source, binary) };
         for name in INHERITED_PROPERTIES {
             self.here().properties.get(name).inspect(|&value| directory.properties.set(name, value.clone()));
         }
+
         self.here_mut().properties.append("SUBDIRECTORIES", &Traced::outside(source.as_str()));
         self.project.directories.push(directory);
         self.variables.enter();
@@ -294,6 +300,7 @@ impl Interpreter<'_, '_> {
             self.outcome.gaps.push(gap.clone());
             self.project.opaque_dependency = Some(gap);
         }
+
         while let Some(at) = self.deferred.iter().position(|&(directory, _)| directory == self.directory) {
             let call = Node::Call(self.deferred.remove(at).1);
             if self.run(&[call]) == Flow::Stop {

@@ -89,6 +89,7 @@ fn read(cmake: &mut Interpreter, call: &Call) -> Done {
                 .shared(),
         ),
     };
+
     cmake.spend_on(&content);
     let number = |keyword| call.after(keyword).and_then(|number| number.as_str().parse::<usize>().ok());
     let result = if content.unknown_gap().is_some() {
@@ -159,6 +160,7 @@ fn glob(cmake: &mut Interpreter, call: &Call) -> Done {
     let base = call.after("RELATIVE").map(|base| source.join(base.as_str()));
     let mut found = Vec::new();
     let mut arguments = call.from(2).iter();
+
     while let Some(pattern) = arguments.next() {
         match pattern.as_str() {
             "RELATIVE" | "LIST_DIRECTORIES" => drop(arguments.next()),
@@ -174,6 +176,7 @@ fn glob(cmake: &mut Interpreter, call: &Call) -> Done {
             }
         }
     }
+
     found.sort_by(|a, b| a.as_str().cmp(b.as_str()));
     found.dedup_by(|a, b| a.as_str() == b.as_str());
     cmake.set(call.needed(1)?, call.list(found));

@@ -25,6 +25,7 @@ pub fn find(cmake: &mut Interpreter, call: &Call) -> Done {
     {
         return Some(());
     }
+
     let sections = call.sections(1, &keywords(KEYWORDS));
     let is_short = !sections.has("NAMES") && !sections.has("HINTS") && !sections.has("PATHS");
     let (named, listed_folders) = sections.leading.split_at(if is_short {
@@ -32,6 +33,7 @@ pub fn find(cmake: &mut Interpreter, call: &Call) -> Done {
     } else {
         sections.leading.len()
     });
+
     let names = named.iter().chain(sections.values("NAMES")).chain(sections.values("NAMES_PER_DIR"));
     let names: Vec<Traced> = names.flat_map(values::items).collect();
     let folders = folders(cmake, call, &sections, listed_folders);
@@ -40,6 +42,7 @@ pub fn find(cmake: &mut Interpreter, call: &Call) -> Done {
         let path = search(cmake, call, name.as_str(), &folders, !sections.has("NO_DEFAULT_PATH"))?;
         Some(with_origin_of(name, path, call))
     });
+
     let value =
         found.unwrap_or_else(|| missed(cmake, call, &sections, names.first().map_or("", Traced::as_str)));
     if cmake.variables.normal(Name::from(variable)).is_some() || sections.has("NO_CACHE") {
@@ -113,6 +116,7 @@ fn folders(cmake: &Interpreter, call: &Call, sections: &Sections, listed: &[Trac
         "find_program" => ("CMAKE_PROGRAM_PATH", &["bin", ""]),
         _ => ("CMAKE_INCLUDE_PATH", &["include", ""]),
     };
+
     let mut folders = Vec::new();
     if !sections.has("NO_DEFAULT_PATH") {
         let prefixes = cmake.prefixes(cmake.text("CMAKE_FIND_PACKAGE_NAME"));
@@ -120,10 +124,12 @@ fn folders(cmake: &Interpreter, call: &Call, sections: &Sections, listed: &[Trac
             .extend(prefixes.iter().flat_map(|prefix| below_prefix.iter().map(|below| prefix.join(below))));
         folders.extend(cmake.folders_in(own_variable));
     }
+
     let is_unset = |it: &Traced| it.runs().iter().any(|run| matches!(run.origin, Origin::Unset(..)));
     let written =
         sections.values("HINTS").chain(listed).chain(sections.values("PATHS")).flat_map(values::items);
     let mut written = written.filter(|folder| !(folder.is_empty() || is_unset(folder) && folder.len() == 1));
+
     while let Some(folder) = written.next() {
         let path = cmake.here().source.join(folder.as_str());
         match folder.as_str() {
@@ -136,6 +142,7 @@ fn folders(cmake: &Interpreter, call: &Call, sections: &Sections, listed: &[Trac
             _ => folders.push(path),
         }
     }
+
     let suffixes: Vec<&str> =
         sections.values("PATH_SUFFIXES").flat_map(|it| values::texts(it.as_str())).collect();
     if !suffixes.is_empty() && !sections.has("NO_DEFAULT_PATH") && cmake.recorder.toolchain.probes() {
@@ -143,6 +150,7 @@ fn folders(cmake: &Interpreter, call: &Call, sections: &Sections, listed: &[Trac
         folders
             .extend(prefixes.iter().flat_map(|prefix| below_prefix.iter().map(|below| prefix.join(below))));
     }
+
     cmake.spend(folders.len().saturating_mul(suffixes.len()));
     let folders = folders.into_iter().take_while(|_| !cmake.is_exhausted());
     folders
@@ -164,6 +172,7 @@ fn search(
         let mut paths = folders.iter().map(|folder| folder.join(file));
         paths.find(|&path| cmake.recorder.kind(path) == Some(FileKind::File))
     };
+
     let allowed = |path: &FilePath| anywhere || folders.iter().any(|&folder| path.is_within(folder));
     match call.name.as_str() {
         "find_program" => own(name).or_else(|| toolchain.which(name, cmake.place()).filter(allowed)),

@@ -20,6 +20,7 @@ pub fn list(cmake: &mut Interpreter, call: &Call) -> Done {
         }
         return Some(());
     }
+
     let list = cmake.value_or_empty(name);
     let items: Vec<Traced> = values::items(&list).collect();
     cmake.spend(items.len() / 4);
@@ -29,6 +30,7 @@ pub fn list(cmake: &mut Interpreter, call: &Call) -> Done {
         cmake.set(call.last()?, answer);
         return Some(());
     }
+
     let output = call.after("OUTPUT_VARIABLE").map_or(name, Traced::as_str);
     let changed = call.list(change(cmake, call, items)?);
     let changed = if changed.is_empty() { changed.doubted(list.doubt().as_ref()) } else { changed };
@@ -143,6 +145,7 @@ fn transform(cmake: &mut Interpreter, call: &Call, items: &mut [Traced]) -> Done
         |keyword| sections.values(keyword).filter_map(|at| index(at.as_str(), length)).collect::<Vec<_>>();
     let (at, range) = (numbers("AT"), numbers("FOR"));
     let selector = sections.first("REGEX").and_then(|pattern| cmake.pattern(pattern.as_str()));
+
     for (position, item) in items.iter_mut().enumerate() {
         let is_selected = match (&selector, &range[..]) {
             (Some(pattern), _) => pattern.is_match(item.as_str()),

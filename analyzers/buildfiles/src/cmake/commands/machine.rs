@@ -86,6 +86,7 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
     if cmake.is_on(&variable("COMPILER_LOADED")) {
         return;
     }
+
     let chosen = compiler(cmake, language);
     let mut words = values::items(&chosen).map(|word| word.to_word()).collect::<Vec<_>>().into_iter();
     let program = words.find(|word| !word.as_str().ends_with("cache")).unwrap_or_else(|| chosen.to_word());
@@ -99,6 +100,7 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
         Vendor::Gnu => Some(USUAL_GCC),
         _ => None,
     };
+
     let version = cuda.or(driver.as_ref().and_then(|driver| driver.version)).or(stand_in);
     let unknown = || {
         Traced::unknown(
@@ -113,6 +115,7 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
                 .shared(),
         )
     };
+
     let version = version.map_or_else(unknown, |version| Traced::outside(format!("{version}.0")));
     cmake.set(&variable("COMPILER_VERSION"), version);
     cmake.define(&variable("COMPILER_ID"), compiler_id(vendor, program.as_str(), language));
@@ -147,6 +150,7 @@ fn define_toolkit(cmake: &mut Interpreter, nvcc: Option<&Word>) {
     let mut toolkit = toolchain.cuda_toolkit(cmake.place());
     let root = nvcc.and_then(|nvcc| nvcc.as_str().strip_suffix("/bin/nvcc")).map(FilePath::new);
     let version = nvcc.and_then(|nvcc| toolchain.driver(nvcc, cmake.place())?.cuda);
+
     // The libraries of a toolkit that this machine lacks are those of the usual one, or of the catalog.
     if let Some(root) =
         root.filter(|&root| root != toolkit.prefix && cmake.recorder.is_folder(root.join("include")))
@@ -156,6 +160,7 @@ fn define_toolkit(cmake: &mut Interpreter, nvcc: Option<&Word>) {
         (toolkit.prefix, toolkit.include_folder) = (root, root.join("include"));
         toolkit.library_folder = libraries.unwrap_or(toolkit.library_folder);
     }
+
     let version = version.unwrap_or(toolkit.version);
     cmake.define("_cuda_root", toolkit.prefix.as_str());
     cmake.define("_cuda_include", toolkit.include_folder.as_str());
@@ -178,6 +183,7 @@ pub fn describe_mpi(cmake: &mut Interpreter, call: &Call) -> Done {
         .filter(|_| !is_wrapped)
         .map(|mpi| toolchain.mpi_flags(mpi, language))
         .unwrap_or_default();
+
     let computed = |text: &str| Traced::computed(text, call.span);
     let folders = flags.library_folders.iter().map(|folder| computed(&format!("-L{folder}")));
     let mut libraries: Vec<Traced> = flags
@@ -188,6 +194,7 @@ pub fn describe_mpi(cmake: &mut Interpreter, call: &Call) -> Done {
             path.map_or_else(|| computed(&format!("-l{library}")), |path| computed(path.as_str()))
         })
         .collect();
+
     if libraries.iter().any(|library| library.as_str().starts_with('-')) {
         libraries.splice(..0, folders);
     }
@@ -204,6 +211,7 @@ pub fn describe_mpi(cmake: &mut Interpreter, call: &Call) -> Done {
                 .shared(),
         ));
     }
+
     let launcher =
         mpi.and_then(|mpi| toolchain.mpi_launcher(&mpi, reader)).filter(|_| wrapper.as_str().contains('/'));
     let launcher = launcher.unwrap_or_else(|| format!("mpiexec{}", cmake.text("MPI_EXECUTABLE_SUFFIX")));

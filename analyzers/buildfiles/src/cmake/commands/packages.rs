@@ -28,12 +28,15 @@ pub fn find_package(cmake: &mut Interpreter, call: &Call) -> Done {
         cmake.set(&found, call.derive("FALSE"));
         return Some(());
     }
+
     let request = request(call, &sections);
     let outer: Vec<_> =
         request.iter().map(|(variable, _)| (*variable, cmake.variables.normal(*variable).cloned())).collect();
+
     for (variable, value) in request {
         cmake.variables.bind(variable, value.map(|value| cmake.binding(value)));
     }
+
     let policies = cmake.policies.clone();
     let is_read = load(cmake, name, &sections);
     cmake.policies = policies;
@@ -42,6 +45,7 @@ pub fn find_package(cmake: &mut Interpreter, call: &Call) -> Done {
     if is_read == Source::Project || is_read == Source::Standard && is_found {
         return Some(());
     }
+
     let gap = cmake
         .gap(
             GapKind::AbsentPackage,
@@ -50,6 +54,7 @@ pub fn find_package(cmake: &mut Interpreter, call: &Call) -> Done {
         )
         .settled_by(format!("set {name}_DIR with -D {name}_DIR=..."))
         .shared();
+
     let (toolchain, reader) = (cmake.recorder.toolchain, cmake.recorder.reader);
     let is_installed = modules::sign_of_unmodelled(name).is_some_and(|sign| {
         toolchain.find_header(sign, &[], reader).or_else(|| toolchain.which(sign, cmake.place())).is_some()
@@ -73,6 +78,7 @@ fn request(call: &Call, sections: &Sections) -> Vec<(Name, Option<Traced>)> {
     let needed = sections.leading.iter().skip(version.iter().count());
     let needed: Vec<_> =
         needed.chain(["REQUIRED", "QUIET", "COMPONENTS"].iter().flat_map(|it| sections.values(it))).collect();
+
     let components = values::list(needed.iter().copied().chain(sections.values("OPTIONAL_COMPONENTS")));
     let flag = |keyword| sections.has(keyword).then(|| Traced::outside("1"));
     let mut facts = vec![
@@ -105,6 +111,7 @@ fn load(cmake: &mut Interpreter, name: &str, sections: &Sections) -> Source {
         cmake.run_file(file);
         return Source::Project;
     }
+
     let standard = modules::find_module(name);
     if let Some(file) =
         configuration_file(cmake, name, sections).filter(|_| standard.is_none() || wants_configuration)
@@ -115,6 +122,7 @@ fn load(cmake: &mut Interpreter, name: &str, sections: &Sections) -> Source {
             return Source::Standard;
         }
     }
+
     standard.map_or(Source::None, |text| {
         cmake.run_module(text, &[]);
         Source::Standard
@@ -147,6 +155,7 @@ fn configuration_file(cmake: &Interpreter, name: &str, sections: &Sections) -> O
     if cmake.recorder.toolchain.probes() && !sections.has("NO_DEFAULT_PATH") {
         prefixes.extend(["/usr/local", "/usr"].map(FilePath::new));
     }
+
     let lower = name.to_lowercase();
     let below = ["lib/x86_64-linux-gnu/cmake", "lib64/cmake", "lib/cmake", "share/cmake"];
     prefixes.into_iter().find_map(|prefix| {
@@ -227,6 +236,7 @@ pub fn pkg_config(cmake: &mut Interpreter, call: &Call) -> Done {
         .flat_map(|it| ["lib/pkgconfig", "share/pkgconfig"].map(|below| it.join(below)));
     let searched: Vec<_> =
         cmake.folders_in("PKG_CONFIG_PATH").into_iter().chain(searched).map(FilePath::as_str).collect();
+
     let path = Traced::outside(searched.join(":")).to_word();
     Arc::make_mut(&mut environment).variables.insert("PKG_CONFIG_PATH".into(), path);
     let modules =
@@ -235,6 +245,7 @@ pub fn pkg_config(cmake: &mut Interpreter, call: &Call) -> Done {
     let place = forelink_toolchain::Place { environment: &environment, ..cmake.place() };
     let missing =
         modules.iter().find(|module| cmake.recorder.toolchain.pkg_config_file(module, place).is_none());
+
     let answer = match missing {
         Some(module)
             if cmake.is_presumed(module)

@@ -55,6 +55,7 @@ pub fn cmake_path(cmake: &mut Interpreter, call: &Call) -> Done {
         _ if path.as_str().starts_with("..") => path.clone(),
         normal => path.derive(&normal[usize::from(!path.as_str().starts_with('/'))..], call.span),
     };
+
     let last_dot = call.has("LAST_ONLY");
     let operands = call.sections(2, &["OUTPUT_VARIABLE"]).leading;
     let operand = operands.last().cloned().unwrap_or_default();
@@ -73,10 +74,12 @@ pub fn cmake_path(cmake: &mut Interpreter, call: &Call) -> Done {
             .and_then(|part| component(&path, part, true))
             .map(|it| truth(!it.is_empty())),
     };
+
     if let Some(answer) = answer {
         cmake.set(call.last()?, answer);
         return Some(());
     }
+
     let changed = match call.text(0) {
         "CONVERT" => {
             cmake.set(call.needed(3)?, call.at(1));

@@ -198,6 +198,7 @@ pub fn check(cmake: &mut Interpreter, call: &Call) -> Done {
         "source_compiles" | "source_runs" => (at + 1, compiles(cmake, subject, language)),
         _ => (1, includes(cmake, values::texts(subject)).0),
     };
+
     let variable = call.needed(variable)?;
     if cmake.variables.get(variable).is_none() {
         store(cmake, variable, answer, ["1", ""]);
@@ -229,24 +230,28 @@ pub fn try_compile(cmake: &mut Interpreter, call: &Call) -> Done {
     let variable = call.needed(usize::from(runs))?;
     let here = cmake.here().source;
     let paths = call.arguments.iter().map(|argument| here.join(argument.as_str()));
+
     // A project that is built as a probe may be meant to fail, so it is not checked on its own.
     for lists in paths.clone().map(|folder| folder.join(crate::cmake::LISTS)) {
         if cmake.recorder.reader.is_file(lists) {
             cmake.recorder.cover(lists);
         }
     }
+
     let source = paths.filter_map(|path| Some((cmake.recorder.read(path).ok()?, Language::of(path)?))).next();
     let answer = source.map_or(Answer::Probably, |(text, language)| compiles(cmake, text.as_str(), language));
     store(cmake, variable, answer, ["TRUE", "FALSE"]);
     let gap = cmake
         .gap(GapKind::CommandNotRun, call.text(0), format!("the program of this `{}` was not run", call.name))
         .shared();
+
     if runs {
         cmake.set_cache(
             call.text(0),
             Traced::computed("0", call.span).doubted(Some(&Doubt::Assumed(gap.clone()))),
         );
     }
+
     for keyword in
         ["OUTPUT_VARIABLE", "RUN_OUTPUT_VARIABLE", "COMPILE_OUTPUT_VARIABLE", "RUN_OUTPUT_STDOUT_VARIABLE"]
     {
@@ -287,10 +292,12 @@ fn links(cmake: &Interpreter, symbol: &str, library: &str) -> Answer {
             |item: &&str| item.trim_start_matches("-l") == name || item.contains(&format!("lib{name}."));
         name == "c" || given.iter().any(is_it)
     };
+
     let only_system =
         given.iter().all(|item| matches!(item.trim_start_matches("-l"), "m" | "dl" | "rt" | "pthread"));
     let is_absent =
         |name: &str| cmake.recorder.toolchain.find_library(name, &[], cmake.recorder.reader).is_none();
+
     match providers.iter().any(|provider| is_given(&provider.name)) {
         _ if values::c_identifier(library) == library && !library.is_empty() && is_absent(library) => {
             Answer::ProbablyNot
@@ -347,11 +354,13 @@ fn compiles(cmake: &Interpreter, source: &str, language: Language) -> Answer {
     if is_foreign(source) && !source.contains("#if") {
         return Answer::No;
     }
+
     let has_requirements =
         ["FLAGS", "LIBRARIES", "DEFINITIONS"].iter().any(|it| cmake.is_on(&format!("CMAKE_REQUIRED_{it}")));
     if language != Language::C || source.contains("#if") || source.contains("#error") || has_requirements {
         return Answer::Probably;
     }
+
     let names = source.split("#include").skip(1).filter_map(|rest| rest.split(['<', '>', '"']).nth(1));
     let (present, headers) = includes(cmake, names);
     let config = SourceConfig::plain(language);
@@ -361,12 +370,14 @@ fn compiles(cmake: &Interpreter, source: &str, language: Language) -> Answer {
         .rev()
         .skip(1)
         .filter_map(|before| before.trim_end().rsplit(|it| !is_word(it)).next());
+
     let is_known = |name: &str| {
         name.is_empty()
             || name.starts_with("__")
             || C_KEYWORDS.contains(&name)
             || cmake.recorder.toolchain.declared(name, headers, &config).is_some()
     };
+
     // Members and constants of system headers are not all in the catalog.
     let reaches_in = source.contains("struct ") || source.contains("->");
     present.min(match (called.all(is_known), reaches_in) {

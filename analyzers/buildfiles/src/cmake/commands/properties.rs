@@ -70,6 +70,7 @@ pub fn set_property(cmake: &mut Interpreter, call: &Call) -> Done {
     if call.text(0) == "CACHE" && name == "VALUE" {
         head.leading.iter().for_each(|variable| cmake.set_cache(variable.as_str(), value.clone()));
     }
+
     cmake.spend(head.leading.len().saturating_mul(1 + value.len() / 128));
     change(cmake, call, call.text(0), head.leading, &|properties| match given {
         _ if head.has("APPEND") => properties.append(name, &value),
@@ -100,6 +101,7 @@ fn read(cmake: &Interpreter, call: &Call, scope: &str, owner: Option<&Traced>, n
         names.sort_unstable();
         Some(values::list(names.iter().map(|name| Traced::outside(name.as_str()))))
     };
+
     match (scope, name) {
         ("GLOBAL", "ENABLED_LANGUAGES") => {
             sorted(cmake.project.languages.iter().map(|&it| language_name(it).into()).collect())

@@ -47,11 +47,13 @@ pub fn add_target(cmake: &mut Interpreter, call: &Call) -> Done {
         }
         return Some(());
     }
+
     let mut kind = match call.name.as_str() {
         "add_executable" => Kind::Executable,
         _ if cmake.is_on("BUILD_SHARED_LIBS") => Kind::Shared,
         _ => Kind::Static,
     };
+
     let mut imported = false;
     let mut sources = call.from(1);
     while let [word, rest @ ..] = sources {
@@ -68,6 +70,7 @@ pub fn add_target(cmake: &mut Interpreter, call: &Call) -> Done {
         }
         sources = rest;
     }
+
     let target = cmake.declare(call, kind, imported);
     cmake.project.targets[target].properties.set("SOURCES", call.list(sources));
     Some(())
@@ -81,6 +84,7 @@ impl Interpreter<'_, '_> {
         if !imported {
             self.here_mut().properties.append("BUILDSYSTEM_TARGETS", &Traced::outside(name.as_str()));
         }
+
         self.project.names.insert(name, self.project.targets.len());
         self.project.targets.push(Target {
             name,
@@ -106,6 +110,7 @@ impl Interpreter<'_, '_> {
             ["STANDARD", "EXTENSIONS", "VISIBILITY_PRESET"]
                 .map(|name| format!("{}_{name}", language_name(language)))
         });
+
         for name in INITIAL_PROPERTIES.into_iter().map(String::from).chain(by_language) {
             let variable = format!("CMAKE_{name}");
             if let Some(binding) = self.variables.get(&variable) {
@@ -115,6 +120,7 @@ impl Interpreter<'_, '_> {
                 );
             }
         }
+
         for name in
             ["INCLUDE_DIRECTORIES", "COMPILE_OPTIONS", "LINK_OPTIONS", "LINK_DIRECTORIES", "LINK_LIBRARIES"]
         {
@@ -123,6 +129,7 @@ impl Interpreter<'_, '_> {
                 properties.set(name, value.clone());
             }
         }
+
         if let Some(libraries) = self.here().properties.get("LINK_LIBRARIES") {
             properties.set("INTERFACE_LINK_LIBRARIES", libraries.clone());
         }
@@ -197,10 +204,12 @@ pub fn target_link_libraries(cmake: &mut Interpreter, call: &Call) -> Done {
     let scoped = scoped.chain(sections.all.iter().copied());
     let lists: Vec<_> =
         scoped.map(|(scope, items)| (scope, cmake.listed(call, by_configuration(items)))).collect();
+
     let Some(target) = cmake.changed_target(call.needed(0)?) else { return Some(()) };
     if call.arguments.len() > 1 {
         target.links_by_keyword = Some(!sections.all.is_empty());
     }
+
     for (scope, list) in lists {
         if !scope.contains("INTERFACE") {
             target.properties.append("LINK_LIBRARIES", &list);
@@ -226,6 +235,7 @@ pub fn add_requirements(cmake: &mut Interpreter, call: &Call) -> Done {
     let property = call.name.strip_prefix("target_")?.to_ascii_uppercase();
     let sections = call.sections(1, &SCOPES);
     let has = |option| sections.leading.iter().any(|word| word.as_str() == option);
+
     for &(scope, items) in &sections.all {
         let items = match property.as_str() {
             "SOURCES" if items.first().is_some_and(|word| word.as_str() == "FILE_SET") => {
@@ -279,12 +289,14 @@ pub fn add_to_directory(cmake: &mut Interpreter, call: &Call) -> Done {
         .iter()
         .take_while(|word| matches!(word.as_str(), "AFTER" | "BEFORE" | "SYSTEM"))
         .count();
+
     let items = match property.as_str() {
         "INCLUDE_DIRECTORIES" | "LINK_DIRECTORIES" => cmake.absolute_items(call.from(options)),
         "LINK_LIBRARIES" => by_configuration(call.from(0)),
         "COMPILE_DEFINITIONS" => without_define_flag(call.from(0)),
         _ => call.arguments.clone(),
     };
+
     let list = cmake.listed(call, items);
     let in_front =
         call.has("BEFORE") || !call.has("AFTER") && cmake.is_on(&format!("CMAKE_{property}_BEFORE"));
@@ -293,6 +305,7 @@ pub fn add_to_directory(cmake: &mut Interpreter, call: &Call) -> Done {
     if call.has("SYSTEM") {
         cmake.here_mut().properties.append("SYSTEM_INCLUDE_DIRECTORIES", &list);
     }
+
     // Include folders alone also reach the targets that the directory already has.
     if property == "INCLUDE_DIRECTORIES" {
         cmake.spend(cmake.project.targets.len() / 16);
@@ -313,6 +326,7 @@ pub fn change_definitions(cmake: &mut Interpreter, call: &Call) -> Done {
         let name = item.as_str().strip_prefix("-D").map(|it| it.split('=').next().unwrap_or_default());
         name.is_some_and(|name| values::c_identifier(name) == name) && !item.as_str().contains(" -")
     };
+
     let (definitions, flags): (Vec<&Traced>, Vec<&Traced>) = call.arguments.iter().partition(is_definition);
     let definitions: Vec<Traced> = definitions.into_iter().map(|item| item.slice(2..item.len())).collect();
     for (property, items) in [("COMPILE_DEFINITIONS", definitions.iter().collect()), ("DEFINITIONS", flags)] {

@@ -18,6 +18,7 @@ pub fn configure_file(cmake: &mut Interpreter, call: &Call) -> Done {
         cmake.recorder.copy(input, output, call.span);
         return Some(());
     }
+
     match cmake.recorder.read(input) {
         Ok(template) => {
             let configured = configure(cmake, &Traced::computed(template.as_str(), call.span), call);
@@ -100,6 +101,7 @@ fn substitute(cmake: &Interpreter, line: &str, call: &Call, configured: &mut Tra
     let is_name = |name: &str| {
         !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "_/.+-".contains(it))
     };
+
     let mut rest = line;
     while let Some(at) = rest.find(['@', '$']) {
         let (before, from) = rest.split_at(at);

@@ -20,6 +20,7 @@ pub fn set(cmake: &mut Interpreter, call: &Call) -> Done {
         Arc::make_mut(&mut cmake.project.environment).variables.insert(variable, call.at(1).to_word());
         return Some(());
     }
+
     let given = call.from(1);
     let is_forced = call.last() == Some("FORCE");
     let cache =
@@ -33,6 +34,7 @@ pub fn set(cmake: &mut Interpreter, call: &Call) -> Done {
         }
         return Some(());
     }
+
     let in_parent = !given.is_empty() && call.last() == Some("PARENT_SCOPE");
     let given = &given[..given.len() - usize::from(in_parent)];
     let is_known_unset = given.is_empty() && call.doubt.is_none() && cmake.assumed.is_none();
@@ -106,12 +108,14 @@ pub fn parse_arguments(cmake: &mut Interpreter, call: &Call) -> Done {
     } else {
         (0, call.from(4).iter().flat_map(values::items).filter(|item| !item.is_empty()).collect())
     };
+
     call.needed(at + 3)?;
     let [options, single, multiple] =
         [1, 2, 3].map(|nth| values::texts(call.text(at + nth)).collect::<Vec<_>>());
     let sections = Sections::of(&given, &[&options[..], &single[..], &multiple[..]].concat());
     let mut unparsed: Vec<&Traced> = sections.leading.iter().collect();
     let mut missing = Vec::new();
+
     for &(keyword, following) in sections.all.iter() {
         let taken = if multiple.contains(&keyword) {
             following.len()
@@ -123,24 +127,29 @@ pub fn parse_arguments(cmake: &mut Interpreter, call: &Call) -> Done {
             missing.push(Traced::outside(keyword));
         }
     }
+
     let mut store = |keyword: &str, items: Vec<&Traced>| {
         let binding = (!items.is_empty()).then(|| cmake.binding(values::list(items)));
         cmake.variables.bind(Name::from(&format!("{}_{keyword}", call.text(at))), binding);
     };
+
     for keyword in &options {
         store(keyword, vec![&Traced::outside(if sections.has(keyword) { "TRUE" } else { "FALSE" })]);
     }
+
     for keyword in &single {
         let value = sections.each(keyword).filter_map(<[Traced]>::first).last();
         let value = value.map(|value| values::replace(value, "\\;", &Traced::outside(";")));
         store(keyword, value.iter().filter(|value| !value.is_empty()).collect());
     }
+
     let mark = call.doubt.as_ref().map(|doubt| Traced::default().doubted(Some(doubt)));
     for keyword in &multiple {
         let mut list = values::list(sections.values(keyword));
         mark.iter().filter(|_| sections.has(keyword)).for_each(|mark| list.push(mark));
         store(keyword, [&list].into_iter().filter(|list| !list.runs().is_empty()).collect());
     }
+
     store("UNPARSED_ARGUMENTS", unparsed);
     store("KEYWORDS_MISSING_VALUES", missing.iter().collect());
     Some(())

@@ -107,6 +107,7 @@ impl Fixer<'_> {
         let flags = |words: &[&str]| {
             self.add_flags(step, &words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>())
         };
+
         let target = self.target(step);
         match (feature, self.is_custom(step)) {
             (Feature::Rdc, true) => match target.filter(|&target| self.is_legacy(target)) {
@@ -149,6 +150,7 @@ impl Fixer<'_> {
                 None => Change::Text(self.insert_before(step, 1, words)?),
             }));
         }
+
         let target = target?;
         let requirement = |command, item: String| Change::Requirement { target, command, item };
         let option =
@@ -194,9 +196,11 @@ impl Fixer<'_> {
             .next()
             .and_then(language_named)
             .filter(|&it| !self.project.is_enabled_in(directory, it));
+
         if language == Some(Language::C) && self.project.is_enabled_in(directory, Language::Cxx) {
             return self.imported(target, package, &format!("{item}XX"));
         }
+
         let library = Change::Library { target, item: item.into(), package: Some(package.into()) };
         language
             .and_then(|language| self.language_change(target, language))
@@ -255,10 +259,12 @@ impl Fixer<'_> {
         if made_by(first).is_some_and(is_device_link) {
             return self.add_device_link(step, &[]);
         }
+
         let archive = |word| {
             self.target(made_by(word)?)
                 .filter(|&it| matches!(self.project.targets[it].kind, Kind::Static | Kind::Shared))
         };
+
         let text = link.command.text_of(second);
         let item = archive(second)
             .map_or(text.strip_prefix("-l").unwrap_or(text), |it| self.project.targets[it].name.as_str());
@@ -276,6 +282,7 @@ impl Fixer<'_> {
             |step: StepId| plan.step(step).compile().is_some_and(|it| it.config.language == Language::Cuda);
         let linked =
             plan.step(link).inputs().iter().filter_map(|input| input.made_by).chain(inputs.iter().copied());
+
         let archives = linked.filter(|&step| matches!(plan.step(step).action, Action::Archive(_)));
         let (mut with_cuda, mut without) = (Vec::new(), Vec::new());
         for archive in archives {
@@ -283,9 +290,11 @@ impl Fixer<'_> {
                 plan.step(archive).inputs().iter().filter_map(|member| member.made_by).any(is_cuda);
             if has_cuda { &mut with_cuda } else { &mut without }.extend(self.target(archive));
         }
+
         let has_cuda = |target: TargetId| {
             self.project.is_enabled_in(self.project.targets[target].directory, Language::Cuda)
         };
+
         let middle =
             without.into_iter().filter(|&archive| has_cuda(archive) && self.reaches(archive, &with_cuda));
         let middle: Vec<_> = middle.map(|archive| property(archive, RESOLVE, "OFF")).collect();
@@ -295,6 +304,7 @@ impl Fixer<'_> {
         {
             ways.push(middle.clone());
         }
+
         if self.is_legacy(program) {
             ways.push(vec![Change::Preparation {
                 target: program,
@@ -302,9 +312,11 @@ impl Fixer<'_> {
                 arguments: format!("{SEPARABLE} ON"),
             }]);
         }
+
         if has_cuda(program) {
             ways.push([middle.clone(), vec![property(program, RESOLVE, "ON")]].concat());
         }
+
         ways.push(with_cuda.into_iter().map(|archive| property(archive, RESOLVE, "ON")).collect());
         ways.extend(
             self.language_change(program, Language::Cuda).map(|enabled| [middle, vec![enabled]].concat()),

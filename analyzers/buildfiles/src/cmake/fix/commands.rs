@@ -109,6 +109,7 @@ impl Fixer<'_> {
         {
             return self.append(site, &format!("{name} {value}"));
         }
+
         let text = spot.style.text.as_str().to_ascii_lowercase();
         Some(match text.contains("set_property") && !text.contains("set_target_properties") {
             true => spot.add("set_property", &format!("TARGET {} PROPERTY {name} {value}", spot.name)),
@@ -135,6 +136,7 @@ impl Fixer<'_> {
         let others = || {
             self.project.targets.iter().filter(|it| !it.imported).filter_map(|target| target.links_by_keyword)
         };
+
         let by_keyword = spot
             .target
             .links_by_keyword
@@ -145,11 +147,13 @@ impl Fixer<'_> {
             if by_keyword { "PRIVATE " } else { "" },
             &quoted(item),
         )?;
+
         // A new command goes after the others, so that its library follows theirs.
         let last = spot.target.calls.iter().rfind(|site| site.call.name == "target_link_libraries");
         let later = last.filter(|site| {
             !site.is_conditional && site.directory == spot.target.directory && !spot.is_beside
         });
+
         Some(
             match later.filter(|_| {
                 edit.span.file == spot.anchor.file && spot.existing("target_link_libraries").is_none()
@@ -170,6 +174,7 @@ impl Fixer<'_> {
         if is_found && (self.project.target_named(item).is_some() || !is_for_language) {
             return None;
         }
+
         let arguments = format!("{package} REQUIRED");
         let calls = &self.project.directories[directory].calls;
         let earlier = calls

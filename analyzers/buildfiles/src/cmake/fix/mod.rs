@@ -77,6 +77,7 @@ pub fn write(build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Rea
     let fixer = Fixer { build, project, remedy, toolchain, reader };
     let ways: Vec<Ways> =
         remedy.requests.iter().map(|request| fixer.ways(request).unwrap_or_default()).collect();
+
     let count = if ways.iter().any(Vec::is_empty) { 0 } else { ways.iter().map(Vec::len).max().unwrap_or(0) };
     let mut patches = IndexSet::new();
     for placement in [Placement::Usual, Placement::Other] {

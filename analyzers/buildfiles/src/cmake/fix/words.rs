@@ -92,6 +92,7 @@ impl Fixer<'_> {
             });
             return self.remove_words(step, &option.into_iter().chain([index]).collect::<Vec<_>>());
         };
+
         let number = from.to_string();
         let mut edits = Vec::new();
         for span in word.pieces.iter().filter_map(|piece| piece.span()) {

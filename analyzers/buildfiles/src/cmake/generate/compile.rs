@@ -79,6 +79,7 @@ impl Generator<'_, '_> {
             let symbol = target.properties.get("DEFINE_SYMBOL").cloned().unwrap_or_else(usual);
             words.extend(Some(&symbol).filter(|symbol| !symbol.is_empty()).map(definition));
         }
+
         words.extend(self.include_flags(id, language, context));
         words.extend(self.configured_flags(id, &format!("CMAKE_{}_FLAGS", language_name(language))));
         words.extend(self.property_flags(id, language, context));
@@ -89,6 +90,7 @@ impl Generator<'_, '_> {
         );
         words.extend(self.flags(target.properties.get("COMPILE_FLAGS")));
         words.extend(self.requirements(id, "COMPILE_OPTIONS", context).iter().flat_map(option_words));
+
         for header in self
             .requirements(id, "PRECOMPILE_HEADERS", context)
             .iter()
@@ -114,13 +116,16 @@ impl Generator<'_, '_> {
         let own = own.into_iter().filter(|_| !values::is_false(variable("CMAKE_INCLUDE_CURRENT_DIR")));
         let mut folders: Vec<Traced> =
             own.chain(self.requirements(id, "INCLUDE_DIRECTORIES", context)).collect();
+
         if language == Language::Fortran {
             folders.extend(self.module_folders(id, context));
         }
+
         self.doubt.replace(outer);
         let is_usable = |it: &&Traced| {
             it.unknown_gap().is_none() && !values::is_not_found(it.as_str()) && it.as_str() != "/usr/include"
         };
+
         let flags = folders
             .iter()
             .filter(is_usable)
@@ -151,10 +156,12 @@ impl Generator<'_, '_> {
         let host = |flag: &str| {
             if language == Language::Cuda { format!("-Xcompiler={flag}") } else { flag.to_owned() }
         };
+
         let mut words = Vec::new();
         if language == Language::Cuda {
             words.extend(self.architecture_flags(id));
         }
+
         words.extend(self.standard_flag(id, language, context));
         let asked = self
             .providers(id, context)
@@ -163,6 +170,7 @@ impl Generator<'_, '_> {
         if self.switch(id, "POSITION_INDEPENDENT_CODE").or(asked) == Some(true) {
             words.push(plain(&host(if target.kind == Kind::Executable { "-fPIE" } else { "-fPIC" })));
         }
+
         if let Some(preset) =
             target.properties.get(&format!("{name}_VISIBILITY_PRESET")).filter(|it| !it.is_empty())
         {
@@ -171,6 +179,7 @@ impl Generator<'_, '_> {
         if language != Language::Cuda && self.switch(id, "INTERPROCEDURAL_OPTIMIZATION") == Some(true) {
             words.push(plain("-flto"));
         }
+
         if let Some(folder) = self
             .list(id, "Fortran_MODULE_DIRECTORY", context)
             .first()
@@ -211,6 +220,7 @@ impl Generator<'_, '_> {
         let year = |text: &str| {
             text.parse::<u16>().ok().map(|short| if short > 80 { 1900 + short.min(99) } else { 2000 + short })
         };
+
         let prefix = format!("{}_std_", name.to_ascii_lowercase());
         let features = self.requirements(id, "COMPILE_FEATURES", context);
         let needed =
@@ -221,6 +231,7 @@ impl Generator<'_, '_> {
             .get(&format!("{name}_STANDARD"))
             .or_else(inherited)
             .and_then(|it| year(it.as_str()));
+
         let year = chosen
             .map_or(needed.filter(|&year| year > 2017), |chosen| Some(chosen.max(needed.unwrap_or(0))))?;
         let is_strict =
@@ -241,6 +252,7 @@ impl Generator<'_, '_> {
         let mut words =
             own.map(|properties| self.listed_source_flags(properties, context)).unwrap_or_default();
         let property = |name| own.and_then(|own| own.get(name)).or(target.properties.get(name));
+
         match compiled.language {
             Language::Cuda => {
                 words.extend([

@@ -22,6 +22,7 @@ impl Generator<'_, '_> {
         if !self.started_commands.borrow_mut().insert(index) {
             return;
         }
+
         let command = &self.project.custom_commands[index];
         let directory = &self.project.directories[command.site.directory];
         let context = Context {
@@ -31,6 +32,7 @@ impl Generator<'_, '_> {
             stage: Stage::Link,
             depth: 0,
         };
+
         let is_followed = |line: &&Vec<Traced>| self.is_followed(line);
         let lines: Vec<_> =
             command.lines.iter().filter(is_followed).map(|line| self.line(line, context)).collect();
@@ -40,11 +42,13 @@ impl Generator<'_, '_> {
                 self.depth_limited(|| self.make(needed.as_str(), directory.binary, command));
             }
         }
+
         let folder = directory.binary.join(self.evaluate(&command.folder, context).as_str());
         lines.iter().for_each(|line| self.run_line(command, line, folder));
         self.doubt.take();
         let mut recorder = self.recorder.borrow_mut();
         let span = command.site.call.span;
+
         for &output in &command.outputs {
             // A file of the source folder is taken as the build would leave it.
             if !recorder.is_written(output) && !recorder.reader.is_file(output) {
@@ -132,10 +136,12 @@ impl Generator<'_, '_> {
             });
             return;
         }
+
         let quoted = line.iter().map(|word| match OPERATORS.contains(&word.as_str()) {
             true => word.clone(),
             false => values::between("'", &values::replace(word, "'", &Traced::outside(r"'\''")), "'"),
         });
+
         shell::run_line(
             &mut recorder,
             &Traced::join(quoted, " "),

@@ -48,6 +48,7 @@ impl Generator<'_, '_> {
         if !text.as_str().contains("$<") {
             return text.clone();
         }
+
         let mut value = Traced::default();
         let mut done = 0;
         while let Some(start) = text.as_str().get(done..).and_then(|rest| rest.find("$<")).map(|at| done + at)
@@ -103,6 +104,7 @@ impl Generator<'_, '_> {
                 content.doubted(name.doubt().map(|doubt| Doubt::Assumed(doubt.gap().clone())).as_ref()),
             );
         }
+
         let arguments: Vec<Traced> =
             written.iter().map(|argument| self.evaluate(argument, context)).collect();
         let span = whole
@@ -110,6 +112,7 @@ impl Generator<'_, '_> {
             .first()
             .and_then(|run| run.to_piece().span())
             .unwrap_or_else(|| self.span_of(context));
+
         let texts: Vec<&str> = arguments.iter().map(Traced::as_str).collect();
         let doubt = arguments.iter().find_map(Traced::doubt);
         let computed = |text: &str| Traced::computed(text, span).doubted(doubt.as_ref());

@@ -35,12 +35,14 @@ impl Generator<'_, '_> {
         if inputs.objects.is_empty() {
             return;
         }
+
         let doubt = self.doubt.borrow().clone();
         if self.needs_device_link(id, &inputs) {
             inputs.objects.push(self.device_link(id, &inputs));
             inputs.languages.insert(Language::Cuda);
             self.inherit(&doubt);
         }
+
         let words = if target.kind == Kind::Static {
             // An archive is made whatever its libraries are.
             self.doubt.take();
@@ -60,11 +62,13 @@ impl Generator<'_, '_> {
             .compiled
             .iter()
             .map(|compiled| super::compile::flag_from(&compiled.object, &compiled.source));
+
         let mut objects: Vec<Word> = own.chain(sources.objects.iter().map(Traced::to_word)).collect();
         let own_languages = self.languages_of(id);
         let reached = self.providers(id, self.context(id, Stage::Link)).into_iter();
         let archives = reached.filter(|&other| matches!(self.project.targets[other].kind, Kind::Static));
         let linked: BTreeSet<Language> = archives.flat_map(|archive| self.languages_of(archive)).collect();
+
         // Only C++ and CUDA pass their claim to link on from a library.
         let claims = own_languages
             .iter()
@@ -72,12 +76,14 @@ impl Generator<'_, '_> {
         let chosen = language_named(target.properties.text("LINKER_LANGUAGE"));
         let linker =
             chosen.or(claims.copied().max_by_key(|&language| preference(language))).unwrap_or(Language::Cxx);
+
         let context = Context { language: Some(linker), ..self.context(id, Stage::Link) };
         let is_object = |item: &Item| {
             item.target.is_none()
                 && item.written.as_str().ends_with(".o")
                 && item.written.as_str().starts_with('/')
         };
+
         let (loose, items): (Vec<Item>, Vec<Item>) =
             self.link_items(id, context).into_iter().partition(is_object);
         let mut seen = FxHashSet::default();
@@ -109,12 +115,14 @@ impl Generator<'_, '_> {
         if let Some(chosen) = self.switch(id, "CUDA_RESOLVE_DEVICE_SYMBOLS") {
             return chosen;
         }
+
         if !inputs.languages.contains(&Language::Cuda) {
             return false;
         }
         if self.switch(id, "CUDA_SEPARABLE_COMPILATION") == Some(true) {
             return target.kind.is_linked();
         }
+
         inputs.items.iter().filter_map(|item| item.target).any(|library| {
             self.project.targets[library].kind == Kind::Static
                 && self.switch(library, "CUDA_SEPARABLE_COMPILATION") == Some(true)
@@ -132,6 +140,7 @@ impl Generator<'_, '_> {
         if target.policies.is_new(Policy::DEVICE_LINK_OPTIONS) {
             words.extend(self.device_link_options(id, inputs));
         }
+
         words.extend(["-Xcompiler=-fPIC", "-Wno-deprecated-gpu-targets", "-shared", "-dlink"].map(plain));
         words.extend(inputs.objects.iter().cloned().chain([plain("-o"), object.clone()]));
         words.extend(self.library_folders(id, inputs));
@@ -140,12 +149,14 @@ impl Generator<'_, '_> {
             matches!(kind, Kind::Shared | Kind::Module)
                 || self.switch(library, "CUDA_RESOLVE_DEVICE_SYMBOLS") == Some(true)
         };
+
         let items = inputs.items.iter().filter(|item| !item.target.is_some_and(is_resolved));
         let libraries = items.flat_map(|item| self.item_words(item, id)).chain(self.runtimes(id, inputs));
         let is_for_nvlink = |word: &Word| {
             let text = word.as_str();
             word.is_unknown() || text.starts_with("-l") || text.starts_with("-L") || text.ends_with(".a")
         };
+
         let mut seen = FxHashSet::default();
         words.extend(libraries.filter(|word| is_for_nvlink(word) && seen.insert(word.text)));
         self.record(id, words);
@@ -181,6 +192,7 @@ impl Generator<'_, '_> {
         } else {
             Context { stage: Stage::Compile, ..context }
         };
+
         let options = self.requirements(id, "LINK_OPTIONS", context);
         let spelt = options.iter().flat_map(|option| match option.as_str().strip_prefix("LINKER:") {
             Some(rest) => {
@@ -204,6 +216,7 @@ impl Generator<'_, '_> {
             Kind::Module => format!("CMAKE_{language}_CREATE_SHARED_MODULE"),
             _ => format!("CMAKE_{language}_LINK_EXECUTABLE"),
         });
+
         let mut words = Vec::new();
         if !own.iter().any(|word| word.as_str() == "<OBJECTS>") {
             words.extend(self.link_driver(id, inputs));
@@ -215,6 +228,7 @@ impl Generator<'_, '_> {
             words.extend(inputs.objects.iter().cloned().chain([plain("-o"), output.clone()]));
             words.extend(self.libraries(id, inputs));
         }
+
         for word in own {
             let placeholder = word.as_str().strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
             words.extend(match placeholder {
@@ -260,6 +274,7 @@ impl Generator<'_, '_> {
             Kind::Module => "MODULE",
             _ => "EXE",
         };
+
         let mut words = self.configured_flags(id, &format!("CMAKE_{kind}_LINKER_FLAGS"));
         words.extend(self.flags(target.properties.get("LINK_FLAGS")));
         let build_type =
@@ -270,6 +285,7 @@ impl Generator<'_, '_> {
         if matches!(linker, "LLD" | "MOLD" | "GOLD" | "BFD") {
             words.push(plain(&format!("-fuse-ld={}", linker.to_ascii_lowercase())));
         }
+
         if target.kind != Kind::Executable {
             words.extend(["-fPIC", "-shared"].map(plain));
         } else if self.switch(id, "ENABLE_EXPORTS") == Some(true)
@@ -324,11 +340,13 @@ impl Generator<'_, '_> {
                 };
             words.extend(libraries.iter().copied().map(plain));
         }
+
         let own: FxHashSet<String> =
             self.implicit(id, inputs.linker, "LIBRARIES").iter().map(|it| it.as_str().into()).collect();
         let has_cxx = inputs.languages.contains(&Language::Cxx);
         let languages = inputs.languages.iter().filter(|&&language| language != Language::Cuda || !has_cxx);
         let others = languages.flat_map(|&language| self.implicit(id, language, "LIBRARIES"));
+
         for library in others.filter(|library| !own.contains(library.as_str())) {
             words.push(if library.unknown_gap().is_some() {
                 library.to_word()

@@ -53,6 +53,7 @@ impl Generator<'_, '_> {
                 graph.add_list(owner, &numbered);
             }
         };
+
         add(&mut items, None, self.list(head, "LINK_LIBRARIES", context));
         let (mut next, mut repeats) = (0, 0);
         while let Some((_, item)) = items.get_index(next) {
@@ -69,12 +70,14 @@ impl Generator<'_, '_> {
             }
             next += 1;
         }
+
         graph.repeats = repeats.into();
         let order = graph.order();
         // Of a shared library only the last mention stays.
         let is_shared = |number: usize| {
             items[number].target.is_some_and(|it| self.project.targets[it].kind == Kind::Shared)
         };
+
         let kept = order
             .iter()
             .enumerate()
@@ -122,6 +125,7 @@ impl Generator<'_, '_> {
         if matches!(target.kind, Kind::Interface | Kind::Object | Kind::Utility | Kind::Executable) {
             return Vec::new();
         }
+
         let Some(file) = self.file_of(id).filter(|file| !values::is_not_found(file.as_str())) else {
             let span = item.written.to_word().span().unwrap_or(self.project.targets[head].declared.call.span);
             let message = format!("the file of the imported target `{}` is unknown", target.name);
@@ -132,6 +136,7 @@ impl Generator<'_, '_> {
             let location = target.imported_location("").and_then(|location| location.doubt());
             return vec![Word { doubt: location, ..flag_from(file.as_str(), &item.written) }];
         }
+
         let folder = self.project.directories[self.project.targets[head].directory].binary;
         // What is in doubt about a library's sources is in doubt wherever it is linked.
         self.inherit(&self.sources(id).doubt);
@@ -143,12 +148,14 @@ impl Generator<'_, '_> {
         if HEADER_ONLY.contains(&text) {
             return Vec::new();
         }
+
         let unknown = |gap: &std::sync::Arc<Gap>| {
             vec![Word { doubt: Some(Doubt::Unknown(gap.clone())), ..written.to_word() }]
         };
         if let Some(gap) = written.unknown_gap().or_else(|| self.project.opaque_names.get(&text.into())) {
             return unknown(gap);
         }
+
         let span = written.to_word().span().unwrap_or(self.project.targets[head].declared.call.span);
         if let Some(variable) = text.strip_suffix("-NOTFOUND") {
             let message = format!("the library of {variable} was not found on this machine");
@@ -156,6 +163,7 @@ impl Generator<'_, '_> {
                 .settled_by(format!("set it with -D {variable}=..."));
             return vec![Traced::unknown(text, gap.likely().shared()).to_word()];
         }
+
         if text.contains("::") {
             let message = format!("the target `{text}` is made by no file that was read, so it is opaque");
             let gap = Gap::new(GapKind::AbsentPackage, text, span, message);
@@ -164,14 +172,17 @@ impl Generator<'_, '_> {
         if text.starts_with(['-', '$', '`']) {
             return self.flags(Some(written));
         }
+
         if text.starts_with('/') {
             return vec![written.to_word()];
         }
+
         let recorder = self.recorder.borrow();
         let is_installed = || recorder.toolchain.find_library(text, &[], recorder.reader).is_some();
         if let Some(gap) = self.project.opaque_dependency.as_ref().filter(|_| !is_installed()) {
             return unknown(gap);
         }
+
         let file = FilePath::new(text);
         let name = written.slice_of(&text[..text.len() - file.extension().len().min(text.len())]);
         let name = name.slice_of(
@@ -180,6 +191,7 @@ impl Generator<'_, '_> {
                 .strip_prefix("lib")
                 .unwrap_or(name.as_str().trim_end_matches('.')),
         );
+
         match file.extension() {
             "a" if !text.contains('/') => vec![
                 plain("-Wl,-Bstatic"),

@@ -23,10 +23,12 @@ impl LinkGraph {
         let highest = items.iter().map(|&(item, _)| item).chain(owner).max();
         self.follows.resize(self.follows.len().max(highest.map_or(0, |it| it + 1)), BTreeSet::new());
         let numbers = items.iter().map(|&(item, _)| item);
+
         match owner {
             Some(owner) => self.follows[owner].extend(numbers),
             None => self.direct.extend(numbers),
         }
+
         let plain: Vec<usize> = items.iter().filter(|(_, plain)| *plain).map(|&(item, _)| item).collect();
         let mut seen = BTreeSet::new();
         for (position, &item) in plain.iter().enumerate().filter(|&(_, &item)| seen.insert(item)) {
@@ -42,6 +44,7 @@ impl LinkGraph {
         for (item, later) in std::mem::take(&mut self.inferred) {
             self.follows[item].extend(later);
         }
+
         let components = Components::of(&self.follows);
         let mut line = Line {
             rank: components.ranks(),
@@ -50,6 +53,7 @@ impl LinkGraph {
             pending: BTreeMap::new(),
             items: Vec::new(),
         };
+
         self.direct.iter().for_each(|&item| line.write(item));
         while let Some(&item) = line.pending.values().next().and_then(|pending| pending.unwritten.first()) {
             line.write(item);
@@ -144,10 +148,12 @@ impl Line {
         if pending.unwritten.is_empty() {
             pending = Pending { rounds: pending.rounds - 1, ..self.whole(component) };
         }
+
         if pending.rounds > 0 {
             self.pending.insert(rank, pending);
             return;
         }
+
         for &later in &self.components.edges[component] {
             self.pending.insert(self.rank[later], self.whole(later));
         }

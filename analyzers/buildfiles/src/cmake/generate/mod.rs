@@ -58,9 +58,11 @@ pub fn generate<'p>(recorder: &'p mut Recorder, project: &'p Project, scope: Fil
         commands.flat_map(|(index, command)| command.outputs.iter().map(move |&output| (output, index)));
     let mut script_uses = FxHashMap::default();
     let lines = project.custom_commands.iter().flat_map(|command| &command.lines);
+
     for script in lines.filter_map(|line| line.iter().skip_while(|word| word.as_str() != "-P").nth(1)) {
         *script_uses.entry(script.as_str()).or_default() += 1;
     }
+
     let generator = Generator {
         project,
         recorder: RefCell::new(recorder),
@@ -86,6 +88,7 @@ impl Generator<'_, '_> {
         let is_wanted = |directory| {
             self.project.lineage(directory).any(|it| self.project.directories[it].source == scope)
         };
+
         let commands =
             || self.project.custom_commands.iter().enumerate().filter(|(_, it)| is_wanted(it.site.directory));
         // Any source may include what a command generates, whether or not the project says so.
@@ -93,6 +96,7 @@ impl Generator<'_, '_> {
         commands()
             .filter(|(_, it)| it.outputs.iter().any(makes_text))
             .for_each(|(index, _)| self.run_custom(index));
+
         let targets = self.project.targets.iter().enumerate();
         targets.filter(|(_, target)| is_wanted(target.directory)).for_each(|(id, _)| self.build(id));
         commands().for_each(|(index, _)| self.run_custom(index));
@@ -131,6 +135,7 @@ impl Generator<'_, '_> {
         if target.imported || !self.started_targets.borrow_mut().insert(id) {
             return;
         }
+
         self.depth_limited(|| {
             let context = self.context(id, Stage::Link);
             let sources = self.sources(id);
@@ -194,10 +199,12 @@ impl Generator<'_, '_> {
         self.spend(1 + words.len() / 16);
         let Doubts { whole, passed_over } = self.doubt.take();
         let doubt = whole.or(target.doubt.clone()).or(self.project.doubt.clone());
+
         // After the limit a list may be incomplete, and no claim can rest on it.
         if self.is_exhausted() {
             return;
         }
+
         let mut recorder = self.recorder.borrow_mut();
         recorder.goal = Some(target.name);
         recorder.author = Author::Cmake(recorder.notes.cmake.author(Some(id), false));

@@ -57,6 +57,7 @@ impl Generator<'_, '_> {
         let &BuildFault::LanguageNotEnabled { source, span, language, .. } = sources.faults.first()? else {
             return None;
         };
+
         let is_empty = sources.compiled.is_empty() && sources.objects.is_empty() && sources.doubt.is_empty();
         // An archive may lend its language, and even `main`.
         let is_archive = |other: &TargetId| self.project.targets[*other].kind == Kind::Static;
@@ -67,6 +68,7 @@ impl Generator<'_, '_> {
         {
             return None;
         }
+
         Some(BuildFault::Syntax {
             span,
             message: format!(
@@ -113,9 +115,11 @@ impl Generator<'_, '_> {
                 patch(format!("Replace {name} with {right}"), edit),
             ));
         }
+
         let calls = self.project.directories.iter().flat_map(|directory| &directory.calls);
         let searched: Vec<_> =
             calls.filter(|it| it.call.name == "find_package").map(|it| it.call.word(0)).collect();
+
         // Another package may look for this one, as many do for threads.
         let may_bring_it = |other: &&str| {
             package == "Threads" || *other == "NVSHMEM" || modules::find_module(other).is_none()
@@ -123,6 +127,7 @@ impl Generator<'_, '_> {
         if searched.iter().any(may_bring_it) {
             return None;
         }
+
         let language =
             member.strip_prefix(namespace).and_then(|rest| language_named(rest.strip_prefix('_')?));
         if let Some(language) =
@@ -131,6 +136,7 @@ impl Generator<'_, '_> {
             let why = format!("the language {} is not enabled", language_name(language));
             return Some((why, self.enabling(language)));
         }
+
         let is_searched = searched.contains(&package)
             || package == "BLAS" && searched.contains(&"LAPACK")
             || names().any(|other| other.split_once("::").is_some_and(|(it, _)| it == namespace));

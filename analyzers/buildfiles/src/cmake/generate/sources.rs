@@ -57,6 +57,7 @@ impl<'p> Generator<'p, '_> {
                 objects.map(|other| Traced::computed(self.objects_of(other), target.declared.call.span));
             listed.extend(objects.collect::<Vec<_>>().iter().flat_map(values::items));
         }
+
         let mut sources = Sources::default();
         let mut seen = FxHashSet::default();
         for item in listed {
@@ -86,6 +87,7 @@ impl<'p> Generator<'p, '_> {
         {
             return values::absolute(item, directory.binary);
         }
+
         let suffixes =
             [".c", ".cpp", ".cc", ".cxx", ".cu"].into_iter().filter(|_| own.extension().is_empty());
         let suffix = suffixes
@@ -109,6 +111,7 @@ impl<'p> Generator<'p, '_> {
         if matches!(path.extension(), "o" | "obj" | "lo") || is_on("EXTERNAL_OBJECT") {
             return sources.objects.push(source);
         }
+
         let chosen = properties.and_then(|properties| language_named(properties.text("LANGUAGE")));
         let language = chosen.or_else(|| Language::of(path));
         if matches!(path.extension(), "s" | "S" | "asm" | "hip" | "m" | "mm") && chosen.is_none() {
@@ -123,6 +126,7 @@ impl<'p> Generator<'p, '_> {
             .shared();
             return sources.objects.push(Traced::unknown(path.file_name(), gap));
         }
+
         match language.filter(|_| !is_on("HEADER_FILE_ONLY")) {
             Some(language) if self.project.languages.contains(&language) => {
                 let object = self.object_name(id, path);
@@ -179,6 +183,7 @@ impl<'p> Generator<'p, '_> {
         if target.imported {
             return target.imported_location(&build_type).map(|location| binary.join(location.as_str()));
         }
+
         let (role, naming) = match target.kind {
             Kind::Executable => ("RUNTIME", "EXECUTABLE"),
             Kind::Static => ("ARCHIVE", "STATIC_LIBRARY"),
@@ -186,15 +191,18 @@ impl<'p> Generator<'p, '_> {
             Kind::Module => ("LIBRARY", "SHARED_MODULE"),
             _ => return None,
         };
+
         let property = |name: &str| {
             let value = self.depth_limited(|| {
                 Some(self.evaluate(target.properties.get(name)?, self.context(id, Stage::Link)))
             });
             value.flatten().map(|value| value.as_str().to_owned())
         };
+
         let affix = |which: &str| {
             property(which).unwrap_or_else(|| variable(&format!("CMAKE_{naming}_{which}")).to_owned())
         };
+
         let name = property(&format!("{role}_OUTPUT_NAME")).or_else(|| property("OUTPUT_NAME"));
         let postfix = property(&format!("{build_type}_POSTFIX"))
             .filter(|_| target.kind != Kind::Executable)

@@ -76,6 +76,7 @@ impl Generator<'_, '_> {
         else {
             return words;
         };
+
         let last =
             words.iter().rposition(|word| word.as_str().contains(['`', ')'])).unwrap_or(first).max(first);
         let span = words[first].span().unwrap_or(self.span);

@@ -37,6 +37,7 @@ fn unary(rest: &mut &str, depth: usize) -> Option<i64> {
     if depth > MAX_DEPTH {
         return None;
     }
+
     match ["(", "-", "+", "~"].into_iter().find(|sign| eat(rest, sign)) {
         Some("(") => binary(rest, 0, depth + 1).filter(|_| eat(rest, ")")),
         Some("-") => unary(rest, depth + 1).map(i64::wrapping_neg),

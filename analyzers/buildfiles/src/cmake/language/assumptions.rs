@@ -77,6 +77,7 @@ impl Interpreter<'_, '_> {
             | "target_sources" => (&["LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES"], mark(1, "")),
             _ => return,
         };
+
         if let Some(target) = self.project.target_named(call.text(0)) {
             let is_private = call.name != "target_sources"
                 && !call.name.starts_with("target_link")

@@ -74,12 +74,14 @@ impl Interpreter<'_, '_> {
             doubt: None,
             passed_over: Traced::default(),
         };
+
         let mut tokens = Vec::new();
         for argument in &head.arguments {
             self.add_argument(argument, &mut call);
             let is_literal = quotes_protect && argument.quoting != Quoting::Unquoted;
             tokens.extend(call.arguments.drain(..).map(|value| Token { value, is_literal }));
         }
+
         let mut rest = tokens.as_slice();
         let truth = self.junction(&mut rest, 0);
         // What is left over is an error in CMake, and most often comes from a variable that was taken for empty.
@@ -144,6 +146,7 @@ impl Interpreter<'_, '_> {
         if values::is_true(text) || token.value.unknown_gap().is_some() {
             return Truth { holds: true, doubt };
         }
+
         match self.variable(token).filter(|_| !values::is_false(text)) {
             Some(value) => {
                 // A doubt about what else a list holds does not make it false.
@@ -220,6 +223,7 @@ impl Interpreter<'_, '_> {
             let doubt = found.map_or_else(whole, |item| list.slice_of(item).doubt());
             return Truth { holds: found.is_some(), doubt: left.doubt().or(doubt) };
         }
+
         let right = if operator == "MATCHES" { right.value.clone() } else { self.operand(right) };
         let doubt = graver(left.doubt().as_ref(), right.doubt().as_ref());
         let holds = match operator {

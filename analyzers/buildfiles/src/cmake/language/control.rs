@@ -106,6 +106,7 @@ impl Interpreter<'_, '_> {
         let mut doubt = None;
         let mut passed_over = Vec::new();
         let mut taken = None;
+
         for (index, (head, body)) in branches.iter().enumerate() {
             self.arrive(head, head.span);
             let later = &branches[index + 1..];
@@ -123,6 +124,7 @@ impl Interpreter<'_, '_> {
                 break;
             }
         }
+
         let outer = self.assumed.clone();
         self.assumed = doubt.clone().or(outer.clone());
         let position = Position { is_conditional: true, ..self.position };
@@ -239,6 +241,7 @@ impl Interpreter<'_, '_> {
             }
             self.turn(body)
         });
+
         if let Some(doubt) = &call.doubt {
             self.doubt_effects_of(body, doubt, 0);
         }
@@ -253,6 +256,7 @@ impl Interpreter<'_, '_> {
             self.spend_on(&value);
             values::items(&value).collect::<Vec<_>>()
         };
+
         let zip = call
             .arguments
             .windows(2)
@@ -264,6 +268,7 @@ impl Interpreter<'_, '_> {
             let lists = call.from(names + 2).iter().enumerate();
             return lists.map(|(index, list)| (Name::from(&name(index)), items_of(list))).collect();
         }
+
         let items = match call.text(1) {
             "RANGE" => self.range(call),
             "IN" => {
@@ -302,6 +307,7 @@ impl Interpreter<'_, '_> {
             macro_arguments: self.macro_arguments.clone(),
             doubt: self.assumed.clone().filter(|_| head.span.file != modules::file()),
         };
+
         // The command that it replaces stays within reach under a leading underscore.
         if let Some(replaced) = self.definitions.insert(Name::from(&name), Arc::new(definition)) {
             self.definitions.insert(Name::from(&format!("_{name}")), replaced);
@@ -318,6 +324,7 @@ impl Interpreter<'_, '_> {
             list.push(&call.passed_over);
             list
         };
+
         let mut bound: Vec<(Name, Traced)> =
             definition.parameters.iter().enumerate().map(|(index, &name)| (name, call.at(index))).collect();
         bound.extend([
@@ -333,6 +340,7 @@ impl Interpreter<'_, '_> {
                 Some(Arc::new(MacroArguments { values: bound, outer: self.macro_arguments.take() }));
             return self.run(&definition.body);
         }
+
         self.variables.enter();
         bound.into_iter().for_each(|(name, value)| self.set(&name, value));
         self.define("CMAKE_CURRENT_FUNCTION", call.name.as_str());
@@ -342,6 +350,7 @@ impl Interpreter<'_, '_> {
         if definition.span.file != modules::file() {
             self.policies = definition.policies.clone();
         }
+
         let flow = self.run(&definition.body);
         self.policies = outer;
         self.variables.leave();

@@ -103,6 +103,7 @@ impl Interpreter<'_, '_> {
         let mut value = Traced::default();
         let mut open: Vec<Open> = Vec::new();
         let (mut done, mut at) = (0, 0);
+
         while let Some(found) = text.get(at..).and_then(|rest| rest.find(['$', '\\', '}'])) {
             at += found;
             let rest = &text[at..];
@@ -138,6 +139,7 @@ impl Interpreter<'_, '_> {
             }
             done = at;
         }
+
         value.push_str(text.get(done..).unwrap_or_default(), self.origin(start, done..text.len()));
         self.spend_on(&value);
         value
@@ -154,6 +156,7 @@ impl Interpreter<'_, '_> {
             Origin::Written(span) => Some(span),
             _ => None,
         };
+
         let found = match (opening, arguments.and_then(|arguments| arguments.get(name))) {
             // The replaced text is expanded in its turn.
             ("${", Some(value)) if value.as_str().contains("${") || value.as_str().contains("\\\\") => {

@@ -275,6 +275,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
                 return Flow::Stop;
             }
         };
+
         self.parsed.insert((file, key), block.clone());
         let outer = (self.macro_arguments.take(), self.site.clone());
         let flow = self.run(&block);

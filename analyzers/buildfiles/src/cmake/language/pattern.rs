@@ -28,6 +28,7 @@ pub fn compile(pattern: &str) -> Option<Regex> {
     let mut translated = String::with_capacity(pattern.len());
     let mut characters = pattern.chars().peekable();
     let literal = |character: char| regex::escape(character.encode_utf8(&mut [0; 4]));
+
     while let Some(character) = characters.next() {
         match character {
             '\\' => translated += &literal(characters.next()?),

@@ -90,6 +90,7 @@ impl Scanner<'_> {
         if depth > MAX_BLOCK_DEPTH {
             return Err(self.error(self.at, format!("blocks are nested more than {MAX_BLOCK_DEPTH} deep")));
         }
+
         let mut nodes = Vec::new();
         while let Some(call) = self.invocation()? {
             nodes.push(match call.name.as_str() {
@@ -132,12 +133,14 @@ impl Scanner<'_> {
         if self.peek().is_none() {
             return Ok(None);
         }
+
         self.skip_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let name = self.since(start).to_ascii_lowercase();
         self.skip_while(|byte| byte == b' ' || byte == b'\t');
         if name.is_empty() || self.peek() != Some(b'(') {
             return Err(self.error(start, "a command name and `(` are expected here".into()));
         }
+
         self.at += 1;
         let arguments = self.arguments(start)?;
         let span = Span::new(self.file, start..self.at);
@@ -199,6 +202,7 @@ impl Scanner<'_> {
         if rest.as_bytes().get(level) != Some(&b'[') {
             return Ok(None);
         }
+
         let opening = self.at;
         self.at += level + 2;
         self.at += usize::from(self.peek() == Some(b'\n'));
@@ -206,6 +210,7 @@ impl Scanner<'_> {
         let Some(length) = self.rest().find(&closing) else {
             return Err(self.error(opening, format!("this bracket has no closing `{closing}`")));
         };
+
         let content = self.at..self.at + length;
         self.at = content.end + closing.len();
         Ok(Some(content))

@@ -46,6 +46,7 @@ pub fn replace(text: &Traced, from: &str, to: &Traced) -> Traced {
     if from.is_empty() || !text.as_str().contains(from) {
         return text.clone();
     }
+
     let mut replaced = Traced::default();
     let mut done = 0;
     for (start, _) in text.as_str().match_indices(from) {

@@ -118,6 +118,7 @@ pub(super) fn intcmp(make: &mut Make, call: &Call) -> Outcome<Traced> {
             return Err(make.refuse_expanded(&both, make_says, "`intcmp` compares whole numbers"));
         }
     };
+
     let branch = match (order, call.arguments.len()) {
         (Ordering::Equal, 2) => return Ok(call.computed(left.to_string())),
         (Ordering::Less, _) => 2,
@@ -185,15 +186,18 @@ pub(super) fn call(make: &mut Make, call: &Call) -> Outcome<Traced> {
             &Call { arguments: arguments.map(escape).collect(), places, span: call.span },
         );
     }
+
     let Some(variable) = make.variables.get(name).cloned() else {
         return make.value_of(name, Some(call.span));
     };
+
     // The arguments of a call further out must not show through.
     let outer_count = make.call_arguments;
     make.call_arguments = outer_count.max(arguments.len());
     let values = arguments.into_iter().skip(1).chain(std::iter::repeat_with(Traced::default));
     let numbered =
         std::iter::once(call.computed(name.as_str())).chain(values).take(make.call_arguments).enumerate();
+
     let locals = numbered.map(|(number, value)| (Name::from(&number.to_string()), value, call.place(number)));
     let result = make.with_locals(locals, |make| make.expand_variable(name, &variable, Some(call.span)));
     make.call_arguments = outer_count;

@@ -105,6 +105,7 @@ pub(super) fn file(make: &mut Make, call: &Call) -> Outcome<Traced> {
             ),
         });
     }
+
     let kept = old.ok().filter(|_| request.starts_with(">>"));
     let newline = if call.arguments.len() < 2 || call.text(1).ends_with('\n') { "" } else { "\n" };
     let text = [kept.as_deref().map_or("", Text::as_str), call.text(1), newline].concat();

@@ -64,6 +64,7 @@ pub(super) fn patsubst(call: &Call) -> Traced {
     if from.has_stem() {
         return substitute(call.get(2), &from, &to);
     }
+
     // Without a `%`, whole words are replaced and the blanks between them stay as they are.
     let (list, whole) = (call.text(2), from.halves().0);
     let is_boundary =

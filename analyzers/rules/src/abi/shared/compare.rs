@@ -66,6 +66,7 @@ pub fn mismatches(pair: &Pair) -> Vec<Mismatch> {
         is_library: pair.callee.home.is_none(),
         mpi: pair.mpi(),
     };
+
     let whole = |(fault, harm)| Mismatch { fault, place: Place::Whole, harm };
     match (&pair.caller.entity, &pair.callee.entity) {
         (Entity::Data(used), Entity::Data(held)) => judge.data(used, held).map(whole).into_iter().collect(),
@@ -136,6 +137,7 @@ impl Judge {
         if has_hidden_result && !matches!(foreign.result, Type::Void | Type::Integer(4) | Type::Unknown) {
             return vec![at(Place::Result)((Fault::Result, Misbehaves))];
         }
+
         let mut found = Vec::new();
         if foreign.rest != Rest::Unspecified {
             let shared = caller.parameters.iter().zip(&callee.parameters).take(leading(fortran)).enumerate();
@@ -162,11 +164,13 @@ impl Judge {
         let beyond = foreign.parameters.get(explicit..).unwrap_or_default();
         let are_lengths =
             beyond.iter().all(|extra| integer_width(&extra.ty).is_some() || extra.ty == Type::Unknown);
+
         // An argument of unknown type may be a string, and bring a length.
         let is_unknown = |parameter: &&Parameter| match &parameter.ty {
             Type::Pointer(target) => *target.element() == Type::Unknown,
             other => *other == Type::Unknown,
         };
+
         let most =
             total + if self.has_bind { 0 } else { fortran.parameters.iter().filter(is_unknown).count() };
         if foreign.rest == Rest::Variadic && listed <= total {
@@ -262,6 +266,7 @@ impl Judge {
             (Type::Pointer(_), _) | (_, Type::Pointer(_)) => Some((Fault::Indirection, Misbehaves)),
             _ => self.values(&given.ty, &taken.ty),
         }?;
+
         // What is never read does no harm, unless it moves the others to different registers.
         let is_integral = |ty| is_address(ty) || integer_width(ty).is_some();
         let is_idle = taken.access == Access::Unused && is_integral(fortran) && is_integral(foreign);
@@ -331,6 +336,7 @@ impl Judge {
         let (Type::Pointer(held), Type::Pointer(seen)) = (&given.ty, &taken.ty) else { return None };
         let (whole, _) = self.order(held, seen);
         let (intent, _) = self.order(given.access, taken.access);
+
         match self.order(held.element(), seen.element()) {
             (Type::Void, Type::Pointer(_)) if self.fortran_calls && intent == Access::Writes => {
                 Some((Fault::Indirection, MayMisbehave))
@@ -511,6 +517,7 @@ impl Judge {
             // Often one side declares only the members that it needs.
             Difference::Size { .. } => Harmless,
         };
+
         let (fortran, foreign) = self.order(used, held);
         let difference = if self.fortran_calls { difference } else { difference.reversed() };
         Some((

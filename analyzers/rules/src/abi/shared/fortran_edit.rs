@@ -95,6 +95,7 @@ impl<'f> Repair<'f> {
         let Some(header) = side.sites.filter(|_| side.has_bind()).and_then(|sites| sites.header) else {
             return Some(format!("{keyword}({})", bytes?));
         };
+
         let text = self.files.read(header.file).ok()?;
         let end_of_header = text.line_around(header.end as usize).end;
         let mut body = text.as_str().get(end_of_header + 1..)?.lines().map(|line| (line, squeezed(line)));
@@ -103,6 +104,7 @@ impl<'f> Repair<'f> {
             .next()
             .map(|(line, _)| indent_of(line))
             .filter(|indent| !side.is_fixed_form() || indent.len() >= FIXED_FORM_MARGIN);
+
         let gives_kind = |line: &str| {
             line.ends_with("iso_c_binding")
                 || line

@@ -42,16 +42,19 @@ pub fn bind_c_interface(definition: &Definition) -> Option<String> {
     let mut writer = Writer::default();
     let name = writer.name(&definition.symbol.name);
     let (mut dummies, mut body) = (Vec::new(), Vec::new());
+
     for (index, parameter) in signature.parameters.iter().enumerate() {
         let site = definition.sites.as_ref().and_then(|sites| sites.parameters.get(index));
         let dummy = writer.name(site.map_or("", |site| &site.name));
         body.push(writer.dummy(parameter, &dummy)?);
         dummies.push(dummy);
     }
+
     let keyword = if signature.result == Type::Void { "subroutine" } else { "function" };
     if signature.result != Type::Void {
         body.push(format!("{} :: {name}", writer.spelling(&signature.result)?));
     }
+
     let kinds = writer.kinds.iter().copied().collect::<Vec<_>>().join(", ");
     let import = (!kinds.is_empty()).then(|| format!("use, intrinsic :: iso_c_binding, only: {kinds}"));
     let body: String = import
@@ -60,6 +63,7 @@ pub fn bind_c_interface(definition: &Definition) -> Option<String> {
         .chain(body)
         .map(|line| format!("    {line}\n"))
         .collect();
+
     let lines: Vec<_> = dummies.chunks(DUMMIES_PER_LINE).map(|line| line.join(", ")).collect();
     let before_bind = if dummies.len() > DUMMIES_PER_LINE / 2 { " &\n      " } else { " " };
     let (dummies, symbol) = (lines.join(", &\n      "), definition.symbol.name);

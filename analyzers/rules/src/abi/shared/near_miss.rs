@@ -106,11 +106,13 @@ fn in_library<'a>(context: &Context, link: StepId, user: &Side) -> Option<(Kind,
             [symbol, written].iter().filter_map(|name| context.toolchain.renamed(name)).chain([bare]),
         );
     }
+
     let is_offered = |&name: &Name| {
         let mut libraries = context.linker.inputs(link).iter().filter(|found| found.library().is_some());
         let other = Symbol::plain(name);
         other != user.symbol && libraries.any(|found| context.linker.offer(found, other).is_some())
     };
+
     // A C++ function may well share its name with one of libc's, so only a Fortran routine is a sign.
     let name = spellings.into_iter().filter(|name| !is_mangled || name.ends_with('_')).find(is_offered)?;
     let kind = if is_mangled { Kind::Linkage } else { Kind::Spelling };
@@ -152,11 +154,13 @@ fn kind_of(user: &Side, home: Home, definition: &Definition) -> Option<Kind> {
     if user.step() == home.step || is_data(&user.entity) != is_data(&definition.entity) {
         return None;
     }
+
     let (ours, theirs) = (user.symbol, definition.symbol);
     let is_mixed = user.is_fortran() != home.is_fortran();
     let is_exact = ours.name == theirs.name;
     let sites = definition.sites.as_deref();
     let is_in_module = sites.is_some_and(|sites| sites.module.is_some() && sites.bind.is_none());
+
     match (ours.mangling == Mangling::Plain, theirs.mangling == Mangling::Plain) {
         _ if definition.binding == Binding::Local && is_exact => Some(Kind::Hidden),
         _ if is_in_module => (is_mixed || user.is_bare_call()).then_some(Kind::ModuleMember),

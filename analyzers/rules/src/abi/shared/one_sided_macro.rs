@@ -49,6 +49,7 @@ pub fn explain(context: &Context, clashes: &mut Vec<Clash>) -> Vec<Claim> {
             None => clashes.push(clash),
         }
     }
+
     let groups = grouped(cured, |(cure, _)| *cure).into_iter();
     groups
         .flat_map(|(cure, group)| claims(context, cure, group.into_iter().map(|(_, clash)| clash).collect()))

@@ -56,6 +56,7 @@ pub fn in_archive<'a>(context: &Context<'a>, archive: StepId) -> Vec<Clash<'a>> 
     if !homes.iter().any(|home| home.is_fortran()) {
         return Vec::new();
     }
+
     let mut definitions = FxHashMap::default();
     for &home in &homes {
         for definition in
@@ -64,13 +65,16 @@ pub fn in_archive<'a>(context: &Context<'a>, archive: StepId) -> Vec<Clash<'a>> 
             definitions.entry(definition.symbol).or_insert((home, definition));
         }
     }
+
     let counterpart = |symbol| match definitions.get(&symbol) {
         Some(&(home, definition)) => Counterpart::Defined(home, definition),
         None => Counterpart::Outside,
     };
+
     let has_foreign = homes.iter().any(|home| !home.is_fortran());
     let clashes =
         homes.iter().flat_map(|&home| clashes_of(home, has_foreign, context.toolchain, &counterpart));
+
     // Another part of the project may have its own function under a library's name.
     clashes
         .filter(|clash| clash.pair.callee.home.is_some() || !is_built(context, clash.pair.callee.symbol))

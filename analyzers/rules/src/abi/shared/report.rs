@@ -97,6 +97,7 @@ fn claim(mut cases: Vec<Case>) -> Option<Claim> {
                 .fold(claim, |claim, others| claim.note(format!("the like holds for {others}"))),
         );
     }
+
     let mut repair = Repair::new(first.files);
     let titles: Option<Vec<_>> = cases.iter().map(|case| (explanation.repair)(case, &mut repair)).collect();
     claim.remedies.extend(titles.and_then(|titles| repair.remedy(titles.into_iter().next()?)));
@@ -214,6 +215,7 @@ pub fn spelt(ty: &Type, side: &Side) -> String {
     if !side.is_fortran() {
         return ty.to_string();
     }
+
     match ty {
         Type::Integer(kind) => format!("integer({kind})"),
         Type::Real(kind) => format!("real({kind})"),
@@ -237,11 +239,13 @@ fn table(pair: &Pair, marked: &[Place], files: &Reader) -> Option<String> {
         .collect::<Option<Vec<_>>>()?
         .into_iter()
         .max()?;
+
     let mut rows = vec![(
         String::new(),
         sides.map(|side| format!("{} ({})", side.title(), side.file_name()).replace(" (the library)", "")),
         false,
     )];
+
     for index in 0..count {
         let cells = sides.map(|side| {
             let text = side.parameter_text(index, files).unwrap_or_else(|| "-".to_owned());
@@ -260,6 +264,7 @@ fn table(pair: &Pair, marked: &[Place], files: &Reader) -> Option<String> {
             rows.push(((index + 1).to_string(), cells, is_marked));
         }
     }
+
     if marked.contains(&Place::Result) {
         let result = |side: &Side| match side
             .sites

@@ -58,9 +58,11 @@ pub fn difference(first: &Type, second: &Type) -> Option<Difference> {
             right.next()
         };
     }
+
     if let Some(index) = shifting_member(first, second) {
         return Some(Difference::Members { first: index, second: index });
     }
+
     let (ours, theirs) = (first.layout()?.0, second.layout()?.0);
     match (first, second) {
         (Type::Record(a), Type::Record(b)) if is_permuted(a, b) => Some(Difference::Order),

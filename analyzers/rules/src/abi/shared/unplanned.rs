@@ -32,6 +32,7 @@ pub fn check_unplanned(objects: &[Arc<Object>], toolchain: &Toolchain, files: &R
             definitions.entry(definition.symbol.name).or_default().push((home, definition));
         }
     }
+
     let (mut clashes, mut mangled) = (Vec::new(), Vec::new());
     for (caller, is_called) in homes().flat_map(|home| uses_of(home, true)) {
         let pair = |callee| Pair { caller: caller.clone(), callee, is_called };
@@ -54,6 +55,7 @@ pub fn check_unplanned(objects: &[Arc<Object>], toolchain: &Toolchain, files: &R
             callees => clashes.extend(mildest(callees, pair)),
         }
     }
+
     let claims =
         report::claims(clashes, toolchain, files).into_iter().chain(extern_c::claims(mangled, files));
     certainty::judge_unplanned(claims.map(|claim| claim.rests_on(Evidence::Unless(&NO_BUILD))).collect())

@@ -34,6 +34,7 @@ impl Lowering<'_> {
             .around
             .traits
             .only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::ODD_LAYOUT | Traits::INSTANTIATION);
+
         declaration.template_parameters = self.around.template_parameters.clone();
         if let Some(body) = node.child("body") {
             let mut specifiers = Specifiers::default();
@@ -57,6 +58,7 @@ impl Lowering<'_> {
             .filter(|base| base.kind != "access_specifier")
             .map(|base| self.named(base))
             .collect();
+
         let first = self.fragment.declarations.len();
         self.nested(|this| {
             this.around.context = Context { c_linkage: Some(false), ..inside };
@@ -65,9 +67,11 @@ impl Lowering<'_> {
             this.around.specialised_for = class.path.arguments.clone();
             body.children.iter().for_each(|member| this.item(member));
         });
+
         let is_member = |each: &Declaration| {
             each.context.scope == inside.scope && matches!(each.what, What::Function(_) | What::Variable(_))
         };
+
         let added = (first as u32..).zip(self.fragment.declarations.get(first..).unwrap_or_default());
         let members = added.filter(|(_, each)| is_member(each)).map(|(position, _)| position).collect();
         let is_nameless =
@@ -91,6 +95,7 @@ impl Lowering<'_> {
         let context = self.context_of_types();
         let is_scoped = matches!(self.words.text(node.words.start + 1), "class" | "struct");
         let mut next = Some(0i64);
+
         for enumerator in node.children_of("body") {
             let Some(token) = self.words.token(enumerator.words.start) else { continue };
             let given =
@@ -104,6 +109,7 @@ impl Lowering<'_> {
                 ..Declaration::new(Path::of(token), context, What::Enumerator(value))
             });
         }
+
         if node.child("body").is_some() || self.words.text(node.words.end) == ";" {
             let base = node.child("base").map(|base| self.specifier(base, &Specifiers::default(), None));
             let ty = base.unwrap_or(TypeSyntax::Builtin("int"));

@@ -138,6 +138,7 @@ impl Lowering<'_> {
                 (self.path(node.child("name")?)?, What::Import(Box::new(target)), TypeSyntax::Unknown)
             }
         };
+
         let template_parameters = self.around.template_parameters.clone();
         self.push(Declaration {
             ty,
@@ -151,6 +152,7 @@ impl Lowering<'_> {
         let is_plain_name = |first: &&Node| node.kind == "type_definition" && first.children.is_empty();
         let alias = node.child("declarator").filter(is_plain_name).and_then(|first| self.path(first));
         let (base, specifiers) = self.base_type(node, alias);
+
         for (position, child) in
             node.children.iter().enumerate().filter(|(_, child)| child.field == "declarator")
         {
@@ -240,6 +242,7 @@ impl Lowering<'_> {
             && whole.child_of_kind("pure_virtual_clause").is_none();
         let lacks_type =
             whole.child("type").is_none() && !is_member && declaration.path.qualifiers.is_empty();
+
         if lacks_type
             || declaration.function().is_some_and(|outer| matches!(outer.result, TypeSyntax::Function(_)))
         {
@@ -251,6 +254,7 @@ impl Lowering<'_> {
         } else if value.is_some() || (whole.kind == "function_definition" && !has_body) {
             declaration.traits |= Traits::PURE;
         }
+
         if has_body && is_member {
             declaration.traits |= Traits::INLINE;
         }
@@ -259,11 +263,13 @@ impl Lowering<'_> {
         {
             function.unspecified = false;
         }
+
         let body = |this: &mut Self| {
             // A prototype in a body takes the function's linkage.
             this.around.namespace.c_linkage = declaration.context.c_linkage;
             Box::new(this.body(whole))
         };
+
         declaration.what = What::Function(has_body.then(|| self.nested(body)));
         if !has_body && !is_member && self.language != Language::C {
             self.variable_twin(&mut declaration, parameters);

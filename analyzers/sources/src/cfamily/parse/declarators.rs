@@ -48,6 +48,7 @@ impl Lowering<'_> {
             "template_type" | "template_function" | "template_method" => self.path(node.child("name")?)?,
             _ => Path::of(self.words.token(node.words.start)?),
         };
+
         let spelt =
             |end: usize| (node.words.start..end).map(|word| self.words.text(word)).collect::<Vec<_>>();
         match node.kind {
@@ -83,11 +84,13 @@ impl Lowering<'_> {
         let own = specifier
             .filter(|own| own.kind != "sized_type_specifier")
             .map_or(end..end, |own| own.words.clone());
+
         // Each range takes in the hidden tokens before the word at its end, but not that word.
         for words in [node.words.start..own.start, own.end..end] {
             let tokens = self.words.behind(words.start..words.end + 1);
             specifiers.read(tokens.split_last().map_or(&[], |(_, before)| before));
         }
+
         let mut ty = match specifier {
             Some(specifier) => self.specifier(specifier, &specifiers, alias),
             None => TypeSyntax::Builtin("void"),
@@ -189,6 +192,7 @@ impl Lowering<'_> {
         {
             result = self.descriptor(trailing);
         }
+
         let has_dots = |word| self.words.text(word) == "...";
         let variadic = has_dots(list.words.end.saturating_sub(2))
             || list.child_of_kind("variadic_parameter_declaration").is_some();
@@ -221,6 +225,7 @@ impl Lowering<'_> {
             let declarator = self.declarator(node.child("declarator"), base);
             (declarator.path.map(|path| path.name), declarator.ty)
         };
+
         Some(ParameterSyntax {
             name: name.unwrap_or_default(),
             ty,

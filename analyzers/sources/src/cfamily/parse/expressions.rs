@@ -158,6 +158,7 @@ impl<'a> Lowering<'a> {
         let (Some(mut callee), Some(list)) = (node.child("function"), node.child("arguments")) else {
             return self.loose(node);
         };
+
         let mut arguments = self.arguments(list);
         let span = self.span(callee);
         let first = self.words.text(callee.words.start);
@@ -174,6 +175,7 @@ impl<'a> Lowering<'a> {
                 span,
             );
         }
+
         let is_launch = |list: &&Node| self.words.token(list.words.start).is_some_and(|open| open.is("<<"));
         let configuration = callee.child("arguments").filter(is_launch);
         if let Some(kernel) = configuration.and(callee.child("function")) {
@@ -215,12 +217,14 @@ impl<'a> Lowering<'a> {
             "delete_expression" => "delete",
             _ => self.words.text(if is_postfix { argument.words.end } else { node.words.start }),
         };
+
         let role = match operator {
             "*" => role.through(),
             "&" => Role::AddressTaken,
             "++" | "--" => Role::Assigned,
             _ => Role::Read,
         };
+
         let mut operands = vec![self.operand(Some(argument), role)];
         operands.extend(is_postfix.then_some(Expression::Literal("int", Some(0))));
         Expression::Operator(operator, operands, self.span(node))
@@ -237,6 +241,7 @@ impl<'a> Lowering<'a> {
         let is_extraction = operator == ">>" && self.language != Language::C;
         let right =
             self.operand(node.child("right"), if is_extraction { Role::Argument } else { Role::Read });
+
         let (yes, no) = match operator {
             "&&" | "and" => (right, Expression::Literal("bool", Some(0))),
             "||" | "or" => (Expression::Literal("bool", Some(1)), right),
@@ -251,12 +256,14 @@ impl<'a> Lowering<'a> {
             "type_descriptor" => self.descriptor(written),
             _ => self.specifier(written, &Specifiers::default(), None),
         };
+
         let list = node.child("arguments").or(node.child("value"));
         let arguments = list.map(|list| self.arguments(list)).unwrap_or_default();
         let object = Expression::Construct(Box::new(ty), arguments, self.span(written));
         if node.kind != "new_expression" {
             return object;
         }
+
         let mut operands = vec![object];
         operands.extend(node.children_of("declarator").iter().map(|length| self.expression(length)));
         operands.extend(node.child("placement").map(|place| self.expression(place)));
@@ -307,6 +314,7 @@ fn literal(token: &Token) -> Expression {
         };
         return Expression::Literal(ty, whole.map(|whole| whole as i64));
     };
+
     let longs = text.bytes().filter(|byte| byte.eq_ignore_ascii_case(&b'l')).count();
     let ty = match (longs.max(usize::from(value.number > i64::from(u32::MAX))), value.unsigned) {
         _ if token.kind == Kind::Character => "char",

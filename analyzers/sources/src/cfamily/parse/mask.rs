@@ -121,10 +121,12 @@ pub fn mask(tokens: &[Token], language: Language) -> Vec<Shown> {
         open: Vec::new(),
         launch_end: None,
     };
+
     let mut index = 0;
     if language == Language::C && lacks_result_type(tokens) {
         masker.show("int", 0);
     }
+
     while index < tokens.len() {
         index += masker.step(index);
     }
@@ -274,6 +276,7 @@ impl Masker<'_> {
         if let Some(length) = self.shortcut(index, rest, previous) {
             return length;
         }
+
         match text {
             // `kernel<<<a, b>>>(x)` is parsed as `kernel(a, b)(x)`.
             "<<" if self.text(index + 1) == "<" && previous != "operator" => {
@@ -304,6 +307,7 @@ impl Masker<'_> {
                 && precedes_call(before_previous)
                 && !matches!(previous, "if" | "while" | "switch" | "return" | "else")
         };
+
         let length = match open {
             "[" => plain_subscript(rest)?,
             _ if before_previous != "operator"
@@ -315,6 +319,7 @@ impl Masker<'_> {
             _ if self.language == Language::C && is_call() => plain_arguments(rest)?,
             _ => return None,
         };
+
         self.show(open, index);
         self.show(SCANNED, index + 1);
         self.show(self.text(index + length - 1), index + length - 1);

@@ -13,6 +13,7 @@ pub fn with_prototype(tokens: &[Token]) -> Option<Vec<Token>> {
     let (start, list) = head.split_at(head.iter().position(|token| token.is("("))?);
     let (names, declarations) = parenthesised(list).filter(|(names, _)| names.len() < 2 * MAX_PARAMETERS)?;
     let mut rewritten = [start, list.get(..1)?].concat();
+
     for name in names {
         if name.is(",") {
             rewritten.push(*name);
@@ -21,6 +22,7 @@ pub fn with_prototype(tokens: &[Token]) -> Option<Vec<Token>> {
             rewritten.extend(declaration_of(name, names, declarations).unwrap_or_else(implicit));
         }
     }
+
     rewritten.push(*list.get(names.len() + 1)?);
     rewritten.extend(body);
     Some(rewritten)
@@ -38,12 +40,14 @@ fn declaration_of(name: &Token, names: &[Token], declarations: &[Token]) -> Opti
         depth = (depth + usize::from(token.is("("))).saturating_sub(usize::from(token.is(")")));
         depth == 0 && token.is(",")
     };
+
     let declarator = declarators.split(is_separator).find(holds_name)?;
     let promoted = |token: &Token| match token.as_str() {
         "float" if declarator.len() == 1 => token.replaced(Kind::Identifier, "double"),
         "char" | "short" if declarator.len() == 1 => token.replaced(Kind::Identifier, "int"),
         _ => *token,
     };
+
     let mut specifiers: Vec<_> =
         specifiers.iter().filter(|token| !token.is("register")).map(promoted).collect();
     specifiers.dedup_by(|next, previous| next.is("int") && previous.is("int"));

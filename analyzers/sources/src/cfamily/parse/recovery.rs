@@ -31,10 +31,12 @@ pub fn read_declaration(
         }
         _ => {}
     }
+
     let Some((words, root)) = parse(tokens, language) else {
         let reason = "has brackets that do not match, or is too intricate to parse";
         return fragment.unread.extend(unread(tokens, reason, true));
     };
+
     let lower = |words: &Words, items: &[Node], fragment: &mut Fragment| {
         let around = Around { context, namespace: context, traits, ..Around::default() };
         let mut lowering =
@@ -44,6 +46,7 @@ pub fn read_declaration(
     if let Some(items) = sound_items(&root) {
         return lower(&words, items, fragment);
     }
+
     for (repaired, is_sure) in without_one_decorator(tokens) {
         if let Some((words, root)) = parse(&repaired, language)
             && let Some(items) = sound_items(&root)
@@ -112,10 +115,12 @@ pub fn unread(tokens: &[Token], reason: &'static str, with_nested: bool) -> Opti
     let first = tokens.first()?;
     let mut depth = 0usize;
     let mut names = Vec::new();
+
     for token in tokens {
         depth = (depth + usize::from(token.is("{"))).saturating_sub(usize::from(token.is("}")));
         names.extend((token.is_identifier() && (depth == 0 || with_nested)).then_some(token.text));
     }
+
     let is_declaration = tokens.last().is_some_and(|last| last.is(";"))
         && (matches!(first.as_str(), "typedef" | "using")
             || (matches!(first.as_str(), "extern" | "template")

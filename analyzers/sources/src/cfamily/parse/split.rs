@@ -93,9 +93,11 @@ impl Splitter {
         {
             self.complete();
         }
+
         if self.shape.depth > 0 {
             return self.nested(token);
         }
+
         match token.as_str() {
             _ if token.kind == Kind::Pragma => return self.pragma(token),
             "{" if self.open_block() => return,
@@ -155,6 +157,7 @@ impl Splitter {
         if !self.tokens.first().is_some_and(is_block) {
             return false;
         }
+
         match &without_decorators(&self.tokens)[..] {
             [word, language] if word.is("extern") && language.kind == Kind::String => {
                 context.c_linkage = Some(language.unquoted() == "C");
@@ -163,6 +166,7 @@ impl Splitter {
             [_, word, names @ ..] if word.is("namespace") => context = self.namespace(names, true),
             _ => return false,
         }
+
         self.blocks.push(context);
         self.tokens.clear();
         self.shape = Shape::default();
@@ -235,17 +239,21 @@ impl Splitter {
             && self.lasting == [false; 2];
         self.complete();
         let Fragment { declarations, index, definitions, named_in_pragmas, .. } = &mut self.fragment;
+
         for (position, declaration) in (0..).zip(&*declarations) {
             index.entry(declaration.path.name).or_default().push(position);
         }
+
         for (name, traits) in named_in_pragmas {
             for &position in index.get(name).into_iter().flatten() {
                 declarations[position as usize].traits |= *traits;
             }
         }
+
         let matters = |declaration: &Declaration| {
             declaration.is_definition() || declaration.traits.has(Traits::INSTANTIATION)
         };
+
         definitions.extend(
             (0..).zip(&*declarations).filter(|(_, each)| matters(each)).map(|(position, _)| position),
         );
@@ -281,6 +289,7 @@ fn note_kernel_syntax(tokens: &[Token], fragment: &mut Fragment) {
         };
         note_once(fragment, construct, token);
     }
+
     // A parameter or variable of such a name is the file's own.
     let is_declared = |name: Name| tokens.windows(2).any(|pair| pair[0].text == name && !pair[1].is("."));
     fragment.kernel_syntax.retain(|token| !(token.text.ends_with("Idx") && is_declared(token.text)));

@@ -22,6 +22,7 @@ impl Lowering<'_> {
             let block = function.child("body").or(function.child_of_kind("try_statement"));
             (initialisers, block.map_or(Expression::Unknown, |block| this.statement(block)))
         });
+
         // A name that only hidden tokens hold, as in `sizeof` or `asm`, is still used.
         let mut usage = std::mem::replace(&mut self.usage, outer_usage);
         for token in self.words.hidden(function.child("body").map_or(0..0, |block| block.words.clone())) {

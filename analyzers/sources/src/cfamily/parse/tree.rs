@@ -136,6 +136,7 @@ impl<'t> Words<'t> {
         let mut text = String::with_capacity(self.shown.len() * 5);
         text.push_str(prefix);
         let mut starts = Vec::with_capacity(self.shown.len());
+
         for (index, shown) in self.shown.iter().enumerate() {
             starts.push(text.len());
             text.push_str(outlined(shown.text, &grammar.kind_names));
@@ -144,6 +145,7 @@ impl<'t> Words<'t> {
                 text.push(' ');
             }
         }
+
         text.push_str(suffix);
         Outline { text, start: prefix.len(), is_c: language == Language::C }
             .tree(|text| grammar.parse(text, &starts))
@@ -157,6 +159,7 @@ impl Grammar {
             reports_left = reports_left.saturating_sub(1);
             if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
+
         let tree = PARSER.with_borrow_mut(|parser| {
             // This also resets a parse that was given up, which would otherwise be resumed.
             parser.set_language(&self.language).ok()?;
@@ -195,6 +198,7 @@ impl Copier<'_> {
             children: Vec::new(),
             has_error: node.has_error() || too_deep,
         };
+
         if !too_deep && self.cursor.goto_first_child() {
             loop {
                 if self.cursor.node().is_named() {

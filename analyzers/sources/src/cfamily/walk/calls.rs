@@ -36,6 +36,7 @@ impl<'u> Walker<'_, 'u> {
         {
             return Operand::default();
         }
+
         let operands = self.walk_all(&call.arguments);
         let mut invocation = Invocation::on(Operand::of(self.this.clone()), &operands, call.span);
         if let Some(configuration) = &call.launch {
@@ -43,10 +44,12 @@ impl<'u> Walker<'_, 'u> {
             invocation.manner = Manner::Launch;
             self.implicit("__cudaPushCallConfiguration", Name::from("<<<"), call.span);
         }
+
         let (Expression::Name(path) | Expression::Member(_, path)) = &call.callee else {
             let callee = self.walk(&call.callee);
             return self.call_value(callee, &invocation);
         };
+
         (invocation.span, invocation.explicit) = (path.span, self.unit.template_arguments(path, &self.site));
         match &call.callee {
             Expression::Member(object, _) => {
@@ -71,6 +74,7 @@ impl<'u> Walker<'_, 'u> {
         if let Some(callee) = self.local(path) {
             return self.call_value(callee, &invocation);
         }
+
         let mut items = self.unit.items_of(&self.unit.find(path, &self.site, IS_VALUE));
         if let [variable] = &items[..]
             && variable.function().is_none()
@@ -78,6 +82,7 @@ impl<'u> Walker<'_, 'u> {
             let callee = self.variable(variable, &invocation.object, path);
             return self.call_value(callee, &invocation);
         }
+
         if self.site.binding(path.name).is_some()
             || (items.is_empty() && !self.unit.find(path, &self.site, IS_TYPE).is_empty())
         {
@@ -95,6 +100,7 @@ impl<'u> Walker<'_, 'u> {
         } else if !items.iter().any(|item| item.is_member) {
             self.add_associated(path.name, invocation.operands, &mut items);
         }
+
         let is_contested = !self.unit.is_c() && !items.is_empty() && self.has_library_overloads(path, &items);
         let best = self.best(&items, &invocation);
         match &best[..] {
@@ -166,12 +172,14 @@ impl<'u> Walker<'_, 'u> {
             self.under(Presence::MAYBE, |this| this.invoke(&best, &invocation));
             return Operand::default();
         }
+
         let methods = if path.qualifiers.is_empty() {
             self.methods(&invocation.object.ty, path.name)
         } else {
             invocation.object.is_exact = true;
             self.unit.items_of(&self.unit.find(path, &self.site, IS_VALUE))
         };
+
         match &methods[..] {
             [field] if field.function().is_none() => {
                 let callee = self.variable(field, &invocation.object, path);
@@ -211,9 +219,11 @@ impl<'u> Walker<'_, 'u> {
             pair[0].item.symbol.name == pair[1].item.symbol.name
                 && self.unit.runs_on_device(&pair[0].item) == self.unit.runs_on_device(&pair[1].item)
         };
+
         let is_sure = !is_ambiguous
             || (best.iter().all(|each| !each.item.is_defined()) && best.windows(2).all(are_alike));
         let mut results = Vec::new();
+
         for Candidate { item, skipped, .. } in best {
             let operands = invocation.operands.get(*skipped..).unwrap_or_default();
             let arguments = self.instantiate(item, operands, invocation);
@@ -310,6 +320,7 @@ impl<'u> Walker<'_, 'u> {
             return self
                 .under(Presence::of(item.grounds.certainty), |this| this.record(target(None), manner, span));
         }
+
         // A function that is emitted anyway gains nothing from being walked with its caller's constants.
         let is_inlined =
             manner == Manner::Call && (item.binding != Binding::Strong || item.has(Traits::DEVICE));
@@ -318,9 +329,11 @@ impl<'u> Walker<'_, 'u> {
         if constants.iter().all(Option::is_none) {
             constants.clear();
         }
+
         let definitions = self.unit.definitions_for(item, arguments);
         let presence =
             if definitions.len() > 1 { Presence::MAYBE } else { Presence::of(item.grounds.certainty) };
+
         for entry in definitions {
             let node = self.graph.instance(item, entry, arguments.to_vec(), constants.clone());
             self.under(presence, |this| this.record(target(Some(node)), manner, span));
@@ -339,6 +352,7 @@ impl<'u> Walker<'_, 'u> {
                 ..Operand::of(if is_const { Ty::Const(ty.into()) } else { ty })
             };
         }
+
         let constant = item.entries.iter().find_map(|entry| self.unit.constant_of(entry));
         let presence = match constant {
             Some(Constant { stage: Stage::Parsing, .. }) if !item.is_defined() => Presence::NEVER,
@@ -354,6 +368,7 @@ impl<'u> Walker<'_, 'u> {
         if self.unit.is_c() {
             return Operand::default();
         }
+
         match &self.methods(&object.ty, path.name)[..] {
             [field] if field.function().is_none() => self.variable(field, &object, path),
             // In a part that could not be parsed, this may be a call.

@@ -44,6 +44,7 @@ fn built_in(name: &str) -> Option<BuiltIn> {
             _ => return None,
         })
     };
+
     let is_replaceable = matches!(
         name,
         "printf"
@@ -181,6 +182,7 @@ impl<'u> Walker<'_, 'u> {
             "cin" => Some("_ZSt3cin"),
             _ => None,
         };
+
         let (function, manner) = match (self.declared(path), stream) {
             (Some(Declared::Variable { symbol }), _) => (host_function(symbol), Manner::Data),
             (Some(Declared::Function(function)), _) if self.site.binding(written).is_none() => {
@@ -197,6 +199,7 @@ impl<'u> Walker<'_, 'u> {
                 };
             }
         };
+
         // Other names than a library's are taken from headers that forelink cannot see, or from unparsed code.
         let is_shadowed = manner == Manner::Address
             && (self.unit.lacks_header || self.unit.may_be_unread(written) || !self.unit.is_c());
@@ -210,6 +213,7 @@ impl<'u> Walker<'_, 'u> {
         if !path.qualifiers.is_empty() {
             self.call_functors(path, invocation);
         }
+
         let (function, presence) = match (self.declared(path), self.implicit_declaration(path)) {
             (Some(Declared::Function(function)), _) => (function, Presence::ALWAYS),
             (Some(Declared::Constant(_) | Declared::Variable { .. }), _) => return Operand::default(),
@@ -230,6 +234,7 @@ impl<'u> Walker<'_, 'u> {
                 };
             }
         };
+
         let presence = presence.and(self.built_in_presence(name, invocation.operands));
         self.under(presence, |this| {
             this.record(Target::Library { written: name, function }, Manner::Call, path.span)
@@ -280,6 +285,7 @@ impl<'u> Walker<'_, 'u> {
         {
             return None;
         }
+
         let sees_all =
             !unit.lacks_header && !unit.config.has_unknown_flags && unit.macros.headers.are_listed();
         match unit.is_c() {
@@ -314,15 +320,18 @@ impl<'u> Walker<'_, 'u> {
         let Some(kind) = built_in(&name) else { return Presence::ALWAYS };
         let config = self.unit.config;
         let exponent = operands.get(1).and_then(|second| second.constant).filter(|_| name.starts_with("pow"));
+
         // C++ chooses among `sin`, `sinf` and `sinl` by the argument.
         let is_double = |operand: &Operand| matches!(operand.ty.bare(), Ty::Builtin("double" | "int"));
         let is_chosen = self.unit.is_c() || name.ends_with('f') || operands.iter().all(is_double);
+
         // Unoptimised, clang too keeps the calls that may set `errno`.
         let is_kept_by_clang = config.vendor == Vendor::Llvm
             && config.optimisation == 0
             && !config.fast_math
             && matches!(kind, BuiltIn::Mathematical)
             && !["fmax", "fmin", "nan"].iter().any(|start| name.starts_with(start));
+
         let is_like_gnu = is_kept_by_clang || matches!(config.vendor, Vendor::Gnu | Vendor::Nvcc);
         match (kind, all_constant(operands), exponent.map(|known| known.value)) {
             (BuiltIn::Inlined, ..) => Presence::NEVER,
@@ -352,6 +361,7 @@ impl<'u> Walker<'_, 'u> {
             }
             _ => false,
         };
+
         let symbol = match (config.vendor, &words[..]) {
             (Vendor::Gnu, ["acc", _]) if offloads => Some("GOACC_parallel_keyed"),
             (_, ["acc", ..]) => None,
@@ -360,9 +370,11 @@ impl<'u> Walker<'_, 'u> {
             (Vendor::Llvm | Vendor::Intel, [_, "parallel"]) => Some("__kmpc_fork_call"),
             _ => None,
         };
+
         if let Some(symbol) = symbol {
             self.implicit(symbol, Name::from(&format!("#pragma {}", words.join(" "))), span);
         }
+
         let outer = self.space;
         if offloads {
             self.record(Target::Offload, Manner::Call, span);

@@ -74,6 +74,7 @@ pub fn uses_of<'u>(node: &Node<'u>, graph: &mut Graph<'u>) -> Vec<Use<'u>> {
         space: Space::Inherited,
         uses: Vec::new(),
     };
+
     match &node.entry.declaration.what {
         What::Function(Some(body)) => walker.function(node, body),
         What::Variable(value) => {
@@ -96,6 +97,7 @@ impl<'u> Walker<'_, 'u> {
                 Operand { constant, ..Operand::of(self.unit.resolve(&parameter.ty, &self.site)) },
             );
         }
+
         if let Some(class) = self.unit.class(self.site.scope).filter(|_| node.item.is_member) {
             let this = self.unit.type_of(&class, &node.arguments);
             self.this = if syntax.is_const { Ty::Const(this.into()) } else { this };
@@ -173,6 +175,7 @@ impl<'u> Walker<'_, 'u> {
         if !self.unit.step() {
             return Operand::default();
         }
+
         match expression {
             Expression::Literal(ty, value) => {
                 return Operand { constant: Some(Constant::literal(*value)), ..Operand::of(Ty::Builtin(ty)) };
@@ -253,6 +256,7 @@ impl<'u> Walker<'_, 'u> {
                 None => Presence::MAYBE,
             });
         }
+
         let before = self.presence;
         let [(yes, after_yes), (no, after_no)] = [(&branch.yes, sides[0]), (&branch.no, sides[1])]
             .map(|(code, side)| self.under(side, |this| (this.walk(code), this.presence)));
@@ -272,6 +276,7 @@ impl<'u> Walker<'_, 'u> {
             }
             _ => None,
         };
+
         Operand {
             constant,
             ..Operand::of(if yes.ty.decayed() == no.ty.decayed() { yes.ty } else { Ty::Unknown })
@@ -289,6 +294,7 @@ impl<'u> Walker<'_, 'u> {
                 is_unset: false,
             });
         }
+
         let declared = self.unit.resolve(&local.ty, &self.site);
         self.bind(local.name, Operand::of(declared.clone()));
         let before = self.uses.len();
@@ -300,6 +306,7 @@ impl<'u> Walker<'_, 'u> {
                 this.cxx_runtime("__cxa_guard_acquire", local.name, local.span)
             });
         }
+
         if self.body.is_some_and(|body| !body.usage.contains_key(&local.name)) {
             // The optimiser drops what only initialises a variable that nothing uses.
             let reads = self
@@ -309,6 +316,7 @@ impl<'u> Walker<'_, 'u> {
                 .filter(|each| matches!(each.manner, Manner::Data | Manner::Address));
             reads.for_each(|each| each.presence = each.presence.and(Presence::UNLESS_OPTIMISED));
         }
+
         let is_fixed = declared.is_const() || local.traits.has(Traits::CONSTEXPR);
         let stage = if is_fixed && !self.unit.is_c() { Stage::Parsing } else { Stage::Optimising };
         let holds = is_fixed || !(self.changes(local.name) > 0 || matches!(declared, Ty::Volatile(_)));
@@ -353,10 +361,12 @@ impl<'u> Walker<'_, 'u> {
         if let Some(value) = self.local(path) {
             return value;
         }
+
         let is_parameter = self.site.binding(path.name).is_some();
         let found =
             if is_parameter { Default::default() } else { self.unit.find(path, &self.site, IS_VALUE) };
         let items = self.unit.items_of(&found);
+
         match (&items[..], found.first()) {
             ([], Some(enumerator)) => {
                 let ty =

@@ -25,6 +25,7 @@ impl<'u> Walker<'_, 'u> {
             self.construct(ty.element(), &operands, span);
             self.destroy(ty.element(), span);
         }
+
         match &operands[..] {
             [only] if ty.pointee().is_none() || ty.is_reference() => only.clone(),
             [only] => Operand::of(only.ty.clone()),
@@ -51,10 +52,12 @@ impl<'u> Walker<'_, 'u> {
                 this.cxx_runtime("_ZdlPv", Name::from(&format!("std::{name}")), span)
             });
         }
+
         let Some(class) = self.class_of(ty) else { return };
         let constructors = self.constructors(class);
         let invocation =
             Invocation::on(Operand { is_exact: true, ..Operand::of(ty.clone()) }, operands, span);
+
         match operands {
             // It may be a copy that is elided, or that the implicit constructor makes.
             [only] if only.ty.is_vague() || only.ty.class_name() == ty.class_name() => {
@@ -152,9 +155,11 @@ impl<'u> Walker<'_, 'u> {
         {
             self.use_virtual_methods(&this, class, span);
         }
+
         if !node.entry.is_constructor() {
             return;
         }
+
         let mut given = Vec::new();
         for (path, arguments) in &body.initialisers {
             let operands = self.walk_all(arguments);
@@ -170,6 +175,7 @@ impl<'u> Walker<'_, 'u> {
                 self.construct(&part, &operands, path.span);
             }
         }
+
         if !given.contains(&class.qualified()) {
             self.construct_parts(&this, class, &given, span);
         }
@@ -226,6 +232,7 @@ impl<'u> Walker<'_, 'u> {
                 && each.manner == Manner::Table
                 && matches!(&each.target, Target::Item { item, .. } if item.entry.name() == name)
         };
+
         // A derived class's table is set after its base's.
         let Some(entry) = self.uses.iter().rfind(named).cloned() else { return };
         let Target::Item { item, .. } = &entry.target else { return };
@@ -236,6 +243,7 @@ impl<'u> Walker<'_, 'u> {
             .filter(|each| each.value.is_exact)
             .filter_map(|each| each.value.ty.class_name())
             .collect();
+
         if made == [owner] {
             self.record(entry.target, Manner::Call, span);
         }

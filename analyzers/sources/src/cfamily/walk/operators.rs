@@ -21,11 +21,13 @@ impl<'u> Walker<'_, 'u> {
         if let ("=", [target, _], [_, value]) = (operator, written, &operands[..]) {
             self.assign(target, value);
         }
+
         let first = operands.first().map_or(Ty::Unknown, |first| first.ty.clone());
         // A constructor that is defined elsewhere sets the table there.
         if operator.starts_with("new") && self.sets_table_here(&first) {
             self.use_table(&first, span);
         }
+
         let symbol = match operator {
             "new" => "_Znwm",
             "new[]" => "_Znam",
@@ -65,6 +67,7 @@ impl<'u> Walker<'_, 'u> {
         let offered = methods.iter().map(|item| (item, 1)).chain(free.iter().map(|item| (item, 0)));
         let candidates = offered.filter_map(|(item, skipped)| self.unit.candidate(item, operands, skipped));
         let best = self.unit.best(candidates.collect(), &object.ty);
+
         // Assignment has an implicit overload, and a library may have any.
         let is_copy = operator == "="
             && operands
@@ -74,12 +77,14 @@ impl<'u> Walker<'_, 'u> {
             item.function().and_then(|function| function.parameters.first()?.class_name())
                 == object.ty.class_name()
         };
+
         let is_sure =
             best.iter().all(|each| each.is_unrivalled(operands) && (!is_copy || copies(&each.item)));
         let presence = if is_sure { Presence::ALWAYS } else { Presence::MAYBE };
         let invocation = Invocation::on(object.clone(), operands, span);
         let result =
             (!best.is_empty()).then(|| self.under(presence, |this| this.invoke(&best, &invocation)))?;
+
         Some(match result.ty.pointee() {
             _ if !is_sure => Operand::default(),
             Some(object) if operator == "->" => Operand::of(object.clone()),
@@ -97,6 +102,7 @@ fn built_in(operator: &str, operands: &[Operand]) -> Operand {
             known
         })
     };
+
     let constants: smallvec::SmallVec<[_; 2]> = operands.iter().map(exact).collect();
     let ty = match (operator, operands) {
         ("*" | "->" | ":", [pointer]) | ("[]", [pointer, _]) => pointed_to(&pointer.ty),

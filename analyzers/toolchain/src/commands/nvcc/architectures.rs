@@ -95,11 +95,13 @@ impl Request {
             (None, _) if self.gencodes.is_empty() => judge.add_default(lto),
             (None, _) => {}
         }
+
         self.gencodes.iter().for_each(|gencode| judge.gencode(*gencode));
         let mut outcome = judge.outcome;
         if outcome.virtual_architectures.is_empty() {
             outcome.virtual_architectures.push(LIKELY_ARCHITECTURE * 10);
         }
+
         outcome.virtual_architectures.sort_unstable();
         outcome.virtual_architectures.dedup();
         outcome.faults.dedup_by_key(|fault| fault.word);
@@ -115,6 +117,7 @@ fn split_name(name: &str) -> Option<(GpuCode, u16)> {
         "lto" => GpuCode::Lto,
         _ => return None,
     };
+
     let digits = number.strip_suffix(['a', 'f']).unwrap_or(number);
     let architecture: u16 = digits.parse().ok().filter(|number| (10..1000).contains(number))?;
     let oldest = if number.ends_with('a') {
@@ -162,17 +165,20 @@ impl Judge<'_> {
                 format!("Cannot use '-arch={}' with '--gpu-code (-code)'", arch.text),
             );
         }
+
         let source = self.name(arch, "compute");
         if let Some((GpuCode::Sass, _)) = source {
             let message =
                 format!("Value of -arch option ('{}') must be a virtual code architecture", arch.text);
             self.malformed(arch, Some(arch.text.replacen("sm", "compute", 1)), message);
         }
+
         self.outcome.virtual_architectures.extend(source.map(|(_, architecture)| architecture * 10));
         let is_mark = |c| matches!(c, ',' | '[' | ']' | '"' | '\\' | '\'');
         let codes = code_lists.iter().flat_map(|list| {
             list.text.split(is_mark).filter(|name| !name.is_empty()).map(|name| list.part(name))
         });
+
         for code in codes {
             let target = self.name(code, "sm");
             self.add(
@@ -199,6 +205,7 @@ impl Judge<'_> {
         if self.is_open(value) && !value.text.contains("code=") || value.unknown(self.command).is_some() {
             return self.add(None, &[GpuCode::Sass], value.word);
         }
+
         let (mut arch, mut codes) = (None, Vec::new());
         for item in items(value.text) {
             match item.split_once('=') {
@@ -224,6 +231,7 @@ impl Judge<'_> {
                 }
             }
         }
+
         match (arch, codes.first()) {
             (Some(arch), Some(_)) => self.pair(arch, &codes),
             (Some(arch), None) => {
@@ -264,6 +272,7 @@ impl Judge<'_> {
             }
             return None;
         };
+
         let history = ARCHITECTURES.iter().find(|(numbers, ..)| numbers.contains(&architecture));
         let accepted = self.toolkit.map(cuda_architectures).unwrap_or_default();
         if let (Some(toolkit), Some(&oldest), Some(&newest)) =

@@ -54,6 +54,7 @@ impl Nvcc<'_> {
         let text = value.text;
         let undefined = format!("Value '{text}' is not defined for option '{name}'");
         let is_apart = flag.word != value.word;
+
         match name {
             "rdc" | "ftz" | "fmad" | "prec-div" | "prec-sqrt" => {
                 let is_off = ["0", "off", "no", "false"].iter().any(|off| text.eq_ignore_ascii_case(off));
@@ -112,6 +113,7 @@ impl Nvcc<'_> {
             "c++23" | "c++26" => toolkit > Version::new(13, 0),
             _ => false,
         };
+
         let corrected = match value.text.replace("gnu++", "c++").as_str() {
             "c++98" => Some("c++03"),
             "c++0x" | "c++11" => Some("c++11"),
@@ -120,6 +122,7 @@ impl Nvcc<'_> {
             "c++2a" | "c++20" => Some("c++20"),
             _ => None,
         };
+
         if !value.text.contains("++") && flag.word == value.word && value.text.starts_with(['c', 'g']) {
             self.forward(flag, says);
         } else if !is_accepted {
@@ -136,11 +139,13 @@ impl Nvcc<'_> {
             self.invocation.rdc = Some(true);
             return self.reject(flag, Some("-rdc=true"), &says);
         }
+
         if flag.text.starts_with("-Wl,") {
             self.for_linker.extend(flag.text.split(',').skip(1).map(|part| flag.part(part)));
         } else {
             self.for_host.push(flag);
         }
+
         let is_removed = |major| self.version.is_some_and(|version| version.major >= major);
         match options::respelt(flag.text).or_else(|| options::parted(flag.text)) {
             _ if is_forwarded || flag.unknown(self.invocation.command).is_some() => {}
@@ -171,6 +176,7 @@ impl Nvcc<'_> {
             }
             _ => {}
         }
+
         let lto = self.switch("dlto").or(self.switch("lto"));
         if let Some(flag) = relocatable.or(whole).or(lto.filter(|_| stated.is_none())) {
             (self.invocation.rdc, self.invocation.device.rdc_word) =
@@ -183,6 +189,7 @@ impl Nvcc<'_> {
                 "'--relocatable-device-code=true' is not compatible with '--extensible-whole-program'",
             );
         }
+
         let command = self.invocation.command;
         self.invocation.config.has_unknown_flags |=
             self.files.iter().any(|file| file.unknown(command).is_some());
@@ -198,9 +205,11 @@ impl Nvcc<'_> {
         let is_cuda = |file: &Argument| {
             file.text.ends_with(".cu") || self.invocation.forced_language == Some(Some(Language::Cuda))
         };
+
         let Some(codes) = self.request.gencodes.first().or(self.request.codes.first()).copied() else {
             return;
         };
+
         let has_lto_code = self.invocation.device.targets.iter().any(|target| target.code == GpuCode::Lto);
         match lto {
             _ if !self.files.iter().any(is_cuda) => {}
@@ -224,6 +233,7 @@ impl Nvcc<'_> {
             .copied()
             .filter(|file| file.unknown(command).is_none() && !file.text.is_empty())
             .collect();
+
         let suffix = |file: &Argument| file.text.rsplit_once('.').map_or("", |(_, suffix)| suffix);
         let is_binary = |file: &&Argument| matches!(suffix(file), "o" | "a" | "so");
         let stops_early = self.invocation.phase == Phase::Compile
@@ -241,6 +251,7 @@ impl Nvcc<'_> {
         {
             return self.reject(*file, None, &format!("Don't know what to do with '{}'", file.text));
         }
+
         if let [_, second, ..] = files[..]
             && stops_early
             && self.invocation.output.is_some()

@@ -53,6 +53,7 @@ pub fn interpret(
             toolchain.machine.variable_in(name, place.environment).and_then(shlex::split).unwrap_or_default();
         words.iter().map(|word| Argument::added(word)).collect::<Vec<_>>()
     };
+
     let added = |flags: &[Name]| flags.iter().map(|flag| Argument::added(flag)).collect::<Vec<_>>();
     let all = [
         from_variable("NVCC_PREPEND_FLAGS"),
@@ -71,6 +72,7 @@ pub fn interpret(
     invocation.device.links_cuda_objects = true;
     invocation.links_device = true;
     let mut gaps = Vec::new();
+
     for file in unread {
         let gap = Gap::new(
             GapKind::UnreadableFile,
@@ -82,6 +84,7 @@ pub fn interpret(
         invocation.unknown(Arc::clone(&gap), file.word);
         gaps.push(gap);
     }
+
     let (for_host, for_linker, libraries, files) = Default::default();
     let request = Request::default();
     let mut nvcc = Nvcc {
@@ -94,6 +97,7 @@ pub fn interpret(
         libraries,
         files,
     };
+
     given.iter().for_each(|option| nvcc.take(option));
     nvcc.settle_device_code();
     nvcc.check_files();
@@ -254,6 +258,7 @@ impl Nvcc<'_> {
         if makes_only_device_code {
             invocation.stop_at(Phase::Compile);
         }
+
         let (phase, forced) = (invocation.phase, invocation.forced_language.take());
         let wrapper_flags =
             invocation.compiler.mpi_flags.compile_flags.iter().map(|flag| Argument::added(flag));
@@ -264,6 +269,7 @@ impl Nvcc<'_> {
             .inputs
             .iter_mut()
             .for_each(|input| input.mode.host_only |= !matches!(input.named, InputName::Unknown(_)));
+
         invocation.phase = phase;
         invocation.line.start_group();
         for file in self.files {
@@ -271,6 +277,7 @@ impl Nvcc<'_> {
             invocation.forced_language = forced.filter(|_| !is_binary);
             invocation.file(file);
         }
+
         self.for_linker.into_iter().for_each(|argument| host::pass_to_linker(invocation, argument));
         self.libraries.into_iter().for_each(|name| invocation.line.library(name, invocation.command));
         let runtime = match cudart {
@@ -278,9 +285,11 @@ impl Nvcc<'_> {
             "shared" => vec!["cudart"],
             _ => ["cudart_static"].into_iter().chain(AFTER_CUDART).collect(),
         };
+
         let runtime = runtime.into_iter().filter(|_| phase == Phase::Link);
         // The system's libraries are there in both forms, so `-static` changes nothing about them.
         invocation.line.mode.static_only = false;
+
         for name in has_device_runtime.then_some("cudadevrt").into_iter().chain(runtime) {
             invocation.line.library(Argument::added(name), invocation.command);
         }
