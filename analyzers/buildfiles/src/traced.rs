@@ -121,6 +121,11 @@ impl Traced {
         Self::new("", Origin::Unset(variable, reference))
     }
 
+    /// The gap of the placeholder that it starts with. As code, such a text may be any statement.
+    pub fn leading_gap(&self) -> Option<&Arc<Gap>> {
+        self.unknown_gap().filter(|_| self.as_str().trim_start().starts_with('‹'))
+    }
+
     /// A placeholder such as `‹llvm-config›`, which every language takes as one plain word.
     pub fn unknown(label: &str, gap: Arc<Gap>) -> Self {
         let plain = |character: char| character.is_alphanumeric() || character == '-';

@@ -1,12 +1,17 @@
 //! How much was checked, and what was not.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
-use forelink_model::{Action, Driver, FilePath, Name, Reader, Step, Vendor};
+use forelink_model::{Action, BuildOption, Driver, FilePath, Language, Name, Reader, Step, Vendor};
 use forelink_toolchain::Place;
 use rustc_hash::FxHashSet;
 
 use crate::{Analysis, CheckedBuild};
+
+const MAX_OPTIONS_TO_TRY: usize = 3;
+/// The ranking of options is only a hint, and must stay cheap.
+const MAX_SOURCES_COMPARED: usize = 500;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
@@ -48,10 +53,12 @@ impl Analysis {
         let mut summary = Summary { baselined: self.baselined, ..Summary::default() };
         let mut files: FxHashSet<_> = self.builds.iter().flat_map(files_of).collect();
         summary.sources_not_built = self.sources_not_built(&files);
+        summary.options_to_try = self.options_to_try(&summary.sources_not_built);
         files.extend(self.unplanned_sources());
         summary.files = files.len();
 
         for build in &self.builds {
+            summary.taken_on_trust.extend(&build.plan().taken_on_trust);
             for (id, step) in build.plan().ids().zip(&build.plan().steps) {
                 match &step.action {
                     Action::Compile(_) => summary.compiles_checked += 1,
@@ -85,6 +92,26 @@ impl Analysis {
         text
     }
 
+    /// The few settings that look as if they would build the most of `unbuilt`.
+    fn options_to_try(&self, unbuilt: &BTreeSet<FilePath>) -> BTreeSet<String> {
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        for plan in self.builds.iter().map(CheckedBuild::plan).filter(|plan| !plan.options.is_empty()) {
+            let compiled = plan.steps.iter().filter_map(|step| Language::of(step.compile()?.source));
+            let compiled: FxHashSet<Language> = compiled.collect();
+
+            for option in &plan.options {
+                let count = count_opened(option, unbuilt, &compiled);
+                if count > 0 {
+                    *counts.entry(format!("{}={}", option.name, option.value)).or_default() += count;
+                }
+            }
+        }
+
+        let mut ranked = Vec::from_iter(counts);
+        ranked.sort_by_key(|&(_, count)| Reverse(count));
+        ranked.into_iter().take(MAX_OPTIONS_TO_TRY).map(|(setting, _)| setting).collect()
+    }
+
     fn sources_not_built(&self, built: &FxHashSet<FilePath>) -> BTreeSet<FilePath> {
         let sources = self.inventory.sources.iter().map(|(source, _)| *source);
         let mut left: FxHashSet<_> =
@@ -101,6 +128,17 @@ impl Analysis {
         }
         left.into_iter().collect()
     }
+}
+
+/// How many unbuilt sources an option's branch names or, failing that, have a language that it would bring in.
+fn count_opened(option: &BuildOption, unbuilt: &BTreeSet<FilePath>, compiled: &FxHashSet<Language>) -> usize {
+    let is_opened = |source: FilePath| {
+        let is_its_object = |named: FilePath| named.extension() == "o" && named.stem() == source.stem();
+        let is_new = |language| option.languages.contains(&language) && !compiled.contains(&language);
+        option.sources.iter().any(|&named| source == named || source.is_within(named) || is_its_object(named))
+            || Language::of(source).is_some_and(is_new)
+    };
+    unbuilt.iter().take(MAX_SOURCES_COMPARED).filter(|&&source| is_opened(source)).count()
 }
 
 /// The build files and the compiled sources of a build.

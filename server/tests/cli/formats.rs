@@ -90,3 +90,14 @@ fn a_database_kept_for_clangd_adds_no_gap() {
     scratch.write("compile_commands.json", &database.stdout);
     assert_eq!(json(&check(&scratch, &["--format", "json"]))["gaps"], json!([]));
 }
+
+#[test]
+fn the_summary_names_the_option_that_builds_more_and_a_misspelt_one() {
+    let makefile = "ifeq ($(USE_GPU),yes)\nMORE = fill.o\nendif\napp: main.o $(MORE)\n\tcc $^ -o $@\n";
+    let sources = "--- main.c\nint main(void) {}\n--- fill.cu\n__global__ void fill() {}\n";
+    let scratch = Scratch::with_files(&format!("--- Makefile\n{makefile}{sources}"));
+
+    let report = check(&scratch, &["--format", "concise", "-D", "USE_GPUS=yes"]).stdout;
+    assert!(report.contains("1 .cu file is not built") && report.contains("try -D USE_GPU=yes"), "{report}");
+    assert!(report.contains("no build file reads `USE_GPUS`; did you mean `USE_GPU`?"), "{report}");
+}

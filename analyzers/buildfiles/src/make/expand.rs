@@ -111,6 +111,11 @@ impl Make<'_, '_> {
 
     /// What a reference to `name` expands to.
     pub(super) fn value_of(&mut self, name: Name, used_at: Option<Span>) -> Outcome<Traced> {
+        // Exporting a variable to the recipes is no use of it.
+        if used_at.is_some() {
+            self.recorder.note_read(name);
+        }
+
         let value = match self.layers(name) {
             layers if layers.is_empty() => self.value_without_definition(name, used_at),
             layers => {
@@ -136,7 +141,6 @@ impl Make<'_, '_> {
 
     /// The innermost definition of `name`, and those that it extends.
     pub(super) fn layers(&mut self, name: Name) -> smallvec::SmallVec<[Rc<Variable>; 2]> {
-        self.recorder.note_read(name);
         if name == "MAKECMDGOALS" {
             self.goal_reads += 1;
         }

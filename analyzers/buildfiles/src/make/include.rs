@@ -216,13 +216,15 @@ impl Make<'_, '_> {
         }
     }
 
-    /// A generated makefile may set any variable that has no value, and add to any list of files.
     fn miss_generated(&mut self, missing: &Missing, path: FilePath) {
         let name = missing.name.as_str();
         let message = format!("the build writes the makefile `{name}`, so what it sets is unknown");
         let gap = Gap::new(GapKind::GeneratedFile, path.file_name(), missing.span, message);
-        let doubt = Doubt::Assumed(gap.settled_by(format!("run `make {name}`")).shared());
+        self.expect_unread_text(Doubt::Assumed(gap.settled_by(format!("run `make {name}`")).shared()));
+    }
 
+    /// Generated text may set any variable that has no value, and add to any list of files.
+    pub(super) fn expect_unread_text(&mut self, doubt: Doubt) {
         let is_file = |word: &str| word.ends_with(".o") || Language::of(FilePath::new(word)).is_some();
         for (&name, variable) in &self.variables.global {
             let value = variable.unexpanded();

@@ -59,10 +59,12 @@ impl Make<'_, '_> {
             Ok((make.expand_recipe(recipe)?, make.recipe_environment()?))
         })?;
 
+        let outer = self.recorder.making.replace(target);
         for line in lines {
             self.recorder.author = author;
             self.run_line(line, &environment);
         }
+        self.recorder.making = outer;
 
         let (outputs, only_compiles) = self.note_outputs(first_step, self.path_of(&target));
         if only_compiles || !self.recorder.notes.make.session.goal_reuses {

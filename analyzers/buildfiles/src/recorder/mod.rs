@@ -38,6 +38,8 @@ pub(crate) struct Recorder<'a> {
     pub configuration: Option<Name>,
     /// The variable that takes the output of the command now being evaluated, where `-D` can stand in for it.
     pub receiver: Option<Name>,
+    /// The Make target whose recipe is now being evaluated.
+    pub making: Option<Name>,
     /// What the shells of this build have done, counted against their limit.
     pub shell_work: usize,
     plan: Plan,
@@ -61,6 +63,7 @@ impl<'a> Recorder<'a> {
             goal: None,
             configuration: None,
             receiver: None,
+            making: None,
             shell_work: 0,
             plan: Plan::default(),
             tree: tree::Tree::default(),

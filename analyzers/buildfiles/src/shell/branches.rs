@@ -143,7 +143,15 @@ impl Shell<'_, '_> {
             return false;
         }
 
-        let Some(gap) = self.status.doubt.clone().filter(|_| is_asked) else { return runs };
+        let Some(gap) = self.status.doubt.clone() else { return runs };
+        if !is_asked {
+            // `./probe || LIBS=-lm` asks too, though `make && ./app` does not.
+            if !runs {
+                self.pass_over(&outlook, &gap);
+            }
+            return runs;
+        }
+
         let runs = runs || (outlook.builds && after_success && !self.is_asking && !self.is_probing);
         if runs {
             self.doubt = self.doubt.take().or(Some(Doubt::Assumed(gap)));

@@ -32,7 +32,7 @@ impl Shell<'_, '_> {
             }
             "break" => return Some(Err(Jump::Break(number().unwrap_or(1)))),
             "continue" => return Some(Err(Jump::Continue(number().unwrap_or(1)))),
-            "eval" => return Some(self.run_text(&Traced::join(call.arguments(), " "), call.span)),
+            "eval" => return Some(self.eval(call)),
             "source" | "." => return Some(self.source(call)),
             "cd" | "pushd" | "popd" | "chdir" => self.change_folder(call),
             "shift" => match self.scope.parameters.get(number().unwrap_or(1)..) {

@@ -315,7 +315,7 @@ impl Shell<'_, '_> {
             // A job's variables, such as SLURM_NTASKS, have their values once it runs.
             stand_in_for_unset(&mut command, &mut note, |_, before| before.starts_with('-'));
         } else if self.script.is_some() {
-            doubt_what_the_user_supplies(&mut command, &mut note);
+            doubt_what_the_user_supplies(&mut command, &mut note, self.scope.unread_text.as_ref());
         }
         if kind == Some(ProgramKind::Compiler) {
             stand_in_for_folders(&mut command);
@@ -366,7 +366,10 @@ impl Shell<'_, '_> {
                     format!("set {name} with -D {name}=..., or let it run with --allow-shell")
                 }
                 (true, None) => "let it run with --allow-shell".to_owned(),
-                (false, _) => "run it once to supply what it writes".to_owned(),
+                (false, _) => match self.recorder.making {
+                    Some(target) => format!("run `make {target}` in that Makefile's folder"),
+                    None => "run the build once, to supply what it writes".to_owned(),
+                },
             };
             let message = format!("`{shown}` was not run");
             Gap::new(GapKind::CommandNotRun, shown, call.span, message).settled_by(remedy).shared()

@@ -1,6 +1,8 @@
 //! What the assignments of a branch that was passed over on an assumption would have done.
 
-use forelink_model::{Doubt, Name};
+use std::sync::Arc;
+
+use forelink_model::{Doubt, Gap, Name};
 
 use super::run::Shell;
 use super::syntax::{Assigned, Assignment, Operation, PartKind, Phrase};
@@ -66,6 +68,16 @@ impl Shell<'_, '_> {
                 *text = std::mem::take(text).assuming(Some(doubt));
             }
         }
+    }
+
+    /// Shell text that is not known may give a value to any variable that has none.
+    pub fn expect_unread_text(&mut self, gap: &Arc<Gap>) {
+        let doubt = Doubt::Assumed(gap.clone());
+        for variable in self.scope.empty_variables() {
+            let sketch = Sketch { variable, words: NOT_WORKED_OUT.to_owned(), replaces: false };
+            self.pass_over_assignment(&sketch, &doubt);
+        }
+        self.scope.unread_text = Some(doubt);
     }
 
     /// Before a variable's value is replaced. In an assumed branch the old value may stay after all.

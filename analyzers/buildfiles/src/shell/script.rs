@@ -163,6 +163,10 @@ impl Shell<'_, '_> {
         self.status = Status::SUCCESS;
         let Some((name, parameters)) = call.arguments().split_first() else { return Ok(()) };
         let path = self.path(name);
+        if let Err(forelink_model::ReadError::Ungenerated(gap)) = self.recorder.read(path) {
+            self.expect_unread_text(&gap);
+            return Ok(());
+        }
         if self.is_own_script(path) {
             let read = |shell: &mut Self| shell.read_script(path);
             let flow =
@@ -185,6 +189,13 @@ impl Shell<'_, '_> {
             self.load(&name.clone().doubted(Some(&Doubt::Unknown(gap))));
         }
         Ok(())
+    }
+
+    pub fn eval(&mut self, call: Call) -> Flow {
+        if let Some(gap) = call.arguments().first().and_then(Traced::leading_gap) {
+            self.expect_unread_text(gap);
+        }
+        self.run_text(&Traced::join(call.arguments(), " "), call.span)
     }
 
     /// Runs `./build.sh`, `sh build.sh`, `sh -c TEXT` or `sbatch job.sh`. `None` for other commands.

@@ -74,7 +74,7 @@ pub fn stand_in_for_unset(
 }
 
 /// A script's arguments, and the variables that it expects in its environment, may hold any flag or file.
-pub fn doubt_what_the_user_supplies(command: &mut Command, note: &mut CommandNote) {
+pub fn doubt_what_the_user_supplies(command: &mut Command, note: &mut CommandNote, unread: Option<&Doubt>) {
     for word in &mut command.words {
         if let Some(name) = word.unset_variable().filter(|name| is_argument(*name) || word.text.is_empty()) {
             *word = Traced::unknown(&name, unset_gap(name, word.span().unwrap_or(command.span))).to_word();
@@ -84,7 +84,9 @@ pub fn doubt_what_the_user_supplies(command: &mut Command, note: &mut CommandNot
         is_argument(name) || matches!(before, "-o" | "-I" | "-L" | "-arch" | "-gencode")
     });
     let expected = note.vanished.iter().find_map(|vanished| match vanished.piece.origin {
-        Origin::Unset(name, span) if !is_optional(&name) => Some(Doubt::Assumed(unset_gap(name, span))),
+        Origin::Unset(name, span) if !is_optional(&name) => {
+            unread.cloned().or_else(|| Some(Doubt::Assumed(unset_gap(name, span))))
+        }
         _ => None,
     });
     command.doubt = command.doubt.take().or(expected);

@@ -71,6 +71,8 @@ pub struct Scope {
     pub exits_on_error: bool,
     pub drops_unmatched_globs: bool,
     pub exports_all: bool,
+    /// Set once `eval` or `source` has run text that is not known.
+    pub unread_text: Option<Doubt>,
     /// Only those that this shell has touched. The others are read from `environment`.
     variables: FxHashMap<Name, Rc<Variable>>,
     environment: Arc<Environment>,
@@ -90,6 +92,7 @@ impl Scope {
             exits_on_error: false,
             drops_unmatched_globs: false,
             exports_all: false,
+            unread_text: None,
             variables: FxHashMap::default(),
             environment,
             stale: Vec::new(),
@@ -127,6 +130,12 @@ impl Scope {
     /// Puts back what [`Scope::get`] gave. `None` unsets.
     pub fn restore(&mut self, name: Name, variable: Option<Rc<Variable>>) {
         *self.change(name) = variable.map(Rc::unwrap_or_clone).unwrap_or_default();
+    }
+
+    /// Those that this shell has set to nothing.
+    pub fn empty_variables(&self) -> Vec<Name> {
+        let is_empty = |name: &Name| self.text(name).is_some_and(|text| text.is_empty());
+        self.variables.keys().copied().filter(is_empty).collect()
     }
 
     pub fn modules(&mut self) -> &mut Vec<Word> {

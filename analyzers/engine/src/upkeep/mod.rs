@@ -4,6 +4,7 @@
 
 mod baselines;
 mod suppressions;
+mod variables;
 
 use forelink_model::{Breaks, FilePath, Finding, Rule, Severity, Span};
 use rustc_hash::FxHashSet;
@@ -15,7 +16,8 @@ use crate::suppression::Comments;
 
 pub const FAMILY: &str = "upkeep";
 
-pub(crate) static RULES: &[&Rule] = &[&baselines::STALE, &suppressions::UNKNOWN, &suppressions::UNUSED];
+pub(crate) static RULES: &[&Rule] =
+    &[&baselines::STALE, &suppressions::UNKNOWN, &suppressions::UNUSED, &variables::UNREAD];
 
 pub fn is_upkeep(rule: &str) -> bool {
     family_of(rule) == FAMILY
@@ -23,6 +25,7 @@ pub fn is_upkeep(rule: &str) -> bool {
 
 pub(crate) fn check(analysis: &Analysis, comments: &Comments, matched: &Matched) -> Vec<Finding> {
     let mut findings = suppressions::unknown(analysis, comments);
+    findings.extend(variables::unread(analysis));
 
     let has_spare_entries = !matched.spare_findings.is_empty() || !matched.spare_gaps.is_empty();
     if analysis.setup.checks_everything && (has_spare_entries || !comments.is_empty()) {

@@ -4,6 +4,7 @@ mod fixes;
 mod links;
 mod manual;
 mod settings;
+mod unknowns;
 mod workspace;
 
 /// A program that calls `sqrt` and does not link libm.

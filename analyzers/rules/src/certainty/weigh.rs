@@ -163,10 +163,9 @@ impl<'a> Scale<'a> {
         for doubt in self.doubts(step) {
             let is_such_a_flag = starts.iter().any(|start| doubt.text.starts_with(start));
             let is_unknown = matches!(doubt.doubt, Doubt::Unknown(_));
+            let is_whole_branch = doubt.aspect == Aspect::Anything && doubt.is_passed_over && !is_unknown;
 
-            if is_such_a_flag && (doubt.is_passed_over || is_unknown) {
-                self.add(&doubt.doubt);
-            } else if doubt.aspect == Aspect::Anything && doubt.is_passed_over && !is_unknown {
+            if is_whole_branch || is_such_a_flag && (doubt.is_passed_over || is_unknown) {
                 self.add(&doubt.doubt);
             } else if doubt.aspect == Aspect::Anything && is_unknown {
                 self.bearings.push(Bearing::new(doubt.doubt.gap(), Sway::Unlikely));

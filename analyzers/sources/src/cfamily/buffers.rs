@@ -57,7 +57,7 @@ fn follow(unit: &Unit, function: &Entry, position: usize, depth: usize, found: &
         }
         match expression {
             Expression::Name(path) if path.name == name => found.mentions += 1,
-            Expression::Literal("unsigned long", None) => found.has_sizeof = true,
+            Expression::Literal("unsigned long", _) => found.has_sizeof = true,
             Expression::Cast(ty, value, _) if is_named(value, name) => {
                 found.casts.push(unit.resolve(ty, &function.site(&[])));
             }

@@ -202,9 +202,14 @@ impl Lookup<'_> {
                     _ => ("installed libraries are not read, and the catalog does not know it", None),
                 };
                 let message = format!("`-l{name}` was not found, so its symbols are unknown: {why}");
-                Resolution::Unknown(
-                    Gap { remedy, ..self.gap(GapKind::AbsentLibrary, name, message) }.shared(),
-                )
+                let mut gap = Gap { remedy, ..self.gap(GapKind::AbsentLibrary, name, message) };
+
+                // All the libraries behind one unset variable are one gap.
+                if let Some(cause) = self.search.open.as_ref().filter(|it| it.kind == GapKind::UnsetVariable)
+                {
+                    gap.subject = cause.subject;
+                }
+                Resolution::Unknown(gap.shared())
             }
             (None, Some((folder, _))) => {
                 let folder = self.shown(folder);

@@ -158,7 +158,11 @@ pub fn include(cmake: &mut Interpreter, call: &Call) -> Done {
     if let Some(variable) = call.after("RESULT_VARIABLE") {
         cmake.define(variable.as_str(), if is_found { file.as_str() } else { "NOTFOUND" });
     }
-    if !is_found && !call.has("OPTIONAL") {
+    if let (false, Err(forelink_model::ReadError::Ungenerated(gap))) = (is_found, cmake.recorder.read(file)) {
+        cmake.doubt_own_targets(&Doubt::Assumed(gap.clone()));
+        cmake.project.opaque_dependency = Some(gap.clone());
+        cmake.unread_file = Some(gap);
+    } else if !is_found && !call.has("OPTIONAL") {
         let known_cause = call.doubt().map(|doubt| doubt.gap().clone());
         let gap = known_cause.unwrap_or_else(|| {
             cmake.report(

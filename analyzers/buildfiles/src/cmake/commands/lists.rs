@@ -1,6 +1,6 @@
 //! `list`.
 
-use forelink_model::Name;
+use forelink_model::{Doubt, Name};
 use rustc_hash::FxHashSet;
 
 use super::{Call, Done, strings};
@@ -32,7 +32,12 @@ pub fn list(cmake: &mut Interpreter, call: &Call) -> Done {
     }
 
     let output = call.after("OUTPUT_VARIABLE").map_or(name, Traced::as_str);
-    let changed = call.list(change(cmake, call, items)?);
+    let mut changed = call.list(change(cmake, call, items)?);
+    if let ("REMOVE_ITEM" | "FILTER", Some(gap)) =
+        (call.text(0), call.from(2).iter().find_map(Traced::unknown_gap))
+    {
+        changed = changed.assuming(Some(&Doubt::Assumed(gap.clone())));
+    }
     let changed = if changed.is_empty() { changed.doubted(list.doubt().as_ref()) } else { changed };
     if !changed.runs().is_empty() || cmake.variables.get(name).is_some() {
         cmake.set(output, changed);

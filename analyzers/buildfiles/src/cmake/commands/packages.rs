@@ -252,7 +252,7 @@ pub fn pkg_config(cmake: &mut Interpreter, call: &Call) -> Done {
                 || cmake.is_on("_pkg_REQUIRED")
                 || !cmake.recorder.toolchain.probes() =>
         {
-            cmake.outcome.taken_on_trust.push(Name::from(*module));
+            cmake.outcome.taken_on_trust.push(Name::from(module));
             Traced::unknown(
                 module,
                 cmake

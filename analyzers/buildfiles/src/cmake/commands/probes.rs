@@ -195,7 +195,8 @@ pub fn check(cmake: &mut Interpreter, call: &Call) -> Done {
         "symbol_exists" => (2, declares(cmake, subject, call.text(1), language)),
         "struct_has_member" => (3, includes(cmake, values::texts(call.text(2))).0.min(Answer::NearlyAlways)),
         "compiler_flag" | "linker_flag" => (at + 1, accepts(cmake, language, subject)),
-        "source_compiles" | "source_runs" => (at + 1, compiles(cmake, subject, language)),
+        "source_compiles" => (at + 1, compiles(cmake, subject, language)),
+        "source_runs" => (at + 1, compiles(cmake, subject, language).min(Answer::Probably)),
         _ => (1, includes(cmake, values::texts(subject)).0),
     };
 

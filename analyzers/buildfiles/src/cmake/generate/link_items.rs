@@ -164,9 +164,11 @@ impl Generator<'_, '_> {
             return vec![Traced::unknown(text, gap.likely().shared()).to_word()];
         }
 
-        if text.contains("::") {
-            let message = format!("the target `{text}` is made by no file that was read, so it is opaque");
-            let gap = Gap::new(GapKind::AbsentPackage, text, span, message);
+        if let Some((package, _)) = text.split_once("::") {
+            let message =
+                format!("no file that was read makes the targets of `{package}`, so they are opaque");
+            let remedy = format!("install it, or give its folder with -D {package}_DIR=...");
+            let gap = Gap::new(GapKind::AbsentPackage, package, span, message).settled_by(remedy);
             return vec![Traced::unknown(text, gap.likely().shared()).to_word()];
         }
         if text.starts_with(['-', '$', '`']) {

@@ -2,7 +2,7 @@
 
 use forelink_model::{Doubt, Name};
 
-use super::syntax::{self, Block};
+use super::syntax::{self, Node};
 use super::{Interpreter, values};
 use crate::cmake::commands::Call;
 use crate::traced::{NOT_WORKED_OUT, Traced};
@@ -11,7 +11,7 @@ use crate::traced::{NOT_WORKED_OUT, Traced};
 const MAX_CALL_DEPTH: usize = 2;
 
 impl Interpreter<'_, '_> {
-    pub(super) fn doubt_effects_of(&mut self, body: &Block, doubt: &Doubt, depth: usize) {
+    pub(super) fn doubt_effects_of(&mut self, body: &[Node], doubt: &Doubt, depth: usize) {
         syntax::walk(body, &mut |invocation| {
             self.spend(1);
             if self.is_exhausted() {
@@ -126,14 +126,31 @@ impl Interpreter<'_, '_> {
 
     /// A command that is not followed may give the targets that it names any flag or library.
     pub fn doubt_targets_among(&mut self, call: &Call, doubt: &Doubt) {
-        let mark = Traced::default().doubted(Some(doubt));
         for argument in &call.arguments {
-            let target = self.project.target_named(argument.as_str()).map(|id| &mut self.project.targets[id]);
-            if let Some(target) = target.filter(|target| !target.imported) {
-                for property in ["COMPILE_OPTIONS", "LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES"] {
-                    target.properties.append(property, &mark);
-                }
+            if let Some(target) = self.project.target_named(argument.as_str()) {
+                self.doubt_target(target, doubt);
             }
+        }
+    }
+
+    /// Code that is not read may do the same to the targets that this folder has made so far.
+    pub fn doubt_own_targets(&mut self, doubt: &Doubt) {
+        for target in 0..self.project.targets.len() {
+            if self.project.targets[target].declared.directory == self.directory {
+                self.doubt_target(target, doubt);
+            }
+        }
+    }
+
+    fn doubt_target(&mut self, target: usize, doubt: &Doubt) {
+        let target = &mut self.project.targets[target];
+        if target.imported {
+            return;
+        }
+
+        let mark = Traced::default().doubted(Some(doubt));
+        for property in ["COMPILE_OPTIONS", "LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES"] {
+            target.properties.append(property, &mark);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Name, Span};
+use forelink_model::{Doubt, Name, Odds, Span};
 
 use super::expand::MacroArguments;
 use super::policies::Policies;
@@ -39,9 +39,30 @@ impl Interpreter<'_, '_> {
             return self.abandon(format!("calls, includes and blocks are nested more than {MAX_DEPTH} deep"));
         }
         self.depth += 1;
-        let flow = block.iter().map(|node| self.run_node(node)).find(|&flow| flow != Flow::Next);
+        let outer = self.assumed.clone();
+        let flow = self.run_nodes(block);
+        self.assumed = outer;
         self.depth -= 1;
-        flow.unwrap_or(Flow::Next)
+        flow
+    }
+
+    fn run_nodes(&mut self, block: &[Node]) -> Flow {
+        for (index, node) in block.iter().enumerate() {
+            self.unsure_exit = None;
+            let flow = self.run_node(node);
+
+            if flow == Flow::Next {
+                // A `return()` that was passed over may be taken after all.
+                let doubt = self.unsure_exit.take().filter(|_| matches!(node, Node::If(_)));
+                self.assumed = self.assumed.take().or(doubt);
+                continue;
+            }
+            if let Some(doubt) = self.unsure_exit.clone().filter(|_| flow != Flow::Stop) {
+                self.doubt_effects_of(&block[index + 1..], &doubt, 0);
+            }
+            return flow;
+        }
+        Flow::Next
     }
 
     fn run_node(&mut self, node: &Node) -> Flow {
@@ -132,6 +153,12 @@ impl Interpreter<'_, '_> {
         self.assumed = outer;
         if let Some(doubt) = doubt {
             passed_over.iter().for_each(|(_, body)| self.doubt_effects_of(body, &doubt, 0));
+
+            let may_leave =
+                doubt.gap().odds == Odds::Even && passed_over.iter().any(|(_, body)| returns(body));
+            if flow != Flow::Next || may_leave {
+                self.unsure_exit = Some(doubt);
+            }
         }
         flow
     }
@@ -141,6 +168,7 @@ impl Interpreter<'_, '_> {
         let written: Vec<&str> = head.arguments.iter().map(|argument| &*argument.text).collect();
         let (name, value) = match written[..] {
             [name] | [name, "AND", ..] => (name, "ON"),
+            ["NOT", name] => (name, "OFF"),
             [name, "STREQUAL", value] if !value.contains('$') => (name, value),
             _ => return,
         };
@@ -356,6 +384,10 @@ impl Interpreter<'_, '_> {
         self.variables.leave();
         if flow == Flow::Stop { flow } else { Flow::Next }
     }
+}
+
+fn returns(body: &[Node]) -> bool {
+    body.iter().any(|node| matches!(node, Node::Call(call) if call.name == "return"))
 }
 
 fn is_fatal(body: &[Node]) -> bool {

@@ -56,6 +56,8 @@ pub struct Interpreter<'r, 'a> {
     pub opaque_prefixes: Vec<(String, Arc<Gap>)>,
     /// Set after a file that could not be included, and may have set any variable.
     pub unread_file: Option<Arc<Gap>>,
+    /// Set where it was only assumed that the last `if` leaves its block, or that it does not.
+    unsure_exit: Option<Doubt>,
     /// Files under `include_guard`.
     pub guarded: FxHashSet<((FilePath, Span), DirectoryId)>,
     /// `cmake_language(DEFER)`.
@@ -118,6 +120,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
             outcome: Outcome::default(),
             opaque_prefixes: Vec::new(),
             unread_file: None,
+            unsure_exit: None,
             guarded: FxHashSet::default(),
             deferred: Vec::new(),
             presumed,

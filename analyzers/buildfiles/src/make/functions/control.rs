@@ -208,6 +208,11 @@ pub(super) fn eval(make: &mut Make, call: &Call) -> Outcome<Traced> {
     let outer = std::mem::replace(&mut make.in_template, true);
     let text = make.expand(call.get(0));
     make.in_template = false;
+
+    if let Some(gap) = text.as_ref().ok().and_then(Traced::leading_gap) {
+        make.expect_unread_text(Doubt::Assumed(gap.clone()));
+    }
+
     make.nesting += 1;
     let result = text.and_then(|text| make.read_text(&text));
     make.nesting -= 1;

@@ -95,7 +95,9 @@ impl<'a> Lowering<'a> {
         match self.words.text(node.words.start) {
             OPAQUE => return Expression::Unknown,
             SCANNED => return self.plain_index(node.words.start),
-            SIZE => return Expression::Literal("unsigned long", None),
+            size if size.starts_with(SIZE) => {
+                return Expression::Literal("unsigned long", size[SIZE.len()..].parse().ok());
+            }
             _ => {}
         }
         self.path(node).map_or(Expression::Unknown, |path| self.mention(path, role))

@@ -13,6 +13,23 @@ pub const SCANNED: &str = "_scanned_";
 /// Stands for `sizeof(...)` and its kin.
 pub const SIZE: &str = "_size_";
 
+/// The same with its value after it, for the types whose size x86-64 Linux fixes.
+fn plain_size(operand: &[Token]) -> Option<&'static str> {
+    let words = operand.iter().map(|token| token.text.as_str());
+    let words: Vec<_> =
+        words.filter(|word| !matches!(*word, "const" | "signed" | "unsigned")).take(4).collect();
+
+    Some(match words[..] {
+        ["char" | "int8_t" | "uint8_t"] => "_size_1",
+        ["short" | "int16_t" | "uint16_t"] | ["short", "int"] => "_size_2",
+        [] | ["int" | "float" | "int32_t" | "uint32_t"] => "_size_4",
+        ["long" | "double" | "size_t" | "ptrdiff_t" | "int64_t" | "uint64_t" | "intptr_t" | "uintptr_t"]
+        | ["long", "int" | "long"]
+        | [_, "*"] => "_size_8",
+        _ => return None,
+    })
+}
+
 /// A braced list of literals that is longer than this is parsed as an empty one.
 const LONG_LIST: usize = 32;
 
@@ -202,7 +219,9 @@ impl Masker<'_> {
             "sizeof" | "alignof" | "_Alignof" | "__alignof__" | "offsetof" | "__builtin_offsetof"
                 if next == "(" =>
             {
-                self.show(SIZE, index);
+                let operand = rest.get(1..).and_then(parenthesised).map(|(operand, _)| operand);
+                let known = if word == "sizeof" { operand.and_then(plain_size) } else { None };
+                self.show(known.unwrap_or(SIZE), index);
                 return with_operand();
             }
             "typeof"
