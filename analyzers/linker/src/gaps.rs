@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use forelink_model::{
-    Aspect, Doubt, Gap, GapKind, Hidden, Input, InputName, Name, StepDoubt, StepId, Symbol, names,
+    Aspect, Doubt, Gap, GapKind, Hidden, Input, InputName, Name, Odds, StepDoubt, StepId, Symbol, names,
 };
 use rustc_hash::FxHashMap;
 
@@ -92,10 +92,30 @@ impl Linker<'_> {
                 blindness.passed_over.extend(self.plan.step(step).doubts.iter().filter(adds_inputs).cloned());
             }
 
+            self.add_assumed_makers(step, &mut blindness);
+
             blindness.openings.sort();
             blindness.openings.dedup();
             Box::new(blindness)
         })
+    }
+
+    /// Where a library is made in a branch that could go either way, the other branch may put more into it.
+    fn add_assumed_makers(&self, link: StepId, blindness: &mut Blindness) {
+        let own = &self.plan.step(link).command.doubt;
+        for &step in &blindness.steps {
+            let Some(doubt) = &self.plan.step(step).command.doubt else { continue };
+
+            if doubt.gap().odds == Odds::Even && own.as_ref() != Some(doubt) {
+                let (aspect, text) = (Aspect::Anything, Name::default());
+                blindness.passed_over.push(StepDoubt {
+                    aspect,
+                    doubt: doubt.clone(),
+                    text,
+                    is_passed_over: true,
+                });
+            }
+        }
     }
 
     fn add_inputs(&self, step: StepId, blindness: &mut Blindness) {

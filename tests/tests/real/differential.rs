@@ -38,6 +38,7 @@ const FAILURES: &[(&str, &[&str])] = &[
     ("__cudaRegisterLinkedBinary", &["device/missing-device-link", "device/device-link-inputs"]),
     ("__fatbinwrap", &["device/missing-device-runtime", "device/device-link-inputs", "link/library-order"]),
     ("Unresolved extern function", &["device/rdc-required"]),
+    ("Cannot take address of function", &["device/rdc-required"]),
     ("requires separate compilation mode", &["device/rdc-required"]),
     (
         "Undefined reference to '",

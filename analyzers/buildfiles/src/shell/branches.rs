@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Gap, GapKind, Name, Span};
+use forelink_model::{Doubt, Gap, GapKind, Name, ReadError, Span};
 use forelink_toolchain::program_kind;
 
 use super::Status;
@@ -30,6 +30,8 @@ struct Outlook {
     stops: bool,
     builds: bool,
     assigned: Vec<Sketch>,
+    /// The plain names after `-o`.
+    outputs: Vec<Name>,
 }
 
 impl Shell<'_, '_> {
@@ -78,6 +80,10 @@ impl Shell<'_, '_> {
             outlook.assigned.push(sketch);
         }
 
+        for pair in words.windows(2).filter(|pair| pair[0].plain() == Some("-o")) {
+            outlook.outputs.extend(pair[1].plain().map(Name::from));
+        }
+
         let Some(first) = words.first() else { return };
         let Some(name) = first.plain() else {
             outlook.builds = true;
@@ -95,11 +101,19 @@ impl Shell<'_, '_> {
         }
     }
 
-    /// Marks the variables that a branch, assumed not to run, would have changed.
+    /// Marks the variables and files that a branch, assumed not to run, would have changed.
     fn pass_over(&mut self, outlook: &Outlook, gap: &Arc<Gap>) {
         let doubt = Doubt::Assumed(gap.clone());
-        if !outlook.stops {
-            outlook.assigned.iter().for_each(|sketch| self.pass_over_assignment(sketch, &doubt));
+        if outlook.stops {
+            return;
+        }
+
+        outlook.assigned.iter().for_each(|sketch| self.pass_over_assignment(sketch, &doubt));
+        for name in outlook.outputs.iter().filter(|_| outlook.builds) {
+            let path = self.scope.folder.join(name);
+            if self.recorder.kind(path).is_none() {
+                self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), gap.span);
+            }
         }
     }
 
@@ -244,6 +258,7 @@ impl Shell<'_, '_> {
             best.stops = false;
             best.builds |= outlook.builds;
             best.assigned.extend(outlook.assigned);
+            best.outputs.extend(outlook.outputs);
         }
         best
     }
