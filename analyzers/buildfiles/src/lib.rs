@@ -5,6 +5,7 @@ mod database;
 mod discover;
 #[cfg(test)]
 mod doubt_tests;
+mod fix_search;
 mod make;
 mod ninja;
 mod notes;

@@ -20,19 +20,16 @@ mod tests;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use forelink_model::{Command, Name, Patch, Plan, Reader, Remedy, Request, Span, Step, StepId};
-use indexmap::IndexSet;
+use forelink_model::{Command, Edit, Name, Patch, Plan, Reader, Remedy, Request, Span, Step, StepId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::change::Change;
 use self::layout::Layout;
 use self::list::Dialect;
 use crate::Build;
+use crate::fix_search::{self, FixWriter, search, together};
 use crate::make::RuleNote;
 use crate::notes::{Author, Notes};
-
-/// Each patch that is offered may cost the caller one more analysis.
-const MAX_PATCHES: usize = 10;
 
 /// The cost of editing the command itself. A variable that suits costs less, and one that does not costs more.
 const IN_COMMAND: u32 = 50;
@@ -40,59 +37,7 @@ const IN_COMMAND: u32 = 50;
 /// What is added where an edit would change other commands for the worse.
 const HARMFUL: u32 = 100;
 
-/// One way to meet a request.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-struct Way {
-    cost: u32,
-    titles: Vec<String>,
-    changes: Vec<Change>,
-}
-
-impl Way {
-    fn new(cost: u32, title: impl Into<String>, changes: impl IntoIterator<Item = Change>) -> Self {
-        Self { cost, titles: vec![title.into()], changes: changes.into_iter().collect() }
-    }
-
-    fn and(mut self, other: &Self) -> Self {
-        self.cost += other.cost;
-        self.titles.extend(other.titles.iter().cloned());
-        self.changes.extend(other.changes.iter().cloned());
-        self
-    }
-
-    fn titled(self, title: impl Into<String>) -> Self {
-        Self { titles: vec![title.into()], ..self }
-    }
-}
-
-fn best_first(mut ways: Vec<Way>) -> Vec<Way> {
-    ways.sort_by_key(|way| way.cost);
-    let mut seen = FxHashSet::default();
-    ways.retain(|way| seen.insert(way.changes.clone()));
-    ways.truncate(MAX_PATCHES);
-    ways
-}
-
-/// The ways to do all of several things, each of which has ways of its own.
-fn together(parts: impl IntoIterator<Item = Vec<Way>>) -> Vec<Way> {
-    let parts: IndexSet<_> = parts.into_iter().map(best_first).collect();
-    let mut cheapest = vec![Way::default()];
-    for ways in &parts {
-        let pairs = cheapest.iter().flat_map(|first| ways.iter().map(|second| first.clone().and(second)));
-        cheapest = best_first(pairs.collect());
-    }
-
-    // Where the first choice fails for one part it mostly fails for all, so all also move down their lists in step.
-    let in_step = |rank: usize| {
-        let mut choices = parts.iter().map(|ways| ways.get(rank).or(ways.last()));
-        choices.try_fold(Way::default(), |all, way| Some(all.and(way?)))
-    };
-    if parts.len() > 1 {
-        cheapest.truncate(MAX_PATCHES / 2);
-        cheapest.extend((1..=MAX_PATCHES / 2).filter_map(in_step));
-    }
-    best_first(cheapest)
-}
+type Way = fix_search::Way<Change>;
 
 struct Writer<'w> {
     plan: &'w Plan,
@@ -116,25 +61,16 @@ pub(crate) fn write(build: &Build, remedy: &Remedy, reader: &Reader) -> Vec<Patc
         tokens: RefCell::default(),
         users: RefCell::default(),
     };
-    let ways = together(remedy.requests.iter().map(|request| writer.ways(request)));
-    let patch = |way: Way| Patch { title: title_of(&way, remedy), edits: writer.render(&way.changes) };
-    let patches: IndexSet<_> = ways.into_iter().map(patch).filter(|patch| !patch.edits.is_empty()).collect();
-    patches.into_iter().collect()
+    search(&writer, remedy)
 }
 
-fn title_of(way: &Way, remedy: &Remedy) -> String {
-    let titles: IndexSet<_> = way.titles.iter().map(String::as_str).collect();
-    let lowered = |title: &str| title.split_at_checked(1).map(|(first, rest)| first.to_lowercase() + rest);
-    match titles.into_iter().collect::<Vec<_>>().as_slice() {
-        [only] if !only.is_empty() => (*only).to_owned(),
-        [first, second] if !first.is_empty() && !second.is_empty() => {
-            format!("{first}, and {}", lowered(second).unwrap_or_default())
-        }
-        _ => remedy.title.clone(),
+impl FixWriter for Writer<'_> {
+    type Change = Change;
+
+    fn edits(&self, changes: &[Change]) -> Option<Vec<Edit>> {
+        Some(self.render(changes))
     }
-}
 
-impl Writer<'_> {
     fn ways(&self, request: &Request) -> Vec<Way> {
         match request {
             Request::AddFlags { step, words } => self.add_flags(*step, &spelling::literal(words)),
@@ -160,7 +96,9 @@ impl Writer<'_> {
             Request::Edit(edit) => vec![Way::new(0, "", [Change::Edit(edit.clone())])],
         }
     }
+}
 
+impl Writer<'_> {
     fn step(&self, step: StepId) -> &Step {
         self.plan.step(step)
     }

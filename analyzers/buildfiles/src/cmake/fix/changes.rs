@@ -36,7 +36,7 @@ impl Fixer<'_> {
         maker_of(self.build, step).is_some_and(|maker| maker.is_custom)
     }
 
-    pub(super) fn ways(&self, request: &Request) -> Option<Ways> {
+    pub(super) fn changes_for(&self, request: &Request) -> Option<Ways> {
         let plan = &self.build.plan;
         Some(match request {
             Request::Edit(edit) => only(Change::Text(edit.clone())),

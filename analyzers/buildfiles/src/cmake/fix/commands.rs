@@ -8,7 +8,7 @@ use crate::cmake::project::{Project, Site, Target, TargetId, language_named};
 
 /// For a target that a function or loop makes, a command can stand beside the one that makes it, where it serves
 /// all targets made there, or after the call or loop. The usual place is the first where only one is made.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Placement {
     Usual,
     Other,
@@ -60,7 +60,7 @@ impl Fixer<'_> {
         Some(Spot { target, is_beside, anchor, name, style })
     }
 
-    pub(super) fn edits(&self, change: &Change, placement: Placement) -> Option<Vec<Edit>> {
+    pub(super) fn edits_for(&self, change: &Change, placement: Placement) -> Option<Vec<Edit>> {
         let spot = |target: &TargetId| self.spot(*target, placement);
         Some(match change {
             Change::Text(edit) => vec![edit.clone()],

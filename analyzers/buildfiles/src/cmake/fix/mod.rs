@@ -16,6 +16,7 @@ pub(super) use self::style::Style;
 use super::Maker;
 use super::project::{Project, TargetId};
 use crate::Build;
+use crate::fix_search::{FixWriter, Way, search};
 use crate::notes::Author;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -74,19 +75,7 @@ pub fn write(build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Rea
     let notes = &build.notes.cmake;
     let maker = remedy.requests.iter().find_map(|request| maker_of(build, request.step()?));
     let Some(project) = notes.projects.get(maker.map_or(0, |maker| maker.project)) else { return Vec::new() };
-    let fixer = Fixer { build, project, remedy, toolchain, reader };
-    let ways: Vec<Ways> =
-        remedy.requests.iter().map(|request| fixer.ways(request).unwrap_or_default()).collect();
-
-    let count = if ways.iter().any(Vec::is_empty) { 0 } else { ways.iter().map(Vec::len).max().unwrap_or(0) };
-    let mut patches = IndexSet::new();
-    for placement in [Placement::Usual, Placement::Other] {
-        for nth in 0..count {
-            let chosen = ways.iter().filter_map(|ways| ways.get(nth).or(ways.last())).flatten().cloned();
-            patches.extend(fixer.patch(&chosen.collect(), placement));
-        }
-    }
-    patches.into_iter().collect()
+    search(&Fixer { build, project, remedy, toolchain, reader }, remedy)
 }
 
 fn maker_of(build: &Build, step: StepId) -> Option<Maker> {
@@ -96,25 +85,51 @@ fn maker_of(build: &Build, step: StepId) -> Option<Maker> {
     }
 }
 
-impl Fixer<'_> {
-    fn patch(&self, changes: &IndexSet<Change>, placement: Placement) -> Option<Patch> {
-        let mut edits = IndexSet::new();
-        for change in changes {
-            edits.extend(self.edits(change, placement)?);
-        }
-        let titles: IndexSet<String> =
-            changes.iter().filter_map(|change| self.title(change, changes)).collect();
-        let title = match titles.into_iter().collect::<Vec<_>>().as_slice() {
-            [] => self.remedy.title.clone(),
-            titles => {
-                let joined = titles.join(", and ");
-                joined[..1].to_uppercase() + &joined[1..]
+/// A change, and where its command is to stand.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Placed {
+    change: Change,
+    placement: Placement,
+}
+
+impl FixWriter for Fixer<'_> {
+    type Change = Placed;
+
+    fn ways(&self, request: &Request) -> Vec<Way<Placed>> {
+        let options = self.changes_for(request).unwrap_or_default();
+        let (mut ways, mut written) = (Vec::new(), IndexSet::new());
+        for placement in [Placement::Usual, Placement::Other] {
+            for changes in &options {
+                let placed: Vec<_> =
+                    changes.iter().map(|change| Placed { change: change.clone(), placement }).collect();
+                if self.edits(&placed).is_some_and(|edits| written.insert(edits)) {
+                    ways.push(Way::new(ways.len() as u32, "", placed));
+                }
             }
-        };
-        (!edits.is_empty()).then(|| Patch { title, edits: edits.into_iter().collect() })
+        }
+        ways
     }
 
-    fn title(&self, change: &Change, all: &IndexSet<Change>) -> Option<String> {
+    fn edits(&self, changes: &[Placed]) -> Option<Vec<Edit>> {
+        let mut edits = IndexSet::new();
+        for Placed { change, placement } in changes {
+            edits.extend(self.edits_for(change, *placement)?);
+        }
+        Some(edits.into_iter().collect())
+    }
+
+    fn title(&self, changes: &[Placed]) -> Option<String> {
+        let changes: IndexSet<_> = changes.iter().map(|placed| placed.change.clone()).collect();
+        let titles: IndexSet<_> =
+            changes.iter().filter_map(|change| self.title_of(change, &changes)).collect();
+        let joined = titles.into_iter().collect::<Vec<_>>().join(", and ");
+        let (initial, rest) = joined.split_at_checked(1)?;
+        Some(initial.to_uppercase() + rest)
+    }
+}
+
+impl Fixer<'_> {
+    fn title_of(&self, change: &Change, all: &IndexSet<Change>) -> Option<String> {
         let name_of = |target: &TargetId| self.project.targets[*target].name.as_str();
         Some(match change {
             Change::Property { name, value, .. } => {
