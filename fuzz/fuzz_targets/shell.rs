@@ -1,5 +1,3 @@
 #![no_main]
 
-use forelink_model::BuildSystem;
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| forelink_fuzz::evaluate(BuildSystem::Shell, "build.sh", bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| forelink_fuzz::evaluate("shell", "build.sh", bytes));

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use forelink_buildfiles::{BuildOptions, Entry};
-use forelink_model::{BuildSystem, Environment, FilePath, Files, Object, Reader, Span, Text};
+use forelink_buildfiles::{BuildOptions, BuildSystem, Entry};
+use forelink_model::{Environment, FilePath, Files, Object, Reader, Span, Text};
 use forelink_toolchain::{Toolchain, ToolchainOptions};
 
 /// As in the engine's threads.
@@ -29,7 +29,8 @@ pub fn read_as(name: &str, bytes: &[u8], read: impl FnOnce(FilePath, &Reader) ->
     }
 }
 
-pub fn evaluate(system: BuildSystem, name: &str, bytes: &[u8]) {
+pub fn evaluate(system: &str, name: &str, bytes: &[u8]) {
+    let system = BuildSystem::named(system).expect("a registered build system");
     read_as(name, bytes, |file, reader| {
         let plan = forelink_buildfiles::evaluate(
             Entry { system, file },

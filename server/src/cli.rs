@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Parser, ValueEnum};
-use forelink_engine::{Options, process_environment};
-use forelink_model::{BuildSystem, FilePath, Severity, Version};
+use forelink_engine::{BuildSystem, Options, process_environment};
+use forelink_model::{FilePath, Severity, Version};
 
 const AFTER_HELP: &str = "\
 With no mode, forelink is a language server on stdio.
@@ -88,8 +89,8 @@ pub struct Arguments {
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition, help_heading = "Build")]
     pub defines: Vec<(String, String)>,
     /// Where a folder has several [default: all, each on its own]
-    #[arg(long, value_name = "SYSTEM", help_heading = "Build")]
-    pub build_system: Option<System>,
+    #[arg(long, value_name = "SYSTEM", value_parser = build_system(), help_heading = "Build")]
+    pub build_system: Option<BuildSystem>,
     /// A CMake configure preset
     #[arg(long, value_name = "NAME", help_heading = "Build")]
     pub preset: Option<String>,
@@ -139,14 +140,6 @@ pub enum GraphKind {
     Mermaid,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum System {
-    Make,
-    Cmake,
-    Shell,
-    CompileCommands,
-}
-
 impl FailOn {
     pub fn includes(self, severity: Severity) -> bool {
         match self {
@@ -166,12 +159,7 @@ impl Arguments {
     pub fn options(&self, working_folder: FilePath) -> Options {
         Options {
             defines: self.defines.clone(),
-            build_system: self.build_system.map(|system| match system {
-                System::Make => BuildSystem::Make,
-                System::Cmake => BuildSystem::Cmake,
-                System::Shell => BuildSystem::Shell,
-                System::CompileCommands => BuildSystem::CompileCommands,
-            }),
+            build_system: self.build_system,
             preset: self.preset.clone(),
             cuda_version: self.cuda_version,
             no_probe: self.no_probe,
@@ -184,6 +172,11 @@ impl Arguments {
             environment: process_environment(),
         }
     }
+}
+
+fn build_system() -> impl TypedValueParser<Value = BuildSystem> {
+    PossibleValuesParser::new(BuildSystem::all().map(BuildSystem::name))
+        .try_map(|name| BuildSystem::named(&name).ok_or("unknown build system"))
 }
 
 fn definition(text: &str) -> Result<(String, String), &'static str> {

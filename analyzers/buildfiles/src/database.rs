@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, FilePath, Gap, GapKind, Language, Origin, Span, Word};
+use forelink_model::{Command, FilePath, Gap, GapKind, Language, Origin, Reader, Span, Word};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+use crate::front_end::{FrontEnd, Inputs};
 use crate::notes::Author;
 use crate::recorder::Recorder;
 use crate::shell::{self, Place};
 use crate::traced::Traced;
+use crate::{Build, Role};
 
 #[derive(Deserialize)]
 struct Compile {
@@ -24,7 +27,31 @@ pub struct Recipe {
     pub lines: Vec<(Traced, Span)>,
 }
 
-pub fn evaluate(recorder: &mut Recorder, database: FilePath) {
+pub(crate) struct Database;
+
+impl FrontEnd for Database {
+    fn name(&self) -> &'static str {
+        "compile-commands"
+    }
+
+    fn role(&self) -> Role {
+        Role::Database
+    }
+
+    fn build_files(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn starts_build(&self, file: FilePath, _: &FxHashSet<FilePath>, _: &Reader) -> bool {
+        file.file_name() == "compile_commands.json"
+    }
+
+    fn plan(&self, top: FilePath, inputs: Inputs) -> Build {
+        inputs.record(|recorder| evaluate(recorder, top))
+    }
+}
+
+fn evaluate(recorder: &mut Recorder, database: FilePath) {
     recorder.author = Author::Database;
     recorder.cover(database);
     let start = Span::at(database, 0);
@@ -223,7 +250,7 @@ pub fn dependencies_first(needs: &[Vec<usize>]) -> Vec<usize> {
 
 #[cfg(test)]
 mod tests {
-    use forelink_model::{BuildSystem, Plan};
+    use forelink_model::Plan;
 
     use crate::shell::tests::{commands, evaluated};
 
@@ -237,7 +264,7 @@ mod tests {
 
     fn plan(others: &[(&str, &str)]) -> Plan {
         let files = [&[("/p/out/compile_commands.json", DATABASE)], others].concat();
-        evaluated(BuildSystem::CompileCommands, "/p/out/compile_commands.json", &files).plan
+        evaluated("compile-commands", "/p/out/compile_commands.json", &files).plan
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Evaluates Make, CMake and shell into plans, and writes fixes to them.
+//! Evaluates build files into plans, and writes fixes to them.
 
 mod cmake;
 mod database;
@@ -6,12 +6,14 @@ mod discover;
 #[cfg(test)]
 mod doubt_tests;
 mod fix_search;
+mod front_end;
 mod make;
 mod ninja;
 mod notes;
 mod patch;
 mod recorder;
 mod shell;
+mod targets;
 #[cfg(test)]
 mod testing;
 mod traced;
@@ -19,12 +21,22 @@ mod wildcard;
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, Environment, FilePath, Patch, Plan, Reader, Remedy, Request};
+use forelink_model::{Environment, FilePath, Patch, Plan, Reader, Remedy, Request};
 use forelink_toolchain::Toolchain;
 
 pub use crate::discover::discover;
+pub use crate::front_end::{BuildSystem, Role, build_files, is_build_output, is_output_folder};
+use crate::front_end::{FrontEnd, Inputs};
 use crate::notes::{Author, Notes};
-use crate::recorder::Recorder;
+
+/// Every build system. Within one folder an earlier one is planned first, and may cover a later one's files.
+static FRONT_ENDS: &[&dyn FrontEnd] = &[
+    &cmake::Cmake,
+    // Those above may write a Makefile.
+    &make::GnuMake,
+    &shell::Scripts,
+    &database::Database,
+];
 
 /// A file that may be the top of a build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,14 +61,7 @@ pub struct Build {
 }
 
 pub fn evaluate(entry: Entry, options: &BuildOptions, toolchain: &Toolchain, reader: &Reader) -> Build {
-    let mut recorder = Recorder::new(options, toolchain, reader);
-    match entry.system {
-        BuildSystem::Make => make::evaluate(&mut recorder, entry.file),
-        BuildSystem::Cmake => cmake::evaluate(&mut recorder, entry.file),
-        BuildSystem::CompileCommands => database::evaluate(&mut recorder, entry.file),
-        BuildSystem::Shell => return shell::evaluate(entry.file, options, toolchain, reader),
-    }
-    recorder.finish()
+    entry.system.0.plan(entry.file, Inputs { options, toolchain, reader })
 }
 
 impl Build {

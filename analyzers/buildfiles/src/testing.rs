@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, Environment, FilePath, Files, Patch, Reader, Remedy, Span, Word};
+use forelink_model::{Environment, FilePath, Files, Patch, Reader, Remedy, Span, Word};
 use forelink_toolchain::{Toolchain, ToolchainOptions};
 
-use crate::{Build, BuildOptions, Entry};
+use crate::{Build, BuildOptions, BuildSystem, Entry};
 
 pub(crate) struct Evaluated {
     pub build: Build,
@@ -32,11 +32,7 @@ impl Evaluated {
             forelink_model::example_files(project).map(|(name, text)| (Self::path(name), text)).collect();
         let (files, top) =
             (Files::default().with(project.iter().map(|&(path, text)| (path.as_str(), text))), project[0].0);
-        let system = match top.file_name() {
-            "Makefile" => BuildSystem::Make,
-            "CMakeLists.txt" => BuildSystem::Cmake,
-            _ => BuildSystem::Shell,
-        };
+        let system = BuildSystem::of_file(top.file_name()).unwrap_or(BuildSystem(&crate::shell::Scripts));
         let defines = defines.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
         let options = BuildOptions { defines, ..BuildOptions::default() };
         let build =

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
+use forelink_buildfiles::Role;
+use forelink_model::{FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
 use rustc_hash::FxHashSet;
 
 use crate::check::{Changes, Round, Unplanned, check_builds};
@@ -191,7 +192,7 @@ impl Analysis {
 
     /// Whether it is a compile database without links, such as one kept for clangd, of sources that other builds compile.
     fn repeats_others(&self, build: &CheckedBuild) -> bool {
-        let is_database = |build: &CheckedBuild| build.entry().system == BuildSystem::CompileCommands;
+        let is_database = |build: &CheckedBuild| build.entry().system.role() == Role::Database;
         let steps = &build.plan().steps;
         if !is_database(build) || steps.is_empty() {
             return false;

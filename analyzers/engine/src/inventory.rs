@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use forelink_buildfiles::Entry;
+use forelink_buildfiles::{Entry, build_files, is_build_output, is_output_folder};
 use forelink_model::{FileKind, FilePath, Files, Language, Listing, Reader, Reads, shape_of};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::analysis::Scope;
 use crate::setup::Setup;
 
-/// A folder that holds one of these belongs to a tool: a build tree, an environment, a cache.
-const OUTPUT_MARKERS: [&str; 4] = ["CMakeCache.txt", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
-const OUTPUT_FOLDERS: [&str; 3] = ["CMakeFiles", "node_modules", "__pycache__"];
+/// A folder that holds one of these belongs to a tool: an environment, a cache.
+const OUTPUT_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+const OUTPUT_FOLDERS: [&str; 2] = ["node_modules", "__pycache__"];
 const COMPILE_DATABASE: &str = "compile_commands.json";
 
 pub(crate) struct Inventory {
@@ -69,14 +69,17 @@ fn holds(listing: &Listing, wanted: &str) -> bool {
     listing.binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok()
 }
 
-/// A build made among the sources leaves `CMakeCache.txt` beside `CMakeLists.txt`.
 fn is_output(listing: &Listing) -> bool {
-    OUTPUT_MARKERS.iter().any(|marker| holds(listing, marker)) && !holds(listing, "CMakeLists.txt")
+    // An environment may have been made among a project's own files.
+    let is_project = || build_files().any(|name| holds(listing, name));
+    is_build_output(|name| holds(listing, name))
+        || OUTPUT_MARKERS.iter().any(|it| holds(listing, it)) && !is_project()
 }
 
 fn is_left_out(folder: FilePath, ignores: &[Arc<Gitignore>]) -> bool {
     let mut verdicts = ignores.iter().rev().map(|ignore| ignore.matched(folder.as_path(), true));
     OUTPUT_FOLDERS.contains(&folder.file_name())
+        || is_output_folder(folder.file_name())
         || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
 }
 

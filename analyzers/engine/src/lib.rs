@@ -28,10 +28,11 @@ pub use check::{CheckedBuild, Verdict};
 pub use control::{Control, Phase, set_jobs};
 pub use diagnostic::Diagnostic;
 pub use fixing::{FileChange, Fix, Repair, Safety};
+pub use forelink_buildfiles::BuildSystem;
 pub use forelink_rules::abi::bind_c_interface;
 pub use options::{Options, process_environment};
 pub use summary::Summary;
-pub use workspace::{BUILD_FILES, Error, Workspace};
+pub use workspace::{Error, Workspace};
 
 /// Every rule: those on the build, then those on forelink's own settings.
 pub fn rules() -> impl Iterator<Item = &'static forelink_model::Rule> {

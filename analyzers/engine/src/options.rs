@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, Environment, FilePath, Name, Origin, Version, Word};
+use forelink_buildfiles::BuildSystem;
+use forelink_model::{Environment, FilePath, Name, Origin, Version, Word};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use forelink_buildfiles::BuildOptions;
-use forelink_model::{BuildSystem, Environment, FilePath, Files, Name, ReadError, Reader, Reads, Text};
+use forelink_buildfiles::{BuildOptions, BuildSystem, build_files};
+use forelink_model::{Environment, FilePath, Files, Name, ReadError, Reader, Reads, Text};
 use forelink_sources::cfamily::HeaderCache;
 use forelink_toolchain::{Site, Toolchain, ToolchainOptions};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::baseline::Baseline;
 use crate::settings::{self, Problem, RuleLevels, Settings, Target, did_you_mean};
-use crate::{BUILD_FILES, Error, Options, site};
+use crate::{Error, Options, site};
 
 pub(crate) struct Setup {
     /// The folder of `forelink.toml` or, without one, the checked folder.
@@ -85,7 +85,7 @@ fn chooses_builds(options: &Options) -> bool {
 
 fn has_build_above(root: FilePath, reader: &Reader) -> bool {
     let is_repository = reader.kind(root.join(".git")).is_some();
-    !is_repository && BUILD_FILES.iter().any(|name| reader.is_file(root.parent().join(name)))
+    !is_repository && build_files().any(|name| reader.is_file(root.parent().join(name)))
 }
 
 pub(crate) fn read(file: FilePath, reader: &Reader) -> Result<Arc<Text>, Problem> {

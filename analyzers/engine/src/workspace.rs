@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use forelink_buildfiles::build_files;
 use forelink_model::{FileKind, FilePath, Files, Text};
 
 use crate::analysis::Scope;
@@ -11,8 +12,6 @@ use crate::control::on_workers;
 use crate::settings::Problem;
 use crate::setup::Setup;
 use crate::{Analysis, Control, Options};
-
-pub const BUILD_FILES: [&str; 4] = ["CMakeLists.txt", "GNUmakefile", "makefile", "Makefile"];
 
 /// Why there is no analysis.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -165,7 +164,7 @@ impl Workspace {
 /// The top of the nearest unbroken chain of folders with build files, within the file's repository.
 fn build_folder_of(file: FilePath, files: &Files) -> Option<FilePath> {
     let has = |folder: FilePath, name: &str| files.kind(folder.join(name)).is_some();
-    let builds = |folder: &FilePath| BUILD_FILES.iter().any(|name| has(*folder, name));
+    let builds = |folder: &FilePath| build_files().any(|name| has(*folder, name));
     let above: Vec<_> = file.parent().ancestors().collect();
     // Outside a repository, a build file far above is more likely a stray one than this file's.
     let reach = above.iter().position(|&folder| has(folder, ".git")).map_or(2, |top| top + 1);

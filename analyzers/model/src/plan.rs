@@ -3,18 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Content, FilePath, Gap, Language, Name, Span, Step, StepId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum BuildSystem {
-    Make,
-    Cmake,
-    Shell,
-    CompileCommands,
-}
 
 /// Every front end makes the same plan, and no rule knows which one did.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use forelink_engine::{Analysis, BUILD_FILES, Control, Error, Fix, Options, Workspace, settings};
+use forelink_engine::{Analysis, BuildSystem, Control, Error, Fix, Options, Workspace, settings};
 use forelink_model::{FilePath, Files, Language};
 
 use super::protocol::Settings;
@@ -32,7 +32,7 @@ pub struct Checked {
 /// Whether a file outside every folder is worth a check of its own, as a header or `.bashrc` is not.
 pub fn stands_alone(file: FilePath) -> bool {
     Language::of(file).is_some()
-        || BUILD_FILES.contains(&file.file_name())
+        || BuildSystem::of_file(file.file_name()).is_some()
         || SCRIPT_SUFFIXES.contains(&file.extension())
 }
 

@@ -75,7 +75,7 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
     chosen.extend(last("--preset").map(|name| format!("--preset {}", name.as_str())));
     recorder.configuration =
         Some(Name::from(&chosen.join(" "))).filter(|name| !name.is_empty()).or(recorder.configuration);
-    recorder.mark_cmake_build_folder(setup.binary);
+    recorder.mark_configured(setup.binary);
     let doubt = command
         .words
         .iter()

@@ -4,6 +4,7 @@
 mod command_line;
 mod commands;
 mod fix;
+mod front_end;
 mod generate;
 mod language;
 mod modules;
@@ -15,8 +16,8 @@ mod tests;
 
 use forelink_model::{Doubt, FilePath, Gap, GapKind, Span};
 
-pub(crate) use self::command_line::run;
 pub(crate) use self::fix::write;
+pub(crate) use self::front_end::Cmake;
 use self::language::{Interpreter, MAX_WORK, Outcome, Presumed};
 use self::project::{Project, TargetId};
 use self::setup::Setup;
@@ -59,7 +60,7 @@ impl Notes {
 }
 
 /// Evaluates a CMakeLists.txt. One that is only a part of a project is evaluated from that project's top.
-pub(crate) fn evaluate(recorder: &mut Recorder, lists: FilePath) {
+fn evaluate(recorder: &mut Recorder, lists: FilePath) {
     let folder = lists.parent();
     let enclosing = setup::enclosing_project(folder, recorder.reader);
     let top = enclosing.filter(|_| !stands_alone(recorder, folder)).unwrap_or(folder);

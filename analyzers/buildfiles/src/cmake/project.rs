@@ -10,9 +10,9 @@ use super::language::policies::Policies;
 use super::language::syntax::Invocation;
 use super::language::values;
 use super::language::variables::Bindings;
+pub(crate) use crate::targets::{Kind, TargetId};
 use crate::traced::Traced;
 
-pub type TargetId = usize;
 pub type DirectoryId = usize;
 
 pub const LANGUAGES: [Language; 4] = [Language::C, Language::Cxx, Language::Cuda, Language::Fortran];
@@ -64,18 +64,6 @@ pub struct Directory {
     pub variables: Bindings,
     /// Its `project`, `enable_language` and `find_package` commands.
     pub calls: Vec<Site>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Executable,
-    Static,
-    Shared,
-    Module,
-    Object,
-    Interface,
-    Unknown,
-    Utility,
 }
 
 pub struct Target {
@@ -190,27 +178,17 @@ impl Project {
     }
 }
 
-impl Kind {
-    /// Its `TYPE` property.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Executable => "EXECUTABLE",
-            Self::Static => "STATIC_LIBRARY",
-            Self::Shared => "SHARED_LIBRARY",
-            Self::Module => "MODULE_LIBRARY",
-            Self::Object => "OBJECT_LIBRARY",
-            Self::Interface => "INTERFACE_LIBRARY",
-            Self::Unknown => "UNKNOWN_LIBRARY",
-            Self::Utility => "UTILITY",
-        }
-    }
-
-    pub fn is_linked(self) -> bool {
-        matches!(self, Self::Executable | Self::Shared | Self::Module)
-    }
-
-    pub fn compiles(self) -> bool {
-        self.is_linked() || matches!(self, Self::Static | Self::Object)
+/// A target's `TYPE` property.
+fn type_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Executable => "EXECUTABLE",
+        Kind::Static => "STATIC_LIBRARY",
+        Kind::Shared => "SHARED_LIBRARY",
+        Kind::Module => "MODULE_LIBRARY",
+        Kind::Object => "OBJECT_LIBRARY",
+        Kind::Interface => "INTERFACE_LIBRARY",
+        Kind::Unknown => "UNKNOWN_LIBRARY",
+        Kind::Utility => "UTILITY",
     }
 }
 
@@ -220,7 +198,7 @@ impl Target {
         let directory = &project.directories[self.directory];
         Some(Traced::outside(match name {
             "NAME" => self.name.as_str(),
-            "TYPE" => self.kind.name(),
+            "TYPE" => type_name(self.kind),
             "IMPORTED" if self.imported => "TRUE",
             "IMPORTED" => "FALSE",
             "SOURCE_DIR" => directory.source.as_str(),

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, Reader, Span};
 
 use super::Make;
+use super::front_end::MAKEFILES;
 use super::syntax::{Lines, Operator};
-use crate::discover::MAKEFILES;
 use crate::shell;
 use crate::traced::{NOT_WORKED_OUT, Traced};
 

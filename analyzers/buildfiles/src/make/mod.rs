@@ -8,6 +8,7 @@ mod builtin;
 mod callers;
 mod conditional;
 mod expand;
+mod front_end;
 mod functions;
 mod goals;
 mod implicit;
@@ -34,7 +35,8 @@ use std::sync::Arc;
 use forelink_model::{Doubt, Environment, FilePath, Gap, Span};
 
 use self::automatic::Automatic;
-pub(crate) use self::goals::{check_other_goals, evaluate, run};
+pub(crate) use self::front_end::GnuMake;
+pub(crate) use self::goals::check_other_goals;
 use self::include::Missing;
 use self::invocation::Invocation;
 pub(crate) use self::notes::{Notes, RuleNote};

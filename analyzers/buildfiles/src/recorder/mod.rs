@@ -11,7 +11,9 @@ mod tree;
 use std::sync::Arc;
 
 pub(crate) use arguments::{launcher_words, program_name};
-use forelink_model::{BuildFault, FilePath, Gap, GapKind, Name, Plan, Reader, SourceConfig, Span, StepId};
+use forelink_model::{
+    BuildFault, Command, FilePath, Gap, GapKind, Name, Plan, Reader, SourceConfig, Span, StepId, Word,
+};
 use forelink_toolchain::Toolchain;
 use indexmap::IndexSet;
 pub(crate) use preprocessed::Preprocessed;
@@ -22,7 +24,7 @@ pub(crate) use tree::{Writes, may_be_included};
 use crate::notes::{Author, Notes};
 use crate::{Build, BuildOptions};
 
-/// How deep scripts, makes and CMake runs may call each other.
+/// How deep scripts and build tools may call each other.
 const MAX_NESTED_RUNS: usize = 32;
 
 /// The one state that all front ends of a build share.
@@ -48,7 +50,7 @@ pub(crate) struct Recorder<'a> {
     configs: FxHashSet<Arc<SourceConfig>>,
     gaps: IndexSet<Arc<Gap>, FxBuildHasher>,
     covers: IndexSet<FilePath, FxBuildHasher>,
-    cmake_folders: FxHashSet<FilePath>,
+    configured_folders: FxHashSet<FilePath>,
     depth: usize,
 }
 
@@ -71,7 +73,7 @@ impl<'a> Recorder<'a> {
             configs: FxHashSet::default(),
             gaps: IndexSet::default(),
             covers: IndexSet::default(),
-            cmake_folders: FxHashSet::default(),
+            configured_folders: FxHashSet::default(),
             depth: 0,
         }
     }
@@ -111,7 +113,7 @@ impl<'a> Recorder<'a> {
         self.covers.insert(file);
     }
 
-    /// Runs a script, make or CMake that the command at `span` starts. Past the limit it is a gap.
+    /// Runs a script or build tool that the command at `span` starts. Past the limit it is a gap.
     pub fn nested<T>(&mut self, span: Span, run: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= MAX_NESTED_RUNS {
             self.gap(
@@ -134,12 +136,23 @@ impl<'a> Recorder<'a> {
         Some(result)
     }
 
-    /// A `make` in this folder runs the build that CMake configured there.
-    pub fn mark_cmake_build_folder(&mut self, folder: FilePath) {
-        self.cmake_folders.insert(folder);
+    /// Notes that a build was configured in this folder, and that all its commands are recorded.
+    pub fn mark_configured(&mut self, folder: FilePath) {
+        self.configured_folders.insert(folder);
     }
 
-    pub fn is_cmake_build_folder(&self, folder: FilePath) -> bool {
-        self.cmake_folders.contains(&folder)
+    /// Whether a `make` or `ninja` runs such a build, and so has nothing left to do.
+    pub fn builds_configured_folder(&self, command: &Command) -> bool {
+        let mut folder = command.folder;
+        let mut words = command.words.iter().skip(1).map(Word::as_str);
+        while let Some(word) = words.next() {
+            match word.strip_prefix("-C") {
+                Some("") => folder = folder.join(words.next().unwrap_or(".")),
+                Some(joined) => folder = folder.join(joined),
+                None if word == "-f" => return false,
+                None => {}
+            }
+        }
+        self.configured_folders.contains(&folder)
     }
 }

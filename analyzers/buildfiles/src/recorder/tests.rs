@@ -1,4 +1,4 @@
-use forelink_model::{BuildSystem, FilePath, InputName, Plan, ReadError};
+use forelink_model::{FilePath, InputName, Plan, ReadError};
 
 use crate::shell::tests::{commands, evaluated, plan};
 
@@ -45,10 +45,7 @@ fn equal_steps_stand_once_unless_their_inputs_differ() {
 #[test]
 fn globs_see_products_and_no_leftovers() {
     let files = [("/p/build.sh", "gcc -c *.c\ngcc *.o"), ("/p/stale.o", "")];
-    assert_eq!(
-        commands(&evaluated(BuildSystem::Shell, "/p/build.sh", &files).plan),
-        ["gcc -c a.c b.c", "gcc a.o b.o"]
-    );
+    assert_eq!(commands(&evaluated("shell", "/p/build.sh", &files).plan), ["gcc -c a.c b.c", "gcc a.o b.o"]);
 }
 
 #[test]
@@ -84,7 +81,7 @@ fn response_files_are_read_in() {
 fn a_further_goal_falls_back_on_the_default_goal_and_on_no_other() {
     let makefile = "all:\n\tgcc -c a.c\nclean:\n\trm *.o\nother:\n\tgcc -c b.c\nlink:\n\tgcc a.o b.o\n";
     assert_eq!(
-        makers(&evaluated(BuildSystem::Make, "/p/Makefile", &[("/p/Makefile", makefile)]).plan),
+        makers(&evaluated("make", "/p/Makefile", &[("/p/Makefile", makefile)]).plan),
         ["gcc -c a.c", "unknown"]
     );
 }
@@ -102,7 +99,7 @@ fn a_preprocessed_source_is_compiled_from_its_original_with_its_macros() {
     for line in ["cpp -P -DMPI m.F90 >m.f", "cpp -D MPI m.F90 m.f", "gfortran -E -DMPI m.F90 -o m.f"] {
         let script = format!("{line}\ngfortran -c m.f");
         let files = [("/p/build.sh", script.as_str()), ("/p/m.F90", "")];
-        let plan = evaluated(BuildSystem::Shell, "/p/build.sh", &files).plan;
+        let plan = evaluated("shell", "/p/build.sh", &files).plan;
         let compile = plan.steps[0].compile().unwrap();
         assert_eq!(compile.source.as_str(), "/p/m.F90", "{line}");
         assert!(compile.config.macros.contains(&forelink_model::MacroFlag::Define("MPI".into())), "{line}");
@@ -141,5 +138,5 @@ fn a_quiet_search_of_unknown_text_prints_nothing() {
 #[test]
 fn the_top_of_the_repository_is_found() {
     let files = [("/p/src/build.sh", "gcc -c $(git rev-parse --show-toplevel)/a.c"), ("/p/.git/HEAD", "")];
-    assert_eq!(commands(&evaluated(BuildSystem::Shell, "/p/src/build.sh", &files).plan), ["gcc -c /p/a.c"]);
+    assert_eq!(commands(&evaluated("shell", "/p/src/build.sh", &files).plan), ["gcc -c /p/a.c"]);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Name, Origin, ReadError, Span, Word};
+use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Name, Origin, ReadError, Span};
 use forelink_toolchain::{ProgramKind, program_kind};
 
 use super::Status;
@@ -12,10 +12,10 @@ use super::syntax::{Simple, is_name};
 use super::unset::{
     doubt_what_the_user_supplies, stand_in_for_compiler, stand_in_for_folders, stand_in_for_unset,
 };
+use crate::BuildSystem;
 use crate::notes::{CommandNote, Vanished};
 use crate::recorder::{launcher_words, program_name};
 use crate::traced::{NOT_WORKED_OUT, Run, Traced, graver};
-use crate::{cmake, make};
 
 /// Programs that run the rest of their line, each with its options that take a value.
 const PREFIXES: &[(&str, &[&str])] = &[
@@ -73,7 +73,8 @@ const HARMLESS: &[&str] = &[
 ];
 
 pub fn is_build_tool(program: &str) -> bool {
-    matches!(program_name(program), "make" | "gmake" | "gnumake" | "ninja" | "cmake" | "cmake3")
+    let name = program_name(program);
+    name == "ninja" || BuildSystem::run_by(name).is_some()
 }
 
 /// An expanded command.
@@ -180,7 +181,7 @@ impl Shell<'_, '_> {
         let status = match name {
             _ if kind.is_some() => None,
             "cmake" | "cmake3" if call.texts().first() == Some(&"-E") => self.cmake_command_mode(call),
-            _ if is_build_tool(name) => self.call_build_tool(call, name),
+            _ if is_build_tool(name) => self.call_build_tool(call, name).or_else(|| self.call_script(call)),
             _ => self
                 .call_script(call)
                 .or_else(|| if is_system_path { self.utility(name, call) } else { None }),
@@ -251,40 +252,15 @@ impl Shell<'_, '_> {
             call.marks.iter().find_map(|(_, run)| Some(Doubt::Assumed(run.doubt.as_ref()?.gap().clone())))
         });
 
-        let is_cmake = name.starts_with("cmake") || self.redirect_to_cmake(&mut command);
-        if !is_cmake && name == "ninja" {
-            return None;
-        }
-        let run = if is_cmake { cmake::run } else { make::run };
-        let status = self.recorder.nested(call.span, |recorder| run(recorder, &command));
-        self.print_unknown(call);
-        status
-    }
-
-    /// Rewrites `make` or `ninja` in a folder that CMake has configured to `cmake --build`.
-    fn redirect_to_cmake(&self, command: &mut Command) -> bool {
-        let (mut folder, mut targets, mut words) = (command.folder, Vec::new(), command.words.iter().skip(1));
-        while let Some(word) = words.next() {
-            match word.as_str() {
-                "-C" => folder = folder.join(words.next().map_or(".", Word::as_str)),
-                "-f" => return false,
-                text if text.starts_with("-C") => folder = folder.join(text.trim_start_matches("-C")),
-                text if text.starts_with('-')
-                    || text.contains('=')
-                    || text.parse::<u32>().is_ok()
-                    || word.is_unknown() => {}
-                _ => targets.push(word.clone()),
+        let status = match BuildSystem::run_by(name) {
+            Some(system) => {
+                self.recorder.nested(call.span, |recorder| system.0.run(recorder, &command))??
             }
-        }
-
-        let is_configured = self.recorder.is_cmake_build_folder(folder);
-        if is_configured {
-            let start =
-                ["cmake", "--build", folder.as_str()].into_iter().chain(targets.first().map(|_| "--target"));
-            command.words =
-                start.map(|text| Word::new(text, Origin::Computed(command.span))).chain(targets).collect();
-        }
-        is_configured
+            // Ninja's files are only ever written by another build system.
+            None => self.recorder.builds_configured_folder(&command).then_some(Status::SUCCESS)?,
+        };
+        self.print_unknown(call);
+        Some(status)
     }
 
     /// Compilers, archivers, linkers and launchers.

@@ -11,6 +11,7 @@ mod expand;
 mod file_commands;
 mod filters;
 mod find;
+mod front_end;
 mod modules;
 mod options;
 mod parameter;
@@ -39,8 +40,9 @@ use std::sync::Arc;
 use forelink_model::{Doubt, Environment, FilePath, Gap, Span, Word};
 
 use self::dispatch::Call;
+pub(crate) use self::front_end::Scripts;
 use self::run::Shell;
-pub(crate) use self::script::{evaluate, has_shell_interpreter, is_script};
+pub(crate) use self::script::has_shell_interpreter;
 pub(crate) use self::unset::unset_gap;
 use crate::recorder::Recorder;
 use crate::traced::Traced;

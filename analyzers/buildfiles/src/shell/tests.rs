@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, Doubt, FilePath, Files, Origin, Plan, Reader, Span};
+use forelink_model::{Doubt, FilePath, Files, Origin, Plan, Reader, Span};
 
 use proptest::prelude::*;
 
@@ -10,10 +10,10 @@ use crate::{Build, BuildOptions, Entry};
 
 const SOURCES: [(&str, &str); 3] = [("/p/a.c", ""), ("/p/b.c", ""), ("/p/src/c.c", "")];
 
-pub(crate) fn evaluated(system: BuildSystem, file: &str, files: &[(&str, &str)]) -> Build {
+pub(crate) fn evaluated(system: &str, file: &str, files: &[(&str, &str)]) -> Build {
     let files = Files::default().with(SOURCES).with(files.iter().copied());
     crate::evaluate(
-        Entry { system, file: FilePath::new(file) },
+        Entry { system: crate::BuildSystem::named(system).unwrap(), file: FilePath::new(file) },
         &BuildOptions::default(),
         &toolchain(),
         &Reader::new(&files),
@@ -21,7 +21,7 @@ pub(crate) fn evaluated(system: BuildSystem, file: &str, files: &[(&str, &str)])
 }
 
 pub(crate) fn plan(script: &str) -> Plan {
-    evaluated(BuildSystem::Shell, "/p/build.sh", &[("/p/build.sh", script)]).plan
+    evaluated("shell", "/p/build.sh", &[("/p/build.sh", script)]).plan
 }
 
 /// Each command once, with `?` after one that is in any doubt.
@@ -99,7 +99,7 @@ fn pkg_config_follows_requirements() {
     ];
     let script =
         "export PKG_CONFIG_PATH=/p/pc\npkg-config --exists 'a > 1.9' && gcc a.c $(pkg-config --libs a)";
-    let build = evaluated(BuildSystem::Shell, "/p/build.sh", &[files[0], files[1], ("/p/build.sh", script)]);
+    let build = evaluated("shell", "/p/build.sh", &[files[0], files[1], ("/p/build.sh", script)]);
     assert_eq!(commands(&build.plan), ["gcc a.c -L/x/lib -la -lb"]);
 }
 
@@ -116,8 +116,7 @@ fn a_word_knows_its_assignment_and_its_references() {
 
 #[test]
 fn empty_references_are_noted_with_their_place() {
-    let build =
-        evaluated(BuildSystem::Shell, "/p/build.sh", &[("/p/build.sh", "X=\nccache gcc $CFLAGS -c a.c $X")]);
+    let build = evaluated("shell", "/p/build.sh", &[("/p/build.sh", "X=\nccache gcc $CFLAGS -c a.c $X")]);
     let vanished = build.notes.commands[0].vanished.iter();
     let places: Vec<_> =
         vanished.map(|it| (it.before, it.piece.hops().next().unwrap().variable.as_str())).collect();
@@ -186,15 +185,14 @@ fn scripts_call_scripts_and_make() {
         ("/p/tools/one.sh", "$CC ${HIDDEN:--O1} -c $1"),
         ("/p/Makefile", "all:\n\t$(CC) $(OPT) -c a.c\n"),
     ];
-    let plan = evaluated(BuildSystem::Shell, "/p/build.sh", &files).plan;
+    let plan = evaluated("shell", "/p/build.sh", &files).plan;
     assert_eq!(commands(&plan), ["gcc -O1 -c b.c", "gcc -O3 -c a.c"]);
     assert!(plan.covers.contains(&FilePath::new("/p/tools/one.sh")));
 }
 
 #[test]
 fn a_script_starts_where_its_sources_are() {
-    let plan =
-        evaluated(BuildSystem::Shell, "/p/tools/build.sh", &[("/p/tools/build.sh", "gcc -c src/c.c")]).plan;
+    let plan = evaluated("shell", "/p/tools/build.sh", &[("/p/tools/build.sh", "gcc -c src/c.c")]).plan;
     assert_eq!(plan.steps[0].command.folder.as_str(), "/p");
     assert_eq!(
         super::tests::plan("cd /home/someone/work/src\ngcc -c c.c").steps[0].command.folder.as_str(),

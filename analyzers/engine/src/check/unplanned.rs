@@ -1,8 +1,9 @@
-//! Sources that no usable build compiles, as in an autotools project before configure.
+//! Sources that no usable build compiles.
 
 use std::sync::Arc;
 
-use forelink_model::{BuildSystem, FilePath, Gap, GapKind, Language, Object, Reader, Reads, Span};
+use forelink_buildfiles::Role;
+use forelink_model::{FilePath, Gap, GapKind, Language, Object, Reader, Reads, Span};
 use rustc_hash::FxHashSet;
 
 use super::sources::{Compiled, Job, Jobs};
@@ -72,11 +73,11 @@ impl Unplanned {
     }
 }
 
-/// A Makefile or CMake project that compiles anything speaks for its whole folder: what it leaves out
+/// A project that compiles anything speaks for its whole folder: what it leaves out
 /// there belongs to another configuration. A script speaks only for the folders that it compiles in.
 fn outside_builds(round: &Round, builds: &[CheckedBuild]) -> Vec<(FilePath, Language)> {
     let usable = builds.iter().filter(|build| !build.planned.jobs.list.is_empty());
-    let trees = usable.clone().map(CheckedBuild::entry).filter(|entry| entry.system != BuildSystem::Shell);
+    let trees = usable.clone().map(CheckedBuild::entry).filter(|entry| entry.system.role() != Role::Script);
     let trees: Vec<_> = trees.map(|entry| entry.file.parent()).collect();
     let mut sources = round.inventory.sources.clone();
     sources.retain(|(source, _)| !trees.iter().any(|&tree| source.is_within(tree)));

@@ -5,7 +5,8 @@ mod rule_levels;
 
 use std::collections::BTreeMap;
 
-use forelink_model::{BuildSystem, FilePath, Version};
+use forelink_buildfiles::BuildSystem;
+use forelink_model::{FilePath, Version};
 pub use problem::{Problem, did_you_mean};
 pub(crate) use rule_levels::{EVERY_RULE, family_of, selectors};
 pub use rule_levels::{Level, RuleLevels, selects};
@@ -28,7 +29,7 @@ pub struct Settings {
     /// Files and folders to leave out, as in .gitignore. A build that uses them still reads them.
     pub exclude: Vec<Pattern>,
     /// Check only the builds of this kind.
-    #[schemars(with = "Option<String>", extend("enum" = ["make", "cmake", "shell", "compile-commands"]))]
+    #[schemars(with = "Option<String>", extend("enum" = BuildSystem::all().map(BuildSystem::name).collect::<Vec<_>>()))]
     pub build_system: Option<BuildSystem>,
     /// A CMake configure preset.
     pub preset: Option<String>,

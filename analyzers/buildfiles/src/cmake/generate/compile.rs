@@ -1,6 +1,6 @@
 //! Compile commands.
 
-use forelink_model::{Language, Origin, Word};
+use forelink_model::{Language, Word};
 
 use super::Generator;
 use super::expression::{Context, Stage};
@@ -8,22 +8,13 @@ use super::sources::Compiled;
 use super::usage::option_words;
 use crate::cmake::language::values;
 use crate::cmake::project::{Kind, Properties, TargetId, language_name};
+use crate::targets::{Doubts, Requirement, flag_from, plain};
 use crate::traced::Traced;
 
 /// What all of a target's sources of one language share.
 struct Shared {
     words: Vec<Word>,
-    doubt: super::Doubts,
-}
-
-pub fn plain(text: &str) -> Word {
-    Word::new(text, Origin::Outside)
-}
-
-/// A flag that a property stands for, shown at that property's value.
-pub fn flag_from(text: &str, value: &Traced) -> Word {
-    let span = value.runs().iter().find_map(|run| run.to_piece().span());
-    span.map_or_else(|| plain(text), |span| value.derive(text, span).to_word())
+    doubt: Doubts,
 }
 
 impl Generator<'_, '_> {
@@ -73,7 +64,7 @@ impl Generator<'_, '_> {
         let target = &self.project.targets[id];
         let directory = &self.project.directories[target.directory];
         let mut words = self.compiler(id, language);
-        words.extend(self.requirements(id, "COMPILE_DEFINITIONS", context).iter().map(definition));
+        words.extend(self.requirements(id, Requirement::Definitions, context).iter().map(definition));
         if matches!(target.kind, Kind::Shared | Kind::Module) {
             let usual = || Traced::outside(format!("{}_EXPORTS", values::c_identifier(&target.name)));
             let symbol = target.properties.get("DEFINE_SYMBOL").cloned().unwrap_or_else(usual);
@@ -89,10 +80,12 @@ impl Generator<'_, '_> {
                 .flat_map(|it| self.flags(Some(it))),
         );
         words.extend(self.flags(target.properties.get("COMPILE_FLAGS")));
-        words.extend(self.requirements(id, "COMPILE_OPTIONS", context).iter().flat_map(option_words));
+        words.extend(
+            self.requirements(id, Requirement::CompileOptions, context).iter().flat_map(option_words),
+        );
 
         for header in self
-            .requirements(id, "PRECOMPILE_HEADERS", context)
+            .requirements(id, Requirement::PrecompiledHeaders, context)
             .iter()
             .filter(|_| language != Language::Fortran)
         {
@@ -115,7 +108,7 @@ impl Generator<'_, '_> {
         let own = [directory.binary, directory.source].map(|folder| Traced::outside(folder.as_str()));
         let own = own.into_iter().filter(|_| !values::is_false(variable("CMAKE_INCLUDE_CURRENT_DIR")));
         let mut folders: Vec<Traced> =
-            own.chain(self.requirements(id, "INCLUDE_DIRECTORIES", context)).collect();
+            own.chain(self.requirements(id, Requirement::IncludeFolders, context)).collect();
 
         if language == Language::Fortran {
             folders.extend(self.module_folders(id, context));
@@ -222,7 +215,7 @@ impl Generator<'_, '_> {
         };
 
         let prefix = format!("{}_std_", name.to_ascii_lowercase());
-        let features = self.requirements(id, "COMPILE_FEATURES", context);
+        let features = self.requirements(id, Requirement::CompileFeatures, context);
         let needed =
             features.iter().filter_map(|feature| year(feature.as_str().strip_prefix(&prefix)?)).max();
         let inherited = || target.properties.get("CXX_STANDARD").filter(|_| language == Language::Cuda);
@@ -309,17 +302,4 @@ impl Generator<'_, '_> {
 fn definition(item: &Traced) -> Word {
     let is_whole = item.as_str().starts_with('‹') || item.as_str().starts_with("-D");
     values::between(if is_whole { "" } else { "-D" }, item, "").to_word()
-}
-
-/// Drops the doubts that change nothing that is checked: whether a warning is on, and the value of a macro
-/// that is known to be defined, such as a commit's hash.
-pub fn settle(word: &mut Word) {
-    let text = word.as_str();
-    let name = text.strip_prefix("-D").and_then(|definition| definition.split_once('='));
-    if word.is_unknown() && name.is_some_and(|(name, _)| !name.contains('‹')) {
-        // Each mark takes three bytes, so the word's pieces still fit.
-        (word.text, word.doubt) = (text.replace(['‹', '›'], "___").into(), None);
-    } else if !word.is_unknown() && text.starts_with("-W") && !text.contains(',') {
-        word.doubt = None;
-    }
 }

@@ -10,6 +10,7 @@ use crate::cmake::language::values;
 use crate::cmake::project::{CustomCommand, Kind};
 use crate::notes::Author;
 use crate::shell::{self, Place};
+use crate::targets::flag_from;
 use crate::traced::Traced;
 
 /// A script that this many commands run is a code generator, and far too slow to interpret.
@@ -95,7 +96,7 @@ impl Generator<'_, '_> {
                     .target_named(word.as_str())
                     .filter(|&it| self.project.targets[it].kind == Kind::Executable);
                 if let Some(file) = program.and_then(|program| self.file_of(program)) {
-                    *word = Traced::from(&super::compile::flag_from(file.as_str(), word));
+                    *word = Traced::from(&flag_from(file.as_str(), word));
                 }
             }
         }

@@ -5,8 +5,10 @@ use std::ops::Range;
 use forelink_model::{Doubt, Gap, GapKind, Language};
 
 use super::Generator;
+use super::graph::property_of;
 use crate::cmake::language::{arithmetic, condition, pattern, values};
 use crate::cmake::project::{DirectoryId, TargetId, language_name};
+use crate::targets::{Graph, Requirement};
 use crate::traced::Traced;
 
 const MAX_DEPTH: usize = 64;
@@ -240,17 +242,21 @@ impl Generator<'_, '_> {
     fn property_for_expression(&self, target: TargetId, property: &str, context: Context) -> Traced {
         let own = |name: &str| self.project.targets[target].property(name, self.project).unwrap_or_default();
         let plain = property.trim_start_matches("INTERFACE_");
-        match plain {
-            "INCLUDE_DIRECTORIES" | "COMPILE_DEFINITIONS" | "COMPILE_OPTIONS" | "LINK_OPTIONS"
-                if plain == property =>
-            {
-                values::list(self.requirements(target, plain, context))
+        let spreads = [
+            Requirement::IncludeFolders,
+            Requirement::Definitions,
+            Requirement::CompileOptions,
+            Requirement::LinkOptions,
+        ];
+        match spreads.into_iter().find(|&requirement| property_of(requirement) == plain) {
+            Some(requirement) if plain == property => {
+                values::list(self.requirements(target, requirement, context))
             }
-            "INCLUDE_DIRECTORIES" | "COMPILE_DEFINITIONS" | "COMPILE_OPTIONS" | "LINK_OPTIONS" => {
-                let users = self.interface_closure(vec![target], context);
+            Some(_) => {
+                let users = self.graph(context).closure(vec![target]);
                 values::list(users.into_iter().flat_map(|user| self.list(user, property, context)))
             }
-            _ => own(property),
+            None => own(property),
         }
     }
 }

@@ -6,13 +6,13 @@ use forelink_model::{FilePath, Language, Word};
 use rustc_hash::FxHashSet;
 
 use super::Generator;
-use super::compile::plain;
 use super::expression::{Context, Stage};
 use super::link_items::Item;
 use super::usage::option_words;
 use crate::cmake::language::policies::Policy;
 use crate::cmake::language::values;
 use crate::cmake::project::{Kind, TargetId, language_name, language_named};
+use crate::targets::{Requirement, flag_from, plain};
 use crate::traced::Traced;
 
 /// What the device link and the host link of a target share.
@@ -58,10 +58,7 @@ impl Generator<'_, '_> {
         let target = &self.project.targets[id];
         let sources = self.sources(id);
         self.inherit(&sources.doubt);
-        let own = sources
-            .compiled
-            .iter()
-            .map(|compiled| super::compile::flag_from(&compiled.object, &compiled.source));
+        let own = sources.compiled.iter().map(|compiled| flag_from(&compiled.object, &compiled.source));
 
         let mut objects: Vec<Word> = own.chain(sources.objects.iter().map(Traced::to_word)).collect();
         let own_languages = self.languages_of(id);
@@ -193,7 +190,7 @@ impl Generator<'_, '_> {
             Context { stage: Stage::Compile, ..context }
         };
 
-        let options = self.requirements(id, "LINK_OPTIONS", context);
+        let options = self.requirements(id, Requirement::LinkOptions, context);
         let spelt = options.iter().flat_map(|option| match option.as_str().strip_prefix("LINKER:") {
             Some(rest) => {
                 let parts = option_words(&option.slice_of(rest));
@@ -317,7 +314,7 @@ impl Generator<'_, '_> {
     }
 
     fn library_folders(&self, id: TargetId, inputs: &Inputs) -> Vec<Word> {
-        let mut folders = self.requirements(id, "LINK_DIRECTORIES", inputs.context);
+        let mut folders = self.requirements(id, Requirement::LinkFolders, inputs.context);
         let languages = inputs.languages.iter().chain([&inputs.linker]).collect::<BTreeSet<_>>();
         folders
             .extend(languages.into_iter().flat_map(|&language| self.implicit(id, language, "DIRECTORIES")));

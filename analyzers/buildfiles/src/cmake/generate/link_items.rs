@@ -4,11 +4,11 @@ use forelink_model::{Doubt, FilePath, Gap, GapKind, Word};
 use indexmap::IndexMap;
 
 use super::Generator;
-use super::compile::{flag_from, plain};
 use super::expression::Context;
 use super::link_order::LinkGraph;
 use crate::cmake::language::values;
 use crate::cmake::project::{Kind, TargetId};
+use crate::targets::{flag_from, plain};
 use crate::traced::Traced;
 
 /// Marks an item of `$<LINK_LIBRARY:WHOLE_ARCHIVE,...>`.

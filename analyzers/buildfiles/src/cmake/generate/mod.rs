@@ -3,6 +3,7 @@
 mod compile;
 mod custom;
 mod expression;
+mod graph;
 mod link;
 mod link_items;
 mod link_order;
@@ -18,12 +19,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::expression::{Context, Stage};
 use self::sources::Sources;
-use self::usage::Doubts;
 use super::commands::text_file;
 use super::language::MAX_WORK;
-use super::project::{Kind, Project, TargetId};
+use super::project::{Project, TargetId};
 use crate::notes::Author;
 use crate::recorder::Recorder;
+use crate::targets::{Doubts, Graph, settle};
 
 /// How long a chain of targets and custom commands may be.
 const MAX_DEPTH: usize = 500;
@@ -144,8 +145,8 @@ impl Generator<'_, '_> {
             let lenders: Vec<_> =
                 sources.files.iter().filter_map(|file| Some(self.owners.borrow().get(file)?.0)).collect();
             let libraries = self.providers(id, context);
-            // Archives may need each other, so none waits for another: a link builds them all.
-            let waits_for = |other: &TargetId| target.kind != Kind::Static || !self.is_in_cycle(id, *other);
+            let waits_for =
+                |&other: &TargetId| self.graph(self.context(other, Stage::Link)).waits_for(id, other);
             named
                 .chain(lenders)
                 .chain(libraries.into_iter().filter(waits_for))
@@ -188,13 +189,8 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn is_in_cycle(&self, id: TargetId, other: TargetId) -> bool {
-        self.project.targets[other].kind == Kind::Static
-            && self.providers(other, self.context(other, Stage::Link)).contains(&id)
-    }
-
     fn record(&self, id: TargetId, mut words: Vec<Word>) {
-        words.iter_mut().for_each(compile::settle);
+        words.iter_mut().for_each(settle);
         let target = &self.project.targets[id];
         self.spend(1 + words.len() / 16);
         let Doubts { whole, passed_over } = self.doubt.take();

@@ -9,6 +9,7 @@ use super::Generator;
 use super::expression::Stage;
 use crate::cmake::language::values;
 use crate::cmake::project::{Kind, Properties, TargetId, language_named};
+use crate::targets::{Doubts, Graph, Requirement, Side};
 use crate::traced::Traced;
 
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub struct Sources {
     pub files: Vec<FilePath>,
     pub faults: Vec<BuildFault>,
     /// Why the target may have more sources.
-    pub doubt: super::Doubts,
+    pub doubt: Doubts,
 }
 
 pub struct Compiled {
@@ -49,9 +50,9 @@ impl<'p> Generator<'p, '_> {
     fn find_sources(&self, id: TargetId) -> Sources {
         let target = &self.project.targets[id];
         let context = self.context(id, Stage::Compile);
-        let mut listed = self.requirements(id, "SOURCES", context);
+        let mut listed = self.requirements(id, Requirement::Sources, context);
         if target.kind != Kind::Object {
-            let linked = self.linked_targets(id, "LINK_LIBRARIES", context).into_iter();
+            let linked = self.graph(context).linked(id, Side::Own).into_iter();
             let objects = linked.filter(|&other| self.project.targets[other].kind == Kind::Object);
             let objects =
                 objects.map(|other| Traced::computed(self.objects_of(other), target.declared.call.span));

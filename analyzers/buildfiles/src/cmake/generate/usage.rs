@@ -1,28 +1,14 @@
-//! Properties as the generator reads them, and the usage requirements that spread along links.
+//! Properties as the generator reads them.
 
 use forelink_model::{Doubt, Gap, GapKind, Name, Word};
-use rustc_hash::FxHashSet;
 
 use super::Generator;
 use super::expression::Context;
 use crate::cmake::language::values;
 use crate::cmake::project::TargetId;
 use crate::shell;
+use crate::targets::Doubts;
 use crate::traced::Traced;
-
-/// The doubts about a command that none of its words carries.
-#[derive(Clone, Default)]
-pub struct Doubts {
-    /// Anything about it may be different.
-    pub whole: Option<Doubt>,
-    pub passed_over: Vec<Word>,
-}
-
-impl Doubts {
-    pub fn is_empty(&self) -> bool {
-        self.whole.is_none() && self.passed_over.is_empty()
-    }
-}
 
 impl Generator<'_, '_> {
     /// Notes a doubt that no word of the command at hand will carry.
@@ -49,7 +35,7 @@ impl Generator<'_, '_> {
         self.items_after("", value, context)
     }
 
-    fn items_after(&self, flag: &str, value: Option<&Traced>, context: Context) -> Vec<Traced> {
+    pub(super) fn items_after(&self, flag: &str, value: Option<&Traced>, context: Context) -> Vec<Traced> {
         let Some(value) = value else { return Vec::new() };
         let value = self.without_vanished(self.evaluate(value, context), flag);
         values::items(&value).map(|item| item.trim()).filter(|item| !item.is_empty()).collect()
@@ -103,57 +89,6 @@ impl Generator<'_, '_> {
             self.flags(value.as_ref())
         };
         [of(variable), of(&format!("{variable}_{build_type}"))].concat()
-    }
-
-    pub(super) fn linked_targets(&self, target: TargetId, property: &str, context: Context) -> Vec<TargetId> {
-        let value =
-            self.project.targets[target].properties.get(property).map(|value| self.evaluate(value, context));
-        let names = value.iter().flat_map(|value| values::texts(value.as_str()));
-        names
-            .filter_map(|name| {
-                self.project.target_named(name.trim().trim_start_matches(super::link_items::WHOLE_ARCHIVE))
-            })
-            .collect()
-    }
-
-    /// The targets and all that their interfaces link, each before its own dependencies.
-    pub(super) fn interface_closure(&self, mut waiting: Vec<TargetId>, context: Context) -> Vec<TargetId> {
-        let (mut closure, mut seen) = (Vec::new(), FxHashSet::default());
-        waiting.reverse();
-        while let Some(target) = waiting.pop() {
-            if seen.insert(target) {
-                closure.push(target);
-                waiting.extend(
-                    self.linked_targets(target, "INTERFACE_LINK_LIBRARIES", context).into_iter().rev(),
-                );
-            }
-        }
-        closure
-    }
-
-    pub(super) fn providers(&self, target: TargetId, context: Context) -> Vec<TargetId> {
-        let mut closure =
-            self.interface_closure(self.linked_targets(target, "LINK_LIBRARIES", context), context);
-        closure.retain(|&other| other != target);
-        closure
-    }
-
-    /// A target's own items of a property, then those that its libraries ask for. Each stands once.
-    pub(super) fn requirements(&self, target: TargetId, property: &str, context: Context) -> Vec<Traced> {
-        let mut items = self.list(target, property, context);
-        if property == "COMPILE_DEFINITIONS" {
-            let directory = &self.project.directories[self.project.targets[target].directory];
-            items.extend(self.items_after("-D", directory.properties.get(property), context));
-        }
-        let interface = format!("INTERFACE_{property}");
-        items.extend(
-            self.providers(target, context)
-                .into_iter()
-                .flat_map(|other| self.list(other, &interface, context)),
-        );
-        let mut seen = FxHashSet::default();
-        items.retain(|item| item.as_str().ends_with("DEVICE_LINK>") || seen.insert(item.as_str().to_owned()));
-        items
     }
 }
 

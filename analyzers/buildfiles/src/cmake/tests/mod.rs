@@ -5,7 +5,7 @@ mod evaluation;
 mod fixes;
 mod rejections;
 
-use forelink_model::{BuildSystem, Environment, FilePath, Files, Reader, Step, example_files};
+use forelink_model::{Environment, FilePath, Files, Reader, Step, example_files};
 use forelink_toolchain::{Toolchain, ToolchainOptions};
 
 use crate::{Build, BuildOptions, Entry, evaluate};
@@ -30,8 +30,9 @@ fn check(text: &str, entry: &str, options: &BuildOptions) -> Checked {
     let files = Files::default().with(named.iter().map(|(path, content)| (path.as_str(), *content)));
     let toolchain =
         Toolchain::new(ToolchainOptions { no_probe: true, ..Default::default() }, &Environment::default());
-    let system = if entry.ends_with(".sh") { BuildSystem::Shell } else { BuildSystem::Cmake };
-    let entry = Entry { system, file: FilePath::new(ROOT).join(entry) };
+    let system = if entry.ends_with(".sh") { "shell" } else { "cmake" };
+    let entry =
+        Entry { system: crate::BuildSystem::named(system).unwrap(), file: FilePath::new(ROOT).join(entry) };
     // The limits on nesting are made for the stack of a worker thread.
     let build = std::thread::scope(|scope| {
         let worker = std::thread::Builder::new().stack_size(64 << 20);
