@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use forelink_engine::baseline::Baseline;
 use forelink_engine::upkeep::is_upkeep;
-use forelink_engine::{Analysis, Diagnostic, Phase, Repair, Safety};
-use forelink_model::{FilePath, Files, Severity};
+use forelink_engine::{Analysis, Diagnostic, Effort, Phase, Repair, Safety, SaveError, save_all};
+use forelink_model::{FilePath, Files, ReadError, Severity};
 
 use crate::failure::{Failure, say};
 use crate::report::{Report, counted};
@@ -20,12 +20,7 @@ pub fn run(run: &Run, out: &mut Vec<u8>) -> Result<ExitCode, Failure> {
         return Ok(ExitCode::SUCCESS);
     }
     if arguments.diff {
-        let repairs = repairs(run);
-        for change in repairs.iter().flat_map(|repair| &repair.changes) {
-            diff::print(change, run.working_folder, out)?;
-        }
-        let count = repairs.iter().map(|repair| repair.applied.len()).sum();
-        say(&format!("The patch holds {}.", counted(count, "fix", "fixes")));
+        print_patch(run, &repairs(run), out)?;
         return Ok(status(run, &run.analyses));
     }
 
@@ -37,7 +32,7 @@ pub fn run(run: &Run, out: &mut Vec<u8>) -> Result<ExitCode, Failure> {
         analyses = repairs.into_iter().map(|repair| repair.remaining).collect();
     }
 
-    let report = proving(run, || Report::new(&analyses, applied, run.working_folder));
+    let report = proving(run, || Report::new(&analyses, applied, run.working_folder, &run.control));
     report.print(arguments.format, out)?;
     Ok(status(run, &analyses))
 }
@@ -48,31 +43,57 @@ fn proving<T>(run: &Run, work: impl FnOnce() -> T) -> T {
 
 fn repairs(run: &Run) -> Vec<Repair> {
     let safety = if run.arguments.unsafe_fixes { Safety::AlsoUnsafe } else { Safety::SafeOnly };
-    proving(run, || run.analyses.iter().map(|analysis| analysis.repair(safety)).collect())
+    let repair = |analysis: &Arc<Analysis>| analysis.repair(safety, Effort::Full, &run.control);
+    let repairs: Vec<_> = proving(run, || run.analyses.iter().filter_map(repair).collect());
+
+    for file in repairs.iter().flat_map(|repair| &repair.unsettled) {
+        let name = file.relative_to(run.working_folder);
+        say(&format!("The fixes to {name} kept undoing each other, so it is left as it was."));
+    }
+    repairs
 }
 
-/// Every file is checked before any is written, since half of a repair can be worse than none.
+fn print_patch(run: &Run, repairs: &[Repair], out: &mut Vec<u8>) -> Result<(), Failure> {
+    let changes = || repairs.iter().flat_map(|repair| &repair.changes);
+
+    // Neither git nor patch takes a name that leads out of the folder where it runs.
+    let holds_all = |folder: &FilePath| changes().all(|change| change.path.real().is_within(*folder));
+    let here = run.working_folder.real();
+    let of_projects = repairs.iter().flat_map(|repair| repair.remaining.root().real().ancestors());
+    let base = std::iter::once(here).chain(of_projects).find(holds_all).unwrap_or(here);
+    for change in changes() {
+        diff::print(change, base, out)?;
+    }
+
+    let count = counted(repairs.iter().map(|repair| repair.applied.len()).sum(), "fix", "fixes");
+    let place = if base == here { String::new() } else { format!(" Apply it in {base}.") };
+    say(&format!("The patch holds {count}.{place}"));
+    Ok(())
+}
+
 fn save(run: &Run, repairs: &[Repair]) -> Result<(), Failure> {
-    let changes = || {
-        repairs
-            .iter()
-            .flat_map(|repair| repair.changes.iter().map(|change| (change, repair.remaining.root())))
+    let mut changes = Vec::new();
+    for repair in repairs {
+        changes.extend(repair.changes.iter().map(|change| (change, repair.remaining.root())));
+    }
+
+    let Err(SaveError { path, error, left_changed }) = save_all(&changes) else { return Ok(()) };
+    let shown = |path: &FilePath| path.relative_to(run.working_folder);
+    let state = match left_changed.iter().map(shown).collect::<Vec<_>>().join(", ") {
+        names if names.is_empty() => "no file was changed".to_owned(),
+        names => format!("these were written and could not be put back: {names}"),
     };
-    let refused = |path: FilePath, error| {
-        Failure::new(format!("cannot fix {}: {error}", path.relative_to(run.working_folder)))
-    };
-    changes()
-        .try_for_each(|(change, root)| change.check(root).map_err(|error| refused(change.path, error)))?;
-    changes().try_for_each(|(change, root)| change.save(root).map_err(|error| refused(change.path, error)))
+    Err(Failure::new(format!("cannot fix {}: {error}; {state}", shown(&path))))
 }
 
 fn write_baseline(run: &Run, name: &str) -> Result<(), Failure> {
     let file = run.working_folder.join(name);
     // `--write-baseline Makefile` reads too much like a path to check.
-    let old = Files::default().read(file);
-    if old.is_ok_and(|old| {
-        !old.as_str().is_empty() && file.extension() != "json" && Baseline::parse(file, old.as_str()).is_err()
-    }) {
+    let may_be_replaced = match Files::default().read(file) {
+        Ok(old) => old.as_str().is_empty() || Baseline::is_one(file, old.as_str()),
+        Err(error) => matches!(error, ReadError::Absent | ReadError::NotAFile),
+    };
+    if !may_be_replaced {
         return Err(Failure::new(format!("{name} is not a baseline, so it was not replaced")));
     }
 

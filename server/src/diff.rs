@@ -9,11 +9,11 @@ use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops, udiff::
 const CONTEXT_LINES: usize = 3;
 
 /// The lines are the file's own bytes, so that its encoding and line endings match when it is applied.
-pub fn print(change: &FileChange, working_folder: FilePath, out: &mut impl Write) -> io::Result<()> {
+pub fn print(change: &FileChange, base: FilePath, out: &mut impl Write) -> io::Result<()> {
     let (before, after) = (change.before.encode(), change.after.encode());
     let (before, after) = (lines(&before), lines(&after));
     // git will not patch through a symbolic link.
-    let name = change.path.real().relative_to(working_folder.real());
+    let name = change.path.real().relative_to(base);
     writeln!(out, "--- {}\n+++ {}", quoted(&format!("a/{name}")), quoted(&format!("b/{name}")))?;
 
     for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &before, &after), CONTEXT_LINES) {

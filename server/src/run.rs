@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use forelink_engine::{Analysis, Control, Phase, Workspace};
+use forelink_engine::{Analysis, Control, Phase, Workspace, replace_file};
 use forelink_model::FilePath;
 
 use crate::cli::Arguments;
@@ -80,8 +80,13 @@ impl<'a> Run<'a> {
     }
 
     pub fn write_file(&self, file: FilePath, text: &str) -> Result<(), Failure> {
-        let written = std::fs::create_dir_all(file.parent().as_path())
-            .and_then(|()| std::fs::write(file.as_path(), text));
+        // A device such as /dev/stdout is written to, and never replaced.
+        let written = if file.as_path().metadata().is_ok_and(|old| !old.is_file()) {
+            std::fs::write(file.as_path(), text)
+        } else {
+            std::fs::create_dir_all(file.parent().as_path())
+                .and_then(|()| replace_file(file, text.as_bytes()))
+        };
         written.map_err(|error| {
             Failure::new(format!("cannot write {}: {error}", file.relative_to(self.working_folder)))
         })

@@ -1,6 +1,7 @@
 //! Evaluates build files into plans, and writes fixes to them.
 
 mod cmake;
+mod conditions;
 mod database;
 mod discover;
 #[cfg(test)]
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use forelink_model::{Environment, FilePath, Patch, Plan, Reader, Remedy, Request};
 use forelink_toolchain::Toolchain;
 
+pub use crate::conditions::Switches;
 pub use crate::discover::discover;
 pub use crate::front_end::{BuildSystem, Role, build_files, is_build_output, is_output_folder};
 use crate::front_end::{FrontEnd, Inputs};
@@ -69,7 +71,7 @@ impl Build {
     pub fn write(&self, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
         match remedy.requests.iter().find_map(|request| self.author_of(request)) {
             Some(Author::Cmake(_)) => cmake::write(self, remedy, toolchain, reader),
-            Some(Author::Make(_) | Author::Script) => patch::write(self, remedy, reader),
+            Some(Author::Make(_) | Author::Script) => patch::write(self, remedy, toolchain, reader),
             // A compile database is itself generated, so an edit to it would not last.
             Some(Author::Database) => Vec::new(),
             None => {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use forelink_model::{Name, Piece, Span, StepId, WordIndex};
 
+use crate::conditions::Conditions;
 use crate::{cmake, make};
 
 #[derive(Default)]
@@ -12,6 +13,7 @@ pub(crate) struct Notes {
     pub cmake: cmake::Notes,
     /// Each assignment that a script or recipe carried out, once, in order.
     pub assignments: indexmap::IndexSet<ShellAssignment>,
+    pub conditions: Conditions,
     /// One for each step of the plan.
     pub commands: Vec<Arc<CommandNote>>,
 }

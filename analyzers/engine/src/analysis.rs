@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use forelink_buildfiles::Role;
 use forelink_model::{FilePath, Files, Finding, Gap, Language, Object, Reads, Span};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::check::{Changes, Round, Unplanned, check_builds};
+use crate::check::{Changes, Round, Sources, Unplanned, check_builds};
 use crate::diagnostic::{Merger, in_real_file};
 use crate::gaps::{self, MergedGap};
 use crate::inventory::Inventory;
@@ -235,6 +235,25 @@ impl Analysis {
 
     pub(crate) fn unplanned_sources(&self) -> impl Iterator<Item = FilePath> {
         self.unplanned.iter().flat_map(|unplanned| &unplanned.sources).map(|(file, _)| *file)
+    }
+
+    pub(crate) fn unplanned_as_sources(&self) -> Option<Sources<'_>> {
+        Some(self.unplanned.as_ref()?.as_sources(&self.files, self.setup.configurations.first()?))
+    }
+
+    /// The last column of each file that is read in fixed form.
+    pub(crate) fn fixed_widths(&self) -> FxHashMap<FilePath, usize> {
+        let mut widths = FxHashMap::default();
+        for sources in self.builds.iter().map(CheckedBuild::sources).chain(self.unplanned_as_sources()) {
+            sources.note_fixed_widths(&mut widths);
+        }
+        widths
+    }
+
+    /// For checking something more in these files, which differ by `changes` from those of its last check.
+    pub(crate) fn round<'a>(&'a self, changes: &'a Changes, control: &'a Control) -> Round<'a> {
+        let Self { setup, inventory, files, .. } = self;
+        Round { setup, inventory, files, changes, control, cancellable: true }
     }
 
     /// The objects of the sources that no usable build compiles.

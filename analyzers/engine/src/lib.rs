@@ -27,7 +27,7 @@ pub use analysis::Analysis;
 pub use check::{CheckedBuild, Verdict};
 pub use control::{Control, Phase, set_jobs};
 pub use diagnostic::Diagnostic;
-pub use fixing::{FileChange, Fix, Repair, Safety};
+pub use fixing::{Effort, FileChange, Fix, Offer, Repair, Safety, SaveError, replace_file, save_all};
 pub use forelink_buildfiles::BuildSystem;
 pub use forelink_rules::abi::bind_c_interface;
 pub use options::{Options, process_environment};

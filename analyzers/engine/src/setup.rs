@@ -19,6 +19,8 @@ pub(crate) struct Setup {
     pub build_system: Option<BuildSystem>,
     pub configuration_names: Vec<String>,
     pub configurations: Vec<Arc<Configuration>>,
+    /// The named and default configurations that are not being checked. A fix must not harm them.
+    pub other_configurations: Vec<Arc<Configuration>>,
     pub rules: RuleLevels,
     pub baseline: Option<Baseline>,
     /// No flag narrows or changes the builds, and no build above may use these files.
@@ -27,13 +29,16 @@ pub(crate) struct Setup {
     excludes: Gitignore,
 }
 
+#[derive(Clone)]
 pub(crate) struct Configuration {
     pub name: Option<Name>,
     /// The name of its site profile.
     pub site: Option<String>,
     pub build: BuildOptions,
-    pub toolchain: Toolchain,
-    pub headers: HeaderCache,
+    /// What the settings say of the toolchain.
+    pub target: Target,
+    pub toolchain: Arc<Toolchain>,
+    pub headers: Arc<HeaderCache>,
 }
 
 impl Setup {
@@ -53,11 +58,14 @@ impl Setup {
             // Reading the settings has checked each pattern.
             let _ = excludes.add_line(None, &pattern.0);
         }
+
+        let configurations = configurations(home, &settings, options, reader)?;
         Ok(Self {
             home,
             build_system: options.build_system.or(settings.build_system),
             configuration_names: settings.configurations.keys().cloned().collect(),
-            configurations: configurations(home, &settings, options, reader)?,
+            other_configurations: other_configurations(home, &settings, options, &configurations, reader),
+            configurations,
             rules: settings.rules,
             baseline,
             checks_everything: home == root && !chooses_builds(options) && !has_build_above(root, reader),
@@ -134,22 +142,71 @@ fn configurations(
         None => named.iter().map(|(name, own)| (Some(name), own)).collect(),
     };
 
-    let load = |(name, own): (Option<&String>, &settings::Configuration)| {
-        let toolchain = toolchain_options(home, own.toolchain.or(&settings.toolchain), options, reader)?;
-        // With a site, this machine's variables would make the verdict differ from machine to machine.
-        let saved = |site: &Arc<Site>| {
-            Arc::new(Environment { variables: site.variables().collect(), ..Environment::default() })
+    chosen.into_iter().map(|(name, own)| configuration(home, settings, name, own, options, reader)).collect()
+}
+
+fn other_configurations(
+    home: FilePath,
+    settings: &Settings,
+    options: &Options,
+    checked: &[Arc<Configuration>],
+    reader: &Reader,
+) -> Vec<Arc<Configuration>> {
+    // The user has allowed the commands of their own configuration, and another may download or install.
+    let plain = Options { defines: Vec::new(), preset: None, allow_shell: false, ..options.clone() };
+    let unnamed = settings::Configuration::default();
+    let named = settings.configurations.iter().map(|(name, own)| (Some(name), own));
+
+    let mut others: Vec<Arc<Configuration>> = Vec::new();
+    for (name, own) in named.chain([(None, &unnamed)]) {
+        let (target, build) =
+            (own.toolchain.or(&settings.toolchain), build_options(own, settings, &plain, Arc::default()));
+        let is_same = |known: &Arc<Configuration>| {
+            known.target == target
+                && known.build.defines == build.defines
+                && known.build.preset == build.preset
         };
-        let environment = toolchain.site.as_ref().map_or_else(|| options.environment.clone(), saved);
-        Ok(Arc::new(Configuration {
-            name: name.map(|name| Name::from(name)),
-            site: toolchain.site.as_ref().map(|site| site.name().to_owned()),
-            toolchain: Toolchain::new(toolchain, &environment),
-            build: build_options(own, settings, options, environment),
-            headers: HeaderCache::default(),
-        }))
+        if checked.iter().chain(&others).any(is_same) {
+            continue;
+        }
+
+        others.extend(match checked.iter().find(|known| known.target == target) {
+            // What has been learnt of the toolchain and the headers serves both.
+            Some(twin) => {
+                let build = BuildOptions { environment: twin.build.environment.clone(), ..build };
+                Some(Arc::new(Configuration { build, ..Configuration::clone(twin) }))
+            }
+            // A site profile that is not there fails only the check that asks for it.
+            None => configuration(home, settings, name, own, &plain, reader).ok(),
+        });
+    }
+    others
+}
+
+fn configuration(
+    home: FilePath,
+    settings: &Settings,
+    name: Option<&String>,
+    own: &settings::Configuration,
+    options: &Options,
+    reader: &Reader,
+) -> Result<Arc<Configuration>, Error> {
+    let target = own.toolchain.or(&settings.toolchain);
+    let toolchain = toolchain_options(home, target.clone(), options, reader)?;
+
+    // With a site, this machine's variables would make the verdict differ from machine to machine.
+    let saved = |site: &Arc<Site>| {
+        Arc::new(Environment { variables: site.variables().collect(), ..Environment::default() })
     };
-    chosen.into_iter().map(load).collect()
+    let environment = toolchain.site.as_ref().map_or_else(|| options.environment.clone(), saved);
+    Ok(Arc::new(Configuration {
+        name: name.map(|name| Name::from(name)),
+        site: toolchain.site.as_ref().map(|site| site.name().to_owned()),
+        target,
+        toolchain: Arc::new(Toolchain::new(toolchain, &environment)),
+        build: build_options(own, settings, options, environment),
+        headers: Arc::default(),
+    }))
 }
 
 fn build_options(

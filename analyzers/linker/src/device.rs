@@ -34,6 +34,14 @@ pub struct DeviceOutcome {
     pub clashes: Vec<DeviceClash>,
     /// Set where it takes code from libcudadevrt, with the use that draws it in.
     pub runtime: Option<(Certainty, DeviceUser)>,
+    /// The prebuilt archives that it takes code from, each with a use that draws it in.
+    pub drawn: Vec<DrawnArchive>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DrawnArchive {
+    pub library: Arc<Library>,
+    pub user: DeviceUser,
 }
 
 /// An index into the device needs of a compile step's object.
@@ -155,6 +163,17 @@ impl DeviceOutcome {
         }
     }
 
+    /// Notes the archive that supplies a symbol, where only one can.
+    fn draw_on_archive(&mut self, user: DeviceUser, symbol: Symbol) {
+        let mut suppliers = self.libraries.iter().filter(|library| may_define_on_device(library, symbol));
+        let (Some(library), None) = (suppliers.next(), suppliers.next()) else { return };
+
+        let is_known = self.drawn.iter().any(|drawn| Arc::ptr_eq(&drawn.library, library));
+        if library.kind == LibraryKind::Archive && !is_device_builtin(symbol) && !is_known {
+            self.drawn.push(DrawnArchive { library: library.clone(), user });
+        }
+    }
+
     /// The architecture for which an object is skipped.
     pub fn skipped_for(&self, step: StepId) -> Option<u16> {
         self.skipped.iter().find(|(skipped, _)| *skipped == step).map(|(_, architecture)| *architecture)
@@ -229,6 +248,9 @@ impl<'a> Resolver<'a> {
                 pending.extend(
                     definition.needs.iter().map(|&need| (DeviceUser { step, need }, sure, Some(user))),
                 );
+            }
+            if definers.is_empty() && certainty == Certainty::Certain {
+                outcome.draw_on_archive(user, need.symbol);
             }
             if let Some(unresolved) = self.failure(outcome, user, need, &definers) {
                 outcome.unresolved.retain(|known| known.user != user);

@@ -14,8 +14,8 @@ use std::sync::{Arc, OnceLock};
 
 use archive::ArchiveIndex;
 pub use device::{
-    Callers, DeviceClash, DeviceOutcome, DeviceUser, Unresolved, is_device_builtin, is_seen_by_nvlink,
-    may_define_on_device,
+    Callers, DeviceClash, DeviceOutcome, DeviceUser, DrawnArchive, Unresolved, is_device_builtin,
+    is_seen_by_nvlink, may_define_on_device,
 };
 use forelink_model::{Action, Objects, Plan, StepId};
 use forelink_toolchain::Toolchain;

@@ -16,6 +16,8 @@ use crate::Linker;
 
 const REGISTRATION: &str = "__cudaRegisterLinkedBinary";
 const FATBIN: &str = "__fatbinwrap";
+/// With a library's name after it, it stands for the fatbins of all that library's members.
+pub(crate) const ARCHIVE_FATBIN: &str = "__fatbinwrap_of_lib";
 pub(crate) const DEVICE_RUNTIME_FATBIN: &str = "__fatbinwrap_cuda_device_runtime";
 
 /// One object file.
@@ -61,6 +63,11 @@ pub enum Need {
     },
     /// This device link took code from libcudadevrt.
     DeviceRuntime(StepId),
+    /// A device link took code from a prebuilt archive: an index into its outcome's `drawn`.
+    DeviceArchive {
+        device_link: StepId,
+        drawn: usize,
+    },
     Member(Arc<Library>, u32),
     /// The start-up code.
     Main,
@@ -186,6 +193,10 @@ impl Unit {
                         bookkeeping(linker, FATBIN, object),
                         Need::Fatbin { device_link: step, object },
                     ));
+                }
+                for (drawn, archive) in outcome.drawn.iter().enumerate() {
+                    let symbol = Symbol::plain(format!("{ARCHIVE_FATBIN}{}", archive.library.name).as_str());
+                    visit(certain(symbol, Need::DeviceArchive { device_link: step, drawn }));
                 }
                 if let Some((certainty, _)) = outcome.runtime {
                     let symbol = Symbol::plain(DEVICE_RUNTIME_FATBIN);

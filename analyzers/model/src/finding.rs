@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Gap, Name, Request, Span, StepId};
+use crate::{Circumstances, Gap, Name, Request, Span, StepId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,15 +79,17 @@ pub struct Remedy {
     /// It only adds or moves build flags, libraries and steps.
     pub safe: bool,
     pub requests: Vec<Request>,
+    /// The engine fills this in, before a front end writes the remedy.
+    pub circumstances: Circumstances,
 }
 
 impl Remedy {
     pub fn safe(title: impl Into<String>, requests: Vec<Request>) -> Self {
-        Self { title: title.into(), safe: true, requests }
+        Self { title: title.into(), safe: true, requests, circumstances: Circumstances::default() }
     }
 
     pub fn risky(title: impl Into<String>, requests: Vec<Request>) -> Self {
-        Self { title: title.into(), safe: false, requests }
+        Self { safe: false, ..Self::safe(title, requests) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The types that every stage of forelink shares, and the file system that they all read through.
 
 pub mod command;
+pub mod condition;
 pub mod device;
 mod disk;
 pub mod driver;
@@ -11,6 +12,7 @@ pub mod gap;
 pub mod names;
 pub mod object;
 pub mod objects;
+pub mod passing;
 pub mod path;
 pub mod plan;
 pub mod reader;
@@ -24,6 +26,7 @@ pub mod text;
 pub mod word;
 
 pub use command::*;
+pub use condition::*;
 pub use device::*;
 pub use driver::*;
 pub use edit::*;
@@ -32,6 +35,7 @@ pub use finding::*;
 pub use gap::*;
 pub use object::*;
 pub use objects::*;
+pub use passing::*;
 pub use path::*;
 pub use plan::*;
 pub use reader::*;

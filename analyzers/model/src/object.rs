@@ -145,6 +145,17 @@ pub struct Sites {
     pub result: Option<Span>,
     /// One for each explicit parameter.
     pub parameters: Vec<ParameterSite>,
+    /// The Fortran procedures that are passed to it, and the interfaces that its dummy procedures have.
+    pub callbacks: Vec<CallbackSite>,
+}
+
+#[derive(Clone, Debug, Hash)]
+pub struct CallbackSite {
+    /// An index into [`Sites::parameters`].
+    pub parameter: usize,
+    pub name: Name,
+    /// Those of an interface body. A procedure that is defined has its own.
+    pub sites: Option<Sites>,
 }
 
 #[derive(Clone, Debug, Hash)]

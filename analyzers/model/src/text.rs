@@ -99,6 +99,13 @@ impl Text {
         Some(())
     }
 
+    /// Whether `text` would mean the same in this file. The names of files are UTF-8, so a Latin-1 file takes
+    /// no word beyond ASCII but those that it holds already.
+    pub fn can_hold(&self, text: &str) -> bool {
+        !self.latin1
+            || text.split_ascii_whitespace().all(|word| word.is_ascii() || self.content.contains(word))
+    }
+
     pub fn line_ending(&self) -> &'static str {
         if self.crlf.len() * 2 >= self.line_starts().len() { "\r\n" } else { "\n" }
     }

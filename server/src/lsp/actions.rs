@@ -1,10 +1,10 @@
 //! Code actions: each proved fix, all safe fixes, and suppression.
 
-use forelink_engine::{Diagnostic, FileChange, Safety, suppression};
+use forelink_engine::{Control, Diagnostic, Effort, FileChange, Safety, suppression};
 use forelink_model::{Edit, Severity, Span};
 use serde_json::Value;
 use similar::{DiffTag, TextDiff};
-use tower_lsp_server::ls_types::{CodeAction, CodeActionKind, CodeActionParams};
+use tower_lsp_server::ls_types::{CodeAction, CodeActionKind, CodeActionParams, WorkspaceEdit};
 
 use super::snapshot::{Snapshot, View};
 use super::{diagnostics, interface};
@@ -15,7 +15,7 @@ pub const KINDS: [CodeActionKind; 3] = [CodeActionKind::QUICKFIX, FIX_ALL, CodeA
 /// A selection of a whole file would otherwise prove every fix in it.
 const MAX_FINDINGS_AT_ONCE: usize = 16;
 
-pub fn actions(snapshot: &Snapshot, params: &CodeActionParams) -> Vec<CodeAction> {
+pub fn actions(snapshot: &Snapshot, params: &CodeActionParams, control: &Control) -> Vec<CodeAction> {
     let only = params.context.only.as_deref();
     let wants = |kind: &CodeActionKind| {
         only.is_none_or(|only| only.iter().any(|it| kind.as_str().starts_with(it.as_str())))
@@ -25,11 +25,11 @@ pub fn actions(snapshot: &Snapshot, params: &CodeActionParams) -> Vec<CodeAction
     for view in snapshot.views() {
         let Some(place) = view.positions.span(&params.text_document.uri, params.range) else { continue };
         if wants(&CodeActionKind::QUICKFIX) {
-            actions.extend(quick_fixes(snapshot, view, place));
+            actions.extend(quick_fixes(snapshot, view, place, control));
         }
         // Unasked, it would light a bulb on every line.
         if only.is_some() && wants(&FIX_ALL) && place.file.is_within(view.checked.root) && fixable(view) > 0 {
-            actions.push(fix_all(snapshot, view, FIX_ALL));
+            actions.extend(fix_all(snapshot, view, FIX_ALL, control));
         }
         if wants(&CodeActionKind::REFACTOR) {
             actions.extend(interface::action(view, place, snapshot.abilities));
@@ -46,7 +46,7 @@ pub fn actions(snapshot: &Snapshot, params: &CodeActionParams) -> Vec<CodeAction
     distinct
 }
 
-fn quick_fixes(snapshot: &Snapshot, view: View, place: Span) -> Vec<CodeAction> {
+fn quick_fixes(snapshot: &Snapshot, view: View, place: Span, control: &Control) -> Vec<CodeAction> {
     let (mut fixes, mut suppressions, mut safely_fixed) = (Vec::new(), Vec::new(), None);
     for (index, diagnostic, span) in findings_at(view, place) {
         let shown = diagnostics::show(view, diagnostic).into_iter().filter(|(own, _)| *own == span);
@@ -58,7 +58,7 @@ fn quick_fixes(snapshot: &Snapshot, view: View, place: Span) -> Vec<CodeAction> 
             edit: view.positions.workspace_edit(edits),
             ..CodeAction::default()
         };
-        for (rank, fix) in view.checked.fixes(index).iter().enumerate() {
+        for (rank, fix) in view.checked.fixes(index, control).iter().enumerate() {
             safely_fixed = safely_fixed.or_else(|| fix.safe.then(|| shown.clone()));
             fixes.push(CodeAction {
                 is_preferred: Some(rank == 0 && fix.safe),
@@ -71,10 +71,8 @@ fn quick_fixes(snapshot: &Snapshot, view: View, place: Span) -> Vec<CodeAction> 
     }
 
     if safely_fixed.is_some() && fixable(view) > 1 {
-        fixes.push(CodeAction {
-            diagnostics: safely_fixed,
-            ..fix_all(snapshot, view, CodeActionKind::QUICKFIX)
-        });
+        let all = fix_all(snapshot, view, CodeActionKind::QUICKFIX, control);
+        fixes.extend(all.map(|all| CodeAction { diagnostics: safely_fixed, ..all }));
     }
     fixes.extend(suppressions);
     fixes
@@ -108,21 +106,29 @@ fn fixable(view: View) -> usize {
 }
 
 /// Its edit is worked out only once it is chosen, where the editor allows that.
-fn fix_all(snapshot: &Snapshot, view: View, kind: CodeActionKind) -> CodeAction {
+fn fix_all(snapshot: &Snapshot, view: View, kind: CodeActionKind, control: &Control) -> Option<CodeAction> {
+    // Among the quick fixes nobody has asked for it yet, so it must not keep them waiting.
+    let effort = if kind == FIX_ALL { Effort::Full } else { Effort::Brief };
     let (title, data) =
         ("Apply all of forelink's safe fixes".to_owned(), Some(view.checked.root.as_str().into()));
     let action = CodeAction { title, kind: Some(kind), data, ..CodeAction::default() };
-    if snapshot.abilities.resolves_actions { action } else { resolve(snapshot, action) }
+    if snapshot.abilities.resolves_actions {
+        return Some(action);
+    }
+    Some(CodeAction { edit: Some(all_safe_fixes(view, effort, control)?), ..action })
 }
 
-pub fn resolve(snapshot: &Snapshot, action: CodeAction) -> CodeAction {
+pub fn resolve(snapshot: &Snapshot, action: CodeAction, control: &Control) -> CodeAction {
     let root = action.data.as_ref().and_then(Value::as_str);
     let Some(view) = snapshot.views().find(|view| Some(view.checked.root.as_str()) == root) else {
         return action;
     };
-    let edits: Vec<_> =
-        view.analysis.repair(Safety::SafeOnly).changes.iter().flat_map(changed_lines).collect();
-    CodeAction { edit: view.positions.workspace_edit(&edits), ..action }
+    CodeAction { edit: all_safe_fixes(view, Effort::Full, control), ..action }
+}
+
+fn all_safe_fixes(view: View, effort: Effort, control: &Control) -> Option<WorkspaceEdit> {
+    let repair = view.analysis.repair(Safety::SafeOnly, effort, control)?;
+    view.positions.workspace_edit(&Vec::from_iter(repair.changes.iter().flat_map(changed_lines)))
 }
 
 /// Replacing the whole text would lose the user's cursor and marks.

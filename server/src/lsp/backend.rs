@@ -12,6 +12,7 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use super::outbox::{self, Outbox, Outgoing};
 use super::positions::{Encoding, path_of};
+use super::proofs::Proofs;
 use super::protocol::{Abilities, PageParams, SHOW_COMMAND};
 use super::session::{Event, Inbox, Session};
 use super::snapshot::Snapshot;
@@ -22,11 +23,12 @@ pub struct Backend {
     outbox: Outbox,
     /// Counts the changes to documents, which outdate the positions in any answer under way.
     revision: AtomicU64,
+    proofs: Proofs,
     was_shut_down: Arc<AtomicBool>,
 }
 
 impl Backend {
-    pub fn new(client: Client, options: Options, was_shut_down: Arc<AtomicBool>) -> Self {
+    pub fn new(client: Client, options: Options, proofs: Proofs, was_shut_down: Arc<AtomicBool>) -> Self {
         let (sender, messages) = tokio::sync::mpsc::unbounded_channel();
         tokio::spawn(outbox::deliver(client, messages));
         let outbox = Outbox(sender);
@@ -34,6 +36,7 @@ impl Backend {
             session: Session::start(options, outbox.clone()),
             outbox,
             revision: AtomicU64::new(0),
+            proofs,
             was_shut_down,
         }
     }
@@ -107,6 +110,7 @@ impl LanguageServer for Backend {
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         self.revision.fetch_add(1, Ordering::Relaxed);
+        self.proofs.cancel_all();
         self.tell(&params.text_document.uri, |path| Event::Changed(path, params.content_changes));
     }
 
@@ -157,14 +161,16 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        let (_running, control) = self.proofs.start();
         self.ask(move |snapshot| {
-            Some(actions::actions(snapshot, &params).into_iter().map(Into::into).collect())
+            Some(actions::actions(snapshot, &params, &control).into_iter().map(Into::into).collect())
         })
         .await
     }
 
     async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
-        self.ask(move |snapshot| actions::resolve(snapshot, action)).await
+        let (_running, control) = self.proofs.start();
+        self.ask(move |snapshot| actions::resolve(snapshot, action, &control)).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {

@@ -13,6 +13,7 @@ mod lenses;
 mod outbox;
 mod positions;
 mod project;
+mod proofs;
 mod protocol;
 mod publisher;
 mod session;
@@ -51,9 +52,12 @@ pub fn serve(options: Options) -> ExitCode {
 
     let was_shut_down = Arc::new(AtomicBool::new(false));
     runtime.block_on(async {
-        let service = LspService::build(|client| Backend::new(client, options, was_shut_down.clone()));
+        let proofs = proofs::Proofs::default();
+        let input = proofs.cancelled_at_end_of(tokio::io::stdin());
+        let service =
+            LspService::build(|client| Backend::new(client, options, proofs, was_shut_down.clone()));
         let (service, socket) = service.custom_method(protocol::PAGE_REQUEST, Backend::page).finish();
-        let server = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
+        let server = Server::new(input, tokio::io::stdout(), socket);
         server.concurrency_level(MAX_OPEN_REQUESTS).serve(service).await;
     });
 

@@ -122,9 +122,15 @@ impl Checked {
         paths
     }
 
-    /// The proved fixes of a diagnostic, by its index.
-    pub fn fixes(&self, index: usize) -> &[Fix] {
+    /// The proved fixes of a diagnostic, by its index. A cancelled proof is not remembered.
+    pub fn fixes(&self, index: usize, control: &Control) -> &[Fix] {
         let (Ok(analysis), Some(fixes)) = (&self.outcome, self.fixes.get(index)) else { return &[] };
-        fixes.get_or_init(|| analysis.diagnostics.get(index).map(|it| analysis.fixes(it)).unwrap_or_default())
+        if let Some(known) = fixes.get() {
+            return known;
+        }
+        match analysis.diagnostics.get(index).and_then(|it| analysis.offer(it, control)) {
+            Some(offer) if !control.is_cancelled() => fixes.get_or_init(|| offer.fixes),
+            _ => &[],
+        }
     }
 }

@@ -13,7 +13,7 @@ mod unread;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use forelink_engine::Analysis;
+use forelink_engine::{Analysis, Control, Offer};
 use forelink_model::{Breaks, FilePath, Name, Severity};
 pub use gap::lowered_by;
 use gap::{Gap, ListedGap};
@@ -79,16 +79,21 @@ struct Edit {
 
 impl Report {
     /// Proves the fixes that it offers.
-    pub fn new(analyses: &[Arc<Analysis>], applied: Vec<String>, working_folder: FilePath) -> Self {
+    pub fn new(
+        analyses: &[Arc<Analysis>],
+        applied: Vec<String>,
+        working_folder: FilePath,
+        control: &Control,
+    ) -> Self {
         let (mut diagnostics, mut gaps) = (Vec::new(), Vec::new());
         let mut extent = forelink_engine::Summary::default();
         let mut fixes_not_tried = 0;
 
         for analysis in analyses {
             let locate = |span| Location::new(span, &analysis.files, working_folder);
-            for (diagnostic, fixes) in analysis.diagnostics.iter().zip(analysis.fixes_for_report()) {
-                fixes_not_tried += usize::from(fixes.is_none());
-                diagnostics.push(Diagnostic::new(diagnostic, fixes.unwrap_or_default(), locate));
+            for (diagnostic, offer) in analysis.diagnostics.iter().zip(analysis.offers_for_report(control)) {
+                fixes_not_tried += usize::from(offer.is_none());
+                diagnostics.push(Diagnostic::new(diagnostic, offer.unwrap_or_default(), locate));
             }
             for gap in &analysis.gaps {
                 gaps.push(ListedGap::new(gap, locate(gap.span), working_folder));
@@ -115,7 +120,7 @@ impl Report {
 impl Diagnostic {
     fn new(
         diagnostic: &forelink_engine::Diagnostic,
-        fixes: Vec<forelink_engine::Fix>,
+        Offer { fixes, advice }: Offer,
         locate: impl Fn(forelink_model::Span) -> Location,
     ) -> Self {
         let finding = diagnostic.finding.clone();
@@ -142,7 +147,7 @@ impl Diagnostic {
             fixes: fixes.into_iter().map(fix).collect(),
             subject: finding.subject,
             toolchain_says: finding.toolchain_says,
-            notes: finding.notes,
+            notes: finding.notes.into_iter().chain(advice).collect(),
             goal: diagnostic.goal,
             configurations: diagnostic.configurations.clone(),
             unsure: finding.unsure.iter().map(|gap| Gap::new(gap, locate(gap.span))).collect(),

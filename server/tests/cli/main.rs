@@ -4,6 +4,7 @@ mod adoption;
 mod contract;
 mod formats;
 mod inputs;
+mod writing;
 
 use forelink_tests::{Outcome, Scratch};
 

@@ -16,7 +16,7 @@ mod tests;
 
 use forelink_model::{Doubt, FilePath, Gap, GapKind, Span};
 
-pub(crate) use self::fix::write;
+pub(crate) use self::fix::{demands, write};
 pub(crate) use self::front_end::Cmake;
 use self::language::{Interpreter, MAX_WORK, Outcome, Presumed};
 use self::project::{Project, TargetId};

@@ -1,10 +1,11 @@
 //! `ifeq`, `ifneq`, `ifdef` and `ifndef`, also where the answer is unknown.
 
-use forelink_model::{Doubt, Gap, Name};
+use forelink_model::{Doubt, Gap, Name, Origin, Span};
 
 use super::Make;
 use super::stop::Outcome;
 use super::syntax::{Lines, first_word, range_of};
+use crate::conditions::opposite;
 use crate::traced::{Traced, graver};
 
 /// How far a branch is searched for the `$(error)` that would end the build.
@@ -20,6 +21,10 @@ pub(super) struct Conditional {
     pub is_possible: bool,
     /// A branch so far is taken whenever those before it are not.
     pub is_settled: bool,
+    /// The lines of the chain's tests that were made.
+    pub tests: Vec<Span>,
+    /// The line that opens the current branch.
+    pub opening: Span,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,6 +104,25 @@ fn setting_that_turns(condition: &str, holds: bool) -> Option<(&str, &str)> {
     }
 }
 
+/// As [`setting_that_turns`], and also for the tests that only a value which means "off" would turn.
+fn switch_that_turns(condition: &str, holds: bool) -> Option<(&str, &str)> {
+    if let Some(setting) = setting_that_turns(condition, holds) {
+        return Some(setting);
+    }
+
+    let (keyword, rest) = first_word(condition);
+    if matches!(keyword, "ifdef" | "ifndef") {
+        return Some((rest.trim_ascii(), ""));
+    }
+
+    let (first, second) = operands(rest)?;
+    let (reference, value) = if first.contains('$') { (first, second) } else { (second, first) };
+    let name = reference.rsplit_once('$')?.1.trim_start_matches(['(', '{']).split([')', '}']).next()?;
+    let is_equal = holds == (keyword == "ifeq");
+    let other = opposite(value.trim_matches('"')).filter(|_| is_equal);
+    Some((name, other.unwrap_or_default()))
+}
+
 /// The words of the branch that starts at `lines`, or of its `else`.
 fn branch_words(lines: Lines<'_>, of_else: bool) -> Vec<&str> {
     let (mut depth, mut in_else, mut words) = (0_usize, false, Vec::new());
@@ -138,6 +162,7 @@ impl Make<'_, '_> {
         }
         let Some(doubt) = doubt else {
             self.note_option(condition, holds, ahead);
+            self.note_condition(condition, holds);
             return Ok((holds, None));
         };
 
@@ -156,6 +181,20 @@ impl Make<'_, '_> {
         let Some((name, value)) = setting_that_turns(condition, holds) else { return };
         let words = branch_words(ahead, holds);
         self.recorder.note_option(name, value, self.at, self.invocation.folder, &words);
+    }
+
+    fn note_condition(&mut self, condition: &str, holds: bool) {
+        if !self.recorder.notes.conditions.note(self.at, holds) {
+            return;
+        }
+        let Some((name, value)) = switch_that_turns(condition, holds) else { return };
+
+        // What the Makefile works out for itself, such as the name of the system, is no choice of the user's.
+        let own = self.variables.get(name.into()).map(|variable| variable.unexpanded()).unwrap_or_default();
+        let is_computed = own.runs().iter().any(|run| matches!(run.origin, Origin::Computed(_)));
+        if !is_computed && !own.as_str().contains('$') && !name.starts_with("MAKE") {
+            self.recorder.notes.conditions.note_switch(name, value, self.at);
+        }
     }
 
     pub(super) fn test(&mut self, line: &Traced, condition: &str) -> Outcome<(bool, Option<Doubt>)> {

@@ -33,6 +33,8 @@ pub(crate) struct RuleNote {
     /// Where a rule that names the target lists its prerequisites.
     pub prerequisites: Option<Span>,
     pub needs: Vec<Name>,
+    /// For each of those, the variable by which the rule names it.
+    pub needed_through: Vec<Option<Name>>,
     /// The variables through which those are listed.
     pub variables: IndexSet<Name, FxBuildHasher>,
     /// It is a pattern, so its recipe serves other targets too.

@@ -271,8 +271,15 @@ impl Make<'_, '_> {
         if is_condition(word) {
             let state = if reading.is_skipping() { Branch::Passed } else { Branch::Waiting };
             let is_settled = state == Branch::Passed;
-            let mut conditional =
-                Conditional { state, has_else: false, doubt: None, is_possible: false, is_settled };
+            let mut conditional = Conditional {
+                state,
+                has_else: false,
+                doubt: None,
+                is_possible: false,
+                is_settled,
+                tests: Vec::new(),
+                opening: self.at,
+            };
             self.next_branch(reading, &mut conditional, line, Some(line.as_str()))?;
             reading.conditionals.push(conditional);
         } else if word == "else" || word == "endif" {
@@ -282,6 +289,9 @@ impl Make<'_, '_> {
                     &format!("no conditional is open at this `{word}`"),
                 ));
             };
+            if conditional.state == Branch::Taken {
+                self.recorder.notes.conditions.note_branch(&conditional.tests, conditional.opening, self.at);
+            }
             if word == "else" {
                 let condition = Some(rest).filter(|rest| is_condition(first_word(rest).0));
                 if std::mem::replace(&mut conditional.has_else, condition.is_none()) {
@@ -318,6 +328,8 @@ impl Make<'_, '_> {
             Some(condition) => self.decide(line, condition, reading.lines.clone())?,
             None => (true, None),
         };
+        conditional.tests.extend(condition.map(|_| self.at));
+        conditional.opening = self.at;
         conditional.state = if takes { Branch::Taken } else { Branch::Waiting };
         conditional.is_possible = doubt.is_some();
         conditional.is_settled = takes && doubt.is_none();

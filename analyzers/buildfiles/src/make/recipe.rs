@@ -84,6 +84,11 @@ impl Make<'_, '_> {
             place: recipe.place.unwrap_or(self.at),
             prerequisites: rule.lists.iter().skip(usize::from(rule.stem.is_some())).find_map(|list| list.at),
             needs: automatic.normal.iter().map(|prerequisite| prerequisite.name).collect(),
+            needed_through: automatic
+                .normal
+                .iter()
+                .map(|needed| Some(needed.text.runs().first()?.trail.as_ref()?.variable))
+                .collect(),
             variables: hops.map(|hop| hop.variable).collect(),
             is_shared: rule.stem.is_some(),
             is_static: rule.stem.is_some() && !rule.is_implicit,

@@ -10,6 +10,7 @@ use super::notes::Assigned;
 use super::stop::Outcome;
 use super::syntax::{Assignment, Modifiers, Operator, range_of, span_of};
 use super::{Make, functions};
+use crate::conditions::opposite;
 use crate::traced::{Run, Traced};
 
 /// How many variables a stored word remembers.
@@ -293,6 +294,11 @@ impl Make<'_, '_> {
         if let Some(value) = setting.at.filter(|_| setting.source != Source::CommandLine) {
             let assigned = Assigned { variable: setting.name, is_top_level };
             self.recorder.notes.make.assignments.insert(value, assigned);
+
+            // An option may act through `$(if)` or `$(OBJS_$(GPU))`, and so be in no conditional.
+            if let Some(other) = opposite(setting.value.as_str().trim_end()).filter(|_| is_top_level) {
+                self.recorder.notes.conditions.note_switch(&setting.name, other, value);
+            }
         }
     }
 }

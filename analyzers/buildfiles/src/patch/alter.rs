@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use forelink_model::{Edit, Language, Origin, Piece, Span, StepId, Vendor, Word, WordIndex};
+use forelink_model::{Edit, Guard, Language, Origin, Piece, Span, StepId, Vendor, Word, WordIndex};
 
 use super::change::{Change, Position};
 use super::flags::driver_of;
@@ -127,10 +127,45 @@ impl Writer<'_> {
 
         let mut ways = self.replace_by(step, word, &literal(&[text]));
         ways.extend(in_piece);
+        ways.extend(self.reassign_under_guards(step, word, text));
         ways.into_iter()
             .map(|way| way.titled(&title))
             .chain(self.rewrite_reference(step, word, text))
             .collect()
+    }
+
+    /// `CC = mpicc` within the branch that needs it, where the word is all of a Make variable's value.
+    fn reassign_under_guards(&self, step: StepId, word: WordIndex, text: &str) -> Vec<Way> {
+        let (layout, guards) = (self.layout(step), self.circumstances.guards_of(step));
+        let list =
+            layout.route(word).last().map(|slot| slot.list).filter(|list| list.dialect == Dialect::Make);
+        let variable = list.filter(|&list| self.tokens(list).len() == 1).and_then(|list| list.variable());
+        let Some(variable) = variable.filter(|_| is_plain(text)) else { return Vec::new() };
+
+        let mut ways = Vec::new();
+        for (block, cost) in self.blocks(step, &guards, &Guard::branches(&guards)) {
+            let (head, words) = (format!("{variable} = "), text.to_owned());
+            ways.push(Way::new(cost, "", [Change::Guarded { block, head, words, tail: "" }]));
+        }
+        ways
+    }
+
+    /// With `$(CODE_$(GPU))`, the entry of the table is right as it is, and `GPU` is to choose another.
+    fn choose_other_entry(&self, word: &Word, to: u16) -> Option<Way> {
+        let assignments = &self.notes.make.assignments;
+        word.pieces.iter().flat_map(Piece::hops).find_map(|hop| {
+            let reference = self.text(hop.used_at?);
+            let (prefix, selector) = reference.strip_prefix("$(")?.strip_suffix("))")?.split_once("$(")?;
+            let old = hop.variable.strip_prefix(prefix).filter(|_| !prefix.is_empty())?;
+            let (choice, _) = assignments
+                .iter()
+                .rfind(|(value, it)| it.variable == selector && self.text(**value) == old)?;
+
+            let mut entries =
+                assignments.iter().filter(|(value, _)| self.text(**value).contains(&format!("_{to}")));
+            let new = entries.find_map(|(_, entry)| entry.variable.as_str().strip_prefix(prefix))?;
+            Some(Way::new(0, format!("Set {selector} to {new}"), [Change::Edit(Edit::replace(*choice, new))]))
+        })
     }
 
     /// Replaces a token that gives this word alone, the innermost first.
@@ -234,7 +269,8 @@ impl Writer<'_> {
             let in_place = Some(Way::new(0, "", edits)).filter(|way| !way.changes.is_empty());
             let replaced = self.replace_word(step, word, &old.as_str().replace(&number, &to.to_string()));
             let replaced = replaced.into_iter().map(|way| Way { cost: way.cost + 5, ..way });
-            return in_place.into_iter().chain(replaced).map(|way| way.titled(&title)).collect();
+            let edited = in_place.into_iter().chain(replaced).map(|way| way.titled(&title));
+            return self.choose_other_entry(old, to).into_iter().chain(edited).collect();
         }
 
         // `SMS = 35 75 80`, from which a loop makes the flags.

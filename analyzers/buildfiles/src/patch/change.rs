@@ -1,6 +1,6 @@
 //! Changes to lists and lines, and the edits that carry them out in the file's own style.
 
-use forelink_model::{Edit, Name, Span, StepId};
+use forelink_model::{Edit, Guard, Name, Span, StepId};
 use indexmap::{IndexMap, IndexSet};
 
 use super::Writer;
@@ -25,7 +25,23 @@ pub(super) enum Change {
         line: Position,
         words: String,
     },
+    /// A new line of `head`, `words` and `tail` that runs only under a condition.
+    Guarded {
+        block: Block,
+        head: String,
+        words: String,
+        tail: &'static str,
+    },
     Edit(Edit),
+}
+
+/// A place for new lines, and what goes around them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Block {
+    pub place: Span,
+    pub opening: String,
+    pub indent: String,
+    pub closing: String,
 }
 
 impl Change {
@@ -44,6 +60,7 @@ impl Writer<'_> {
         let mut insertions: IndexMap<_, IndexSet<&str>> = IndexMap::new();
         let mut removals: IndexMap<_, IndexSet<Span>> = IndexMap::new();
         let mut lines: IndexMap<_, IndexSet<&str>> = IndexMap::new();
+        let mut blocks: IndexMap<_, IndexMap<_, IndexSet<&str>>> = IndexMap::new();
         let mut edits = IndexSet::new();
 
         for change in changes {
@@ -53,8 +70,21 @@ impl Writer<'_> {
                 }
                 Change::Remove(list, token) => removals.entry(*list).or_default().insert(*token),
                 Change::Append { head, line, words } => lines.entry((head, *line)).or_default().insert(words),
+                Change::Guarded { block, head, words, tail } => {
+                    blocks.entry(block).or_default().entry((head, tail)).or_default().insert(words)
+                }
                 Change::Edit(edit) => edits.insert(edit.clone()),
             };
+        }
+
+        for (Block { place, opening, indent, closing }, lines) in blocks {
+            let lines = lines
+                .iter()
+                .map(|((head, tail), words)| format!("{indent}{head}{}{tail}", joined(words, " ")));
+            edits.insert(Edit::before(
+                *place,
+                format!("{opening}{}{closing}", Vec::from_iter(lines).join("\n")),
+            ));
         }
 
         let unquoted = insertions
@@ -196,11 +226,18 @@ impl Writer<'_> {
     /// New rules, after that of `step` so that the default goal stays what it is.
     pub(super) fn add_rule(&self, step: StepId, text: &str) -> Option<Change> {
         let end = self.end_of_rule(step)?;
+
+        // In another configuration its prerequisites may be empty, or have no rules.
+        let guards = self.circumstances.guards_of(step);
+        let is_guarded = Guard::branches(&guards).iter().any(|branch| branch.contains(end));
+        let conditional = self.conditional(&guards, Dialect::Make).filter(|_| !is_guarded);
+        let (opening, closing) = conditional.unwrap_or_default();
+
         let is_followed_closely =
             !matches!(self.text(Span { end: end.end + 2, ..end }).as_str(), "" | "\n\n");
         Some(Change::Edit(Edit::after(
             end,
-            format!("\n\n{text}{}", if is_followed_closely { "\n" } else { "" }),
+            format!("\n\n{opening}{text}{closing}{}", if is_followed_closely { "\n" } else { "" }),
         )))
     }
 
@@ -249,6 +286,10 @@ impl Writer<'_> {
             .at_start();
 
         let line = self.logical_line(start);
+        let guards = self.circumstances.guards_of(step);
+        let is_guarded = Guard::branches(&guards).iter().any(|branch| branch.contains(start));
+        let conditional = self.conditional(&guards, self.dialect(span)).filter(|_| !is_guarded);
+        let (opening, closing) = conditional.unwrap_or_default();
         let before = self.text(Span { end: own.start, ..line });
         let indent = before.strip_suffix(before.trim_start()).unwrap_or_default();
 
@@ -262,7 +303,7 @@ impl Writer<'_> {
             });
 
         Some(Change::Edit(match is_first_on_line {
-            true => Edit::before(line, format!("{indent}{command}\n")),
+            true => Edit::before(line, format!("{opening}{indent}{command}{closing}\n")),
             // It may follow a `cd`, or stand in a loop.
             false => Edit::before(own, format!("{command} && ")),
         }))

@@ -5,7 +5,7 @@ use forelink_model::{FilePath, InputName, StepId, WordIndex};
 use super::change::Change;
 use super::inputs::NewInput;
 use super::libraries::is_library;
-use super::list::{Dialect, Kind};
+use super::list::{Dialect, Kind, List};
 use super::spelling::{Token, literal, spell};
 use super::{Way, Writer, together};
 
@@ -32,13 +32,32 @@ impl Writer<'_> {
             let made = self
                 .make_device_link(link, inputs, like, path, as_rule)
                 .map(|change| Way::new(cost, "", [change]));
-            // The result is no source's object, so it stays out of the lists of those.
             let mut placed =
-                self.place_input(link, &NewInput { path, is_target: as_rule, sibling: None, before });
-            placed.retain(|way| way.changes.iter().all(|change| !matches!(change, Change::Insert(list, ..) if list.variable().is_some() || !as_rule && list.kind == Kind::Prerequisites)));
+                self.places_for_input(link, &NewInput { path, is_target: as_rule, sibling: None, before });
+            placed.retain(|way| {
+                way.changes.iter().all(|change| match change {
+                    Change::Insert(list, ..) => self.may_hold_device_link(link, inputs, *list, as_rule),
+                    _ => true,
+                })
+            });
+            let placed = self.confined(link, placed);
             ways.extend(together([made.into_iter().collect(), placed, runtime.clone()]));
         }
         ways.into_iter().map(|way| way.titled(format!("Add a device link ({})", path.file_name()))).collect()
+    }
+
+    /// The result is no source's object, so it stays out of the lists of those. Under a condition it has to join
+    /// one, which must not be a list that its own rule waits for.
+    fn may_hold_device_link(&self, link: StepId, inputs: &[StepId], list: List, as_rule: bool) -> bool {
+        let Some(variable) = list.variable() else { return as_rule || list.kind != Kind::Prerequisites };
+
+        let layout = self.layout(link);
+        let others =
+            self.step(link).inputs().iter().filter(|it| it.made_by.is_some_and(|by| !inputs.contains(&by)));
+        let mut slots = others.filter_map(|input| input.word).flat_map(|word| layout.route(word));
+        as_rule
+            && !self.circumstances.guards_of(link).is_empty()
+            && slots.any(|it| it.list.variable() == Some(variable))
     }
 
     /// `dlink.o` among the objects, or a name of the program's own where the build has other links.

@@ -5,6 +5,7 @@ use forelink_model::{Action, Driver, Feature, Language, Name, Step, StepId, Vend
 use super::change::{Change, Position};
 use super::layout::Shelf;
 use super::list::{Dialect, Kind};
+use super::purpose::is_for_one_compiler;
 use super::spelling::{Token, literal, shown, spell};
 use super::{HARMFUL, IN_COMMAND, Way, Writer};
 
@@ -108,7 +109,16 @@ impl Writer<'_> {
     pub(super) fn add_flags(&self, step: StepId, tokens: &[Token]) -> Vec<Way> {
         let (layout, is_link, flags) =
             (self.layout(step), self.step(step).compile().is_none(), shown(tokens));
-        let cost_of = |variable| misfit(variable, is_link) + self.side_effects(variable, step);
+
+        // Another compiler may not know the flag, so a variable for this one alone comes first.
+        let is_compilers_own =
+            |variable| is_for_one_compiler(variable) && misfit(variable, is_link) < IN_COMMAND;
+        let has_own = layout.shelves.iter().filter_map(|shelf| shelf.list.variable()).any(is_compilers_own);
+        let is_universal = ["-D", "-I", "-L", "-U"].iter().any(|start| flags.starts_with(start));
+        let cost_of = |variable| {
+            let is_passed_over = has_own && is_compilers_own(variable) == is_universal;
+            misfit(variable, is_link) + self.side_effects(variable, step) + u32::from(is_passed_over) * 15
+        };
         let way = |cost, place: &str, change: Option<Change>| {
             Some(Way::new(cost, format!("Add {flags} to {place}"), [change?]))
         };
@@ -133,16 +143,14 @@ impl Writer<'_> {
             way(IN_COMMAND, "the command", Change::insert(slot.list, Position::After(slot.token), tokens))
         });
 
-        in_variables
-            .chain(in_new_variables)
-            .chain(in_command)
-            .chain(self.add_flags_for_target(step, tokens))
-            .collect()
+        let ways = in_variables.chain(in_new_variables).chain(in_command);
+        self.confined(step, ways.chain(self.add_flags_for_target(step, tokens)).collect())
     }
 
     /// `a.o: FLAGS += ...`, for a recipe and variables that serve other targets too.
     fn add_flags_for_target(&self, step: StepId, tokens: &[Token]) -> Option<Way> {
-        let (rule, layout) = (self.rule(step).filter(|rule| rule.is_shared)?, self.layout(step));
+        self.rule(step).filter(|rule| rule.is_shared)?;
+        let layout = self.layout(step);
         let assigned =
             layout.shelves.iter().filter(|shelf| shelf.depth <= 1 && !self.holds_inputs(step, shelf));
         let variables = assigned
@@ -150,18 +158,25 @@ impl Writer<'_> {
             .chain(layout.unset.iter().map(|(name, _)| *name));
         let variable =
             variables.min_by_key(|&variable| misfit(variable, self.step(step).compile().is_none()))?;
-        let target = Token::Literal(rule.target.to_owned()).spelt(Kind::Prerequisites, Dialect::Make)?;
+        let target = self.target_as_written(step)?;
         let (head, words) =
             (format!("{target}: {variable}"), spell(tokens, Kind::Variable(variable), Dialect::Make)?);
         let line = Position::After(self.end_of_rule(step)?);
         let title = format!("Add {} to {variable} for {target}", shown(tokens));
-        Some(Way::new(IN_COMMAND + 8, title, [Change::Append { head, line, words }]))
+        let is_for_flags = misfit(variable, self.step(step).compile().is_none()) < IN_COMMAND;
+        Some(Way::new(
+            IN_COMMAND + if is_for_flags { 8 } else { 20 },
+            title,
+            [Change::Append { head, line, words }],
+        ))
     }
 
     pub(super) fn enable(&self, step: StepId, feature: Feature) -> Vec<Way> {
         let Some(driver) = driver_of(self.step(step)) else { return Vec::new() };
         let flags: &[&str] = match (feature, driver.vendor) {
-            (Feature::Rdc, Vendor::Llvm) => &["-fgpu-rdc"],
+            // Only clang's newer driver device-links by itself. It is the default from clang 19.
+            (Feature::Rdc, Vendor::Llvm) if self.step(step).link().is_some() => &["--offload-link"],
+            (Feature::Rdc, Vendor::Llvm) => &["-fgpu-rdc", "--offload-new-driver"],
             (Feature::Rdc, Vendor::NvHpc) => &["-gpu=rdc"],
             (Feature::Rdc, _) => &["-rdc=true"],
             (Feature::Pic, Vendor::Nvcc) => &["-Xcompiler", "-fPIC"],

@@ -1,6 +1,6 @@
 //! Adds objects, archives and sources to a link or an archive.
 
-use forelink_model::{Edit, FilePath, Span, StepId, WordIndex};
+use forelink_model::{Edit, FilePath, Span, StepId, Vendor, WordIndex};
 
 use super::alter::written_part;
 use super::change::{Change, Position};
@@ -46,7 +46,53 @@ impl Writer<'_> {
         });
         let sibling =
             alike.filter_map(|own| own.word).filter(|&word| before.is_none_or(|before| word < before)).max();
-        self.place_input(step, &NewInput { path, is_target: self.has_own_rule(input, step), sibling, before })
+        let new = NewInput { path, is_target: self.has_own_rule(input, step), sibling, before };
+
+        let mut ways = self.place_input(step, &new);
+        if let Some(whole_list) = self.name_prerequisites(step, &new) {
+            ways.iter_mut().for_each(|way| way.cost += 1);
+            ways.push(whole_list);
+        }
+        match self.run_path(step, input) {
+            Some(flag) => together([ways, self.add_flags(step, &literal(&[flag]))]),
+            None => ways,
+        }
+    }
+
+    /// The flag without which a program would not find its first shared library of the project when it starts.
+    fn run_path(&self, step: StepId, input: StepId) -> Option<String> {
+        let is_shared = |maker: StepId| self.step(maker).link().is_some_and(|link| link.shared);
+        let link =
+            self.step(step).link().filter(|link| is_shared(input) && link.driver.vendor != Vendor::Nvcc)?;
+        let has_others = link.inputs.iter().filter_map(|input| input.made_by).any(is_shared);
+        if has_others || self.command(step).position(|word| word.contains("-rpath")).is_some() {
+            return None;
+        }
+
+        let way = self.step(input).output?.parent().relative_to(self.step(step).output?.parent());
+        Some(if way == "." { "-Wl,-rpath,$ORIGIN".to_owned() } else { format!("-Wl,-rpath,$ORIGIN/{way}") })
+    }
+
+    /// The rule waits for a whole list of objects that its command leaves out, so the command gets that list.
+    fn name_prerequisites(&self, step: StepId, new: &NewInput) -> Option<Way> {
+        let (rule, folder) = (self.rule(step)?, self.command(step).folder);
+        let needs = || rule.needs.iter().zip(&rule.needed_through);
+        let variable = (*needs().find(|(name, _)| folder.join(name) == new.path)?.1)?;
+        let mut listed = needs().filter(|(_, through)| **through == Some(variable));
+        if self.names(step, variable) || !listed.all(|(name, _)| name.ends_with(".o") || name.ends_with(".a"))
+        {
+            return None;
+        }
+
+        let layout = self.layout(step);
+        let shelf = layout.shelves.iter().find(|shelf| shelf.list.kind == Kind::Command)?;
+        let reference = reference_to(variable, Dialect::Make);
+        let title = format!("Add {reference} to the command");
+        Some(Way::new(
+            0,
+            title,
+            [Change::Insert(shelf.list, self.input_position(step, shelf, new)?, reference)],
+        ))
     }
 
     fn input_position(&self, step: StepId, shelf: &Shelf, new: &NewInput) -> Option<Position> {
@@ -75,6 +121,10 @@ impl Writer<'_> {
     }
 
     pub(super) fn place_input(&self, step: StepId, new: &NewInput) -> Vec<Way> {
+        self.confined(step, self.places_for_input(step, new))
+    }
+
+    pub(super) fn places_for_input(&self, step: StepId, new: &NewInput) -> Vec<Way> {
         let (layout, name) = (self.layout(step), path_from(self.command(step).folder, new.path));
         let is_object = new.path.extension() == "o";
         let tokens = [self.path_token(step, new.path)];
@@ -110,7 +160,10 @@ impl Writer<'_> {
                     let is_home = new.sibling.is_some_and(|word| {
                         layout.route(word).last().is_some_and(|slot| slot.list == shelf.list)
                     });
-                    u32::from(is_shared) * (IN_COMMAND + 10) + u32::from(!is_home) * 15
+                    let is_for_flags = is_object && !self.holds_inputs(step, shelf);
+                    u32::from(is_shared) * (IN_COMMAND + 10)
+                        + u32::from(!is_home) * 15
+                        + u32::from(is_for_flags) * HARMFUL
                 }
                 None if via_rule => {
                     10 + u32::from(self.rule(step).is_some_and(|rule| {
@@ -180,9 +233,17 @@ impl Writer<'_> {
     }
 
     /// Lists `source` where the file of a word is listed, so that the same functions or loop take it along.
-    fn list_beside(&self, step: StepId, word: WordIndex, source: FilePath) -> Option<Way> {
+    fn list_beside(&self, step: StepId, word: Option<WordIndex>, source: FilePath) -> Vec<Way> {
+        self.confined(step, Vec::from_iter(word.and_then(|word| self.after_sibling(step, word, source))))
+    }
+
+    fn after_sibling(&self, step: StepId, word: WordIndex, source: FilePath) -> Option<Way> {
         let (token, list) = self.source_of_stem(step, word)?;
         let (text, command) = (self.text(token), self.command(step));
+        // A function's other arguments would be written again too.
+        if text.contains([',', ' ']) {
+            return None;
+        }
         let (before, after) = text.rsplit_once(command.folder.join(command.text_of(word)).stem())?;
         let new = Some(format!("{before}{}{after}", source.stem())).filter(|_| is_plain(source.stem()))?;
         let last = self
@@ -209,7 +270,7 @@ impl Writer<'_> {
             .and_then(|input| input.word);
 
         if self.command(like) == self.command(step) {
-            let listed = sibling.filter(|_| is_alike).and_then(|word| self.list_beside(step, word, source));
+            let listed = self.list_beside(step, sibling.filter(|_| is_alike), source);
             return listed
                 .into_iter()
                 .chain(
@@ -236,11 +297,7 @@ impl Writer<'_> {
             && self.source_of_stem(like, model.source_word)
                 == sibling.and_then(|word| self.source_of_stem(step, word));
 
-        let mut ways: Vec<_> = sibling
-            .filter(|_| pattern.is_some() || in_loop)
-            .and_then(|word| self.list_beside(step, word, source))
-            .into_iter()
-            .collect();
+        let mut ways = self.list_beside(step, sibling.filter(|_| pattern.is_some() || in_loop), source);
         let is_builtin = self.rule(like).is_some_and(|rule| rule.is_builtin)
             && model.source.extension() == source.extension();
 

@@ -6,6 +6,8 @@ use super::change::{Change, Position};
 use super::flags::{NEW_VARIABLE, driver_of, is_for_the_user, name_has, takes_a_value};
 use super::layout::{Shelf, Slot};
 use super::list::Kind;
+use super::portable::FolderFlag;
+use super::purpose::is_for_package_of;
 use super::spelling::{Token, shown};
 use super::{HARMFUL, IN_COMMAND, Way, Writer};
 
@@ -53,19 +55,35 @@ impl Writer<'_> {
         library: &LibraryRequest,
         after: Option<WordIndex>,
     ) -> Vec<Way> {
+        // Only build systems with targets can give an archive a library.
+        if driver_of(self.step(step)).is_none() {
+            return Vec::new();
+        }
+
         let flag = Token::Literal(format!("-l{}", library.name));
-        let spellings = match library.folder {
-            Some(folder) => {
-                self.folder_flags(step, folder).into_iter().map(|folder| vec![folder, flag.clone()]).collect()
+        let Some(folder) = library.folder else { return self.place_library(step, &[flag], after) };
+        self.with_each_spelling(step, folder, |folder| {
+            self.place_library(step, &[folder, flag.clone()], after)
+        })
+    }
+
+    fn with_each_spelling(
+        &self,
+        step: StepId,
+        folder: FilePath,
+        place: impl Fn(Token) -> Vec<Way>,
+    ) -> Vec<Way> {
+        let mut ways = Vec::new();
+        for (FolderFlag { token, definition }, extra) in
+            self.folder_flags(step, folder).into_iter().zip((0..).step_by(40))
+        {
+            for mut way in place(token) {
+                way.cost += extra;
+                way.changes.extend(definition.clone());
+                ways.push(way);
             }
-            None => vec![vec![flag]],
-        };
-        let ways = spellings.iter().zip((0..).step_by(40)).flat_map(|(tokens, extra)| {
-            self.place_library(step, tokens, after)
-                .into_iter()
-                .map(move |way| Way { cost: way.cost + extra, ..way })
-        });
-        ways.collect()
+        }
+        ways
     }
 
     /// Puts words among the libraries: after the objects and `after`, and before the other libraries, which they may need.
@@ -78,11 +96,22 @@ impl Writer<'_> {
             Some(Way::new(cost, format!("Add {words} to {place}"), [change?]))
         };
 
+        // A variable that is made for this package comes before those for any library.
+        let name = words.rsplit(' ').next().and_then(|last| last.strip_prefix("-l"));
+        let is_made_for_it =
+            |variable| name.is_some_and(|name| is_for_package_of(variable, name, self.toolchain));
+        let mut variables = layout.shelves.iter().filter_map(|shelf| shelf.list.variable());
+        let passed_over = u32::from(variables.any(is_made_for_it)) * 15;
+
         let on_shelves =
             layout.shelves.iter().filter(|shelf| shelf.end > after || takes_any_order).filter_map(|shelf| {
                 let cost = match shelf.list.variable() {
+                    Some(variable) if is_made_for_it(variable) => {
+                        self.reaches_compiles(variable, step) + self.remoteness(shelf)
+                    }
                     Some(variable) => {
                         self.misfit_for_libraries(step, shelf, tokens)?
+                            + passed_over
                             + self.reaches_compiles(variable, step)
                             + self.remoteness(shelf)
                     }
@@ -109,15 +138,16 @@ impl Writer<'_> {
                 self.define(step, variable, tokens),
             )
         });
-        on_shelves.chain(in_new_variables).collect()
+        self.confined(step, on_shelves.chain(in_new_variables).collect())
     }
 
     fn misfit_for_libraries(&self, step: StepId, shelf: &Shelf, tokens: &[Token]) -> Option<u32> {
         let variable = shelf.list.variable()?;
         // `-lcublas` belongs beside `-lcudart`, and `-lfftw3f` beside `-lfftw3`.
         let flag = shown(tokens.last().map_or(&[], std::slice::from_ref));
-        let has_relative =
-            flag.get(..4).is_some_and(|start| self.holds(step, shelf, |word| word.starts_with(start)));
+        let has_relative = flag
+            .get(..4)
+            .is_some_and(|start| shelf.slots.iter().any(|slot| self.text(slot.token).starts_with(start)));
         let has_libraries = self.holds(step, shelf, |word| word.starts_with("-l"));
         let fits = [
             (has_relative, 0),
@@ -155,36 +185,36 @@ impl Writer<'_> {
     }
 
     pub(super) fn add_library_folder(&self, step: StepId, folder: FilePath) -> Vec<Way> {
-        let layout = self.layout(step);
-        let mut ways = Vec::new();
-        for (flag, extra) in self.folder_flags(step, folder).into_iter().zip((0..).step_by(40)) {
-            let tokens = [flag];
-            let way = |cost, place: &str, change: Option<Change>| {
-                Some(Way::new(cost + extra, format!("Add {} to {place}", shown(&tokens)), [change?]))
+        self.with_each_spelling(step, folder, |flag| self.place_folder(step, flag))
+    }
+
+    fn place_folder(&self, step: StepId, flag: Token) -> Vec<Way> {
+        let (layout, tokens, mut ways) = (self.layout(step), [flag], Vec::new());
+        let way = |cost, place: &str, change: Option<Change>| {
+            Some(Way::new(cost, format!("Add {} to {place}", shown(&tokens)), [change?]))
+        };
+        ways.extend(layout.shelves.iter().filter_map(|shelf| {
+            let holds = |start| self.holds(step, shelf, |word| word.starts_with(start));
+            let cost = match shelf.list.variable() {
+                Some(variable) if holds("-L") || is_for_link_flags(variable) => {
+                    self.reaches_compiles(variable, step)
+                }
+                Some(variable) if holds("-l") => self.reaches_compiles(variable, step) + NEW_VARIABLE + 10,
+                None if shelf.list.kind == Kind::Command => IN_COMMAND,
+                _ => return None,
             };
-            ways.extend(layout.shelves.iter().filter_map(|shelf| {
-                let holds = |start| self.holds(step, shelf, |word| word.starts_with(start));
-                let cost = match shelf.list.variable() {
-                    Some(variable) if holds("-L") || is_for_link_flags(variable) => {
-                        self.reaches_compiles(variable, step)
-                    }
-                    Some(variable) if holds("-l") => {
-                        self.reaches_compiles(variable, step) + NEW_VARIABLE + 10
-                    }
-                    None if shelf.list.kind == Kind::Command => IN_COMMAND,
-                    _ => return None,
-                };
-                let change = Change::insert(shelf.list, self.library_position(step, shelf, 0)?, &tokens);
-                way(cost + self.remoteness(shelf), shelf.list.title(), change)
-            }));
-            let unset = layout
-                .unset
-                .iter()
-                .filter(|(variable, _)| is_for_link_flags(*variable) && !is_for_the_user(*variable));
-            ways.extend(unset.filter_map(|&(variable, _)| {
+            let change = Change::insert(shelf.list, self.library_position(step, shelf, 0)?, &tokens);
+            way(cost + self.remoteness(shelf), shelf.list.title(), change)
+        }));
+        let unset = layout
+            .unset
+            .iter()
+            .filter(|(variable, _)| is_for_link_flags(*variable) && !is_for_the_user(*variable));
+        ways.extend(
+            unset.filter_map(|&(variable, _)| {
                 way(NEW_VARIABLE, &variable, self.define(step, variable, &tokens))
-            }));
-        }
-        ways
+            }),
+        );
+        self.confined(step, ways)
     }
 }

@@ -6,6 +6,7 @@
 
 mod alter;
 mod change;
+mod confine;
 mod device_link;
 mod flags;
 mod inputs;
@@ -13,6 +14,8 @@ mod layout;
 mod libraries;
 mod list;
 mod moves;
+mod portable;
+mod purpose;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -20,7 +23,10 @@ mod tests;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use forelink_model::{Command, Edit, Name, Patch, Plan, Reader, Remedy, Request, Span, Step, StepId};
+use forelink_model::{
+    Circumstances, Command, Edit, Name, Patch, Piece, Plan, Reader, Remedy, Request, Span, Step, StepId,
+};
+use forelink_toolchain::Toolchain;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::change::Change;
@@ -42,7 +48,9 @@ type Way = fix_search::Way<Change>;
 struct Writer<'w> {
     plan: &'w Plan,
     notes: &'w Notes,
+    toolchain: &'w Toolchain,
     reader: &'w Reader<'w>,
+    circumstances: &'w Circumstances,
     /// The steps that the remedy means to change.
     changed: FxHashSet<StepId>,
     layouts: RefCell<FxHashMap<StepId, Rc<Layout>>>,
@@ -51,11 +59,13 @@ struct Writer<'w> {
 }
 
 /// Ways to write all of a remedy's requests, best first.
-pub(crate) fn write(build: &Build, remedy: &Remedy, reader: &Reader) -> Vec<Patch> {
+pub(crate) fn write(build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
     let writer = Writer {
         plan: &build.plan,
         notes: &build.notes,
+        toolchain,
         reader,
+        circumstances: &remedy.circumstances,
         changed: remedy.requests.iter().filter_map(Request::step).collect(),
         layouts: RefCell::default(),
         tokens: RefCell::default(),
@@ -73,7 +83,9 @@ impl FixWriter for Writer<'_> {
 
     fn ways(&self, request: &Request) -> Vec<Way> {
         match request {
-            Request::AddFlags { step, words } => self.add_flags(*step, &spelling::literal(words)),
+            Request::AddFlags { step, words } => self
+                .add_mpi_headers(*step, words)
+                .unwrap_or_else(|| self.add_flags(*step, &spelling::literal(words))),
             Request::Enable { step, feature } => self.enable(*step, *feature),
             Request::CopyWords { from, words, to } => self.copy_words(*from, words, *to),
             Request::AddLibrary { step, library, after } => self.add_library(*step, library, *after),
@@ -125,14 +137,25 @@ impl Writer<'_> {
         self.reader.read(span.file).map(|text| text.slice(span).to_owned()).unwrap_or_default()
     }
 
+    /// The pieces of the step's words, and the empty ones of its references that gave no word.
+    fn pieces(&self, step: StepId) -> impl Iterator<Item = &Piece> {
+        let vanished =
+            self.notes.of(step).into_iter().flat_map(|note| &note.vanished).map(|gone| &gone.piece);
+        self.command(step).words.iter().flat_map(|word| &word.pieces).chain(vanished)
+    }
+
+    fn names(&self, step: StepId, variable: Name) -> bool {
+        self.pieces(step).any(|piece| piece.hops().any(|hop| hop.variable == variable))
+    }
+
+    /// Whether this remedy, or the like for another finding, means to change the step.
+    fn is_asked_for(&self, step: StepId) -> bool {
+        self.changed.contains(&step) || self.circumstances.peers.contains(&step)
+    }
+
     /// The steps whose commands name `variable`, directly or not.
     fn users(&self, variable: Name) -> Rc<[StepId]> {
-        let uses = |&step: &StepId| {
-            let vanished =
-                self.notes.of(step).into_iter().flat_map(|note| &note.vanished).map(|gone| &gone.piece);
-            let mut pieces = self.command(step).words.iter().flat_map(|word| &word.pieces).chain(vanished);
-            pieces.any(|piece| piece.hops().any(|hop| hop.variable == variable))
-        };
+        let uses = |&step: &StepId| self.names(step, variable);
         self.users
             .borrow_mut()
             .entry(variable)
@@ -143,7 +166,7 @@ impl Writer<'_> {
     /// The steps that an edit to `variable` would change besides those that the remedy means to.
     fn bystanders(&self, variable: Name, step: StepId) -> Vec<&Step> {
         let is_apart =
-            |other: &&StepId| !self.changed.contains(other) && self.command(**other) != self.command(step);
+            |other: &&StepId| !self.is_asked_for(**other) && self.command(**other) != self.command(step);
         self.users(variable).iter().filter(is_apart).map(|&other| self.step(other)).collect()
     }
 }

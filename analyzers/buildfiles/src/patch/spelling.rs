@@ -30,7 +30,7 @@ pub(super) fn shown(tokens: &[Token]) -> String {
 
 /// Whether neither make nor a shell would take any of it for syntax.
 pub(super) fn is_plain(text: &str) -> bool {
-    text.chars().all(|character| character.is_alphanumeric() || "-_./=,+:@".contains(character))
+    text.chars().all(|character| character.is_alphanumeric() || "-_./=,+:@%".contains(character))
 }
 
 impl Token {
@@ -116,24 +116,38 @@ impl Writer<'_> {
             (is_whole && is_named && is_folder && !start.is_empty())
                 .then(|| format!("{}{rest}", reference_to(hop.variable, dialect)))
         });
-        through.map_or(Token::Literal(plain), Token::Written)
+        through
+            .map(Token::Written)
+            .or_else(|| self.as_its_rule_names_it(step, path))
+            .unwrap_or(Token::Literal(plain))
     }
 
-    /// `-L` and a folder: first through a variable that holds the start of it, then as it is.
-    pub(super) fn folder_flags(&self, step: StepId, folder: FilePath) -> Vec<Token> {
-        let command = self.command(step);
-        let through = self.variable_above(command.span, folder);
-        let through = through.map(|(variable, rest)| {
-            format!("-L{}{rest}", reference_to(variable, self.dialect(command.span)))
-        });
-        let is_project = folder.is_within(command.folder)
-            || self.plan.steps.iter().any(|step| step.output.is_some_and(|output| output.parent() == folder));
-        let path = if is_project { folder.relative_to(command.folder) } else { folder.as_str().to_owned() };
-        through.map(Token::Written).into_iter().chain([Token::Literal(format!("-L{path}"))]).collect()
+    /// The step's target, as a rule's line names it.
+    pub(super) fn target_as_written(&self, step: StepId) -> Option<String> {
+        let (target, folder) = (self.rule(step)?.target, self.command(step).folder);
+        let token = match self.path_token(step, folder.join(&target)) {
+            Token::Literal(_) => Token::Literal(target.to_owned()),
+            written => written,
+        };
+        token.spelt(Kind::Prerequisites, Dialect::Make).filter(|text| !text.contains('%'))
+    }
+
+    /// A file as its own rule names it, where that is through variables: `$(BUILD)/dlink.o`.
+    fn as_its_rule_names_it(&self, step: StepId, path: FilePath) -> Option<Token> {
+        let maker = self.plan.ids().find(|&maker| self.step(maker).output == Some(path))?;
+        let rule = self.rule(maker).filter(|rule| !rule.is_shared && self.has_own_rule(maker, step))?;
+        let header = self.text(self.logical_line(rule.place.at_start()));
+        let name = header.split_once(':')?.0.trim();
+
+        // One variable may stand for a list of targets.
+        let is_only_target =
+            self.notes.make.rules.iter().all(|it| it.place != rule.place || it.target == rule.target);
+        let is_one_name = name.contains('$') && !name.contains(char::is_whitespace) && is_only_target;
+        (is_one_name && !names_automatic(name, Dialect::Make)).then(|| Token::Written(name.to_owned()))
     }
 
     /// The variable that holds the longest start of `folder`, and the rest of it.
-    fn variable_above(&self, place: Span, folder: FilePath) -> Option<(Name, &'static str)> {
+    pub(super) fn variable_above(&self, place: Span, folder: FilePath) -> Option<(Name, &'static str)> {
         let dialect = self.dialect(place);
         let assigned: Vec<(Name, Span)> = match dialect {
             Dialect::Make => {

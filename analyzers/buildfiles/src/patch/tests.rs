@@ -117,7 +117,8 @@ fn one_target_of_a_pattern_can_get_a_variable_of_its_own() {
 fn a_value_from_the_command_line_is_not_edited() {
     let text = format!("--- Makefile\nNVCCFLAGS = -O2\n{CUDA_RULES}{SOURCES}");
     let project = Evaluated::with_defines(&text, &[("NVCCFLAGS", "-O3 -lineinfo")]);
-    assert_eq!(project.new_lines(vec![project.rdc("k.o")]), "\tnvcc -rdc=true $(ARCH) $(NVCCFLAGS) -c $<");
+    let added = "\tnvcc $(EXTRA_FLAGS) $(ARCH) $(NVCCFLAGS) -c $<\nk.o: EXTRA_FLAGS += -rdc=true";
+    assert_eq!(project.new_lines(vec![project.rdc("k.o")]), added);
     let remove = Request::RemoveWords { step: project.maker("k.o"), words: vec![project.word("k.o", "-O3")] };
     assert_eq!(project.new_lines(vec![remove]), "\tnvcc $(ARCH) $(filter-out -O3,$(NVCCFLAGS)) -c $<");
 }

@@ -182,6 +182,9 @@ impl Shell<'_, '_> {
             self.ask(|shell| shell.run_list(condition))?;
             self.note_option(condition, body, span);
             let (holds, gap) = self.choose(body, later.iter().map(|(_, body)| body).chain([otherwise]), span);
+            if gap.is_none() {
+                self.note_condition(condition, holds, if holds { body } else { otherwise }, later.is_empty());
+            }
             assumed = assumed.or(gap);
             if holds {
                 return self.assuming(assumed, |shell| shell.run_list(body));
@@ -189,6 +192,38 @@ impl Shell<'_, '_> {
             branches = later;
         }
         self.assuming(assumed, |shell| shell.run_list(otherwise))
+    }
+
+    /// Notes how a test came out, and the `-D` that turns a plain one such as `[ "$GPU" = yes ]`.
+    fn note_condition(&mut self, condition: &List, holds: bool, branch: &List, is_last: bool) {
+        let [statement] = condition.as_slice() else { return };
+        let span = statement.span;
+        if self.script != Some(span.file) || !self.recorder.notes.conditions.note(span, holds) {
+            return;
+        }
+        if let (true, Some(first), Some(last)) = (holds || is_last, branch.first(), branch.last()) {
+            self.recorder.notes.conditions.note_branch(&[span], first.span.at_start(), last.span.at_end());
+        }
+
+        let Ok(text) = self.recorder.reader.read(span.file) else { return };
+        let unquoted = text.slice(span).replace(['"', '\'', '{', '}', '[', ']', ';'], "");
+        let (reference, value) = match *unquoted.split_ascii_whitespace().collect::<Vec<_>>() {
+            ["-n", reference] => (reference, if holds { "" } else { "1" }),
+            [reference, "=" | "==" | "-eq", value] if !value.contains('$') => (
+                reference,
+                if holds && value != "0" {
+                    "0"
+                } else if holds {
+                    "1"
+                } else {
+                    value
+                },
+            ),
+            _ => return,
+        };
+        if let Some(name) = reference.strip_prefix('$').and_then(|name| name.split(':').next()) {
+            self.recorder.notes.conditions.note_switch(name, value, span);
+        }
     }
 
     /// Notes the `-D` that would open `body`, after a plain test such as `[ "$GPU" = yes ]` has failed.

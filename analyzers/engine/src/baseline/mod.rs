@@ -91,6 +91,14 @@ impl Baseline {
         format!("{:#}\n", serde_json::json!(stored))
     }
 
+    /// Whether a text was written as a baseline, even if a merge or a full disk has damaged it since.
+    pub fn is_one(file: FilePath, text: &str) -> bool {
+        let start: String =
+            text.chars().filter(|it| !it.is_whitespace() && !it.is_ascii_digit()).take(40).collect();
+        let is_damaged = serde_json::from_str::<serde_json::Value>(text).is_err();
+        Self::parse(file, text).is_ok() || is_damaged && start.starts_with(r#"{"version":,"findings":["#)
+    }
+
     /// A remark on forelink's own settings is no fault of the project.
     pub fn can_hold(diagnostic: &Diagnostic) -> bool {
         !is_upkeep(diagnostic.finding.rule.name)

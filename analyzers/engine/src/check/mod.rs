@@ -3,6 +3,7 @@
 mod modules;
 mod planning;
 mod project;
+mod recheck;
 mod sources;
 mod unplanned;
 mod verdicts;
@@ -15,6 +16,7 @@ use forelink_model::{FilePath, Files, Finding, Name, Objects, Plan, Reads, StepI
 use forelink_toolchain::Toolchain;
 pub(crate) use planning::Planned;
 use rayon::prelude::*;
+pub(crate) use recheck::{Sources, check_variant};
 use rustc_hash::FxHashSet;
 use sources::Compiled;
 pub(crate) use unplanned::Unplanned;

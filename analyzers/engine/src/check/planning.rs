@@ -23,7 +23,7 @@ pub(crate) struct Planned {
 }
 
 impl Planned {
-    fn new(round: &Round, entry: Entry, configuration: &Arc<Configuration>) -> Self {
+    pub(super) fn new(round: &Round, entry: Entry, configuration: &Arc<Configuration>) -> Self {
         tracing::debug!(file = entry.file.as_str(), system = ?entry.system, "evaluating a build");
         let reader = Reader::new(round.files);
         let evaluate =

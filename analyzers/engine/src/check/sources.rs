@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use forelink_model::{FilePath, Language, Name, Object, Reader, Reads, SourceConfig, Span, Step, shape_of};
+use forelink_model::{
+    FilePath, Files, Language, Name, Object, Passing, Reader, Reads, SourceConfig, Span, Step, shape_of,
+};
 use forelink_sources::fortran::{self, Module, Unit};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -103,6 +105,26 @@ impl Compiled {
     fn find(&self, jobs: &Arc<Jobs>, index: usize) -> Option<&Arc<Product>> {
         let same_jobs = Arc::ptr_eq(jobs, &self.jobs);
         self.products.get(if same_jobs { index } else { *self.jobs.index.get(&jobs.list[index])? })
+    }
+
+    pub fn jobs(&self) -> &[Job] {
+        &self.jobs.list
+    }
+
+    pub fn position(&self, job: &Job) -> Option<usize> {
+        self.jobs.index.get(job).copied()
+    }
+
+    /// What a Fortran job passes to the procedures that it calls. The source is read again for this.
+    pub fn passings(&self, job: usize, files: &Files, configuration: &Configuration) -> Vec<Passing> {
+        let Job { source, config, .. } = &self.jobs.list[job];
+        let read = || {
+            let unit = fortran::scan(*source, config, &configuration.toolchain, &Reader::new(files));
+            let written = self.products.iter().flat_map(|product| &product.written);
+            let used = written.filter(|(module, _)| unit.uses.contains(&module.name));
+            fortran::passings(&unit, config, &Vec::from_iter(used.map(|(module, _)| module.clone())))
+        };
+        contained(Span::at(*source, 0), read).unwrap_or_default()
     }
 
     pub fn object(&self, job: usize) -> &Arc<Object> {

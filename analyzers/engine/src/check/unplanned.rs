@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use forelink_buildfiles::Role;
-use forelink_model::{FilePath, Gap, GapKind, Language, Object, Reader, Reads, Span};
+use forelink_model::{FilePath, Files, Gap, GapKind, Language, Object, Reader, Reads, Span};
 use rustc_hash::FxHashSet;
 
+use super::Sources;
 use super::sources::{Compiled, Job, Jobs};
 use super::{CheckedBuild, Round, Verdict};
 use crate::Phase;
 use crate::analysis::Scope;
+use crate::setup::Configuration;
 
 pub(crate) struct Unplanned {
     pub sources: Vec<(FilePath, Language)>,
@@ -62,6 +64,10 @@ impl Unplanned {
             format!("no build that forelink can read compiles {which}, so no link was checked there");
         let gap = Gap::new(GapKind::NoBuild, shown.file_name(), Span::at(shown, 0), message);
         Some(gap.settled_by("run configure if there is one, or choose a configuration with -D").shared())
+    }
+
+    pub fn as_sources<'a>(&'a self, files: &'a Files, configuration: &'a Configuration) -> Sources<'a> {
+        Sources { compiled: &self.compiled, files, configuration }
     }
 
     pub fn objects(&self) -> impl Iterator<Item = &Arc<Object>> {

@@ -1,28 +1,29 @@
 //! Fixes: written by the front ends, proved by analysing again, and applied until nothing changes.
+//!
+//! [`candidates`] asks the front ends for patches. [`proof`] tries many at once in a [`trial`], which compares the
+//! [`standing`] of each build before and after, in its [`variants`] too. [`repair`] applies those that hold.
 
+mod batch;
+mod calls;
+mod candidates;
+mod columns;
+mod placed;
 mod proof;
+mod protected;
+mod repair;
+mod ruling;
 mod saving;
+mod standing;
+mod trial;
+mod variants;
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
-use forelink_model::{Edit, FilePath, Severity};
-use proof::Prover;
-use rustc_hash::{FxHashMap, FxHashSet};
-pub use saving::FileChange;
+use forelink_model::Edit;
+use proof::{Prover, Quality, Settled, Task};
+pub use repair::Repair;
+pub use saving::{FileChange, SaveError, replace_file, save_all};
 
 use crate::control::on_workers;
-use crate::{Analysis, Diagnostic};
-
-/// A report proves fixes until its trials have covered this many steps, so that a large build with
-/// many findings is still checked quickly. `--fix` and the editor prove all that they are asked for.
-const REPORT_BUDGET_STEPS: usize = 3000;
-
-/// Far more than any real repair takes.
-const MAX_FIXES: usize = 2000;
-
-/// A fault that comes back this often is one whose fix another fix undoes.
-const MAX_FIXES_OF_ONE_FAULT: usize = 4;
+use crate::{Analysis, Control, Diagnostic};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
@@ -32,87 +33,85 @@ pub struct Fix {
     pub edits: Vec<Edit>,
 }
 
+/// What forelink has for one finding.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Offer {
+    /// Proved, and best first.
+    pub fixes: Vec<Fix>,
+    /// Set where there is no fix, but a change that the user could make: in a template, say.
+    pub advice: Option<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Safety {
     SafeOnly,
     AlsoUnsafe,
 }
 
-/// The outcome of fixing all that can be fixed. Nothing is written until its changes are saved.
-pub struct Repair {
-    pub changes: Vec<FileChange>,
-    /// The titles of the fixes, in the order in which they were applied.
-    pub applied: Vec<String>,
-    /// Of the files after the changes.
-    pub remaining: Arc<Analysis>,
+/// How much work to spend on proofs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// For what nobody has asked for yet, so that a large build with many findings is still checked quickly.
+    Brief,
+    Full,
 }
 
 impl Analysis {
-    /// The proved fixes of one diagnostic, best first.
-    pub fn fixes(&self, diagnostic: &Diagnostic) -> Vec<Fix> {
-        on_workers(|| Prover::new(self).fixes(diagnostic))
+    /// `None` where it was cancelled.
+    pub fn offer(&self, diagnostic: &Diagnostic, control: &Control) -> Option<Offer> {
+        self.offers_for(&[diagnostic], Effort::Full, control).pop()?
     }
 
-    /// The proved fixes of each diagnostic in turn, with `None` for those past the budget.
-    pub fn fixes_for_report(&self) -> Vec<Option<Vec<Fix>>> {
-        let mut by_severity: Vec<_> = self.diagnostics.iter().enumerate().collect();
-        by_severity.sort_by_key(|(_, diagnostic)| std::cmp::Reverse(diagnostic.finding.severity));
-        on_workers(|| {
-            let mut prover = Prover::new(self);
-            let mut fixes = vec![None; self.diagnostics.len()];
-            for (index, diagnostic) in by_severity {
-                let affordable =
-                    prover.steps_tried < REPORT_BUDGET_STEPS || diagnostic.finding.remedies.is_empty();
-                fixes[index] = affordable.then(|| prover.fixes(diagnostic));
-            }
-            fixes
-        })
+    /// One for each diagnostic, with `None` for those past the budget.
+    pub fn offers_for_report(&self, control: &Control) -> Vec<Option<Offer>> {
+        self.offers_for(&Vec::from_iter(&self.diagnostics), Effort::Brief, control)
     }
 
-    /// Fixes errors and warnings one at a time, each proved on the result of the last, until none is left to fix.
-    pub fn repair(self: &Arc<Self>, safety: Safety) -> Repair {
-        let (mut current, mut applied, mut edited) = (self.clone(), Vec::new(), BTreeSet::<FilePath>::new());
-        let mut beyond_repair = FxHashSet::default();
-        let mut times_fixed = FxHashMap::<_, usize>::default();
-        let mut progressed = false;
+    fn offers_for(
+        &self,
+        diagnostics: &[&Diagnostic],
+        effort: Effort,
+        control: &Control,
+    ) -> Vec<Option<Offer>> {
+        let mut by_severity: Vec<_> = (0..diagnostics.len()).collect();
+        by_severity.sort_by_key(|&index| std::cmp::Reverse(diagnostics[index].finding.severity));
 
-        while applied.len() < MAX_FIXES {
-            let open = current.diagnostics.iter().filter(|it| it.finding.severity > Severity::Info);
-            let open = open.filter(|it| times_fixed.get(&it.faults) < Some(&MAX_FIXES_OF_ONE_FAULT));
-            let open: Vec<_> = open.filter(|it| !beyond_repair.contains(&it.faults)).collect();
-            let next = on_workers(|| {
-                let mut prover = Prover::new(&current);
-                open.into_iter().find_map(|diagnostic| {
-                    let best = prover.best(diagnostic, safety);
-                    if best.is_some() {
-                        *times_fixed.entry(diagnostic.faults.clone()).or_default() += 1;
-                    } else {
-                        beyond_repair.insert(diagnostic.faults.clone());
-                    }
-                    best
-                })
-            });
-            match next {
-                Some((fix, after)) => {
-                    edited.extend(fix.edits.iter().map(|edit| edit.span.file));
-                    applied.push(fix.title);
-                    (current, progressed) = (after, true);
-                }
-                // A later fix may have made an earlier failure fixable.
-                None if std::mem::take(&mut progressed) && !beyond_repair.is_empty() => beyond_repair.clear(),
-                None => break,
-            }
+        // Each remedy is an alternative, and so is proved for itself.
+        let mut tasks = Vec::new();
+        for &index in &by_severity {
+            let diagnostic = diagnostics[index];
+            tasks
+                .extend(diagnostic.finding.remedies.iter().map(|remedy| Task::new(diagnostic, vec![remedy])));
         }
-        Repair { changes: self.changes_to(&current, edited), applied, remaining: current }
+        let settled = on_workers(|| Prover::new(self, effort, control).settle(tasks));
+
+        let (mut settled, mut offers) = (settled.into_iter(), vec![None; diagnostics.len()]);
+        for index in by_severity {
+            offers[index] =
+                offer_of(settled.by_ref().take(diagnostics[index].finding.remedies.len()).collect());
+        }
+        offers
+    }
+}
+
+/// A fix with a blemish is left out where another has none.
+fn offer_of(alternatives: Vec<Settled>) -> Option<Offer> {
+    let best = alternatives.iter().filter_map(|it| Some(it.proved.as_ref()?.quality)).min();
+    if best.is_none() && alternatives.iter().any(|it| it.is_unfinished) {
+        return None;
     }
 
-    /// One change for each file that differs, by however many names it was edited.
-    fn changes_to(&self, later: &Self, edited: BTreeSet<FilePath>) -> Vec<FileChange> {
-        let mut seen = FxHashSet::default();
-        let change = |path| {
-            let (before, after) = (self.files.read(path).ok()?, later.files.read(path).ok()?);
-            (before.as_str() != after.as_str()).then_some(FileChange { path, before, after })
-        };
-        edited.into_iter().filter(|path| seen.insert(path.real())).filter_map(change).collect()
+    let mut offer = Offer::default();
+    for Settled { proved, advice, .. } in alternatives {
+        if best.is_none() {
+            offer.advice = offer.advice.or(advice);
+        }
+
+        let Some(proved) = proved else { continue };
+        let is_worse = proved.quality == Quality::Uncovers && best < Some(Quality::Uncovers);
+        if !is_worse && offer.fixes.iter().all(|other| other.edits != proved.candidate.fix.edits) {
+            offer.fixes.push(proved.candidate.fix);
+        }
     }
+    Some(offer)
 }

@@ -1,220 +1,233 @@
-//! Proves a fix: with its edits laid over the files, the finding is gone and nothing that passed now fails.
+//! Proves fixes: with its edits laid over the files, the finding is gone, and nothing that passed now fails.
+//!
+//! The next candidate of every finding goes into one trial, as far as they are independent. What the trial shows
+//! is laid to the candidate whose steps show it. Where that cannot be told, the batch is halved.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use forelink_model::{Edit, Finding, Patch, Reader, Remedy, Request, Severity, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use forelink_model::{FilePath, Remedy, Severity, StepId};
+use rustc_hash::FxHashMap;
 
-use super::saving::is_inside;
-use super::{Fix, Safety};
-use crate::check::Changes;
-use crate::control::contained;
-use crate::diagnostic::{Fault, Place};
+use super::Effort;
+use super::batch::{Attempt, Batch, Member};
+use super::candidates::{Candidate, Peers, peers_of};
+use super::protected::Protection;
+use super::ruling::Ruling;
+use super::standing::Standing;
+use super::trial::Trial;
+use super::variants::{Variant, VariantKey};
+use crate::diagnostic::Fault;
 use crate::{Analysis, Control, Diagnostic};
 
+/// A brief effort ends once this many steps have been planned, or sources read, again.
+const BRIEF_WORK: usize = 6000;
+
 pub(super) struct Prover<'a> {
-    before: &'a Analysis,
-    faults: FxHashMap<Fault, Severity>,
-    /// The steps that neither fail nor wait on one that does.
-    passing: FxHashSet<Place>,
-    trials: FxHashMap<Vec<Edit>, Option<Arc<Trial>>>,
-    /// The size of the builds that its trials have redone.
-    pub steps_tried: usize,
+    pub before: &'a Analysis,
+    pub control: &'a Control,
+    effort: Effort,
+    /// What has been spent, in steps.
+    pub work: usize,
+    /// The files that are to stay as they are, besides the protected ones.
+    pub frozen: BTreeSet<FilePath>,
+    pub variants: FxHashMap<VariantKey, Arc<Variant>>,
+    /// The latest trial. No other is kept, since each holds a whole analysis.
+    pub latest: Option<Trial>,
+    pub severities: FxHashMap<Fault, Severity>,
+    pub peers: Peers,
+    pub protections: FxHashMap<FilePath, Option<Protection>>,
+    /// The last column of each file in fixed form.
+    pub fixed_widths: Option<FxHashMap<FilePath, usize>>,
+    standings: FxHashMap<usize, Arc<Standing>>,
+    users: FxHashMap<usize, Arc<[Vec<StepId>]>>,
 }
 
-/// A set of edits that breaks nothing.
-struct Trial {
-    after: Arc<Analysis>,
-    faults: FxHashMap<Fault, Severity>,
-    /// It lets a step that was failing anyway get as far as another fault.
-    uncovers: bool,
+/// The search for one fix to one finding.
+pub(super) struct Task<'a> {
+    pub diagnostic: &'a Diagnostic,
+    /// Those that have not been written yet.
+    remedies: VecDeque<&'a Remedy>,
+    candidates: VecDeque<Candidate>,
+    result: Settled,
 }
 
-type Proved = (Fix, Arc<Trial>);
+#[derive(Default)]
+pub(super) struct Settled {
+    pub proved: Option<Proved>,
+    pub advice: Option<String>,
+    /// It was cancelled, or is past the budget.
+    pub is_unfinished: bool,
+}
+
+pub(super) struct Proved {
+    pub candidate: Candidate,
+    pub quality: Quality,
+}
+
+/// Best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Quality {
+    Whole,
+    /// It changes harmless flags of a configuration that never had the fault.
+    Spills,
+    /// It only leads to the next fault.
+    Uncovers,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(diagnostic: &'a Diagnostic, remedies: Vec<&'a Remedy>) -> Self {
+        Self {
+            diagnostic,
+            remedies: remedies.into(),
+            candidates: VecDeque::new(),
+            result: Settled::default(),
+        }
+    }
+
+    fn record(&mut self, ruling: &Ruling) {
+        let Some(mut candidate) = self.candidates.pop_front() else { return };
+        match ruling {
+            Ruling::Rejected => {}
+            Ruling::LeftToUser => {
+                let advice = format!("{}, and make its other uses follow", candidate.fix.title);
+                self.result.advice.get_or_insert(advice);
+            }
+            Ruling::Undecided => self.candidates.push_front(candidate),
+            Ruling::Amended(edits) => {
+                candidate.fix.edits.clone_from(edits);
+                candidate.amendments += 1;
+                self.candidates.push_front(candidate);
+            }
+            &Ruling::Holds(quality) => {
+                if self.result.proved.as_ref().is_none_or(|known| quality < known.quality) {
+                    self.result.proved = Some(Proved { candidate, quality });
+                }
+                if quality == Quality::Whole {
+                    self.candidates.clear();
+                    self.remedies.clear();
+                }
+            }
+        }
+    }
+}
 
 impl<'a> Prover<'a> {
-    pub fn new(before: &'a Analysis) -> Self {
-        let (faults, passing) = (faults_of(before), passing_steps(before));
-        Self { before, faults, passing, trials: FxHashMap::default(), steps_tried: 0 }
+    pub fn new(before: &'a Analysis, effort: Effort, control: &'a Control) -> Self {
+        let mut severities = FxHashMap::default();
+        for (finding, build) in before.findings() {
+            let worst =
+                severities.entry(Fault::of(finding, build.map(|it| it.1))).or_insert(finding.severity);
+            *worst = finding.severity.max(*worst);
+        }
+
+        Self {
+            before,
+            control,
+            effort,
+            work: 0,
+            frozen: BTreeSet::new(),
+            variants: FxHashMap::default(),
+            latest: None,
+            severities,
+            peers: peers_of(before),
+            protections: FxHashMap::default(),
+            fixed_widths: None,
+            standings: FxHashMap::default(),
+            users: FxHashMap::default(),
+        }
     }
 
-    /// A fix that only leads to the next fault is left out where another leads to none.
-    pub fn fixes(&mut self, diagnostic: &Diagnostic) -> Vec<Fix> {
-        let proved: Vec<_> =
-            diagnostic.finding.remedies.iter().filter_map(|remedy| self.prove(diagnostic, remedy)).collect();
-        let any_whole = proved.iter().any(|(_, trial)| !trial.uncovers);
-        let mut fixes: Vec<Fix> = Vec::new();
-        for (fix, trial) in proved {
-            if !(any_whole && trial.uncovers) && fixes.iter().all(|other| other.edits != fix.edits) {
-                fixes.push(fix);
+    pub fn can_afford(&self, work: usize) -> bool {
+        !self.control.is_cancelled() && (self.effort == Effort::Full || self.work + work < BRIEF_WORK)
+    }
+
+    /// For each task the first candidate without a blemish or, failing that, the first with the least.
+    pub fn settle(&mut self, mut tasks: Vec<Task<'a>>) -> Vec<Settled> {
+        loop {
+            let mut batch = Batch::default();
+            for (index, task) in tasks.iter_mut().enumerate() {
+                if let Some(candidate) = self.next_candidate(task) {
+                    batch.admit(
+                        Member { task: index, diagnostic: task.diagnostic, candidate },
+                        &self.before.files,
+                    );
+                }
             }
+            if batch.attempts.is_empty() {
+                return tasks.into_iter().map(|task| task.result).collect();
+            }
+            self.try_together(batch.attempts, &mut tasks);
         }
-        fixes
     }
 
-    /// The first fix that holds, and the analysis after it.
-    pub fn best(&mut self, diagnostic: &Diagnostic, safety: Safety) -> Option<(Fix, Arc<Analysis>)> {
-        let allowed = diagnostic.finding.remedies.iter().filter(|it| it.safe || safety == Safety::AlsoUnsafe);
-        let (fix, trial) = first_whole(allowed.filter_map(|remedy| self.prove(diagnostic, remedy)))?;
-        Some((fix, trial.after.clone()))
-    }
-
-    /// The best way to write the remedy that holds.
-    fn prove(&mut self, diagnostic: &Diagnostic, remedy: &Remedy) -> Option<Proved> {
-        // An error that sinks to a warning has only been hidden behind a gap.
-        let floor = Severity::Warning.min(*self.faults.get(diagnostic.faults.first()?)?);
-        let patches = self.write(diagnostic, remedy);
-        first_whole(patches.into_iter().filter_map(|Patch { title, mut edits }| {
-            edits.sort_by_key(|edit| edit.span);
-            edits.dedup();
-            tracing::debug!(rule = diagnostic.finding.rule.name, title, "trying a fix");
-            let trial = self.trial(&edits)?;
-            let remains = |fault| trial.faults.get(fault).is_some_and(|&now| now >= floor);
-            (!diagnostic.faults.iter().any(remains))
-                .then(|| (Fix { title, safe: remedy.safe, edits }, trial.clone()))
-        }))
-    }
-
-    fn write(&self, diagnostic: &Diagnostic, remedy: &Remedy) -> Vec<Patch> {
-        let as_edit = |request: &Request| match request {
-            Request::Edit(edit) => Some(edit.clone()),
-            _ => None,
-        };
-        if let Some(edits) = remedy.requests.iter().map(as_edit).collect() {
-            return vec![Patch { title: remedy.title.clone(), edits }];
-        }
-        let Some(build) = diagnostic.build.and_then(|index| self.before.builds.get(index)) else {
-            return Vec::new();
-        };
-        let Ok(writer) = &build.planned.build else { return Vec::new() };
-        let write = || writer.write(remedy, build.toolchain(), &Reader::new(&self.before.files));
-        contained(diagnostic.finding.span, write).unwrap_or_default()
-    }
-
-    fn trial(&mut self, edits: &[Edit]) -> Option<Arc<Trial>> {
-        if let Some(known) = self.trials.get(edits) {
-            return known.clone();
-        }
-        let trial = self.analyse_with(edits).and_then(|after| self.judge(after, edits)).map(Arc::new);
-        tracing::debug!(edits = edits.len(), is_harmless = trial.is_some(), "tried the edits");
-        self.trials.insert(edits.to_vec(), trial.clone());
-        trial
-    }
-
-    fn analyse_with(&mut self, edits: &[Edit]) -> Option<Analysis> {
-        let before = self.before;
-        let (mut files, mut changes) = (before.files.clone(), Changes::none());
-        let edited: BTreeSet<_> = edits.iter().map(|edit| edit.span.file).collect();
-
-        for &file in &edited {
-            let is_generated = before.builds.iter().any(|build| build.plan().generated.contains_key(&file));
-            let text =
-                before.files.read(file).ok().filter(|_| !is_generated && is_inside(file, before.root()))?;
-            let text = Arc::new(text.edited(edits.iter().filter(|edit| edit.span.file == file))?);
-            // Every build that reaches the file through a symbolic link gets the edit too.
-            let aliases = before.files.aliases(file);
-            if aliases.iter().any(|alias| edited.contains(alias)) {
+    /// The candidate that is to be tried next. It stays with the task until there is a ruling.
+    pub fn next_candidate(&mut self, task: &mut Task<'a>) -> Option<Candidate> {
+        while !task.result.is_unfinished {
+            if task.candidates.is_empty() && task.remedies.is_empty() {
                 return None;
             }
-            for name in aliases.into_iter().chain([file]) {
-                files.overlay(name, Ok(text.clone()));
-                changes.add(name);
+            if !self.can_afford(0) {
+                break;
             }
+            if let Some(candidate) = task.candidates.front() {
+                return Some(candidate.clone());
+            }
+
+            let Some(written) = self.write(task.diagnostic, task.remedies.pop_front()?) else { break };
+            task.candidates = written.candidates;
+            task.result.advice = task.result.advice.take().or(written.advice);
+        }
+        task.result.is_unfinished = true;
+        None
+    }
+
+    fn try_together(&mut self, attempts: Vec<Attempt<'a>>, tasks: &mut [Task<'a>]) {
+        self.latest = None;
+        let trial = self.trial(&attempts);
+        if self.control.is_cancelled() {
+            return;
+        }
+        let rulings = self.rule_on(&attempts, trial.as_ref());
+        self.latest = trial;
+
+        let mut undecided = Vec::new();
+        for (attempt, rulings) in attempts.into_iter().zip(rulings) {
+            let is_undecided = rulings.contains(&Ruling::Undecided);
+            for (member, ruling) in attempt.members.iter().zip(rulings).filter(|_| !is_undecided) {
+                tracing::debug!(title = member.candidate.fix.title, ?ruling, "tried a fix");
+                tasks[member.task].record(&ruling);
+            }
+            undecided.extend(is_undecided.then_some(attempt));
         }
 
-        let after = Analysis::new(
-            before.scope.clone(),
-            before.setup.clone(),
-            files,
-            Some((before, &changes)),
-            &Control::default(),
-        )?;
-        let replanned = after
-            .builds
-            .iter()
-            .filter(|new| !before.builds.iter().any(|old| Arc::ptr_eq(&old.planned, &new.planned)));
-
-        // Even a trial that keeps every plan walks them all.
-        let walked = after.builds.iter().map(|build| build.plan().steps.len()).sum::<usize>() / 20;
-        self.steps_tried += 1 + walked + replanned.map(|build| build.plan().steps.len()).sum::<usize>();
-        Some(after)
-    }
-
-    fn judge(&self, after: Analysis, edits: &[Edit]) -> Option<Trial> {
-        let mut uncovers = false;
-        for (finding, build) in after.findings().filter(|(finding, _)| finding.severity > Severity::Info) {
-            let fault = Fault::of(finding, build.map(|(_, build)| build));
-            if self.faults.get(&fault).is_some_and(|&was| was > Severity::Info) {
-                continue;
-            }
-            if self.passing.contains(&fault.place) || points_into(finding, edits) {
-                return None;
-            }
-            uncovers = true;
-        }
-        // A patch that makes a program vanish from the build has not repaired it.
-        let keeps_programs = linked_places(self.before).is_subset(&linked_places(&after));
-        keeps_programs.then(|| Trial { faults: faults_of(&after), after: Arc::new(after), uncovers })
-    }
-}
-
-/// The first fix that leaves no new fault or, failing that, the first that only uncovers one.
-fn first_whole(proved: impl Iterator<Item = Proved>) -> Option<Proved> {
-    let mut fallback = None;
-    for candidate in proved {
-        if !candidate.1.uncovers {
-            return Some(candidate);
-        }
-        fallback.get_or_insert(candidate);
-    }
-    fallback
-}
-
-fn faults_of(analysis: &Analysis) -> FxHashMap<Fault, Severity> {
-    let mut faults = FxHashMap::default();
-    for (finding, build) in analysis.findings() {
-        let worst =
-            faults.entry(Fault::of(finding, build.map(|(_, build)| build))).or_insert(finding.severity);
-        *worst = finding.severity.max(*worst);
-    }
-    faults
-}
-
-fn passing_steps(analysis: &Analysis) -> FxHashSet<Place> {
-    let mut passing = FxHashSet::default();
-    for build in &analysis.builds {
-        let faulty = build.findings().filter(|finding| finding.severity > Severity::Info);
-        let mut failing: FxHashSet<_> = faulty.filter_map(|finding| finding.step).collect();
-        // A build file that stops its tool keeps every step from running.
-        let is_stopped = !build.plan().faults.is_empty();
-        for id in build.plan().ids() {
-            let mut makers = build.plan().step(id).inputs().iter().filter_map(|input| input.made_by);
-            if is_stopped || failing.contains(&id) || makers.any(|maker| failing.contains(&maker)) {
-                failing.insert(id);
-            } else {
-                passing.insert(Place::of_step(build, id));
+        let second_half = undecided.split_off(undecided.len() / 2);
+        for half in [undecided, second_half] {
+            if !half.is_empty() && self.can_afford(0) {
+                self.try_together(half, tasks);
             }
         }
     }
-    passing
-}
 
-fn linked_places(analysis: &Analysis) -> FxHashSet<Place> {
-    let links = analysis.builds.iter().flat_map(|build| {
-        let ids = build.plan().ids().filter(|&id| build.plan().step(id).link().is_some());
-        ids.map(move |id| Place::of_step(build, id))
-    });
-    links.collect()
-}
+    pub fn standing(&mut self, build: usize) -> Arc<Standing> {
+        self.standings
+            .entry(build)
+            .or_insert_with(|| Arc::new(Standing::of(&self.before.builds[build])))
+            .clone()
+    }
 
-/// Whether the finding stands in text that the sorted edits wrote, which makes it their own doing.
-fn points_into(finding: &Finding, edits: &[Edit]) -> bool {
-    let mut shift = 0;
-    edits.iter().filter(|edit| edit.span.file == finding.span.file).any(|edit| {
-        let start = (edit.span.start as usize).saturating_add_signed(shift);
-        shift += edit.text.len() as isize - edit.span.range().len() as isize;
-        !edit.text.is_empty()
-            && Span::new(edit.span.file, start..start + edit.text.len()).contains(finding.span)
-    })
+    /// For each step of a build, those that take its output.
+    pub fn users(&mut self, build: usize) -> Arc<[Vec<StepId>]> {
+        let plan = self.before.builds[build].plan();
+        let find = || {
+            let mut users = vec![Vec::new(); plan.steps.len()];
+            for id in plan.ids() {
+                for maker in plan.step(id).inputs().iter().filter_map(|input| input.made_by) {
+                    users[maker.0 as usize].push(id);
+                }
+            }
+            users.into()
+        };
+        self.users.entry(build).or_insert_with(find).clone()
+    }
 }

@@ -46,7 +46,7 @@ pub struct Settings {
 }
 
 /// The machine that the project is built on.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Target {
     /// A site profile, saved with `forelink --save-site NAME`.

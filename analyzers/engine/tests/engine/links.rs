@@ -116,7 +116,8 @@ int main(int n, char **words) { return cos(n); }
 ";
     with_links(files, &[("b/Makefile", "../a/Makefile"), ("b/main.c", "../a/main.c")], |analysis| {
         assert_eq!(analysis.summary().links_checked, 2);
-        let repair = analysis.repair(Safety::SafeOnly);
+        let repair =
+            analysis.repair(Safety::SafeOnly, forelink_engine::Effort::Full, &Control::default()).unwrap();
         assert!(repair.remaining.diagnostics.is_empty());
         let counts: Vec<_> =
             repair.changes.iter().map(|it| it.after.as_str().matches("-lm").count()).collect();

@@ -160,7 +160,7 @@ impl Linker<'_> {
             }
             Found::Shared(step) => Shared::Built(*step).find(self, symbol).map(|defined| defined.supplier),
             Found::Library(library) | Found::Elsewhere { library, .. } => {
-                let defines = library.find(symbol).is_some() || is_device_runtime_for(library, symbol);
+                let defines = library.find(symbol).is_some() || has_fatbin(library, symbol);
                 defines.then(|| Supplier::Library(library.clone()))
             }
             Found::Object(_) | Found::DeviceLink(_) => {
@@ -177,9 +177,11 @@ impl Linker<'_> {
     }
 }
 
-/// The real symbol's name changes with each toolkit, so the library is known by its own.
-fn is_device_runtime_for(library: &Library, symbol: Symbol) -> bool {
-    library.kind == LibraryKind::Archive
-        && library.name == "cudadevrt"
-        && symbol.name == crate::unit::DEVICE_RUNTIME_FATBIN
+/// The real symbols' names change with each release, so an archive of device code is known by its own.
+fn has_fatbin(library: &Library, symbol: Symbol) -> bool {
+    let owner = match symbol.name.as_str() {
+        crate::unit::DEVICE_RUNTIME_FATBIN => Some("cudadevrt"),
+        name => name.strip_prefix(crate::unit::ARCHIVE_FATBIN),
+    };
+    library.kind == LibraryKind::Archive && owner == Some(library.name.as_str())
 }

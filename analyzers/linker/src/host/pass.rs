@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::shared::{Shared, dependencies_of};
 use super::table::Table;
-use super::{HostOutcome, InputUse, Loaded, Undefined, is_device_runtime_for};
+use super::{HostOutcome, InputUse, Loaded, Undefined, has_fatbin};
 use crate::archive::ArchiveIndex;
 use crate::unit::Defined;
 use crate::{Found, Linker, Supplier, Unit};
@@ -238,7 +238,7 @@ impl<'a> Pass<'a> {
             if !self.is_undefined(symbol) {
                 continue;
             }
-            if is_device_runtime_for(library, symbol) {
+            if has_fatbin(library, symbol) {
                 let supplier = Supplier::Library(library.clone());
                 let (binding, certainty) = (Binding::Strong, Certainty::Certain);
                 self.outcome.uses[search.input].is_used = true;
@@ -246,6 +246,7 @@ impl<'a> Pass<'a> {
                     Defined { symbol, binding, certainty, is_data: true, supplier },
                     search.input,
                 );
+                self.load_device_members(library, search);
             } else if let Some(export) = library.find(symbol).filter(|it| search.taken.insert(it.member)) {
                 if library.is_stand_in {
                     self.keep(Shared::Installed(library.clone()), search.input);
@@ -253,6 +254,18 @@ impl<'a> Pass<'a> {
                     self.load(Unit::Member(library.clone(), export.member), Some(search.input));
                     self.bind_unmatched(symbol, library, search.input);
                 }
+            }
+        }
+    }
+
+    /// Their host code comes along, and has needs of its own. Those of the toolkit's runtime are always met.
+    fn load_device_members(&mut self, library: &Arc<Library>, search: &mut Search<'a>) {
+        if library.is_stand_in || library.name == "cudadevrt" {
+            return;
+        }
+        for device in library.device_members() {
+            if search.taken.insert(device.member) {
+                self.load(Unit::Member(library.clone(), device.member), Some(search.input));
             }
         }
     }

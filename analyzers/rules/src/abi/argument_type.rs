@@ -2,7 +2,7 @@
 
 use forelink_model::{Rule, Type};
 
-use super::shared::fortran_edit::Repair;
+use super::shared::fortran_edit::{Repair, literal_as};
 use super::shared::report::{Case, Explanation, spelt};
 use super::shared::side::text_at;
 
@@ -13,8 +13,7 @@ pub static RULE: Rule = Rule {
         `integer(4)` as one of `long`, four-byte `logical` as one-byte `bool`. Give both sides the same \
         type. Signedness, `const`, `void *` and an `integer(8)` that holds a pointer are no difference. \
         One integer that is wider than its reader expects works while the value fits, and is an info. The \
-        fix changes the interface, after which the compiler points out each call that must follow, \
-        or without one the argument.",
+                  fix changes the interface and the arguments that go through it, or without one the argument.",
     toolchain_says: &[],
     wrong: "--- build.sh
 #!/bin/sh
@@ -87,19 +86,6 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
     };
     dummy.set_type(&spelling);
     Some(format!("Declare `{}` as {spelling}", dummy.name()))
-}
-
-/// The same number as a literal of another type.
-fn literal_as(written: &str, ty: &Type) -> Option<String> {
-    let number = written.split('_').next()?.to_ascii_lowercase().replace('d', "e");
-    number.parse::<f64>().ok().filter(|value| value.is_finite())?;
-    let (digits, exponent) = number.split_once('e').unwrap_or((&number, "0"));
-    Some(match ty {
-        Type::Real(4) => format!("{digits}e{exponent}"),
-        Type::Real(8) => format!("{digits}d{exponent}"),
-        Type::Integer(bytes) => format!("{}_{bytes}", number.parse::<i64>().ok()?),
-        _ => return None,
-    })
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! A procedure that is passed as an argument is called in another way than it is defined.
 
-use forelink_model::{Rule, Type};
+use std::sync::Arc;
 
-use super::shared::compare::{Fault, Place};
-use super::shared::report::{Case, Explanation, no_repair};
-use super::shared::side::Side;
+use forelink_model::{CallbackSite, Entity, Rule, Signature, Sites, Type};
+
+use super::shared::compare::{Fault, Place, mismatches};
+use super::shared::fortran_edit::Repair;
+use super::shared::report::{Case, Explanation};
+use super::shared::side::{Home, Pair, Side};
+use crate::certainty::Harm;
 
 pub static RULE: Rule = Rule {
     name: "abi/callback",
@@ -61,7 +65,7 @@ end program
 ",
 };
 
-pub static EXPLANATION: Explanation = Explanation { rule: &RULE, message, repair: no_repair };
+pub static EXPLANATION: Explanation = Explanation { rule: &RULE, message, repair };
 
 fn message(case: &Case) -> String {
     let view = |side: &Side| match case.ty(side) {
@@ -89,6 +93,58 @@ fn message(case: &Case) -> String {
         view(foreign),
         foreign.title()
     )
+}
+
+/// The compiler holds the procedures that are passed to the interface of the dummy, so all get the same change.
+fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
+    let (fortran, foreign) = (case.pair.fortran(), case.pair.foreign());
+    let place = fortran.explicit_index(case.index())?;
+    let entity_of = |side| Some(Entity::Procedure(Some(signature_behind(case.ty(side))?)));
+
+    let mut title = None;
+    for callback in fortran.sites?.callbacks.iter().filter(|it| it.parameter == place) {
+        let (home, sites) = find(case, callback)?;
+        let ours =
+            Side { home: Some(home), sites: Some(sites), entity: entity_of(fortran)?, ..fortran.clone() };
+        let theirs = Side { sites: None, prototype: None, entity: entity_of(foreign)?, ..foreign.clone() };
+
+        // Whoever receives the procedure calls it.
+        let (caller, callee) = if case.pair.caller.is_fortran() { (theirs, ours) } else { (ours, theirs) };
+        let pair = Pair { caller, callee, is_called: true };
+        for mismatch in mismatches(&pair).iter().filter(|it| it.harm > Harm::Harmless) {
+            let change = Case { pair: &pair, mismatch, ..*case }.repair(repair)?;
+            title.get_or_insert(format!("{change} in `{}`", callback.name));
+        }
+    }
+    title
+}
+
+fn signature_behind(pointer: &Type) -> Option<Arc<Signature>> {
+    let Type::Pointer(target) = pointer else { return None };
+    let Type::Function(signature) = &**target else { return None };
+    signature.clone()
+}
+
+/// Where an interface or a procedure is written: in the caller's own object, or in just one other.
+fn find<'a>(case: &Case<'_, 'a>, callback: &'a CallbackSite) -> Option<(Home<'a>, &'a Sites)> {
+    let own = case.pair.fortran().home?;
+    if let Some(sites) = &callback.sites {
+        return Some((own, sites));
+    }
+
+    let defined_in = |home: Home<'a>| {
+        let mut definitions = home.object.definitions.iter().filter(|_| home.is_fortran());
+        let definition = definitions.find(|it| it.written.eq_ignore_ascii_case(&callback.name))?;
+        Some((home, definition.sites.as_deref()?))
+    };
+    if let Some(found) = defined_in(own) {
+        return Some(found);
+    }
+
+    let context = case.context?;
+    let mut all = context.objects.iter().filter_map(|(step, _)| defined_in(Home::of(context, step)?));
+    let first = all.next()?;
+    all.all(|(_, sites)| sites.header == first.1.header).then_some(first)
 }
 
 #[cfg(test)]

@@ -1,12 +1,12 @@
 //! An interface has the arguments of a header's function, and binds to an older one of the same name.
 
-use forelink_model::{Reader, Rule};
+use forelink_model::Rule;
 use forelink_toolchain::Toolchain;
 
 use super::name_mismatch::relabel;
 use super::shared::compare::mismatches;
 use super::shared::pairing::Clash;
-use super::shared::report::{cases, described};
+use super::shared::report::{Scene, cases, described};
 use super::shared::side::{Pair, Side};
 use crate::certainty::{Claim, Harm};
 use crate::wording::grouped;
@@ -54,10 +54,10 @@ end program
 };
 
 /// Takes the clashes that the renamed symbol would settle.
-pub fn explain(clashes: &mut Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Claim> {
-    let settled = clashes.extract_if(.., |clash| fitting_rename(clash, toolchain).is_some());
+pub fn explain<'a>(clashes: &mut Vec<Clash<'a>>, scene: Scene<'_, 'a>) -> Vec<Claim> {
+    let settled = clashes.extract_if(.., |clash| fitting_rename(clash, scene.toolchain).is_some());
     let groups = grouped(settled, |clash| clash.pair.callee.symbol);
-    groups.iter().filter_map(|(_, clashes)| claim(clashes, toolchain, files)).collect()
+    groups.iter().filter_map(|(_, clashes)| claim(clashes, scene)).collect()
 }
 
 fn fitting_rename<'a>(clash: &Clash<'a>, toolchain: &Toolchain) -> Option<Side<'a>> {
@@ -69,14 +69,15 @@ fn fitting_rename<'a>(clash: &Clash<'a>, toolchain: &Toolchain) -> Option<Side<'
     (!mismatches(&pair).iter().any(is_harmful)).then_some(pair.callee)
 }
 
-fn claim(clashes: &[Clash], toolchain: &Toolchain, files: &Reader) -> Option<Claim> {
+fn claim<'a>(clashes: &[Clash<'a>], scene: Scene<'_, 'a>) -> Option<Claim> {
+    let Scene { toolchain, files, .. } = scene;
     let first = clashes.first()?;
     let (caller, renamed) = (&first.pair.caller, fitting_rename(first, toolchain)?.symbol.name);
     let message = format!(
         "`{}` has the arguments of `{renamed}`, but binds to `{}`, which is an older function with others",
         caller.written, caller.symbol.name
     );
-    let mut cases: Vec<_> = cases(clashes, files).collect();
+    let mut cases: Vec<_> = cases(clashes, scene).collect();
     cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.harm));
     let mut claim = described(&RULE, &cases, message)?;
     claim.span = caller.sites.and_then(|sites| sites.label).unwrap_or(claim.span);

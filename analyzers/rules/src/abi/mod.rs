@@ -22,6 +22,7 @@ mod static_definition;
 mod value_or_address;
 
 use forelink_model::{Action, Rule, StepId};
+pub use shared::carry::make_arguments_fit;
 pub use shared::interface::bind_c_interface;
 pub(crate) use shared::near_miss::explain_undefined;
 pub use shared::unplanned::check_unplanned;
@@ -65,5 +66,5 @@ pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim
     };
     claims.extend(promotion::explain(context, &mut clashes));
     claims.extend(one_sided_macro::explain(context, &mut clashes));
-    claims.extend(report::claims(clashes, context.toolchain, context.files));
+    claims.extend(report::claims(clashes, report::Scene::of(context)));
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::shared::compare::mismatches;
 use super::shared::pairing::{Clash, uses_of};
-use super::shared::report::{cases, described};
+use super::shared::report::{Scene, cases, described, remedy};
 use super::shared::side::{Home, Pair};
 use crate::Context;
 use crate::certainty::{Claim, Harm};
@@ -133,7 +133,7 @@ fn claim(context: &Context, promotion: &Promotion, clashes: &[Clash]) -> Option<
     let message =
         format!("`{flag}` widens Fortran's types in {names}, but not those of {}", pair.foreign().title());
 
-    let mut cases: Vec<_> = cases(clashes, context.files).collect();
+    let mut cases: Vec<_> = cases(clashes, Scene::of(context)).collect();
     cases.sort_by_key(|case| std::cmp::Reverse(case.mismatch.harm));
     let mut claim = described(&RULE, &cases, message)?.related(command.span_of(word), "the flag is set here");
     claim.subject = flag.into();
@@ -143,6 +143,10 @@ fn claim(context: &Context, promotion: &Promotion, clashes: &[Clash]) -> Option<
             steps.into_iter().map(|(step, _)| Request::AddFlags { step, words: vec![antidote.to_owned()] });
         claim = claim.remedy(Remedy::risky(format!("Add {antidote}"), requests.collect()));
     }
+
+    // Removing the flag would change the precision of the whole program, so only these arguments get their kinds.
+    cases.retain(|case| case.mismatch.harm > Harm::Harmless);
+    claim.remedies.extend(remedy(&cases));
     Some(claim)
 }
 

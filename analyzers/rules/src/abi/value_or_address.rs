@@ -72,22 +72,36 @@ fn repair(case: &Case, repair: &mut Repair) -> Option<String> {
         return pass_by_value(case, repair);
     }
 
-    let dummy = repair.dummy(fortran, case.index())?;
+    let site = fortran.parameter_site(case.index())?;
     if is_by_value(case.ty(fortran)) {
-        dummy.remove("value");
-        return Some(format!("Remove `value` from `{}`", dummy.name()));
+        if repair.leave_value_statement(fortran, site.name).is_none() {
+            repair.dummy(fortran, case.index())?.remove("value");
+        }
+        return Some(format!("Remove `value` from `{}`", site.name));
     }
 
+    let is_array = matches!(case.ty(fortran), Type::Pointer(target) if matches!(**target, Type::Array(..)));
+    if is_array {
+        return None;
+    }
+
+    // A dummy of implicit type has no declaration to take the attribute, and an interface body ends with those.
+    if fortran.sites?.header.is_some_and(|header| header.contains(site.span)) {
+        let end = *repair.body_of(fortran).filter(|_| case.pair.caller.is_fortran())?.last()?;
+        repair.add_statement(fortran, end, &format!("value :: {}", site.name))?;
+        return Some(format!("Add `value :: {}`", site.name));
+    }
+
+    let dummy = repair.dummy(fortran, case.index())?;
     // On a `c_ptr`, the intent was meant for what it points to.
     if *case.ty(fortran) == Type::Void.pointer().pointer() {
         dummy.remove("intent(inout");
     }
 
-    let is_array = matches!(case.ty(fortran), Type::Pointer(target) if matches!(**target, Type::Array(..)));
     let forbids_value = ["intent(out", "intent(inout", "pointer", "allocatable", "optional"]
         .iter()
         .any(|start| dummy.has(start));
-    (!is_array && !forbids_value).then(|| dummy.add("value"))?;
+    (!forbids_value).then(|| dummy.add("value"))?;
     Some(format!("Add `value` to `{}`", dummy.name()))
 }
 

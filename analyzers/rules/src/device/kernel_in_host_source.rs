@@ -64,6 +64,6 @@ pub(super) fn check(
     .rests_on(Evidence::Flags(step, Aspect::Dialect))
     .related(context.command_span(step), "compiled here")
     .toolchain_says(says)
-    .remedy(Remedy { title: format!("Compile {source} as CUDA"), safe: is_nvcc, requests });
+    .remedy(Remedy { safe: is_nvcc, ..Remedy::safe(format!("Compile {source} as CUDA"), requests) });
     claims.push(claim);
 }

@@ -1,5 +1,8 @@
+use super::uses::need_of;
+use forelink_linker::{DrawnArchive, Found};
 use forelink_linker::{HostOutcome, Need, Supplier};
 use forelink_model::{Aspect, Certainty, Remedy, Request, Rule, StepId, Symbol};
+use forelink_toolchain::{Library, LibraryRole, Provider};
 
 use super::definers::{carrier, input_with};
 use super::repair;
@@ -12,7 +15,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "The output of a device link does not fit the host link that takes it",
     explanation: "The output of `nvcc -dlink` refers to every object that it was made from, so it is linked as \
 well as those objects and never in their place. It must stand before an archive that holds them, or within it: ld \
-does not go back for members that nothing had asked for.\n\nA link may have several device links only if no object is \
+does not go back for members that nothing had asked for. The same holds for a library of device code, such as \
+NVSHMEM.\n\nA link may have several device links only if no object is \
 in two of them. Merge those that overlap into one.",
     toolchain_says: &[
         "undefined reference to `__fatbinwrap_…'",
@@ -49,6 +53,19 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, clai
     for ((link, device_link, archive), group) in grouped(absent, cause) {
         let objects: Vec<_> = group.into_iter().map(|(.., object)| object).collect();
         claims.push(not_taken(context, link, device_link, archive, &objects));
+    }
+
+    for undefined in &outcome.undefined {
+        if let (Need::DeviceArchive { device_link, drawn }, Certainty::Certain) =
+            (&undefined.need, undefined.certainty)
+        {
+            claims.extend(archive_not_taken(
+                context,
+                undefined.left_by.unwrap_or(step),
+                *device_link,
+                *drawn,
+            ));
+        }
     }
 
     let doubled =
@@ -118,6 +135,51 @@ fn not_taken(
         sought: Sought::DeviceLink,
     });
     Claim { remedies: remedy.into_iter().collect(), ..claim }
+}
+
+/// A library such as NVSHMEM is given to the device link, and not after its output to the host link.
+fn archive_not_taken(context: &Context, link: StepId, device_link: StepId, drawn: usize) -> Option<Claim> {
+    let DrawnArchive { library, user } = context.linker.device(device_link)?.drawn.get(drawn)?;
+    let own = input_with(context, link, device_link)?;
+    let after = context.input_word(link, own)?;
+    let (flag, made, output) =
+        (format!("-l{}", library.name), context.title(device_link), context.title(link));
+
+    let is_it = |found: &Found| found.library().is_some_and(|it| it.name == library.name);
+    let (rest, remedy) = match context.linker.inputs(link).iter().position(is_it) {
+        Some(early) => {
+            let request = Request::MoveAfter { step: link, word: context.input_word(link, early)?, after };
+            (
+                format!("{flag} stands before it"),
+                Remedy::safe(format!("Move {flag} after {made}"), vec![request]),
+            )
+        }
+        None => {
+            let requests = repair::add_device_library(context, link, &provider_of(context, library));
+            (
+                format!("{output} is linked without {flag}"),
+                Remedy::safe(format!("Link {output} with {flag}"), requests),
+            )
+        }
+    };
+
+    let message = format!("{made} takes device code from {}, but {rest}", library.path.file_name());
+    let absent = Evidence::Absent { link, symbol: Symbol::plain("__fatbinwrap"), sought: Sought::Anything };
+    let claim = Claim::new(&RULE, Harm::StopsBuild, flag.as_str(), context.input_span(link, own), message)
+        .toolchain_says("undefined reference to `__fatbinwrap_…'")
+        .related(context.command_span(device_link), "device-linked here")
+        .rests_on(Evidence::device_need(user.step, need_of(context, *user)?, Certainty::Certain))
+        .rests_on(Evidence::Step(device_link))
+        .rests_on(absent)
+        .remedy(remedy);
+    Some(claim)
+}
+
+fn provider_of(context: &Context, library: &Library) -> Provider {
+    let known = context.toolchain.provider_named(&library.name);
+    let plain =
+        Provider { name: library.name, title: "", folder: None, cmake: None, role: LibraryRole::Other };
+    Provider { folder: Some(library.path.parent()), ..known.unwrap_or(plain) }
 }
 
 /// `None` for an object that is listed twice, which is no matter of device links.

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use forelink_linker::{HostOutcome, Need, Undefined};
 use forelink_model::{Aspect, Certainty, Remedy, Request, Rule, StepId, Symbol, Vendor};
 
@@ -37,8 +39,8 @@ g++ step.o dlink.o -o step -L/usr/local/cuda/lib64 -lcudart
 enum Cause {
     /// This device link has, but it is in an archive that ld has already passed.
     Passed(StepId),
-    /// This device link has, but the link does not name its output.
-    NotLinked(StepId),
+    /// A device link has, but the link does not name its output.
+    NotLinked,
     /// This device link is in the link, and was not given the object.
     Partial(StepId),
     /// The driver's own device link does not read this input.
@@ -71,13 +73,8 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, clai
 }
 
 fn cause(context: &Context, link: StepId, object: StepId) -> Cause {
-    let takes = |&device_link: &StepId| {
-        context.linker.host(device_link).is_none()
-            && context.linker.device(device_link).is_some_and(|it| it.registered.contains(&object))
-    };
-
     let present = device_links_in(context, link);
-    if let Some(passed) = present.iter().copied().find(takes) {
+    if let Some(passed) = present.iter().copied().find(|&it| takes(context, it, object)) {
         return Cause::Passed(passed);
     }
 
@@ -88,18 +85,31 @@ fn cause(context: &Context, link: StepId, object: StepId) -> Cause {
         return Cause::Unseen(input);
     }
 
-    let is_spare = |&device_link: &StepId| takes(&device_link) && fits(context, link, device_link);
-    match (context.linker.links_of(object).into_iter().find(is_spare), present.first()) {
-        (_, Some(&partial)) => Cause::Partial(partial),
-        (Some(spare), None) => Cause::NotLinked(spare),
+    match (spare_for(context, link, object), present.first()) {
+        (Some(_), _) => Cause::NotLinked,
+        (None, Some(&partial)) => Cause::Partial(partial),
         (None, None) => Cause::Absent,
     }
 }
 
-/// Whether all that a device link has taken is in the link, so that it was made for this one.
+fn takes(context: &Context, device_link: StepId, object: StepId) -> bool {
+    context.linker.host(device_link).is_none()
+        && context.linker.device(device_link).is_some_and(|it| it.registered.contains(&object))
+}
+
+/// A device link of the object that was made for this link, and that would clash with none of those in it.
+fn spare_for(context: &Context, link: StepId, object: StepId) -> Option<StepId> {
+    let mut device_links = context.linker.links_of(object).into_iter();
+    device_links.find(|&device_link| takes(context, device_link, object) && fits(context, link, device_link))
+}
+
+/// Whether all that a device link has taken is in the link, and in no device link there.
 fn fits(context: &Context, link: StepId, device_link: StepId) -> bool {
     let mut taken = context.linker.device(device_link).into_iter().flat_map(|outcome| &outcome.registered);
-    taken.all(|&object| input_with(context, link, object).is_some())
+    let present = device_links_in(context, link);
+    taken.all(|&object| {
+        input_with(context, link, object).is_some() && !present.iter().any(|&it| takes(context, it, object))
+    })
 }
 
 fn claim(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) -> Claim {
@@ -115,14 +125,14 @@ fn claim(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) -> C
             let title = context.input_title(link, archive);
             let rest =
                 format!("its device link is in {title}, which ld has already passed when it is needed");
-            (rest, [add_new].into_iter().chain(link_directly(context, link, device_link)).collect())
+            (rest, vec![add_new, link_directly(context, link, &[device_link].into())])
         }
-        Cause::NotLinked(device_link) => {
-            let rest = format!(
-                "{output} is linked without {}, the output of its device link",
-                context.title(device_link)
-            );
-            (rest, link_directly(context, link, device_link).into_iter().chain([add_new]).collect())
+        Cause::NotLinked => {
+            let spare: BTreeSet<_> = objects.iter().filter_map(|&it| spare_for(context, link, it)).collect();
+            let names = listed(spare.iter().map(|&it| context.title(it)));
+            let what = if spare.len() == 1 { "its device link" } else { "their device links" };
+            let rest = format!("{output} is linked without {names}, the output of {what}");
+            (rest, vec![link_directly(context, link, &spare), add_new])
         }
         Cause::Partial(device_link) => {
             let requests = grouped(
@@ -192,16 +202,11 @@ fn claim(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) -> C
     Claim { remedies, ..claim }
 }
 
-fn link_directly(context: &Context, link: StepId, device_link: StepId) -> Option<Remedy> {
-    let request = Request::AddInput {
-        step: link,
-        input: device_link,
-        before: repair::first_archive_word(context, link),
-    };
-    Some(Remedy::safe(
-        format!("Add {} to {}", context.plan.step(device_link).output?.file_name(), context.title(link)),
-        vec![request],
-    ))
+fn link_directly(context: &Context, link: StepId, device_links: &BTreeSet<StepId>) -> Remedy {
+    let before = repair::first_archive_word(context, link);
+    let requests = device_links.iter().map(|&input| Request::AddInput { step: link, input, before });
+    let names = listed(device_links.iter().map(|&it| context.output_name(it)));
+    Remedy::safe(format!("Add {names} to {}", context.title(link)), requests.collect())
 }
 
 /// A prebuilt archive with relocatable code, in a link that has no device link at all.

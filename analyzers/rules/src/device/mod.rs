@@ -73,7 +73,9 @@ pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim
 /// Whether an undefined host symbol is one of those by which objects and device links find each other.
 pub(crate) fn is_about_device_link(undefined: &Undefined) -> bool {
     match undefined.need {
-        Need::Registration(_) | Need::Fatbin { .. } | Need::DeviceRuntime(_) => true,
+        Need::Registration(_) | Need::Fatbin { .. } | Need::DeviceRuntime(_) | Need::DeviceArchive { .. } => {
+            true
+        }
         Need::Member(..) => undefined.symbol.name.starts_with("__cudaRegisterLinkedBinary"),
         Need::Reference { .. } | Need::Main => false,
     }

@@ -188,9 +188,7 @@ fn claim(context: &Context, definers: &Definers, step: StepId, compile: &Compile
         Failure::Load => claim.toolchain_says("a PTX JIT compilation failed"),
         Failure::Stub => claim,
     };
-    if compile.config.vendor != Vendor::Llvm {
-        claim.remedies = repair::enable_rdc(context, definers, &[step]);
-    }
+    claim.remedies = repair::enable_rdc(context, definers, &[step]);
     claim
 }
 

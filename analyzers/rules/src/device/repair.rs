@@ -1,8 +1,12 @@
 //! Whole repairs. `-rdc=true` alone is often wrong: the definer needs it too, nvcc's link needs the
 //! architecture, and a host compiler's link needs a device link and the device runtime.
 
+use std::collections::BTreeSet;
+
 use forelink_linker::{Found, may_define_on_device};
-use forelink_model::{Action, DeviceNeedKind, Feature, Language, Remedy, Request, StepId, Vendor, WordIndex};
+use forelink_model::{
+    Action, DeviceNeedKind, Feature, Language, LibraryRequest, Remedy, Request, StepId, Vendor, WordIndex,
+};
 use forelink_toolchain::Provider;
 
 use super::definers::{Definers, carrier, device_links_in, input_with};
@@ -18,9 +22,13 @@ pub(super) fn enable_rdc(context: &Context, definers: &Definers, steps: &[StepId
         |step: &&StepId| context.plan.step(**step).compile().is_some_and(|it| !it.config.cuda.rdc);
     let switches: Vec<_> = steps.iter().filter(lacks_rdc).map(|&step| switch_on(context, step)).collect();
     let safe = switches.iter().all(|request| matches!(request, Request::Enable { .. }));
-    let remedy = |title: &str, requests| Remedy { title: title.to_owned(), safe, requests };
+    let remedy = |title: &str, requests| Remedy { safe, ..Remedy::safe(title, requests) };
 
     let links = steps.iter().flat_map(|&step| context.linker.links_of(step));
+    if steps.iter().any(|&step| vendor_of(context, step) == Some(Vendor::Llvm)) {
+        return Vec::from_iter(with_clang(context, switches, links.collect()));
+    }
+
     let mut whole = switches.clone();
     for (link, _) in grouped(links, |link| *link) {
         whole.extend(prepare_link(context, link, &steps, &libraries));
@@ -31,6 +39,22 @@ pub(super) fn enable_rdc(context: &Context, definers: &Definers, steps: &[StepId
         return vec![flag_alone];
     }
     vec![remedy("Compile with -rdc=true, and device-link the result", whole), flag_alone]
+}
+
+fn vendor_of(context: &Context, step: StepId) -> Option<Vendor> {
+    let step = context.plan.step(step);
+    step.compile().map(|compile| compile.driver.vendor).or(step.link().map(|link| link.driver.vendor))
+}
+
+/// clang's relocatable objects are device-linked by clang itself, so each link must be its own, and be told.
+fn with_clang(context: &Context, mut requests: Vec<Request>, links: BTreeSet<StepId>) -> Option<Remedy> {
+    for link in links {
+        if vendor_of(context, link) != Some(Vendor::Llvm) {
+            return None;
+        }
+        requests.push(Request::Enable { step: link, feature: Feature::Rdc });
+    }
+    Some(Remedy::safe("Compile with -fgpu-rdc, and let clang device-link", requests))
 }
 
 /// The steps with the definers of all that they need, and the device libraries that supply the rest.
@@ -116,7 +140,7 @@ fn prepare_link(
             |symbol| outcome.libraries.iter().any(|library| may_define_on_device(library, symbol));
         let is_open = context.linker.blindness(link).is_open();
         let lacking = libraries.iter().filter(|(symbol, _)| !is_open && !is_supplied(*symbol));
-        let added = lacking.map(|(_, provider)| add_library(context, link, provider));
+        let added = lacking.flat_map(|(_, provider)| add_device_library(context, link, provider));
         return copy_architecture(context, like, link).into_iter().chain(added).collect();
     }
 
@@ -149,6 +173,26 @@ pub(super) fn add_library(context: &Context, step: StepId, provider: &Provider) 
     let built = context.plan.step(step).inputs().iter().filter(|input| input.made_by.is_some());
     let after = built.filter_map(|input| input.word).max();
     Request::AddLibrary { step, library: library_request(context, step, provider), after }
+}
+
+/// As [`add_library`], followed by the host library that the host code of a device library calls.
+pub(super) fn add_device_library(context: &Context, link: StepId, provider: &Provider) -> Vec<Request> {
+    let mut requests = vec![add_library(context, link, provider)];
+    let host = provider.name.strip_suffix("_device").map(|stem| format!("{stem}_host"));
+    let Some(host) = host.and_then(|name| context.toolchain.provider_named(&name)) else { return requests };
+
+    let mut libraries = context.linker.inputs(link).iter().filter_map(Found::library);
+    if context.linker.host(link).is_some() && !libraries.any(|library| library.name == host.name) {
+        // The first request brings the folder of both.
+        if let Request::AddLibrary { step, library, after } = add_library(context, link, &host) {
+            requests.push(Request::AddLibrary {
+                step,
+                library: LibraryRequest { folder: None, ..library },
+                after,
+            });
+        }
+    }
+    requests
 }
 
 /// Gives nvcc's link the architecture of a compile, where it names none itself.

@@ -183,7 +183,7 @@ fn claim(
             let provider = context.toolchain.provider_named(&name)?;
             let remedy = Remedy::safe(
                 format!("Link {output} with -l{name}"),
-                vec![repair::add_library(context, link, &provider)],
+                repair::add_device_library(context, link, &provider),
             );
             (
                 &RULE,

@@ -73,10 +73,19 @@ pub(super) fn explain_built(site: &Site, pending: &mut Pending, claims: &mut Vec
     let is_open = site.context.linker.blindness(site.step).is_open();
     for (carrier, group) in groups {
         // A library that the link names, and does not find, is not left out.
-        if !(is_open && is_named(site, carrier)) {
+        let may_be_misnamed = is_library(site, carrier) && has_library_not_found(site);
+        if !(may_be_misnamed || is_open && is_named(site, carrier)) {
             claims.push(built(site, carrier, chosen[&carrier], &group));
         }
     }
+}
+
+fn is_library(site: &Site, step: StepId) -> bool {
+    site.context.plan.step(step).compile().is_none()
+}
+
+fn has_library_not_found(site: &Site) -> bool {
+    site.context.linker.inputs(site.step).iter().any(|found| matches!(found, Found::NotFound))
 }
 
 /// A project's stubs for MPI, CUDA or OpenMP are for the builds that do without them, so they are never meant.
@@ -174,10 +183,11 @@ fn built(site: &Site, carrier: StepId, (definer, symbol): (StepId, Symbol), grou
         return claim.remedy(add(step, before));
     }
 
-    claim.remedies.extend(holding_archive(site, group).map(|archive| add(archive, None)));
+    let source = context.plan.step(definer).compile().map(|compile| compile.source);
+    let home = holding_archive(site, group).or_else(|| library_beside(site, source?));
+    claim.remedies.extend(home.map(|library| add(library, None)));
     claim = claim.remedy(add(step, first_library_word(site, step)));
     // An object that lives only within another command, or another target, has to be compiled again.
-    let source = context.plan.step(definer).compile().map(|compile| compile.source);
     claim
         .remedies
         .extend(source.into_iter().flat_map(|source| add_source(site, source, Some(definer), group)));
@@ -201,6 +211,24 @@ fn holding_archive(site: &Site, group: &[&Undefined]) -> Option<StepId> {
     }
 }
 
+/// The project's library that the link takes and that is made from the source's folder, unless the program is too.
+/// One edit there serves every program.
+fn library_beside(site: &Site, source: FilePath) -> Option<StepId> {
+    let plan = site.context.plan;
+    let is_made_there = |step: StepId| {
+        let makers = plan.step(step).inputs().iter().filter_map(|input| input.made_by);
+        makers.filter_map(|maker| plan.step(maker).compile()).any(|it| it.source.parent() == source.parent())
+    };
+    if is_made_there(site.step) {
+        return None;
+    }
+
+    site.context.linker.inputs(site.step).iter().find_map(|found| match *found {
+        Found::Archive(library) | Found::Shared(library) if is_made_there(library) => Some(library),
+        _ => None,
+    })
+}
+
 fn add_source(site: &Site, source: FilePath, like: Option<StepId>, group: &[&Undefined]) -> Vec<Remedy> {
     let context = site.context;
     let is_kin = |&step: &StepId| {
@@ -210,9 +238,19 @@ fn add_source(site: &Site, source: FilePath, like: Option<StepId>, group: &[&Und
     // With no source of its kind to copy, a front end may still know how to compile it.
     let like = users.clone().chain(site.outcome.objects()).find(is_kin).or(like).or(users.min());
     let Some(like) = like else { return Vec::new() };
-    let steps = holding_archive(site, group).into_iter().chain([site.link_to_repair(group).0]);
-    let title = |step| format!("Add {} to {}", context.show(site.step, source), context.title(step));
-    steps.map(|step| Remedy::safe(title(step), vec![Request::AddSource { step, source, like }])).collect()
+    let steps = holding_archive(site, group)
+        .or_else(|| library_beside(site, source))
+        .into_iter()
+        .chain([site.link_to_repair(group).0]);
+    let mut remedies = Vec::new();
+    for step in steps {
+        // A library's own sources show best how the new one is compiled.
+        let mut members = context.plan.step(step).inputs().iter().filter_map(|input| input.made_by);
+        let like = members.find(|member| step != site.step && is_kin(member)).unwrap_or(like);
+        let title = format!("Add {} to {}", context.show(site.step, source), context.title(step));
+        remedies.push(Remedy::safe(title, vec![Request::AddSource { step, source, like }]));
+    }
+    remedies
 }
 
 /// Symbols that a source defines which no step compiles.

@@ -1,5 +1,6 @@
+use crate::Context;
 use forelink_linker::Found;
-use forelink_model::{Certainty, FilePath, InputName, Name, Remedy, Request, Rule, WordIndex};
+use forelink_model::{Action, Certainty, FilePath, InputName, Name, Remedy, Request, Rule, WordIndex};
 use forelink_toolchain::Resolution;
 
 use super::chain::Site;
@@ -173,6 +174,10 @@ fn meant(site: &Site, name: Name) -> Vec<Name> {
         return halves.to_vec();
     }
 
+    if let Some(supplier) = built_supplier(site) {
+        return vec![supplier];
+    }
+
     let context = site.context;
     let outputs = context.plan.steps.iter().filter_map(|step| step.output);
     let built: Vec<_> =
@@ -187,6 +192,29 @@ fn meant(site: &Site, name: Name) -> Vec<Name> {
     }
 
     Vec::from_iter(candidates.into_iter().min().map(|best| best.name))
+}
+
+/// The one library of the project that defines all that the link lacks, whatever its name.
+fn built_supplier(site: &Site) -> Option<Name> {
+    let Context { plan, linker, .. } = *site.context;
+    let lacking: Vec<_> =
+        site.outcome.unresolved.iter().filter(|it| it.certainty == Certainty::Certain).collect();
+
+    let mut suppliers = Vec::new();
+    for step in plan.ids().filter(|&step| step != site.step && !lacking.is_empty()) {
+        let Some(name) = plan.step(step).output.and_then(|it| it.stem().strip_prefix("lib")) else {
+            continue;
+        };
+        let found = match plan.step(step).action {
+            Action::Archive(_) => Found::Archive(step),
+            Action::Link(_) => Found::Shared(step),
+            _ => continue,
+        };
+        if lacking.iter().all(|it| linker.offer(&found, it.symbol).is_some()) {
+            suppliers.push(Name::from(name));
+        }
+    }
+    (suppliers.len() == 1).then(|| suppliers[0])
 }
 
 fn is_found(site: &Site, name: Name) -> bool {

@@ -165,6 +165,7 @@ impl<'c> Compiler<'c> {
         let symbol =
             self.aliases.get(call.name).copied().unwrap_or_else(|| mangling::external(&written, self.config));
         let typed = call.is_function.then_some(&result);
+        self.note_external_taker(symbol, call.arguments);
 
         // Each scope declares a function's result for itself, so each needs its own repair.
         let mut view = digest_of(&typed.map(|ty| (ty, self.scopes.current, self.place.holder)));
@@ -192,9 +193,13 @@ impl<'c> Compiler<'c> {
                 None => self.scopes.first_declaration.map(|statement| self.code.span(statement).at_start()),
             });
 
+        let callbacks = passed.clone().enumerate();
         let sites = Sites {
             name: self.code.site(call.name),
             result,
+            callbacks: callbacks
+                .filter_map(|(place, argument)| Some(passed_procedure(argument)?.as_callback(place)))
+                .collect(),
             parameters: passed
                 .map(|argument| ParameterSite {
                     name: Name::default(),
@@ -214,6 +219,15 @@ impl<'c> Compiler<'c> {
 
     fn explicit_call(&mut self, procedure: &Procedure, call: &Call<'_, 'c>, certainty: Certainty) -> Value {
         self.premise = self.premise.or(procedure.premise);
+        let mut callbacks = Vec::new();
+        for (place, argument) in call.arguments.iter().enumerate() {
+            let Some(parameter) = dummy_index(procedure, argument, place) else { continue };
+            if let Some((_, dummy)) = procedure.dummies.get(parameter) {
+                self.note_dummy_taker(procedure, dummy, argument);
+            }
+            callbacks.extend(passed_procedure(argument).map(|passed| passed.as_callback(parameter)));
+        }
+
         let Some(symbol) = self.symbol_of(procedure) else { return result_of(procedure, call.arguments) };
         let (signature, sites) = procedure
             .foreign
@@ -223,18 +237,16 @@ impl<'c> Compiler<'c> {
         let refined = signature
             .as_deref()
             .and_then(|signature| self.refined_signature(signature, procedure, call.arguments));
-        let view = digest_of(&(sites.map(|sites| sites.name), &refined, call.is_launch));
+        let view = digest_of(&(sites.map(|sites| sites.name), &refined, call.is_launch, &callbacks));
         self.refer(symbol, call.name, view, certainty, |_| {
             let signature = refined.map(Arc::new).or(signature);
             let entity =
                 if call.is_launch { Entity::Kernel(signature) } else { Entity::Procedure(signature) };
-            Details {
-                written: procedure.written,
-                entity,
-                sites: sites.cloned().map(Box::new),
-                arguments: None,
-                implicit: false,
+            let mut sites = sites.cloned().map(Box::new);
+            if let Some(sites) = &mut sites {
+                sites.callbacks.extend(callbacks);
             }
+            Details { written: procedure.written, entity, sites, arguments: None, implicit: false }
         });
         result_of(procedure, call.arguments)
     }
@@ -354,6 +366,13 @@ fn result_of(procedure: &Procedure, arguments: &[Argument]) -> Value {
     let elemental = arguments.iter().filter(|_| procedure.elemental);
     let rank = elemental.fold(result.shape.rank(), |rank, argument| joined_rank(rank, argument.value.rank));
     Value { ty: result.ty.clone(), rank, ..Value::default() }
+}
+
+fn passed_procedure<'a>(argument: &'a Argument) -> Option<&'a Procedure> {
+    match &argument.value.form {
+        Form::Callback(procedure) | Form::Procedure(Some(procedure)) => Some(procedure),
+        _ => None,
+    }
 }
 
 fn dummy_index(procedure: &Procedure, argument: &Argument, place: usize) -> Option<usize> {

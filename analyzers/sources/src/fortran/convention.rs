@@ -13,7 +13,7 @@ use super::value::{Argument, Form, Value};
 /// A procedure that takes a procedure that takes one is as far as callbacks are followed.
 const MAX_CALLBACK_DEPTH: u8 = 2;
 
-fn scalar(ty: &Ty) -> Type {
+pub fn scalar(ty: &Ty) -> Type {
     match ty {
         Ty::Integer(kind) => Type::Integer(*kind),
         Ty::Real(kind) => Type::Real(*kind),

@@ -364,7 +364,7 @@ impl<'c> Compiler<'c> {
 
     /// The list in the parentheses that start here, if any do. `used` is what the callee may do to variables.
     pub fn arguments(&mut self, cursor: &mut Cursor<'c>, used: u8) -> Arguments<'c> {
-        let mut arguments = Arguments::new();
+        let (mut arguments, list) = (Arguments::new(), cursor.0);
         if cursor.eat("()") || !cursor.eat("(") {
             return arguments;
         }
@@ -377,6 +377,7 @@ impl<'c> Compiler<'c> {
             arguments.push(Argument { keyword, value, text: cursor.since(start) });
             if !next_item(cursor) {
                 self.place.usage = outer;
+                self.note_passings(list, &arguments);
                 return arguments;
             }
         }

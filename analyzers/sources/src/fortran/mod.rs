@@ -25,6 +25,7 @@ mod lines;
 mod mismatch;
 mod outline;
 mod output;
+mod passings;
 mod procedures;
 mod runtime;
 mod scope;
@@ -38,7 +39,7 @@ mod value;
 use std::sync::Arc;
 
 use forelink_model::{
-    BlindSpot, FilePath, Gap, GapKind, Hidden, Name, Object, ReadError, Reader, SourceConfig, Span,
+    BlindSpot, FilePath, Gap, GapKind, Hidden, Name, Object, Passing, ReadError, Reader, SourceConfig, Span,
 };
 use forelink_toolchain::Toolchain;
 
@@ -97,6 +98,12 @@ pub fn resolve(
     modules: &[Arc<Module>],
 ) -> Compiled {
     units::compile(unit, config, modules)
+}
+
+/// Every actual argument of the file, in the order of the text. It costs as much as [`resolve`].
+pub fn passings(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> Vec<Passing> {
+    let compiler = units::read(unit, config, modules, Some(passings::Passings::default()));
+    compiler.passings.unwrap_or_default().into_values().collect()
 }
 
 fn open(

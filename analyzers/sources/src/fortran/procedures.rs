@@ -143,7 +143,17 @@ impl<'c> Compiler<'c> {
             .result_type
             .map(|spec| spec.text)
             .or_else(|| declaration(header.result_name.unwrap_or(header.name)));
+        let mut callbacks = Vec::new();
+        for (place, dummy) in header.dummies().enumerate() {
+            if let Some(Meaning::Procedure(interface)) =
+                self.scopes.names.get(dummy).map(|it| &it.symbol.meaning)
+            {
+                callbacks.push(interface.as_callback(place));
+            }
+        }
+
         Sites {
+            callbacks,
             header: Some(self.code.span(header.text)),
             result: result.map(|text| self.code.span(text)),
             parameters: header

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use forelink_model::{Gap, Name, Signature, Sites, Type};
+use forelink_model::{CallbackSite, Gap, Name, Signature, Sites, Type};
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
@@ -157,6 +157,14 @@ pub struct Procedure {
     pub premise: Option<Name>,
     /// Set where another language may define it.
     pub foreign: Option<(Option<Arc<Signature>>, Sites)>,
+}
+
+impl Procedure {
+    pub fn as_callback(&self, parameter: usize) -> CallbackSite {
+        // Interfaces may share one another to any depth, so only one level is kept.
+        let sites = self.foreign.as_ref().map(|(_, sites)| Sites { callbacks: Vec::new(), ..sites.clone() });
+        CallbackSite { parameter, name: self.written, sites }
+    }
 }
 
 impl Hash for Procedure {

@@ -9,6 +9,7 @@ use super::code::{Code, Statement};
 use super::flow::Flow;
 use super::header::Header;
 use super::output::{Holder, Output};
+use super::passings::Passings;
 use super::runtime::Service;
 use super::scope::{Scopes, usage};
 use super::statement::Kind;
@@ -47,6 +48,8 @@ pub struct Compiler<'c> {
     pub device_routines: FxHashSet<&'c str>,
     /// The symbols that directives give.
     pub aliases: FxHashMap<&'c str, Name>,
+    /// Set only where they are asked for.
+    pub passings: Option<Passings>,
 }
 
 /// Where the statement under the cursor stands.
@@ -91,6 +94,20 @@ pub enum Owner {
 }
 
 pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> Compiled {
+    let mut compiler = read(unit, config, modules, None);
+    compiler.output.object.faults = compiler.argument_mismatches();
+
+    let mut object = compiler.output.finish();
+    premise::account_for(&mut object, config, &unit.consulted, &compiler.causes);
+    Compiled { object, modules: compiler.written }
+}
+
+pub fn read<'c>(
+    unit: &'c Unit,
+    config: &'c SourceConfig,
+    modules: &'c [Arc<Module>],
+    passings: Option<Passings>,
+) -> Compiler<'c> {
     let mut causes = unit.unresolved.clone();
     let mut subjects = FxHashSet::default();
     let inherited = modules.iter().flat_map(|module| &module.causes);
@@ -116,17 +133,14 @@ pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> C
         has_submodules: false,
         device_routines: FxHashSet::default(),
         aliases: FxHashMap::default(),
+        passings,
     };
     for (index, statement) in unit.code.level(0..unit.code.statements.len()) {
         if statement.after != 0 {
             compiler.unit(index, statement);
         }
     }
-    compiler.output.object.faults = compiler.argument_mismatches();
-
-    let mut object = compiler.output.finish();
-    premise::account_for(&mut object, config, &unit.consulted, &compiler.causes);
-    Compiled { object, modules: compiler.written }
+    compiler
 }
 
 impl<'c> Compiler<'c> {

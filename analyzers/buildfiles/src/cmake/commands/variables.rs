@@ -72,6 +72,10 @@ pub fn option(cmake: &mut Interpreter, call: &Call) -> Done {
             cmake.variables.bind(name, None);
         }
     }
+
+    // An option may act through a generator expression or a configured header, and so be in no `if`.
+    let (other, span) = (if cmake.is_on(&name) { "OFF" } else { "ON" }, cmake.span());
+    cmake.recorder.notes.conditions.note_switch(&name, other, span);
     Some(())
 }
 

@@ -5,7 +5,7 @@ use forelink_model::{
 };
 
 use super::{Change, Fixer, Ways, maker_of};
-use crate::cmake::project::{Kind, TargetId, language_name, language_named};
+use crate::cmake::project::{Kind, Target, TargetId, language_name, language_named};
 
 const SEPARABLE: &str = "CUDA_SEPARABLE_COMPILATION";
 const RESOLVE: &str = "CUDA_RESOLVE_DEVICE_SYMBOLS";
@@ -51,9 +51,11 @@ impl Fixer<'_> {
                     &words.iter().map(|&word| command.text_of(word).to_owned()).collect::<Vec<_>>(),
                 )?
             }
-            Request::AddLibrary { step, library, .. } => self.add_library(self.target(*step)?, library),
+            Request::AddLibrary { step, library, .. } => {
+                self.add_library(self.target(*step)?, &self.in_language_of(*step, library))
+            }
             Request::AddLibraryFolder { step, folder } => {
-                only(self.library_folder(self.target(*step)?, *folder))
+                vec![self.library_folder(self.target(*step)?, *folder)]
             }
             Request::AddInput { step, input, .. } => self.add_input(*step, *input)?,
             Request::AddSource { step, source, .. } => {
@@ -163,13 +165,10 @@ impl Fixer<'_> {
                     let of_mpi = self.toolchain.mpi_of_folder(FilePath::new(folder));
                     let name =
                         language_name(if language == Language::Cuda { Language::Cxx } else { language });
-                    let imported = of_mpi.map(|_| self.imported(target, "MPI", &format!("MPI::MPI_{name}")));
-                    return Some(
-                        imported
-                            .into_iter()
-                            .chain(only(requirement("target_include_directories", folder.into())))
-                            .collect(),
-                    );
+                    return Some(match of_mpi {
+                        Some(_) => vec![self.imported(target, "MPI", &format!("MPI::MPI_{name}"))],
+                        None => only(requirement("target_include_directories", folder.into())),
+                    });
                 }
                 only(match option.strip_prefix("-D") {
                     Some(definition) => requirement("target_compile_definitions", definition.into()),
@@ -209,29 +208,38 @@ impl Fixer<'_> {
             .collect()
     }
 
+    /// MPI's target for C++ holds that for C, and is the one that a C++ project links.
+    fn in_language_of(&self, step: StepId, library: &LibraryRequest) -> LibraryRequest {
+        let mut library = library.clone();
+        let is_cxx = matches!(self.language_of(step), Some(Language::Cxx | Language::Cuda))
+            && self.project.languages.contains(&Language::Cxx);
+        if let Some((_, item)) = library.cmake.as_mut().filter(|(_, item)| is_cxx && item == "MPI::MPI_C") {
+            *item += "XX";
+        }
+        library
+    }
+
     fn add_library(&self, target: TargetId, library: &LibraryRequest) -> Ways {
-        let variable = format!("CUDA_{}_LIBRARY", library.name);
         let directory = self.project.targets[target].directory;
         let is_set = |name: &str| self.project.variable(directory, name).is_some();
         let plain = |item: String| Change::Library { target, item, package: None };
+
+        // The variables that FindCUDA documents.
+        let variable = match library.name.as_str() {
+            "cudart" | "cudart_static" => "CUDA_LIBRARIES".to_owned(),
+            "cublas" | "cufft" => format!("CUDA_{}_LIBRARIES", library.name.to_uppercase()),
+            "cuda" => "CUDA_CUDA_LIBRARY".to_owned(),
+            name => format!("CUDA_{name}_LIBRARY"),
+        };
+
         let mut ways = Vec::new();
         if is_set("CUDA_FOUND") && !is_set("CUDAToolkit_FOUND") && is_set(&variable) {
             ways.push(vec![plain(format!("${{{variable}}}"))]);
         }
         ways.extend(library.cmake.iter().map(|(package, item)| self.imported(target, package, item)));
-        let folder = library.folder.map(|folder| self.library_folder(target, folder));
-        ways.push(folder.into_iter().chain([plain(library.name.clone())]).collect());
+        let folder = library.folder.map(|folder| self.library_folder(target, folder)).unwrap_or_default();
+        ways.push([folder, vec![plain(library.name.clone())]].concat());
         ways
-    }
-
-    fn library_folder(&self, target: TargetId, folder: FilePath) -> Change {
-        let top = self.project.directories[0].source;
-        let own = folder.is_within(top).then(|| format!("${{CMAKE_SOURCE_DIR}}/{}", folder.relative_to(top)));
-        Change::Requirement {
-            target,
-            command: "target_link_directories",
-            item: own.unwrap_or_else(|| folder.to_string()),
-        }
     }
 
     fn add_input(&self, step: StepId, input: StepId) -> Option<Ways> {
@@ -246,7 +254,7 @@ impl Fixer<'_> {
             (Action::Compile(compile), Kind::Executable) => {
                 Some(only(Change::Source { target, path: compile.source }))
             }
-            _ => Some(only(library(target))),
+            _ => (owner != target).then(|| only(library(target))),
         }
     }
 
@@ -265,11 +273,40 @@ impl Fixer<'_> {
                 .filter(|&it| matches!(self.project.targets[it].kind, Kind::Static | Kind::Shared))
         };
 
+        let users =
+            archive(first).into_iter().chain(self.target(step)).filter(|&it| Some(it) != archive(second));
         let text = link.command.text_of(second);
-        let item = archive(second)
-            .map_or(text.strip_prefix("-l").unwrap_or(text), |it| self.project.targets[it].name.as_str());
-        let users = archive(first).into_iter().chain(self.target(step));
-        Some(users.map(|target| vec![Change::Library { target, item: item.into(), package: None }]).collect())
+        let item = match archive(second) {
+            Some(own) => self.project.targets[own].name.to_string(),
+            // The path is this machine's, so the library is named by what gave that path.
+            None if text.starts_with('/') => self.as_written(step, second)?,
+            None => text.strip_prefix("-l").unwrap_or(text).to_owned(),
+        };
+        Some(
+            users.map(|target| vec![Change::Library { target, item: item.clone(), package: None }]).collect(),
+        )
+    }
+
+    /// The imported target or the variable by which a link got a library's path, or else the path as it is written.
+    fn as_written(&self, step: StepId, word: WordIndex) -> Option<String> {
+        let word = self.build.plan.step(step).command.words.get(word)?;
+        let is_its_target = |target: &&Target| {
+            target.imported && target.imported_location("").is_some_and(|path| path.as_str() == word.as_str())
+        };
+        if let Some(target) = self.project.targets.iter().find(is_its_target) {
+            return Some(target.name.to_string());
+        }
+
+        let holds_it =
+            |variable: &str| self.project.variable_text(0, variable).split(';').any(|it| it == word.as_str());
+        let mut hops = word.pieces.iter().flat_map(|piece| piece.hops()).filter(|hop| hop.used_at.is_some());
+        if let Some(hop) = hops.find(|hop| holds_it(&hop.variable)) {
+            return Some(format!("${{{}}}", hop.variable));
+        }
+
+        let span = word.span()?;
+        let written = self.reader.read(span.file).ok()?.slice(span).to_owned();
+        (!written.contains('(')).then_some(written)
     }
 
     /// CMake gives a device link to a program or library that links a separable archive. That goes wrong where an

@@ -1,9 +1,10 @@
 //! Writes a change as CMake commands: into one that is there where that fits, and else as a new one.
 
-use forelink_model::{Edit, FilePath, Reader, Span};
+use forelink_model::{Edit, FilePath, Language, Name, Reader, Span};
 
-use super::style::{Style, quoted};
+use super::style::{Style, quoted, quoted_item};
 use super::{Change, Fixer};
+use crate::cmake::language::syntax::Invocation;
 use crate::cmake::project::{Project, Site, Target, TargetId, language_named};
 
 /// For a target that a function or loop makes, a command can stand beside the one that makes it, where it serves
@@ -12,34 +13,76 @@ use crate::cmake::project::{Project, Site, Target, TargetId, language_named};
 pub enum Placement {
     Usual,
     Other,
+    /// In a branch of the project's own, which the fault is under.
+    Branch(Span),
+    /// In a new `if` with this test.
+    Block(Name),
 }
 
 /// Where commands about a target go, and what it is called there.
-struct Spot<'a> {
-    target: &'a Target,
+pub(super) struct Spot<'a> {
+    pub target: &'a Target,
+    pub placement: Placement,
     is_beside: bool,
-    anchor: Span,
+    /// The command after which new ones go.
+    pub anchor: Span,
     name: String,
-    style: Style,
+    pub style: Style,
+    /// The commands of the branch that it is in.
+    neighbours: Vec<std::sync::Arc<Invocation>>,
 }
 
 impl Spot<'_> {
     /// The last command of this name that is sure to run for the target, and for no other.
     fn existing(&self, command: &str) -> Option<&Site> {
-        let declared = &self.target.declared;
-        self.target.calls.iter().rfind(|site| {
-            let is_outermost = site.statement == site.call.span;
-            let is_near = self.is_beside
-                && site.statement == declared.statement
-                && site.call.span.file == declared.call.span.file;
-            site.call.name == command
-                && (is_outermost || is_near)
-                && (!site.is_conditional || declared.is_conditional)
-        })
+        self.target.calls.iter().rfind(|site| site.call.name == command && self.runs_with(site))
     }
 
-    fn add(&self, command: &str, arguments: &str) -> Edit {
+    fn runs_with(&self, site: &Site) -> bool {
+        let declared = &self.target.declared;
+        let is_outermost = site.statement == site.call.span;
+        let is_near = self.is_beside
+            && site.statement == declared.statement
+            && site.call.span.file == declared.call.span.file;
+
+        match self.placement {
+            Placement::Block(_) => false,
+            Placement::Branch(_) => self.neighbours.iter().any(|call| call.span == site.call.span),
+            _ => (is_outermost || is_near) && (!site.is_conditional || declared.is_conditional),
+        }
+    }
+
+    fn is_guarded(&self) -> bool {
+        matches!(self.placement, Placement::Branch(_) | Placement::Block(_))
+    }
+
+    /// Whether the target is yet to be made there.
+    fn is_early(&self) -> bool {
+        let declared = self.target.declared.statement;
+        self.anchor.file == declared.file && self.anchor.end <= declared.start
+    }
+
+    pub fn add(&self, command: &str, arguments: &str) -> Edit {
         self.style.command_after(self.anchor, command, arguments)
+    }
+
+    /// A command that names the target, and so cannot precede it.
+    fn add_for_target(&self, command: &str, arguments: &str) -> Option<Edit> {
+        (!self.is_early()).then(|| self.add(command, arguments))
+    }
+
+    /// A command that must precede the target.
+    fn prepare(&self, command: &str, arguments: &str) -> Option<Edit> {
+        match self.placement {
+            Placement::Branch(_) if self.is_early() => {
+                Some(self.style.command_before(self.neighbours.first()?.span, command, arguments))
+            }
+            Placement::Branch(_) => None,
+            Placement::Block(_) => {
+                Some(self.style.command_before(self.target.declared.statement, command, arguments))
+            }
+            _ => Some(self.style.command_before(self.anchor, command, arguments)),
+        }
     }
 }
 
@@ -47,17 +90,39 @@ impl Fixer<'_> {
     fn spot(&self, id: TargetId, placement: Placement) -> Option<Spot<'_>> {
         let target = &self.project.targets[id];
         let Site { call, statement, .. } = &target.declared;
-        let made_there =
-            self.project.targets.iter().filter(|other| other.declared.call.span == call.span).count();
-        let is_beside = *statement == call.span || (made_there == 1) == (placement == Placement::Usual);
-        let anchor = if is_beside { call.span } else { *statement };
+        let is_only_one =
+            || self.project.targets.iter().filter(|it| it.declared.call.span == call.span).count() == 1;
+        let is_beside = match placement {
+            Placement::Branch(branch) => *statement == call.span && branch.file == statement.file,
+            Placement::Block(_) => *statement == call.span,
+            _ => *statement == call.span || is_only_one() == (placement == Placement::Usual),
+        };
+
+        let mut neighbours = Vec::new();
+        let anchor = match placement {
+            Placement::Branch(branch) => {
+                neighbours = self.commands_in(branch);
+                neighbours.last()?.span
+            }
+            // After the target's other commands, so that a library follows theirs.
+            Placement::Block(_) => {
+                let own = target
+                    .calls
+                    .iter()
+                    .filter(|it| !it.is_conditional && it.statement.file == statement.file);
+                own.map(|site| site.statement).max().unwrap_or(*statement)
+            }
+            _ if is_beside => call.span,
+            _ => *statement,
+        };
+
         let style = Style::of(anchor, self.reader)?;
         let name = if is_beside {
             style.text.slice(call.arguments.first()?.span).to_owned()
         } else {
             quoted(&target.name)
         };
-        Some(Spot { target, is_beside, anchor, name, style })
+        Some(Spot { target, placement, is_beside, anchor, name, style, neighbours })
     }
 
     pub(super) fn edits_for(&self, change: &Change, placement: Placement) -> Option<Vec<Edit>> {
@@ -72,21 +137,23 @@ impl Fixer<'_> {
                 let found = package.as_ref().and_then(|package| self.find_package(&spot, package, item));
                 found.into_iter().chain([self.link(&spot, item)?]).collect()
             }
+            Change::Package { target, package } => {
+                Vec::from_iter(self.find_package(&spot(target)?, package, ""))
+            }
             Change::Requirement { target, command, item } => {
                 let spot = spot(target)?;
-                vec![self.extend(&spot, command, "PRIVATE ", &quoted(item))?]
+                vec![self.extend(&spot, command, "PRIVATE ", &quoted_item(item))?]
             }
-            Change::Source { target, path } => vec![self.add_source(&spot(target)?, *path)],
+            Change::Source { target, path } => vec![self.add_source(&spot(target)?, *path)?],
             Change::SourceLanguage { target, path, language } => {
                 let spot = spot(target)?;
                 let arguments = format!("{} PROPERTIES LANGUAGE {language}", self.spelling(&spot, *path));
                 vec![spot.add("set_source_files_properties", &arguments)]
             }
             Change::Preparation { target, command, arguments } => {
-                let spot = spot(target)?;
-                vec![spot.style.command_before(spot.anchor, command, arguments)]
+                vec![spot(target)?.prepare(command, arguments)?]
             }
-            Change::Language { target, language } => vec![self.enable_language(&spot(target)?, language)],
+            Change::Language { target, language } => vec![self.enable_language(&spot(target)?, language)?],
         })
     }
 
@@ -94,12 +161,40 @@ impl Fixer<'_> {
         quoted(&path.relative_to(self.project.directories[spot.target.directory].source))
     }
 
-    fn append(&self, site: &Site, text: &str) -> Option<Edit> {
-        Some(Style::of(site.call.span, self.reader)?.argument_after(site.call.arguments.last()?.span, text))
+    fn append(&self, call: &Invocation, text: &str) -> Option<Edit> {
+        Some(Style::of(call.span, self.reader)?.argument_after(call.arguments.last()?.span, text))
+    }
+
+    /// The last of `commands` that fills a list which one of the target's commands named `users` takes whole.
+    fn list_for<'c>(
+        &self,
+        spot: &Spot,
+        users: &[&str],
+        commands: &'c [std::sync::Arc<Invocation>],
+    ) -> Option<&'c Invocation> {
+        let sites = spot.target.calls.iter().chain([&spot.target.declared]);
+        let sites: Vec<_> = sites.filter(|site| users.contains(&site.call.name.as_str())).collect();
+
+        let fills_one = |call: &&Invocation| {
+            let variable = match (call.name.as_str(), call.word(0)) {
+                ("list", "APPEND") => call.word(1),
+                ("set", variable) => variable,
+                _ => return false,
+            };
+            let reference = format!("${{{variable}}}");
+            let takes_it = |site: &&Site| {
+                let is_later = site.statement.file != call.span.file || site.statement.start >= call.span.end;
+                is_later && site.call.arguments.iter().skip(1).any(|argument| *argument.text == reference)
+            };
+            let is_plain = call.arguments.iter().all(|it| !matches!(&*it.text, "CACHE" | "PARENT_SCOPE"));
+            is_plain && sites.iter().any(takes_it)
+        };
+        commands.iter().map(|call| &**call).rfind(fills_one)
     }
 
     fn set_property(&self, spot: &Spot, name: &str, value: &str) -> Option<Edit> {
         let setters = spot.target.calls.iter().rev().filter(|site| site.call.name.starts_with("set_"));
+        let setters = setters.filter(|site| !spot.is_guarded() || spot.runs_with(site));
         let mut pairs = setters.flat_map(|site| site.call.arguments.windows(2));
         if let Some(pair) = pairs.find(|pair| &*pair[0].text == name) {
             return Some(Edit::replace(pair[1].span, value));
@@ -107,32 +202,39 @@ impl Fixer<'_> {
         if let Some(site) =
             spot.existing("set_target_properties").filter(|site| site.call.word(1) == "PROPERTIES")
         {
-            return self.append(site, &format!("{name} {value}"));
+            return self.append(&site.call, &format!("{name} {value}"));
         }
 
         let text = spot.style.text.as_str().to_ascii_lowercase();
-        Some(match text.contains("set_property") && !text.contains("set_target_properties") {
-            true => spot.add("set_property", &format!("TARGET {} PROPERTY {name} {value}", spot.name)),
-            false => spot.add("set_target_properties", &format!("{} PROPERTIES {name} {value}", spot.name)),
-        })
+        match text.contains("set_property") && !text.contains("set_target_properties") {
+            true => {
+                spot.add_for_target("set_property", &format!("TARGET {} PROPERTY {name} {value}", spot.name))
+            }
+            false => spot
+                .add_for_target("set_target_properties", &format!("{} PROPERTIES {name} {value}", spot.name)),
+        }
     }
 
     /// Adds an item to the target's own use of a `target_*` command.
     fn extend(&self, spot: &Spot, command: &str, scope: &str, item: &str) -> Option<Edit> {
         let Some(site) = spot.existing(command) else {
-            return Some(spot.add(command, &format!("{} {scope}{item}", spot.name)));
+            return spot.add_for_target(command, &format!("{} {scope}{item}", spot.name));
         };
         let mut words = site.call.arguments.iter().rev().map(|argument| &*argument.text);
         let last_scope =
             words.find(|word| word.ends_with("PRIVATE") || word.ends_with("PUBLIC") || *word == "INTERFACE");
         self.append(
-            site,
+            &site.call,
             &if last_scope == Some("INTERFACE") { format!("PRIVATE {item}") } else { item.to_owned() },
         )
     }
 
     /// One target cannot mix the plain form with `PRIVATE` and its kin.
     fn link(&self, spot: &Spot, item: &str) -> Option<Edit> {
+        if let Some(list) = self.list_for(spot, &["target_link_libraries"], &spot.neighbours) {
+            return self.append(list, &quoted_item(item));
+        }
+
         let others = || {
             self.project.targets.iter().filter(|it| !it.imported).filter_map(|target| target.links_by_keyword)
         };
@@ -145,13 +247,16 @@ impl Fixer<'_> {
             spot,
             "target_link_libraries",
             if by_keyword { "PRIVATE " } else { "" },
-            &quoted(item),
+            &quoted_item(item),
         )?;
 
         // A new command goes after the others, so that its library follows theirs.
         let last = spot.target.calls.iter().rfind(|site| site.call.name == "target_link_libraries");
         let later = last.filter(|site| {
-            !site.is_conditional && site.directory == spot.target.directory && !spot.is_beside
+            !site.is_conditional
+                && site.directory == spot.target.directory
+                && !spot.is_beside
+                && !spot.is_guarded()
         });
 
         Some(
@@ -166,40 +271,32 @@ impl Fixer<'_> {
         )
     }
 
-    /// `None` where the target's directory has the package already.
-    fn find_package(&self, spot: &Spot, package: &str, item: &str) -> Option<Edit> {
-        let Site { statement, directory, .. } = spot.target.declared;
-        let is_found = self.project.variable(directory, &format!("{package}_FOUND")).is_some();
-        let is_for_language = item.rsplit('_').next().and_then(language_named).is_some();
-        if is_found && (self.project.target_named(item).is_some() || !is_for_language) {
-            return None;
-        }
-
-        let arguments = format!("{package} REQUIRED");
-        let calls = &self.project.directories[directory].calls;
-        let earlier = calls
-            .iter()
-            .rfind(|site| site.statement.file == statement.file && site.statement.end <= statement.start);
-        let style = Style::of(statement, self.reader)?;
-        Some(match earlier.filter(|site| site.call.name == "find_package" && !site.is_conditional) {
-            Some(site) => style.command_after(site.statement, "find_package", &arguments),
-            None => style.command_before(statement, "find_package", &arguments),
-        })
-    }
-
-    fn add_source(&self, spot: &Spot, path: FilePath) -> Edit {
+    fn add_source(&self, spot: &Spot, path: FilePath) -> Option<Edit> {
         let Site { call, statement, .. } = &spot.target.declared;
         let name = self.spelling(spot, path);
-        let mut sources = call.arguments.iter().take_while(|argument| &*argument.text != "OPTIONS");
-        match sources.by_ref().last().filter(|_| *statement == call.span) {
-            Some(last) => spot.style.argument_after(last.span, &name),
-            None => spot.add("target_sources", &format!("{} PRIVATE {name}", spot.name)),
+
+        // A list of this target's sources is where its author would look for the new one.
+        let unconditional =
+            (spot.placement == Placement::Usual).then(|| self.commands_in(Span::at(statement.file, 0)));
+        let mut commands = unconditional.unwrap_or_else(|| spot.neighbours.clone());
+        let is_kin = |text: &str| Language::of(path.parent().join(text)) == Language::of(path);
+        commands.retain(|it| spot.is_guarded() || it.arguments.iter().any(|argument| is_kin(&argument.text)));
+        if let Some(list) = self.list_for(spot, &[call.name.as_str(), "target_sources"], &commands) {
+            return self.append(list, &name);
+        }
+
+        let last = call.arguments.iter().take_while(|argument| &*argument.text != "OPTIONS").last();
+        match last.filter(|_| *statement == call.span && !spot.is_guarded()) {
+            Some(last) => Some(spot.style.argument_after(last.span, &name)),
+            None => self.extend(spot, "target_sources", "PRIVATE ", &name),
         }
     }
 
-    fn enable_language(&self, spot: &Spot, language: &str) -> Edit {
-        language_in_project(self.project, language, self.reader)
-            .unwrap_or_else(|| spot.style.command_before(spot.anchor, "enable_language", language))
+    fn enable_language(&self, spot: &Spot, language: &str) -> Option<Edit> {
+        let in_project = language_in_project(self.project, language, self.reader);
+        in_project
+            .filter(|_| spot.placement == Placement::Usual)
+            .or_else(|| spot.prepare("enable_language", language))
     }
 }
 

@@ -3,15 +3,18 @@
 
 mod changes;
 mod commands;
+mod guarded;
+mod packages;
 mod style;
 mod words;
 
-use forelink_model::{Edit, FilePath, Patch, Reader, Remedy, Request, StepId};
+use forelink_model::{Edit, FilePath, Guard, Patch, Reader, Remedy, Request, StepId};
 use forelink_toolchain::Toolchain;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use self::commands::Placement;
 pub(super) use self::commands::language_in_project;
+pub use self::packages::demands;
 pub(super) use self::style::Style;
 use super::Maker;
 use super::project::{Project, TargetId};
@@ -31,6 +34,11 @@ enum Change {
         target: TargetId,
         item: String,
         package: Option<String>,
+    },
+    /// A package whose variables the target uses.
+    Package {
+        target: TargetId,
+        package: &'static str,
     },
     /// An item of `target_compile_options` or one of its kin.
     Requirement {
@@ -60,6 +68,9 @@ enum Change {
     Text(Edit),
 }
 
+/// How many of the branches that a condition opens are tried.
+const MAX_BRANCHES: usize = 3;
+
 /// Ways to meet one request, best first.
 type Ways = Vec<Vec<Change>>;
 
@@ -85,6 +96,22 @@ fn maker_of(build: &Build, step: StepId) -> Option<Maker> {
     }
 }
 
+impl Change {
+    fn target(&self) -> Option<TargetId> {
+        match *self {
+            Self::Property { target, .. }
+            | Self::Library { target, .. }
+            | Self::Package { target, .. }
+            | Self::Requirement { target, .. }
+            | Self::Source { target, .. }
+            | Self::SourceLanguage { target, .. }
+            | Self::Preparation { target, .. }
+            | Self::Language { target, .. } => Some(target),
+            Self::Text(_) => None,
+        }
+    }
+}
+
 /// A change, and where its command is to stand.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Placed {
@@ -97,23 +124,48 @@ impl FixWriter for Fixer<'_> {
 
     fn ways(&self, request: &Request) -> Vec<Way<Placed>> {
         let options = self.changes_for(request).unwrap_or_default();
-        let (mut ways, mut written) = (Vec::new(), IndexSet::new());
+        let circumstances = &self.remedy.circumstances;
+        let guards = request
+            .step()
+            .map_or_else(|| circumstances.guards.iter().collect(), |it| circumstances.guards_of(it));
+        let branches = Guard::branches(&guards).into_iter().take(MAX_BRANCHES).map(Placement::Branch);
+        let guarded: Vec<_> = branches.chain(self.test_of(&guards).map(Placement::Block)).collect();
+
+        let mut choices = Vec::new();
+        for changes in &options {
+            choices.extend(guarded.iter().map(|&placement| (changes, placement)));
+        }
         for placement in [Placement::Usual, Placement::Other] {
-            for changes in &options {
-                let placed: Vec<_> =
-                    changes.iter().map(|change| Placed { change: change.clone(), placement }).collect();
-                if self.edits(&placed).is_some_and(|edits| written.insert(edits)) {
-                    ways.push(Way::new(ways.len() as u32, "", placed));
-                }
+            choices.extend(options.iter().map(|changes| (changes, placement)));
+        }
+
+        let (mut ways, mut written) = (Vec::new(), IndexSet::new());
+        for (changes, placement) in choices {
+            let placed: Vec<_> =
+                changes.iter().map(|change| Placed { change: change.clone(), placement }).collect();
+            if self.edits(&placed).is_some_and(|edits| written.insert(edits)) {
+                ways.push(Way::new(ways.len() as u32, "", placed));
             }
         }
         ways
     }
 
     fn edits(&self, changes: &[Placed]) -> Option<Vec<Edit>> {
-        let mut edits = IndexSet::new();
+        let (mut edits, mut blocks) = (IndexSet::new(), IndexMap::<_, IndexSet<Edit>>::new());
         for Placed { change, placement } in changes {
-            edits.extend(self.edits_for(change, *placement)?);
+            for edit in self.edits_for(change, *placement)? {
+                match (placement, change.target()) {
+                    (&Placement::Block(test), Some(target)) if edit.text.contains('\n') => {
+                        let model = self.project.targets[target].declared.statement;
+                        blocks.entry((test, edit.span, model)).or_default().insert(edit)
+                    }
+                    _ => edits.insert(edit),
+                };
+            }
+        }
+
+        for ((test, _, model), commands) in blocks {
+            edits.insert(self.enclosed(test, &Vec::from_iter(commands), model)?);
         }
         Some(edits.into_iter().collect())
     }
@@ -153,7 +205,7 @@ impl Fixer<'_> {
             }
             Change::Preparation { command, arguments, .. } => format!("add {command}({arguments})"),
             Change::Language { language, .. } => format!("enable {language} in project()"),
-            Change::Text(_) => return None,
+            Change::Text(_) | Change::Package { .. } => return None,
         })
     }
 

@@ -27,7 +27,7 @@ impl Style {
         ))
     }
 
-    fn indentation(&self, span: Span) -> &str {
+    pub fn indentation(&self, span: Span) -> &str {
         let lead = self.lead(span);
         &lead[..lead.len() - lead.trim_start().len()]
     }
@@ -37,7 +37,14 @@ impl Style {
         Span::at(span.file, self.text.line_around(span.end as usize).end)
     }
 
-    fn command(&self, name: &str, arguments: &str) -> String {
+    /// How far the file indents the body of a block.
+    pub fn one_level(&self) -> &str {
+        let indented = self.text.as_str().lines().filter(|line| line.contains('('));
+        let mut indents = indented.map(|line| &line[..line.len() - line.trim_start().len()]);
+        indents.find(|indent| matches!(*indent, "  " | "   " | "    " | "\t")).unwrap_or("  ")
+    }
+
+    pub fn command(&self, name: &str, arguments: &str) -> String {
         let name = if self.is_upper_case { name.to_uppercase() } else { name.to_owned() };
         format!("{name}{}({arguments})", if self.has_space { " " } else { "" })
     }
@@ -65,10 +72,20 @@ impl Style {
     }
 }
 
-/// One argument. Only the references that forelink writes itself, at its start, stay references.
+/// One argument, which CMake takes as it is.
 pub fn quoted(text: &str) -> String {
-    let own = ["${CMAKE_SOURCE_DIR}", "${CUDA_"].into_iter().find(|reference| text.starts_with(reference));
-    let (reference, rest) = text.split_at(own.map_or(0, str::len));
+    after_reference("", text)
+}
+
+/// One argument that forelink has put together, which may start with a reference such as `${CUDA_LIBRARIES}`.
+pub fn quoted_item(text: &str) -> String {
+    let name = text.strip_prefix("${").and_then(|rest| rest.split_once('}')).map(|(name, _)| name);
+    let (reference, rest) = text.split_at(name.map_or(0, |name| name.len() + "${}".len()));
+    after_reference(reference, rest)
+}
+
+fn after_reference(reference: &str, rest: &str) -> String {
+    let text = format!("{reference}{rest}");
     let escaped = rest
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
@@ -79,5 +96,5 @@ pub fn quoted(text: &str) -> String {
         || escaped != rest
         || text.starts_with('[')
         || text.contains(|it: char| it.is_whitespace() || "()#".contains(it));
-    if needs_quotes { format!("\"{reference}{escaped}\"") } else { text.to_owned() }
+    if needs_quotes { format!("\"{reference}{escaped}\"") } else { text }
 }

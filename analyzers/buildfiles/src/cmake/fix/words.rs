@@ -49,10 +49,18 @@ impl Fixer<'_> {
             let replacement =
                 new.strip_prefix(before)?.strip_suffix(after).filter(|text| quoted(text) == *text)?;
             match piece.origin {
-                Origin::Written(span) => Some(Edit::replace(span, replacement)),
+                Origin::Written(span) if !self.links_for(span, replacement) => {
+                    Some(Edit::replace(span, replacement))
+                }
                 _ => None,
             }
         })
+    }
+
+    /// Whether `place` is in a command that gives libraries to the target of this name, which cannot link itself.
+    fn links_for(&self, place: Span, name: &str) -> bool {
+        let calls = self.project.target_named(name).map(|target| &self.project.targets[target].calls);
+        calls.into_iter().flatten().any(|site| site.call.span.contains(place))
     }
 
     pub(super) fn remove_words(&self, step: StepId, words: &[WordIndex]) -> Option<Vec<Edit>> {

@@ -53,7 +53,7 @@ impl Interpreter<'_, '_> {
 
             if flow == Flow::Next {
                 // A `return()` that was passed over may be taken after all.
-                let doubt = self.unsure_exit.take().filter(|_| matches!(node, Node::If(_)));
+                let doubt = self.unsure_exit.take().filter(|_| matches!(node, Node::If(..)));
                 self.assumed = self.assumed.take().or(doubt);
                 continue;
             }
@@ -72,7 +72,7 @@ impl Interpreter<'_, '_> {
                 let call = self.call_of(invocation);
                 self.invoke(call, invocation)
             }
-            Node::If(branches) => self.branch(branches),
+            Node::If(branches, end) => self.branch(branches, *end),
             Node::Nested(head, body, whole) => {
                 self.arrive(head, *whole);
                 self.within(Position { is_inner: true, ..self.position }, |this| this.nested(head, body))
@@ -123,7 +123,7 @@ impl Interpreter<'_, '_> {
         }
     }
 
-    fn branch(&mut self, branches: &[(Arc<Invocation>, Block)]) -> Flow {
+    fn branch(&mut self, branches: &[(Arc<Invocation>, Block)], end: Span) -> Flow {
         let mut doubt = None;
         let mut passed_over = Vec::new();
         let mut taken = None;
@@ -139,8 +139,17 @@ impl Interpreter<'_, '_> {
             if !holds && own_doubt.is_none() {
                 self.note_option(head, body);
             }
+            if head.name != "else" && own_doubt.is_none() {
+                self.note_condition(head, holds);
+            }
             doubt = doubt.or(own_doubt);
             if holds {
+                // The branch of a function or loop may run for other targets too.
+                if !self.position.is_inner && head.span.file != modules::file() {
+                    let tests: Vec<_> = branches[..=index].iter().map(|(head, _)| head.span).collect();
+                    let next = later.first().map_or(end, |(next, _)| next.span);
+                    self.recorder.notes.conditions.note_branch(&tests, head.span, next);
+                }
                 taken = Some(body);
                 break;
             }
@@ -161,6 +170,37 @@ impl Interpreter<'_, '_> {
             }
         }
         flow
+    }
+
+    /// Notes how a test came out, and each `-D` that may turn it.
+    fn note_condition(&mut self, head: &Invocation, holds: bool) {
+        if head.span.file == modules::file() || !self.recorder.notes.conditions.note(head.span, holds) {
+            return;
+        }
+
+        for (index, argument) in head.arguments.iter().enumerate() {
+            let name = argument.text.trim_start_matches("${").trim_end_matches('}');
+            let is_on = self.is_on(name);
+            if let Some(package) = name.strip_suffix("_FOUND").filter(|_| is_on) {
+                let variable = format!("CMAKE_DISABLE_FIND_PACKAGE_{package}");
+                self.recorder.notes.conditions.note_switch(&variable, "ON", head.span);
+                continue;
+            }
+
+            // `-D` sets the cache, which a normal variable hides.
+            let Some(name) = Name::from_existing(name) else { continue };
+            if !self.variables.cache.contains_key(&name) || self.variables.normal(name).is_some() {
+                continue;
+            }
+            let compared = head.word(index + 2);
+            let value = match head.word(index + 1) {
+                "STREQUAL" if self.text(&name) != compared && !compared.contains('$') => compared,
+                "" | "AND" | "OR" | ")" if !is_on && !self.outcome.misses.contains(&name) => "ON",
+                "" | "AND" | "OR" | ")" | "STREQUAL" if is_on => "OFF",
+                _ => continue,
+            };
+            self.recorder.notes.conditions.note_switch(&name, value, head.span);
+        }
     }
 
     /// Notes the `-D` that would open `body`, after a plain test such as `if(USE_CUDA)` has failed.

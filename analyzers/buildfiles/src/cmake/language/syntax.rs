@@ -39,8 +39,8 @@ pub type Block = Arc<[Node]>;
 #[derive(Debug)]
 pub enum Node {
     Call(Arc<Invocation>),
-    /// `if`, each `elseif` and `else`, with their bodies.
-    If(Vec<(Arc<Invocation>, Block)>),
+    /// `if`, each `elseif` and `else`, with their bodies, and the `endif`.
+    If(Vec<(Arc<Invocation>, Block)>, Span),
     /// `foreach`, `while`, `function`, `macro` or `block`, and all of it up to its end.
     Nested(Arc<Invocation>, Block, Span),
 }
@@ -66,7 +66,7 @@ pub fn walk<'a>(block: &'a [Node], visit: &mut impl FnMut(&'a Arc<Invocation>)) 
     for node in block {
         match node {
             Node::Call(call) => visit(call),
-            Node::If(branches) => branches.iter().for_each(|(_, body)| walk(body, visit)),
+            Node::If(branches, _) => branches.iter().for_each(|(_, body)| walk(body, visit)),
             Node::Nested(_, body, _) => walk(body, visit),
         }
     }
@@ -94,7 +94,7 @@ impl Scanner<'_> {
         let mut nodes = Vec::new();
         while let Some(call) = self.invocation()? {
             nodes.push(match call.name.as_str() {
-                "if" => Node::If(self.branches(call, depth)?),
+                "if" => self.branches(call, depth)?,
                 "foreach" | "while" | "function" | "macro" | "block" => {
                     let (body, end) = self.block(depth + 1)?;
                     let end = end.filter(|end| end.name.strip_prefix("end") == Some(&call.name));
@@ -109,18 +109,14 @@ impl Scanner<'_> {
         Ok((nodes.into(), None))
     }
 
-    fn branches(
-        &mut self,
-        opening: Arc<Invocation>,
-        depth: usize,
-    ) -> Result<Vec<(Arc<Invocation>, Block)>, SyntaxError> {
+    fn branches(&mut self, opening: Arc<Invocation>, depth: usize) -> Result<Node, SyntaxError> {
         let mut branches = Vec::new();
         let mut head = opening.clone();
         loop {
             let (body, end) = self.block(depth + 1)?;
             branches.push((head, body));
             match end {
-                Some(end) if end.name == "endif" => return Ok(branches),
+                Some(end) if end.name == "endif" => return Ok(Node::If(branches, end.span)),
                 Some(next) if next.name.starts_with("else") => head = next,
                 _ => return Err(unclosed(&opening)),
             }

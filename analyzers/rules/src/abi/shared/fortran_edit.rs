@@ -12,7 +12,7 @@ const FREE_FORM_WIDTH: usize = 132;
 const FIXED_FORM_MARGIN: usize = 6;
 
 /// One name of a type declaration, with all that the statement says about it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Declared {
     pub ty: String,
     pub attributes: Vec<String>,
@@ -70,17 +70,60 @@ impl<'f> Repair<'f> {
 
     /// The names of the type declaration at `statement`, to be changed.
     pub fn statement(&mut self, side: &Side, statement: Span) -> Option<&mut Vec<Declared>> {
+        self.statement_in(side.is_fixed_form(), statement)
+    }
+
+    fn statement_in(&mut self, is_fixed: bool, statement: Span) -> Option<&mut Vec<Declared>> {
         if !self.statements.contains_key(&statement) {
-            let declared = parse(&text_at(self.files, statement), side.is_fixed_form())?;
-            self.statements.insert(statement, (declared, side.is_fixed_form()));
+            let declared = parse(&text_at(self.files, statement), is_fixed)?;
+            self.statements.insert(statement, (declared, is_fixed));
         }
         self.statements.get_mut(&statement).map(|(declared, _)| declared)
     }
 
     pub fn declared(&mut self, side: &Side, statement: Span, name: Name) -> Option<&mut Declared> {
-        self.statement(side, statement)?
-            .iter_mut()
-            .find(|declared| declared.name().eq_ignore_ascii_case(&name))
+        self.declared_in(side.is_fixed_form(), statement, name)
+    }
+
+    pub fn declared_in(&mut self, is_fixed: bool, statement: Span, name: Name) -> Option<&mut Declared> {
+        let names = self.statement_in(is_fixed, statement)?;
+        names.iter_mut().find(|declared| declared.name().eq_ignore_ascii_case(&name))
+    }
+
+    /// Takes a dummy out of the `value` statement of its procedure. `None` where no such statement names it.
+    pub fn leave_value_statement(&mut self, side: &Side, name: Name) -> Option<()> {
+        for line in self.body_of(side)? {
+            let is_value = squeezed(&text_at(self.files, line)).starts_with("value");
+            let listed =
+                is_value.then(|| parse(&text_at(self.files, line), false)).flatten().unwrap_or_default();
+            if listed
+                .iter()
+                .any(|it| it.ty.eq_ignore_ascii_case("value") && it.entity.eq_ignore_ascii_case(&name))
+            {
+                self.statement(side, line)?.retain(|it| !it.entity.eq_ignore_ascii_case(&name));
+                return Some(());
+            }
+        }
+        None
+    }
+
+    /// The code on each line of a procedure, from below its header to its first `end` or `contains`, inclusive.
+    pub fn body_of(&self, side: &Side) -> Option<Vec<Span>> {
+        let header = side.sites?.header?;
+        let text = self.files.read(header.file).ok()?;
+        let mut start = text.line_around(header.end as usize).end + 1;
+
+        let mut lines = Vec::new();
+        for line in text.as_str().get(start..)?.split('\n') {
+            let is_comment = side.is_fixed_form() && line.starts_with(['c', 'C', '*']);
+            let code = if is_comment { "" } else { line.split('!').next()?.trim_end() };
+            lines.push(Span::new(header.file, start + indent_of(code).len()..start + code.len()));
+            if squeezed(code).starts_with("end") || squeezed(code) == "contains" {
+                return Some(lines);
+            }
+            start += line.len() + 1;
+        }
+        None
     }
 
     /// The declaration of the dummy that is passed at `index`.
@@ -141,31 +184,65 @@ impl<'f> Repair<'f> {
 
     /// Replaces a part of a statement, on a continuation line if its own would grow too long.
     pub fn replace(&mut self, side: &Side, span: Span, replacement: &str) -> Option<()> {
+        self.replace_in(side.is_fixed_form(), span, replacement)
+    }
+
+    pub fn replace_in(&mut self, is_fixed: bool, span: Span, replacement: &str) -> Option<()> {
         let text = self.files.read(span.file).ok()?;
         let line = text.as_str().get(text.line_around(span.start as usize))?;
         let length =
             (line.split('!').next()?.trim_end().len() + replacement.len()).saturating_sub(span.range().len());
-        let fits = length <= width(side.is_fixed_form());
-        let start = if fits { String::new() } else { continuation(side.is_fixed_form(), indent_of(line)) };
+        // The proof lays out a line of fixed form, since it knows the last column.
+        let fits = is_fixed || length <= FREE_FORM_WIDTH;
+        let start = if fits { String::new() } else { continuation(false, indent_of(line)) };
         self.edit(Edit::replace(span, start + replacement));
         Some(())
     }
 
-    pub fn remedy(mut self, title: String) -> Option<Remedy> {
-        for (span, (declared, is_fixed)) in &self.statements {
+    pub fn remedy(self, title: String) -> Option<Remedy> {
+        Some(Remedy::risky(title, self.edits()?.into_iter().map(Request::Edit).collect()))
+    }
+
+    /// `None` where there are none.
+    pub fn edits(mut self) -> Option<Vec<Edit>> {
+        for (&span, (declared, is_fixed)) in &self.statements {
             let text = self.files.read(span.file).ok()?;
-            let before =
-                text.as_str().get(text.line_around(span.start as usize).start..span.start as usize)?;
+            let line = text.line_around(span.start as usize);
+            let before = text.as_str().get(line.start..span.start as usize)?;
             let indent: String =
                 before.chars().map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
-            self.edits.push(Edit::replace(
-                *span,
-                render(declared, text.slice(*span).contains("::"), *is_fixed, &indent),
-            ));
+
+            let old = text.slice(span);
+            if declared.is_empty() && text.as_str()[line.clone()].trim() == old {
+                self.edits.push(Edit::delete(Span::new(span.file, line.start..line.end + 1)));
+            } else if Some(declared) != parse(old, *is_fixed).as_ref() {
+                let aligned =
+                    keep_alignment(old, declared).filter(|new| indent.len() + new.len() <= width(*is_fixed));
+                let new = aligned.unwrap_or_else(|| render(declared, old.contains("::"), *is_fixed, &indent));
+                self.edits.push(Edit::replace(span, new));
+            }
         }
-        (!self.edits.is_empty())
-            .then(|| Remedy::risky(title, self.edits.into_iter().map(Request::Edit).collect()))
+        (!self.edits.is_empty()).then_some(self.edits)
     }
+}
+
+/// The statement with its own spacing, where all its names change alike. Authors often line up their `::`.
+fn keep_alignment(old: &str, declared: &[Declared]) -> Option<String> {
+    let (old_head, names) = old.split_once("::").filter(|_| !old.contains('\n'))?;
+    let first = declared.first()?;
+    let is_uniform = declared.iter().all(|it| it.ty == first.ty && it.attributes == first.attributes);
+    if !is_uniform || !declared.iter().map(|it| &it.entity).eq(&parts(names)) {
+        return None;
+    }
+
+    let mut head = first.ty.clone();
+    for attribute in &first.attributes {
+        let column = old_head.find(&format!(" {attribute}")).filter(|&at| old_head[..at].ends_with(' '));
+        head = format!("{:1$} {attribute}", head + ",", column.unwrap_or(0));
+    }
+    let width = if old_head.ends_with("  ") { old_head.len() - 1 } else { 0 };
+    let blank = if old_head.ends_with(' ') { " " } else { "" };
+    Some(format!("{head:width$}{blank}::{names}"))
 }
 
 fn width(is_fixed: bool) -> usize {
@@ -230,8 +307,17 @@ fn parse(statement: &str, is_fixed: bool) -> Option<Vec<Declared>> {
 /// The length of the type in a declaration without `::`.
 fn type_length(text: &str) -> Option<usize> {
     let lower = text.to_ascii_lowercase();
-    let keywords =
-        ["double precision", "double complex", "integer", "real", "complex", "logical", "character", "type"];
+    let keywords = [
+        "double precision",
+        "double complex",
+        "integer",
+        "real",
+        "complex",
+        "logical",
+        "character",
+        "type",
+        "value",
+    ];
     let rest = keywords.iter().find_map(|keyword| lower.strip_prefix(keyword))?;
     let rest = rest.trim_start_matches([' ', '*']).trim_start_matches(|letter: char| letter.is_ascii_digit());
     let mut depth = 0;
@@ -262,4 +348,17 @@ fn render(declared: &[Declared], had_colons: bool, is_fixed: bool, indent: &str)
         statements.push(statement);
     }
     statements.join(&format!("\n{indent}"))
+}
+
+/// The same number as a literal of another type.
+pub fn literal_as(written: &str, ty: &Type) -> Option<String> {
+    let number = written.split('_').next()?.to_ascii_lowercase().replace('d', "e");
+    number.parse::<f64>().ok().filter(|value| value.is_finite())?;
+    let (digits, exponent) = number.split_once('e').unwrap_or((&number, "0"));
+    Some(match ty {
+        Type::Real(4) => format!("{digits}e{exponent}"),
+        Type::Real(8) => format!("{digits}d{exponent}"),
+        Type::Integer(bytes) => format!("{}_{bytes}", number.parse::<i64>().ok()?),
+        _ => return None,
+    })
 }

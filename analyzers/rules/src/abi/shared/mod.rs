@@ -1,5 +1,7 @@
 //! What the `abi/` rules share: the two sides of a call, how they are paired and compared, and how they are edited.
 
+pub mod c_edit;
+pub mod carry;
 pub mod compare;
 pub mod fortran_edit;
 pub mod interface;

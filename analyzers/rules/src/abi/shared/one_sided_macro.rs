@@ -62,7 +62,7 @@ fn claims(context: &Context, (name, step): (Name, StepId), clashes: Vec<Clash>) 
         Claim { remedies: vec![Remedy::risky(format!("Add -D{name}"), vec![request])], ..claim }
             .note(format!("the two agree once {} is compiled with -D{name} as well", context.title(step)))
     };
-    report::claims(clashes, context.toolchain, context.files).into_iter().map(with_cure).collect()
+    report::claims(clashes, report::Scene::of(context)).into_iter().map(with_cure).collect()
 }
 
 #[cfg(test)]

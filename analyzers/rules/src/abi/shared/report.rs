@@ -1,5 +1,7 @@
 //! Turns mismatches into claims: one for each cause, with the two declarations side by side.
 
+use crate::Context;
+use forelink_model::Remedy;
 use forelink_model::{Aspect, Name, Odds, Reader, Rule, Span, Type};
 use forelink_toolchain::Toolchain;
 
@@ -35,6 +37,22 @@ pub struct Case<'r, 'a> {
     pub pair: &'r Pair<'a>,
     pub mismatch: &'r Mismatch,
     pub files: &'r Reader<'r>,
+    /// `None` where no build compiles the sources.
+    pub context: Option<&'r Context<'a>>,
+}
+
+/// Where clashes were found.
+#[derive(Clone, Copy)]
+pub struct Scene<'r, 'a> {
+    pub toolchain: &'r Toolchain,
+    pub files: &'r Reader<'r>,
+    pub context: Option<&'r Context<'a>>,
+}
+
+impl<'r, 'a> Scene<'r, 'a> {
+    pub fn of(context: &'r Context<'a>) -> Self {
+        Self { toolchain: context.toolchain, files: context.files, context: Some(context) }
+    }
 }
 
 pub fn no_repair(_: &Case, _: &mut Repair) -> Option<String> {
@@ -65,17 +83,18 @@ enum Cause {
     Harmless(Option<forelink_model::FilePath>),
 }
 
-pub fn claims(mut clashes: Vec<Clash>, toolchain: &Toolchain, files: &Reader) -> Vec<Claim> {
-    let mut claims = library_symbol::explain(&mut clashes, toolchain, files);
+pub fn claims<'a>(mut clashes: Vec<Clash<'a>>, scene: Scene<'_, 'a>) -> Vec<Claim> {
+    let mut claims = library_symbol::explain(&mut clashes, scene);
     let groups =
-        grouped(cases(&clashes, files), |case| (explanation(&case.mismatch.fault).rule.name, case.cause()));
+        grouped(cases(&clashes, scene), |case| (explanation(&case.mismatch.fault).rule.name, case.cause()));
     claims.extend(groups.into_iter().filter_map(|(_, cases)| claim(cases)));
     claims
 }
 
-pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], files: &'r Reader) -> impl Iterator<Item = Case<'r, 'a>> {
+pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], scene: Scene<'r, 'a>) -> impl Iterator<Item = Case<'r, 'a>> {
+    let Scene { files, context, .. } = scene;
     clashes.iter().flat_map(move |clash| {
-        clash.mismatches.iter().map(move |mismatch| Case { pair: &clash.pair, mismatch, files })
+        clash.mismatches.iter().map(move |mismatch| Case { pair: &clash.pair, mismatch, files, context })
     })
 }
 
@@ -98,10 +117,18 @@ fn claim(mut cases: Vec<Case>) -> Option<Claim> {
         );
     }
 
-    let mut repair = Repair::new(first.files);
-    let titles: Option<Vec<_>> = cases.iter().map(|case| (explanation.repair)(case, &mut repair)).collect();
-    claim.remedies.extend(titles.and_then(|titles| repair.remedy(titles.into_iter().next()?)));
+    claim.remedies.extend(remedy(&cases));
     Some(claim)
+}
+
+/// One fix for all the cases, where each has a repair.
+pub fn remedy(cases: &[Case]) -> Option<Remedy> {
+    let mut repair = Repair::new(cases.first()?.files);
+    let mut titles = Vec::new();
+    for case in cases {
+        titles.push(case.repair(&mut repair)?);
+    }
+    repair.remedy(titles.into_iter().next()?)
 }
 
 /// A claim at the first case, which shows the others as related places.
@@ -135,6 +162,11 @@ pub fn described(rule: &'static Rule, cases: &[Case], message: String) -> Option
 }
 
 impl Case<'_, '_> {
+    /// Adds the changes of the rule that it falls under, and gives their title.
+    pub fn repair(&self, repair: &mut Repair) -> Option<String> {
+        (explanation(&self.mismatch.fault).repair)(self, repair)
+    }
+
     fn evidence(&self) -> Vec<Evidence> {
         let Pair { caller, callee, is_called } = self.pair;
         let mut evidence = Vec::from_iter(caller.evidence().into_iter().chain(callee.evidence()));

@@ -56,8 +56,9 @@ pub fn check_unplanned(objects: &[Arc<Object>], toolchain: &Toolchain, files: &R
         }
     }
 
-    let claims =
-        report::claims(clashes, toolchain, files).into_iter().chain(extern_c::claims(mangled, files));
+    let claims = report::claims(clashes, report::Scene { toolchain, files, context: None })
+        .into_iter()
+        .chain(extern_c::claims(mangled, files));
     certainty::judge_unplanned(claims.map(|claim| claim.rests_on(Evidence::Unless(&NO_BUILD))).collect())
 }
 

@@ -1,3 +1,7 @@
+mod conditions;
+mod interfaces;
+mod review;
+
 use forelink_fixture::Project;
 
 use crate::MISSING_LIBM;
