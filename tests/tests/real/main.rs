@@ -8,6 +8,7 @@ mod differential;
 mod fortran_pairs;
 mod host_links;
 mod make;
+mod optional_parts;
 mod reports;
 mod shell;
 mod toolchain;

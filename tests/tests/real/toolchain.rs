@@ -313,3 +313,16 @@ __global__ void idle() {}
     assert_ne!(report(&scratch, &[]), expected);
     assert_eq!(report(&scratch, &["--site", "cluster"]), expected);
 }
+
+#[test]
+fn a_fix_names_the_toolkit_through_a_variable() {
+    let source = "int cublasInit(void);\nint main(void) { return cublasInit(); }\n";
+    let scratch =
+        Scratch::with_files(&format!("--- main.c\n{source}--- Makefile\napp: main.o\n\t$(CC) $^ -o $@\n"));
+    scratch.check(&["--fix"]);
+
+    let wanted =
+        "CUDA_HOME ?= /usr/local/cuda\napp: main.o\n\t$(CC) $^ -o $@ -L$(CUDA_HOME)/lib64 -lcublas\n";
+    assert_eq!(scratch.read("Makefile"), wanted);
+    scratch.must("make");
+}
