@@ -1,6 +1,6 @@
--- Neovim knows no type for CUDA Fortran or job scripts, and takes make.inc for POV-Ray.
+-- Neovim knows no type for CUDA Fortran, HIP or job scripts, and takes make.inc for POV-Ray.
 vim.filetype.add({
-  extension = { cuf = 'fortran', CUF = 'fortran', slurm = 'sh', sbatch = 'sh', pbs = 'sh' },
+  extension = { cuf = 'fortran', CUF = 'fortran', hip = 'cpp', slurm = 'sh', sbatch = 'sh', pbs = 'sh' },
   filename = { ['make.inc'] = 'make' },
   pattern = { ['make%.inc%..*'] = 'make' },
 })

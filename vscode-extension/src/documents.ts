@@ -6,7 +6,7 @@ const languages = ["c", "cpp", "cuda-cpp", "FortranFreeForm", "FortranFixedForm"
 const fortran = ["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "cuf"];
 const patterns = [
   `**/*.{${fortran.flatMap((suffix) => [suffix, suffix.toUpperCase()]).join(",")}}`,
-  "**/*.{inc,fh,fi,in,mk,make,cmake,slurm,sbatch,pbs,job}",
+  "**/*.{hip,inc,fh,fi,in,mk,make,cmake,slurm,sbatch,pbs,job}",
   "**/{Makefile,makefile,Make,make}.*",
   "**/{CMakeLists.txt,CMakePresets.json,CMakeUserPresets.json,compile_commands.json,forelink.toml}",
 ];
@@ -21,7 +21,7 @@ export async function hasWorkToDo(): Promise<boolean> {
   if (vscode.workspace.textDocuments.some(isChecked)) {
     return true;
   }
-  const sources = `**/{forelink.toml,*.cu,${fortran.map((suffix) => `*.${suffix},*.${suffix.toUpperCase()}`).join(",")}}`;
+  const sources = `**/{forelink.toml,*.cu,*.hip,${fortran.map((suffix) => `*.${suffix},*.${suffix.toUpperCase()}`).join(",")}}`;
   return (await vscode.workspace.findFiles(sources, undefined, 1)).length > 0;
 }
 

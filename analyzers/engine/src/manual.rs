@@ -108,7 +108,7 @@ fn fence_language(path: &str) -> &'static str {
         "cpp" | "cc" | "hpp" => "cpp",
         "json" => "json",
         "toml" => "toml",
-        "cu" | "cuh" => "cuda",
+        "cu" | "cuh" | "hip" => "cuda",
         "f" | "f90" | "cuf" => "fortran",
         _ => "text",
     }

@@ -226,11 +226,8 @@ fn compiler_title(driver: &Driver) -> &str {
     match driver.vendor {
         Vendor::Gnu if driver.name != "ld" => "GCC",
         Vendor::Nvcc => "CUDA",
-        Vendor::Llvm if is_wrapper => "LLVM",
-        Vendor::NvHpc if is_wrapper => "NVIDIA HPC SDK",
-        Vendor::Intel if is_wrapper => "Intel compilers",
-        Vendor::Cray if is_wrapper => "Cray compilers",
-        Vendor::Ibm if is_wrapper => "IBM XL",
+        Vendor::Unknown => driver.name.as_str(),
+        _ if is_wrapper => forelink_toolchain::family_title(driver),
         _ => driver.name.as_str(),
     }
 }

@@ -1,4 +1,4 @@
-//! nvlink's resolution.
+//! nvlink's resolution, and that of clang's device link for HIP, which differs in little.
 //!
 //! Unlike ld, nvlink takes every relocatable member of an archive, needed or not and in any order, and it
 //! reads no shared library. It drops the functions that no kernel reaches before it resolves anything.
@@ -7,20 +7,21 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, Certainty, DeviceDefinition, DeviceEntity, DeviceFlags, DeviceNeed, DeviceNeedKind, Driver,
-    GpuCode, GpuTarget, Input, InputName, Mangling, Name, StepId, Symbol, Vendor,
+    Binding, Certainty, Compile, DeviceDefinition, DeviceEntity, DeviceFlags, DeviceNeed, DeviceNeedKind,
+    Driver, GpuCode, GpuPlatform, GpuTarget, Input, InputName, Mangling, Name, StepId, Symbol, Vendor,
 };
 use forelink_toolchain::{Library, LibraryKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Found, Linker, Unit, is_hpc_relocatable, is_relocatable};
+use crate::{Found, Linker, Unit, is_hip_relocatable, is_hpc_relocatable, is_relocatable};
 
 /// What nvlink makes of one device link.
 #[derive(Default)]
 pub struct DeviceOutcome {
+    pub platform: GpuPlatform,
     /// The compile steps whose relocatable code it takes.
     pub objects: Vec<StepId>,
-    /// Those of them that nvcc compiled, for which its output defines `__cudaRegisterLinkedBinary`.
+    /// Those of them that nvcc or clang compiled, whose registration its output defines.
     pub registered: Vec<StepId>,
     /// The objects that it skips, each with the device link among its inputs that has already taken it.
     pub covered: Vec<(StepId, StepId)>,
@@ -82,7 +83,7 @@ fn serves(targets: &[GpuTarget], architecture: u16) -> bool {
 }
 
 pub(crate) fn link(linker: &Linker, step: StepId, driver: &Driver, flags: &DeviceFlags) -> DeviceOutcome {
-    let mut outcome = DeviceOutcome::default();
+    let mut outcome = DeviceOutcome { platform: flags.platform, ..DeviceOutcome::default() };
     let units = visible_units(linker, step, &mut outcome.libraries);
     let mut covered = FxHashMap::default();
 
@@ -104,7 +105,8 @@ pub(crate) fn link(linker: &Linker, step: StepId, driver: &Driver, flags: &Devic
     let mut resolver = Resolver { linker, definitions: FxHashMap::default(), reached: FxHashMap::default() };
     resolver.index(&mut outcome);
     resolver.resolve(&mut outcome);
-    if outcome.runtime.is_none_or(|(certainty, _)| certainty == Certainty::Maybe)
+    if flags.platform == GpuPlatform::Cuda
+        && outcome.runtime.is_none_or(|(certainty, _)| certainty == Certainty::Maybe)
         && let Some(user) = resolver.dead_unresolved(&outcome)
     {
         // This was observed with CUDA 12.
@@ -148,7 +150,9 @@ impl DeviceOutcome {
         else {
             return;
         };
-        if is_hpc_relocatable(compile, object) {
+        if flags.platform == GpuPlatform::Hip {
+            self.take_hip(step, compile, flags);
+        } else if is_hpc_relocatable(compile, object) {
             let list = if driver.vendor == Vendor::NvHpc { &mut self.objects } else { &mut self.foreign };
             list.push(step);
         } else if is_relocatable(compile) && (driver.vendor != Vendor::NvHpc || flags.links_cuda_objects) {
@@ -172,6 +176,22 @@ impl DeviceOutcome {
         if library.kind == LibraryKind::Archive && !is_device_builtin(symbol) && !is_known {
             self.drawn.push(DrawnArchive { library: library.clone(), user });
         }
+    }
+
+    /// AMD's code serves only the very architecture that it was compiled for.
+    fn take_hip(&mut self, step: StepId, compile: &Compile, flags: &DeviceFlags) {
+        if !is_hip_relocatable(compile) {
+            return;
+        }
+        self.objects.push(step);
+        self.registered.push(step);
+
+        let own = &compile.device.targets;
+        let lacks = |&wanted: &u16| {
+            !own.is_empty() && own.iter().all(|it| it.architecture.is_some_and(|it| it != wanted))
+        };
+        let mut linked = flags.targets.iter().filter_map(|target| target.architecture);
+        self.skipped.extend(linked.find(lacks).map(|architecture| (step, architecture)));
     }
 
     /// The architecture for which an object is skipped.
@@ -304,6 +324,8 @@ impl<'a> Resolver<'a> {
             definers.iter().filter_map(|&(step, ..)| Some((step, outcome.skipped_for(step)?))).collect();
         if skipped.len() < definers.len()
             || outcome.libraries.iter().any(|library| may_define_on_device(library, need.symbol))
+            // AMD's device code in a prebuilt archive is not read.
+            || (outcome.platform == GpuPlatform::Hip && outcome.libraries.iter().any(|it| it.role().is_none()))
         {
             return None;
         }

@@ -73,7 +73,13 @@ impl Blindness {
         let stem = names::stem(&symbol.name);
         let spelt = if stem.starts_with("operator") { "operator" } else { stem.trim_start_matches('~') };
         let spellings = [&names::folded(&symbol.name), &stem, spelt];
-        spellings.into_iter().find_map(|name| self.names.get(name))
+        if let Some(gap) = spellings.into_iter().find_map(|name| self.names.get(name)) {
+            return Some(gap);
+        }
+
+        // nvfortran's `clock_tick_` is named by a part that holds both `clock` and `tick`.
+        let mut members = names::fortran::readings_of(&symbol.name).into_iter();
+        members.find_map(|member| self.names.get(member.module).and(self.names.get(member.name)))
     }
 }
 
@@ -217,7 +223,7 @@ impl Linker<'_> {
             Aspect::Dialect => object.is_some() && !doubt.text.starts_with("-std"),
             Aspect::Architecture => self.device(link).is_some_and(|outcome| !outcome.objects.is_empty()),
             Aspect::Pic => self.plan.step(link).link().is_some_and(|link| link.shared),
-            Aspect::Leniency => false,
+            Aspect::Leniency | Aspect::Instrumentation => false,
         }
     }
 }

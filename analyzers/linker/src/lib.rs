@@ -22,7 +22,7 @@ use forelink_toolchain::Toolchain;
 pub use gaps::{Blindness, Opening, Unseen};
 pub use host::{Duplicate, HostOutcome, InputUse, Loaded, Supply, Undefined};
 pub use inputs::Found;
-pub use unit::{Need, Supplier, Unit, is_hpc_relocatable, is_relocatable};
+pub use unit::{Need, Supplier, Unit, is_hip_relocatable, is_hpc_relocatable, is_relocatable};
 
 /// Simulates a plan's links, each at most once and only when asked. It is shared between threads.
 pub struct Linker<'a> {

@@ -23,6 +23,7 @@ fn driver() -> Driver {
     Driver {
         name: "cc".into(),
         vendor: Vendor::Gnu,
+        family: "gcc".into(),
         language: Language::C,
         version: None,
         mpi: None,
@@ -139,6 +140,9 @@ impl Build {
             needs_main: false,
             forced_undefined: Vec::new(),
             forced_defined: Vec::new(),
+            version_scripts: Vec::new(),
+            modes: Modes::default(),
+            ignored_flags: Vec::new(),
         };
         self.push(Action::Link(link), None)
     }

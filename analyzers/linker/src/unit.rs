@@ -2,13 +2,14 @@
 //!
 //! Relocatable device code shows on the host as two symbols. Each such object X, even one without device
 //! code, refers to `__cudaRegisterLinkedBinary_X` and defines `__fatbinwrap_X`. The output of a device link
-//! does the reverse for each X that it took.
+//! does the reverse for each X that it took. In HIP, only an object with a kernel or a device variable refers
+//! to its device link, by `__hip_fatbin`, and nothing refers back.
 
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, Certainty, Compile, Definition, Entity, Language, Object, Objects, Reference, StepId, Symbol,
-    Vendor,
+    Binding, Certainty, Compile, Definition, Entity, GpuPlatform, Language, Object, Objects, Reference,
+    StepId, Symbol, Vendor,
 };
 use forelink_toolchain::Library;
 
@@ -112,6 +113,21 @@ pub fn is_relocatable(compile: &Compile) -> bool {
         && !compile.device.device_only
 }
 
+/// Whether clang compiles HIP with `-fgpu-rdc` here.
+pub fn is_hip_relocatable(compile: &Compile) -> bool {
+    compile.config.cuda.rdc && compile.config.language == Language::Hip && !compile.device.device_only
+}
+
+/// How sure it is that an object cannot be linked without a device link.
+fn needs_device_link(linker: &Linker, step: StepId) -> Option<Certainty> {
+    let compile = linker.plan.step(step).compile()?;
+    if !is_hip_relocatable(compile) {
+        return is_relocatable(compile).then_some(Certainty::Certain);
+    }
+    let references = &linker.objects.get(step)?.references;
+    references.iter().find(|it| it.symbol.name == "__hipRegisterFatBinary").map(|it| it.certainty)
+}
+
 /// Whether nvc, nvc++ or nvfortran puts relocatable device code into this object.
 pub fn is_hpc_relocatable(compile: &Compile, object: &Object) -> bool {
     let has_device_code = object.device.offload.is_some() || !object.device.definitions.is_empty();
@@ -182,12 +198,15 @@ impl Unit {
                     let need = Need::Reference { step, index: index as u32 };
                     visit(Wanted { symbol: reference.symbol, certainty: reference.certainty, need });
                 }
-                if linker.plan.step(step).compile().is_some_and(is_relocatable) {
-                    visit(certain(bookkeeping(linker, REGISTRATION, step), Need::Registration(step)));
+                if let Some(certainty) = needs_device_link(linker, step) {
+                    let symbol = bookkeeping(linker, REGISTRATION, step);
+                    visit(Wanted { symbol, certainty, need: Need::Registration(step) });
                 }
             }
             &Self::DeviceLink(step) => {
-                let Some(outcome) = linker.device(step) else { return };
+                let Some(outcome) = linker.device(step).filter(|it| it.platform == GpuPlatform::Cuda) else {
+                    return;
+                };
                 for &object in &outcome.registered {
                     visit(certain(
                         bookkeeping(linker, FATBIN, object),

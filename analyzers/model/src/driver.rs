@@ -13,9 +13,16 @@ pub enum Language {
     Cxx,
     Cuda,
     Fortran,
+    /// For AMD's GPUs. The same source, compiled for NVIDIA's, is CUDA.
+    Hip,
 }
 
 impl Language {
+    /// CUDA or HIP: C++ with kernels.
+    pub fn is_for_gpu(self) -> bool {
+        matches!(self, Self::Cuda | Self::Hip)
+    }
+
     /// What a source's suffix means to most drivers.
     pub fn of(source: FilePath) -> Option<Self> {
         match source.extension() {
@@ -23,6 +30,7 @@ impl Language {
             suffix => match suffix.to_ascii_lowercase().as_str() {
                 "c" | "cc" | "cp" | "cpp" | "cxx" | "c++" => Some(Self::Cxx),
                 "cu" => Some(Self::Cuda),
+                "hip" => Some(Self::Hip),
                 "f" | "for" | "ftn" | "fpp" | "f77" | "f90" | "f95" | "f03" | "f08" | "cuf" => {
                     Some(Self::Fortran)
                 }
@@ -54,6 +62,8 @@ pub struct Driver {
     pub name: Name,
     /// Of the real compiler, behind any wrapper.
     pub vendor: Vendor,
+    /// Which of the vendor's compilers it is, by the name of its data file: `intel-llvm`, `intel-classic`.
+    pub family: Name,
     /// The language whose runtime it links.
     pub language: Language,
     pub version: Option<Version>,

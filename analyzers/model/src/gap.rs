@@ -135,7 +135,8 @@ impl Doubt {
 }
 
 /// What a word of a command can change. A word that only picks warnings or optimisation has no aspect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Aspect {
     /// The program itself, or a word whose text is not known.
     Anything,
@@ -153,6 +154,8 @@ pub enum Aspect {
     Dialect,
     /// What the compiler lets pass: `-fcommon`, `-fallow-argument-mismatch`.
     Leniency,
+    /// Coverage, sanitisers and link-time optimisation, on which a compile and its link must agree.
+    Instrumentation,
 }
 
 /// A way in which the real command may differ from a step.

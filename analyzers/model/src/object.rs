@@ -24,6 +24,10 @@ pub struct Object {
     pub missing_modules: Vec<(Name, Span)>,
     /// The first use of global data or a function's address, which needs `-fPIC` in a shared library.
     pub needs_pic: Option<(Name, Span)>,
+    /// The definitions that surely have hidden visibility, so that no shared library exports them, as indices.
+    pub hidden: Vec<u32>,
+    /// The C++ symbols that it defines or uses, and whose names differ between libstdc++'s two ABIs.
+    pub dual_abi: Vec<Symbol>,
     pub faults: Vec<SourceFault>,
 }
 
@@ -241,6 +245,8 @@ impl Object {
             library_headers: Vec::new(),
             missing_modules: Vec::new(),
             needs_pic: None,
+            hidden: Vec::new(),
+            dual_abi: Vec::new(),
             faults: Vec::new(),
         }
     }

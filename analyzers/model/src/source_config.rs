@@ -1,6 +1,6 @@
 //! The flags that decide what a source compiles to.
 
-use crate::{FilePath, Language, Mpi, Name, Vendor, Version};
+use crate::{FilePath, Language, Modes, Mpi, Name, Vendor, Version};
 
 /// Everything about a compile step, apart from its source, that changes the object.
 /// Objects are cached by it, so it holds no word's origin.
@@ -8,6 +8,8 @@ use crate::{FilePath, Language, Mpi, Name, Vendor, Version};
 pub struct SourceConfig {
     pub language: Language,
     pub vendor: Vendor,
+    /// As [`Driver::family`](crate::Driver::family), of the host compiler. Empty for the vendor's usual one.
+    pub family: Name,
     /// Of the compiler or, for nvcc, of its host compiler.
     pub compiler_version: Option<Version>,
     /// `-D` and `-U`, in order.
@@ -33,6 +35,7 @@ pub struct SourceConfig {
     pub function_sections: bool,
     pub lto: bool,
     pub hidden_visibility: bool,
+    pub modes: Modes,
     /// The MPI whose `mpi.h` or `mpi.mod` the flags lead to.
     pub mpi: Option<Mpi>,
     pub cuda: CudaConfig,
@@ -46,13 +49,15 @@ pub enum MacroFlag {
     Undefine(Name),
 }
 
+/// The device side of a CUDA or HIP compile.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CudaConfig {
     /// The toolkit whose headers the source sees.
     pub version: Option<Version>,
     /// Relocatable device code, from nvcc's flags or the HPC compilers' default.
     pub rdc: bool,
-    /// The values of `__CUDA_ARCH__`, such as 800, in rising order.
+    /// The values of `__CUDA_ARCH__`, such as 800, in rising order. For HIP they are those of
+    /// [`GpuTarget::architecture`](crate::GpuTarget::architecture).
     pub architectures: Vec<u16>,
     /// `-G` or `--keep-device-functions`: device functions that no kernel reaches are compiled too.
     pub keeps_dead_code: bool,
@@ -70,6 +75,8 @@ pub struct FortranConfig {
     pub cuda_fortran: bool,
     pub underscores: Underscores,
     pub name_case: NameCase,
+    /// Intel's `-standard-semantics`, under which `_mp_` is `_MP_`.
+    pub standard_module_names: bool,
     pub f2c: bool,
     pub default_integer_8: bool,
     pub default_real_8: bool,
@@ -103,7 +110,12 @@ impl SourceConfig {
     pub fn plain(language: Language) -> Self {
         Self {
             language,
-            vendor: if language == Language::Cuda { Vendor::Nvcc } else { Vendor::Gnu },
+            vendor: match language {
+                Language::Cuda => Vendor::Nvcc,
+                Language::Hip => Vendor::Llvm,
+                _ => Vendor::Gnu,
+            },
+            family: Name::default(),
             compiler_version: None,
             macros: Vec::new(),
             assumed_macros: Vec::new(),
@@ -120,6 +132,7 @@ impl SourceConfig {
             function_sections: false,
             lto: false,
             hidden_visibility: false,
+            modes: Modes::default(),
             mpi: None,
             cuda: CudaConfig::default(),
             fortran: FortranConfig::default(),

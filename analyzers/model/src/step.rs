@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Command, Driver, FilePath, Gap, Mpi, Name, SourceConfig, StepDoubt, WordIndex};
+use crate::{Command, Driver, FilePath, Gap, Modes, Mpi, Name, SourceConfig, StepDoubt, WordIndex};
 
 /// An index into [`Plan::steps`](crate::Plan::steps).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,15 +87,40 @@ pub struct Link {
     pub forced_undefined: Vec<Name>,
     /// `--defsym`, and what `--wrap` supplies.
     pub forced_defined: Vec<Name>,
+    /// `--version-script`, each with its word.
+    pub version_scripts: Vec<(FilePath, Option<WordIndex>)>,
+    pub modes: Modes,
+    pub ignored_flags: Vec<IgnoredFlag>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// A flag that an earlier compiler of the vendor obeyed, and that this one passes over in silence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IgnoredFlag {
+    pub word: WordIndex,
+    /// The flag that now does its work.
+    pub successor: Name,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum LinkerKind {
     #[default]
     Bfd,
     Gold,
-    /// lld and mold, which go back to earlier archives.
-    Backtracking,
+    Lld,
+    Mold,
+}
+
+impl LinkerKind {
+    /// Whether it goes back to earlier archives.
+    pub fn backtracks(self) -> bool {
+        matches!(self, Self::Lld | Self::Mold)
+    }
+
+    /// Whether it leaves what a shared library lacks to the loader, unless it is told otherwise.
+    pub fn trusts_shared_libraries(self) -> bool {
+        self == Self::Mold
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -137,6 +162,10 @@ pub struct InputMode {
     pub group: Option<u16>,
     /// Passed through `-Wl,` or `-Xlinker`, so that nvlink does not see it.
     pub host_only: bool,
+    /// After `--start-lib`: an object counts as a member of an archive.
+    pub lazy: bool,
+    /// `--copy-dt-needed-entries`: what a shared library depends on serves the link too.
+    pub copies_needed: bool,
 }
 
 /// `mpirun`, `mpiexec` or `srun`.
@@ -155,6 +184,7 @@ pub struct Launch {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DeviceFlags {
+    pub platform: GpuPlatform,
     /// What is generated, with the toolkit's default where the command names nothing.
     pub targets: Vec<GpuTarget>,
     /// The words that name architectures, their values included.
@@ -176,9 +206,26 @@ pub struct DeviceFlags {
     pub links_cuda_objects: bool,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum GpuPlatform {
+    #[default]
+    Cuda,
+    Hip,
+}
+
+impl GpuPlatform {
+    /// Of a [`GpuTarget::architecture`].
+    pub fn architecture_name(self, number: u16) -> String {
+        match self {
+            Self::Cuda => format!("sm_{number}"),
+            Self::Hip => format!("gfx{number:x}"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GpuTarget {
-    /// 80 for `sm_80`. `None` for `native`, `all` and unknown words.
+    /// 80 for `sm_80`, and 0x90a for `gfx90a`. `None` for `native`, `all` and unknown words.
     pub architecture: Option<u16>,
     pub code: GpuCode,
     /// `None` for the toolkit's default.
@@ -226,6 +273,15 @@ pub enum FlagFaultKind {
 }
 
 impl Step {
+    pub fn driver(&self) -> Option<&Driver> {
+        match &self.action {
+            Action::Compile(compile) => Some(&compile.driver),
+            Action::DeviceLink(link) => Some(&link.driver),
+            Action::Link(link) => Some(&link.driver),
+            Action::Archive(_) | Action::Launch(_) => None,
+        }
+    }
+
     pub fn compile(&self) -> Option<&Compile> {
         match &self.action {
             Action::Compile(compile) => Some(compile),

@@ -1,5 +1,6 @@
 //! Predicts the objects that C, C++, CUDA and Fortran sources compile to.
 
+mod added_calls;
 pub mod cfamily;
 pub mod fortran;
 mod premise;

@@ -3,57 +3,20 @@
 use std::sync::LazyLock;
 
 use forelink_model::{
-    Certainty, FilePath, Language, Mangling, MpiFamily, MpiSign, Name, SourceConfig, Symbol, Type, Version,
+    Certainty, FilePath, Language, MacroFlag, Mangling, MpiFamily, MpiSign, Name, SourceConfig, Symbol, Type,
+    Version,
 };
 
+use crate::header_facts::{HEADERS, Unlisted};
+use crate::knowledge::{GPUS, Words, macro_text};
 use crate::machine::{CATALOG_CUDA, is_local};
 use crate::{Toolchain, catalog};
 
 /// The bits after those of the catalog's headers.
 const UNLISTED: usize = 255;
 const LIBRARY: usize = 254;
-
-const CXX_HEADERS: &str = "algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex concepts \
-    condition_variable coroutine cxxabi.h deque exception execution expected filesystem format forward_list fstream functional \
-    future generator initializer_list iomanip ios iosfwd iostream istream iterator latch limits list locale map mdspan memory \
-    memory_resource mutex new numbers numeric optional ostream print queue random ranges ratio regex scoped_allocator semaphore \
-    set shared_mutex source_location span sstream stack stacktrace stdexcept stop_token streambuf string string_view syncstream \
-    system_error thread tuple type_traits typeindex typeinfo unordered_map unordered_set utility valarray variant vector version \
-    bits/stdc++.h";
-
-/// What libstdc++'s headers include of the C library's, directly or not.
-const UNDER_CXX: &str = "stddef.h stdint.h stdlib.h stdio.h wchar.h ctype.h errno.h pthread.h time.h";
-const UNDER_CUDA: &str =
-    "cuda_runtime.h stddef.h stdlib.h string.h math.h time.h limits.h ctype.h assert.h stdio.h";
-
-/// Headers that only hold inline, device or template code, by the starts of their names.
-const CUDA_HEADER_STARTS: &str = "thrust/ cub/ cuda/ nv/ crt/ cooperative_groups nvtx3/ cuda_fp cuda_bf cuda_pipeline cuda_awbarrier \
-    cuda_occupancy.h cuda_device_runtime_api.h cuda_texture_types.h cuda_surface_types.h cudaTypedefs.h mma.h nvfunctional sm_2 sm_3 sm_6 \
-    device_functions.h device_atomic_functions.h device_double_functions.h device_launch_parameters.h device_types.h math_functions.h \
-    texture_types.h texture_fetch_functions.h texture_indirect_functions.h surface_types.h surface_functions.h common_functions.h \
-    channel_descriptor.h host_config.h curand_kernel.h curand_mtgp32 curand_normal.h curand_uniform.h curand_philox curand_discrete \
-    cuda_gl_interop.h cuda_egl_interop.h cuda_vdpau_interop.h cudaGL cudaEGL cudaVDPAU cudalibxt.h cusolverSp_LOWLEVEL npp.h nppi npps \
-    nppcore.h nppdefs.h nvJitLink.h nvFatbin.h nvPTXCompiler.h nvjpeg.h nvvm.h nvblas.h cufile.h cupti nccl_device";
-const SYSTEM_HEADER_STARTS: &str = "sys/ bits/ gnu/ linux/ asm/ asm-generic/ net/ netinet/ arpa/ ext/ tr1/ experimental/ parallel/ \
-    arm_neon.h cpuid.h mm_malloc.h stdatomic.h tgmath.h unwind.h ucontext.h fpu_control.h ISO_Fortran_binding.h";
-
-/// The macros with parameters that `#if` lines call.
-const VERSION_TESTS: [&str; 5] = [
-    "NCCL_VERSION(a,b,c)=((a)*((a)<=2&&(b)<=8?1000:10000)+(b)*100+(c))",
-    "H5_VERSION_GE(a,b,c)=((a)*1000000+(b)*1000+(c)<=1010008)",
-    "H5_VERSION_LE(a,b,c)=((a)*1000000+(b)*1000+(c)>=1010008)",
-    "__GLIBC_PREREQ(a,b)=((a)*1000+(b)<=2036)",
-    "__GNUC_PREREQ(a,b)=((a)*1000+(b)<=__GNUC__*1000+__GNUC_MINOR__)",
-];
-
-/// The device runtime's calls that its header turns into stubs without RDC.
-const STUBBED: [&str; 5] = [
-    "Malloc",
-    "GetDevice",
-    "DeviceGetAttribute",
-    "FuncGetAttributes",
-    "OccupancyMaxActiveBlocksPerMultiprocessor",
-];
+/// The first of the data file's unlisted headers. The others count down from it.
+const FIRST_UNLISTED: usize = 253;
 
 /// Every NVSHMEM call in device code reads this, whichever version's header inlines it.
 const NVSHMEM_STATE: &str = "nvshmemi_device_state_d";
@@ -87,8 +50,8 @@ struct Landmarks {
 }
 
 static LANDMARKS: LazyLock<Landmarks> = LazyLock::new(|| Landmarks {
-    cxx: Headers::of(UNDER_CXX) | Headers::bit(UNLISTED),
-    cuda: Headers::of(UNDER_CUDA) | Headers::bit(UNLISTED),
+    cxx: Headers::all(HEADERS.under_cxx) | Headers::bit(UNLISTED),
+    cuda: Headers::all(HEADERS.under_cuda) | Headers::bit(UNLISTED),
     mpi: Headers::of("mpi.h"),
     open_mpi: Headers::of("openmpi/mpi.h"),
     nvshmem: Headers::of("nvshmem.h nvshmemx.h"),
@@ -115,6 +78,16 @@ impl Headers {
             .filter_map(catalog::header_bit)
             .map(Self::bit)
             .fold(Self::default(), |all, bit| all | bit)
+    }
+
+    fn all(names: Words) -> Self {
+        names.each().fold(Self::default(), |all, name| all | Self::of(name))
+    }
+
+    fn unlisted(self) -> impl Iterator<Item = &'static Unlisted> {
+        let all = if self.has_library() && !self.are_listed() { HEADERS.unlisted.as_slice() } else { &[] };
+        let bits = (0..=FIRST_UNLISTED).rev();
+        all.iter().zip(bits).filter(move |(_, bit)| self.meets(Self::bit(*bit))).map(|(header, _)| header)
     }
 
     fn meets(self, other: Self) -> bool {
@@ -187,16 +160,16 @@ impl Toolchain {
     /// The catalog's entry for what an `#include` names: `stdio.h`, `vector`, `thrust/sort.h`, `mpi.h`.
     /// It is used where the search finds no file, or one for which [`Toolchain::is_installed`] holds.
     pub fn header(&self, name: &str) -> Option<Headers> {
-        let name = match name {
-            // NVTX 3 needs no library, and many builds reach it by this older name.
-            "nvToolsExt.h" | "nvToolsExtCuda.h" | "nvToolsExtCudaRt.h" => "nvtx3/nvToolsExt.h",
-            "hdf5/serial/hdf5.h" | "hdf5/openmpi/hdf5.h" => "hdf5.h",
-            "mpi/mpi.h" | "openmpi/mpi.h" | "mpich/mpi.h" => "mpi.h",
-            _ => name,
-        };
+        let usual = HEADERS.other_names.iter().find(|(_, others)| others.has(name));
+        let name = usual.map_or(name, |(usual, _)| usual.as_str());
 
-        let starts_with_any = |starts: &str| starts.split(' ').any(|start| name.starts_with(start));
         let (library, unlisted) = (Headers::bit(LIBRARY), Headers::bit(UNLISTED));
+        if let Some(position) = HEADERS.unlisted.iter().position(|header| header.starts.begin(name)) {
+            let own =
+                Headers::bit(FIRST_UNLISTED - position) | Headers::all(HEADERS.unlisted[position].includes);
+            return Some(own | library | unlisted);
+        }
+
         if let Some(bit) = catalog::header_bit(name) {
             let is_librarys = catalog::library_of_header(name).is_some();
             return Some(if is_librarys { Headers::bit(bit) | library } else { Headers::bit(bit) });
@@ -212,7 +185,7 @@ impl Toolchain {
             );
         }
 
-        if CXX_HEADERS.split(' ').any(|known| known == name) {
+        if HEADERS.cxx.has(name) {
             let has_math = matches!(name, "complex" | "random" | "valarray" | "bits/stdc++.h");
             return Some(LANDMARKS.cxx | Headers::of(if has_math { "math.h string.h" } else { "" }));
         }
@@ -220,7 +193,7 @@ impl Toolchain {
             return Some(library | unlisted);
         }
 
-        if starts_with_any(CUDA_HEADER_STARTS) {
+        if HEADERS.cuda_starts.begin(name) {
             return Some(
                 LANDMARKS.cxx
                     | LANDMARKS.cuda
@@ -228,7 +201,7 @@ impl Toolchain {
                     | Headers::of(if name.starts_with("curand") { "curand.h" } else { "" }),
             );
         }
-        (starts_with_any(SYSTEM_HEADER_STARTS) || name.ends_with("intrin.h"))
+        (HEADERS.system_starts.begin(name) || name.ends_with("intrin.h"))
             .then(|| unlisted | Headers::of("sys/types.h"))
     }
 
@@ -258,13 +231,22 @@ impl Toolchain {
         )
     }
 
-    /// The macros with parameters that these headers define for `#if`, each as it would follow `-D`.
-    pub fn header_version_tests(&self, headers: Headers) -> impl Iterator<Item = &'static str> {
-        let is_defined = move |definition: &&str| {
+    /// The macros of these headers whose text matters, each as it would follow `-D`: those with parameters that
+    /// `#if` calls, and those that launch kernels.
+    pub fn header_definitions(&self, headers: Headers, config: &SourceConfig) -> Vec<String> {
+        let is_defined = |definition: &&str| {
             let name = definition.split('(').next().unwrap_or("");
             catalog::declarations(name).any(|(set, ..)| headers.meets(Headers(set)))
         };
-        VERSION_TESTS.into_iter().filter(is_defined)
+
+        let mut definitions: Vec<_> = HEADERS.version_tests.each().filter(is_defined).collect();
+        for header in headers.unlisted() {
+            definitions.extend(header.macros.each());
+            if config.language.is_for_gpu() {
+                definitions.extend(header.gpu_macros.each());
+            }
+        }
+        definitions.into_iter().map(macro_text).collect()
     }
 
     fn cuda_version(&self, config: &SourceConfig) -> Version {
@@ -292,13 +274,20 @@ impl Toolchain {
     pub fn declared(&self, name: &str, headers: Headers, config: &SourceConfig) -> Option<Declared> {
         let is_nvshmems =
             name.starts_with("nvshmem") && !name.ends_with("_t") && headers.meets(LANDMARKS.nvshmem);
-        let function = |host| {
+        let function = |host: Option<Name>| {
+            let host = host.filter(|_| !is_wrapped_for_cuda(name, config));
             Declared::Function(LibraryFunction { host, device: self.device_support(name, is_nvshmems) })
         };
 
         // A name that is both a macro and something else is that other thing.
         let meaning = headers.meanings(name, config).min_by_key(|(kind, _)| matches!(*kind, "m" | "n" | "g"));
-        let Some((kind, mut fields)) = meaning else { return is_nvshmems.then(|| function(None)) };
+        let Some((kind, mut fields)) = meaning else {
+            let mut patterns = headers.unlisted().flat_map(|header| header.functions.each());
+            if !name.ends_with("_t") && patterns.any(|pattern| catalog::fits(name, pattern)) {
+                return Some(function(Some(name.into())));
+            }
+            return is_nvshmems.then(|| function(None));
+        };
         Some(match kind {
             "f" => function(Some(name.into())),
             "r" => function(Some(self.renamed_under(name, fields.next()?, config))),
@@ -338,7 +327,7 @@ impl Toolchain {
 
         let symbol = format!("__cudaCDP2{call}");
         match catalog::lists_of(&symbol).next() {
-            Some(_) if STUBBED.contains(&call.trim_end_matches("WithFlags")) => {
+            Some(_) if HEADERS.stubbed.has(call.trim_end_matches("WithFlags")) => {
                 DeviceSupport::StubbedRuntime(Symbol::plain(symbol.as_str()))
             }
             Some(_) => DeviceSupport::Runtime(Symbol::plain(symbol.as_str())),
@@ -379,6 +368,13 @@ impl Toolchain {
     pub fn renamed(&self, name: &str) -> Option<Name> {
         catalog::declarations(name).find(|(_, kind, _)| *kind == "r")?.2.next().map(Name::from)
     }
+}
+
+/// For NVIDIA's GPUs, HIP's headers hold inline functions that call CUDA, and its libraries may be headers too.
+fn is_wrapped_for_cuda(name: &str, config: &SourceConfig) -> bool {
+    let names_nvidia =
+        |flag: &MacroFlag| matches!(flag, MacroFlag::Define(it) if GPUS.nvidia.macros.begin(it));
+    name.starts_with("hip") && (config.language == Language::Cuda || config.macros.iter().any(names_nvidia))
 }
 
 #[cfg(test)]
@@ -422,6 +418,16 @@ mod tests {
             function("cuda_runtime.h", "cudaMemcpyAsync"),
             Some((_, DeviceSupport::Runtime(_)))
         ));
+    }
+
+    #[test]
+    fn the_unlisted_headers_have_bits_of_their_own() {
+        let lowest = FIRST_UNLISTED + 1 - HEADERS.unlisted.len();
+        let listed = include_str!("../catalog/headers.tsv").lines().count();
+        assert!(listed <= lowest);
+
+        let mut included = HEADERS.unlisted.iter().flat_map(|header| header.includes.each());
+        assert_eq!(included.find(|name| catalog::header_bit(name).is_none()), None);
     }
 
     #[test]

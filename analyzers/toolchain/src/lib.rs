@@ -3,29 +3,42 @@
 mod catalog;
 mod commands;
 mod drivers;
+mod header_facts;
 mod headers;
+mod knowledge;
 mod libraries;
 mod machine;
 mod mpi;
 mod names;
 mod predefined;
+mod runtimes;
 mod site;
 #[cfg(test)]
 mod testing;
 
 use std::sync::{Arc, OnceLock};
 
-pub use catalog::{LibraryRole, Prototype};
-pub use commands::{Interpretation, cuda_architectures, default_cuda_architecture};
+pub use catalog::{ComplexResults, LibraryRole, Prototype};
+pub use commands::Interpretation;
 use dashmap::DashMap;
-pub use drivers::{ProgramKind, program_kind};
+pub use drivers::{KnownDriver, ProgramKind, known_drivers, program_kind};
 use forelink_model::{Environment, FilePath, Files, Language, Origin, Reader, SourceConfig, Version, Word};
 pub use headers::{Declared, DeviceSupport, Headers, LibraryFunction};
+pub use knowledge::{
+    FortranLinkage, FortranModule, cuda_architectures, default_cuda_architecture, fortran_include,
+    fortran_module,
+};
 pub use libraries::fatbin::read as read_fatbin;
-pub use libraries::{DeviceMember, Export, Import, Library, LibraryKind, Provider, Resolution, ScriptPart};
+pub use libraries::{
+    DeviceMember, Export, Import, Library, LibraryKind, LibraryVariant, Provider, Resolution, ScriptPart,
+};
 pub use machine::{CudaToolkit, Place};
 use machine::{Machine, Toolkit};
 pub use mpi::{MpiFlags, launcher_option_family, mpi_of_module};
+pub use runtimes::{
+    AddedCall, added_calls, family_title, flag_for_library, fortran_service, replaced_calls,
+    runtime_libraries, support_libraries,
+};
 use rustc_hash::FxBuildHasher;
 pub use site::Site;
 
@@ -100,6 +113,9 @@ impl Toolchain {
             matches!(source.extension(), "f90" | "f95" | "f03" | "f08" | "cuf").then_some(true);
         if config.fortran.cuda_fortran {
             (config.vendor, config.compiler_version) = (forelink_model::Vendor::NvHpc, None);
+        }
+        if language == Language::Hip {
+            config.compiler_version = None;
         }
         if language == Language::Cuda {
             config.cuda.version = self.default_toolkit().version;

@@ -84,6 +84,7 @@ fn is_about_software(name: &str, value: &str) -> bool {
         "OMPI_CC",
         "OMPI_CXX",
         "OMPI_FC",
+        "HIP_PLATFORM",
         "CPATH",
     ];
     const ENDINGS: [&str; 8] = ["PATH", "_HOME", "ROOT", "_DIR", "_PREFIX", "_INC", "_LIB", "_BASE"];

@@ -116,7 +116,7 @@ fn code(text: &str) -> String {
 fn block(text: &str, language: Language) -> String {
     let name = match language {
         Language::C => "c",
-        Language::Cxx | Language::Cuda => "cpp",
+        Language::Cxx | Language::Cuda | Language::Hip => "cpp",
         Language::Fortran => "fortran",
     };
     format!("{fence}{name}\n{text}\n{fence}", fence = fence(text, 3))

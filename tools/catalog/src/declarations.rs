@@ -6,8 +6,8 @@ use crate::Result;
 use crate::dump::Unit;
 use crate::symbols::Exports;
 
-/// The reader keeps the last two bits of a set for itself.
-const MAX_HEADERS: usize = 254;
+/// The reader keeps the last bits of a set for the headers that are not listed.
+const MAX_HEADERS: usize = 208;
 
 /// The reserved names that users' code tests or uses, by their starts.
 const RESERVED_IN_USE: &[&str] = &[
@@ -45,7 +45,7 @@ type Set = [u64; 4];
 
 #[derive(Default)]
 pub struct Declarations {
-    headers: Vec<&'static str>,
+    headers: Vec<String>,
     /// A name and a meaning, which is a letter and that kind's fields.
     meanings: BTreeMap<(String, String), Set>,
 }
@@ -66,11 +66,11 @@ fn is_arithmetic(text: &str) -> bool {
 }
 
 impl Declarations {
-    pub fn add(&mut self, header: &'static str, unit: &Unit, exports: &Exports) -> Result<()> {
+    pub fn add(&mut self, header: &str, unit: &Unit, exports: &Exports) -> Result<()> {
         let bit = Some(self.headers.len())
             .filter(|bit| *bit < MAX_HEADERS)
             .ok_or("too many headers for one set")?;
-        self.headers.push(header);
+        self.headers.push(header.to_owned());
         let mut add = |name: &str, meaning: String| {
             if is_kept(name.trim_start_matches("struct ")) {
                 self.meanings.entry((name.to_owned(), meaning)).or_default()[bit / 64] |= 1 << (bit % 64);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::packages::Header;
+use crate::packages::{CLANG, Header};
 use crate::types::Scope;
 use crate::{Result, run};
 
@@ -41,7 +41,7 @@ pub fn read(header: &Header) -> Result<Unit> {
             .chain(own)
             .chain(flags.iter().copied())
             .collect();
-        run("clang", &arguments, source)
+        run(CLANG, &arguments, source)
     };
     let mut unit = Unit::default();
     let mut parent = Parent::Other;

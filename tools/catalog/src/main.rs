@@ -17,15 +17,16 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../analyzers/toolchain/catalog");
-    let exports = symbols::read()?;
+    let packages = packages::Packages::read()?;
+    let exports = symbols::read(&packages)?;
     let mut declarations = declarations::Declarations::default();
     let mut prototypes = prototypes::Prototypes::default();
-    for header in packages::headers() {
+    for header in packages.headers() {
         eprintln!("reading {}", header.name);
         let unit = dump::read(&header)?;
         prototypes.add(&unit, &exports);
         if header.is_listed {
-            declarations.add(header.name, &unit, &exports)?;
+            declarations.add(&header.name, &unit, &exports)?;
         }
     }
     let (types, signatures) = prototypes.finish();

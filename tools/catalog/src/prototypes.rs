@@ -8,7 +8,9 @@ use crate::types::tidy;
 
 /// The lists whose functions get no prototype, since they come with Fortran interfaces of their own
 /// or are not called from Fortran.
-const WITHOUT_PROTOTYPES: [&str; 10] = [
+const WITHOUT_PROTOTYPES: [&str; 12] = [
+    "mkl",
+    "scalapack",
     "lapacke",
     "hdf5",
     "hdf5_hl",
@@ -41,7 +43,7 @@ impl Prototypes {
             let Some(list) = exports
                 .get(name)
                 .and_then(|lists| lists.first())
-                .filter(|list| !WITHOUT_PROTOTYPES.contains(list))
+                .filter(|list| !WITHOUT_PROTOTYPES.contains(&list.as_str()))
             else {
                 continue;
             };
@@ -51,7 +53,7 @@ impl Prototypes {
                 .iter()
                 .map(|(ty, name)| (typed(ty), name.trim_start_matches('_').to_owned()));
             let items = [(typed(&function.result), String::new())].into_iter().chain(parameters).collect();
-            let items = if matches!(*list, "blas" | "lapack") {
+            let items = if matches!(list.as_str(), "blas" | "lapack") {
                 of_fortran(name, function, items)
             } else {
                 Some(items)

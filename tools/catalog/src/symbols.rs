@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use crate::packages::{self, CUOBJDUMP, Library};
+use crate::packages::{CUOBJDUMP, Library, Packages};
 use crate::{Result, run};
 
 /// Each symbol, with the lists that hold it.
-pub type Exports = BTreeMap<String, Vec<&'static str>>;
+pub type Exports = BTreeMap<String, Vec<String>>;
 
-pub fn read() -> Result<Exports> {
+pub fn read(packages: &Packages) -> Result<Exports> {
     let mut exports = Exports::new();
-    for library in packages::libraries() {
-        let names = if library.is_device { device_names(&library)? } else { host_names(&library)? };
+    for library in packages.libraries() {
+        let names = if library.device { device_names(&library)? } else { host_names(&library)? };
         for name in names.into_iter().filter(|name| is_kept(name, &library)) {
             let lists = exports.entry(name).or_default();
-            if !lists.contains(&library.list) {
-                lists.push(library.list);
+            if lists.is_empty() || !(library.only_new || lists.contains(&library.list)) {
+                lists.push(library.list.clone());
             }
         }
     }
@@ -24,12 +24,16 @@ pub fn read() -> Result<Exports> {
 
 fn is_kept(name: &str, library: &Library) -> bool {
     let has_one_underscore = name.ends_with('_') && !name.ends_with("__");
-    let is_public = match library.list {
+    let is_public = match library.list.as_str() {
         // The other spellings, and the Fortran 2008 forms, go by pattern.
         "mpi_fortran" => has_one_underscore && !name.contains("_f08") && !name.starts_with("mpi_sizeof_"),
         "mpi" => name.contains(char::is_lowercase) || name.contains("_FN") || name.starts_with("MPI_F_"),
         "blas" => has_one_underscore && !name.ends_with("sub_") && !name.starts_with("cblas"),
-        "lapack" => has_one_underscore,
+        "lapack" | "scalapack" | "blacs" if name.ends_with('_') => has_one_underscore,
+        "lapack" => false,
+        // Its 64-bit forms, and FFTW's interface, go by pattern.
+        "mkl" => has_one_underscore && !name.ends_with("_64_") && !name.contains("fftw"),
+        "ifport" => has_one_underscore && !name.contains(char::is_uppercase),
         // HDF5's own functions have an underscore after their package's letters.
         "hdf5" => {
             name.ends_with("_g")
@@ -39,7 +43,7 @@ fn is_kept(name: &str, library: &Library) -> bool {
         }
         _ => true,
     };
-    is_public && library.starts.iter().any(|start| name.starts_with(start))
+    is_public && library.keeps(name)
 }
 
 fn host_names(library: &Library) -> Result<Vec<String>> {

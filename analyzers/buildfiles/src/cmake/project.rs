@@ -15,7 +15,8 @@ use crate::traced::Traced;
 
 pub type DirectoryId = usize;
 
-pub const LANGUAGES: [Language; 4] = [Language::C, Language::Cxx, Language::Cuda, Language::Fortran];
+pub const LANGUAGES: [Language; 5] =
+    [Language::C, Language::Cxx, Language::Cuda, Language::Fortran, Language::Hip];
 
 /// The `<LANG>` of variables and properties.
 pub fn language_name(language: Language) -> &'static str {
@@ -23,6 +24,7 @@ pub fn language_name(language: Language) -> &'static str {
         Language::C => "C",
         Language::Cxx => "CXX",
         Language::Cuda => "CUDA",
+        Language::Hip => "HIP",
         Language::Fortran => "Fortran",
     }
 }

@@ -316,6 +316,7 @@ impl Writer<'_> {
             let driver = self.step(other).compile().map(|compile| &compile.driver);
             driver.is_some_and(|driver| match language {
                 Language::Cuda => driver.vendor == Vendor::Nvcc,
+                Language::Hip => self.step(other).compile().is_some_and(|it| it.config.language == language),
                 _ => {
                     driver.language == language
                         && driver.vendor != Vendor::Nvcc
@@ -328,6 +329,7 @@ impl Writer<'_> {
             self.plan.ids().filter(drives).min_by_key(|&other| self.command(other).span.file != span.file);
         let usual = match (language, is_wrapped) {
             (Language::Cuda, _) => "nvcc",
+            (Language::Hip, _) => "hipcc",
             (Language::C, wrapped) => {
                 if wrapped {
                     "mpicc"

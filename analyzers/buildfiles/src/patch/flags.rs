@@ -173,6 +173,7 @@ impl Writer<'_> {
 
     pub(super) fn enable(&self, step: StepId, feature: Feature) -> Vec<Way> {
         let Some(driver) = driver_of(self.step(step)) else { return Vec::new() };
+
         let flags: &[&str] = match (feature, driver.vendor) {
             // Only clang's newer driver device-links by itself. It is the default from clang 19.
             (Feature::Rdc, Vendor::Llvm) if self.step(step).link().is_some() => &["--offload-link"],
@@ -235,6 +236,7 @@ impl Writer<'_> {
         let is_nvcc = driver_of(self.step(step)).is_some_and(|driver| driver.vendor == Vendor::Nvcc);
         let name = match language {
             Language::Cuda => "cu",
+            Language::Hip => "hip",
             Language::Cxx => "c++",
             Language::C => "c",
             Language::Fortran => "f95",

@@ -31,7 +31,7 @@ pub(super) fn is_for_package_of(variable: Name, library: &str, toolchain: &Toolc
     let library = library.to_ascii_uppercase();
     let role = toolchain.provider_named(&library.to_ascii_lowercase()).map(|provider| provider.role);
     let synonyms: &[&str] = match role {
-        Some(LibraryRole::Cuda | LibraryRole::CudaRuntime) => &["CUDA", "CU", "GPU", "NV", "NVCC"],
+        Some(LibraryRole::Gpu | LibraryRole::CudaRuntime) => &["CUDA", "CU", "GPU", "NV", "NVCC"],
         _ if library.ends_with("BLAS") || library == "LAPACK" => &["BLAS", "LAPACK", "LINALG"],
         _ => &[],
     };

@@ -33,6 +33,7 @@ fn is_name_character(character: char) -> bool {
 fn language_asked_by(word: &str) -> Option<Language> {
     word.split(|it| !is_name_character(it)).find_map(|name| match name {
         "nvcc" | "NVCC" | "CUDA" => Some(Language::Cuda),
+        "hipcc" | "HIPCC" | "HIP" => Some(Language::Hip),
         "gfortran" | "mpif90" | "mpifort" | "Fortran" => Some(Language::Fortran),
         _ => None,
     })

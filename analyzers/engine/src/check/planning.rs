@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use forelink_buildfiles::{Build, Entry};
-use forelink_model::{FilePath, Files, Plan, Reader, Reads, Span, StepId};
+use forelink_model::{FilePath, Files, Origin, Plan, Reader, Reads, Span, StepId, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::Goals;
@@ -26,9 +26,7 @@ impl Planned {
     pub(super) fn new(round: &Round, entry: Entry, configuration: &Arc<Configuration>) -> Self {
         tracing::debug!(file = entry.file.as_str(), system = ?entry.system, "evaluating a build");
         let reader = Reader::new(round.files);
-        let evaluate =
-            || forelink_buildfiles::evaluate(entry, &configuration.build, &configuration.toolchain, &reader);
-        let build = contained(Span::at(entry.file, 0), evaluate)
+        let build = contained(Span::at(entry.file, 0), || evaluate(entry, configuration, &reader))
             .map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
 
         let mut jobs = Jobs::default();
@@ -55,6 +53,24 @@ impl Planned {
     pub(super) fn job_of(&self, step: StepId) -> Option<usize> {
         self.job_of_step[step.0 as usize]
     }
+}
+
+/// A build that shows what machine it is for is evaluated again, as on that machine.
+fn evaluate(entry: Entry, configuration: &Configuration, reader: &Reader) -> Build {
+    let toolchain = &configuration.toolchain;
+    let build = forelink_buildfiles::evaluate(entry, &configuration.build, toolchain, reader);
+    let implied = toolchain.implied_variables(&build.plan);
+    if implied.is_empty() {
+        return build;
+    }
+
+    let mut options = configuration.build.clone();
+    for (name, value) in implied {
+        Arc::make_mut(&mut options.environment)
+            .variables
+            .insert(name.into(), Word::new(value, Origin::Outside));
+    }
+    forelink_buildfiles::evaluate(entry, &options, toolchain, reader)
 }
 
 /// Each plan, with the same build as the round before left it.

@@ -1,5 +1,6 @@
 //! The engine as a whole: settings, caches, proofs, and the manual that it generates.
 
+mod drivers;
 mod fixes;
 mod links;
 mod manual;

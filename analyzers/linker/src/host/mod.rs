@@ -10,7 +10,7 @@ mod pass;
 mod shared;
 mod table;
 
-use forelink_model::{Certainty, Link, StepId, Symbol};
+use forelink_model::{Certainty, Link, LinkerKind, StepId, Symbol, Vendor};
 use forelink_toolchain::{Library, LibraryKind};
 use pass::Pass;
 use rustc_hash::FxHashSet;
@@ -88,7 +88,13 @@ pub(crate) fn link(linker: &Linker, step: StepId, link: &Link) -> HostOutcome {
         liveness::doubt_dead_references(linker, link, &mut outcome);
     }
 
+    // gold trusts a library that depends on one which is not in the link, as all that Intel's drivers make do.
+    let is_trusted = |library: StepId| {
+        let driver = linker.plan.step(library).driver();
+        link.linker == LinkerKind::Gold && driver.is_some_and(|driver| driver.vendor == Vendor::Intel)
+    };
     let fails = |undefined: &&Undefined| match undefined.left_by {
+        Some(library) if is_trusted(library) => false,
         Some(_) => !link.shared && !link.allows_shlib_undefined,
         None => !link.shared || link.forbids_undefined,
     };

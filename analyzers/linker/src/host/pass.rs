@@ -42,6 +42,8 @@ struct Search<'a> {
 enum Pool<'a> {
     Built(&'a ArchiveIndex),
     Installed(Arc<Library>),
+    /// An object after `--start-lib`.
+    Lazy(&'a Found),
     AsNeeded(Shared),
 }
 
@@ -94,7 +96,7 @@ impl<'a> Pass<'a> {
             self.search_all(&mut searches);
             group.append(&mut searches);
             let next_group = self.link.inputs.get(index + 1).and_then(|next| next.mode.group);
-            if self.link.linker == LinkerKind::Backtracking {
+            if self.link.linker.backtracks() {
                 self.search_all(&mut group);
             } else if input.mode.group.is_none() || input.mode.group != next_group {
                 self.close_group(&mut group, open_before_group);
@@ -119,6 +121,9 @@ impl<'a> Pass<'a> {
         match found {
             Found::Archive(step) if !mode.whole_archive => {
                 searches.push(Search::new(Pool::Built(self.linker.archive(*step)), input));
+            }
+            Found::Object(_) if mode.lazy && !mode.whole_archive => {
+                searches.push(Search::new(Pool::Lazy(found), input))
             }
             Found::Shared(step) => self.read_shared(Shared::Built(*step), input, mode, searches),
             Found::Library(library) | Found::Elsewhere { library, .. } => {
@@ -178,6 +183,7 @@ impl<'a> Pass<'a> {
         match &search.pool {
             Pool::Built(archive) => self.search_built(archive, search),
             Pool::Installed(library) => self.search_installed(&library.clone(), search),
+            Pool::Lazy(found) => self.search_lazy(found, search),
             Pool::AsNeeded(shared) => {
                 // From the start, since an object may by now want what only a shared library wanted.
                 if !self.is_kept(shared) && self.is_needed(shared) {
@@ -214,6 +220,20 @@ impl<'a> Pass<'a> {
             if draws && search.taken.insert(member) {
                 for unit in &archive.members[member as usize] {
                     self.load(unit.clone(), Some(search.input));
+                }
+            }
+        }
+    }
+
+    fn search_lazy(&mut self, object: &Found, search: &mut Search<'a>) {
+        while let Some(&symbol) = self.outcome.table.wanted.get(search.asked) {
+            search.asked += 1;
+            if self.is_undefined(symbol)
+                && self.linker.offer(object, symbol).is_some()
+                && search.taken.insert(0)
+            {
+                for unit in self.linker.units(object) {
+                    self.load(unit, Some(search.input));
                 }
             }
         }
@@ -335,6 +355,11 @@ impl<'a> Pass<'a> {
         self.outcome.kept.push((shared.clone(), input));
         if let Shared::Built(step) = shared {
             self.inherit(step, input);
+        }
+        if self.link.inputs[input].mode.copies_needed {
+            for needed in dependencies_of(self.linker, [&shared]).libraries {
+                self.keep(needed, input);
+            }
         }
     }
 

@@ -18,19 +18,21 @@ pub fn external(written: &str, config: &SourceConfig) -> Name {
     Name::from(&symbol)
 }
 
-pub fn module_procedure(module: &str, name: &str, vendor: Vendor) -> Name {
-    module_member(module, 'P', name, vendor)
+pub fn module_procedure(module: &str, name: &str, config: &SourceConfig) -> Name {
+    module_member(module, 'P', name, config)
 }
 
-pub fn module_variable(module: &str, name: &str, vendor: Vendor) -> Name {
-    module_member(module, 'E', name, vendor)
+pub fn module_variable(module: &str, name: &str, config: &SourceConfig) -> Name {
+    module_member(module, 'E', name, config)
 }
 
 /// A submodule's own members belong to `parent@child`.
-fn module_member(module: &str, flang_tag: char, name: &str, vendor: Vendor) -> Name {
+fn module_member(module: &str, flang_tag: char, name: &str, config: &SourceConfig) -> Name {
+    let vendor = config.vendor;
     let module = module.replace('@', if vendor == Vendor::Llvm { "S" } else { "." });
     Name::from(&match vendor {
         Vendor::Llvm => format!("_QM{module}{flang_tag}{name}"),
+        Vendor::Intel if config.fortran.standard_module_names => format!("{module}_MP_{name}_"),
         Vendor::Intel => format!("{module}_mp_{name}_"),
         Vendor::NvHpc => format!("{module}_{name}_"),
         Vendor::Cray => format!("{name}${module}_"),
@@ -50,7 +52,7 @@ pub fn blank_common(vendor: Vendor) -> Name {
 pub fn program(vendor: Vendor) -> Name {
     Name::from(match vendor {
         Vendor::Intel => "MAIN__",
-        Vendor::NvHpc | Vendor::Cray => "MAIN_",
+        Vendor::NvHpc => "MAIN_",
         _ => "main",
     })
 }
@@ -87,21 +89,57 @@ pub fn module_member_of(symbol: &str) -> Option<ModuleMember<'_>> {
         return Some(ModuleMember { module, name });
     }
 
-    let (module, name) = rest.split_once("_mp_")?;
+    let (module, name) = rest.split_once("_mp_").or(rest.split_once("_MP_"))?;
     Some(ModuleMember { module, name })
+}
+
+/// Each module member that a symbol may be. For nvfortran, that is one at each of its inner underscores.
+pub fn readings_of(symbol: &str) -> Vec<ModuleMember<'_>> {
+    if let Some(member) = module_member_of(symbol) {
+        return vec![member];
+    }
+    let Some(rest) = symbol.strip_suffix('_') else { return Vec::new() };
+    let cuts = rest.match_indices('_').map(|(at, _)| at).filter(|&at| at > 0 && at + 1 < rest.len());
+    cuts.map(|at| ModuleMember { module: &rest[..at], name: &rest[at + 1..] }).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn configs() -> Vec<SourceConfig> {
+        let vendors = [Vendor::Gnu, Vendor::Llvm, Vendor::Intel, Vendor::NvHpc, Vendor::Cray, Vendor::Ibm];
+        let plain = SourceConfig::plain(crate::Language::Fortran);
+        let mut configs: Vec<_> = vendors.map(|vendor| SourceConfig { vendor, ..plain.clone() }).into();
+
+        let mut standard = SourceConfig { vendor: Vendor::Intel, ..plain };
+        standard.fortran.standard_module_names = true;
+        configs.push(standard);
+        configs
+    }
+
     #[test]
     fn module_members_make_a_round_trip() {
-        let wanted = Some(ModuleMember { module: "sea_ice", name: "melt_rate" });
+        let wanted = ModuleMember { module: "sea_ice", name: "melt_rate" };
+        for config in configs() {
+            for mangle in [module_procedure, module_variable] {
+                let symbol = mangle(wanted.module, wanted.name, &config);
+                let readings = readings_of(&symbol);
+                assert!(readings.contains(&wanted), "{symbol}");
+                assert_eq!(readings.len(), if config.vendor == Vendor::NvHpc { 3 } else { 1 }, "{symbol}");
+            }
+        }
+    }
 
-        for vendor in [Vendor::Gnu, Vendor::Llvm, Vendor::Intel, Vendor::Cray, Vendor::Ibm] {
-            assert_eq!(module_member_of(&module_procedure("sea_ice", "melt_rate", vendor)), wanted);
-            assert_eq!(module_member_of(&module_variable("sea_ice", "melt_rate", vendor)), wanted);
+    #[test]
+    fn external_names_make_a_round_trip() {
+        for mut config in configs() {
+            for underscores in [Underscores::None, Underscores::One, Underscores::Second] {
+                for name_case in [NameCase::Lower, NameCase::Upper, NameCase::AsWritten] {
+                    (config.fortran.underscores, config.fortran.name_case) = (underscores, name_case);
+                    assert_eq!(crate::names::stem(&external("Melt_Rate", &config)), "melt_rate");
+                }
+            }
         }
     }
 

@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     explanation: "For `a(:)`, `a(..)`, an allocatable or pointer array, and `character(len=*)` under `bind(C)`, \
         Fortran passes the address of a descriptor that holds the bounds and the address of the data. \
         Declare the dummy as `a(*)` to pass the data, or take a `CFI_cdesc_t *` in C. That needs \
-        `bind(C)`: without it, the descriptor is the compiler's own.",
+        `bind(C)`: without it, the descriptor is the compiler's own. Each compiler also has its own \
+                  `ISO_Fortran_binding.h`, and C must include that of the Fortran side.",
     toolchain_says: &[],
     wrong: "--- build.sh
 #!/bin/sh
@@ -51,6 +52,15 @@ pub static EXPLANATION: Explanation = Explanation { rule: &RULE, message, repair
 
 fn message(case: &Case) -> String {
     let (fortran, foreign) = (case.pair.fortran(), case.pair.foreign());
+    if fortran.has_bind() && case.ty(fortran) == case.ty(foreign) {
+        return format!(
+            "{} is a descriptor, which {} reads by gcc's ISO_Fortran_binding.h, but gfortran does not compile {}",
+            case.argument(),
+            foreign.file_name(),
+            fortran.file_name()
+        );
+    }
+
     let form = match (case.ty(fortran), case.ty(foreign)) {
         (Type::Descriptor, Type::Descriptor) => "the compiler's own descriptor, for want of `bind(C)`",
         (Type::Descriptor, _) => "a descriptor",

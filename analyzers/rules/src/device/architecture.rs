@@ -1,6 +1,4 @@
-use forelink_model::{
-    Action, FlagFault, FlagFaultKind, Gap, GapKind, Remedy, Request, Rule, Span, StepId, Word,
-};
+use forelink_model::{FlagFault, FlagFaultKind, Gap, GapKind, Remedy, Request, Rule, Span, StepId, Word};
 
 use super::device_flags;
 use crate::Context;
@@ -13,10 +11,11 @@ pub(super) static RULE: Rule = Rule {
 and `sm_37`, and CUDA 13 dropped all before `sm_75`. One that is newer than the toolkit fails in the same way. The \
 fix drops the architecture from its list or, where it is the only one, puts the nearest in its place; choose that of \
 your own GPU if you know it.\n\nThe forms are `-arch=sm_80` and `-gencode arch=compute_80,code=sm_80`. `arch=` takes \
-a `compute_` name, and `code=` must not be older.",
+a `compute_` name, and `code=` must not be older. HIP's form is `--offload-arch=gfx90a`.",
     toolchain_says: &[
         "nvcc fatal   : Unsupported gpu architecture '…'",
         "nvcc fatal   : Value '…' is not defined for option 'gpu-architecture'",
+        "error: invalid target ID '…'",
     ],
     wrong: "--- forelink.toml
 [toolchain]
@@ -52,12 +51,7 @@ fn claim(context: &Context, step: StepId, fault: &FlagFault) -> Option<Claim> {
         _ => return None,
     };
 
-    let driver = match &context.plan.step(step).action {
-        Action::Compile(compile) => Some(&compile.driver),
-        Action::DeviceLink(link) => Some(&link.driver),
-        Action::Link(link) => Some(&link.driver),
-        _ => None,
-    };
+    let driver = context.plan.step(step).driver();
 
     let toolkit = driver
         .and_then(|driver| driver.cuda)
@@ -113,7 +107,8 @@ fn has_other_architecture(context: &Context, step: StepId) -> bool {
 fn malformed(context: &Context, step: StepId, fault: &FlagFault, corrected: Option<&str>) -> Claim {
     let (word, command) = (fault.word, &context.plan.step(step).command);
     let text = command.text_of(word);
-    let mut message = format!("nvcc cannot read the architecture in `{text}`");
+    let driver = context.plan.step(step).driver().map_or("nvcc", |driver| driver.name.as_str());
+    let mut message = format!("{driver} cannot read the architecture in `{text}`");
     let mut claim = Claim::new(&RULE, Harm::StopsBuild, text, command.span_of(word), "");
     if let Some(variable) = command.words.get(word).and_then(Word::unset_variable) {
         message += &format!(", in which {variable} is not set");
@@ -129,7 +124,7 @@ fn malformed(context: &Context, step: StepId, fault: &FlagFault, corrected: Opti
 
     Claim { message, ..claim }
         .toolchain_says(fault.toolchain_says.as_str())
-        .related(command.span, "given to nvcc here")
+        .related(command.span, format!("given to {driver} here"))
         .rests_on(Evidence::Word(step, word))
 }
 

@@ -1,3 +1,4 @@
+use super::platform::{is_hip, platform_of};
 use forelink_linker::DeviceOutcome;
 use forelink_model::{Aspect, Certainty, Remedy, Request, Rule, StepId};
 
@@ -53,11 +54,12 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, cl
     if is_refused(link) || is_refused(first) {
         return;
     }
-    let own =
-        listed(compiled.targets.iter().filter_map(|target| target.architecture).map(|it| format!("sm_{it}")));
+    let name = |number| platform_of(context, link).architecture_name(number);
+    let own = listed(compiled.targets.iter().filter_map(|target| target.architecture).map(name));
+    let (linker, wanted) = (if is_hip(context, link) { "the link" } else { "nvlink" }, name(architecture));
     let how = if linked.architecture_words.is_empty() { ", the default" } else { "" };
     let mut message = format!(
-        "{} is device-linked for sm_{architecture}{how}, so nvlink skips {}, compiled for {own}",
+        "{} is device-linked for {wanted}{how}, so {linker} skips {}, compiled for {own}",
         context.title(link),
         listed(skipped.iter().map(|&(step, _)| context.title(step)))
     );
@@ -75,17 +77,11 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, cl
     }
     let command = &context.plan.step(first).command;
     let compiled_at = compiled.architecture_words.first().map_or(command.span, |&word| command.span_of(word));
-    let mut claim = Claim::new(
-        &RULE,
-        Harm::StopsBuild,
-        format!("sm_{architecture}").as_str(),
-        context.command_span(link),
-        message,
-    )
-    .rests_on(Evidence::Flags(link, Aspect::Architecture))
-    .rests_on(Evidence::Flags(first, Aspect::Architecture))
-    .toolchain_says(says)
-    .related(compiled_at, format!("compiled for {own} here"));
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, wanted.as_str(), context.command_span(link), message)
+        .rests_on(Evidence::Flags(link, Aspect::Architecture))
+        .rests_on(Evidence::Flags(first, Aspect::Architecture))
+        .toolchain_says(says)
+        .related(compiled_at, format!("compiled for {own} here"));
 
     if let Some((_, user, need)) = broken {
         claim = claim.rests_on(Evidence::device_need(user.step, need, Certainty::Certain));
@@ -93,6 +89,7 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, cl
         claim = Claim { harm: Harm::MayMisbehave, ..claim }
             .note("the link passes; some drivers run the program, and others fail at its first launch");
     }
+    claim.toolchain_says.take_if(|_| is_hip(context, link));
     claims.push(claim.remedy(remedy(context, first, link, &own)));
 }
 

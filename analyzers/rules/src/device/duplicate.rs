@@ -1,3 +1,4 @@
+use super::platform::is_hip;
 use forelink_linker::DeviceOutcome;
 use forelink_model::{DeviceEntity, Rule, StepId};
 
@@ -64,9 +65,12 @@ pub(super) fn check(context: &Context, link: StepId, outcome: &DeviceOutcome, cl
         };
         let (symbol, [one, other]) =
             (mangled(first.definition.symbol), [first, second].map(|it| context.output_name(it.step)));
-        let says = format!(
-            "nvlink error   : Multiple definition of '{symbol}' in '{other}', first defined in '{one}'"
-        );
+        let says = match is_hip(context, link) {
+            true => format!("error: Linking globals named '{symbol}': symbol multiply defined!"),
+            false => format!(
+                "nvlink error   : Multiple definition of '{symbol}' in '{other}', first defined in '{one}'"
+            ),
+        };
         let mut claim = claim.related(context.command_span(link), "linked here").toolchain_says(says);
 
         for Definer { step, definition } in [first, second] {

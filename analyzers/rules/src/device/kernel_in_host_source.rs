@@ -52,18 +52,20 @@ pub(super) fn check(
         "__global__" | "__device__" => format!("'{construct}' does not name a type"),
         _ => format!("'{construct}' was not declared in this scope"),
     };
-    let requests = vec![Request::CompileAs { step, language: Language::Cuda }];
+    let is_hip = !is_nvcc && object.library_headers.iter().any(|(header, _)| header.contains("hip_runtime"));
+    let (language, title) = if is_hip { (Language::Hip, "HIP") } else { (Language::Cuda, "CUDA") };
+    let requests = vec![Request::CompileAs { step, language }];
     let claim = Claim::new(
         &RULE,
         Harm::StopsBuild,
         source.as_str(),
         span,
-        format!("`{construct}` is CUDA, but {why}"),
+        format!("`{construct}` is {title}, but {why}"),
     )
     .rests_on(Evidence::in_source(step, premise))
     .rests_on(Evidence::Flags(step, Aspect::Dialect))
     .related(context.command_span(step), "compiled here")
     .toolchain_says(says)
-    .remedy(Remedy { safe: is_nvcc, ..Remedy::safe(format!("Compile {source} as CUDA"), requests) });
+    .remedy(Remedy { safe: is_nvcc, ..Remedy::safe(format!("Compile {source} as {title}"), requests) });
     claims.push(claim);
 }

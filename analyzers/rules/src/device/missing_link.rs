@@ -1,3 +1,4 @@
+use super::platform::is_hip;
 use std::collections::BTreeSet;
 
 use forelink_linker::{HostOutcome, Need, Undefined};
@@ -18,8 +19,12 @@ such objects, and link its output as well as the objects, before any archive tha
 link for a target with `CUDA_SEPARABLE_COMPILATION`, and for one that links a separable static library. It adds none \
 for a raw `-rdc=true`, for an OBJECT library, or in a directory where CUDA is not enabled; \
 `CUDA_RESOLVE_DEVICE_SYMBOLS` asks for one. A plain static library between the program and the CUDA library receives \
-the device link itself, too early on the link line, unless that property is `OFF` on it.",
-    toolchain_says: &["undefined reference to `__cudaRegisterLinkedBinary_…'"],
+the device link itself, too early on the link line, unless that property is `OFF` on it.\n\nHIP's objects \
+from `-fgpu-rdc` are device-linked by hipcc or clang, under `-fgpu-rdc --hip-link`.",
+    toolchain_says: &[
+        "undefined reference to `__cudaRegisterLinkedBinary_…'",
+        "undefined reference to `__hip_fatbin'",
+    ],
     wrong: "--- build.sh
 nvcc -dc step.cu
 g++ step.o -o step -L/usr/local/cuda/lib64 -lcudart
@@ -62,7 +67,10 @@ pub(super) fn check(context: &Context, step: StepId, outcome: &HostOutcome, clai
 
     for ((link, cause), group) in grouped(objects, |&(link, object)| (link, cause(context, link, object))) {
         let objects: Vec<_> = group.into_iter().map(|(_, object)| object).collect();
-        let mut claim = claim(context, link, cause, &objects);
+        let mut claim = match is_hip(context, objects[0]) {
+            true => hip_claim(context, link, &objects),
+            false => claim(context, link, cause, &objects),
+        };
         if is_last {
             claim =
                 Claim { harm: Harm::MayMisbehave, ..claim }.note("the library links, and then fails to load");
@@ -200,6 +208,34 @@ fn claim(context: &Context, link: StepId, cause: Cause, objects: &[StepId]) -> C
         claim = claim.related(linked_at, format!("{output} is linked here"));
     }
     Claim { remedies, ..claim }
+}
+
+fn hip_claim(context: &Context, link: StepId, objects: &[StepId]) -> Claim {
+    let (first, output) = (objects[0], context.title(link));
+    let driver = context.plan.step(link).driver();
+    let rest = match driver.filter(|driver| driver.vendor != Vendor::Llvm) {
+        Some(other) => format!("{} links {output}, and does no device link", other.name),
+        None => format!("{output} is linked without -fgpu-rdc --hip-link"),
+    };
+    let sources = listed(objects.iter().map(|&object| context.title(object)));
+    let message = format!(
+        "{sources} {} compiled with -fgpu-rdc, but {rest}",
+        if objects.len() == 1 { "is" } else { "are" }
+    );
+
+    let requests = repair::hip_link(context, link, first);
+    let safe = !requests.iter().any(|request| matches!(request, Request::LinkAs { .. }));
+    Claim::new(&RULE, Harm::StopsBuild, context.title(first).as_str(), context.command_span(link), message)
+        .toolchain_says("undefined reference to `__hip_fatbin'")
+        .related(context.command_span(first), "made relocatable here")
+        .rests_on(is_relocatable_by(context, first).unwrap_or(Evidence::Step(first)))
+        .rests_on(Evidence::Absent {
+            link,
+            symbol: Symbol::plain("__hip_fatbin"),
+            sought: Sought::DeviceLink,
+        })
+        .rests_on(Evidence::Lacks(link, &["-fgpu-rdc"]))
+        .remedy(Remedy { safe, ..Remedy::safe("Link with -fgpu-rdc --hip-link", requests) })
 }
 
 fn link_directly(context: &Context, link: StepId, device_links: &BTreeSet<StepId>) -> Remedy {

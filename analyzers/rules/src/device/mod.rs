@@ -13,6 +13,7 @@ mod link_inputs;
 mod lto;
 mod missing_link;
 mod missing_runtime;
+mod platform;
 mod rdc_required;
 mod removed_call;
 mod repair;

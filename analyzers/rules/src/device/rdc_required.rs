@@ -1,3 +1,4 @@
+use super::platform::{is_hip, rdc_flag, says_undefined};
 use forelink_linker::is_device_builtin;
 use forelink_model::{
     Aspect, Certainty, Compile, DeviceNeed, DeviceNeedKind, GpuCode, Language, Object, Rule, StepId, Vendor,
@@ -21,11 +22,13 @@ The caller and the definer both need `-rdc=true` (or `-dc`), and the objects the
 when it links, for the architecture on that command. Any other driver needs the output of `nvcc -dlink` and \
 `-lcudadevrt`. In CMake, set `CUDA_SEPARABLE_COMPILATION` on the caller's and the definer's target. The fix does all \
 of this.\n\nnvc, nvc++ and nvfortran make relocatable code unless they are given `-gpu=nordc`, under which an \
-`acc routine` cannot be called across files.",
+`acc routine` cannot be called across files.\n\nHIP and clang spell the flag `-fgpu-rdc`, and need it at the link too. \
+`CUDA_SEPARABLE_COMPILATION` does nothing for HIP.",
     toolchain_says: &[
         "ptxas fatal   : Unresolved extern function '…'",
         "ptxas fatal   : Unresolved extern variable '…'",
         "Cannot take address of function '…'",
+        "lld: error: undefined hidden symbol: …",
         "kernel launch from __device__ or __global__ functions requires separate compilation mode",
     ],
     wrong: "--- Makefile
@@ -76,8 +79,7 @@ pub(super) fn check<'a>(
     object: &'a Object,
     claims: &mut Vec<Claim>,
 ) {
-    let is_compiled_for_gpu =
-        compile.config.language == Language::Cuda || compile.config.vendor == Vendor::NvHpc;
+    let is_compiled_for_gpu = compile.config.language.is_for_gpu() || compile.config.vendor == Vendor::NvHpc;
     if compile.config.cuda.rdc || !is_compiled_for_gpu || object.device.needs.is_empty() {
         return;
     }
@@ -103,7 +105,7 @@ pub(super) fn check<'a>(
     if !uses.is_empty() {
         claims.push(claim(context, &definers, step, compile, &uses));
     }
-    if compile.config.vendor == Vendor::Nvcc {
+    if compile.config.vendor != Vendor::NvHpc {
         undefined::check_compile(context, &definers, step, &nowhere, claims);
     }
 }
@@ -113,6 +115,13 @@ fn failure(compile: &Compile, need: &DeviceNeed) -> Option<(Failure, Certainty)>
     let flags = &compile.device;
     let runs_ptxas =
         flags.targets.is_empty() || flags.targets.iter().any(|target| target.code == GpuCode::Sass);
+
+    if compile.config.language == Language::Hip {
+        // lld links each file's device code at once, and nothing stands in for an `extern` variable.
+        let is_symbol =
+            matches!(need.kind, Call | Address | Variable | UnsizedArray) && !is_device_builtin(need.symbol);
+        return need.live.filter(|_| is_symbol && !flags.device_only).map(|live| (Failure::Build, live));
+    }
 
     match need.kind {
         // It depends on what else is linked, so it is judged there.
@@ -145,9 +154,8 @@ fn claim(context: &Context, definers: &Definers, step: StepId, compile: &Compile
     let first = &uses[0];
     let route = Route::new(context, &[], first.need);
     let lacking = match compile.config.vendor {
-        Vendor::NvHpc => "with -gpu=nordc",
-        Vendor::Llvm => "without -fgpu-rdc",
-        _ => "without -rdc=true",
+        Vendor::NvHpc => "with -gpu=nordc".to_owned(),
+        _ => format!("without {}", rdc_flag(context, step)),
     };
     let message = format!(
         "{}, but {} is compiled {lacking}{}",
@@ -169,7 +177,7 @@ fn claim(context: &Context, definers: &Definers, step: StepId, compile: &Compile
     let mut claim = Claim::new(&RULE, harm, first.need.symbol.name, first.need.span, message)
         .rests_on(Evidence::device_need(step, first.need, first.certainty))
         .rests_on(Evidence::Flags(step, Aspect::DeviceMode));
-    if compile.config.vendor != Vendor::Nvcc {
+    if compile.config.vendor == Vendor::NvHpc {
         claim = claim.rests_on(Evidence::Unless(&Caveat::FROM_A_MANUAL));
     }
 
@@ -184,7 +192,7 @@ fn claim(context: &Context, definers: &Definers, step: StepId, compile: &Compile
     }
     claim = match first.failure {
         Failure::Build if compile.config.vendor == Vendor::NvHpc => claim,
-        Failure::Build => claim.toolchain_says(says(first.need)),
+        Failure::Build => claim.toolchain_says(says(context, step, first.need)),
         Failure::Load => claim.toolchain_says("a PTX JIT compilation failed"),
         Failure::Stub => claim,
     };
@@ -212,8 +220,11 @@ fn cause(context: &Context, route: &Route, first: &Use) -> String {
     }
 }
 
-/// What nvcc prints.
-pub(super) fn says(need: &DeviceNeed) -> String {
+/// What the compiler prints.
+pub(super) fn says(context: &Context, step: StepId, need: &DeviceNeed) -> String {
+    if is_hip(context, step) {
+        return says_undefined(context, need.symbol, step);
+    }
     let symbol = mangled(need.symbol);
     match need.kind {
         DeviceNeedKind::Launch => "kernel launch from __device__ or __global__ functions requires separate compilation mode".to_owned(),

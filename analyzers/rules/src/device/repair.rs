@@ -1,6 +1,7 @@
 //! Whole repairs. `-rdc=true` alone is often wrong: the definer needs it too, nvcc's link needs the
 //! architecture, and a host compiler's link needs a device link and the device runtime.
 
+use super::platform::is_hip;
 use std::collections::BTreeSet;
 
 use forelink_linker::{Found, may_define_on_device};
@@ -25,6 +26,12 @@ pub(super) fn enable_rdc(context: &Context, definers: &Definers, steps: &[StepId
     let remedy = |title: &str, requests| Remedy { safe, ..Remedy::safe(title, requests) };
 
     let links = steps.iter().flat_map(|&step| context.linker.links_of(step));
+    if let Some(&like) = steps.first().filter(|&&step| is_hip(context, step)) {
+        let mut requests = switches;
+        requests
+            .extend(BTreeSet::from_iter(links).into_iter().flat_map(|link| hip_link(context, link, like)));
+        return vec![Remedy::safe("Compile and link with -fgpu-rdc", requests)];
+    }
     if steps.iter().any(|&step| vendor_of(context, step) == Some(Vendor::Llvm)) {
         return Vec::from_iter(with_clang(context, switches, links.collect()));
     }
@@ -42,8 +49,31 @@ pub(super) fn enable_rdc(context: &Context, definers: &Definers, steps: &[StepId
 }
 
 fn vendor_of(context: &Context, step: StepId) -> Option<Vendor> {
-    let step = context.plan.step(step);
-    step.compile().map(|compile| compile.driver.vendor).or(step.link().map(|link| link.driver.vendor))
+    Some(context.plan.step(step).driver()?.vendor)
+}
+
+/// What makes a link finish HIP's relocatable code. Only clang can, and only for the architectures that it is given.
+pub(super) fn hip_link(context: &Context, link: StepId, like: StepId) -> Vec<Request> {
+    let mut requests = Vec::new();
+    if context.linker.device(link).is_some() {
+        return requests;
+    }
+    if vendor_of(context, link) != Some(Vendor::Llvm) {
+        requests.push(Request::LinkAs { step: link, language: Language::Hip });
+    }
+
+    let command = &context.plan.step(link).command;
+    for flag in ["-fgpu-rdc", "--hip-link"] {
+        if command.position(|word| word == flag).is_none() {
+            requests.push(Request::AddFlags { step: link, words: vec![flag.to_owned()] });
+        }
+    }
+
+    let words = device_flags(context, like).map(|flags| flags.architecture_words.clone()).unwrap_or_default();
+    if !words.is_empty() && command.position(|word| word.contains("=gfx")).is_none() {
+        requests.push(Request::CopyWords { from: like, words, to: link });
+    }
+    requests
 }
 
 /// clang's relocatable objects are device-linked by clang itself, so each link must be its own, and be told.
@@ -102,6 +132,8 @@ fn switch_on(context: &Context, step: StepId) -> Request {
     });
     match word.and_then(|word| Some((word, turned_on(command.text_of(word))?))) {
         Some((word, text)) => Request::ReplaceWord { step, word, text },
+        // No build system has a setting of its own for this.
+        None if is_hip(context, step) => Request::AddFlags { step, words: vec!["-fgpu-rdc".to_owned()] },
         None => Request::Enable { step, feature: Feature::Rdc },
     }
 }
@@ -109,6 +141,7 @@ fn switch_on(context: &Context, step: StepId) -> Request {
 fn turned_on(flag: &str) -> Option<String> {
     match flag {
         "-dw" => Some("-dc".to_owned()),
+        "-fno-gpu-rdc" => Some("-fgpu-rdc".to_owned()),
         "--device-w" => Some("--device-c".to_owned()),
         _ if flag.contains("nordc") => Some(flag.replace("nordc", "rdc")),
         _ => flag.strip_suffix("false").map(|start| format!("{start}true")),
@@ -198,7 +231,8 @@ pub(super) fn add_device_library(context: &Context, link: StepId, provider: &Pro
 /// Gives nvcc's link the architecture of a compile, where it names none itself.
 pub(super) fn copy_architecture(context: &Context, from: StepId, to: StepId) -> Option<Request> {
     let words = device_flags(context, from)?.architecture_words.clone();
-    let is_nvcc = context.plan.step(to).link().is_none_or(|link| link.driver.vendor == Vendor::Nvcc);
+    let is_nvcc = context.plan.step(to).link().is_none_or(|link| link.driver.vendor == Vendor::Nvcc)
+        || is_hip(context, to);
     let is_wanted = is_nvcc && !words.is_empty() && device_flags(context, to)?.architecture_words.is_empty();
     is_wanted.then_some(Request::CopyWords { from, words, to })
 }

@@ -1,3 +1,4 @@
+use super::platform::{rdc_flag, says_undefined};
 use forelink_linker::{DeviceOutcome, Found, Unresolved, is_seen_by_nvlink};
 use forelink_model::{
     Aspect, Binding, Certainty, DeviceNeed, FilePath, Hidden, Name, Remedy, Request, Rule, StepId, Symbol,
@@ -10,7 +11,6 @@ use super::{rdc_required, repair, shared_library};
 use crate::Context;
 use crate::certainty::{Claim, Evidence, Harm, Sought};
 use crate::wording::{grouped, quoted};
-use forelink_model::names::mangled;
 
 pub(super) static RULE: Rule = Rule {
     name: "device/undefined-symbol",
@@ -145,7 +145,7 @@ fn claim(
         Cause::NotRelocatable(step) if context.plan.step(step).compile()?.config.cuda.rdc => return None,
         Cause::NotRelocatable(step) => (
             &rdc_required::RULE,
-            format!("but {source}, which defines it, is compiled without -rdc=true"),
+            format!("but {source}, which defines it, is compiled without {}", rdc_flag(context, step)),
             repair::enable_rdc(context, definers, &[step]),
         ),
         Cause::InSharedLibrary(library) => {
@@ -201,11 +201,7 @@ fn claim(
         need.span,
         format!("{}, {rest}", first.route.sentence(&names)),
     )
-    .toolchain_says(format!(
-        "nvlink error   : Undefined reference to '{}' in '{}'",
-        mangled(need.symbol),
-        context.output_name(first.user)
-    ));
+    .toolchain_says(says_undefined(context, need.symbol, first.user));
 
     let sought = if first.definer.is_some() { Sought::Nearby } else { Sought::Anything };
     claim = claim
@@ -304,14 +300,14 @@ pub(super) fn check_compile(
         object.blind_spots.iter().any(|spot| !matches!(&spot.hides, Hidden::Names(names) if !names.iter().any(|it| *it == name.as_str())))
     };
     for (_, group) in grouped(needs.iter().filter(|need| !is_hidden(need)), |need| need.symbol) {
-        let (need, source) = (*group[0], context.title(step));
+        let (need, source, flag) = (*group[0], context.title(step), rdc_flag(context, step));
         let route = Route::new(context, &[], need);
         let sentence = route.sentence(&format!("`{}`", need.written));
         let mut claim = match unbuilt_definer(context, need.symbol) {
             Some((unbuilt, _)) => {
                 let shown = context.show(step, unbuilt);
                 let message = format!(
-                    "{sentence}, which {shown} defines, but the build does not compile that file, and {source} is compiled without -rdc=true"
+                    "{sentence}, which {shown} defines, but the build does not compile that file, and {source} is compiled without {flag}"
                 );
                 Claim {
                     remedies: repair::enable_rdc(context, definers, &[step]),
@@ -325,7 +321,7 @@ pub(super) fn check_compile(
                 need.span,
                 format!("{sentence}, {}", nowhere(context, definers, need)),
             )
-            .note("a definition in another file or library also needs -rdc=true"),
+            .note(format!("a definition in another file or library also needs {flag}")),
         };
         claim = claim
             .rests_on(Evidence::device_need(step, need, Certainty::Certain))
@@ -335,7 +331,7 @@ pub(super) fn check_compile(
             route
                 .shown_in(claim)
                 .related(context.command_span(step), "compiled here")
-                .toolchain_says(rdc_required::says(need)),
+                .toolchain_says(rdc_required::says(context, step, need)),
         );
     }
 }

@@ -4,7 +4,7 @@ use forelink_linker::{HostOutcome, Need, Undefined};
 use forelink_model::{Certainty, Link, Name, Reference, Rule, Span, StepId, WordIndex};
 use rustc_hash::FxHashSet;
 
-use super::{left_out, missing_library, missing_main, order, undefined};
+use super::{instrumented, left_out, missing_library, missing_main, order, undefined};
 use crate::certainty::{Caveat, Claim, Evidence, Harm, Sought};
 use crate::wording::{listed, quoted};
 use crate::{Context, abi, device, mpi};
@@ -35,6 +35,7 @@ pub(super) fn explain_undefined(site: &Site, claims: &mut Vec<Claim>) {
     pending.retain(|undefined| blindness.hiding(undefined.symbol).is_none());
 
     order::explain(site, &mut pending, claims);
+    instrumented::explain(site, &mut pending, claims);
     claims.extend(site.hand_over(&mut pending, mpi::explain_undefined));
     explain_near_misses(site, &mut pending, claims);
 

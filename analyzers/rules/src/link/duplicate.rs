@@ -183,7 +183,7 @@ fn make_inline(site: &Site, group: &[Clash]) -> Option<Remedy> {
             clash.definition.sites.as_ref()?.header.filter(|_| is_function && clash.is_one_text())?;
         let keyword = match objects.get(clash.step)?.language {
             Language::C => "static inline ",
-            Language::Cxx | Language::Cuda => "inline ",
+            Language::Cxx | Language::Cuda | Language::Hip => "inline ",
             Language::Fortran => return None,
         };
         edits.push(Request::Edit(Edit::before(header, keyword)));

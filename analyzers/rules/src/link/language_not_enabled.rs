@@ -44,6 +44,7 @@ pub(super) fn claim(site: &Site, source: FilePath, group: &[&Undefined]) -> Opti
         Language::C => "C",
         Language::Cxx => "CXX",
         Language::Cuda => "CUDA",
+        Language::Hip => "HIP",
         Language::Fortran => "Fortran",
     };
 

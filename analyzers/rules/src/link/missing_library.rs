@@ -1,3 +1,4 @@
+use forelink_model::IgnoredFlag;
 use std::sync::Arc;
 
 use forelink_linker::Undefined;
@@ -90,6 +91,13 @@ pub(super) fn providers(site: &Site, undefined: &Undefined) -> Vec<Provider> {
     let compile = site.reference(undefined).and_then(|(step, _)| context.plan.step(step).compile());
     let mpi = compile.and_then(|compile| compile.config.mpi.as_ref()).or(site.link.driver.mpi.as_ref());
     let mut providers = context.toolchain.providers(undefined.symbol, mpi);
+
+    // Several compilers' runtimes, and several releases of one, define the same names.
+    let own = compile.map(|compile| context.toolchain.runtime_providers(undefined.symbol, &compile.config));
+    if let Some(own) = own.filter(|own| !own.is_empty()) {
+        providers = own;
+    }
+
     providers.retain(|provider| match resolve(context, site.step, provider.name) {
         Resolution::Found(library) | Resolution::Elsewhere { library, .. } => {
             library.find(undefined.symbol).is_some()
@@ -149,10 +157,29 @@ pub(crate) fn library_request(context: &Context, step: StepId, provider: &Provid
     LibraryRequest { name: provider.name.to_string(), folder, cmake }
 }
 
+/// The link has a flag that would have brought the library under the vendor's earlier compiler.
+fn ignored_flag(site: &Site, provider: &Provider, group: &[&Undefined]) -> Option<Claim> {
+    let (context, step, driver) = (site.context, site.step, &site.link.driver);
+    let supplies =
+        |it: &&IgnoredFlag| context.toolchain.flag_supplies(driver, &it.successor, group[0].symbol);
+    let &IgnoredFlag { word, successor } = site.link.ignored_flags.iter().find(supplies)?;
+
+    let flag = context.plan.step(step).command.text_of(word);
+    let message =
+        format!("{}, but {} ignores {flag}, which it spells {successor}", site.uses(group), driver.name);
+    let request = Request::ReplaceWord { step, word, text: successor.to_string() };
+    let claim = site.claim(&RULE, flag, group, Sought::Library(provider.clone()), message);
+    Some(claim.remedy(Remedy::risky(format!("Replace {flag} with {successor}"), vec![request])))
+}
+
 fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Claim {
     let context = site.context;
     let (step, after) = site.link_to_repair(group);
     let flag = format!("-l{}", provider.name);
+    if let Some(claim) = ignored_flag(site, provider, group) {
+        return claim;
+    }
+
     let mut claim = missing_runtime::claim(site, provider, group).unwrap_or_else(|| {
         let library = if provider.title.is_empty() {
             format!("lib{}", provider.name)
@@ -163,6 +190,9 @@ fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Claim {
         let uses = match is_implicit {
             Some((user, _)) if provider.role == LibraryRole::CudaRuntime => {
                 format!("{}, like all that nvcc compiles as CUDA, needs {library}", context.title(user))
+            }
+            Some((user, _)) if provider.role == LibraryRole::HipRuntime => {
+                format!("{} has kernels, which need {library}", context.title(user))
             }
             _ => format!("{} from {library}", site.uses(group)),
         };
@@ -194,6 +224,14 @@ fn claim(site: &Site, provider: &Provider, group: &[&Undefined]) -> Claim {
             vec![Request::AddLibrary { step, library, after }],
         )
     };
+
+    // A vendor's own flag also finds the library's folder, and links its Fortran wrappers.
+    let driver = context.plan.step(step).driver();
+    if let Some(own) = driver.and_then(|driver| forelink_toolchain::flag_for_library(driver, &provider.name))
+    {
+        let request = Request::AddFlags { step, words: vec![own.to_owned()] };
+        claim = claim.remedy(Remedy::safe(format!("Link {} with {own}", context.title(step)), vec![request]));
+    }
 
     claim = claim.remedy(add(step, after));
     if step != site.step {

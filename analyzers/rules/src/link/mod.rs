@@ -1,10 +1,15 @@
 //! The `link/` rules.
 
 mod chain;
+mod cxx_abi;
 mod duplicate;
+mod hidden;
 mod indirect;
+mod instrumented;
 mod language_not_enabled;
+mod layers;
 mod left_out;
+mod lto;
 mod missing_library;
 mod missing_main;
 mod missing_runtime;
@@ -12,6 +17,7 @@ mod not_found;
 mod order;
 mod pic;
 mod undefined;
+mod version_script;
 
 use forelink_model::{Rule, StepId};
 pub(crate) use missing_library::library_request;
@@ -31,6 +37,12 @@ pub const RULES: &[&Rule] = &[
     &undefined::RULE,
     &duplicate::RULE,
     &pic::RULE,
+    &hidden::RULE,
+    &instrumented::RULE,
+    &lto::RULE,
+    &cxx_abi::RULE,
+    &layers::MISSING,
+    &layers::VARIANT,
 ];
 
 pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
@@ -44,4 +56,8 @@ pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim
     missing_main::check_foreign_main(&site, claims);
     duplicate::check(&site, claims);
     pic::check(&site, claims);
+    hidden::check(&site, claims);
+    lto::check(&site, claims);
+    cxx_abi::check(&site, claims);
+    layers::check(&site, claims);
 }

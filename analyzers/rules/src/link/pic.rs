@@ -12,9 +12,11 @@ pub(super) static RULE: Rule = Rule {
 shared library as long as it only calls functions and uses strings and `static` data. It fails once it uses a global \
 variable (`stderr` is one) or takes the address of a global function, as every kernel's registration does.\n\nnvcc \
 takes the flag as `-Xcompiler -fPIC`, and the output of `nvcc -dlink` needs it too. In CMake, set \
-`POSITION_INDEPENDENT_CODE` on the static library.",
+`POSITION_INDEPENDENT_CODE` on the static library.\n\nIn the same way, an object from `-fno-pie` fits only a \
+program that is linked with `-no-pie`.",
     toolchain_says: &[
         "relocation R_X86_64_PC32 against symbol `…' can not be used when making a shared object; recompile with -fPIC",
+        "relocation R_X86_64_32 against `…' can not be used when making a PIE object; recompile with -fPIE",
     ],
     wrong: "--- Makefile
 liblog.so: log.c
@@ -35,6 +37,9 @@ const BINDING_LOCALLY: [&str; 3] = ["-Bsymbolic", "-version-script", "-exclude-l
 /// The global data by which relocatable device code and its device link find each other.
 const FATBIN: &str = "__fatbinwrap";
 
+/// Calls that show an object to hold the address of a string.
+const TAKE_A_STRING: [&str; 5] = ["printf", "fprintf", "puts", "fopen", "_gfortran_st_write"];
+
 /// An object that needs `-fPIC`, with the use that shows it.
 struct FixedObject {
     step: StepId,
@@ -45,7 +50,10 @@ struct FixedObject {
 pub(super) fn check(site: &Site, claims: &mut Vec<Claim>) {
     let command = &site.context.plan.step(site.step).command;
     let binds_locally = command.position(|word| BINDING_LOCALLY.iter().any(|it| word.contains(it))).is_some();
-    if !site.link.shared || binds_locally {
+    if !site.link.shared {
+        return claims.extend(fixed_in_pie(site));
+    }
+    if binds_locally {
         return;
     }
 
@@ -59,6 +67,42 @@ pub(super) fn check(site: &Site, claims: &mut Vec<Claim>) {
             claims.push(claim(site, &group));
         }
     }
+}
+
+/// An object that `-fno-pie` ties to fixed addresses, in a program that may be loaded anywhere.
+fn fixed_in_pie(site: &Site) -> Option<Claim> {
+    let (context, link) = (site.context, site.link);
+    let is_asked = link.modes.has("pie");
+    let is_default = link.driver.vendor == Vendor::Gnu && link.driver.name != "ld";
+    if link.modes.has("no-pie") || link.modes.has("static") || !(is_asked || is_default) {
+        return None;
+    }
+
+    let (step, flag, address) = site.outcome.objects().find_map(|step| {
+        let flag = context.plan.step(step).compile()?.config.modes.flag_of("fixed-addresses")?;
+        let object = context.objects.get(step)?;
+        let string = object.references.iter().find(|it| TAKE_A_STRING.contains(&it.symbol.name.as_str()));
+        let global = object.needs_pic.map(|_| Evidence::Step(step));
+        Some((step, flag, string.map(|call| Evidence::reference(step, call)).or(global)?))
+    })?;
+
+    let (source, output) = (context.title(step), context.title(site.step));
+    let how =
+        if flag.is_empty() { "for fixed addresses by default".to_owned() } else { format!("with {flag}") };
+    let message = format!("{source} is compiled {how}, but {output} is linked without -no-pie");
+    let request = Request::AddFlags { step: site.step, words: vec!["-no-pie".to_owned()] };
+    let mut claim = Claim::new(&RULE, Harm::StopsBuild, "-no-pie", context.command_span(site.step), message)
+        .rests_on(address)
+        .rests_on(Evidence::Flags(step, Aspect::Pic))
+        .rests_on(Evidence::Lacks(site.step, &["-no-pie", "-static"]))
+        .related(context.command_span(step), "compiled here")
+        .toolchain_says("relocation R_X86_64_32 against `.rodata' can not be used when making a PIE object; recompile with -fPIE")
+        .remedy(Remedy::safe("Link with -no-pie", vec![request]));
+    if !is_asked {
+        // Debian and Ubuntu make such programs by default, and Red Hat does not.
+        claim = claim.rests_on(Evidence::Unless(&Caveat::THIS_MACHINE));
+    }
+    Some(claim)
 }
 
 fn fixed_object(site: &Site, unit: &Unit) -> Option<FixedObject> {
@@ -101,7 +145,7 @@ fn claim(site: &Site, group: &[FixedObject]) -> Claim {
 
     let vendor =
         context.plan.step(first.step).compile().map_or(Vendor::Nvcc, |compile| compile.config.vendor);
-    if !matches!(vendor, Vendor::Gnu | Vendor::Nvcc) {
+    if !matches!(vendor, Vendor::Gnu | Vendor::Nvcc | Vendor::Llvm | Vendor::Intel) {
         claim = claim.rests_on(Evidence::Unless(&Caveat::FROM_A_MANUAL));
     }
 

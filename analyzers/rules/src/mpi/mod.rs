@@ -9,6 +9,8 @@ mod missing_bindings;
 mod mixed;
 mod not_linked;
 
+use crate::certainty::{Caveat, Evidence};
+use forelink_model::Mpi;
 use forelink_model::{Finding, Language, Reference, Rule, StepId};
 use forelink_toolchain::{LibraryRole, Provider};
 
@@ -40,6 +42,16 @@ pub fn check_launches<'a>(context: &'a Context<'a>, builds: &'a [Context<'a>]) -
     claims.extend(others.flat_map(|step| launcher_option::check(context, step)));
 
     certainty::judge(context, claims)
+}
+
+/// The MPI of a link, where its family is known, and what that rests on.
+pub(crate) fn linked_by(context: &Context, link: StepId) -> Option<(Mpi, Vec<Evidence>)> {
+    let chosen = choice::of_link(context, link).filter(|chosen| chosen.mpi.family.is_some())?;
+    let mut evidence = vec![chosen.evidence()];
+    if chosen.is_default() {
+        evidence.push(Evidence::Unless(&Caveat::THIS_MACHINE));
+    }
+    Some((chosen.mpi, evidence))
 }
 
 /// An undefined symbol that a part of MPI defines.

@@ -241,10 +241,11 @@ fn need_of(unit: &Unit, each: &Use) -> Option<(Symbol, Name, DeviceNeedKind)> {
 
     let is_built_in = || {
         item.symbol.mangling == Mangling::Plain
-            && (item.symbol.name.starts_with("__nv") || unit.library(&item.symbol.name).is_some())
+            && (["__nv", "__ockl_", "__ocml_"].iter().any(|start| item.symbol.name.starts_with(start))
+                || unit.library(&item.symbol.name).is_some())
     };
 
-    let is_offloaded = unit.config.language != Language::Cuda;
+    let is_offloaded = !unit.config.language.is_for_gpu();
     let kind = match each.manner {
         _ if item.has(Traits::SHARED) || is_built_in() || (is_offloaded && !item.has(Traits::OFFLOADED)) => {
             return None;

@@ -13,6 +13,7 @@ use super::graph::{Graph, Level, Manner, NodeId, Reach, Space, Target, Use};
 use super::items::Item;
 use super::syntax::{self, Traits};
 use super::unit::{Unit, last_part};
+use super::visibility::Exposure;
 use crate::premise::Grounds;
 
 /// The uses of one symbol that are kept besides the first.
@@ -42,6 +43,7 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
     let mut host = Host {
         unit,
         abi: Abi::new(unit),
+        exposure: Exposure::of(unit),
         object,
         level,
         positions: FxHashMap::default(),
@@ -96,6 +98,7 @@ pub fn is_instantiated(unit: &Unit, item: &Item) -> bool {
 struct Host<'o, 'u> {
     unit: &'u Unit<'u>,
     abi: Abi<'u>,
+    exposure: Exposure,
     object: &'o mut Object,
     level: Level,
     /// The index of each item's definition.
@@ -113,11 +116,17 @@ impl<'u> Host<'_, 'u> {
 
         self.positions.insert(item.id(), self.object.definitions.len() as u32);
         let path = &item.entry.declaration.path;
-        // The host's copy of a device variable is private, and only registers it.
-        let is_shadow = item.function().is_none() && !self.unit.runs_on_host(item);
+        let is_private = self.is_private_to_device(item);
         let is_sure = !item.is_on_demand() || item.binding == Binding::Local;
-        if item.has(Traits::KERNEL) && item.binding == Binding::Strong && item.grounds.premise.is_none() {
+        let is_registered_by_address = item.has(Traits::KERNEL) && self.unit.config.language != Language::Hip;
+        if is_registered_by_address && item.binding == Binding::Strong && item.grounds.premise.is_none() {
             self.object.needs_pic.get_or_insert((path.name, path.span));
+        }
+        if item.binding == Binding::Strong && self.exposure.hides(item) {
+            self.object.hidden.push(self.object.definitions.len() as u32);
+        }
+        if item.binding == Binding::Strong && self.exposure.has_dual_abi(item) {
+            self.object.dual_abi.push(item.symbol);
         }
 
         self.object.definitions.push(Definition {
@@ -125,11 +134,24 @@ impl<'u> Host<'_, 'u> {
             symbol: item.symbol,
             written: path.name,
             span: path.span,
-            binding: if is_shadow { Binding::Local } else { item.binding },
+            binding: if is_private { Binding::Local } else { item.binding },
             certainty: if is_sure { item.grounds.certainty } else { Certainty::Maybe },
             entity: self.abi.entity(item, is_interoperable(item) && !item.is_on_demand()),
             sites: self.abi.sites(item, &item.entry),
         });
+    }
+
+    /// The host's copy of a device variable only registers it, and is private unless the code is relocatable.
+    /// nvcc gives a device function a stub on the host, and clang does not.
+    fn is_private_to_device(&self, item: &Item) -> bool {
+        let config = self.unit.config;
+        if self.unit.runs_on_host(item) || item.has(Traits::KERNEL) {
+            return false;
+        }
+        match item.function() {
+            Some(_) => config.language == Language::Hip,
+            None => !config.cuda.rdc || item.has(Traits::SHARED),
+        }
     }
 
     /// A template that the unit never uses or instantiates gives other objects nothing.
@@ -200,6 +222,10 @@ impl<'u> Host<'_, 'u> {
                     || self.unit.may_be_unread(item.entry.name())
                 {
                     certainty = Certainty::Maybe;
+                }
+                if !is_ambiguous && !self.known.contains_key(&item.symbol) && self.exposure.has_dual_abi(item)
+                {
+                    self.object.dual_abi.push(item.symbol);
                 }
                 self.item_reference(item, *is_ambiguous, each.span)
             }

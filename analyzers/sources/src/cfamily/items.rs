@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Binding, Certainty, Language, Mangling, Name, Symbol};
+use forelink_model::{Binding, Certainty, Mangling, Name, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{Declaration, Traits, TypeSyntax, UNDEFINED_MACRO, What};
@@ -394,12 +394,12 @@ impl<'u> Unit<'u> {
 
     /// Whether code for the GPU can use it. Under OpenACC and OpenMP the compiler makes device versions unasked.
     pub fn runs_on_device(&self, item: &Item) -> bool {
-        self.config.language != Language::Cuda
+        !self.config.language.is_for_gpu()
             || item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED | Traits::CONSTEXPR)
     }
 
     pub fn runs_on_host(&self, item: &Item) -> bool {
-        self.config.language != Language::Cuda
+        !self.config.language.is_for_gpu()
             || item.has(Traits::HOST)
             || !item.has(Traits::DEVICE | Traits::KERNEL | Traits::SHARED)
     }

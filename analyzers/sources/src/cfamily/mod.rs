@@ -1,4 +1,4 @@
-//! C, C++ and CUDA.
+//! C, C++, CUDA and HIP.
 //!
 //! A source is preprocessed, and each of its files is parsed into a [`Fragment`] that the header cache shares.
 //! Names are then resolved only as far as the code that the compiler would emit reaches.
@@ -17,13 +17,14 @@ mod syntax;
 mod tests;
 mod types;
 mod unit;
+mod visibility;
 mod walk;
 
 use std::sync::Arc;
 
 use forelink_model::{
-    Binding, BlindSpot, Certainty, Definition, DeviceCode, Entity, FilePath, Gap, GapKind, Hidden, Language,
-    Name, Object, Reader, Reference, SourceConfig, SourceFault, Span, Symbol, Vendor,
+    Binding, BlindSpot, Certainty, Definition, DeviceCode, DeviceEntity, Entity, FilePath, Gap, GapKind,
+    Hidden, Language, Name, Object, Reader, Reference, SourceConfig, SourceFault, Span, Symbol, Vendor,
 };
 use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashSet;
@@ -37,6 +38,9 @@ use unit::{MAX_STEPS, Unit};
 
 /// What nvcc 12 compiles for, where nothing names an architecture.
 const DEFAULT_ARCHITECTURE: u16 = 520;
+
+/// hipcc then asks the machine for its GPU. This is the commonest in clusters.
+const USUAL_AMD_ARCHITECTURE: u16 = 0x90a;
 
 pub fn compile(
     source: FilePath,
@@ -61,10 +65,15 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
     let may_offload =
         (config.openacc || config.openmp) && unit.files.iter().any(|(file, _)| file.may_offload);
 
-    if config.language == Language::Cuda || may_offload {
+    if config.language.is_for_gpu() || may_offload {
         let own_pass = device_pass(setup, &expanded, reader, &mut object.blind_spots, &mut consulted)?;
         object.device = own_pass.unwrap_or_else(|| device::describe(&mut graph));
     }
+
+    if config.language == Language::Hip {
+        register_with_hip(&mut object);
+    }
+    crate::added_calls::add_to(&mut object, config);
 
     object.faults.extend(kernel_syntax(&unit));
     object.blind_spots.splice(..0, blind_spots(&expanded, &unit, setup.source));
@@ -83,11 +92,12 @@ fn device_pass(
     consulted: &mut Vec<Name>,
 ) -> Result<Option<DeviceCode>, Arc<Gap>> {
     let Setup { source, config, toolchain, cache, .. } = *host;
-    if config.language != Language::Cuda || !for_host.files().iter().any(|file| file.reads_architecture) {
+    if !config.language.is_for_gpu() || !for_host.files().iter().any(|file| file.reads_architecture) {
         return Ok(None);
     }
 
-    let newest = config.cuda.architectures.last().copied().unwrap_or(DEFAULT_ARCHITECTURE);
+    let usual = if config.language == Language::Hip { USUAL_AMD_ARCHITECTURE } else { DEFAULT_ARCHITECTURE };
+    let newest = config.cuda.architectures.last().copied().unwrap_or(usual);
     let setup = Setup::new(source, config, toolchain, cache, Some(newest));
     let (expanded, macros) = preprocess::tokens(&setup, reader)?;
     consulted.extend(expanded.all_consulted());
@@ -147,6 +157,21 @@ fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Obj
             object.references.push(Reference { implicit: true, certainty, premise, ..reference });
         }
     }
+}
+
+/// Unlike nvcc, clang calls the runtime only for a file that has a kernel or a device variable.
+fn register_with_hip(object: &mut Object) {
+    let registered = object.device.definitions.iter().filter(|it| it.kind != DeviceEntity::Function);
+    let Some(first) = registered.min_by_key(|it| (it.binding != Binding::Strong, it.premise.is_some()))
+    else {
+        return;
+    };
+
+    // A template or a static one is registered only if it is used.
+    let certainty = if first.binding == Binding::Strong { Certainty::Certain } else { Certainty::Maybe };
+    let symbol = Symbol::plain("__hipRegisterFatBinary");
+    let reference = host::reference(symbol, first.symbol.name, first.span, Entity::Procedure(None));
+    object.references.push(Reference { implicit: true, certainty, premise: first.premise, ..reference });
 }
 
 /// The first construct that stops a compiler which does not know CUDA.

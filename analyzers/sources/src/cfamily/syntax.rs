@@ -35,6 +35,10 @@ pub struct Fragment {
     pub instantiates: bool,
     /// It holds an OpenACC or OpenMP target directive.
     pub may_offload: bool,
+    /// It holds `visibility("default")`.
+    pub has_export_attribute: bool,
+    /// It sets visibility in a way that is not followed: by a pragma, or by `[[gnu::visibility]]`.
+    pub exports_otherwise: bool,
     /// The names in `#pragma weak` and `#pragma acc routine(name)`.
     pub named_in_pragmas: Vec<(Name, Traits)>,
 }
@@ -109,6 +113,8 @@ impl Traits {
         /// Emitted even where nothing uses it.
         USED,
         HIDDEN,
+        /// Its visibility is `default` or `protected`, by an attribute of its own.
+        EXPORTED,
         /// Its members do not lie at their natural alignment.
         ODD_LAYOUT,
         /// It is defined as another name for something.

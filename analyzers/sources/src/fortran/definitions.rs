@@ -116,7 +116,7 @@ impl<'c> Compiler<'c> {
 
     fn define_variable(&mut self, module: Name, name: &'c str) -> Option<()> {
         let (link, sites) =
-            self.data_symbol(name, name, mangling::module_variable(&module, name, self.config.vendor))?;
+            self.data_symbol(name, name, mangling::module_variable(&module, name, self.config))?;
         // gfortran hides a private variable from other libraries, but not from other objects.
         let is_hidden = self.scopes.is_private(name) && sites.is_none();
         let declaration = self.scopes.entry(name).declared.map(|(statement, _)| self.code.span(statement));

@@ -108,7 +108,8 @@ impl<'c> Compiler<'c> {
             let symbol = module.public.get(remote).cloned().unwrap_or_else(|| {
                 let library = module.surroundings.libraries.iter().find(|library| library.claims(remote));
                 Symbol::meaning(
-                    library.map_or(Meaning::Unknown, |library| Meaning::Library(library, Name::from(remote))),
+                    library
+                        .map_or(Meaning::Unknown, |library| Meaning::Library(*library, Name::from(remote))),
                 )
             });
             self.scopes.import(local, symbol);
@@ -184,7 +185,7 @@ impl<'c> Compiler<'c> {
     pub fn undeclared(&self, name: &str) -> Option<Arc<Symbol>> {
         let surroundings = &self.scopes.surroundings;
         match surroundings.libraries.iter().find(|library| library.claims(name)) {
-            Some(library) => Some(Symbol::meaning(Meaning::Library(library, Name::from(name)))),
+            Some(library) => Some(Symbol::meaning(Meaning::Library(*library, Name::from(name)))),
             None => surroundings.is_open().then(|| Symbol::meaning(Meaning::Unknown)),
         }
     }

@@ -6,100 +6,20 @@ use forelink_model::{Member, Name, Record, SourceConfig, Type, Vendor};
 
 use super::symbols::{Constant, Derived, Length, Meaning, Module, Surroundings, Symbol, Ty, digest_of};
 use forelink_model::names::fortran as mangling;
+use forelink_toolchain::{FortranLinkage as Linkage, FortranModule, fortran_include, fortran_module};
 
-/// A library is known by the beginnings of its names.
-#[derive(Hash)]
+/// One of the toolchain's modules or include files.
+#[derive(Clone, Copy)]
 pub struct Library {
     pub name: &'static str,
-    prefixes: &'static [&'static str],
-    linkage: Linkage,
+    facts: FortranModule,
 }
 
-/// How its procedures are reached.
-#[derive(Hash)]
-enum Linkage {
-    /// Through generics or the compiler itself: no symbol is predicted.
-    Opaque,
-    /// As externals without an interface.
-    Implicit,
-    /// As externals with an interface.
-    Explicit,
-    /// By their own names, through `bind(C)`.
-    BindC,
-    MpiF08,
-    /// As procedures of these modules. Only those that are not generic are listed.
-    Modules(&'static [(&'static str, &'static [&'static str])]),
+impl std::hash::Hash for Library {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
 }
-
-const fn library(name: &'static str, prefixes: &'static [&'static str], linkage: Linkage) -> Library {
-    Library { name, prefixes, linkage }
-}
-
-const MPI: &[&str] = &["mpi_", "pmpi_", "mpix_", "ompi_"];
-const OPENMP: &[&str] = &["omp_", "openmp_version"];
-const OPENACC: &[&str] = &["acc_", "openacc_version"];
-const FFTW: &[&str] = &["fftw_", "fftwf_", "fftwl_", "fftwq_"];
-const PNETCDF: &[&str] = &["nfmpi_", "nf90mpi_", "nf_", "nf90_"];
-const CUDA: &[&str] = &["cuda", "dim3", "c_devptr", "c_devloc", "c_null_devptr", "c_f_pointer"];
-/// These overload names that are not their own, as `cublas` does `dgemm`.
-const EVERYTHING: &[&str] = &[""];
-
-const HDF5: Linkage = Linkage::Modules(&[
-    ("h5lib", &["h5open_f", "h5close_f"]),
-    ("h5f", &["h5fcreate_f", "h5fopen_f", "h5fclose_f"]),
-    ("h5d", &["h5dcreate_f", "h5dopen_f", "h5dclose_f"]),
-]);
-const NETCDF: Linkage = Linkage::Modules(&[(
-    "netcdf",
-    &["nf90_create", "nf90_open", "nf90_close", "nf90_strerror", "nf90_enddef"],
-)]);
-
-static MODULES: &[Library] = &[
-    library("mpi", MPI, Linkage::Explicit),
-    library("mpi_ext", MPI, Linkage::Opaque),
-    library("mpi_f08", MPI, Linkage::MpiF08),
-    library("mpi_f08_types", MPI, Linkage::MpiF08),
-    library("omp_lib", OPENMP, Linkage::Explicit),
-    library("omp_lib_kinds", OPENMP, Linkage::Opaque),
-    library("openacc", OPENACC, Linkage::Opaque),
-    library("openacc_kinds", OPENACC, Linkage::Opaque),
-    library("accel_lib", OPENACC, Linkage::Opaque),
-    library("ieee_arithmetic", &["ieee_"], Linkage::Opaque),
-    library("ieee_exceptions", &["ieee_"], Linkage::Opaque),
-    library("ieee_features", &["ieee_"], Linkage::Opaque),
-    library("cudafor", CUDA, Linkage::Opaque),
-    library("cudadevice", CUDA, Linkage::Opaque),
-    library("cooperative_groups", EVERYTHING, Linkage::Opaque),
-    library("cublas", EVERYTHING, Linkage::Opaque),
-    library("cublas_v2", EVERYTHING, Linkage::Opaque),
-    library("cufft", &["cufft"], Linkage::Opaque),
-    library("curand", &["curand"], Linkage::Opaque),
-    library("curand_device", &["curand"], Linkage::Opaque),
-    library("cusparse", &["cusparse"], Linkage::Opaque),
-    library("cusolverdn", &["cusolver"], Linkage::Opaque),
-    library("nccl", &["nccl"], Linkage::Opaque),
-    library("nvshmem", &["nvshmem"], Linkage::Opaque),
-    library("nvtx", &["nvtx"], Linkage::Opaque),
-    library("ifport", EVERYTHING, Linkage::Opaque),
-    library("ifcore", EVERYTHING, Linkage::Opaque),
-    library("ifposix", &["pxf", "ipxf"], Linkage::Opaque),
-    library("hdf5", &["h5", "hid_t", "hsize_t", "hssize_t", "haddr_t", "size_t", "hobj_", "hdset_"], HDF5),
-    library("h5lt", &["h5", "hid_t", "hsize_t", "size_t"], HDF5),
-    library("netcdf", &["nf90_"], NETCDF),
-    library("pnetcdf", PNETCDF, Linkage::Opaque),
-];
-
-static INCLUDES: &[Library] = &[
-    library("mpif.h", MPI, Linkage::Implicit),
-    library("omp_lib.h", OPENMP, Linkage::Explicit),
-    library("openacc_lib.h", OPENACC, Linkage::Opaque),
-    library("netcdf.inc", &["nf_"], Linkage::Implicit),
-    library("pnetcdf.inc", PNETCDF, Linkage::Opaque),
-    library("fftw3.f", FFTW, Linkage::Opaque),
-    library("fftw3.f03", FFTW, Linkage::BindC),
-    library("fftw3l.f03", FFTW, Linkage::BindC),
-    library("fftw3-mpi.f03", FFTW, Linkage::BindC),
-];
 
 /// The procedures of `mpi_f08` that take no buffer, and so have one symbol in every MPI.
 const MPI_F08_PLAIN: [&str; 7] = [
@@ -124,20 +44,29 @@ pub enum Target {
 }
 
 impl Library {
-    pub fn of_module(name: &str) -> Option<&'static Self> {
-        MODULES.iter().find(|library| library.name == name)
+    pub fn of_module(name: &str) -> Option<Self> {
+        fortran_module(name).map(|facts| Self { name: facts.name, facts })
     }
 
-    pub fn of_include(path: &str) -> Option<&'static Self> {
-        INCLUDES.iter().find(|library| path.rsplit('/').next() == Some(library.name))
+    pub fn of_include(path: &str) -> Option<Self> {
+        fortran_include(path.rsplit('/').next()?).map(|facts| Self { name: facts.name, facts })
     }
 
     pub fn claims(&self, name: &str) -> bool {
-        self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+        self.facts.may_declare(name)
+    }
+
+    /// Only NVIDIA's compiler has these modules. Under another, one of that name is the project's own.
+    fn bound_function(&self, name: &str, config: &SourceConfig) -> Option<Name> {
+        self.facts.function_behind(name).filter(|_| config.vendor == Vendor::NvHpc)
     }
 
     pub fn subroutine(&self, name: &str, config: &SourceConfig) -> Target {
-        match self.linkage {
+        if let Some(function) = self.bound_function(name, config) {
+            return Target::Symbol(function);
+        }
+
+        match self.facts.linkage() {
             _ if matches!(name, "mpi_sizeof" | "mpi_f_sync_reg") => Target::Nothing,
             Linkage::Implicit => Target::Implicit,
             Linkage::Explicit => Target::Symbol(mangling::external(name, config)),
@@ -145,12 +74,10 @@ impl Library {
             Linkage::MpiF08 if MPI_F08_PLAIN.contains(&name) => {
                 Target::Symbol(mangling::external(&format!("{name}_f08"), config))
             }
-            Linkage::Modules(modules) if config.vendor == Vendor::Gnu => {
-                let home = modules.iter().find(|(_, members)| members.contains(&name));
-                home.map_or(Target::Nothing, |(module, _)| {
-                    Target::Symbol(mangling::module_procedure(module, name, config.vendor))
-                })
-            }
+            Linkage::Opaque if config.vendor == Vendor::Gnu => match self.facts.home_of(name) {
+                Some(module) => Target::Symbol(mangling::module_procedure(&module, name, config)),
+                None => Target::Nothing,
+            },
             _ => Target::Nothing,
         }
     }
@@ -165,6 +92,7 @@ impl Library {
             _ => Ty::Unknown,
         };
         let is_function = result != Ty::Unknown
+            || self.bound_function(name, config).is_some()
             || ["omp_get_", "omp_in_", "nf_", "nf90_"].iter().any(|prefix| name.starts_with(prefix))
             || name.starts_with("fftw") && (name.contains("_plan_") || name.contains("_alloc_"));
         (if is_function { self.subroutine(name, config) } else { Target::Nothing }, result)
@@ -193,7 +121,7 @@ impl Library {
             "hid_t" | "haddr_t" | "cuda_stream_kind" | "cuda_count_kind" => kind(8),
             "mpi_integer_kind" => kind(4),
             _ if !name.starts_with("mpi_") || unusual.iter().any(|part| name.contains(part)) => None,
-            _ => match self.linkage {
+            _ => match self.facts.linkage() {
                 Linkage::Implicit => Some(Symbol::constant(integer, Constant::Opaque)),
                 Linkage::Explicit => Some(Symbol::constant(Ty::Integer(4), Constant::Opaque)),
                 Linkage::MpiF08 if name.starts_with("mpi_comm_") => {

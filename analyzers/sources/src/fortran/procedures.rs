@@ -193,7 +193,7 @@ impl<'c> Compiler<'c> {
         let link = match self.module {
             _ if is_abstract => Link::None,
             Some(module) if header.separate => {
-                Link::Symbol(mangling::module_procedure(&module, header.name, self.config.vendor))
+                Link::Symbol(mangling::module_procedure(&module, header.name, self.config))
             }
             _ => Link::External,
         };

@@ -1,6 +1,7 @@
 //! The references that a compiler adds for its runtime and for libm.
 
 use forelink_model::{Certainty, Entity, Name, Vendor};
+use forelink_toolchain::fortran_service;
 
 use super::output::Details;
 use super::symbols::{Constant, Space, Ty};
@@ -18,49 +19,22 @@ pub enum Service<'c> {
     OpenAcc,
 }
 
-/// One symbol stands for the runtime of each compiler but gfortran.
-fn symbol_for(service: Service, vendor: Vendor) -> Option<&'static str> {
-    Some(match (vendor, service) {
-        (Vendor::Gnu, Service::Program) => "_gfortran_set_args",
-        (Vendor::Gnu, Service::InputOutput(keyword)) => match keyword {
-            "read" | "accept" | "decode" => "_gfortran_st_read",
-            "open" => "_gfortran_st_open",
-            "close" => "_gfortran_st_close",
-            "inquire" => "_gfortran_st_inquire",
-            "rewind" => "_gfortran_st_rewind",
-            "backspace" => "_gfortran_st_backspace",
-            "endfile" => "_gfortran_st_endfile",
-            "flush" => "_gfortran_st_flush",
-            _ => "_gfortran_st_write",
-        },
-        (Vendor::Gnu, Service::Stop) => "_gfortran_stop_string",
-        (Vendor::Gnu, Service::ErrorStop) => "_gfortran_error_stop_string",
-        (Vendor::Gnu, Service::Allocation) => "_gfortran_os_error_at",
-        (Vendor::Gnu, Service::OpenMp) => "GOMP_parallel",
-        (Vendor::Gnu, Service::OpenAcc) => "GOACC_parallel_keyed",
-        (Vendor::Llvm | Vendor::Intel, Service::OpenMp) => "__kmpc_fork_call",
-        (Vendor::Llvm, Service::InputOutput(_)) => "_FortranAioBeginExternalListOutput",
-        (Vendor::Intel, Service::InputOutput(_)) => "for_write_seq_lis",
-        (Vendor::NvHpc, Service::InputOutput(_)) => "pgf90io_src_info03a",
-        (Vendor::Cray, Service::InputOutput(_)) => "_FWF",
-        (Vendor::Ibm, Service::InputOutput(_)) => "_xlfBeginIO",
-        _ => return None,
-    })
-}
-
 impl<'c> Compiler<'c> {
     pub fn needs(&mut self, service: Service, place: &'c str) {
-        let written = match service {
-            Service::Program => "program",
-            Service::InputOutput(keyword) => keyword,
-            Service::Stop => "stop",
-            Service::ErrorStop => "error stop",
-            Service::Allocation => "allocate",
-            Service::OpenMp => "!$omp parallel",
-            Service::OpenAcc => "!$acc parallel",
+        let (name, written) = match service {
+            Service::Program => ("program", "program"),
+            Service::InputOutput(keyword) => ("io", keyword),
+            Service::Stop => ("stop", "stop"),
+            Service::ErrorStop => ("error-stop", "error stop"),
+            Service::Allocation => ("allocate", "allocate"),
+            Service::OpenMp => ("openmp", "!$omp parallel"),
+            Service::OpenAcc => ("openacc", "!$acc parallel"),
         };
-        if let Some(symbol) = symbol_for(service, self.config.vendor) {
-            self.refer_implicitly(symbol, written, place, Constant::No);
+
+        // A compiler may have a symbol for each statement of I/O, or one for all.
+        let symbol = fortran_service(self.config, written).or_else(|| fortran_service(self.config, name));
+        if let Some(symbol) = symbol {
+            self.refer_implicitly(&symbol, written, place, Constant::No);
         }
     }
 

@@ -132,7 +132,7 @@ pub enum Meaning {
     Intrinsic(Option<&'static Intrinsic>),
     StatementFunction,
     /// A library's member, under its own name.
-    Library(&'static Library, Name),
+    Library(Library, Name),
     /// It comes from a module or a statement that could not be read.
     Unknown,
 }
@@ -247,7 +247,7 @@ impl Derived {
 /// What may supply the names that nothing else declares.
 #[derive(Clone, Default, Hash)]
 pub struct Surroundings {
-    pub libraries: Vec<&'static Library>,
+    pub libraries: Vec<Library>,
     pub unknown_module: bool,
     /// The first included file that is absent.
     pub absent_include: Option<Name>,
@@ -256,7 +256,7 @@ pub struct Surroundings {
 impl Surroundings {
     pub fn add(&mut self, other: &Self) {
         for library in &other.libraries {
-            self.add_library(library);
+            self.add_library(*library);
         }
         self.unknown_module |= other.unknown_module;
         self.absent_include = self.absent_include.or(other.absent_include);
@@ -267,7 +267,7 @@ impl Surroundings {
         self.absent_include.get_or_insert(Name::from(Cursor(quoted).string()));
     }
 
-    pub fn add_library(&mut self, library: &'static Library) {
+    pub fn add_library(&mut self, library: Library) {
         if !self.libraries.iter().any(|known| known.name == library.name) {
             self.libraries.push(library);
         }

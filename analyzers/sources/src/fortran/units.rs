@@ -98,6 +98,7 @@ pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> C
     compiler.output.object.faults = compiler.argument_mismatches();
 
     let mut object = compiler.output.finish();
+    crate::added_calls::add_to(&mut object, config);
     premise::account_for(&mut object, config, &unit.consulted, &compiler.causes);
     Compiled { object, modules: compiler.written }
 }
@@ -173,7 +174,7 @@ impl<'c> Compiler<'c> {
             self.contained(index).filter_map(|(_, statement)| Header::read(self.code.whole(statement)));
         let plain = headers.filter(|header| header.bind.is_none() && !header.separate);
         plain
-            .map(|header| (header.name, mangling::module_procedure(&module, header.name, self.config.vendor)))
+            .map(|header| (header.name, mangling::module_procedure(&module, header.name, self.config)))
             .collect()
     }
 
@@ -329,11 +330,11 @@ impl<'c> Compiler<'c> {
                 self.scopes.current = scope;
                 let ancestor = module.split('@').next().unwrap_or_default();
                 declared.unwrap_or_else(|| {
-                    Link::Symbol(mangling::module_procedure(ancestor, header.name, self.config.vendor))
+                    Link::Symbol(mangling::module_procedure(ancestor, header.name, self.config))
                 })
             }
             Owner::Module { .. } => {
-                Link::Symbol(mangling::module_procedure(&module, header.name, self.config.vendor))
+                Link::Symbol(mangling::module_procedure(&module, header.name, self.config))
             }
         }
     }

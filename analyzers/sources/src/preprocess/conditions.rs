@@ -167,7 +167,8 @@ impl FileRun<'_, '_> {
     }
 
     fn definedness(&mut self, name: Name) -> Value {
-        self.output.reads_architecture |= name == "__CUDA_ARCH__";
+        self.output.reads_architecture |=
+            matches!(&*name, "__CUDA_ARCH__" | "__HIP_DEVICE_COMPILE__") || name.starts_with("__gfx");
         let (defined, premise) = match self.unit.macros.get(name) {
             Some(found) => (found.defined, found.premise),
             None if is_query(&name) || matches!(&*name, "__FILE__" | "__LINE__" | "__COUNTER__") => {

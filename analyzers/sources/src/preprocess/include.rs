@@ -86,10 +86,11 @@ impl FileRun<'_, '_> {
             found.is_some_and(|found| found.defined)
         };
         let references = setup.toolchain.header_references(headers, setup.config, &is_defined);
-        let version_tests =
-            setup.toolchain.header_version_tests(headers).filter_map(|text| Macro::from_flag(text, false));
-        let version_tests = version_tests.map(|(name, test)| (name, test.seal())).collect();
-        self.unit.macros.apply(&Changes::new(version_tests, headers));
+        let definitions = setup.toolchain.header_definitions(headers, setup.config);
+        let defined = definitions.iter().filter_map(|text| Macro::from_flag(text, false));
+        self.unit
+            .macros
+            .apply(&Changes::new(defined.map(|(name, made)| (name, made.seal())).collect(), headers));
 
         self.consult(chosen_by.get());
         let premise = self.premise.or(chosen_by.get());

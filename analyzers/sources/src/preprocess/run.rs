@@ -313,6 +313,11 @@ impl<'r, 'a> FileRun<'r, 'a> {
             }
             ("push_macro", Some(name)) => saved(name),
             ("pop_macro", Some(name)) => (saved(name).1, saved(name).0),
+            ("GCC", _)
+                if !self.lexer.traditional && words.get(1).is_some_and(|word| word.is("visibility")) =>
+            {
+                return Ok(Some(place.replaced(Kind::Pragma, "GCC visibility")));
+            }
             ("omp" | "acc" | "weak" | "pack", _) if !self.lexer.traditional => {
                 let words: Vec<_> = self.expand_list(words)?.iter().map(Token::as_str).collect();
                 return Ok(Some(place.replaced(Kind::Pragma, &words.join(" "))));

@@ -15,7 +15,7 @@ pub struct Setup<'a> {
     pub config: &'a SourceConfig,
     pub toolchain: &'a Toolchain,
     pub cache: &'a HeaderCache,
-    /// The value of `__CUDA_ARCH__`, in a pass for the device.
+    /// The GPU's number, in a pass for the device.
     pub architecture: Option<u16>,
     /// The flags' folders, then the system's.
     pub(super) folders: Vec<FilePath>,
@@ -47,7 +47,11 @@ impl<'a> Setup<'a> {
             Changes::new(own.iter().filter_map(|flag| define(flag)).collect(), Headers::default())
         });
         let mut flags = Macros::default();
-        flags.extend(self.architecture.and_then(|number| define(&format!("__CUDA_ARCH__={number}"))));
+        if let Some(number) = self.architecture {
+            flags.extend(
+                self.toolchain.device_macros(self.config, number).iter().filter_map(|flag| define(flag)),
+            );
+        }
         if self.config.has_unknown_flags {
             flags.insert(open_marker(), Macro::marker(true).resting_on(UNKNOWN_FLAGS.into()).seal());
         }

@@ -8,9 +8,9 @@ mod types;
 
 use std::sync::LazyLock;
 
-pub use known::LibraryRole;
-pub(crate) use known::{Known, Package};
-pub(crate) use libraries::{LIBRARIES, library, library_of_header, library_of_pkg_config};
+pub use known::{ComplexResults, LibraryRole};
+pub(crate) use known::{Known, Package, fits};
+pub(crate) use libraries::{libraries, library, library_of_header, library_of_pkg_config, packages};
 pub(crate) use table::Fields;
 use table::Table;
 pub use types::Prototype;

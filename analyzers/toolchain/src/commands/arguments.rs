@@ -19,6 +19,11 @@ impl Argument {
         words.map(|(index, word)| Self { text: word.as_str(), word: Some(index) }).collect()
     }
 
+    /// The words of a variable that adds flags.
+    pub fn all_in(value: Option<&str>) -> Vec<Self> {
+        value.and_then(shlex::split).unwrap_or_default().iter().map(|word| Self::added(word)).collect()
+    }
+
     pub fn added(text: &str) -> Self {
         Self { text: Name::from(text).as_str(), word: None }
     }

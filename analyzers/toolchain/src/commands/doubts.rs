@@ -1,246 +1,51 @@
 //! What the doubtful words of a command could change.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use forelink_model::{Aspect, Command, Name, StepDoubt, Word};
+use forelink_model::{Action, Aspect, Command, Name, SourceConfig, StepDoubt, Word};
+use serde::Deserialize;
 
-/// The starts of flags, by what they change. The first match counts. A flag that is not here changes nothing
-/// that is checked, such as warnings, debugging and tuning. From the manuals of GCC, nvcc, NVHPC and Intel.
-const FLAGS: &[(Aspect, &[&str])] = &[
-    (
-        Aspect::Leniency,
-        &[
-            "-fcommon",
-            "-fno-common",
-            "-fallow-argument",
-            "-fno-allow-argument",
-            "-forward-unknown",
-            "--forward-unknown",
-        ],
-    ),
-    (
-        Aspect::DeviceMode,
-        &[
-            "-rdc",
-            "--relocatable-device",
-            "-dc",
-            "--device-c",
-            "-dw",
-            "--device-w",
-            "-dlink",
-            "--device-link",
-            "-dlto",
-            "--dlink-time",
-            "-ewp",
-            "--extensible",
-            "-fgpu-rdc",
-            "-fno-gpu-rdc",
-            "-fcuda-rdc",
-            "-gpu=",
-            "-ta=",
-            "-Mcuda",
-            "-cuda",
-            "-acc",
-            "-static-global",
-            "--static-global",
-            "--device-entity",
-            "-ptx",
-            "-cubin",
-            "-fatbin",
-        ],
-    ),
-    (
-        Aspect::Architecture,
-        &[
-            "-arch",
-            "--gpu-",
-            "-gencode",
-            "--generate-code",
-            "-code",
-            "--cuda-gpu-arch",
-            "--offload-arch",
-            "arch=",
-            "sm_",
-            "compute_",
-        ],
-    ),
-    (
-        Aspect::Pic,
-        &[
-            "-fPIC",
-            "-fpic",
-            "-KPIC",
-            "-qpic",
-            "-fno-pic",
-            "-fno-PIC",
-            "-fPIE",
-            "-fpie",
-            "-fno-pie",
-            "-no-pie",
-            "-pie",
-            "-mcmodel",
-            "-fvisibility",
-        ],
-    ),
-    (
-        Aspect::Dialect,
-        &[
-            "-x",
-            "-std",
-            "--std",
-            "-cpp",
-            "-nocpp",
-            "-fpp",
-            "-Mpreprocess",
-            "-ffixed",
-            "-ffree-form",
-            "-ffree-line",
-            "-free",
-            "-fixed",
-            "-Mfree",
-            "-Mfixed",
-            "-Mextend",
-            "-extend-source",
-            "-ansi",
-            "-m32",
-            "-fdefault-",
-            "-freal-",
-            "-finteger-",
-            "-r8",
-            "-i8",
-            "-Mr8",
-            "-Mi8",
-            "-real-size",
-            "-integer-size",
-            "-autodouble",
-            "-qrealsize",
-            "-qintsize",
-            "-sreal",
-            "-sinteger",
-            "-fno-underscoring",
-            "-funderscoring",
-            "-fsecond-underscore",
-            "-fno-second-underscore",
-            "-ff2c",
-            "-Mupcase",
-            "-Msecond_underscore",
-            "-qextname",
-            "-qmixed",
-            "-nus",
-            "-assume",
-            "-names",
-        ],
-    ),
-    (Aspect::Headers, &["-I", "-J", "-isystem", "-iquote", "-idirafter", "-include", "-module"]),
-    (
-        Aspect::Inputs,
-        &[
-            "-l",
-            "-L",
-            "-Wl,",
-            "-Xlinker",
-            "-shared",
-            "--shared",
-            "-static",
-            "-nostd",
-            "-nodefaultlibs",
-            "-pthread",
-            "-fopenmp",
-            "-qopenmp",
-            "-mp",
-            "-fopenacc",
-            "-fuse-ld",
-            "-mkl",
-            "-qmkl",
-            "-Mnomain",
-            "-nofor",
-            "-c++libs",
-            "-fortranlibs",
-            "-cxxlib",
-            "-ccbin",
-            "--compiler-bindir",
-            "--library",
-            "--cudart",
-            "-cudart",
-        ],
-    ),
-];
+use super::Flags;
+use crate::knowledge::{Effect, Family, Source, Words, family, parse};
 
-/// Flags that start like one of [`FLAGS`], and only tune.
-const TUNING: &[&str] = &[
-    "-xHost",
-    "-xhost",
-    "-xCORE",
-    "-xAVX",
-    "-xSSE",
-    "-xMIC",
-    "-lineinfo",
-    "-mp1",
-    "-mpclmul",
-    "-mpopcnt",
-    "-mprefer",
-    "-mpower",
-    "-xSKYLAKE",
-    "-xCOMMON",
-    "-xICELAKE",
-    "-xcore",
-    "-xavx",
-    "-xsse",
-];
+static FLAGS: LazyLock<FlagAspects> = LazyLock::new(|| parse(include_str!("../../data/flag-aspects.toml")));
 
-/// Flags whose value is the next word, and means nothing by itself.
-const TAKES_VALUE: &[&str] = &[
-    "-D",
-    "-U",
-    "-I",
-    "-J",
-    "-L",
-    "-l",
-    "-x",
-    "-isystem",
-    "-iquote",
-    "-include",
-    "-module",
-    "-arch",
-    "-code",
-    "-gencode",
-    "--generate-code",
-    "-rdc",
-    "--relocatable-device-code",
-    "--gpu-architecture",
-    "-std",
-    "-assume",
-    "-names",
-    "-real-size",
-    "-integer-size",
-    "-ccbin",
-    "-Xlinker",
-];
+/// The data file explains each.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct FlagAspects {
+    #[serde(rename = "source")]
+    _source: Source,
+    tuning: Words,
+    take_values: Words,
+    take_idle_values: Words,
+    aspect: Vec<FlagsOfAspect>,
+}
 
-/// As [`TAKES_VALUE`], where the value changes nothing that is checked.
-const TAKES_IDLE_VALUE: &[&str] = &[
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-Xptxas",
-    "-Xcudafe",
-    "-maxrregcount",
-    "--maxrregcount",
-    "-fp-model",
-    "-check",
-    "-warn",
-    "--param",
-    "-diag-disable",
-    "--threads",
-    "-align",
-];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FlagsOfAspect {
+    name: Aspect,
+    starts: Words,
+}
+
+/// A compiler's own flags, for those that the general list lacks.
+struct Dialect {
+    family: &'static Family,
+    flags: Flags,
+}
 
 /// Every way in which the real command may differ, and that matters.
-pub(super) fn of(command: &Command) -> Arc<[StepDoubt]> {
+pub(super) fn of(command: &Command, action: &Action) -> Arc<[StepDoubt]> {
+    if command.passed_over.is_empty() && command.words.iter().all(|word| word.doubt.is_none()) {
+        return Arc::default();
+    }
+
+    let dialect = Dialect::of(action);
     let mut doubts = Vec::new();
-    collect(&command.words, false, &mut doubts);
-    collect(&command.passed_over, true, &mut doubts);
+    collect(&command.words, false, &dialect, &mut doubts);
+    collect(&command.passed_over, true, &dialect, &mut doubts);
 
     // A word that the command has anyway is no news.
     if !command.passed_over.is_empty() {
@@ -269,13 +74,13 @@ pub(super) fn macros_among(doubts: &[StepDoubt]) -> Vec<Name> {
     macros
 }
 
-fn collect(words: &[Word], is_passed_over: bool, doubts: &mut Vec<StepDoubt>) {
+fn collect(words: &[Word], is_passed_over: bool, dialect: &Dialect, doubts: &mut Vec<StepDoubt>) {
     for (index, word) in words.iter().enumerate() {
         let Some(doubt) = &word.doubt else { continue };
 
         let is_program = index == 0 && !is_passed_over;
         let before = index.checked_sub(1).map_or("", |before| words[before].as_str());
-        let aspects = if is_program { vec![Aspect::Anything] } else { aspects(before, word) };
+        let aspects = if is_program { vec![Aspect::Anything] } else { aspects(before, word, dialect) };
 
         for aspect in aspects {
             doubts.push(StepDoubt { aspect, doubt: doubt.clone(), text: word.text, is_passed_over });
@@ -283,11 +88,12 @@ fn collect(words: &[Word], is_passed_over: bool, doubts: &mut Vec<StepDoubt>) {
     }
 }
 
-fn aspects(before: &str, word: &Word) -> Vec<Aspect> {
-    if TAKES_IDLE_VALUE.contains(&before) {
+fn aspects(before: &str, word: &Word, dialect: &Dialect) -> Vec<Aspect> {
+    let aspect_of_flag = |flag: &str| aspect_of_flag(flag, dialect);
+    if FLAGS.take_idle_values.has(before) {
         return Vec::new();
     }
-    if TAKES_VALUE.contains(&before) {
+    if FLAGS.take_values.has(before) {
         return Vec::from_iter(aspect_of_flag(&format!("{before}{}", word.text)));
     }
 
@@ -306,7 +112,7 @@ fn aspects(before: &str, word: &Word) -> Vec<Aspect> {
     }
 }
 
-fn aspect_of_flag(flag: &str) -> Option<Aspect> {
+fn aspect_of_flag(flag: &str, dialect: &Dialect) -> Option<Aspect> {
     if let Some(definition) = flag.strip_prefix("-D").or(flag.strip_prefix("-U")) {
         let name = definition.split(['=', '(']).next().unwrap_or(definition);
         let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
@@ -316,7 +122,7 @@ fn aspect_of_flag(flag: &str) -> Option<Aspect> {
             _ => Some(Aspect::Anything),
         };
     }
-    if TUNING.iter().any(|start| flag.starts_with(start)) {
+    if FLAGS.tuning.begin(flag) {
         return None;
     }
     // `-O$(LEVEL)` only tunes, but a flag whose name is unknown may be any.
@@ -327,6 +133,34 @@ fn aspect_of_flag(flag: &str) -> Option<Aspect> {
         return Some(Aspect::Leniency);
     }
 
-    let (aspect, _) = FLAGS.iter().find(|(_, starts)| starts.iter().any(|start| flag.starts_with(start)))?;
-    Some(*aspect)
+    let listed = FLAGS.aspect.iter().find(|aspect| aspect.starts.begin(flag));
+    listed.map(|aspect| aspect.name).or_else(|| dialect.aspect_of(flag))
+}
+
+impl Dialect {
+    fn of(action: &Action) -> Self {
+        let driver = match action {
+            Action::Compile(compile) => Some(&compile.driver),
+            Action::Link(link) => Some(&link.driver),
+            _ => None,
+        };
+        let family = family(driver.map_or("common", |driver| &driver.family));
+        let language = driver.map_or(forelink_model::Language::C, |driver| driver.language);
+        Self { family, flags: Flags::new(family, &SourceConfig::plain(language)) }
+    }
+
+    fn aspect_of(&self, flag: &str) -> Option<Aspect> {
+        let brings_libraries = |mode: Name| {
+            let mut linking = self.family.all_facts().iter().filter(|facts| !facts.links.is_empty());
+            linking.any(|facts| facts.when.each().any(|term| term.split('|').any(|name| name == mode)))
+        };
+
+        let meanings = self.flags.alone(flag)?;
+        meanings.iter().flat_map(|meaning| meaning.effects).find_map(|effect| match *effect {
+            Effect::Change(change) => change.setting.aspect(),
+            Effect::Link(_) => Some(Aspect::Inputs),
+            Effect::TurnOn(mode) if brings_libraries(mode) => Some(Aspect::Inputs),
+            _ => None,
+        })
+    }
 }

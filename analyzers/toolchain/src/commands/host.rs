@@ -1,59 +1,54 @@
-//! The flags of gcc, which every other host compiler takes too.
+//! The command line of every compiler but nvcc. The data files say what most flags do, and this reads those
+//! that name files, folders, macros and libraries.
 
 use forelink_model::{FlagFault, FlagFaultKind, Language, MacroFlag, Vendor};
 
 use super::arguments::Arguments;
 use super::invocation::{Invocation, Phase};
-use super::{Argument, Interpretation, ld, vendor};
+use super::{Argument, Interpretation, offload};
 
-/// Flags whose value, in the next word, changes nothing that forelink predicts.
-const SKIP_VALUE: &[&str] = &[
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-MJ",
-    "-B",
-    "-G",
-    "-arch",
-    "-target",
-    "--target",
-    "--param",
-    "-isysroot",
-    "--sysroot",
-    "-iprefix",
-    "-iwithprefix",
-    "-imultilib",
-    "-aux-info",
-    "-dumpbase",
-    "-dumpdir",
-    "-Xassembler",
-    "-Xclang",
-    "-mllvm",
-    "-framework",
-    "-install_name",
-    "-current_version",
-    "-compatibility_version",
-    "-rpath",
-    "-version-info",
-    "-release",
-    "-Xcuda-ptxas",
-    "-Xopenmp-target",
-    "-ccbin",
-    "-gencode",
-    "-Xcompiler",
-    "-Xptxas",
-    "-fintrinsic-modules-path",
+/// The flags that take a value, joined or in the next word.
+const WITH_VALUES: [&str; 20] = [
+    "-I",
+    "-D",
+    "-o",
+    "-l",
+    "-L",
+    "-Wl,",
+    "-U",
+    "-J",
+    "-x",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-include",
+    "-imacros",
+    "-Xlinker",
+    "-Xpreprocessor",
+    "-Wp,",
+    "-u",
+    "-z",
+    "-T",
 ];
+
+/// How many files of linker options one command may read.
+const MAX_OPTION_FILES: usize = 64;
 
 pub fn interpret(mut invocation: Invocation, arguments: Vec<Argument>) -> Interpretation {
     let compiler = std::sync::Arc::clone(&invocation.compiler);
     invocation.faults.extend(flag_for_nvcc(&invocation, &arguments));
-    let before =
-        compiler.mpi_flags.compile_flags.iter().chain(&compiler.before).map(|flag| Argument::added(flag));
-    let all: Vec<_> =
-        before.chain(arguments).chain(compiler.after.iter().map(|flag| Argument::added(flag))).collect();
+
+    let mpi = &compiler.mpi_flags;
+    let before = mpi.compile_flags.iter().chain(&mpi.early_link_flags).chain(&compiler.before);
+    let mut all: Vec<_> = before.map(|flag| Argument::added(flag)).collect();
+    for variable in invocation.family.flag_variables.each() {
+        all.extend(invocation.words_of_variable(variable));
+    }
+    all.extend(arguments);
+    all.extend(mpi.link_flags.iter().chain(&compiler.after).map(|flag| Argument::added(flag)));
+
     take_all(&mut invocation, all);
-    vendor::complete(&mut invocation);
+    offload::settle(&mut invocation);
     invocation.finish()
 }
 
@@ -99,115 +94,54 @@ pub fn take_all(invocation: &mut Invocation, arguments: Vec<Argument>) {
     while let Some(argument) = rest.next() {
         if !argument.text.starts_with('-') {
             invocation.file(argument);
-        } else if !vendor::take(invocation, argument, &mut rest) && !take_switch(invocation, argument.text) {
-            take_with_value(invocation, argument, &mut rest);
+        } else {
+            take_flag(invocation, argument, &mut rest);
         }
     }
 }
 
-fn take_switch(invocation: &mut Invocation, flag: &'static str) -> bool {
-    let config = &mut invocation.config;
-    match flag {
-        "-c" => invocation.stop_at(Phase::Compile),
-        "-fsyntax-only" => invocation.stop_at(Phase::Syntax),
-        "-E" | "-S" | "-M" | "-MM" => invocation.stop_at(Phase::Text),
-        "--version" | "--help" | "-###" | "-dumpversion" | "-dumpfullversion" | "-dumpmachine"
-        | "-dumpspecs" | "-show" | "-showme" | "--showme" | "-compile_info" | "-link_info" => {
-            invocation.stop_at(Phase::Query)
-        }
-        "-shared" | "--shared" | "-dynamiclib" => invocation.line.shared = true,
-        "-r" => invocation.line.relocatable = true,
-        "-rdynamic" | "-export-dynamic" => invocation.line.exports_all = true,
-        "-nostartfiles" => invocation.line.has_own_entry = true,
-        "-nodefaultlibs" => invocation.adds_runtime = false,
-        "-nostdlib" => (invocation.adds_runtime, invocation.line.has_own_entry) = (false, true),
-        "-pthread" => {
-            config.macros.push(MacroFlag::Define("_REENTRANT".into()));
-            invocation.added_libraries.push("pthread");
-        }
-        "-fPIC" | "-fpic" | "-KPIC" => config.pic = true,
-        "-fno-PIC" | "-fno-pic" | "-fPIE" | "-fpie" => config.pic = false,
-        "-fopenmp" | "-fopenmp=libomp" | "-fopenmp=libgomp" | "-fopenmp=libiomp5" => config.openmp = true,
-        "-fno-openmp" => config.openmp = false,
-        "-fopenacc" => config.openacc = true,
-        "-fcommon" | "-fno-common" => config.common = flag == "-fcommon",
-        "-ffunction-sections" => config.function_sections = true,
-        "-ffast-math" | "-fno-math-errno" => config.fast_math = true,
-        "-fno-fast-math" => config.fast_math = false,
-        "-fno-lto" => config.lto = false,
-        "-ansi" => config.standard = Some("c90".into()),
-        "-Ofast" => (config.optimisation, config.fast_math) = (3, true),
-        "-Os" | "-Oz" => config.optimisation = 2,
-        "-O" | "-Og" => config.optimisation = 1,
-        "-undef" | "-openmp" | "-use_fast_math" => {}
-        _ => return take_setting(invocation, flag),
+fn take_flag(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) {
+    // Most words of a long command are these, and no table holds them.
+    if flag.text.starts_with("-I") || flag.text.starts_with("-D") {
+        return take_with_value(invocation, flag, rest);
     }
-    true
+
+    let mut meanings = None;
+    if invocation.family.loose_values
+        && let Some(&value) = rest.peek().filter(|next| may_be_loose_value(invocation, flag, next))
+    {
+        meanings = invocation.flags.with_loose_value(flag.text, value);
+        if meanings.is_none() {
+            meanings = invocation.flags.take(flag.text, &mut vec![value].into_iter().peekable());
+        }
+        rest.next();
+    }
+
+    match meanings.or_else(|| invocation.flags.take(flag.text, rest)) {
+        Some(meanings) => {
+            for meaning in meanings {
+                invocation.apply(meaning.effects, flag, &meaning.value);
+            }
+        }
+        None => take_with_value(invocation, flag, rest),
+    }
 }
 
-/// `-name=value`, and the like.
-fn take_setting(invocation: &mut Invocation, flag: &'static str) -> bool {
-    let config = &mut invocation.config;
-    match flag.split_once('=').unwrap_or((flag, "")) {
-        ("-std" | "--std", standard) if !standard.is_empty() => {
-            config.standard = Some(standard.into());
-            config.fortran.allows_argument_mismatch |= standard == "legacy";
-        }
-        ("-flto", _) => config.lto = true,
-        ("-fvisibility", visibility) => config.hidden_visibility = visibility != "default",
-        ("-fuse-ld" | "--ld-path", name) => invocation.line.linker = ld::linker_named(name),
-        ("-ftree-parallelize-loops", _) => invocation.added_libraries.push("gomp"),
-        ("-fsanitize" | "--coverage" | "-fprofile-arcs", _) => {
-            invocation.added_libraries.push("instrumentation")
-        }
-        (name, _) if name.starts_with("-print-") || name.starts_with("--showme:") => {
-            invocation.stop_at(Phase::Query)
-        }
-        (name, "") => match name.strip_prefix("-O").and_then(|level| level.parse::<u8>().ok()) {
-            Some(level) => config.optimisation = level.min(3),
-            None => return false,
-        },
-        _ => return false,
-    }
-    true
+/// A word that no file is named like, such as `precise` after `-fp-model`.
+fn may_be_loose_value(invocation: &Invocation, flag: Argument, next: &Argument) -> bool {
+    !WITH_VALUES.contains(&flag.text)
+        && !next.text.contains(['.', '/'])
+        && !next.text.starts_with('-')
+        && next.unknown(invocation.command).is_none()
 }
 
 fn take_with_value(invocation: &mut Invocation, flag: Argument, rest: &mut Arguments) {
-    const FLAGS: [&str; 20] = [
-        "-I",
-        "-D",
-        "-o",
-        "-l",
-        "-L",
-        "-Wl,",
-        "-U",
-        "-J",
-        "-x",
-        "-isystem",
-        "-iquote",
-        "-idirafter",
-        "-include",
-        "-imacros",
-        "-Xlinker",
-        "-Xpreprocessor",
-        "-Wp,",
-        "-u",
-        "-z",
-        "-T",
-    ];
-    if SKIP_VALUE.contains(&flag.text) {
-        rest.next();
-        return;
-    }
-
     // `-unroll` and `-zero` of other vendors are not `-u` and `-z`.
-    let is_gnu = matches!(invocation.config.vendor, Vendor::Gnu | Vendor::Llvm);
-    let is_it = |name: &str| {
-        flag.text == name
-            || (flag.text.starts_with(name) && (is_gnu || !matches!(name, "-u" | "-z" | "-T" | "-o")))
-    };
+    let may_be_joined =
+        |name: &str| !invocation.family.loose_values || !matches!(name, "-u" | "-z" | "-T" | "-o");
+    let is_it = |name: &&str| flag.text == *name || (flag.text.starts_with(name) && may_be_joined(name));
 
-    let Some(name) = FLAGS.into_iter().find(|name| is_it(name)) else { return };
+    let Some(name) = WITH_VALUES.into_iter().find(is_it) else { return };
     let Some(value) = flag.value_of(name, rest) else { return };
     let command = invocation.command;
 
@@ -239,8 +173,23 @@ fn take_with_value(invocation: &mut Invocation, flag: Argument, rest: &mut Argum
 }
 
 pub fn pass_to_linker(invocation: &mut Invocation, argument: Argument) {
+    let (mut pending, mut files_left) = (vec![argument], MAX_OPTION_FILES);
     invocation.line.mode.host_only = true;
-    invocation.line.take(argument, invocation.command);
+
+    while let Some(next) = pending.pop() {
+        // Apple's `@loader_path` and `@rpath` are no files.
+        let Some(file) = next.text.strip_prefix('@').filter(|_| !invocation.line.awaits_value()) else {
+            invocation.line.take(next, invocation.command);
+            continue;
+        };
+
+        files_left = files_left.saturating_sub(1);
+        let text = invocation.place.reader.read(invocation.command.folder.join(file)).ok();
+        match text.filter(|_| files_left > 0).and_then(|text| shlex::split(text.as_str())) {
+            Some(words) => pending.extend(words.iter().rev().map(|word| next.bringing(word))),
+            None => invocation.lack_options_file(next.part(file)),
+        }
+    }
     invocation.line.mode.host_only = false;
 }
 
@@ -268,6 +217,7 @@ pub fn force_language(invocation: &mut Invocation, name: &str) {
         "c" | "cpp-output" => Some(Language::C),
         "c++" | "c++-cpp-output" => Some(Language::Cxx),
         "cu" | "cuda" => Some(Language::Cuda),
+        "hip" => Some(Language::Hip),
         "f77" | "f95" | "f77-cpp-input" | "f95-cpp-input" => {
             let fortran = &mut invocation.config.fortran;
             fortran.preprocess = fortran.preprocess.or(Some(name.ends_with("input")));

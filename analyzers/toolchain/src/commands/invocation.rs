@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use forelink_model::{
     Action, Archive, Command, Compile, DeviceFlags, DeviceLink, Driver, FilePath, FlagFault, Gap, GapKind,
-    Input, InputMode, InputName, Language, LibrarySearch, Link, SourceConfig, Vendor, WordIndex,
+    GpuPlatform, IgnoredFlag, Input, InputMode, InputName, Language, LibrarySearch, Link, SourceConfig,
+    Vendor, WordIndex,
 };
 
 use super::ld::LinkLine;
-use super::{Argument, Interpretation};
-use crate::drivers::{Compiler, runtime};
-use crate::machine::CATALOG_GCC;
+use super::{Argument, Flags, Interpretation};
+use crate::drivers::Compiler;
+use crate::knowledge::{Family, family};
 use crate::{Place, Toolchain};
 
 /// Where the driver stops. Of two, the earlier counts.
@@ -32,6 +33,8 @@ pub struct Source {
     pub path: FilePath,
     /// `None` for assembly.
     pub language: Option<Language>,
+    /// `-x` chose the language, and not the suffix.
+    pub is_language_forced: bool,
     pub word: WordIndex,
     /// The place of its object among the link's inputs.
     pub input: usize,
@@ -43,6 +46,9 @@ pub struct Invocation<'a> {
     pub place: Place<'a>,
     /// Under nvcc, its host compiler.
     pub compiler: Arc<Compiler>,
+    /// The family and the flags of that compiler.
+    pub family: &'static Family,
+    pub flags: Flags,
     pub driver: Driver,
     pub phase: Phase,
     pub output: Option<FilePath>,
@@ -60,12 +66,16 @@ pub struct Invocation<'a> {
     pub links_device: bool,
     /// What a flag says about relocatable device code.
     pub rdc: Option<bool>,
+    /// The names of GPUs that the flags hold, under any driver but nvcc.
+    pub architectures: Vec<Argument>,
     pub line: LinkLine,
     /// Libraries that flags such as `-cudalib` put after the user's.
     pub added_libraries: Vec<&'static str>,
     pub added_folders: Vec<FilePath>,
     pub adds_runtime: bool,
     pub faults: Vec<FlagFault>,
+    pub ignored_flags: Vec<IgnoredFlag>,
+    gaps: Vec<Arc<Gap>>,
 }
 
 impl<'a> Invocation<'a> {
@@ -76,21 +86,19 @@ impl<'a> Invocation<'a> {
         compiler: Arc<Compiler>,
     ) -> Self {
         let driver = compiler.driver.clone();
-        let mut config = SourceConfig {
+        let family = family(&driver.family);
+        let config = SourceConfig {
             vendor: driver.vendor,
+            family: driver.family,
             compiler_version: driver.version,
             ..SourceConfig::plain(driver.language)
         };
 
-        let is_old_gcc = driver.vendor == Vendor::Gnu && driver.version.unwrap_or(CATALOG_GCC).major < 10;
-        let is_old_clang =
-            driver.vendor == Vendor::Llvm && driver.version.is_some_and(|version| version.major < 11);
-        config.common = is_old_gcc || is_old_clang || !matches!(driver.vendor, Vendor::Gnu | Vendor::Llvm);
-        config.fortran.allows_argument_mismatch = is_old_gcc || driver.vendor != Vendor::Gnu;
-        super::vendor::set_defaults(&mut config);
         let mut line = LinkLine::default();
         line.mode.as_needed = compiler.as_needed;
-        Self {
+        let mut invocation = Self {
+            family,
+            flags: Flags::new(family, &config),
             toolchain,
             command,
             place,
@@ -108,12 +116,53 @@ impl<'a> Invocation<'a> {
             device: DeviceFlags::default(),
             links_device: false,
             rdc: None,
+            architectures: Vec::new(),
             line,
             added_libraries: Vec::new(),
             added_folders: Vec::new(),
             adds_runtime: true,
             faults: Vec::new(),
+            ignored_flags: Vec::new(),
+            gaps: Vec::new(),
+        };
+
+        for facts in family.all_facts() {
+            if !facts.defaults.0.is_empty() && family.holds(facts, &invocation.config) {
+                invocation.apply(facts.defaults.0, Argument::added(""), "");
+            }
         }
+        if invocation.driver.vendor == Vendor::Unknown {
+            invocation.doubt_compiler();
+        }
+        invocation
+    }
+
+    /// A compiler that is not known may add any flags and libraries.
+    fn doubt_compiler(&mut self) {
+        let name = self.compiler.wrapped.unwrap_or(self.driver.name);
+        let message = format!("`{name}` is not a compiler that forelink knows, so what it adds is unknown");
+        let own = Gap::new(GapKind::UnknownCompiler, name, self.command.span_of(0), message)
+            .settled_by("name the compiler behind it with -D, as in -D CC=gcc")
+            .likely();
+
+        let doubt = self.command.words.first().and_then(|program| program.doubt.as_ref());
+        let gap = doubt.map_or_else(|| own.shared(), |doubt| Arc::clone(doubt.gap()));
+        self.unknown(Arc::clone(&gap), Some(0));
+        self.gaps.push(gap);
+    }
+
+    /// A file of options that cannot be read may hold any.
+    pub fn lack_options_file(&mut self, file: Argument) {
+        let name = file.text.rsplit('/').next().unwrap_or(file.text);
+        let message = format!("the options file `{}` cannot be read, so its flags are unknown", file.text);
+        let span = self.command.span_of(file.word.unwrap_or(0));
+        let gap = Gap::new(GapKind::UnreadableFile, name, span, message).shared();
+        self.unknown(Arc::clone(&gap), file.word);
+        self.gaps.push(gap);
+    }
+
+    pub fn words_of_variable(&self, name: &str) -> Vec<Argument> {
+        Argument::all_in(self.toolchain.machine.variable_in(name, self.place.environment))
     }
 
     pub fn stop_at(&mut self, phase: Phase) {
@@ -153,7 +202,11 @@ impl<'a> Invocation<'a> {
             (_, "ii") => Some(Language::Cxx),
             _ => match Language::of(path) {
                 Some(Language::C) if self.driver.language == Language::Cxx => Some(Language::Cxx),
-                Some(Language::Cuda) if matches!(self.driver.vendor, Vendor::Gnu | Vendor::Intel) => {
+                // A wrapper may start a compiler for GPUs on the build machine.
+                Some(Language::Hip) if self.driver.mpi.is_some() => Some(Language::Hip),
+                Some(Language::Cuda | Language::Hip)
+                    if matches!(self.driver.vendor, Vendor::Gnu | Vendor::Intel) =>
+                {
                     Some(Language::Cxx)
                 }
                 Some(language) => Some(language),
@@ -164,6 +217,7 @@ impl<'a> Invocation<'a> {
         self.sources.push(Source {
             path,
             language,
+            is_language_forced: self.forced_language.is_some(),
             word: argument.word.unwrap_or(0),
             input: self.line.inputs.len(),
         });
@@ -171,7 +225,13 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn finish(mut self) -> Interpretation {
-        let mut result = Interpretation::default();
+        for facts in self.family.all_facts() {
+            if !facts.implies.0.is_empty() && self.family.holds(facts, &self.config) {
+                self.apply(facts.implies.0, Argument::added(""), "");
+            }
+        }
+
+        let mut result = Interpretation { gaps: std::mem::take(&mut self.gaps), ..Interpretation::default() };
         if self.line.relocatable {
             self.stop_at(Phase::Archive);
         }
@@ -183,6 +243,7 @@ impl<'a> Invocation<'a> {
                 self.complete_config();
                 let output = self.output.unwrap_or_else(|| self.output_folder.join(self.default_output()));
                 self.compile_sources(output, &mut result);
+                self.finish_device_code(output, &mut result);
                 if let Some(action) = self.last_action() {
                     result.push(self.command, Some(output), action);
                 }
@@ -193,6 +254,20 @@ impl<'a> Invocation<'a> {
             first.faults = self.faults;
         }
         result
+    }
+
+    /// Under `-fgpu-rdc`, clang's `-r` and `--emit-static-lib` run the device link and keep its output.
+    fn finish_device_code(&mut self, output: FilePath, result: &mut Interpretation) {
+        if self.phase != Phase::Archive || !self.links_device || self.device.platform != GpuPlatform::Hip {
+            return;
+        }
+
+        let linked = FilePath::new(&format!("{output}-device.o"));
+        let search = LibrarySearch { folders: self.line.folders.clone(), open: self.line.open.clone() };
+        let (driver, device, inputs) = (self.driver.clone(), self.device.clone(), self.line.inputs.clone());
+        let link = DeviceLink { driver, inputs, search, device, pic: true };
+        result.push(self.command, Some(linked), Action::DeviceLink(link));
+        self.line.push(InputName::Path(linked), None);
     }
 
     fn default_output(&self) -> &'static str {
@@ -302,15 +377,23 @@ impl<'a> Invocation<'a> {
         let mut config = SourceConfig { language, ..self.config.clone() };
         config.common &= language == Language::C || language == Language::Fortran;
         config.fortran.cuda_fortran |= source.extension().eq_ignore_ascii_case("cuf");
-        let is_cuda = language == Language::Cuda;
+        let is_for_gpu = language.is_for_gpu();
         config.cuda.rdc = match self.driver.vendor {
             Vendor::NvHpc => {
-                (is_cuda || self.links_device || config.fortran.cuda_fortran) && self.rdc.unwrap_or(true)
+                (is_for_gpu || self.links_device || config.fortran.cuda_fortran) && self.rdc.unwrap_or(true)
             }
-            _ => is_cuda && self.rdc.unwrap_or(false),
+            _ => is_for_gpu && self.rdc.unwrap_or(false),
         };
-        if is_cuda && self.driver.vendor == Vendor::Nvcc {
+
+        if language == Language::Cuda && self.driver.vendor == Vendor::Nvcc {
             config.vendor = Vendor::Nvcc;
+        }
+        if language == Language::Hip {
+            // Only clang compiles HIP, whatever a wrapper starts on this machine.
+            if !config.modes.has("llvm") {
+                (config.vendor, config.family, config.compiler_version) = (Vendor::Llvm, "llvm".into(), None);
+            }
+            config.cuda.keeps_dead_code = config.optimisation == 0 && !config.cuda.rdc;
         }
         config
     }
@@ -340,8 +423,8 @@ impl<'a> Invocation<'a> {
 
     fn link(&mut self) -> Link {
         self.add_libraries();
-        let supplies_main =
-            self.driver.language == Language::Fortran && runtime(self.driver.vendor).supplies_fortran_main;
+        self.faults.extend(self.line.refusal(self.command));
+        let supplies_main = self.config.modes.has("driver-main");
         let search = self.search();
         let line = std::mem::take(&mut self.line);
         Link {
@@ -354,12 +437,17 @@ impl<'a> Invocation<'a> {
             gc_sections: line.gc_sections,
             forbids_undefined: line.forbids_undefined,
             ignores_undefined: line.ignores_undefined,
-            allows_shlib_undefined: line.allows_shlib_undefined,
+            allows_shlib_undefined: line
+                .allows_shlib_undefined
+                .unwrap_or(line.linker.trusts_shared_libraries()),
             allows_multiple_definitions: line.allows_multiple_definitions,
             exports_all: line.exports_all,
             needs_main: !line.shared && !line.has_own_entry && !supplies_main,
             forced_undefined: line.forced_undefined,
             forced_defined: line.forced_defined,
+            version_scripts: line.version_scripts,
+            modes: self.config.modes.clone(),
+            ignored_flags: std::mem::take(&mut self.ignored_flags),
         }
     }
 
@@ -375,21 +463,11 @@ impl<'a> Invocation<'a> {
             Some(folder) => added(InputName::Path(folder.join(&format!("lib{name}.so")))),
             None => added(InputName::Library(*name)),
         }));
-        let runtime = runtime(self.compiler.driver.vendor);
-        let language = self.compiler.driver.language;
-        let lists = [
-            (language == Language::Cxx, runtime.cxx),
-            (language == Language::Fortran, runtime.fortran),
-            (self.config.openmp, runtime.openmp),
-            (self.config.openacc, runtime.openacc),
-            (true, runtime.always),
-        ];
-        let runtimes = lists
-            .into_iter()
-            .filter(|(applies, _)| *applies && self.adds_runtime)
-            .flat_map(|(_, names)| names);
-        let names = self.added_libraries.iter().chain(runtimes);
-        self.line.inputs.extend(names.map(|name| added(InputName::Library((*name).into()))));
+        let mut names = self.added_libraries.clone();
+        if self.adds_runtime {
+            names.extend(self.family.facts(&self.config).flat_map(|facts| facts.links.each()));
+        }
+        self.line.inputs.extend(names.into_iter().map(|name| added(InputName::Library(name.into()))));
     }
 
     fn search(&mut self) -> LibrarySearch {

@@ -1,60 +1,40 @@
 //! The linker's own options, and its state along the line.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use forelink_model::{
-    Command, FilePath, Gap, GapKind, Input, InputMode, InputName, Language, LinkerKind, Name, Vendor,
-    WordIndex,
+    Command, FilePath, FlagFault, FlagFaultKind, Gap, GapKind, Input, InputMode, InputName, Language,
+    LinkerKind, Name, WordIndex,
 };
+use serde::Deserialize;
 
 use super::invocation::{Invocation, Phase};
-use super::{Argument, Interpretation};
+use super::{Argument, Interpretation, host};
+use crate::knowledge::{Source, Words, parse};
 use crate::{Place, Toolchain};
 
-/// The options that take a value in the next word, without their dashes.
-const TAKE_VALUES: &[&str] = &[
-    "l",
-    "library",
-    "L",
-    "library-path",
-    "u",
-    "undefined",
-    "require-defined",
-    "defsym",
-    "wrap",
-    "z",
-    "e",
-    "entry",
-    "T",
-    "script",
-    "o",
-    "output",
-    "R",
-    "rpath",
-    "rpath-link",
-    "soname",
-    "h",
-    "m",
-    "Map",
-    "version-script",
-    "dynamic-list",
-    "dynamic-linker",
-    "plugin",
-    "plugin-opt",
-    "exclude-libs",
-    "unresolved-symbols",
-    "y",
-    "trace-symbol",
-    "init",
-    "fini",
-    "b",
-    "format",
-    "hash-style",
-    "retain-symbols-file",
-    "export-dynamic-symbol",
-    "framework",
-    "install_name",
-];
+static LINKERS: LazyLock<Linkers> = LazyLock::new(|| parse(include_str!("../../data/linkers.toml")));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct Linkers {
+    #[serde(rename = "source")]
+    _source: Source,
+    take_values: Words,
+    linker: Vec<Linker>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Linker {
+    names: Words,
+    kind: LinkerKind,
+    /// The options of GNU ld that stop it, and what it then prints.
+    #[serde(default)]
+    refuses: Words,
+    #[serde(default)]
+    says: String,
+}
 
 #[derive(Debug, Default)]
 pub struct LinkLine {
@@ -75,12 +55,16 @@ pub struct LinkLine {
     pub gc_sections: bool,
     pub forbids_undefined: bool,
     pub ignores_undefined: bool,
-    pub allows_shlib_undefined: bool,
+    /// `None` leaves it to the linker.
+    pub allows_shlib_undefined: Option<bool>,
     pub allows_multiple_definitions: bool,
     pub exports_all: bool,
     pub has_own_entry: bool,
     pub forced_undefined: Vec<Name>,
     pub forced_defined: Vec<Name>,
+    pub version_scripts: Vec<(FilePath, Option<WordIndex>)>,
+    /// The options without a value, since the linker that gets them may be chosen later on the line.
+    switches: Vec<Argument>,
 }
 
 impl LinkLine {
@@ -130,6 +114,25 @@ impl LinkLine {
         self.mode.group = self.mode.group.filter(|_| self.depth > 0);
     }
 
+    pub fn awaits_value(&self) -> bool {
+        self.pending.is_some()
+    }
+
+    /// The first option that stops the chosen linker.
+    pub fn refusal(&self, command: &Command) -> Option<FlagFault> {
+        let linker = LINKERS.linker.iter().find(|linker| linker.kind == self.linker)?;
+        // A driver's default linker may differ from release to release.
+        command.position(|word| linker.names.each().any(|name| word.ends_with(name)))?;
+
+        let option =
+            self.switches.iter().find(|option| linker.refuses.has(option.text.trim_start_matches('-')))?;
+        Some(FlagFault {
+            word: option.word?,
+            kind: FlagFaultKind::Rejected { corrected: None },
+            toolchain_says: linker.says.replace("{option}", option.text),
+        })
+    }
+
     /// One argument as the linker gets it.
     pub fn take(&mut self, argument: Argument, command: &Command) {
         let text = argument.text;
@@ -150,11 +153,11 @@ impl LinkLine {
         let option = text.trim_start_matches('-');
         let joined = text.strip_prefix('-').and_then(|rest| rest.split_at_checked(1));
         match option.split_once('=') {
-            Some((option, value)) if TAKE_VALUES.contains(&option) => {
+            Some((option, value)) if LINKERS.take_values.has(option) => {
                 self.take_value(option, argument.part(value), command)
             }
-            _ if TAKE_VALUES.contains(&option) => self.pending = Some(option),
-            _ if self.take_switch(option) => {}
+            _ if LINKERS.take_values.has(option) => self.pending = Some(option),
+            _ if self.take_switch(option) => self.switches.push(argument),
             _ => {
                 if let Some((option @ ("l" | "L" | "z" | "T"), value)) = joined {
                     self.take_value(option, argument.part(value), command);
@@ -179,7 +182,8 @@ impl LinkLine {
                 self.ignores_undefined = true
             }
             ("z", "muldefs") => self.allows_multiple_definitions = true,
-            ("unresolved-symbols", "ignore-in-shared-libs") => self.allows_shlib_undefined = true,
+            ("unresolved-symbols", "ignore-in-shared-libs") => self.allows_shlib_undefined = Some(true),
+            ("version-script", path) => self.version_scripts.push((command.folder.join(path), value.word)),
             ("o" | "output", path) => self.output = Some(command.folder.join(path)),
             ("T" | "script", path) if !path.contains('=') => {
                 let span = value.word.map_or(command.span, |word| command.span_of(word));
@@ -205,6 +209,16 @@ impl LinkLine {
             "Bdynamic" | "dy" | "call_shared" => self.mode.static_only = false,
             "start-group" | "(" => self.start_group(),
             "end-group" | ")" => self.end_group(),
+            "start-lib" => {
+                self.mode.lazy = true;
+                self.start_group();
+            }
+            "end-lib" => {
+                self.mode.lazy = false;
+                self.end_group();
+            }
+            "copy-dt-needed-entries" | "add-needed" => self.mode.copies_needed = true,
+            "no-copy-dt-needed-entries" | "no-add-needed" => self.mode.copies_needed = false,
             "push-state" => self.saved_modes.push(self.mode),
             "pop-state" => {
                 let saved = self.saved_modes.pop().unwrap_or(self.mode);
@@ -216,7 +230,7 @@ impl LinkLine {
             "no-undefined" => self.forbids_undefined = true,
             "warn-unresolved-symbols" | "noinhibit-exec" => self.ignores_undefined = true,
             "allow-shlib-undefined" | "no-allow-shlib-undefined" => {
-                self.allows_shlib_undefined = option.starts_with('a')
+                self.allows_shlib_undefined = Some(option.starts_with('a'))
             }
             "allow-multiple-definition" => self.allows_multiple_definitions = true,
             "export-dynamic" | "E" => self.exports_all = true,
@@ -226,12 +240,11 @@ impl LinkLine {
     }
 }
 
-pub fn linker_named(name: &str) -> LinkerKind {
-    match name.rsplit(['/', '.']).next() {
-        Some("gold") => LinkerKind::Gold,
-        Some("lld" | "mold" | "wild") => LinkerKind::Backtracking,
-        _ => LinkerKind::Bfd,
-    }
+/// By a program, a folder or the value of `-fuse-ld`: `ld.lld-15`, `/usr/libexec/mold`. `None` for GNU ld.
+pub fn linker_named(name: &str) -> Option<LinkerKind> {
+    let unversioned = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '-');
+    let last = unversioned.rsplit(['/', '.', '-', '=']).next()?;
+    LINKERS.linker.iter().find(|linker| linker.names.has(last)).map(|linker| linker.kind)
 }
 
 /// `ld` itself, which adds no library and no start-up code.
@@ -242,14 +255,20 @@ pub fn interpret(
     arguments: Vec<Argument>,
 ) -> Interpretation {
     let name = command.text_of(0).rsplit('/').next().unwrap_or("ld");
-    let mut compiler = toolchain.absent_compiler(name, Vendor::Gnu, Language::C);
+    let mut compiler = toolchain.absent_compiler(name, "gcc".into(), Language::C);
     (compiler.as_needed, compiler.is_installed) = (false, true);
     let mut invocation = Invocation::new(toolchain, command, place, Arc::new(compiler));
 
     // `-b binary` makes symbols out of a file's name.
     let embeds_data = arguments.iter().any(|argument| argument.text.ends_with("binary"));
-    arguments.into_iter().for_each(|argument| invocation.line.take(argument, command));
-    invocation.line.linker = linker_named(name);
+    for argument in arguments {
+        host::pass_to_linker(&mut invocation, argument);
+    }
+    // Nothing here was passed through a driver.
+    for input in &mut invocation.line.inputs {
+        input.mode.host_only = false;
+    }
+    invocation.line.linker = linker_named(name).unwrap_or_default();
     invocation.line.has_own_entry = true;
     invocation.adds_runtime = false;
     invocation.output = invocation.line.output;

@@ -3,25 +3,25 @@
 mod archiver;
 mod arguments;
 mod doubts;
+mod effects;
+mod flags;
 mod host;
 mod invocation;
 mod launcher;
 mod ld;
 mod nvcc;
+mod offload;
 #[cfg(test)]
 mod tests;
-mod vendor;
 
 use std::sync::Arc;
 
 use arguments::Argument;
-use forelink_model::{
-    Action, Command, FilePath, Gap, GapKind, Language, Name, Origin, Reader, Step, Vendor, Word,
-};
+pub(crate) use flags::Flags;
+use forelink_model::{Action, Command, FilePath, Gap, Language, Name, Reader, Step};
 use invocation::Invocation;
-pub use nvcc::{cuda_architectures, default_cuda_architecture};
 
-use crate::drivers::{Compiler, Kind, classify};
+use crate::drivers::{Kind, classify};
 use crate::{Place, Toolchain};
 
 /// What a command does.
@@ -42,7 +42,8 @@ pub struct Interpretation {
 impl Interpretation {
     fn push(&mut self, command: &Arc<Command>, output: Option<FilePath>, mut action: Action) {
         // The steps of one command share its doubts.
-        let doubts = self.steps.first().map_or_else(|| doubts::of(command), |first| first.doubts.clone());
+        let doubts =
+            self.steps.first().map_or_else(|| doubts::of(command, &action), |first| first.doubts.clone());
         if let Action::Compile(compile) = &mut action
             && !doubts.is_empty()
         {
@@ -70,7 +71,8 @@ impl Toolchain {
         let program = command.words.first()?;
         let arguments = Argument::all_after(command, 0);
         if let Some(compiler) = self.compiler(program, place) {
-            let compiler = self.chosen_by_flag(&compiler, command, place).unwrap_or(compiler);
+            let compiler = self.chosen_by_flag(&compiler, command, place).map_or(compiler, Arc::new);
+            let compiler = self.nvcc_behind(&compiler, command, place).map_or(compiler, Arc::new);
             let is_installed =
                 compiler.toolkit.as_ref().map_or(compiler.is_installed, |toolkit| toolkit.is_installed);
             let absent_compiler = if is_installed { None } else { Some(compiler.driver.name) };
@@ -89,21 +91,6 @@ impl Toolchain {
             Some(Kind::Libtool) => self.libtool(command, place),
             Some(Kind::Compiler(_)) | None => self.unknown_compiler(command, place, arguments),
         }
-    }
-
-    /// The wrappers of MPICH and Intel MPI take `-cc=icx` as they take `MPICH_CC=icx`.
-    fn chosen_by_flag(&self, wrapper: &Compiler, command: &Command, place: Place) -> Option<Arc<Compiler>> {
-        wrapper.driver.mpi.as_ref()?;
-        let (variable, name) =
-            command.words.iter().find_map(|word| match word.as_str().split_once('=')? {
-                ("-cc", name) => Some(("MPICH_CC", name)),
-                ("-cxx" | "-CC", name) => Some(("MPICH_CXX", name)),
-                ("-fc" | "-f90" | "-f77", name) => Some(("MPICH_FC", name)),
-                _ => None,
-            })?;
-        let mut environment = place.environment.clone();
-        environment.variables.insert(variable.into(), Word::new(name, Origin::Outside));
-        self.compiler(command.words.first()?, Place { environment: &environment, ..place })
     }
 
     /// `libtool --mode=compile COMPILER ...`. What a `.la` file brings to a link is not followed.
@@ -132,26 +119,15 @@ impl Toolchain {
         let program = command.words.first()?;
         let name = program.as_str().rsplit('/').next()?;
         let language = called_like_compiler(name, &arguments)?;
-        let gap = program.doubt.as_ref().map(|doubt| Arc::clone(doubt.gap())).unwrap_or_else(|| {
-            let remedy = "name the compiler behind it with -D, as in -D CC=gcc";
-            Gap::new(
-                GapKind::UnknownCompiler,
-                name,
-                command.span_of(0),
-                format!("`{name}` is not a compiler that forelink knows, so what it adds is unknown"),
-            )
-            .settled_by(remedy)
-            .likely()
-            .shared()
-        });
-
-        let compiler = self.absent_compiler(name, Vendor::Unknown, language);
-        let mut invocation = Invocation::new(self, command, place, Arc::new(compiler));
-        invocation.unknown(Arc::clone(&gap), Some(0));
-        let mut interpretation = host::interpret(invocation, arguments);
-        interpretation.gaps.push(gap);
-        Some(interpretation)
+        let compiler = self.absent_compiler(name, "unknown".into(), language);
+        Some(host::interpret(Invocation::new(self, command, place, Arc::new(compiler)), arguments))
     }
+}
+
+fn is_named_like_compiler(name: &str) -> bool {
+    let endings =
+        ["cc", "CC", "++", "cxx", "fc", "f77", "f90", "f95", "fort", "fortran", "frt", "for", "wrapper"];
+    endings.iter().any(|ending| name.ends_with(ending))
 }
 
 /// The language of a program that is given what only a compiler is given.
@@ -166,9 +142,8 @@ fn called_like_compiler(name: &str, arguments: &[Argument]) -> Option<Language> 
 
     let source =
         inputs().filter(|text| text.contains('.')).find_map(|text| Language::of(FilePath::new(text)));
-    let endings =
-        ["cc", "CC", "++", "cxx", "fc", "f77", "f90", "f95", "fort", "fortran", "frt", "for", "wrapper"];
-    let has_compiler_sign = endings.iter().any(|ending| name.ends_with(ending))
+
+    let has_compiler_sign = is_named_like_compiler(name)
         || texts()
             .any(|text| ["-I", "-L", "-O2", "-O3", "-std=", "-lm"].iter().any(|flag| text.starts_with(flag)));
 

@@ -78,7 +78,7 @@ fn the_linkers_state_follows_the_line() {
     );
     assert_eq!(
         (link.forced_undefined, link.forbids_undefined, link.linker),
-        (vec!["keep".into()], true, LinkerKind::Backtracking)
+        (vec!["keep".into()], true, LinkerKind::Lld)
     );
     assert!(!Bench::bare().link("gcc -lm a.o -fsanitize=address").inputs[0].mode.as_needed);
 }
@@ -198,7 +198,7 @@ fn fortran_flags_of_each_vendor_reach_the_config() {
     );
     assert!(fortran("ftn -s real64 -c a.f90").default_real_8);
     assert_eq!(fortran("xlf90 -c a.f90").underscores, Underscores::None);
-    assert_eq!(inputs(&Bench::bare().link("ifort -check all a.o -o app").inputs[..2]), "a.o -lifcore");
+    assert_eq!(inputs(&Bench::bare().link("ifort -check all a.o -o app").inputs[..2]), "a.o -lifport");
 }
 
 #[test]
@@ -288,7 +288,7 @@ fn archives_and_merged_objects_list_their_members() {
 #[test]
 fn an_unknown_driver_is_a_gap_and_other_programs_are_nothing() {
     let bench = Bench::bare();
-    let unknown = bench.run("hipcc a.o -o app");
+    let unknown = bench.run("frtpx a.o -o app");
     assert_eq!((unknown.gaps.len(), inputs(&unknown.steps[0].inputs()[..2]).as_str()), (1, "? a.o"));
     for line in [
         "install -c a.c dest",

@@ -1,9 +1,12 @@
-//! The programs that forelink knows by name, and what each compiler adds to a link.
+//! The programs that forelink knows by name, read from `data/programs.toml`.
 
-use forelink_model::Language::{C, Cuda, Cxx, Fortran};
-use forelink_model::Vendor::{Cray, Gnu, Ibm, Intel, Llvm, NvHpc, Nvcc};
-use forelink_model::{Language, Vendor, Version};
+use std::sync::LazyLock;
 
+use forelink_model::{Language, Name, Version};
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use crate::knowledge::{Source, Words, parse};
 use crate::names::leading_version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +19,7 @@ pub enum ProgramKind {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
-    Compiler(&'static Spec),
+    Compiler(Spec),
     Archiver,
     /// `ranlib`, which changes no member.
     Indexer,
@@ -25,173 +28,140 @@ pub enum Kind {
     Libtool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Spec {
-    names: &'static [&'static str],
-    /// For a wrapper, the compiler that it usually wraps.
-    pub vendor: Vendor,
+    /// For a wrapper, that of the compiler that it usually wraps.
+    pub family: Name,
     pub language: Language,
     pub wraps: Wraps,
     /// The package whose wrappers alone have this name.
-    pub vendor_mpi: Option<&'static str>,
+    pub vendor_mpi: Option<Name>,
     /// The libraries that a wrapper adds, apart from MPI's.
-    pub adds: &'static [&'static str],
+    pub adds: Words,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Wraps {
+    #[default]
     Nothing,
     Mpi,
     /// Cray's programming environment: any vendor's compiler, MPI and the libraries of the loaded modules.
-    CrayPe,
+    Cray,
 }
 
-const fn plain(names: &'static [&'static str], vendor: Vendor, language: Language) -> Spec {
-    Spec { names, vendor, language, wraps: Wraps::Nothing, vendor_mpi: None, adds: &[] }
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Programs {
+    archivers: Words,
+    indexers: Words,
+    linkers: Words,
+    libtools: Words,
+    launchers: Words,
+    suffixes: Words,
+    pub generic_names: Words,
+    drivers: Vec<Drivers>,
+    pub modules: Modules,
+    pub cray_libraries: Vec<CrayLibraries>,
 }
 
-const fn mpi(names: &'static [&'static str], vendor: Vendor, language: Language) -> Spec {
-    let vendor_mpi = match vendor {
-        Intel => Some("impi"),
-        Gnu => None,
-        _ => Some("mpi"),
-    };
-    Spec { wraps: Wraps::Mpi, vendor_mpi, ..plain(names, vendor, language) }
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Drivers {
+    #[serde(rename = "source")]
+    _source: Source,
+    family: Name,
+    #[serde(default)]
+    wraps: Wraps,
+    mpi: Option<Name>,
+    #[serde(default)]
+    adds: Words,
+    #[serde(default)]
+    c: Words,
+    #[serde(default)]
+    cxx: Words,
+    #[serde(default)]
+    cuda: Words,
+    #[serde(default)]
+    fortran: Words,
 }
 
-const HDF5: &[&str] = &["hdf5_hl", "hdf5", "z", "dl", "m"];
-const HDF5_CXX: &[&str] = &["hdf5_hl_cpp", "hdf5_cpp", "hdf5_hl", "hdf5", "z", "dl", "m"];
-const HDF5_FORTRAN: &[&str] = &["hdf5hl_fortran", "hdf5_hl", "hdf5_fortran", "hdf5", "z", "dl", "m"];
-
-/// Cray's `cc` is the system's C compiler anywhere else.
-pub static CRAY_CC: Spec = Spec { wraps: Wraps::CrayPe, ..plain(&[], Cray, C) };
-
-static COMPILERS: &[Spec] = &[
-    plain(&["gcc", "cc", "c99", "c89"], Gnu, C),
-    plain(&["g++", "c++"], Gnu, Cxx),
-    plain(&["gfortran", "f77", "f90", "f95", "g77"], Gnu, Fortran),
-    plain(&["nvcc"], Nvcc, Cuda),
-    plain(&["clang", "armclang", "amdclang"], Llvm, C),
-    plain(&["clang++", "armclang++", "amdclang++"], Llvm, Cxx),
-    plain(&["flang", "flang-new", "armflang", "amdflang"], Llvm, Fortran),
-    plain(&["nvc", "pgcc"], NvHpc, C),
-    plain(&["nvc++", "pgc++", "pgCC", "pgcpp"], NvHpc, Cxx),
-    plain(&["nvfortran", "pgfortran", "pgf77", "pgf90", "pgf95"], NvHpc, Fortran),
-    plain(&["icc", "icx"], Intel, C),
-    plain(&["icpc", "icpx", "dpcpp"], Intel, Cxx),
-    plain(&["ifort", "ifx"], Intel, Fortran),
-    plain(&["craycc"], Cray, C),
-    plain(&["crayCC", "craycxx", "crayc++"], Cray, Cxx),
-    plain(&["crayftn"], Cray, Fortran),
-    plain(&["xlc", "xlc_r"], Ibm, C),
-    plain(&["xlC", "xlC_r", "xlc++", "xlc++_r"], Ibm, Cxx),
-    plain(
-        &[
-            "xlf",
-            "xlf_r",
-            "xlf90",
-            "xlf90_r",
-            "xlf95",
-            "xlf95_r",
-            "xlf2003",
-            "xlf2003_r",
-            "xlf2008",
-            "xlf2008_r",
-            "xlcuf",
-        ],
-        Ibm,
-        Fortran,
-    ),
-    Spec { wraps: Wraps::CrayPe, ..plain(&["CC"], Cray, Cxx) },
-    Spec { wraps: Wraps::CrayPe, ..plain(&["ftn"], Cray, Fortran) },
-    mpi(&["mpicc", "mpigcc"], Gnu, C),
-    mpi(&["mpicxx", "mpic++", "mpiCC", "mpigxx"], Gnu, Cxx),
-    mpi(&["mpifort", "mpif90", "mpif77", "mpif08", "mpifc"], Gnu, Fortran),
-    mpi(&["mpiicc", "mpiicx"], Intel, C),
-    mpi(&["mpiicpc", "mpiicpx"], Intel, Cxx),
-    mpi(&["mpiifort", "mpiifx"], Intel, Fortran),
-    mpi(&["mpixlc", "mpixlc_r"], Ibm, C),
-    mpi(&["mpixlC", "mpixlC_r", "mpixlcxx", "mpixlcxx_r"], Ibm, Cxx),
-    mpi(
-        &["mpixlf", "mpixlf_r", "mpixlf77", "mpixlf90", "mpixlf90_r", "mpixlf95", "mpixlf2003"],
-        Ibm,
-        Fortran,
-    ),
-    mpi(&["mpipgicc"], NvHpc, C),
-    mpi(&["mpipgic++"], NvHpc, Cxx),
-    mpi(&["mpipgifort"], NvHpc, Fortran),
-    Spec { adds: HDF5, ..plain(&["h5cc"], Gnu, C) },
-    Spec { adds: HDF5_CXX, ..plain(&["h5c++"], Gnu, Cxx) },
-    Spec { adds: HDF5_FORTRAN, ..plain(&["h5fc"], Gnu, Fortran) },
-    Spec { adds: HDF5, ..mpi(&["h5pcc"], Gnu, C) },
-    Spec { adds: HDF5_FORTRAN, ..mpi(&["h5pfc"], Gnu, Fortran) },
-];
-
-/// What a vendor's drivers put after the user's arguments.
-pub struct Runtime {
-    /// Added by its C++ driver, and by its flag for the C++ runtime.
-    pub cxx: &'static [&'static str],
-    pub fortran: &'static [&'static str],
-    pub openmp: &'static [&'static str],
-    pub openacc: &'static [&'static str],
-    /// Added by every driver, last.
-    pub always: &'static [&'static str],
-    /// A Fortran program's `main` comes from its Fortran driver, not from the object.
-    pub supplies_fortran_main: bool,
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Modules {
+    #[serde(rename = "source")]
+    _source: Source,
+    pub families: Vec<ModuleNames>,
 }
 
-const GNU: Runtime = Runtime {
-    cxx: &["stdc++", "m"],
-    fortran: &["gfortran", "m", "quadmath"],
-    openmp: &["gomp", "pthread"],
-    openacc: &["gomp", "pthread"],
-    always: &["c", "gcc_s"],
-    supplies_fortran_main: false,
-};
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModuleNames {
+    pub names: Words,
+    pub family: Name,
+}
 
-pub fn runtime(vendor: Vendor) -> Runtime {
-    const WITH_MATH: &[&str] = &["m", "pthread", "dl", "c", "gcc_s"];
-    match vendor {
-        Gnu | Nvcc | Vendor::Unknown => GNU,
-        Llvm => Runtime { fortran: &["FortranRuntime", "m"], openmp: &["omp", "pthread"], ..GNU },
-        NvHpc => Runtime {
-            fortran: &["nvf", "rt"],
-            openmp: &[],
-            openacc: &["acchost"],
-            always: &["nvomp", "m", "pthread", "dl", "c", "gcc_s"],
-            supplies_fortran_main: true,
-            ..GNU
-        },
-        Intel => Runtime {
-            fortran: &["ifcore"],
-            openmp: &["iomp5"],
-            always: WITH_MATH,
-            supplies_fortran_main: true,
-            ..GNU
-        },
-        // Cray's drivers link every language's runtime, and OpenMP's.
-        Cray => Runtime {
-            fortran: &[],
-            openmp: &[],
-            openacc: &["acchost"],
-            always: &["craymp", "fi", "stdc++", "m", "pthread", "dl", "c", "gcc_s"],
-            ..GNU
-        },
-        Ibm => Runtime { fortran: &["xlf90_r"], openmp: &["xlsmp"], always: WITH_MATH, ..GNU },
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CrayLibraries {
+    #[serde(rename = "source")]
+    _source: Source,
+    #[serde(default)]
+    pub modules: Words,
+    /// The one family of compilers that they come with.
+    pub family: Option<Name>,
+    pub links: Words,
+}
+
+pub static PROGRAMS: LazyLock<Programs> = LazyLock::new(|| parse(include_str!("../../data/programs.toml")));
+
+/// Of two programs with one name, the first.
+static KINDS: LazyLock<FxHashMap<&str, Kind>> = LazyLock::new(|| {
+    let mut kinds = FxHashMap::default();
+    let tools = [
+        (PROGRAMS.archivers, Kind::Archiver),
+        (PROGRAMS.indexers, Kind::Indexer),
+        (PROGRAMS.linkers, Kind::Linker),
+        (PROGRAMS.libtools, Kind::Libtool),
+        (PROGRAMS.launchers, Kind::Launcher),
+    ];
+    for (names, kind) in tools {
+        kinds.extend(names.each().map(|name| (name, kind)));
     }
+    for (name, spec) in specs() {
+        kinds.entry(name).or_insert(Kind::Compiler(spec));
+    }
+    kinds
+});
+
+fn specs() -> impl Iterator<Item = (&'static str, Spec)> {
+    PROGRAMS.drivers.iter().flat_map(|drivers| {
+        let &Drivers { family, wraps, mpi, adds, c, cxx, cuda, fortran, .. } = drivers;
+        let languages =
+            [(c, Language::C), (cxx, Language::Cxx), (cuda, Language::Cuda), (fortran, Language::Fortran)];
+        languages.into_iter().flat_map(move |(names, language)| {
+            names.each().map(move |name| (name, Spec { family, language, wraps, vendor_mpi: mpi, adds }))
+        })
+    })
 }
 
-/// What nvcc puts after the CUDA runtime.
-pub const AFTER_CUDART: [&str; 3] = ["rt", "pthread", "dl"];
+/// What a name means on a Cray, where that is one of its wrappers.
+pub fn cray_wrapper(name: &str) -> Option<Spec> {
+    specs().find(|(known, spec)| *known == name && spec.wraps == Wraps::Cray).map(|(_, spec)| spec)
+}
 
-/// The libraries of Cray's wrappers, each with the modules that bring it. Those with none are always there.
-pub const CRAY_LIBRARIES: &[(&[&str], &[&str])] = &[
-    (&[], &["sci"]),
-    (&["cray-fftw", "fftw"], &["fftw3_mpi", "fftw3_threads", "fftw3f_threads", "fftw3", "fftw3f"]),
-    (&["cray-netcdf"], &["netcdff", "netcdf"]),
-    (&["cray-hdf5"], &["hdf5hl_fortran", "hdf5_hl", "hdf5_fortran", "hdf5"]),
-    (&["cudatoolkit", "craype-accel"], &["cudart", "cuda"]),
-];
+/// A compiler or wrapper that forelink knows by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KnownDriver {
+    pub name: &'static str,
+    pub language: Language,
+    /// The drivers of one family work together.
+    pub family: Name,
+}
+
+pub fn known_drivers() -> impl Iterator<Item = KnownDriver> {
+    specs().map(|(name, spec)| KnownDriver { name, language: spec.language, family: spec.family })
+}
 
 /// A program, as its name shows it.
 #[derive(Clone, Copy, Debug)]
@@ -204,20 +174,11 @@ pub struct Named {
 }
 
 fn kind_of(name: &str) -> Option<Kind> {
-    Some(match name {
-        "ar" | "xiar" | "gar" => Kind::Archiver,
-        "ranlib" => Kind::Indexer,
-        "ld" | "xild" | "mold" => Kind::Linker,
-        "libtool" | "glibtool" => Kind::Libtool,
-        "mpirun" | "mpiexec" | "mpirun_rsh" | "orterun" | "prterun" | "srun" | "aprun" | "jsrun"
-        | "ibrun" => Kind::Launcher,
-        _ => Kind::Compiler(COMPILERS.iter().find(|spec| spec.names.contains(&name))?),
-    })
+    KINDS.get(name).copied()
 }
 
 /// Takes a target before the name (`x86_64-linux-gnu-gcc`), and a version or an MPI's name after it.
 pub fn classify(program: &str) -> Option<Named> {
-    const SUFFIXES: [&str; 9] = ["openmpi", "mpich", "mvapich", "hydra", "bfd", "gold", "lld", "mold", "mp"];
     let name = program.rsplit('/').next()?;
     let mut suffix = "";
     let mut version = None;
@@ -236,7 +197,11 @@ pub fn classify(program: &str) -> Option<Named> {
             .filter(|cut| *cut > 0)?;
         let (start, end) = rest.split_at_checked(cut)?;
         let end = end.trim_start_matches(['-', '.']);
-        match SUFFIXES.iter().find(|known| end.trim_end_matches(|c: char| c.is_ascii_digit()) == **known) {
+        match PROGRAMS
+            .suffixes
+            .each()
+            .find(|known| end.trim_end_matches(|c: char| c.is_ascii_digit()) == *known)
+        {
             Some(known) => suffix = known,
             None if end.bytes().all(|byte| byte.is_ascii_digit()) => {
                 version = leading_version(name.get(cut..)?.trim_start_matches(['-', '.']));
@@ -259,6 +224,8 @@ pub fn program_kind(program: &str) -> Option<ProgramKind> {
 
 #[cfg(test)]
 mod tests {
+    use forelink_model::Language::{C, Cxx, Fortran};
+
     use super::*;
 
     #[test]

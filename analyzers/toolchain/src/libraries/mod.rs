@@ -12,6 +12,7 @@ mod script;
 mod shelf;
 #[cfg(test)]
 mod tests;
+mod variants;
 
 use std::sync::{Arc, OnceLock};
 
@@ -23,6 +24,7 @@ pub use resolve::Resolution;
 pub(crate) use saved::SavedLibrary;
 use serde::{Deserialize, Serialize};
 pub(crate) use shelf::Shelf;
+pub use variants::LibraryVariant;
 
 use crate::catalog::{self, Known, Package};
 
@@ -119,7 +121,7 @@ impl Library {
     fn stand_in(known: &'static Known, path: FilePath) -> Self {
         let kind = if known.is_archive { LibraryKind::Archive } else { LibraryKind::Shared };
         Self {
-            name: known.name.into(),
+            name: known.name,
             is_stand_in: true,
             known: Some(known),
             ..Self::new(path, kind, Contents::default(), Vec::new())
@@ -175,7 +177,7 @@ impl Library {
         let listed = self
             .known
             .filter(|_| self.is_stand_in)
-            .map(|known| catalog::symbols_of(known.lists))
+            .map(|known| catalog::symbols_of(&known.lists))
             .unwrap_or_default();
         let all = listed
             .into_iter()
@@ -194,7 +196,7 @@ impl Library {
     /// What a member leaves undefined.
     pub fn imports(&self, member: u32) -> Arc<[Import]> {
         // The system's libraries serve each other through private symbols, and no build can get that wrong.
-        let is_systems = self.known.is_some_and(|known| known.package == Package::System);
+        let is_systems = self.known.is_some_and(|known| known.package == Package::SYSTEM);
         let index = member as usize;
         match self.imports.get(index).zip(self.contents.members.get(index)).filter(|_| !is_systems) {
             Some((cached, member)) => Arc::clone(cached.get_or_init(|| member.imports().collect())),
@@ -220,7 +222,7 @@ impl Library {
             // The device runtime's names change with each release, and nvcc always uses the matching ones.
             let by_catalog = self.known.filter(|known| self.is_stand_in || known.name == "cudadevrt");
             if let Some(list) = by_catalog.and_then(|known| known.device_list) {
-                let definitions = catalog::symbols_of(&[list])
+                let definitions = catalog::symbols_of(&[list.as_str()])
                     .into_iter()
                     .map(|name| (names::demangled(name), Binding::Strong));
                 return vec![DeviceMember {

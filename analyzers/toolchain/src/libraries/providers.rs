@@ -2,7 +2,7 @@
 
 use forelink_model::{Certainty, FilePath, Language, Mpi, MpiFamily, Name, Symbol};
 
-use crate::catalog::{self, Known, LIBRARIES, Package};
+use crate::catalog::{self, Known, Package};
 use crate::machine::MULTIARCH;
 use crate::{LibraryRole, Prototype, Toolchain};
 
@@ -20,13 +20,11 @@ pub struct Provider {
     pub role: LibraryRole,
 }
 
-const NVSHMEM_FOLDER: &str = "/usr/local/nvshmem/lib";
-
 impl Toolchain {
     /// The catalog's libraries that define a host symbol, best first. `mpi` is the MPI that the code was
     /// compiled for or is linked with, where that is known.
     pub fn providers(&self, symbol: Symbol, mpi: Option<&Mpi>) -> Vec<Provider> {
-        let exporting = LIBRARIES
+        let exporting = catalog::libraries()
             .iter()
             .filter(|known| known.is_offered && known.exports(symbol) == Some(Certainty::Certain));
         let mut exporting: Vec<_> = exporting.collect();
@@ -47,9 +45,10 @@ impl Toolchain {
 
     /// The catalog's libraries that define a device symbol, best first.
     pub fn device_providers(&self, symbol: Symbol) -> Vec<Provider> {
-        let defines =
-            |known: &&Known| catalog::lists_of(&symbol.name).any(|list| known.device_list == Some(list));
-        self.best_first(LIBRARIES.iter().filter(defines).collect(), None)
+        let defines = |known: &&Known| {
+            catalog::lists_of(&symbol.name).any(|list| known.device_list.is_some_and(|own| own == list))
+        };
+        self.best_first(catalog::libraries().iter().filter(defines).collect(), None)
     }
 
     /// The catalog's entry for what follows `-l`.
@@ -65,20 +64,21 @@ impl Toolchain {
     /// Those that the MPI's own wrapper names come first, then those that are installed.
     fn best_first(&self, mut libraries: Vec<&'static Known>, mpi: Option<&Mpi>) -> Vec<Provider> {
         let flags_for = |known: &Known| match known.role {
-            LibraryRole::Mpi(language) => Some(self.mpi_flags(mpi?, language))
-                .filter(|flags| flags.libraries.contains(&known.name.into())),
+            LibraryRole::Mpi(language) => {
+                Some(self.mpi_flags(mpi?, language)).filter(|flags| flags.libraries.contains(&known.name))
+            }
             _ => None,
         };
 
         libraries.sort_by_cached_key(|known| {
-            (flags_for(known).is_none(), self.installed_folder(known.name).is_none())
+            (flags_for(known).is_none(), self.installed_folder(&known.name).is_none())
         });
 
         let provider = |known| {
             let mut folders = flags_for(known).into_iter().flat_map(|flags| flags.library_folders);
-            let is_there = |folder: &FilePath| self.holds(*folder, known.name);
+            let is_there = |folder: &FilePath| self.holds(*folder, &known.name);
             match folders.find(is_there) {
-                Some(folder) if !self.is_same_as_systems(folder, known.name) => {
+                Some(folder) if !self.is_same_as_systems(folder, &known.name) => {
                     Provider { folder: Some(folder), ..self.provider(known) }
                 }
                 _ => self.provider(known),
@@ -95,12 +95,12 @@ impl Toolchain {
             .is_some_and(|system| real(*system) == real(folder))
     }
 
-    fn provider(&self, known: &'static Known) -> Provider {
+    pub(crate) fn provider(&self, known: &'static Known) -> Provider {
         Provider {
-            name: known.name.into(),
-            title: known.title,
+            name: known.name,
+            title: known.title.as_str(),
             folder: self.usual_folder(known),
-            cmake: known.cmake,
+            cmake: known.cmake.each().next().zip(known.cmake.each().nth(1)),
             role: known.role,
         }
     }
@@ -112,17 +112,20 @@ impl Toolchain {
     /// The folders where libraries are often installed, and that no linker searches unasked.
     pub(super) fn other_folders(&self) -> Vec<FilePath> {
         let cuda = self.default_toolkit().library_folder;
-        let homes = ["NVSHMEM_HOME", "NVSHMEM_PREFIX", "NCCL_HOME", "HDF5_ROOT", "NETCDF_ROOT", "MKLROOT"];
-        let homes = homes
-            .into_iter()
-            .filter_map(|name| self.machine.variable(name))
-            .map(|home| FilePath::new(home).join("lib"));
-        let packaged = ["hdf5/serial", "nvshmem/12", "nvshmem/13"]
-            .map(|folder| FilePath::new("/usr/lib").join(MULTIARCH).join(folder));
-        let usual = [FilePath::new(NVSHMEM_FOLDER)].into_iter().chain(packaged);
-        let all =
-            [cuda].into_iter().chain(homes).chain(usual).chain(self.machine.folders_of("LD_LIBRARY_PATH"));
-        all.chain([cuda.join("stubs")]).filter(|folder| self.machine.is_folder(*folder)).collect()
+        let mut folders = vec![cuda];
+        for package in catalog::packages() {
+            let named = package.variables.each().filter_map(|name| self.machine.variable(name));
+            folders.extend(named.map(|root| FilePath::new(root).join("lib")));
+            folders.extend(package.home.map(|home| FilePath::new(&home)));
+            folders.extend(
+                package.debian_folders.each().map(|it| FilePath::new("/usr/lib").join(MULTIARCH).join(it)),
+            );
+        }
+
+        folders.extend(self.machine.folders_of("LD_LIBRARY_PATH"));
+        folders.push(cuda.join("stubs"));
+        folders.retain(|folder| self.machine.is_folder(*folder));
+        folders
     }
 
     pub(crate) fn installed_folder(&self, name: &str) -> Option<FilePath> {
@@ -143,9 +146,10 @@ impl Toolchain {
         };
         // Two MPIs are two packages, and a toolkit that the user names may differ from the installed one.
         let other_mpis = || known.family.is_some_and(|family| !self.has_mpi(family, searched.clone()));
-        let other_cuda = known.package == Package::Cuda && self.judges_other_cuda();
-        let witnesses = if other_cuda || other_mpis() { &[] } else { known.package.witnesses() };
-        !witnesses.iter().chain([&known.name]).any(is_installed)
+        let other_cuda = known.package == Package::CUDA && self.judges_other_cuda();
+        let package = known.package.facts().filter(|_| !other_cuda && !other_mpis());
+        let witnesses = package.map(|package| package.witnesses).unwrap_or_default();
+        !witnesses.iter().chain([&known.name.as_str()]).any(is_installed)
     }
 
     fn has_mpi(&self, family: MpiFamily, mut folders: impl Iterator<Item = FilePath>) -> bool {
@@ -155,14 +159,14 @@ impl Toolchain {
     /// `None` for a folder that the host compiler searches unasked.
     pub(crate) fn usual_folder(&self, known: &Known) -> Option<FilePath> {
         let cuda = || self.default_toolkit().library_folder;
-        let usual = || match (known.package, known.role) {
-            (Package::Nvshmem, _) => Some(FilePath::new(NVSHMEM_FOLDER)),
-            // The driver installs these two, and the toolkit has stubs for machines without one.
-            _ if matches!(known.name, "cuda" | "nvidia-ml") => Some(cuda().join("stubs")),
-            (_, LibraryRole::Cuda | LibraryRole::CudaRuntime) => Some(cuda()),
+        let usual = || match (known.package.facts().and_then(|package| package.home), known.role) {
+            (Some(home), _) => Some(FilePath::new(&home)),
+            _ if known.has_stub => Some(cuda().join("stubs")),
+            (_, LibraryRole::Gpu | LibraryRole::CudaRuntime) => Some(cuda()),
             _ => None,
         };
-        self.installed_folder(known.name)
+
+        self.installed_folder(&known.name)
             .or_else(usual)
             .filter(|folder| !self.system_library_folders().contains(folder))
     }

@@ -51,8 +51,7 @@ impl Toolchain {
             Some(_) if self.machine.sight == Sight::Live => self.machine.disk.library_files(folder),
             _ => self.machine.libraries_in(folder),
         });
-        let listed =
-            catalog::LIBRARIES.iter().filter(|known| known.is_offered).map(|known| Name::from(known.name));
+        let listed = catalog::libraries().iter().filter(|known| known.is_offered).map(|known| known.name);
         let mut names: Vec<_> =
             files.map(|file| short_name(FilePath::new(&file)).into()).chain(listed).collect();
         names.sort_unstable();
@@ -71,7 +70,7 @@ impl Lookup<'_> {
     }
 
     fn open(&self, path: FilePath) -> Resolution {
-        let of_cuda = catalog::library(short_name(path)).filter(|known| known.package == Package::Cuda);
+        let of_cuda = catalog::library(short_name(path)).filter(|known| known.package == Package::CUDA);
         if let Some(known) = of_cuda.filter(|_| self.toolchain.judges_other_cuda()) {
             return Resolution::Found(self.toolchain.stand_in(known, path));
         }
@@ -156,7 +155,7 @@ impl Lookup<'_> {
                 }
             }
             // An MPI that is named by an absent folder is not to be mistaken for this machine's.
-            let mpi = known.filter(|known| known.package == Package::Mpi && word.is_some());
+            let mpi = known.filter(|known| known.package == Package::MPI && word.is_some());
             if let Some(known) =
                 mpi.filter(|_| Identity::named(beyond(folder, self.command.folder)).is_some())
             {

@@ -153,13 +153,13 @@ impl SavedDevice {
 /// Whether a catalog library's name follows from its others, or is too private for any project to use.
 fn is_implied(name: &str, known: &Known, contents: &Contents) -> bool {
     let is_private = match known.package {
-        Package::Mpi => {
+        Package::MPI => {
             !["MPI_", "MPIX_", "PMPIX_", "mpi_", "mpix_", "__mpi", "_Z"]
                 .iter()
                 .any(|start| name.starts_with(start))
                 || name.starts_with("MPI") && (name.ends_with("_f") || name.ends_with("_f08"))
         }
-        Package::Cuda => name.starts_with("lib") || name.starts_with("__cudart"),
+        Package::CUDA => name.starts_with("lib") || name.starts_with("__cudart"),
         _ => known.name == "stdc++" && name.starts_with("_Z"),
     };
     is_private
@@ -173,13 +173,13 @@ impl SavedLibrary {
         let is_shared = library.kind == LibraryKind::Shared;
         let like = library.known.filter(|known| {
             is_shared
-                || (known.package == Package::Cuda && !known.lists.is_empty() && contents.members.len() == 1)
+                || (known.package == Package::CUDA && !known.lists.is_empty() && contents.members.len() == 1)
         });
 
         let listed: BTreeSet<_> =
-            like.map(|known| catalog::symbols_of(known.lists)).unwrap_or_default().into_iter().collect();
+            like.map(|known| catalog::symbols_of(&known.lists)).unwrap_or_default().into_iter().collect();
         let dependencies = toolchain.dependencies(library);
-        let is_systems = library.known.is_some_and(|known| known.package == Package::System);
+        let is_systems = library.known.is_some_and(|known| known.package == Package::SYSTEM);
 
         // What a shared library's own dependencies supply never concerns the link.
         let is_open = |name: &str| {
@@ -228,7 +228,7 @@ impl SavedLibrary {
             });
         Self {
             kind: library.kind,
-            like: like.map(|known| known.name.into()),
+            like: like.map(|known| known.name),
             lacks: wrapped(
                 listed.iter().filter(|name| !contents.defines(name)).map(|name| (*name).to_owned()),
             ),
@@ -245,7 +245,7 @@ impl SavedLibrary {
         let mut contents = Contents::default();
         let lacks: BTreeSet<_> = self.lacks.split_whitespace().collect();
         let listed =
-            self.like.and_then(|name| catalog::library(&name)).map(|known| catalog::symbols_of(known.lists));
+            self.like.and_then(|name| catalog::library(&name)).map(|known| catalog::symbols_of(&known.lists));
         listed
             .into_iter()
             .flatten()

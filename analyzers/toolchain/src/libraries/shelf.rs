@@ -118,7 +118,7 @@ impl Toolchain {
         let home = library.path.parent();
         let read = || {
             if let Some(known) = library.known.filter(|_| library.is_stand_in) {
-                let needs = known.needs.iter().map(|name| catalog::library(name));
+                let needs = known.needs.each().map(catalog::library);
                 return needs
                     .map(|need| {
                         need.map(|need| self.stand_in(need, home.join(&format!("lib{}.so", need.name))))

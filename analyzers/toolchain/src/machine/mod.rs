@@ -16,7 +16,7 @@ use disk::Disk;
 use forelink_model::{Environment, FilePath, Name, Reader, Version, Word};
 pub(crate) use gcc::{CATALOG_GCC, Gcc, MULTIARCH};
 pub(crate) use memo::Memo;
-pub(crate) use search::Located;
+pub(crate) use search::{COMPILER_CACHES, Located};
 use serde::{Deserialize, Serialize};
 
 use crate::ToolchainOptions;

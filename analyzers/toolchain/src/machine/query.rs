@@ -14,7 +14,7 @@ impl Toolchain {
         let [program, question] = words else { return None };
         let question = question.as_str();
         let answer = match self.compiler(program, place) {
-            Some(compiler) if compiler.driver.vendor == Vendor::Nvcc => {
+            Some(compiler) if compiler.driver.vendor == Vendor::Nvcc && compiler.driver.mpi.is_none() => {
                 nvcc_answer(question, compiler.driver.cuda.unwrap_or(CATALOG_CUDA))
             }
             Some(compiler) => {
@@ -63,7 +63,7 @@ fn gnu_name(compiler: &Compiler) -> &'static str {
     match compiler.driver.language {
         Language::Fortran => "gfortran",
         Language::C => "gcc",
-        Language::Cxx | Language::Cuda => "g++",
+        Language::Cxx | Language::Cuda | Language::Hip => "g++",
     }
 }
 
@@ -85,7 +85,7 @@ fn nvcc_answer(question: &str, version: Version) -> Option<String> {
 
 fn wrapper_answer(question: &str, compiler: &Compiler) -> Option<String> {
     let mpi = compiler.driver.mpi.as_ref()?;
-    let MpiFlags { include_folders, library_folders, libraries, compile_flags } = &compiler.mpi_flags;
+    let MpiFlags { include_folders, library_folders, libraries, compile_flags, .. } = &compiler.mpi_flags;
     fn each(prefix: &str, items: &[impl std::fmt::Display]) -> Vec<String> {
         items.iter().map(|item| format!("{prefix}{item}")).collect()
     }

@@ -1,6 +1,6 @@
 //! Finding programs, libraries, headers and pkg-config files by name.
 
-use forelink_model::{Environment, FilePath, Origin, Reader, Span, Vendor, Word};
+use forelink_model::{Environment, FilePath, Origin, Reader, Span, Word};
 
 use super::{MULTIARCH, Machine, Place, Sight, is_local};
 use crate::Toolchain;
@@ -8,7 +8,7 @@ use crate::catalog::{self, Package};
 use crate::drivers::{self, Kind};
 
 const USUAL_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
-const COMPILER_CACHES: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
+pub const COMPILER_CACHES: [&str; 4] = ["ccache", "sccache", "distcc", "icecc"];
 /// Programs that every build machine has.
 const EVERYWHERE: [&str; 8] = ["make", "gmake", "cmake", "ar", "ranlib", "ld", "sh", "bash"];
 
@@ -100,7 +100,7 @@ impl Toolchain {
             return Some(self.toolkit_in(place).prefix.join("bin/nvcc"));
         }
         let stands_in = match kind {
-            Some(Kind::Compiler(spec)) => spec.vendor == Vendor::Gnu && spec.vendor_mpi.is_none(),
+            Some(Kind::Compiler(spec)) => spec.family == "gcc" && spec.vendor_mpi.is_none(),
             Some(Kind::Launcher) => program.starts_with("mpi"),
             _ => EVERYWHERE.contains(&program),
         };
@@ -182,7 +182,7 @@ impl Toolchain {
     fn stand_in_pkg_config(&self, package: &str) -> Option<String> {
         let library = catalog::library_of_pkg_config(package)?;
         let folder = self.usual_folder(library).map(|folder| format!("-L{folder} ")).unwrap_or_default();
-        let version = library.package.version();
+        let version = library.package.facts().and_then(|facts| facts.version).unwrap_or("99".into());
         Some(format!(
             "Name: {package}\nDescription: {}\nVersion: {version}\nLibs: {folder}-l{}\nCflags:\n",
             library.title, library.name
@@ -208,8 +208,8 @@ impl Toolchain {
         all.find(|folder| self.sees(folder.join(name), reader)).or_else(|| {
             let library = catalog::library_of_header(name)
                 .filter(|_| self.header(name).is_some() || !name.ends_with(".h"))?;
-            self.installed_folder(library.name).is_none().then(|| match library.package {
-                Package::Cuda => self.default_toolkit().include_folder,
+            self.installed_folder(&library.name).is_none().then(|| match library.package {
+                Package::CUDA => self.default_toolkit().include_folder,
                 _ => FilePath::new("/usr/include"),
             })
         })

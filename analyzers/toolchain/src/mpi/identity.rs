@@ -3,39 +3,13 @@
 use forelink_model::{FilePath, Mpi, MpiFamily, MpiSign, Name, Version};
 use serde::{Deserialize, Serialize};
 
+use super::MPIS;
 use crate::machine::{Machine, defined_number};
 use crate::names::{last_mention, leading_version};
 
 const OPEN_MPI: &str = "Open MPI";
 const MPICH: &str = "MPICH";
 const INTEL_MPI: &str = "Intel MPI";
-
-/// The names of packages, folders and modules. `foss` and `gompi` are EasyBuild's toolchains.
-const PACKAGES: &[(&str, MpiFamily, &str)] = &[
-    ("openmpi", MpiFamily::OpenMpi, OPEN_MPI),
-    ("open-mpi", MpiFamily::OpenMpi, OPEN_MPI),
-    ("ompi", MpiFamily::OpenMpi, OPEN_MPI),
-    ("hpcx", MpiFamily::OpenMpi, "HPC-X"),
-    ("nvhpc-hpcx", MpiFamily::OpenMpi, "HPC-X"),
-    ("nvhpc-openmpi", MpiFamily::OpenMpi, OPEN_MPI),
-    ("spectrum-mpi", MpiFamily::OpenMpi, "Spectrum MPI"),
-    ("spectrum_mpi", MpiFamily::OpenMpi, "Spectrum MPI"),
-    ("foss", MpiFamily::OpenMpi, OPEN_MPI),
-    ("gompi", MpiFamily::OpenMpi, OPEN_MPI),
-    ("mpich2", MpiFamily::Mpich, MPICH),
-    ("mpich", MpiFamily::Mpich, MPICH),
-    ("mvapich2", MpiFamily::Mpich, "MVAPICH"),
-    ("mvapich", MpiFamily::Mpich, "MVAPICH"),
-    ("cray-mpich", MpiFamily::Mpich, "Cray MPICH"),
-    ("impi", MpiFamily::Mpich, INTEL_MPI),
-    ("iimpi", MpiFamily::Mpich, INTEL_MPI),
-    ("intelmpi", MpiFamily::Mpich, INTEL_MPI),
-    ("intel-mpi", MpiFamily::Mpich, INTEL_MPI),
-    ("intel_mpi", MpiFamily::Mpich, INTEL_MPI),
-    ("intel-oneapi-mpi", MpiFamily::Mpich, INTEL_MPI),
-    ("parastationmpi", MpiFamily::Mpich, "ParaStation MPI"),
-    ("psmpi", MpiFamily::Mpich, "ParaStation MPI"),
-];
 
 /// Which MPI something belongs to, apart from where it is and how it was chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,16 +33,18 @@ impl Identity {
 
     /// By the name of a path or module.
     pub fn named(name: &str) -> Option<Self> {
-        let Some(mention) = last_mention(name, PACKAGES.iter().map(|(package, ..)| *package)) else {
+        let Some(mention) = last_mention(name, MPIS.names.mpis.iter().flat_map(|mpi| mpi.names.each()))
+        else {
             let is_intel = (name.contains("intel") || name.contains("oneapi")) && name.contains("/mpi/");
             return Self::named("impi").filter(|_| is_intel);
         };
-        let (_, family, title) = PACKAGES.iter().find(|(package, ..)| *package == mention.package)?;
+        let mpi = MPIS.names.mpis.iter().find(|mpi| mpi.names.has(mention.package))?;
+        let (family, title) = (mpi.family, mpi.title);
         // The versions of bundles and of other vendors' builds are not those of the MPI within.
         let version = mention
             .version
-            .filter(|version| *title == INTEL_MPI || (version.major < 10 && !title.contains("HPC")));
-        Some(Self { family: Some(*family), title: (*title).into(), version })
+            .filter(|version| title == INTEL_MPI || (version.major < 10 && !title.contains("HPC")));
+        Some(Self { family: Some(family), title, version })
     }
 
     pub fn with(self, prefix: Option<FilePath>, sign: MpiSign) -> Mpi {

@@ -1,10 +1,12 @@
 //! Following an MPI's header, library, wrapper and launcher, each on its own.
 
+mod facts;
 mod identity;
 mod wrapper;
 
 use std::sync::Arc;
 
+pub(crate) use facts::{MPIS, Variables};
 use forelink_model::{FilePath, Language, Mpi, MpiFamily, MpiSign, Name, Origin, Reader, Vendor, Word};
 pub(crate) use identity::Identity;
 pub(crate) use wrapper::Wrapper;
@@ -25,19 +27,18 @@ pub struct MpiFlags {
     pub libraries: Vec<Name>,
     /// Other compile flags: `-fallow-argument-mismatch`.
     pub compile_flags: Vec<Name>,
+    /// The flags for the linker that stand before the user's arguments, and those that follow them.
+    pub early_link_flags: Vec<Name>,
+    pub link_flags: Vec<Name>,
 }
 
 /// The one family whose launcher takes this option, where the other family's refuses it.
 pub fn launcher_option_family(option: &str) -> Option<MpiFamily> {
-    match option.trim_start_matches('-') {
-        "oversubscribe" | "x" | "mca" | "gmca" | "allow-run-as-root" | "npernode" | "npersocket"
-        | "pernode" | "report-bindings" | "use-hwthread-cpus" | "tag-output" | "rank-by" | "display-map" => {
-            Some(MpiFamily::OpenMpi)
-        }
-        "ppn" | "genv" | "genvall" | "genvlist" | "genvnone" | "envall" | "envlist" | "envnone"
-        | "perhost" | "hosts" | "prepend-rank" | "launcher" | "bootstrap" | "iface" => Some(MpiFamily::Mpich),
-        _ => None,
+    let name = option.trim_start_matches('-');
+    if MPIS.launchers.open_mpi.has(name) {
+        return Some(MpiFamily::OpenMpi);
     }
+    MPIS.launchers.mpich.has(name).then_some(MpiFamily::Mpich)
 }
 
 /// The MPI that a module's name stands for: `openmpi/4.1.5`.
@@ -57,7 +58,7 @@ pub fn mpi_of_module(module: &Word) -> Option<Mpi> {
 fn wrapper_name(language: Language) -> &'static str {
     match language {
         Language::C => "mpicc",
-        Language::Cxx | Language::Cuda => "mpicxx",
+        Language::Cxx | Language::Cuda | Language::Hip => "mpicxx",
         Language::Fortran => "mpif90",
     }
 }
@@ -85,7 +86,9 @@ impl Toolchain {
         let named = classify(program.as_str())?;
         let name = program.as_str().rsplit('/').next()?;
         let (language, vendor_mpi) = match named.kind {
-            Kind::Compiler(spec) if spec.wraps == Wraps::Mpi => (Some(spec.language), spec.vendor_mpi),
+            Kind::Compiler(spec) if spec.wraps == Wraps::Mpi => {
+                (Some(spec.language), spec.vendor_mpi.map(|it| it.as_str()))
+            }
             Kind::Launcher if name.starts_with("mpi") => {
                 (None, Some("mvapich").filter(|_| name == "mpirun_rsh"))
             }
@@ -225,30 +228,16 @@ impl Toolchain {
             return wrapper.flags();
         }
 
-        let has_cxx = mpi.version.is_none_or(|version| version.major < 5);
-        let (home, libraries): (_, &[&str]) = match (mpi.family, language) {
-            (Some(MpiFamily::Mpich), Language::C) => ("/opt/mpich", &["mpi"]),
-            (Some(MpiFamily::Mpich), Language::Fortran) => ("/opt/mpich", &["mpifort", "mpi"]),
-            (Some(MpiFamily::Mpich), _) => ("/opt/mpich", &["mpicxx", "mpi"]),
-            (None, Language::Fortran) => (UNKNOWN_HOME, &["mpi_usempif08", "mpi_mpifh", "mpi"]),
-            (None, Language::C) => (UNKNOWN_HOME, &["mpi"]),
-            (None, _) => (UNKNOWN_HOME, &["mpi_cxx", "mpi"]),
-            (_, Language::Fortran) => {
-                ("/opt/openmpi", &["mpi_usempif08", "mpi_usempi_ignore_tkr", "mpi_mpifh", "mpi"])
-            }
-            (_, Language::Cxx | Language::Cuda) if has_cxx => ("/opt/openmpi", &["mpi_cxx", "mpi"]),
-            _ => ("/opt/openmpi", &["mpi"]),
-        };
-
+        let Some(wrappers) = MPIS.absent_wrappers(mpi) else { return MpiFlags::default() };
         let own = mpi
             .prefix
             .filter(|prefix| Identity::named(prefix.as_str()).and_then(|named| named.family) == mpi.family);
-        let prefix = own.filter(|prefix| !is_system_prefix(*prefix)).unwrap_or(FilePath::new(home));
+        let prefix = own.filter(|prefix| !is_system_prefix(*prefix)).unwrap_or(FilePath::new(&wrappers.home));
         MpiFlags {
             include_folders: vec![prefix.join("include")],
             library_folders: vec![prefix.join("lib")],
-            libraries: libraries.iter().copied().map(Name::from).collect(),
-            compile_flags: Vec::new(),
+            libraries: wrappers.libraries.of(language).each().map(Name::from).collect(),
+            ..MpiFlags::default()
         }
     }
 

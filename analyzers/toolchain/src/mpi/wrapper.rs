@@ -26,7 +26,12 @@ impl Wrapper {
                 Some(("-L", folder)) => flags.library_folders.push(FilePath::new(folder)),
                 Some(("-l", name)) => flags.libraries.push(name.into()),
                 Some(("-f" | "-O" | "-D", _)) => flags.compile_flags.push(*flag),
-                _ => {}
+                // The others may be parted from their values.
+                _ if !(flag.starts_with("-Wl,--") || flag.starts_with("-Wl,-z,"))
+                    || flag.contains("rpath") => {}
+                // MPICH's script puts these before the user's arguments, and Open MPI's wrapper after them.
+                _ if self.mpi.family == Some(MpiFamily::Mpich) => flags.early_link_flags.push(*flag),
+                _ => flags.link_flags.push(*flag),
             }
         }
         flags.include_folders.dedup();
@@ -85,7 +90,7 @@ fn mpich(script: &str, prefix: FilePath, language: Language) -> Option<Wrapper> 
             "final_fcflags",
             &["-lmpichfort", "-lmpichf90", "-lmpifort"],
         ),
-        Language::Cxx | Language::Cuda => {
+        Language::Cxx | Language::Cuda | Language::Hip => {
             (&["CXX", "default_compiler_name"], "final_cxxflags", &["-lmpichcxx", "-lmpicxx"])
         }
     };
@@ -107,8 +112,11 @@ fn mpich(script: &str, prefix: FilePath, language: Language) -> Option<Wrapper> 
         &format!("-I{} -L{library}", folder("includedir", "include")),
         &if is_intel { format!("-L{library}/release") } else { String::new() },
         binding.unwrap_or(&""),
+        // Each of Intel's wrappers links the Fortran bindings.
+        if is_intel && language != Language::Fortran { "-lmpifort" } else { "" },
         core,
         setting(script, "final_libs").unwrap_or(if is_intel { "-ldl -lrt -lpthread" } else { "" }),
+        setting(script, "final_ldflags").unwrap_or(""),
     ];
     let compiler = compilers.iter().find_map(|key| setting(script, key)?.split_whitespace().next())?;
     Some(Wrapper { mpi, compiler: compiler.into(), flags: words(&text.join(" ")) })

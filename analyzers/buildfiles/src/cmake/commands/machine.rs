@@ -1,7 +1,7 @@
 //! What CMake learns by running compilers, taken from the toolchain's files.
 
-use forelink_model::{FilePath, GapKind, Language, Name, Origin, Vendor, Version, Word};
-use forelink_toolchain::default_cuda_architecture;
+use forelink_model::{FilePath, GapKind, Language, Name, Origin, SourceConfig, Vendor, Version, Word};
+use forelink_toolchain::{default_cuda_architecture, runtime_libraries};
 
 use super::{Call, Done};
 use crate::cmake::language::policies::Policy;
@@ -44,6 +44,7 @@ fn conventions(language: Language) -> (&'static str, &'static str, &'static str)
         Language::C => ("CC", "CFLAGS", "cc"),
         Language::Cxx => ("CXX", "CXXFLAGS", "c++"),
         Language::Cuda => ("CUDACXX", "CUDAFLAGS", "nvcc"),
+        Language::Hip => ("HIPCXX", "HIPFLAGS", "clang++"),
         Language::Fortran => ("FC", "FFLAGS", "gfortran"),
     }
 }
@@ -53,10 +54,12 @@ pub fn compiler(cmake: &Interpreter, language: Language) -> Traced {
     let (variable, _, usual) = conventions(language);
     let own = cmake.value_or_empty(&format!("CMAKE_{}_COMPILER", language_name(language)));
     let inherited = cmake.project.environment.variables.get(&Name::from(variable)).map(Traced::from);
+    let is_hip_on_cuda =
+        language == Language::Hip && cmake.value_or_empty("CMAKE_HIP_PLATFORM").as_str() == "nvidia";
     match inherited.filter(|compiler| !compiler.is_empty()) {
         _ if !values::is_false(own.as_str()) => own,
         Some(compiler) => values::list(compiler.split_whitespace()),
-        None if language == Language::Cuda => {
+        None if language == Language::Cuda || is_hip_on_cuda => {
             let toolkit = cmake.recorder.toolchain.cuda_toolkit(cmake.place());
             Traced::outside(toolkit.prefix.join("bin/nvcc").as_str())
         }
@@ -64,7 +67,7 @@ pub fn compiler(cmake: &Interpreter, language: Language) -> Traced {
     }
 }
 
-fn compiler_id(vendor: Vendor, program: &str, language: Language) -> &'static str {
+fn compiler_id(vendor: Vendor, family: &str, program: &str, language: Language) -> &'static str {
     match vendor {
         Vendor::Gnu | Vendor::Unknown => "GNU",
         Vendor::Llvm if language == Language::Fortran => "LLVMFlang",
@@ -72,7 +75,7 @@ fn compiler_id(vendor: Vendor, program: &str, language: Language) -> &'static st
         Vendor::Nvcc => "NVIDIA",
         Vendor::NvHpc if program.starts_with("pg") => "PGI",
         Vendor::NvHpc => "NVHPC",
-        Vendor::Intel if program.ends_with('x') && !program.ends_with("xx") => "IntelLLVM",
+        Vendor::Intel if family == "intel-llvm" => "IntelLLVM",
         Vendor::Intel => "Intel",
         Vendor::Cray => "Cray",
         Vendor::Ibm => "XL",
@@ -91,7 +94,11 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
     let mut words = values::items(&chosen).map(|word| word.to_word()).collect::<Vec<_>>().into_iter();
     let program = words.find(|word| !word.as_str().ends_with("cache")).unwrap_or_else(|| chosen.to_word());
     let driver = cmake.recorder.toolchain.driver(&program, cmake.place());
-    let usual_vendor = if language == Language::Cuda { Vendor::Nvcc } else { Vendor::Gnu };
+    let usual_vendor = match language {
+        // Any other doubt about the program is a gap of its own.
+        _ if program.doubt.is_none() && program.unset_variable().is_none() => Vendor::Unknown,
+        _ => SourceConfig::plain(language).vendor,
+    };
     let vendor = driver.as_ref().map_or(usual_vendor, |driver| driver.vendor);
     let cuda = driver.as_ref().and_then(|driver| driver.cuda).filter(|_| vendor == Vendor::Nvcc);
     let toolchain = cmake.recorder.toolchain;
@@ -102,23 +109,21 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
     };
 
     let version = cuda.or(driver.as_ref().and_then(|driver| driver.version)).or(stand_in);
-    let unknown = || {
-        Traced::unknown(
-            "version",
-            cmake
-                .gap(
-                    GapKind::UnknownCompiler,
-                    program_name(program.as_str()),
-                    format!("the version of `{}` is unknown", program.as_str()),
-                )
-                .likely()
-                .shared(),
-        )
+    let unknown = |what: &str| {
+        let message = format!("the {what} of `{}` is unknown", program.as_str());
+        let gap = cmake.gap(GapKind::UnknownCompiler, program_name(program.as_str()), message);
+        Traced::unknown(what, gap.likely().shared())
     };
 
-    let version = version.map_or_else(unknown, |version| Traced::outside(format!("{version}.0")));
+    let version =
+        version.map_or_else(|| unknown("version"), |version| Traced::outside(format!("{version}.0")));
+    let family = driver.as_ref().map_or("", |driver| driver.family.as_str());
+    let id = match vendor {
+        Vendor::Unknown => unknown("maker"),
+        _ => Traced::outside(compiler_id(vendor, family, program.as_str(), language)),
+    };
     cmake.set(&variable("COMPILER_VERSION"), version);
-    cmake.define(&variable("COMPILER_ID"), compiler_id(vendor, program.as_str(), language));
+    cmake.set(&variable("COMPILER_ID"), id);
     cmake.set_cache(&variable("COMPILER"), chosen.clone());
     cmake.set(&variable("COMPILER"), chosen);
     if language == Language::Cuda {
@@ -130,7 +135,12 @@ pub fn enable(cmake: &mut Interpreter, language: Language) {
             default.map(|number| number.to_string()).unwrap_or_default(),
         );
     }
-    cmake.run_module(modules::LANGUAGE, &[("_language", name), ("_flags_variable", conventions(language).1)]);
+
+    let known = driver.filter(|driver| driver.vendor != Vendor::Unknown);
+    let runtime = known.map(|driver| runtime_libraries(&driver).join(";")).unwrap_or_default();
+    let arguments =
+        [("_language", name), ("_flags_variable", conventions(language).1), ("_driver_runtime", &runtime)];
+    cmake.run_module(modules::LANGUAGE, &arguments);
 }
 
 /// `_forelink_cuda()`: sets `_cuda_root`, `_cuda_version`, `_cuda_include` and `_cuda_libraries`.
@@ -235,7 +245,7 @@ fn mpi_wrapper(cmake: &Interpreter, name: &str, language: Language) -> Traced {
     let plain = match language {
         Language::C => "mpicc",
         Language::Fortran => "mpif90",
-        Language::Cxx | Language::Cuda => "mpicxx",
+        Language::Cxx | Language::Cuda | Language::Hip => "mpicxx",
     };
     let program = format!("{plain}{}", cmake.text("MPI_EXECUTABLE_SUFFIX"));
     let homes = cmake.folders_in("MPI_HOME").into_iter().chain(cmake.prefixes("MPI"));

@@ -8,11 +8,12 @@ use crate::cmake::project::{Kind, LANGUAGES, Properties, Target, TargetId, langu
 use crate::traced::Traced;
 
 /// A target takes these from `CMAKE_<name>` when it is made.
-const INITIAL_PROPERTIES: [&str; 15] = [
+const INITIAL_PROPERTIES: [&str; 16] = [
     "POSITION_INDEPENDENT_CODE",
     "CUDA_SEPARABLE_COMPILATION",
     "CUDA_RESOLVE_DEVICE_SYMBOLS",
     "CUDA_ARCHITECTURES",
+    "HIP_ARCHITECTURES",
     "CUDA_RUNTIME_LIBRARY",
     "Fortran_MODULE_DIRECTORY",
     "Fortran_FORMAT",

@@ -112,6 +112,8 @@ impl Fixer<'_> {
 
         let target = self.target(step);
         match (feature, self.is_custom(step)) {
+            // CUDA's property does nothing for HIP, which has none of its own.
+            (Feature::Rdc, _) if self.language_of(step) == Some(Language::Hip) => flags(&["-fgpu-rdc"]),
             (Feature::Rdc, true) => match target.filter(|&target| self.is_legacy(target)) {
                 Some(target) => Some(only(Change::Preparation {
                     target,
@@ -125,7 +127,7 @@ impl Fixer<'_> {
             (Feature::Pic, false) => Some(only(property(target?, "POSITION_INDEPENDENT_CODE", "ON"))),
             (Feature::OpenMp, _) => {
                 let language = language_name(
-                    self.language_of(step).filter(|&it| it != Language::Cuda).unwrap_or(Language::Cxx),
+                    self.language_of(step).filter(|&it| !it.is_for_gpu()).unwrap_or(Language::Cxx),
                 );
                 let imported = self.imported(target?, "OpenMP", &format!("OpenMP::OpenMP_{language}"));
                 Some([vec![imported], flags(&["-fopenmp"])?].concat())
@@ -163,8 +165,7 @@ impl Fixer<'_> {
                 let language = compile.config.language;
                 if let Some(folder) = option.strip_prefix("-I") {
                     let of_mpi = self.toolchain.mpi_of_folder(FilePath::new(folder));
-                    let name =
-                        language_name(if language == Language::Cuda { Language::Cxx } else { language });
+                    let name = language_name(if language.is_for_gpu() { Language::Cxx } else { language });
                     return Some(match of_mpi {
                         Some(_) => vec![self.imported(target, "MPI", &format!("MPI::MPI_{name}"))],
                         None => only(requirement("target_include_directories", folder.into())),

@@ -20,7 +20,7 @@ struct Shared {
 impl Generator<'_, '_> {
     pub(super) fn compile(&self, target: TargetId) {
         let sources = self.sources(target);
-        let mut by_language: [Option<Shared>; 4] = Default::default();
+        let mut by_language: [Option<Shared>; crate::cmake::project::LANGUAGES.len()] = Default::default();
         for compiled in &sources.compiled {
             let context =
                 Context { language: Some(compiled.language), ..self.context(target, Stage::Compile) };
@@ -51,6 +51,9 @@ impl Generator<'_, '_> {
             let host =
                 self.project.variable(directory, "CMAKE_CUDA_HOST_COMPILER").filter(|host| !host.is_empty());
             words.extend(host.map(|host| values::between("-ccbin=", host, "").to_word()));
+        }
+        if language == Language::Hip && self.compiler_id(target, language) == "NVIDIA" {
+            words.extend(["-forward-unknown-to-host-compiler", "-D__HIP_PLATFORM_NVIDIA__"].map(plain));
         }
         words
     }
@@ -154,6 +157,9 @@ impl Generator<'_, '_> {
         if language == Language::Cuda {
             words.extend(self.architecture_flags(id));
         }
+        if language == Language::Hip {
+            words.extend(self.hip_architecture_flags(id));
+        }
 
         words.extend(self.standard_flag(id, language, context));
         let asked = self
@@ -204,6 +210,23 @@ impl Generator<'_, '_> {
             flag_from(&text, item)
         });
         flags.collect()
+    }
+
+    pub(super) fn hip_architecture_flags(&self, id: TargetId) -> Vec<Word> {
+        let is_nvcc = self.compiler_id(id, Language::Hip) == "NVIDIA";
+        let mut words = Vec::new();
+        for item in self.list(id, "HIP_ARCHITECTURES", self.context(id, Stage::Compile)) {
+            let text = match item.as_str().split_once('-').map_or(item.as_str(), |(number, _)| number) {
+                name if values::is_false(name) || item.unknown_gap().is_some() => continue,
+                number if is_nvcc && number.parse::<u16>().is_ok() => {
+                    format!("--generate-code=arch=compute_{number},code=[sm_{number}]")
+                }
+                _ if is_nvcc => continue,
+                _ => format!("--offload-arch={}", item.as_str()),
+            };
+            words.push(flag_from(&text, &item));
+        }
+        words
     }
 
     /// A compile feature only ever raises the standard above the compiler's own, which is 17.
@@ -257,6 +280,10 @@ impl Generator<'_, '_> {
                 words.extend(
                     modes.filter_map(|(name, flag)| Some(flag_from(flag, target.properties.get(name)?))),
                 );
+            }
+            Language::Hip => {
+                let is_nvcc = self.compiler_id(id, Language::Hip) == "NVIDIA";
+                words.extend([plain("-x"), plain(if is_nvcc { "cu" } else { "hip" })]);
             }
             Language::Fortran => words.extend(self.fortran_flags(
                 id,

@@ -66,10 +66,10 @@ impl Generator<'_, '_> {
         let archives = reached.filter(|&other| matches!(self.project.targets[other].kind, Kind::Static));
         let linked: BTreeSet<Language> = archives.flat_map(|archive| self.languages_of(archive)).collect();
 
-        // Only C++ and CUDA pass their claim to link on from a library.
+        // Only C++, CUDA and HIP pass their claim to link on from a library.
         let claims = own_languages
             .iter()
-            .chain(linked.iter().filter(|it| matches!(it, Language::Cxx | Language::Cuda)));
+            .chain(linked.iter().filter(|it| matches!(it, Language::Cxx | Language::Cuda | Language::Hip)));
         let chosen = language_named(target.properties.text("LINKER_LANGUAGE"));
         let linker =
             chosen.or(claims.copied().max_by_key(|&language| preference(language))).unwrap_or(Language::Cxx);
@@ -273,6 +273,15 @@ impl Generator<'_, '_> {
         };
 
         let mut words = self.configured_flags(id, &format!("CMAKE_{kind}_LINKER_FLAGS"));
+        if inputs.linker != Language::Cuda && self.switch(id, "INTERPROCEDURAL_OPTIMIZATION") == Some(true) {
+            words.push(plain("-flto"));
+        }
+        if inputs.linker == Language::Hip {
+            words.extend(self.hip_architecture_flags(id));
+            if self.compiler_id(id, Language::Hip) != "NVIDIA" {
+                words.push(plain("--hip-link"));
+            }
+        }
         words.extend(self.flags(target.properties.get("LINK_FLAGS")));
         let build_type =
             self.project.variable_text(target.directory, "CMAKE_BUILD_TYPE").to_ascii_uppercase();
@@ -338,6 +347,17 @@ impl Generator<'_, '_> {
             words.extend(libraries.iter().copied().map(plain));
         }
 
+        // Where clang links HIP, it adds the runtime itself.
+        if inputs.languages.contains(&Language::Hip)
+            && inputs.linker != Language::Hip
+            && self.compiler_id(id, Language::Hip) == "Clang"
+        {
+            let recorder = self.recorder.borrow();
+            let folders = recorder.toolchain.provider_named("amdhip64").and_then(|runtime| runtime.folder);
+            let file = recorder.toolchain.find_library("amdhip64", folders.as_slice(), recorder.reader);
+            words.extend(file.map(|file| plain(file.as_str())));
+        }
+
         let own: FxHashSet<String> =
             self.implicit(id, inputs.linker, "LIBRARIES").iter().map(|it| it.as_str().into()).collect();
         let has_cxx = inputs.languages.contains(&Language::Cxx);
@@ -361,5 +381,6 @@ fn preference(language: Language) -> u8 {
         Language::Cuda => 15,
         Language::Fortran => 20,
         Language::Cxx => 30,
+        Language::Hip => 90,
     }
 }

@@ -130,8 +130,7 @@ impl Generator<'_, '_> {
 
         let language =
             member.strip_prefix(namespace).and_then(|rest| language_named(rest.strip_prefix('_')?));
-        if let Some(language) =
-            language.filter(|it| *it != Language::Cuda && !self.project.languages.contains(it))
+        if let Some(language) = language.filter(|it| !it.is_for_gpu() && !self.project.languages.contains(it))
         {
             let why = format!("the language {} is not enabled", language_name(language));
             return Some((why, self.enabling(language)));

@@ -115,7 +115,7 @@ impl<'p> Generator<'p, '_> {
 
         let chosen = properties.and_then(|properties| language_named(properties.text("LANGUAGE")));
         let language = chosen.or_else(|| Language::of(path));
-        if matches!(path.extension(), "s" | "S" | "asm" | "hip" | "m" | "mm") && chosen.is_none() {
+        if matches!(path.extension(), "s" | "S" | "asm" | "m" | "mm") && chosen.is_none() {
             let span = source.to_word().span().unwrap_or(target.declared.call.span);
             let gap = Gap::new(
                 GapKind::NotModelled,

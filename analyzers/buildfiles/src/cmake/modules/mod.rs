@@ -65,6 +65,8 @@ pub fn find_module(package: &str) -> Option<&'static str> {
     Some(match package {
         "CUDAToolkit" => include_str!("find_cuda_toolkit.cmake"),
         "CUDA" => include_str!("find_cuda.cmake"),
+        "hip" | "hipblas" | "hipfft" | "hiprand" | "hipsparse" | "hipsolver" | "rocblas" | "rocfft"
+        | "rocrand" | "rocsparse" | "rocsolver" => include_str!("find_rocm.cmake"),
         "MPI" => include_str!("find_mpi.cmake"),
         "OpenMP" | "OpenACC" | "Threads" => include_str!("find_parallel.cmake"),
         "BLAS" | "LAPACK" => include_str!("find_blas.cmake"),

@@ -55,6 +55,8 @@ struct Judge {
     /// An interface says what is meant, where a bare call only shows what is at hand.
     has_interface: bool,
     is_library: bool,
+    /// C sees the `ISO_Fortran_binding.h` of another compiler than the Fortran side's.
+    has_other_descriptors: bool,
     mpi: Option<MpiFamily>,
 }
 
@@ -64,6 +66,7 @@ pub fn mismatches(pair: &Pair) -> Vec<Mismatch> {
         has_bind: pair.fortran().has_bind(),
         has_interface: !pair.fortran().is_bare_call(),
         is_library: pair.callee.home.is_none(),
+        has_other_descriptors: pair.has_other_descriptors(),
         mpi: pair.mpi(),
     };
 
@@ -289,6 +292,7 @@ impl Judge {
     /// A descriptor starts with the address of the data, and C may have a struct of its own for it.
     fn descriptor(self, foreign: &Type) -> Verdict {
         let harm = match foreign {
+            Type::Descriptor if self.has_bind && self.has_other_descriptors => MayMisbehave,
             Type::Descriptor if self.has_bind => return None,
             Type::Pointer(target) => match target.element() {
                 Type::Unknown => return None,

@@ -1,5 +1,6 @@
 //! The two ends of a call or of a shared variable.
 
+use forelink_model::Vendor;
 use std::sync::Arc;
 
 use forelink_model::{
@@ -141,6 +142,7 @@ impl<'a> Side<'a> {
             Language::C => "C",
             Language::Cxx => "C++",
             Language::Cuda => "CUDA",
+            Language::Hip => "HIP",
             Language::Fortran => "Fortran",
         }
     }
@@ -224,6 +226,17 @@ impl<'a> Pair<'a> {
     pub fn is_surely_called(&self) -> bool {
         let is_sure = |side: &Side| side.certainty == Certainty::Certain && side.premise.is_none();
         self.is_called && is_sure(&self.caller) && is_sure(&self.callee)
+    }
+
+    /// gcc finds gfortran's header unasked, and any other only through a folder of that vendor's.
+    pub fn has_other_descriptors(&self) -> bool {
+        let (Some(fortran), Some(foreign)) = (self.fortran().config(), self.foreign().config()) else {
+            return false;
+        };
+        let is_other =
+            !matches!(fortran.vendor, Vendor::Gnu | Vendor::Unknown) && foreign.vendor == Vendor::Gnu;
+        // A wrapper may start the same vendor's compilers for both on the build machine.
+        is_other && foreign.include_folders.is_empty() && !foreign.has_unknown_flags && foreign.mpi.is_none()
     }
 
     pub fn mpi(&self) -> Option<MpiFamily> {

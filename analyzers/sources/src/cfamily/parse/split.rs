@@ -65,9 +65,10 @@ impl Splitter {
             self.token(*token);
         }
         includes.for_each(|(_, header)| self.header(header));
-        if self.language != Language::Cuda {
+        if !self.language.is_for_gpu() {
             note_kernel_syntax(&file.tokens, &mut self.fragment);
         }
+        note_visibility(&file.tokens, &mut self.fragment);
     }
 
     fn header(&mut self, header: &Arc<Expanded>) {
@@ -269,6 +270,21 @@ fn ends_in_names(tokens: &[Token]) -> bool {
     let alternates = list.iter().skip(3).step_by(2).all(|token| token.is(",") || token.is(")"));
     matches!(list, [name, open, _, _, ..] if open.is("(") && alternates && !is_decorator(name.as_str())
         && !name.is_in_capitals())
+}
+
+fn note_visibility(tokens: &[Token], fragment: &mut Fragment) {
+    for (index, token) in tokens.iter().enumerate() {
+        match token.kind {
+            Kind::Pragma => fragment.exports_otherwise |= token.text.starts_with("GCC visibility"),
+            Kind::String if token.is("\"default\"") || token.is("\"protected\"") => {
+                fragment.has_export_attribute = true;
+                // `gnu :: visibility ( "default"`.
+                fragment.exports_otherwise |=
+                    index.checked_sub(3).is_some_and(|before| tokens[before].is("::"));
+            }
+            _ => {}
+        }
+    }
 }
 
 fn note_kernel_syntax(tokens: &[Token], fragment: &mut Fragment) {

@@ -42,7 +42,9 @@ impl<'u> Walker<'_, 'u> {
         if let Some(configuration) = &call.launch {
             self.walk_all(configuration);
             invocation.manner = Manner::Launch;
-            self.implicit("__cudaPushCallConfiguration", Name::from("<<<"), call.span);
+            let is_hip = self.unit.config.language == forelink_model::Language::Hip;
+            let symbol = if is_hip { "__hipPushCallConfiguration" } else { "__cudaPushCallConfiguration" };
+            self.implicit(symbol, Name::from("<<<"), call.span);
         }
 
         let (Expression::Name(path) | Expression::Member(_, path)) = &call.callee else {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Language, Mangling, Name, Span, Vendor};
+use forelink_model::{Mangling, Name, Span, Vendor};
 use forelink_toolchain::{Declared, DeviceSupport, LibraryFunction};
 
 use super::calls::Invocation;
@@ -247,8 +247,11 @@ impl<'u> Walker<'_, 'u> {
 
     /// A library's algorithm calls the function objects that it is given. Thrust's and CUB's do so in a kernel.
     fn call_functors(&mut self, path: &Path, invocation: &Invocation) {
-        let is_parallel = self.unit.config.language == Language::Cuda
-            && path.qualifiers.iter().any(|part| *part == "thrust" || *part == "cub");
+        let is_parallel = self.unit.config.language.is_for_gpu()
+            && path
+                .qualifiers
+                .iter()
+                .any(|part| matches!(part.as_str(), "thrust" | "cub" | "hipcub" | "rocprim"));
         for operand in invocation.operands {
             let methods = self.methods(&operand.ty, Name::from("operator()"));
             for method in &methods {

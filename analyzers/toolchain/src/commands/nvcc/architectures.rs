@@ -5,58 +5,11 @@ use forelink_model::{Command, FlagFault, FlagFaultKind, GpuCode, GpuTarget, Vers
 use super::super::Argument;
 use super::faults::{fatal, word_with};
 use super::options::items;
+use crate::knowledge::{GPUS, cuda_architectures, default_cuda_architecture};
 use crate::machine::CATALOG_CUDA;
-
-/// The newest toolkit that this table describes. A newer one may know any newer architecture.
-const NEWEST_KNOWN: Version = Version::new(13, 0);
 
 /// What `__CUDA_ARCH__` is taken to be where the command leaves the GPU open.
 const LIKELY_ARCHITECTURE: u16 = 80;
-
-const fn v(major: u16, minor: u16) -> Version {
-    Version::new(major, minor)
-}
-
-/// Architectures, the toolkit that brought them, and the first that lacks them.
-const ARCHITECTURES: &[(&[u16], Version, Option<Version>)] = &[
-    (&[10, 11, 12, 13], v(1, 0), Some(v(7, 0))),
-    (&[20, 21], v(3, 0), Some(v(9, 0))),
-    (&[30, 32], v(4, 2), Some(v(11, 0))),
-    (&[35, 37], v(5, 0), Some(v(12, 0))),
-    (&[50, 52, 53], v(6, 0), Some(v(13, 0))),
-    (&[60, 61, 62], v(8, 0), Some(v(13, 0))),
-    (&[70], v(9, 0), Some(v(13, 0))),
-    (&[72], v(9, 1), Some(v(13, 0))),
-    (&[75], v(10, 0), None),
-    (&[80], v(11, 0), None),
-    (&[86], v(11, 1), None),
-    (&[87], v(11, 4), None),
-    (&[88], v(13, 0), None),
-    (&[89, 90], v(11, 8), None),
-    (&[100], v(12, 8), None),
-    (&[101], v(12, 8), Some(v(13, 0))),
-    (&[103], v(12, 9), None),
-    (&[110], v(13, 0), None),
-    (&[120], v(12, 8), None),
-    (&[121], v(12, 9), None),
-];
-
-/// The real architectures that a toolkit accepts, in rising order: 80 for `sm_80`.
-pub fn cuda_architectures(toolkit: Version) -> Vec<u16> {
-    let accepted = ARCHITECTURES
-        .iter()
-        .filter(|(_, since, until)| *since <= toolkit && until.is_none_or(|until| toolkit < until));
-    accepted.flat_map(|(numbers, ..)| numbers.iter().copied()).collect()
-}
-
-pub fn default_cuda_architecture(toolkit: Version) -> u16 {
-    match toolkit.major {
-        ..=8 => 20,
-        9 | 10 => 30,
-        11 | 12 => 52,
-        _ => 75,
-    }
-}
 
 /// What a command says about architectures.
 #[derive(Default)]
@@ -118,16 +71,10 @@ fn split_name(name: &str) -> Option<(GpuCode, u16)> {
         _ => return None,
     };
 
-    let digits = number.strip_suffix(['a', 'f']).unwrap_or(number);
+    let suffix = GPUS.cuda.suffixes.iter().find(|suffix| number.ends_with(suffix.letter));
+    let digits = suffix.map_or(number, |suffix| number.trim_end_matches(suffix.letter));
     let architecture: u16 = digits.parse().ok().filter(|number| (10..1000).contains(number))?;
-    let oldest = if number.ends_with('a') {
-        90
-    } else if number.ends_with('f') {
-        100
-    } else {
-        0
-    };
-    (architecture >= oldest).then_some((code, architecture))
+    suffix.is_none_or(|suffix| architecture >= suffix.oldest).then_some((code, architecture))
 }
 
 impl Judge<'_> {
@@ -273,16 +220,25 @@ impl Judge<'_> {
             return None;
         };
 
-        let history = ARCHITECTURES.iter().find(|(numbers, ..)| numbers.contains(&architecture));
+        let history = GPUS.cuda.architectures.iter().find(|entry| entry.numbers.contains(&architecture));
+        let suffix = GPUS.cuda.suffixes.iter().find(|suffix| name.text.ends_with(suffix.letter));
         let accepted = self.toolkit.map(cuda_architectures).unwrap_or_default();
         if let (Some(toolkit), Some(&oldest), Some(&newest)) =
             (self.toolkit, accepted.first(), accepted.last())
         {
             match history {
-                Some((_, _, Some(until))) if *until <= toolkit => {
+                Some(entry) if entry.until.is_some_and(|until| until.0 <= toolkit) => {
                     self.fault(name, FlagFaultKind::RemovedArchitecture { architecture, oldest }, says)
                 }
-                _ if accepted.contains(&architecture) || (toolkit > NEWEST_KNOWN && architecture > 90) => {}
+                _ if accepted.contains(&architecture) && suffix.is_some_and(|it| toolkit < it.since.0) => {
+                    self.malformed(
+                        name,
+                        Some(name.text.trim_end_matches(char::is_alphabetic).to_owned()),
+                        says,
+                    )
+                }
+                _ if accepted.contains(&architecture)
+                    || (toolkit > GPUS.cuda.newest_known.0 && architecture > 90) => {}
                 None if architecture < newest => self.malformed(name, None, says),
                 _ => self.fault(name, FlagFaultKind::FutureArchitecture { architecture, newest }, says),
             }

@@ -1,6 +1,6 @@
 //! The flags and files that stop nvcc, each with what it prints and the word that would do instead.
 
-use forelink_model::{Command, FlagFault, FlagFaultKind, GpuCode, Language, Version};
+use forelink_model::{Command, FlagFault, FlagFaultKind, GpuCode, Language};
 
 use super::super::Argument;
 use super::super::invocation::Phase;
@@ -105,15 +105,7 @@ impl Nvcc<'_> {
     }
 
     fn check_standard(&mut self, flag: Argument, value: Argument, says: &str) {
-        let toolkit = self.version.unwrap_or(Version::new(u16::MAX, 0));
-        let is_accepted = match value.text {
-            "c++03" | "c++11" | "c++14" => true,
-            "c++17" => toolkit.major >= 11,
-            "c++20" => toolkit.major >= 12,
-            "c++23" | "c++26" => toolkit > Version::new(13, 0),
-            _ => false,
-        };
-
+        let is_accepted = options::takes_standard(value.text, self.version);
         let corrected = match value.text.replace("gnu++", "c++").as_str() {
             "c++98" => Some("c++03"),
             "c++0x" | "c++11" => Some("c++11"),
@@ -177,8 +169,10 @@ impl Nvcc<'_> {
             _ => {}
         }
 
+        // `-dlink` makes its sources relocatable, even where `-c` stops it before the link.
         let lto = self.switch("dlto").or(self.switch("lto"));
-        if let Some(flag) = relocatable.or(whole).or(lto.filter(|_| stated.is_none())) {
+        let implied = lto.or(self.switch("dlink")).filter(|_| stated.is_none());
+        if let Some(flag) = relocatable.or(whole).or(implied) {
             (self.invocation.rdc, self.invocation.device.rdc_word) =
                 (Some(relocatable.is_some() || whole.is_none()), flag.word);
         }

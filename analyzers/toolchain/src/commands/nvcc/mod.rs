@@ -7,15 +7,13 @@ mod options;
 use std::sync::Arc;
 
 use architectures::Request;
-pub use architectures::{cuda_architectures, default_cuda_architecture};
-use forelink_model::{
-    Command, Driver, Gap, GapKind, InputName, Language, MacroFlag, Name, Origin, Vendor, Version, Word,
-};
-use options::{Parsed, items};
+pub use faults::word_with;
+use forelink_model::{Command, Driver, InputName, Language, MacroFlag, Name, Origin, Version, Word};
+use options::{NVCC, Parsed, items};
 
 use super::invocation::{Invocation, Phase};
 use super::{Argument, Interpretation, host};
-use crate::drivers::{AFTER_CUDART, Compiler};
+use crate::drivers::Compiler;
 use crate::machine::Toolkit;
 use crate::{Place, Toolchain};
 
@@ -48,12 +46,7 @@ pub fn interpret(
     toolkit: Toolkit,
     arguments: Vec<Argument>,
 ) -> Interpretation {
-    let from_variable = |name| {
-        let words =
-            toolchain.machine.variable_in(name, place.environment).and_then(shlex::split).unwrap_or_default();
-        words.iter().map(|word| Argument::added(word)).collect::<Vec<_>>()
-    };
-
+    let from_variable = |name| Argument::all_in(toolchain.machine.variable_in(name, place.environment));
     let added = |flags: &[Name]| flags.iter().map(|flag| Argument::added(flag)).collect::<Vec<_>>();
     let all = [
         from_variable("NVCC_PREPEND_FLAGS"),
@@ -62,27 +55,23 @@ pub fn interpret(
         added(&nvcc.after),
         from_variable("NVCC_APPEND_FLAGS"),
     ];
-    let (given, unread) = parse_all(all.concat(), place);
+    let (given, unread) = parse_all(all.concat(), place, toolkit.version);
     let mut host = host_compiler(toolchain, &given, command, place);
     host.is_installed &= toolkit.is_installed;
+    if nvcc.driver.mpi.is_some() {
+        // An MPI wrapper has started nvcc, and its flags reach the host compiler.
+        (host.driver.mpi, host.mpi_flags) = (nvcc.driver.mpi.clone(), nvcc.mpi_flags.clone());
+        (host.has_mpi, host.is_installed) = (nvcc.has_mpi, host.is_installed && nvcc.has_mpi);
+    }
     let driver = Driver { mpi: host.driver.mpi.clone(), ..nvcc.driver.clone() };
-    let mut invocation = Invocation { driver, ..Invocation::new(toolchain, command, place, Arc::new(host)) };
+    let mut invocation = Invocation::new(toolchain, command, place, Arc::new(host));
+    invocation.driver = driver;
     invocation.config.macros.push(MacroFlag::Define("__NVCC__".into()));
     invocation.added_folders = vec![toolkit.library_folder.join("stubs"), toolkit.library_folder];
     invocation.device.links_cuda_objects = true;
     invocation.links_device = true;
-    let mut gaps = Vec::new();
-
     for file in unread {
-        let gap = Gap::new(
-            GapKind::UnreadableFile,
-            file.text.rsplit('/').next().unwrap_or(file.text),
-            command.span_of(file.word.unwrap_or(0)),
-            format!("the options file `{}` cannot be read, so its flags are unknown", file.text),
-        )
-        .shared();
-        invocation.unknown(Arc::clone(&gap), file.word);
-        gaps.push(gap);
+        invocation.lack_options_file(file);
     }
 
     let (for_host, for_linker, libraries, files) = Default::default();
@@ -102,15 +91,19 @@ pub fn interpret(
     nvcc.settle_device_code();
     nvcc.check_files();
     nvcc.invocation.system_folders.push(toolkit.include_folder);
-    Interpretation { gaps, ..nvcc.finish() }
+    nvcc.finish()
 }
 
 /// The options with those of `-optf` read in, and the files that could not be read.
-fn parse_all(arguments: Vec<Argument>, place: Place) -> (Vec<Given>, Vec<Argument>) {
+fn parse_all(
+    arguments: Vec<Argument>,
+    place: Place,
+    toolkit: Option<Version>,
+) -> (Vec<Given>, Vec<Argument>) {
     let (mut given, mut unread, mut files_left) = (Vec::new(), Vec::new(), MAX_OPTION_FILES);
     let mut rest = arguments.into_iter().peekable();
     while let Some(flag) = rest.next() {
-        let parsed = options::parse(flag, &mut rest);
+        let parsed = options::parse(flag, &mut rest, toolkit);
         let Parsed::Value("optf", Some(list)) = parsed else {
             given.push(Given { flag, parsed });
             continue;
@@ -146,7 +139,14 @@ fn host_compiler(toolchain: &Toolchain, given: &[Given], command: &Command, plac
         toolchain.compiler(&whole.unwrap_or_else(|| Word::new(name.text, Origin::Outside)), place)
     });
     let chosen = chosen.filter(|compiler| compiler.toolkit.is_none()).map(Arc::unwrap_or_clone);
-    let mut host = chosen.unwrap_or_else(|| toolchain.vendor_compiler(Vendor::Gnu, Language::Cxx, place));
+    // `-ccbin` may also name the folder that holds g++.
+    let file = named.and_then(|name| name.text.rsplit('/').next());
+    let mut host = match (chosen, file.filter(|file| super::is_named_like_compiler(file) && *file != "nvcc"))
+    {
+        (Some(known), _) => known,
+        (None, Some(file)) => toolchain.absent_compiler(file, "unknown".into(), Language::Cxx),
+        (None, None) => toolchain.compiler_of_family("gcc".into(), Language::Cxx, place),
+    };
     if host.driver.mpi.is_none() {
         host.driver.language = Language::Cxx;
     }
@@ -260,8 +260,10 @@ impl Nvcc<'_> {
         }
 
         let (phase, forced) = (invocation.phase, invocation.forced_language.take());
+        let mpi = &invocation.compiler.mpi_flags;
         let wrapper_flags =
-            invocation.compiler.mpi_flags.compile_flags.iter().map(|flag| Argument::added(flag));
+            mpi.compile_flags.iter().chain(&mpi.early_link_flags).map(|flag| Argument::added(flag));
+        let last_flags: Vec<_> = mpi.link_flags.iter().map(|flag| Argument::added(flag)).collect();
         let for_host = wrapper_flags.chain(self.for_host).collect();
         host::take_all(invocation, for_host);
         invocation
@@ -283,7 +285,7 @@ impl Nvcc<'_> {
         let runtime = match cudart {
             "none" => vec![],
             "shared" => vec!["cudart"],
-            _ => ["cudart_static"].into_iter().chain(AFTER_CUDART).collect(),
+            _ => ["cudart_static"].into_iter().chain(NVCC.after_runtime.each()).collect(),
         };
 
         let runtime = runtime.into_iter().filter(|_| phase == Phase::Link);
@@ -294,6 +296,15 @@ impl Nvcc<'_> {
             invocation.line.library(Argument::added(name), invocation.command);
         }
         invocation.line.end_group();
+        host::take_all(invocation, last_flags);
+
+        // hipcc hands nvcc its C++ and HIP sources as CUDA.
+        for source in invocation.sources.iter_mut().filter(|source| !source.is_language_forced) {
+            let is_hipccs = source.language == Some(Language::Cxx) && invocation.driver.family == "hipcc";
+            if is_hipccs || source.language == Some(Language::Hip) {
+                source.language = Some(Language::Cuda);
+            }
+        }
         self.invocation.finish()
     }
 }

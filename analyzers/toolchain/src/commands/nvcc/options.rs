@@ -1,54 +1,72 @@
 //! nvcc's options and how it splits them. Each has a short name after `-` and a long one after `--`.
 
+use std::sync::LazyLock;
+
+use forelink_model::Version;
+use serde::Deserialize;
+
 use super::super::Argument;
 use super::super::arguments::Arguments;
+use crate::knowledge::{self, Release, Source, Words};
 
-/// `short` or `short:long`. A lone name is both.
-const SWITCHES: &str = "cuda cubin fatbin ptx optix-ir ltoir E:preprocess M:generate-dependencies \
-    MM:generate-nonsystem-dependencies MD:generate-dependencies-with-compile MMD:generate-nonsystem-dependencies-with-compile \
-    MP:generate-dependency-targets c:compile dc:device-c dw:device-w dlink:device-link link lib run objtemp:objdir-as-tempdir \
-    allow-unsupported-compiler use-local-env force-cl-env-setup pg:profile g:debug G:device-debug lineinfo:generate-line-info \
-    dlto:dlink-time-opt lto gen-opt-lto noeh:no-exceptions shared nohdinitlist:no-host-device-initializer-list \
-    nohdmoveforward:no-host-device-move-forward expt-relaxed-constexpr extended-lambda expt-extended-lambda m64 \
-    forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts noprof:dont-use-profile dryrun \
-    v:verbose fdevice-syntax-only keep save-temps clean:clean-targets nodlink:no-device-link use_fast_math \
-    extra-device-vectorization w:disable-warnings keep-device-functions src-in-ptx:source-in-ptx restrict Wreorder \
-    Wdefault-stream-launch Wmissing-launch-bounds Wext-lambda-captures-this Wno-deprecated-declarations \
-    Wno-deprecated-gpu-targets res-usage:resource-usage ewp:extensible-whole-program no-compress no-align-double \
-    astoolspatch:compile-as-tools-patch code-ls:list-gpu-code arch-ls:list-gpu-arch err-no:display-error-number \
-    no-err-no:no-display-error-number aug-hls:augment-host-linker-script r:host-relocatable-link r:relocatable-link \
-    reloc-ptx:relocatable-ptx jobserver h:help V:version";
+pub static NVCC: LazyLock<NvccFacts> =
+    LazyLock::new(|| knowledge::parse(include_str!("../../../data/nvcc.toml")));
 
-const WITH_VALUES: &str = "MF:dependency-output MT:dependency-target-name o:output-file include:pre-include l:library \
-    D:define-macro U:undefine-macro I:include-path isystem:system-include L:library-path odir:output-directory \
-    ccbin:compiler-bindir arbin:archiver-binary cudart cudadevrt ldir:libdevice-directory target-dir:target-directory \
-    opt-info:optimization-info O:optimize Ofc:Ofast-compile dopt ftemplate-backtrace-limit ftemplate-depth x std m:machine \
-    Xcompiler:compiler-options Xlinker:linker-options Xarchive:archive-options Xptxas:ptxas-options Xnvlink:nvlink-options \
-    Xcudafe:cudafe-options Xfatbin:fatbin-options Xcicc:cicc-options Xopencc:opencc-options static-global-template-stub \
-    device-entity-has-hidden-visibility t:threads split-compile split-compile-extended fdevice-time-trace keep-dir time \
-    run-args arch:gpu-architecture code:gpu-code gencode:generate-code rdc:relocatable-device-code e:entries maxrregcount \
-    ftz prec-div prec-sqrt fmad default-stream Werror qpp-config diag-error diag-suppress diag-warn hls:host-linker-script \
-    brief-diag:brief-diagnostics jtd:jump-table-density device-stack-protector compress-mode frandom-seed sanitize \
-    fdevice-sanitize idp:input-drive-prefix ddp:dependency-drive-prefix dp:drive-prefix optf:options-file";
+/// The data file explains each.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub struct NvccFacts {
+    joined: Words,
+    pub after_runtime: Words,
+    standards: Vec<Standards>,
+    options: Vec<Options>,
+}
 
-/// The options whose value may follow without `=`.
-const JOINED: [&str; 7] = ["I", "D", "U", "L", "l", "O", "t"];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Standards {
+    names: Words,
+    since: Option<Release>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+struct Options {
+    #[serde(rename = "source")]
+    _source: Source,
+    since: Option<Release>,
+    switches: Words,
+    with_values: Words,
+}
 
 struct Spelling {
     short: &'static str,
     long: &'static str,
     takes_value: bool,
+    since: Option<Release>,
 }
 
-static SPELLINGS: std::sync::LazyLock<Vec<Spelling>> = std::sync::LazyLock::new(|| {
-    let spellings = |list: &'static str, takes_value| {
-        list.split_whitespace().map(move |entry| {
-            let (short, long) = entry.split_once(':').unwrap_or((entry, entry));
-            Spelling { short, long, takes_value }
-        })
-    };
-    spellings(WITH_VALUES, true).chain(spellings(SWITCHES, false)).collect()
+static SPELLINGS: LazyLock<Vec<Spelling>> = LazyLock::new(|| {
+    let mut spellings = Vec::new();
+    for &Options { since, switches, with_values, .. } in &NVCC.options {
+        for (entries, takes_value) in [(with_values, true), (switches, false)] {
+            for entry in entries.each() {
+                let (short, long) = entry.split_once(':').unwrap_or((entry, entry));
+                spellings.push(Spelling { short, long, takes_value, since });
+            }
+        }
+    }
+    spellings
 });
+
+/// A toolkit of no known version may be the newest.
+fn has_come(since: Option<Release>, toolkit: Option<Version>) -> bool {
+    toolkit.is_none_or(|toolkit| knowledge::is_within(toolkit, since, None))
+}
+
+pub fn takes_standard(name: &str, toolkit: Option<Version>) -> bool {
+    NVCC.standards.iter().any(|standards| standards.names.has(name) && has_come(standards.since, toolkit))
+}
 
 pub enum Parsed {
     File,
@@ -59,17 +77,17 @@ pub enum Parsed {
     Unknown,
 }
 
-pub fn parse(argument: Argument, rest: &mut Arguments) -> Parsed {
+pub fn parse(argument: Argument, rest: &mut Arguments, toolkit: Option<Version>) -> Parsed {
     let Some(body) = argument.text.strip_prefix('-') else { return Parsed::File };
     let (name, joined) =
         body.split_once('=').map_or((body, None), |(name, value)| (name, Some(argument.part(value))));
     let is_it =
         |known: &&Spelling| name.strip_prefix('-').map_or(known.short == name, |long| known.long == long);
-    match SPELLINGS.iter().find(is_it) {
+    match SPELLINGS.iter().find(is_it).filter(|known| has_come(known.since, toolkit)) {
         Some(known) if known.takes_value => Parsed::Value(known.short, joined.or_else(|| rest.next())),
         Some(known) => Parsed::Switch(known.short),
         None => {
-            let split = JOINED.into_iter().find_map(|short| Some((short, body.strip_prefix(short)?)));
+            let split = NVCC.joined.each().find_map(|short| Some((short, body.strip_prefix(short)?)));
             split.map_or(Parsed::Unknown, |(short, value)| Parsed::Value(short, Some(argument.part(value))))
         }
     }
@@ -80,7 +98,8 @@ pub fn respelt(text: &str) -> Option<String> {
     let (name, value) = text.split_at(text.find('=').unwrap_or(text.len()));
     let plain = |name: &str| name.trim_start_matches('-').replace('_', "-");
     let wanted = plain(name);
-    SPELLINGS.iter().filter(|known| known.short.len() > 1 || known.long == wanted).find_map(|known| {
+    let usual = SPELLINGS.iter().filter(|known| known.since.is_none());
+    usual.filter(|known| known.short.len() > 1 || known.long == wanted).find_map(|known| {
         let long = (plain(known.long) == wanted).then(|| format!("--{}{value}", known.long));
         long.or_else(|| (plain(known.short) == wanted).then(|| format!("-{}{value}", known.short)))
     })
