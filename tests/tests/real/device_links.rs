@@ -1,4 +1,4 @@
-//! Generates small CUDA projects, builds them with real nvcc, and holds forelink to the outcome and to
+//! Generates small CUDA and HIP projects, builds them for real, and holds forelink to the outcome and to
 //! its own repairs.
 
 use fastrand::Rng;
@@ -43,6 +43,7 @@ __device__ float relay(float v) { return deep(v); }
 const DEEP: &str = "__device__ float deep(float v) { return v * v; }\n";
 
 const ARCH: &str = "-arch=sm_80";
+const AMD_ARCH: &str = "--offload-arch=gfx90a";
 
 fn draw(rng: &mut Rng) -> Sample {
     let mut sample = Sample::default();
@@ -92,10 +93,9 @@ fn link_with_host_compiler(rng: &mut Rng, sample: &mut Sample, mut inputs: Vec<S
     );
 }
 
-#[test]
-fn device_links_end_as_predicted_and_repairs_build() {
+fn hold_to_toolchain(count: usize, draw: fn(&mut Rng) -> Sample) {
     let mut rng = Rng::with_seed(seed());
-    let bench = Bench::fill(samples(9), || draw(&mut rng));
+    let bench = Bench::fill(count, || draw(&mut rng));
     let before = bench.projects.check(&[]);
     bench.assert_agreement(&before);
 
@@ -112,4 +112,41 @@ fn device_links_end_as_predicted_and_repairs_build() {
     assert!(unrepaired.is_empty(), "{}", unrepaired.join("\n"));
 
     bench.assert_no_error_under_assumed_branches(&mut rng);
+}
+
+/// The same sources for AMD's GPUs, where only clang can device-link.
+fn draw_hip(rng: &mut Rng) -> Sample {
+    let mut sample = Sample::default();
+    sample.as_makefile = rng.bool();
+    let usable =
+        CALLERS.iter().filter(|(head, body)| !head.contains("__CUDA_ARCH__") && !body.contains("<<<"));
+    let (head, body) = rng.choice(Vec::from_iter(usable)).unwrap();
+    let main = format!(
+        "{head}\n__global__ void kernel(float *x) {{ {body} }}\nint main() {{ kernel<<<1, 1>>>(nullptr); }}\n"
+    );
+
+    let mode = if chance(rng, 65) { "-fgpu-rdc -c" } else { "-c" };
+    let mut objects = Vec::new();
+    for (source, text) in [("main.hip", main), ("middle.hip", format!("{MIDDLE}{DEEP}"))] {
+        let text = format!("#include <hip/hip_runtime.h>\n{text}");
+        objects.push(sample.compile(&format!("hipcc {AMD_ARCH} {mode}"), source, &text));
+    }
+
+    let driver = match rng.u8(..4) {
+        0 => "g++".to_owned(),
+        1 => format!("hipcc {AMD_ARCH}"),
+        _ => format!("hipcc {AMD_ARCH} -fgpu-rdc --hip-link"),
+    };
+    sample.step("program", &objects, format!("{driver} {} -o program -lamdhip64", objects.join(" ")));
+    sample
+}
+
+#[test]
+fn cuda_links_end_as_predicted_and_repairs_build() {
+    hold_to_toolchain(samples(9), draw);
+}
+
+#[test]
+fn hip_links_end_as_predicted_and_repairs_build() {
+    hold_to_toolchain(samples(4), draw_hip);
 }

@@ -1,6 +1,7 @@
 //! What the seeded link tests share: generated builds, run for real with a cache of objects, and checked
 //! by one run of forelink.
 
+use crate::tools::Tools;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -34,6 +35,12 @@ cat "$key.log"
 /// What the tools print for each kind of failure, and the rules that may explain it.
 const FAILURES: &[(&str, &[&str])] = &[
     ("multiple definition of", &["link/duplicate-definition"]),
+    ("duplicate symbol", &["link/duplicate-definition"]),
+    ("undefined hidden symbol", &["device/rdc-required", "device/undefined-symbol"]),
+    ("undefined protected symbol", &["device/rdc-required", "device/undefined-symbol"]),
+    ("__hip_fatbin", &["device/missing-device-link"]),
+    ("undefined symbol: ", UNDEFINED),
+    ("undefined reference", UNDEFINED),
     ("recompile with -fPIC", &["link/missing-pic"]),
     ("__cudaRegisterLinkedBinary", &["device/missing-device-link", "device/device-link-inputs"]),
     ("__fatbinwrap", &["device/missing-device-runtime", "device/device-link-inputs", "link/library-order"]),
@@ -44,16 +51,14 @@ const FAILURES: &[(&str, &[&str])] = &[
         "Undefined reference to '",
         &["device/rdc-required", "device/undefined-symbol", "device/device-link-inputs"],
     ),
-    (
-        "undefined reference to",
-        &[
-            "link/undefined-symbol",
-            "link/library-order",
-            "link/left-out",
-            "link/missing-library",
-            "link/missing-runtime",
-        ],
-    ),
+];
+
+const UNDEFINED: &[&str] = &[
+    "link/undefined-symbol",
+    "link/library-order",
+    "link/left-out",
+    "link/missing-library",
+    "link/missing-runtime",
 ];
 
 /// Words without which a command may fail, or make something else.
@@ -82,7 +87,7 @@ impl Sample {
     }
 
     pub fn step(&mut self, output: &str, inputs: &[String], command: String) {
-        self.rules.push((output.to_owned(), inputs.to_vec(), command));
+        self.rules.push((output.to_owned(), inputs.to_vec(), Tools::chosen().translate(&command)));
     }
 
     /// Puts some commands under a condition that only running `probe` decides, with a damaged one in the branch
@@ -157,10 +162,12 @@ impl Bench {
     pub fn fill(count: usize, mut draw: impl FnMut() -> Sample) -> Self {
         let mut bench =
             Self { projects: Scratch::default(), builds: Scratch::default(), samples: Vec::new() };
+        Tools::chosen().set_up(&mut bench.projects);
+        Tools::chosen().set_up(&mut bench.builds);
         bench.builds.write("cache/gcc", CACHING_COMPILER);
         bench.builds.write("cache/probe", "#!/bin/sh\necho yes\n");
         bench.builds.must(
-            "cd cache && chmod +x gcc probe && for name in g++ gfortran mpicc mpicxx nvcc; do ln gcc $name; done",
+            "cd cache && chmod +x gcc probe && for name in g++ gfortran mpicc mpicxx nvcc hipcc clang clang++ flang-new icx icpx; do ln gcc $name; done",
         );
         bench.builds.set_env("PATH", &format!("{}/cache:$PATH", bench.builds.path().display()));
         for attempt in 0..count * 5 {

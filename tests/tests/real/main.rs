@@ -12,3 +12,4 @@ mod optional_parts;
 mod reports;
 mod shell;
 mod toolchain;
+mod tools;
