@@ -107,6 +107,9 @@ pub struct Arguments {
     /// Ignore what is installed, and use the catalog alone
     #[arg(long, help_heading = "Toolchain")]
     pub no_probe: bool,
+    /// This is the build machine: a compiler, package, header or library that it lacks is an error
+    #[arg(long, conflicts_with_all = ["no_probe", "site"], help_heading = "Toolchain")]
+    pub here: bool,
     /// Judge by a saved site profile
     #[arg(long, value_name = "NAME", conflicts_with_all = ["save_site", "no_probe"], help_heading = "Toolchain")]
     pub site: Option<String>,
@@ -163,6 +166,7 @@ impl Arguments {
             preset: self.preset.clone(),
             cuda_version: self.cuda_version,
             no_probe: self.no_probe,
+            here: self.here,
             allow_shell: self.allow_shell,
             site: self.site.clone(),
             configuration: self.configuration.clone(),

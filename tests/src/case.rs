@@ -180,7 +180,12 @@ impl Case {
 
     /// These flags, then the case's own.
     pub fn arguments<'a>(&'a self, flags: &[&'a str]) -> Vec<&'a str> {
-        flags.iter().copied().chain(self.args.iter().map(String::as_str)).collect()
+        let own = self
+            .args
+            .iter()
+            .map(String::as_str)
+            .filter(|&it| it != "--here" || !flags.contains(&"--no-probe"));
+        flags.iter().copied().chain(own).collect()
     }
 }
 

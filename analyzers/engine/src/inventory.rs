@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use forelink_buildfiles::{Entry, build_files, is_build_output, is_output_folder};
-use forelink_model::{FileKind, FilePath, Files, Language, Listing, Reader, Reads, shape_of};
+use forelink_model::{FileKind, FilePath, Files, Language, Listing, Name, Reader, Reads, shape_of};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::Scope;
 use crate::setup::Setup;
@@ -16,7 +17,9 @@ const COMPILE_DATABASE: &str = "compile_commands.json";
 
 pub(crate) struct Inventory {
     pub sources: Vec<(FilePath, Language)>,
-    /// A hash of `sources`.
+    /// Every file, by its name in lower case.
+    pub by_name: FxHashMap<Name, Vec<FilePath>>,
+    /// A hash of the files' paths.
     pub digest: u64,
     pub entries: Vec<Entry>,
     pub reads: Reads,
@@ -28,8 +31,12 @@ impl Inventory {
         let found = walk(scope, setup, &reader);
         let mut entries = forelink_buildfiles::discover(&found, &reader);
         entries.retain(|entry| setup.build_system.is_none_or(|wanted| wanted == entry.system));
-        let sources = found.into_iter().filter_map(|file| Some((file, Language::of(file)?))).collect();
-        Self { digest: shape_of(&sources), sources, entries, reads: reader.finish() }
+        let sources = found.iter().filter_map(|&file| Some((file, Language::of(file)?))).collect();
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for &file in &found {
+            by_name.entry(Name::from(&file.file_name().to_ascii_lowercase())).or_default().push(file);
+        }
+        Self { digest: shape_of(&found), sources, by_name, entries, reads: reader.finish() }
     }
 }
 

@@ -12,6 +12,8 @@ pub struct Options {
     pub preset: Option<String>,
     pub cuda_version: Option<Version>,
     pub no_probe: bool,
+    /// This is the build machine.
+    pub here: bool,
     /// No settings file can turn this on.
     pub allow_shell: bool,
     /// The name of a site profile.

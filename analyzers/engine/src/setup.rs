@@ -236,6 +236,7 @@ fn toolchain_options(
     let site = options.site.as_ref().or(target.site.as_ref());
     Ok(ToolchainOptions {
         no_probe: options.no_probe || target.probe == Some(false),
+        here: options.here || target.here == Some(true),
         cuda_version: options.cuda_version.or(target.cuda_version),
         gcc_version: target.gcc_version,
         as_needed: target.as_needed,

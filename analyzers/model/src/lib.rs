@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod condition;
+pub mod demands;
 pub mod device;
 mod disk;
 pub mod driver;
@@ -13,6 +14,8 @@ pub mod modes;
 pub mod names;
 pub mod object;
 pub mod objects;
+pub mod obstacle;
+pub mod order;
 pub mod passing;
 pub mod path;
 pub mod plan;
@@ -28,6 +31,7 @@ pub mod word;
 
 pub use command::*;
 pub use condition::*;
+pub use demands::*;
 pub use device::*;
 pub use driver::*;
 pub use edit::*;
@@ -37,6 +41,8 @@ pub use gap::*;
 pub use modes::*;
 pub use object::*;
 pub use objects::*;
+pub use obstacle::*;
+pub use order::*;
 pub use passing::*;
 pub use path::*;
 pub use plan::*;

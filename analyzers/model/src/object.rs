@@ -29,6 +29,7 @@ pub struct Object {
     /// The C++ symbols that it defines or uses, and whose names differ between libstdc++'s two ABIs.
     pub dual_abi: Vec<Symbol>,
     pub faults: Vec<SourceFault>,
+    pub demands: crate::Demands,
 }
 
 /// A name as the linker compares it.
@@ -248,6 +249,7 @@ impl Object {
             hidden: Vec::new(),
             dual_abi: Vec::new(),
             faults: Vec::new(),
+            demands: crate::Demands::default(),
         }
     }
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::{Content, FilePath, Gap, Language, Name, Span, Step, StepId};
+use crate::{
+    Content, FilePath, FolderChanges, Gap, Language, Name, Obstacle, Order, Span, Step, StepId, UnseenFlags,
+};
 
 /// Every front end makes the same plan, and no rule knows which one did.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +26,14 @@ pub struct Plan {
     pub options: Vec<BuildOption>,
     /// The packages and compilers that were taken for present without being seen: `HDF5`, `pgfortran`.
     pub taken_on_trust: BTreeSet<Name>,
+    pub order: Order,
+    pub obstacles: Vec<Obstacle>,
+    pub folders: FolderChanges,
+    pub unseen_flags: UnseenFlags,
+    /// How many of the first steps are run unasked. `None` where all are.
+    pub default_steps: Option<usize>,
+    /// Its build file is one of several that may each be meant for another machine.
+    pub is_alternative: bool,
 }
 
 /// A setting that would open a branch which this configuration does not take: `-D USE_CUDA=ON`.
@@ -58,6 +68,11 @@ pub enum BuildFault {
 impl Plan {
     pub fn step(&self, id: StepId) -> &Step {
         &self.steps[id.0 as usize]
+    }
+
+    /// Whether whoever builds the project in the usual way runs this step.
+    pub fn is_main(&self, id: StepId) -> bool {
+        !self.is_alternative && self.default_steps.is_none_or(|count| (id.0 as usize) < count)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = StepId> + use<> {

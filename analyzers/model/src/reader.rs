@@ -128,7 +128,7 @@ fn answer(files: &Files, path: FilePath, question: Question) -> u64 {
 }
 
 fn stamp_of(content: &Content) -> u64 {
-    content.as_ref().map_or_else(shape_of, |text| text.digest())
+    content.as_ref().map_or_else(shape_of, |text| text.digest() ^ u64::from(text.first_crlf().is_some()))
 }
 
 #[cfg(test)]

@@ -30,6 +30,16 @@ pub enum Request {
         step: StepId,
         folder: FilePath,
     },
+    /// Let a compile find the headers or Fortran modules in a folder.
+    AddIncludeFolder {
+        step: StepId,
+        folder: FilePath,
+    },
+    /// Let a compile start only when another has written its Fortran modules.
+    WaitFor {
+        step: StepId,
+        maker: StepId,
+    },
     /// Give the step what another step makes, before a word where that matters.
     AddInput {
         step: StepId,
@@ -41,6 +51,12 @@ pub enum Request {
         step: StepId,
         source: FilePath,
         like: StepId,
+    },
+    /// As [`Request::AddSource`], for a Fortran source whose module `user` reads, so that it is compiled first.
+    AddModuleSource {
+        step: StepId,
+        source: FilePath,
+        user: StepId,
     },
     /// Device-link `inputs` (objects and archives) as `like` is compiled, and give the link the result,
     /// before any archive, and the device runtime.
@@ -110,8 +126,11 @@ impl Request {
             | Self::CopyWords { to: step, .. }
             | Self::AddLibrary { step, .. }
             | Self::AddLibraryFolder { step, .. }
+            | Self::AddIncludeFolder { step, .. }
+            | Self::WaitFor { step, .. }
             | Self::AddInput { step, .. }
             | Self::AddSource { step, .. }
+            | Self::AddModuleSource { step, .. }
             | Self::AddDeviceLink { link: step, .. }
             | Self::MoveAfter { step, .. }
             | Self::MoveBefore { step, .. }

@@ -57,6 +57,8 @@ pub enum Access {
     Unknown,
     /// The body never names it.
     Unused,
+    /// A Fortran body only hands it to other procedures, so its declared type may mean nothing.
+    PassedOn,
     Reads,
     Writes,
 }
@@ -93,8 +95,10 @@ pub enum Type {
 pub struct Record {
     pub name: Name,
     pub span: Option<Span>,
-    /// `None` where the layout is unknown: an incomplete type, a union, bit fields, packing.
+    /// `None` where the layout is unknown: an incomplete type, a union, bit fields.
     pub members: Option<Vec<Member>>,
+    /// The largest alignment that `#pragma pack` leaves its members.
+    pub packing: Option<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -149,11 +153,17 @@ pub struct RecordLayout {
 }
 
 impl Record {
-    /// Where the members lie when each has its natural alignment.
+    /// With no packing.
+    pub fn new(name: Name, span: Option<Span>, members: Option<Vec<Member>>) -> Self {
+        Self { name, span, members, packing: None }
+    }
+
+    /// Where the members lie.
     pub fn layout(&self) -> Option<RecordLayout> {
         let mut layout = RecordLayout { offsets: Vec::new(), size: 0, alignment: 1 };
         for member in self.members.as_ref()? {
-            let (size, alignment) = member.ty.layout()?;
+            let (size, natural) = member.ty.layout()?;
+            let alignment = self.packing.map_or(natural, |most| natural.min(most.into()));
             let offset = layout.size.checked_next_multiple_of(alignment)?;
             layout.offsets.push(offset);
             layout.size = offset.checked_add(size)?;
@@ -218,7 +228,7 @@ mod tests {
         let member = |ty| Member { name: Name::from("m"), ty, declaration: None, type_span: None };
         let text = Type::Array(Arc::new(Type::Character), Some(3));
         let members = [Type::Integer(4), Type::Complex(8), text].map(member).to_vec();
-        let layout = Record { name: Name::from("r"), span: None, members: Some(members) }.layout().unwrap();
+        let layout = Record::new(Name::from("r"), None, Some(members)).layout().unwrap();
         assert_eq!((layout.offsets, layout.size), (vec![0, 8, 24], 32));
     }
 

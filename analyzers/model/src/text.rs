@@ -82,7 +82,7 @@ impl Text {
         let mut done = 0;
         for edit in edits {
             self.copy_raw(done, edit.span.start as usize, &mut raw)?;
-            raw.push_str(&edit.text.replace('\n', self.line_ending()));
+            raw.push_str(&self.inserted_by(edit));
             done = edit.span.end as usize;
         }
         self.copy_raw(done, self.content.len(), &mut raw)?;
@@ -104,6 +104,17 @@ impl Text {
     pub fn can_hold(&self, text: &str) -> bool {
         !self.latin1
             || text.split_ascii_whitespace().all(|word| word.is_ascii() || self.content.contains(word))
+    }
+
+    /// What an edit writes. One that replaces the whole text by itself is there to end its lines in `\n`.
+    pub fn inserted_by(&self, edit: &Edit) -> String {
+        let only_converts = edit.span.range() == (0..self.content.len()) && edit.text == self.content;
+        if only_converts { edit.text.clone() } else { edit.text.replace('\n', self.line_ending()) }
+    }
+
+    /// Where the first line that ends in CRLF ends.
+    pub fn first_crlf(&self) -> Option<usize> {
+        self.crlf.first().map(|&offset| offset as usize)
     }
 
     pub fn line_ending(&self) -> &'static str {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forelink_linker::Linker;
 use forelink_model::{
-    FilePath, InputName, Object, Objects, Plan, Reader, SourceConfig, Span, StepId, WordIndex,
+    FilePath, InputName, Name, Object, Objects, Plan, Reader, SourceConfig, Span, StepId, WordIndex,
 };
 use forelink_toolchain::Toolchain;
 
@@ -23,6 +23,12 @@ pub trait Project {
     /// The sources that no step of the plan compiles and that may define `name`. Each is compiled with
     /// the flags of the returned step, which is the nearest one in its language.
     fn unbuilt_sources(&self, name: &str) -> Vec<(Arc<Object>, Option<StepId>)>;
+
+    /// As [`Project::unbuilt_sources`], for those that write a Fortran module.
+    fn unbuilt_writers(&self, module: Name) -> Vec<(Arc<Object>, Option<StepId>)>;
+
+    /// The project's files that have this name, in any letter case.
+    fn files_named(&self, name: &str) -> Vec<FilePath>;
 
     /// What a step's source would compile to under other flags.
     fn recompile(&self, step: StepId, config: SourceConfig) -> Option<Arc<Object>>;

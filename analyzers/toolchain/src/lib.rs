@@ -3,6 +3,7 @@
 mod catalog;
 mod commands;
 mod drivers;
+pub mod foreign_flags;
 mod header_facts;
 mod headers;
 mod knowledge;
@@ -13,8 +14,10 @@ mod names;
 mod predefined;
 mod runtimes;
 mod site;
+pub mod software;
 #[cfg(test)]
 mod testing;
+pub mod versions;
 
 use std::sync::{Arc, OnceLock};
 
@@ -47,6 +50,8 @@ pub use site::Site;
 pub struct ToolchainOptions {
     /// Ignore what is installed, and use the catalog alone.
     pub no_probe: bool,
+    /// This is the build machine, so what it lacks is lacking.
+    pub here: bool,
     pub cuda_version: Option<Version>,
     pub gcc_version: Option<Version>,
     /// Whether the host compiler passes `--as-needed` unasked.

@@ -81,7 +81,7 @@ impl Positions<'_> {
     pub fn workspace_edit(self, edits: &[Edit]) -> Option<WorkspaceEdit> {
         let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
         for edit in edits {
-            let text = edit.text.replace('\n', self.files.read(edit.span.file).ok()?.line_ending());
+            let text = self.files.read(edit.span.file).ok()?.inserted_by(edit);
             changes
                 .entry(uri_of(edit.span.file)?)
                 .or_default()

@@ -126,7 +126,7 @@ impl Diagnostic {
         let finding = diagnostic.finding.clone();
         let edit = |edit: forelink_model::Edit| {
             let location = locate(edit.span);
-            Edit { text: edit.text.replace('\n', location.text.line_ending()), location }
+            Edit { text: location.text.inserted_by(&edit), location }
         };
 
         let fix = |fix: forelink_engine::Fix| Fix {

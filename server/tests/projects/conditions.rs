@@ -82,7 +82,7 @@ fn branched(case: &Case, layout: Layout, answer: Answer) -> Scratch {
 fn syntax_of(path: &str) -> Option<Syntax> {
     let name = path.rsplit('/').next().unwrap_or(path);
     match name.rsplit('.').next().unwrap_or(name) {
-        "Makefile" | "makefile" | "mk" | "inc" => Some(Syntax::Make),
+        "Makefile" | "makefile" | "GNUmakefile" | "mk" | "inc" => Some(Syntax::Make),
         "txt" | "cmake" => Some(Syntax::CMake),
         "sh" | "slurm" | "sbatch" | "pbs" => Some(Syntax::Shell),
         "c" | "cc" | "cpp" | "cu" | "h" | "hpp" | "cuh" | "F90" | "F" => Some(Syntax::Preprocessor),

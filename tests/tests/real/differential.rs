@@ -41,6 +41,7 @@ const FAILURES: &[(&str, &[&str])] = &[
     ("__hip_fatbin", &["device/missing-device-link"]),
     ("undefined symbol: ", UNDEFINED),
     ("undefined reference", UNDEFINED),
+    ("recompile with -fPIE", &["link/missing-pic"]),
     ("recompile with -fPIC", &["link/missing-pic"]),
     ("__cudaRegisterLinkedBinary", &["device/missing-device-link", "device/device-link-inputs"]),
     ("__fatbinwrap", &["device/missing-device-runtime", "device/device-link-inputs", "link/library-order"]),

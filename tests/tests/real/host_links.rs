@@ -216,6 +216,6 @@ fn host_links_end_as_predicted() {
     let pool: Vec<Vec<_>> =
         (0..MODULES).map(|number| (0..VERSIONS).map(|_| module(&mut rng, number)).collect()).collect();
     let bench = Bench::fill(samples(100), || draw(&mut rng, &pool));
-    bench.assert_agreement(&bench.projects.check(&[]));
+    bench.assert_agreement(&bench.projects.check(&["--here"]));
     bench.assert_no_error_under_assumed_branches(&mut rng);
 }

@@ -8,6 +8,7 @@ mod differential;
 mod fortran_pairs;
 mod host_links;
 mod make;
+mod module_graphs;
 mod optional_parts;
 mod reports;
 mod shell;

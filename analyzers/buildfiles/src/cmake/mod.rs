@@ -138,12 +138,17 @@ fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<
     outcome.gaps.into_iter().for_each(|gap| recorder.gap(gap));
     outcome.taken_on_trust.into_iter().for_each(|name| recorder.take_on_trust(name));
     outcome.faults.into_iter().for_each(|fault| recorder.fault(fault));
+    for commands::Met { kind, span, doubts, repairs } in outcome.obstacles {
+        recorder.obstacle(kind, span, doubts.into_iter().chain(doubt.clone()).collect(), repairs);
+    }
     project.doubt = project.doubt.or(doubt.map(|doubt| Doubt::Assumed(doubt.gap().clone())));
     if !outcome.is_abandoned {
         let index = recorder.notes.cmake.projects.len();
         recorder.notes.cmake.projects.push(Project::default());
         let outer = std::mem::replace(&mut recorder.notes.cmake.current, index);
+        let (earlier, mark) = (recorder.finished, recorder.task_mark());
         generate::generate(recorder, &project, scope, Span::at(scope.join(LISTS), 0));
+        recorder.finished = recorder.join_since(mark, earlier);
         recorder.notes.cmake.current = outer;
         recorder.notes.cmake.projects[index] = project;
     }
@@ -198,7 +203,7 @@ fn configure(recorder: &mut Recorder, setup: &Setup, presumed: &Presumed) -> (Pr
     for name in cmake.variables.read.take() {
         cmake.recorder.note_read(name);
     }
-    (Project { cache: cmake.variables.cache, ..cmake.project }, cmake.outcome)
+    (Project { cache: cmake.variables.cache, unread_text: cmake.unread_file, ..cmake.project }, cmake.outcome)
 }
 
 /// `cmake -P`. What a script leaves half done is forgotten.

@@ -50,6 +50,8 @@ pub struct Project {
     pub opaque_names: FxHashMap<Name, Arc<Gap>>,
     /// Set where a whole dependency is unread, so that any name may be one of its targets.
     pub opaque_dependency: Option<Arc<Gap>>,
+    /// Set where an included file was not read, so that any target may get more flags.
+    pub unread_text: Option<Arc<Gap>>,
     /// Set after a `message(FATAL_ERROR)`, which leaves the whole build in doubt.
     pub doubt: Option<Doubt>,
     /// Nothing was unread or assumed, and no absent parent project can add to it.

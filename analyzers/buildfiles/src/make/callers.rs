@@ -20,7 +20,7 @@ pub(super) struct Supplied {
     value: Name,
     /// It stands on make's command line, and so wins over the Makefile's own value.
     overrides: bool,
-    doubt: Doubt,
+    pub doubt: Doubt,
 }
 
 /// What the Makefile and the scripts of the folder above give to a make in the folder of `makefile`.

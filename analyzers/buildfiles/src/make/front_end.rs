@@ -55,7 +55,7 @@ fn is_makefile(file: FilePath, known: &FxHashSet<FilePath>, reader: &Reader) -> 
         }
         // `Makefile.gpu` is a build where it has rules of its own and no Makefile beside it names it.
         None => {
-            ["makefile.", "makefile_", "makefile-"].into_iter().any(is_variant)
+            (is_variant("makefile") || matches!(file.extension(), "make" | "makefile"))
                 && is_whole_variant(file, reader)
         }
     };

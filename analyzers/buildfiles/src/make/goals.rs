@@ -19,6 +19,10 @@ const MAX_REREADS: usize = 256;
 
 /// Evaluates every goal of the Makefile at the top of a build.
 pub(crate) fn evaluate(recorder: &mut Recorder, makefile: FilePath) {
+    if !super::front_end::MAKEFILES.contains(&makefile.file_name()) {
+        recorder.mark_as_alternative();
+    }
+
     let options = recorder.options;
     let mut invocation =
         Invocation::new(makefile.parent(), options.environment.clone(), Span::at(makefile, 0));
@@ -59,6 +63,8 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
 
     recorder.configuration = invocation.configuration;
     let folder = invocation.folder;
+    let (earlier, mark, outer_doubt) =
+        (recorder.finished, recorder.task_mark(), recorder.order_doubt.clone());
     let failure = with_make(recorder, invocation, |make| {
         make.note_first_run();
         let named = make.invocation.goals.clone();
@@ -67,9 +73,14 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
                 make.recorder.goal = Some(goal);
             }
             make.update_goal(goal)?;
+            // Even `make -j a b` is meant as a sequence.
+            make.started_after = make.recorder.join_since(mark, earlier);
         }
         Ok(make.progress.failure.take())
     });
+
+    recorder.order_doubt = outer_doubt;
+    recorder.finished = recorder.join_since(mark, earlier);
 
     match failure {
         Some(None) => Status::SUCCESS,
@@ -215,6 +226,7 @@ impl Make<'_, '_> {
             (session.made, session.goal_reuses) = (Default::default(), false);
             (self.progress.updated, self.progress.failure) = Default::default();
             self.recorder.clean_tree();
+            self.started_after = None;
             self.recorder.goal = Some(goal);
             self.name_goals(&[goal]);
             if rereads < MAX_REREADS && (reads_goals || self.goal_changes_conditions()) {

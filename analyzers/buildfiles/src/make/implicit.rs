@@ -46,6 +46,15 @@ impl Make<'_, '_> {
         }))
     }
 
+    /// The files from which a pattern rule could make `name`.
+    pub(super) fn implicit_sources(&mut self, name: Name) -> Outcome<Vec<String>> {
+        let mut sources = Vec::new();
+        for found in self.matches(name.as_str(), &[]) {
+            sources.extend(self.needs(&found, &name)?.into_iter().next());
+        }
+        Ok(sources)
+    }
+
     fn fill(
         &mut self,
         rule: &PatternRule,

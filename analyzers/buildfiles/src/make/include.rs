@@ -205,6 +205,9 @@ impl Make<'_, '_> {
 
     fn miss(&mut self, missing: Missing) {
         let path = self.path_of(missing.name.as_str());
+        if self.rules.unseen_rules.is_none() {
+            self.rules.unseen_rules = Some(Doubt::Unknown(self.gap_of(&missing)));
+        }
         if self.generated_makefiles.contains(&path) {
             return self.miss_generated(&missing, path);
         }

@@ -3,7 +3,9 @@
 //! [`read`] turns makefiles into variables and rules, [`update`] walks the rules of one goal, and
 //! [`goals`] chooses the goals. Recipes go to the shell evaluator, which comes back for a recursive make.
 
+mod absent;
 mod automatic;
+mod blanks;
 mod builtin;
 mod callers;
 mod conditional;
@@ -32,7 +34,7 @@ mod variables;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Environment, FilePath, Gap, Span};
+use forelink_model::{Doubt, Environment, FilePath, Gap, Span, TaskId};
 
 use self::automatic::Automatic;
 pub(crate) use self::front_end::GnuMake;
@@ -64,6 +66,8 @@ struct Make<'r, 'a> {
     generated_makefiles: Vec<FilePath>,
     /// Set once such a makefile was included.
     unread_fragment: Option<Doubt>,
+    /// What had finished when this make was started.
+    started_after: Option<TaskId>,
     recipe_prefix: char,
     /// How many conditionals and `eval`s are open.
     nesting: usize,
@@ -87,6 +91,7 @@ struct Make<'r, 'a> {
 impl<'r, 'a> Make<'r, 'a> {
     fn new(recorder: &'r mut Recorder<'a>, invocation: Invocation) -> Self {
         Self {
+            started_after: recorder.finished,
             recorder,
             variables: Variables::default(),
             rules: Rules::default(),

@@ -23,6 +23,7 @@ use crate::traced::{Traced, graver};
 pub(super) struct Remembered {
     writes: Writes,
     outputs: Vec<FilePath>,
+    steps: Vec<StepId>,
     /// Its steps take no other step's output, so they are the same in every goal.
     only_compiles: bool,
 }
@@ -49,6 +50,7 @@ impl Make<'_, '_> {
         {
             session.goal_reuses |= known.outputs.iter().any(|output| session.reused.contains(output));
             self.recorder.replay(&known.writes);
+            self.recorder.run_in_order(known.steps.clone());
             return Ok(());
         }
 
@@ -59,7 +61,7 @@ impl Make<'_, '_> {
             Ok((make.expand_recipe(recipe)?, make.recipe_environment()?))
         })?;
 
-        let outer = self.recorder.making.replace(target);
+        let (outer, first_task) = (self.recorder.making.replace(target), self.recorder.task_mark());
         for line in lines {
             self.recorder.author = author;
             self.run_line(line, &environment);
@@ -69,7 +71,10 @@ impl Make<'_, '_> {
         let (outputs, only_compiles) = self.note_outputs(first_step, self.path_of(&target));
         if only_compiles || !self.recorder.notes.make.session.goal_reuses {
             let writes = self.recorder.writes_since(mark);
-            self.progress.recipes.insert(key, Remembered { writes, outputs, only_compiles });
+            self.progress.recipes.insert(
+                key,
+                Remembered { writes, outputs, steps: self.recorder.steps_since(first_task), only_compiles },
+            );
         }
         Ok(())
     }
@@ -173,6 +178,7 @@ impl Make<'_, '_> {
         let missing = self.missing_settings.clone().map(Doubt::Assumed);
         let doubts = [&line.doubt, &self.invocation.doubt, &self.progress.failure, &missing];
         let doubt = doubts.into_iter().flatten().next().cloned();
+        let line = Line { text: self.without_stray_blanks(line.text, doubt.as_ref()), ..line };
         let place = Place {
             folder: self.invocation.folder,
             environment: environment.clone(),

@@ -238,8 +238,8 @@ impl Make<'_, '_> {
             ".ONESHELL" => self.rules.uses_one_shell = true,
             ".EXPORT_ALL_VARIABLES" => self.variables.exports_all = true,
             ".IGNORE" => self.invocation.ignores_errors |= list.normal.is_empty(),
-            ".PRECIOUS" | ".SECONDARY" | ".INTERMEDIATE" | ".NOTINTERMEDIATE" | ".SILENT"
-            | ".NOTPARALLEL" => {}
+            ".PRECIOUS" | ".SECONDARY" | ".INTERMEDIATE" | ".NOTINTERMEDIATE" | ".SILENT" => {}
+            ".NOTPARALLEL" => self.rules.is_serial = true,
             _ => return false,
         }
         true

@@ -182,6 +182,9 @@ pub(super) struct Rules {
     pub search: SearchPaths,
     pub expands_twice: bool,
     pub uses_one_shell: bool,
+    pub is_serial: bool,
+    /// Set where a file that was not read may hold more rules.
+    pub unseen_rules: Option<Doubt>,
     /// The list that was last entered in `needed`, which the next target of its rule shares.
     last_list: Option<Rc<Prerequisites>>,
 }

@@ -31,6 +31,10 @@ impl SearchPaths {
         self.entries.push((pattern, folders.map(|folder| folder.trim_end_matches('/').to_owned()).collect()));
     }
 
+    pub fn folders(&self) -> impl Iterator<Item = &String> {
+        self.entries.iter().flat_map(|(_, folders)| folders)
+    }
+
     fn candidates<'s>(&'s self, name: &'s str) -> impl Iterator<Item = String> {
         let applies =
             move |(pattern, _): &&(Pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some();

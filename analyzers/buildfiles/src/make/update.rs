@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Doubt, FileKind, FilePath, Gap, GapKind, Language, Name, Origin, shape_of};
+use forelink_model::{Doubt, FileKind, FilePath, Gap, GapKind, Language, Name, Origin, TaskId, shape_of};
 use rustc_hash::FxHashMap;
 
 use super::Make;
@@ -29,6 +29,8 @@ pub(super) struct Updated {
     found: Option<Name>,
     /// It is a source or object that is not there and cannot be made, or it is made from nothing else.
     is_absent: bool,
+    /// What has finished once it is up to date.
+    task: Option<TaskId>,
 }
 
 #[derive(Default)]
@@ -44,6 +46,10 @@ pub(super) struct Progress {
     pub failure: Option<Doubt>,
     /// Make would stop at the first file that it cannot make, so one gap stands for all.
     has_reported_absence: bool,
+    /// How many such files were met.
+    pub absences: usize,
+    /// The target whose prerequisites are being brought up to date.
+    pub needed_by: Option<Name>,
 }
 
 /// The prerequisites of a rule, once they are up to date.
@@ -53,6 +59,8 @@ struct Prepared {
     changed: Moment,
     /// Nothing is there for the recipe to work on, as in a makefile that is kept apart from its sources.
     is_futile: bool,
+    /// What the recipe waits for.
+    after: Vec<TaskId>,
 }
 
 fn is_source_or_header(path: FilePath) -> bool {
@@ -139,11 +147,14 @@ impl Make<'_, '_> {
             self.add_implicit_rule(wanted, &mut rules, existing.is_some())?;
         }
         if rules.is_empty() && !is_phony {
-            if existing.is_none() {
+            if existing.is_none() && self.is_compiled_and_absent(wanted) {
+                if let found @ Some(_) = self.note_absent(wanted)? {
+                    return Ok(Updated { found, ..Updated::default() });
+                }
                 self.report_no_rule(wanted);
             }
             let is_absent = existing.is_none() && self.is_surely_absent(wanted);
-            return Ok(Updated { changed: existing.unwrap_or(0), found, is_absent });
+            return Ok(Updated { changed: existing.unwrap_or(0), found, is_absent, task: None });
         }
         let updated = self.follow_rules(wanted, &rules, context, existing)?;
         Ok(Updated { found: found.filter(|_| Some(updated.changed) == existing), ..updated })
@@ -161,8 +172,13 @@ impl Make<'_, '_> {
         self.recorder.notes.make.session.reached.insert(path);
         let (mut has_run, mut newest, mut is_absent) = (false, 0, false);
 
+        let mut task = self.started_after;
         for (index, rule) in rules.iter().enumerate() {
-            let Prepared { automatic, changed, is_futile } = self.update_prerequisites(wanted, rule)?;
+            let Prepared { automatic, changed, is_futile, after } =
+                self.update_prerequisites(wanted, rule)?;
+            self.recorder.order_doubt = self.doubt_about_order(&automatic);
+            self.recorder.finished = self.recorder.join(task.into_iter().chain(after).collect());
+
             (newest, is_absent) = (newest.max(changed), is_futile);
             let is_unconditional =
                 rules.len() > 1 && automatic.normal.is_empty() || self.invocation.always_makes;
@@ -171,7 +187,9 @@ impl Make<'_, '_> {
                 self.run_recipe(rule, recipe, automatic, (context, index))?;
                 has_run = true;
             }
+            task = self.recorder.finished;
         }
+        self.offer_as_goal(wanted.name, task);
 
         let changed = match existing {
             Some(changed) if !has_run => changed,
@@ -185,6 +203,7 @@ impl Make<'_, '_> {
             changed,
             found: None,
             is_absent: !has_run && existing.is_none() && (is_absent || is_unmade),
+            task,
         };
 
         for &sibling in rules.iter().flat_map(|rule| rule.group.iter()).filter(|_| has_run) {
@@ -193,6 +212,22 @@ impl Make<'_, '_> {
             self.recorder.notes.make.session.reached.insert(path);
         }
         Ok(updated)
+    }
+
+    /// Why a target may have more prerequisites than those that were seen.
+    fn doubt_about_order(&self, automatic: &Automatic) -> Option<Doubt> {
+        let needed = automatic.normal.iter().map(|prerequisite| &prerequisite.text);
+        let mut runs = needed.chain([&automatic.passed_over]).flat_map(Traced::runs);
+        let unread = self.rules.unseen_rules.as_ref().or(self.unread_fragment.as_ref());
+        runs.find_map(|run| run.doubt.clone()).or(unread.cloned())
+    }
+
+    /// A user may name any target of the top makefile, though hardly an object.
+    fn offer_as_goal(&mut self, target: Name, task: Option<TaskId>) {
+        let is_product = PRODUCT_SUFFIXES.contains(&self.path_of(&target).extension());
+        if let Some(task) = task.filter(|_| self.invocation.level == 0 && !is_product) {
+            self.recorder.add_goal(target, task);
+        }
     }
 
     /// A header, or an archive that is not there: nothing that a recipe could be checked on by itself.
@@ -258,6 +293,7 @@ impl Make<'_, '_> {
         let (mut automatic, mut newest) = (Automatic::new(wanted.text.clone(), stem), 0);
         automatic.passed_over = self.rules.passed_over.get(&wanted.name).cloned().unwrap_or_default();
 
+        let mut after = Vec::new();
         for list in &rule.lists {
             let expanded: Prerequisites;
             let list = match list.deferred {
@@ -270,18 +306,39 @@ impl Make<'_, '_> {
             self.spend(8 * (list.normal.len() + list.order_only.len()))?;
             automatic.passed_over.add_passed_over(&list.passed_over);
             for prerequisite in &list.normal {
-                let updated = self.update(prerequisite)?;
+                let updated = self.update_for(wanted, prerequisite, &mut after)?;
                 newest = newest.max(updated.changed);
                 lacks_some |= updated.is_absent;
                 has_some = has_some || !updated.is_absent && !self.is_accessory(prerequisite.name);
                 automatic.normal.push(as_found(prerequisite, updated));
             }
             for prerequisite in &list.order_only {
-                let updated = self.update(prerequisite)?;
+                let updated = self.update_for(wanted, prerequisite, &mut after)?;
                 automatic.order_only.push(as_found(prerequisite, updated));
             }
         }
-        Ok(Prepared { automatic, changed: newest, is_futile: lacks_some && !has_some })
+        Ok(Prepared { automatic, changed: newest, is_futile: lacks_some && !has_some, after })
+    }
+
+    /// Updates one prerequisite of `target`, and adds it to what that waits for.
+    fn update_for(
+        &mut self,
+        target: &Prerequisite,
+        needed: &Prerequisite,
+        after: &mut Vec<TaskId>,
+    ) -> Outcome<Updated> {
+        let outer = self.started_after;
+        if self.rules.is_serial && !after.is_empty() {
+            self.started_after = self.recorder.join(std::mem::take(after));
+            after.extend(self.started_after);
+        }
+
+        self.progress.needed_by = Some(target.name);
+        let updated = self.update(needed);
+        self.started_after = outer;
+
+        after.extend(updated.as_ref().ok().and_then(|updated| updated.task));
+        updated
     }
 
     /// `$*` in an explicit rule: the target without a known suffix.
@@ -291,17 +348,19 @@ impl Make<'_, '_> {
         stem.map(|stem| target.slice_of(stem)).unwrap_or_default()
     }
 
+    fn is_compiled_and_absent(&self, wanted: &Prerequisite) -> bool {
+        let path = self.path_of(&wanted.name);
+        let is_compiled = is_source_or_header(path) || matches!(path.extension(), "o" | "a" | "so");
+        is_compiled && !wanted.name.starts_with("-l") && !self.recorder.reader.is_file(path)
+    }
+
     /// Real make stops here, unless something that was not evaluated supplies the file.
     fn report_no_rule(&mut self, wanted: &Prerequisite) {
-        let (name, path) = (wanted.name, self.path_of(&wanted.name));
-        let is_compiled = is_source_or_header(path) || matches!(path.extension(), "o" | "a" | "so");
-        if !is_compiled || name.starts_with("-l") || self.recorder.reader.is_file(path) {
-            return;
-        }
         if std::mem::replace(&mut self.progress.has_reported_absence, true) {
             return;
         }
 
+        let (name, path) = (wanted.name, self.path_of(&wanted.name));
         let word = wanted.text.to_word();
         let gap = match (word.doubt.as_ref(), word.unset_variable()) {
             (Some(Doubt::Unknown(gap)), _) => gap.clone(),

@@ -75,7 +75,7 @@ impl Writer<'_> {
     ) -> Vec<Way> {
         let mut ways = Vec::new();
         for (FolderFlag { token, definition }, extra) in
-            self.folder_flags(step, folder).into_iter().zip((0..).step_by(40))
+            self.folder_flags(step, "-L", folder).into_iter().zip((0..).step_by(40))
         {
             for mut way in place(token) {
                 way.cost += extra;

@@ -15,6 +15,7 @@ mod libraries;
 mod list;
 mod moves;
 mod portable;
+mod prerequisites;
 mod purpose;
 mod spelling;
 #[cfg(test)]
@@ -90,8 +91,11 @@ impl FixWriter for Writer<'_> {
             Request::CopyWords { from, words, to } => self.copy_words(*from, words, *to),
             Request::AddLibrary { step, library, after } => self.add_library(*step, library, *after),
             Request::AddLibraryFolder { step, folder } => self.add_library_folder(*step, *folder),
+            Request::AddIncludeFolder { step, folder } => self.add_include_folder(*step, *folder),
+            Request::WaitFor { step, maker } => self.wait_for(*step, *maker),
             Request::AddInput { step, input, before } => self.add_input(*step, *input, *before),
             Request::AddSource { step, source, like } => self.add_source(*step, *source, *like),
+            Request::AddModuleSource { step, source, user } => self.add_module_source(*step, *source, *user),
             Request::AddDeviceLink { link, inputs, like } => self.add_device_link(*link, inputs, *like),
             Request::MoveAfter { step, word, after } => self.move_after(*step, *word, *after),
             Request::MoveBefore { step, word, before } => self.move_before(*step, *word, *before),

@@ -23,7 +23,7 @@ const PACKAGES: [Package; 2] = [
     Package { library: "nvshmem_host", variables: &["NVSHMEM_HOME", "NVSHMEM_PREFIX", "NVSHMEM_ROOT"] },
 ];
 
-/// One way to write `-L` and a folder.
+/// One way to write `-L` or `-I` and a folder.
 pub(super) struct FolderFlag {
     pub token: Token,
     /// The line that gives its variable a default.
@@ -32,28 +32,31 @@ pub(super) struct FolderFlag {
 
 impl Writer<'_> {
     /// Best first. The bare path is there only where no variable serves.
-    pub(super) fn folder_flags(&self, step: StepId, folder: FilePath) -> Vec<FolderFlag> {
+    pub(super) fn folder_flags(&self, step: StepId, option: &str, folder: FilePath) -> Vec<FolderFlag> {
         let command = self.command(step);
         let mut flags = Vec::new();
         if let Some((variable, rest)) = self.variable_above(command.span, folder) {
-            let token =
-                Token::Written(format!("-L{}{rest}", reference_to(variable, self.dialect(command.span))));
+            let token = Token::Written(format!(
+                "{option}{}{rest}",
+                reference_to(variable, self.dialect(command.span))
+            ));
             flags.push(FolderFlag { token, definition: None });
         }
 
-        let is_project = folder.is_within(command.folder)
+        let is_project = self.toolchain.is_projects(folder, command.folder)
             || self.plan.steps.iter().any(|step| step.output.is_some_and(|output| output.parent() == folder));
         let path = if is_project { folder.relative_to(command.folder) } else { folder.as_str().to_owned() };
-        let bare = FolderFlag { token: Token::Literal(format!("-L{path}")), definition: None };
-        flags.push(self.through_home(step, folder).filter(|_| !is_project).unwrap_or(bare));
+        let bare = FolderFlag { token: Token::Literal(format!("{option}{path}")), definition: None };
+        flags.push(self.through_home(step, option, folder).filter(|_| !is_project).unwrap_or(bare));
         flags
     }
 
     /// Through the package's usual variable, with this machine's folder as no more than its default.
-    fn through_home(&self, step: StepId, folder: FilePath) -> Option<FolderFlag> {
+    fn through_home(&self, step: StepId, option: &str, folder: FilePath) -> Option<FolderFlag> {
         let (package, home) = PACKAGES.iter().find_map(|package| {
             let libraries = self.toolchain.provider_named(package.library)?.folder?;
-            let is_own = folder.is_within(libraries) && matches!(libraries.file_name(), "lib" | "lib64");
+            let is_own = (folder.is_within(libraries) || folder == libraries.parent().join("include"))
+                && matches!(libraries.file_name(), "lib" | "lib64");
             (is_own && is_plain(folder.as_str())).then(|| (package, libraries.parent()))
         })?;
 
@@ -62,7 +65,7 @@ impl Writer<'_> {
         let named = package.variables.iter().find(|name| text.as_str().contains(*name));
         let variable = named.or(package.variables.first())?;
         if self.dialect(place) == Dialect::Shell {
-            let token = Token::Written(format!("-L${{{variable}:-{home}}}/{rest}"));
+            let token = Token::Written(format!("{option}${{{variable}:-{home}}}/{rest}"));
             return Some(FolderFlag { token, definition: None });
         }
 
@@ -72,7 +75,7 @@ impl Writer<'_> {
         let heading: usize = text.as_str().split_inclusive('\n').take_while(is_heading).map(str::len).sum();
         let top = text.as_str()[..heading].rfind("\n\n").map_or(heading, |blank| blank + 2);
         let line = Edit::before(Span::at(place.file, top), format!("{variable} ?= {home}\n"));
-        let token = Token::Written(format!("-L$({variable})/{rest}"));
+        let token = Token::Written(format!("{option}$({variable})/{rest}"));
         Some(FolderFlag { token, definition: (!is_set).then_some(Change::Edit(line)) })
     }
 

@@ -1,6 +1,8 @@
 //! Turns the commands that the front ends predict into a plan, and follows what they write.
 
 mod arguments;
+mod obstacles;
+mod order;
 mod preprocessed;
 mod settings;
 mod steps;
@@ -12,7 +14,8 @@ use std::sync::Arc;
 
 pub(crate) use arguments::{launcher_words, program_name};
 use forelink_model::{
-    BuildFault, Command, FilePath, Gap, GapKind, Name, Plan, Reader, SourceConfig, Span, StepId, Word,
+    BuildFault, Command, Doubt, FilePath, Gap, GapKind, Name, Plan, Reader, SourceConfig, Span, StepId,
+    TaskId, Word,
 };
 use forelink_toolchain::Toolchain;
 use indexmap::IndexSet;
@@ -44,6 +47,10 @@ pub(crate) struct Recorder<'a> {
     pub making: Option<Name>,
     /// What the shells of this build have done, counted against their limit.
     pub shell_work: usize,
+    /// What has surely finished when the command now being evaluated starts.
+    pub finished: Option<TaskId>,
+    /// Why that command may wait for more.
+    pub order_doubt: Option<Doubt>,
     plan: Plan,
     tree: tree::Tree,
     known_steps: FxHashMap<steps::Identity, Vec<StepId>>,
@@ -51,6 +58,8 @@ pub(crate) struct Recorder<'a> {
     gaps: IndexSet<Arc<Gap>, FxBuildHasher>,
     covers: IndexSet<FilePath, FxBuildHasher>,
     configured_folders: FxHashSet<FilePath>,
+    /// The folders that a step wrote into although nothing had made them.
+    lacking_folders: FxHashSet<FilePath>,
     depth: usize,
 }
 
@@ -67,6 +76,9 @@ impl<'a> Recorder<'a> {
             receiver: None,
             making: None,
             shell_work: 0,
+            finished: None,
+            order_doubt: None,
+            lacking_folders: FxHashSet::default(),
             plan: Plan::default(),
             tree: tree::Tree::default(),
             known_steps: FxHashMap::default(),
@@ -80,6 +92,7 @@ impl<'a> Recorder<'a> {
 
     pub fn finish(mut self) -> Build {
         self.note_written_variables();
+        self.close_default_goal();
         let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
         Build { plan: Plan { gaps, covers, ..self.plan }, notes: self.notes }
     }
@@ -87,6 +100,10 @@ impl<'a> Recorder<'a> {
     /// The steps so far.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    pub fn mark_as_alternative(&mut self) {
+        self.plan.is_alternative = true;
     }
 
     pub fn mark_mpi_found(&mut self) {

@@ -133,7 +133,8 @@ impl Recorder<'_> {
         let ids = self.known_steps.get(&identity).cloned().unwrap_or_else(|| {
             found.gaps.into_iter().for_each(|gap| self.gap(gap));
             self.plan.taken_on_trust.extend(found.absent_compiler);
-            let ids = self.add(found.steps, &passing, note);
+            let ids = self.add(found.steps, &passing, note.clone());
+            self.inspect(&ids, &note);
             self.known_steps.insert(identity, ids.clone());
             ids
         });
@@ -146,6 +147,7 @@ impl Recorder<'_> {
                 self.tree.put(output, Node::Product(id));
             }
         }
+        self.run_in_order(ids.clone());
         Some(ids)
     }
 

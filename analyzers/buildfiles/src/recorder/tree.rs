@@ -130,6 +130,7 @@ pub(crate) fn may_be_included(path: FilePath) -> bool {
 impl Recorder<'_> {
     /// Makes all that has been written so far the fallback: call it after the default goal.
     pub fn keep_as_fallback(&mut self) {
+        self.close_default_goal();
         let newer = std::mem::take(&mut self.tree.current);
         if let Some(older) = self.tree.fallback.take() {
             self.tree.current = older;
@@ -143,6 +144,7 @@ impl Recorder<'_> {
     /// Forgets what was written since [`Recorder::keep_as_fallback`]: call it before each further goal.
     pub fn clean_tree(&mut self) {
         self.tree.current = Layer::default();
+        self.finished = None;
     }
 
     pub fn mark(&self) -> Mark {
@@ -359,6 +361,9 @@ impl Recorder<'_> {
     }
 
     pub fn make_folder(&mut self, path: FilePath) {
+        for folder in path.ancestors() {
+            self.plan.folders.made.entry(folder).or_insert(self.plan.steps.len());
+        }
         if self.kind(path).is_none() {
             self.tree.put(path, Node::Folder);
         }
@@ -379,6 +384,12 @@ impl Recorder<'_> {
     /// A command that was not evaluated ran in `folder`, so an absent file below it may exist.
     pub fn may_write_within(&mut self, folder: FilePath, gap: Arc<Gap>) {
         self.tree.current.journal.push(Change::Obscure(folder, gap.clone()));
+        let from = StepId(self.plan.steps.len() as u32);
+        self.plan
+            .folders
+            .obscured
+            .entry(folder)
+            .or_insert_with(|| forelink_model::Obscured { gap: gap.clone(), from });
         self.tree.current.obscured.insert(folder, gap);
     }
 

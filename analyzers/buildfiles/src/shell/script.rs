@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Action, Doubt, Environment, FilePath, Gap, GapKind, Generated, Language, Origin, Reader, Span, Word,
+    Action, Doubt, Edit, Environment, FilePath, Gap, GapKind, Generated, Language, ObstacleKind, Origin,
+    Patch, Reader, Span, Text, Word,
 };
 use forelink_toolchain::{ProgramKind, Toolchain, program_kind};
 
@@ -149,10 +150,24 @@ impl Shell<'_, '_> {
         }
 
         self.recorder.cover(path);
+        self.note_carriage_returns(path, &text);
         let outer = self.script.replace(path);
         let flow = self.run_text(&source, whole.at_start());
         self.script = outer;
         flow
+    }
+
+    /// The script is read as its author meant it, so that this is its only finding.
+    fn note_carriage_returns(&mut self, path: FilePath, text: &Text) {
+        let Some(end) = text.first_crlf().filter(|_| !self.recorder.is_written(path)) else { return };
+        let whole = Span::new(path, 0..text.as_str().len());
+        let repair = Patch {
+            title: format!("End the lines of {} in LF", path.file_name()),
+            edits: vec![Edit::replace(whole, text.as_str())],
+        };
+
+        let (line, doubts) = (Span::new(path, text.line_around(end)), Vec::from_iter(self.doubt.clone()));
+        self.recorder.obstacle(ObstacleKind::CarriageReturns, line, doubts, vec![repair]);
     }
 
     fn is_own_script(&self, path: FilePath) -> bool {

@@ -159,13 +159,12 @@ impl<'a> Neighbourhood<'a> {
         made.object.clone()
     }
 
-    fn unbuilt_sources(&self, name: &str) -> Vec<(Arc<Object>, Option<StepId>)> {
-        let stem = names::stem(name);
+    /// The unbuilt sources that may spell `stem`, compiled.
+    fn unbuilt_spelling(&self, stem: &str) -> impl Iterator<Item = &(Arc<Object>, Option<StepId>)> {
         let unbuilt = self.unbuilt.get_or_init(|| self.find_unbuilt());
         let likely =
-            unbuilt.iter().filter(|source| unbuilt.len() <= FEW_SOURCES || self.spells(source, &stem));
-        let compiled = likely.map(|source| source.compiled.get_or_init(|| self.compile_like_nearest(source)));
-        compiled.filter(|(object, _)| may_define(object, &stem)).cloned().collect()
+            unbuilt.iter().filter(move |source| unbuilt.len() <= FEW_SOURCES || self.spells(source, stem));
+        likely.map(|source| source.compiled.get_or_init(|| self.compile_like_nearest(source)))
     }
 }
 
@@ -182,7 +181,29 @@ impl<'a> Inquiry<'a> {
 impl Project for Inquiry<'_> {
     fn unbuilt_sources(&self, name: &str) -> Vec<(Arc<Object>, Option<StepId>)> {
         self.was_made.set(true);
-        self.neighbourhood.unbuilt_sources(name)
+        let stem = names::stem(name);
+        self.neighbourhood
+            .unbuilt_spelling(&stem)
+            .filter(|(object, _)| may_define(object, &stem))
+            .cloned()
+            .collect()
+    }
+
+    fn unbuilt_writers(&self, module: Name) -> Vec<(Arc<Object>, Option<StepId>)> {
+        self.was_made.set(true);
+        let writes = |object: &Object| object.demands.modules_written.iter().any(|it| it.name == module);
+        let statement = format!("module {module}");
+        self.neighbourhood
+            .unbuilt_spelling(&statement)
+            .filter(|(object, _)| writes(object))
+            .cloned()
+            .collect()
+    }
+
+    fn files_named(&self, name: &str) -> Vec<FilePath> {
+        self.was_made.set(true);
+        let by_name = &self.neighbourhood.round.inventory.by_name;
+        by_name.get(&Name::from(&name.to_ascii_lowercase())).cloned().unwrap_or_default()
     }
 
     fn recompile(&self, step: StepId, config: SourceConfig) -> Option<Arc<Object>> {

@@ -122,7 +122,12 @@ impl Compiled {
             let unit = fortran::scan(*source, config, &configuration.toolchain, &Reader::new(files));
             let written = self.products.iter().flat_map(|product| &product.written);
             let used = written.filter(|(module, _)| unit.uses.contains(&module.name));
-            fortran::passings(&unit, config, &Vec::from_iter(used.map(|(module, _)| module.clone())))
+            fortran::passings(
+                &unit,
+                config,
+                &configuration.toolchain,
+                &Vec::from_iter(used.map(|(module, _)| module.clone())),
+            )
         };
         contained(Span::at(*source, 0), read).unwrap_or_default()
     }

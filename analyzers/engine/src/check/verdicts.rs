@@ -110,6 +110,8 @@ impl<'a> Judge<'a> {
         let context = context(&self.linker, &reader, &inquiry);
         let verdict = Verdict::reach(Span::at(self.build.entry().file, 0), &reader, || {
             let mut findings = forelink_rules::build::check_plan(&context);
+            findings.extend(forelink_rules::compile::check_plan(&context));
+            findings.extend(forelink_rules::abi::check_plan(&context));
             findings.extend(forelink_rules::mpi::check_launches(&context, &peers));
             (findings, Vec::new())
         });

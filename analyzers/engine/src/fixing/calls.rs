@@ -95,8 +95,8 @@ fn compare_passings(
                 let (source, config) = (after.object(new).source, after.config(new).clone());
                 effects.refused.push(Refused { passing, config, source });
             }
-            // The rules compare a call of the other language with its definition.
-            (_, Taker::External(symbol)) if after.is_foreign(*symbol) => {}
+            // The rules compare a call of the other language with its definition, and one of MPI with the standard.
+            (_, Taker::External(symbol)) if after.is_foreign(*symbol) || symbol.starts_with("mpi_") => {}
             _ => effects.stranded.push(passing.variable.map_or(text, |variable| variable.name)),
         }
     }

@@ -82,7 +82,7 @@ impl Analysis {
         let mut seen = FxHashSet::default();
         let change = |path| {
             let (before, after) = (self.files.read(path).ok()?, later.files.read(path).ok()?);
-            (before.as_str() != after.as_str()).then_some(FileChange { path, before, after })
+            (before.encode() != after.encode()).then_some(FileChange { path, before, after })
         };
         edited.into_iter().filter(|path| seen.insert(path.real())).filter_map(change).collect()
     }

@@ -63,6 +63,8 @@ pub struct Target {
     pub as_needed: Option<bool>,
     /// Whether to read what is installed on this machine. If false, the built-in catalog serves alone.
     pub probe: Option<bool>,
+    /// Whether this is the build machine, so that a compiler, package, header or library that it lacks is an error.
+    pub here: Option<bool>,
 }
 
 /// One way to build the project. What it leaves out comes from the top of the file.
@@ -130,6 +132,7 @@ impl Target {
             gcc_version: self.gcc_version.or(base.gcc_version),
             as_needed: self.as_needed.or(base.as_needed),
             probe: self.probe.or(base.probe),
+            here: self.here.or(base.here),
         }
     }
 }

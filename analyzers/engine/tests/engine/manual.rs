@@ -9,8 +9,12 @@ use forelink_fixture::Project;
 fn each_wrong_example_raises_its_rule_and_each_right_one_is_silent() {
     let mut failures = Vec::new();
     for rule in rules() {
-        let (wrong, right) =
-            (Project::new(rule.wrong).check(), Project::new(rule.wrong).with(rule.right).check());
+        let mut project = Project::new(rule.wrong);
+        if rule.wrong.contains("here = true") {
+            project = project.on_this_machine();
+        }
+
+        let (wrong, right) = (project.check(), project.with(rule.right).check());
         if !wrong.findings.iter().any(|seen| seen.rule == rule.name) {
             failures.push(format!("{}: wrong gives {wrong:#?}", rule.name));
         }

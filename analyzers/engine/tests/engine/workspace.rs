@@ -103,7 +103,7 @@ fn a_file_is_checked_in_its_build_and_hears_only_of_itself() {
 
 #[test]
 fn modules_of_one_name_are_told_apart_by_their_folders() {
-    let script = "gcc -c twice.c\n\
+    let script = "mkdir single double\ngcc -c twice.c\n\
         gfortran -J single -DWP=4 -c kinds.F90 -o single.o\ngfortran -J double -DWP=8 -c kinds.F90 -o double.o\n\
         gfortran -I FOLDER -o app main.f90 twice.o";
     let faults = |folder: &str| {

@@ -62,6 +62,13 @@ pub fn names_variables(vendor: Vendor) -> bool {
     matches!(vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Intel)
 }
 
+/// The C function behind an MPI procedure: `MPI_Comm_rank` for `mpi_comm_rank`.
+pub fn mpi_c_name(procedure: &str) -> Option<String> {
+    let rest = procedure.to_ascii_lowercase().strip_prefix("mpi_")?.to_owned();
+    let (initial, rest) = rest.split_at_checked(1)?;
+    Some(format!("MPI_{}{rest}", initial.to_ascii_uppercase()))
+}
+
 /// What the symbol of a module's procedure or variable says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ModuleMember<'a> {

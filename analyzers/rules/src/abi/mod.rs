@@ -5,8 +5,10 @@ mod argument_type;
 mod callback;
 mod descriptor;
 mod extern_c;
+mod fortran_call;
 mod hidden_length;
 mod inconsistent_calls;
+mod integer_width;
 mod kernel_call;
 mod layout;
 mod library_symbol;
@@ -52,7 +54,14 @@ pub const RULES: &[&Rule] = &[
     &kernel_call::RULE,
     &library_symbol::RULE,
     &inconsistent_calls::RULE,
+    &fortran_call::RULE,
+    &integer_width::RULE,
 ];
+
+/// Each call is judged once, however many links it is in.
+pub fn check_plan(context: &Context) -> Vec<forelink_model::Finding> {
+    crate::certainty::judge(context, fortran_call::check(context))
+}
 
 pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
     let mut clashes = match &context.plan.step(step).action {
@@ -60,6 +69,7 @@ pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim
         Action::Archive(_) => pairing::in_archive(context, step),
         Action::Link(_) => {
             split_variable::check(context, step, claims);
+            integer_width::check(context, step, claims);
             pairing::in_link(context, step)
         }
         Action::DeviceLink(_) | Action::Launch(_) => return,

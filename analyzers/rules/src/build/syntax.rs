@@ -19,16 +19,17 @@ hello: hello.c
 ",
 };
 
+pub(super) fn remedy(patch: &forelink_model::Patch) -> Remedy {
+    let requests = patch.edits.iter().cloned().map(Request::Edit).collect();
+    let only_adds = patch.edits.iter().all(|edit| edit.span.start == edit.span.end);
+    if only_adds { Remedy::safe(&patch.title, requests) } else { Remedy::risky(&patch.title, requests) }
+}
+
 pub(super) fn check(fault: &BuildFault) -> Option<Claim> {
     let BuildFault::Syntax { span, message, toolchain_says, repair } = fault else { return None };
     let mut claim = Claim::new(&RULE, Harm::StopsBuild, span.file.file_name(), *span, message)
         .toolchain_says(toolchain_says);
-    let repairs = repair.iter().map(|patch| {
-        let requests = patch.edits.iter().cloned().map(Request::Edit).collect();
-        let only_adds = patch.edits.iter().all(|edit| edit.span.start == edit.span.end);
-        if only_adds { Remedy::safe(&patch.title, requests) } else { Remedy::risky(&patch.title, requests) }
-    });
-    claim.remedies.extend(repairs);
+    claim.remedies.extend(repair.iter().map(remedy));
     Some(claim)
 }
 

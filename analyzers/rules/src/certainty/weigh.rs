@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use forelink_linker::Found;
-use forelink_model::{Aspect, Certainty, Doubt, Gap, Name, Span, StepDoubt, StepId, WordIndex};
+use forelink_model::{Aspect, Certainty, Doubt, Gap, GapKind, Name, Span, StepDoubt, StepId, WordIndex};
 use rustc_hash::FxHashSet;
 
 use super::{Bearing, Caveat, Claim, Evidence, Sway, absence};
@@ -13,6 +13,11 @@ const UNKNOWN_FLAGS: Caveat = Caveat::unmodelled("the compiler may get flags tha
 
 pub(super) fn in_plan(context: &Context, claim: &Claim) -> Vec<Bearing> {
     let mut scale = Scale { context, span: claim.span, bearings: without_plan(claim) };
+
+    if context.toolchain.is_here() {
+        // A goal that is meant for another machine stays in doubt.
+        scale.bearings.retain(|it| it.gap.kind != GapKind::BuildMachine || it.sway != Sway::Unlikely);
+    }
 
     let mut steps: Vec<StepId> = claim.evidence.iter().filter_map(Evidence::step).collect();
     if let (true, Some(step)) = (steps.is_empty(), claim.step) {

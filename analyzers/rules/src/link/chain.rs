@@ -39,7 +39,9 @@ pub(super) fn explain_undefined(site: &Site, claims: &mut Vec<Claim>) {
     claims.extend(site.hand_over(&mut pending, mpi::explain_undefined));
     explain_near_misses(site, &mut pending, claims);
 
+    super::same_object::explain(site, &mut pending, claims);
     left_out::explain_built(site, &mut pending, claims);
+    super::hidden_intrinsic::explain(site, &mut pending, claims);
     missing_library::explain(site, &mut pending, claims);
 
     // A prebuilt member's own needs may be met by parts of the toolchain that are not modelled.

@@ -4,9 +4,11 @@ mod chain;
 mod cxx_abi;
 mod duplicate;
 mod hidden;
+mod hidden_intrinsic;
 mod indirect;
 mod instrumented;
 mod language_not_enabled;
+mod large_data;
 mod layers;
 mod left_out;
 mod lto;
@@ -16,6 +18,7 @@ mod missing_runtime;
 mod not_found;
 mod order;
 mod pic;
+mod same_object;
 mod undefined;
 mod version_script;
 
@@ -34,9 +37,12 @@ pub const RULES: &[&Rule] = &[
     &left_out::RULE,
     &language_not_enabled::RULE,
     &missing_main::RULE,
+    &same_object::RULE,
+    &hidden_intrinsic::RULE,
     &undefined::RULE,
     &duplicate::RULE,
     &pic::RULE,
+    &large_data::RULE,
     &hidden::RULE,
     &instrumented::RULE,
     &lto::RULE,
@@ -56,6 +62,7 @@ pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim
     missing_main::check_foreign_main(&site, claims);
     duplicate::check(&site, claims);
     pic::check(&site, claims);
+    claims.extend(large_data::check(&site));
     hidden::check(&site, claims);
     lto::check(&site, claims);
     cxx_abi::check(&site, claims);

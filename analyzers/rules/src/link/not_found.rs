@@ -21,6 +21,7 @@ absent may exist on the machine that builds, so that case is a warning.",
 flow: main.c lib/libgrid.a
 \tgcc main.c -o flow -lgrid
 lib/libgrid.a: grid.o
+\tmkdir -p lib
 \tar rcs $@ $^
 --- grid.c
 int cells(void) { return 8; }
@@ -32,6 +33,7 @@ int main(void) { return cells(); }
 flow: main.c lib/libgrid.a
 \tgcc main.c -o flow -Llib -lgrid
 lib/libgrid.a: grid.o
+\tmkdir -p lib
 \tar rcs $@ $^
 ",
 };
@@ -278,7 +280,7 @@ mod tests {
     #[test]
     fn libraries_of_one_unsearched_folder_are_one_finding() {
         let project = Project::new(
-            "--- build.sh\ngcc -c a.c\nar rcs lib/liba.a a.o\nar rcs lib/libb.a a.o\ngcc -la -lb a.o\n--- a.c\nint main() {}\n",
+            "--- build.sh\nmkdir lib\ngcc -c a.c\nar rcs lib/liba.a a.o\nar rcs lib/libb.a a.o\ngcc -la -lb a.o\n--- a.c\nint main() {}\n",
         );
         assert!(project.check().only(super::RULE.name).message.contains("-la and -lb"));
         assert!(project.fixed().file("build.sh").contains("-Llib"));

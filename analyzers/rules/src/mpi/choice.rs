@@ -5,7 +5,7 @@ use forelink_model::{Driver, FileKind, InputName, Mpi, MpiSign, Name, Span, Step
 use crate::Context;
 use crate::certainty::Evidence;
 
-const HEADERS: &[&str] = &["mpi.h", "mpif.h", "mpi", "mpi_f08"];
+pub(super) const HEADERS: &[&str] = &["mpi.h", "mpif.h", "mpi", "mpi_f08"];
 
 pub(super) struct Choice {
     pub mpi: Mpi,

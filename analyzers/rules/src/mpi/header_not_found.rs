@@ -1,18 +1,19 @@
 use forelink_model::{
-    Aspect, Command, Compile, Language, Mpi, Object, Origin, Remedy, Request, Rule, StepId, Vendor, Word,
+    Aspect, Compile, FilePath, Language, Mpi, Object, Origin, Remedy, Request, Rule, StepId, Vendor, Word,
 };
 use forelink_toolchain::Place;
 
 use super::choice;
 use crate::Context;
 use crate::certainty::{Caveat, Claim, Evidence, Harm};
+use crate::compile::search::Search;
 
 pub(super) static RULE: Rule = Rule {
     name: "mpi/header-not-found",
     summary: "A source includes MPI's header, and is compiled without MPI's wrapper or folder",
     explanation: "Most systems keep `mpi.h`, `mpif.h` and `mpi.mod` outside the folders that a compiler searches \
 unasked, even where `-lmpi` needs no `-L`. MPI's wrapper adds the folder. A cluster's module may add it too, so this \
-is a warning about this machine, and is not given where a module is loaded.\n\nOne fix compiles with the wrapper. The \
+is not reported where a module is loaded.\n\nOne fix compiles with the wrapper. The \
 other adds its `-I` flags, which also suits nvcc.",
     toolchain_says: &[
         "fatal error: mpi.h: No such file or directory",
@@ -36,7 +37,17 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Claim> {
     let (header, span) = choice::header_of(context, step)?;
     let is_module = !header.contains('.');
     let file = if is_module { format!("{header}.mod") } else { header.to_string() };
-    if compile.config.mpi.is_some() || may_find(context, command, compile, &file) {
+    // A folder that is only named after an MPI counts, unless it is known to be absent.
+    let is_supplied = match context.toolchain.is_here() {
+        true => {
+            let is_mpis =
+                |&it: &FilePath| context.files.is_folder(it) && context.toolchain.mpi_of_folder(it).is_some();
+            let is_system = !is_module && context.toolchain.is_system_header(&file);
+            compile.driver.mpi.is_some() || is_system || compile.config.include_folders.iter().any(is_mpis)
+        }
+        false => compile.config.mpi.is_some(),
+    };
+    if is_supplied || may_find(context, step, compile, &file) {
         return None;
     }
 
@@ -44,7 +55,10 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Claim> {
     let installed = context.toolchain.mpi_of_program(&Word::new("mpicc", Origin::Outside), place);
     let installed = installed.filter(|mpi| mpi.family.is_some());
     // Where MPI is not installed here, its header may be on the default path of the machine that has it.
-    let caveat = if installed.is_some() { &Caveat::THIS_MACHINE } else { &Caveat::OTHER_MACHINE };
+    let caveat = match installed {
+        Some(_) => crate::compile::as_installed(context, step),
+        None => Some(Evidence::Unless(&Caveat::OTHER_MACHINE)),
+    };
 
     let mut links = context.linker.links_of(step).into_iter();
     let mpi = links.find_map(|link| context.plan.step(link).link()?.driver.mpi.clone()).or(installed)?;
@@ -63,10 +77,10 @@ pub(super) fn check(context: &Context, step: StepId) -> Option<Claim> {
     // It stands at the compiler, so that all the sources which that compiles share one finding.
     let mut claim = Claim::new(&RULE, Harm::StopsBuild, header, command.span_of(0), message)
         .rests_on(Evidence::Flags(step, Aspect::Headers))
-        .rests_on(Evidence::Unless(caveat))
         .toolchain_says(says)
         .related(span, format!("`{file}` is needed here"));
     claim.evidence.extend(context.objects.get(step).and_then(|object| under_assumed_macro(step, object)));
+    claim.evidence.extend(caveat);
     claim.remedies = remedies(context, step, compile, &mpi, &file);
     Some(claim)
 }
@@ -77,20 +91,16 @@ fn under_assumed_macro(step: StepId, object: &Object) -> Option<Evidence> {
 }
 
 /// Whether the compiler may look somewhere that cannot be seen from here.
-fn may_find(context: &Context, command: &Command, compile: &Compile, file: &str) -> bool {
+fn may_find(context: &Context, step: StepId, compile: &Compile, file: &str) -> bool {
     // The HPC SDK may bring an MPI of its own.
     let is_plain = matches!(compile.driver.vendor, Vendor::Gnu | Vendor::Llvm | Vendor::Nvcc);
     if !is_plain || choice::may_be_wrapper(&compile.driver) {
         return true;
     }
 
-    let has_unset = command.words.iter().any(|word| word.unset_variable().is_some());
-    if has_unset || compile.config.has_unknown_flags || !command.environment.modules.is_empty() {
-        return true;
-    }
-
-    let mut folders = compile.config.include_folders.iter();
-    folders.any(|&folder| !context.files.is_folder(folder) || context.files.kind(folder.join(file)).is_some())
+    let Some(search) = Search::of(context, step, compile) else { return true };
+    let has_absent_folder = search.may_lead_elsewhere(context) || !search.absent_own.is_empty();
+    has_absent_folder || search.finds(context, file).is_some()
 }
 
 fn remedies(context: &Context, step: StepId, compile: &Compile, mpi: &Mpi, file: &str) -> Vec<Remedy> {
@@ -110,6 +120,19 @@ fn remedies(context: &Context, step: StepId, compile: &Compile, mpi: &Mpi, file:
     let folders = context.toolchain.mpi_flags(mpi, bindings).include_folders;
     if let Some(folder) = folders.iter().find(|folder| context.files.kind(folder.join(file)).is_some()) {
         let flag = format!("-I{folder}");
+        let command = &context.plan.step(step).command;
+        let is_stale = |word: &str| {
+            let named = word.strip_prefix("-I").map(|folder| command.folder.join(folder));
+            named.is_some_and(|it| {
+                !context.files.is_folder(it) && context.toolchain.mpi_of_folder(it).is_some()
+            })
+        };
+        if let Some(word) = command.position(is_stale) {
+            let request = Request::ReplaceWord { step, word, text: flag.clone() };
+            remedies
+                .push(Remedy::risky(format!("Replace {} with {flag}", command.text_of(word)), vec![request]));
+        }
+
         remedies
             .push(Remedy::safe(format!("Add {flag}"), vec![Request::AddFlags { step, words: vec![flag] }]));
     }

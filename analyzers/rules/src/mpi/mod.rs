@@ -27,6 +27,11 @@ pub const RULES: &[&Rule] = &[
     &foreign_module::RULE,
 ];
 
+/// Whether a header or Fortran module is MPI's, for which these rules answer.
+pub(crate) fn is_header(name: &str) -> bool {
+    choice::HEADERS.contains(&name)
+}
+
 pub(crate) fn check_step(context: &Context, step: StepId, claims: &mut Vec<Claim>) {
     claims.extend(header_not_found::check(context, step));
     claims.extend(foreign_module::check(context, step));

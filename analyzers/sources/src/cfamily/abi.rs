@@ -39,6 +39,10 @@ impl<'u> Abi<'u> {
 
     fn signature_of(&self, item: &Item, function: &FunctionTy) -> Signature {
         let mut signature = self.signature(function, 0);
+        if function.unspecified && !item.is_defined() {
+            self.take_from_calls(item, &mut signature);
+        }
+
         let declaration = item.entry.declaration;
         if let (Some(syntax), Some(body)) = (declaration.function(), declaration.body()) {
             for (position, (parameter, written)) in
@@ -52,6 +56,31 @@ impl<'u> Abi<'u> {
             }
         }
         signature
+    }
+
+    /// `void f();` says nothing about its parameters, but calls that agree with one another do.
+    fn take_from_calls(&self, item: &Item, signature: &mut Signature) {
+        let calls = self.unit.unprototyped_calls.borrow();
+        let Some([first, others @ ..]) = calls.get(&item.symbol.name).map(Vec::as_slice) else { return };
+        if others.iter().any(|other| other.len() != first.len()) {
+            return;
+        }
+
+        signature.rest = Rest::None;
+        for (position, ty) in first.iter().enumerate() {
+            let is_agreed = others.iter().all(|other| other[position] == *ty);
+            let promoted = match self.ty(ty, 0) {
+                _ if !is_agreed => Type::Unknown,
+                Type::Real(4) => Type::Real(8),
+                Type::Character | Type::Logical(1) | Type::Integer(1 | 2) => Type::Integer(4),
+                // Whether it points to one element or to many does not show.
+                Type::Pointer(target) if target.layout().is_some() => {
+                    Type::Array(Arc::new(target.element().clone()), None).pointer()
+                }
+                other => other,
+            };
+            signature.parameters.push(Parameter::new(promoted, Role::Explicit, Access::Unknown));
+        }
     }
 
     /// The pointer types that a definition takes a parameter for, besides the `declared` one.
@@ -142,7 +171,10 @@ impl<'u> Abi<'u> {
         let members =
             class.filter(|_| depth < MAX_RECORD_DEPTH).and_then(|class| self.members(class, depth + 1));
         let span = class.map(|class| class.declaration.path.span);
-        let record = Type::Record(Arc::new(Record { name: Name::from(written), span, members }));
+        let traits = class.map_or(Traits::NONE, |class| class.declaration.traits);
+        let packing =
+            Traits::PACKINGS.iter().find(|(_, packing)| traits.has(*packing)).map(|(bytes, _)| *bytes);
+        let record = Type::Record(Arc::new(Record { name: Name::from(written), span, members, packing }));
         self.records.borrow_mut().insert((name, depth), record.clone());
         record
     }

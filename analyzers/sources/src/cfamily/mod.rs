@@ -6,6 +6,7 @@
 mod abi;
 mod buffers;
 mod constants;
+mod demands;
 mod device;
 mod graph;
 mod host;
@@ -66,7 +67,7 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
         (config.openacc || config.openmp) && unit.files.iter().any(|(file, _)| file.may_offload);
 
     if config.language.is_for_gpu() || may_offload {
-        let own_pass = device_pass(setup, &expanded, reader, &mut object.blind_spots, &mut consulted)?;
+        let own_pass = device_pass(setup, &expanded, reader, &mut object, &mut consulted)?;
         object.device = own_pass.unwrap_or_else(|| device::describe(&mut graph));
     }
 
@@ -75,6 +76,7 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
     }
     crate::added_calls::add_to(&mut object, config);
 
+    demands::add(&expanded, &unit, &mut object.demands);
     object.faults.extend(kernel_syntax(&unit));
     object.blind_spots.splice(..0, blind_spots(&expanded, &unit, setup.source));
     premise::account_for(&mut object, config, &consulted, &expanded.all_unresolved());
@@ -88,7 +90,7 @@ fn device_pass(
     host: &Setup,
     for_host: &Expanded,
     reader: &Reader,
-    spots: &mut Vec<BlindSpot>,
+    object: &mut Object,
     consulted: &mut Vec<Name>,
 ) -> Result<Option<DeviceCode>, Arc<Gap>> {
     let Setup { source, config, toolchain, cache, .. } = *host;
@@ -107,7 +109,8 @@ fn device_pass(
 
     let unit = Unit::new(&expanded, &macros, &setup);
     let code = device::describe(&mut Graph::new(&unit));
-    spots.extend(blind_spots(&expanded, &unit, source));
+    object.blind_spots.extend(blind_spots(&expanded, &unit, source));
+    object.demands.versioned = demands::of_device_pass(&unit);
     Ok(Some(code))
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Name, Span};
+use forelink_model::{Mention, Name, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -31,6 +31,8 @@ pub struct Fragment {
     pub unread: Vec<Unread>,
     /// The first use of each construct that only a CUDA compiler knows.
     pub kernel_syntax: Vec<Token>,
+    /// The uses of what only some versions have.
+    pub versioned: Vec<Mention>,
     /// It holds an explicit instantiation.
     pub instantiates: bool,
     /// It holds an OpenACC or OpenMP target directive.
@@ -117,11 +119,19 @@ impl Traits {
         EXPORTED,
         /// Its members do not lie at their natural alignment.
         ODD_LAYOUT,
+        /// Under `#pragma pack(1)`, and so on.
+        PACKED_TO_1, PACKED_TO_2, PACKED_TO_4,
         /// It is defined as another name for something.
         ALIAS,
         /// `acc routine` or `omp declare target`.
         OFFLOADED,
     }
+
+    /// All that a class inherits from the pragmas and the class around it.
+    pub const LAYOUT: Self =
+        Self(Self::ODD_LAYOUT.0 | Self::PACKED_TO_1.0 | Self::PACKED_TO_2.0 | Self::PACKED_TO_4.0);
+    pub const PACKINGS: [(u8, Self); 3] =
+        [(1, Self::PACKED_TO_1), (2, Self::PACKED_TO_2), (4, Self::PACKED_TO_4)];
 
     pub fn only(self, wanted: Self) -> Self {
         Self(self.0 & wanted.0)

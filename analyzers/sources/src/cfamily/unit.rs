@@ -6,7 +6,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use forelink_model::{Gap, Language, Name, SourceConfig};
+use forelink_model::{Gap, Language, Mention, Name, SourceConfig};
 use forelink_toolchain::{Declared, Toolchain};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -108,6 +108,10 @@ pub struct Unit<'u> {
     entries: RefCell<FxHashMap<Name, Rc<[Entry<'u>]>>>,
     pub(super) items: RefCell<FxHashMap<Name, Rc<[Rc<Item<'u>>]>>>,
     pub(super) changed_names: OnceCell<FxHashSet<Name>>,
+    /// The calls whose arguments make them depend on a version.
+    pub(super) versioned_calls: RefCell<Vec<Mention>>,
+    /// The types of the arguments of each call to a function that is declared as `f()` in C.
+    pub(super) unprototyped_calls: RefCell<FxHashMap<Name, Vec<Vec<Ty>>>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -149,6 +153,8 @@ impl<'u> Unit<'u> {
             entries: RefCell::default(),
             items: RefCell::default(),
             changed_names: OnceCell::new(),
+            versioned_calls: RefCell::default(),
+            unprototyped_calls: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };

@@ -14,7 +14,7 @@ use super::units::Compiler;
 use super::value::{Argument, Form, Value, joined_rank};
 use forelink_model::names::fortran as mangling;
 
-const PASSED: u8 = usage::NAMED | usage::VARIES;
+const PASSED: u8 = usage::NAMED | usage::VARIES | usage::PASSED;
 
 /// A call whose arguments are read.
 struct Call<'a, 'c> {
@@ -108,6 +108,9 @@ impl<'c> Compiler<'c> {
             }
             Meaning::Object | Meaning::StatementFunction => Value::scalar(symbol.ty.clone(), Constant::No),
             Meaning::Library(library, own) => {
+                if library.is_f08() && !call.is_function {
+                    self.check_handles(*own, call.name, call.arguments);
+                }
                 let (target, ty) = match call.is_function {
                     true => library.function(own, self.config),
                     false => (library.subroutine(own, self.config), Ty::Unknown),

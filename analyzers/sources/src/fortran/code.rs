@@ -62,6 +62,21 @@ impl Source {
             Self::Preprocessed(output) => output.span(range),
         }
     }
+
+    /// Whether these very bytes stand together in one file.
+    pub fn is_verbatim(&self, range: Range<usize>) -> bool {
+        match self {
+            Self::File(..) => true,
+            Self::Preprocessed(output) => output.is_verbatim(range),
+        }
+    }
+
+    pub fn premise(&self, range: Range<usize>) -> Option<Name> {
+        match self {
+            Self::File(..) => None,
+            Self::Preprocessed(output) => output.premise(range),
+        }
+    }
 }
 
 impl Code {
@@ -102,8 +117,7 @@ impl Code {
     /// As [`Code::span`], unless a macro made it.
     pub fn site(&self, part: &str) -> Option<Span> {
         let (source, range) = self.locate(part)?;
-        let made = matches!(source, Source::Preprocessed(output) if !output.is_verbatim(range.clone()));
-        (!made).then(|| source.span(range))
+        source.is_verbatim(range.clone()).then(|| source.span(range))
     }
 
     /// The assumed condition, macro or absent header that decides its text.
@@ -111,10 +125,8 @@ impl Code {
         if !matches!(self.sources.first(), Some(Source::Preprocessed(output)) if output.has_premises) {
             return None;
         }
-        match self.locate(part)? {
-            (Source::Preprocessed(output), range) => output.premise(range),
-            (Source::File(..), _) => None,
-        }
+        let (source, range) = self.locate(part)?;
+        source.premise(range)
     }
 
     /// With the user's blanks, comments and letter case.

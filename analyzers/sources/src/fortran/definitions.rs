@@ -17,6 +17,8 @@ use super::symbols::{Attributes, Link, Meaning, Shape, Space};
 use super::units::{Body, Compiler, Owner};
 use forelink_model::names::fortran as mangling;
 
+const LARGE_ARRAY_BYTES: u64 = 64 << 20;
+
 impl<'c> Compiler<'c> {
     fn definition(
         &self,
@@ -156,7 +158,7 @@ impl<'c> Compiler<'c> {
         }
 
         let members = Some(entries.iter().map(|entry| self.member(entry)).collect());
-        let record = Record { name: self.code.written(name), span: Some(self.code.span(name)), members };
+        let record = Record::new(self.code.written(name), Some(self.code.span(name)), members);
         let binding = if is_initialised { Binding::Strong } else { Binding::Common };
         let sites = sites.unwrap_or_else(|| self.naming_sites(name, None));
         let mut definition =
@@ -197,6 +199,9 @@ impl<'c> Compiler<'c> {
             holder.definition = (self.output.object.definitions.len() == first + 1).then_some(first as u32);
         }
 
+        if body.statement.kind == Kind::Program {
+            self.define_large_arrays();
+        }
         for contained in
             body.contained.iter().filter(|contained| matches!(contained.owner, Owner::Module { .. }))
         {
@@ -204,12 +209,43 @@ impl<'c> Compiler<'c> {
         }
     }
 
+    /// A main program's arrays are static, and count towards the limit of the code model.
+    fn define_large_arrays(&mut self) {
+        let is_elsewhere =
+            Attributes::COMMON | Attributes::EQUIVALENCED | Attributes::PARAMETER | Attributes::DEVICE;
+        let is_large = |entry: &Entry| {
+            let is_own_array = matches!(entry.symbol.shape, Shape::Contiguous { .. })
+                && !entry.symbol.attributes.has(is_elsewhere);
+            is_own_array
+                && entry.usage.get() & (usage::PASSED | usage::TOUCHED) != 0
+                && convention::stored(&entry.symbol)
+                    .layout()
+                    .is_some_and(|(size, _)| size >= LARGE_ARRAY_BYTES)
+        };
+
+        let mut definitions = Vec::new();
+        for entry in self.own_entries(is_large) {
+            let entity = Entity::Data(convention::stored(&entry.symbol));
+            let symbol = Name::from(&format!("{}.0", entry.name));
+            let definition = self.definition(symbol, entry.name, Binding::Local, entity, None);
+            definitions
+                .push(Definition { premise: definition.premise.or(entry.symbol.premise), ..definition });
+        }
+        self.output.object.definitions.extend(definitions);
+    }
+
     fn define_procedure(&mut self, body: &Body<'c>, header: &Header<'c>, link: Link) -> Option<()> {
         let procedure = self.procedure(header, link);
         let symbol = self.symbol_of(&procedure)?;
-        let access = |name: &str| match self.scopes.names.get(name)?.usage.get() {
-            0 => Some(Access::Unused),
-            used => (used & usage::ASSIGNED != 0).then_some(Access::Writes),
+        let access = |name: &str| {
+            let entry = self.scopes.names.get(name)?;
+            let has_intent = entry.symbol.attributes.has(Attributes::INTENT_IN | Attributes::INTENT_OUT);
+            match entry.usage.get() {
+                0 => Some(Access::Unused),
+                used if used & usage::ASSIGNED != 0 => Some(Access::Writes),
+                used => (used & (usage::PASSED | usage::TOUCHED) == usage::PASSED && !has_intent)
+                    .then_some(Access::PassedOn),
+            }
         };
 
         let is_described = body.statement.kind == Kind::Procedure && !self.aliases.contains_key(header.name);

@@ -38,7 +38,7 @@ impl<'c> Compiler<'c> {
         let known = has_layout && extended.is_none() && cursor.peek() != b'(' && weight <= MAX_LAYOUT_MEMBERS;
         let members = known.then(|| entries.iter().map(|entry| self.member(entry)).collect());
         let span = Some(self.code.span(name));
-        let layout = Type::Record(Arc::new(Record { name: self.code.written(name), span, members }));
+        let layout = Type::Record(Arc::new(Record::new(self.code.written(name), span, members)));
         self.scopes.leave();
 
         let digests = components.iter().map(|component| digest_of(&component));

@@ -237,7 +237,8 @@ impl<'c> Compiler<'c> {
             return if name.ends_with('_') { text } else { Value::scalar(Ty::Unknown, Constant::Opaque) };
         }
 
-        let found = self.scopes.find(name, used);
+        let found =
+            self.scopes.find(name, if used & usage::PASSED == 0 { used | usage::TOUCHED } else { used });
         let mut value = match &found {
             Some(found) if is_data(&found.symbol, *cursor) => self.variable(name, found, cursor),
             _ if cursor.peek() == b'(' => self.function(name, found.map(|found| found.symbol), cursor),
@@ -407,7 +408,7 @@ impl<'c> Compiler<'c> {
 
     pub fn arguments_of_unknown(&mut self, cursor: &mut Cursor<'c>) {
         while cursor.peek() == b'(' {
-            self.arguments(cursor, usage::NAMED | usage::VARIES);
+            self.arguments(cursor, usage::NAMED | usage::VARIES | usage::PASSED);
         }
     }
 }

@@ -56,6 +56,15 @@ pub fn module_needed(code: &Code, statement: Statement) -> Option<Name> {
     }
 }
 
+/// The part of a statement that names the module which it reads or writes.
+pub fn module_place(code: &Code, statement: Statement) -> &str {
+    let operands = code.operands(statement);
+    match statement.kind {
+        Kind::Use => Use::read(operands).map_or(operands, |statement| statement.module),
+        _ => operands,
+    }
+}
+
 impl<'c> Compiler<'c> {
     pub fn use_module(&mut self, operands: &'c str) -> Option<()> {
         let statement = Use::read(operands)?;

@@ -61,6 +61,10 @@ impl Library {
         self.facts.function_behind(name).filter(|_| config.vendor == Vendor::NvHpc)
     }
 
+    pub fn is_f08(&self) -> bool {
+        self.facts.linkage() == forelink_toolchain::FortranLinkage::MpiF08
+    }
+
     pub fn subroutine(&self, name: &str, config: &SourceConfig) -> Target {
         if let Some(function) = self.bound_function(name, config) {
             return Target::Symbol(function);
@@ -139,7 +143,7 @@ impl Library {
         name.strip_prefix("mpi_").filter(|handle| MPI_F08_HANDLES.contains(handle))?;
         let value =
             Member { name: Name::from("mpi_val"), ty: Type::Integer(4), declaration: None, type_span: None };
-        let record = Record { name: Name::from(name), span: None, members: Some(vec![value]) };
+        let record = Record::new(Name::from(name), None, Some(vec![value]));
         Some(Derived::opaque(name, Type::Record(Arc::new(record))))
     }
 }

@@ -1,11 +1,16 @@
 //! Joins the lines of fixed and free form into statements, and reads included files in.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use forelink_model::{BlindSpot, FilePath, Gap, GapKind, Hidden, Reader, SourceConfig, Span, Vendor};
+use forelink_model::{
+    BlindSpot, Demands, FilePath, FormFault, FormFaultKind, Gap, GapKind, Hidden, Include, IncludeForm,
+    Mention, Name, Reader, SourceConfig, Span, Vendor,
+};
 
 use super::code::{Code, FOREIGN, Piece, Source, Statement};
 use super::cursor::Cursor;
+use super::form;
 use super::libraries::Library;
 use super::statement::Kind;
 use crate::preprocess::{absent_fortran_include, unread_file};
@@ -39,10 +44,19 @@ pub struct Joiner<'a> {
     /// The last line of free form ended in `&`.
     continued: bool,
     /// Directives that wait for the end of the statement that they interrupt.
-    directives: Vec<(u32, std::ops::Range<usize>)>,
+    directives: Vec<(u32, Range<usize>)>,
     depth: usize,
     /// Includes once nested too deep, so no nested one is followed again.
     has_cycle: bool,
+    demands: Demands,
+    /// What lies past the last column of fixed form in the current statement, where that looks like code.
+    cut: Option<(u32, Range<usize>)>,
+}
+
+pub struct Joined {
+    pub code: Code,
+    pub blind_spots: Vec<BlindSpot>,
+    pub demands: Demands,
 }
 
 /// What is left of a line.
@@ -77,16 +91,11 @@ impl Line<'_> {
 
 impl<'a> Joiner<'a> {
     pub fn new(main: FilePath, config: &'a SourceConfig, reader: &'a Reader<'a>) -> Self {
-        let width = match config.fortran.fixed_width {
-            Some(0) => usize::MAX,
-            width => width.map_or(DEFAULT_FIXED_WIDTH, usize::from),
-        };
-
         Self {
             config,
             reader,
             main,
-            fixed_width: config.fortran.is_fixed_form(main).then_some(width),
+            fixed_width: config.fortran.is_fixed_form(main).then(|| fixed_width(config)),
             text: Vec::new(),
             code: Code::default(),
             blind_spots: Vec::new(),
@@ -97,16 +106,75 @@ impl<'a> Joiner<'a> {
             directives: Vec::new(),
             depth: 0,
             has_cycle: false,
+            demands: Demands::default(),
+            cut: None,
         }
     }
 
-    pub fn join(mut self, source: Source) -> (Code, Vec<BlindSpot>) {
+    pub fn join(mut self, source: Source) -> Joined {
+        self.settle_form(&source);
         self.read(source);
         self.end_statement();
         self.text.shrink_to_fit();
         self.code.pieces.shrink_to_fit();
         self.code.text = String::from_utf8(self.text).unwrap_or_default();
-        (self.code, self.blind_spots)
+        Joined { code: self.code, blind_spots: self.blind_spots, demands: self.demands }
+    }
+
+    /// A file in the other form is read in that one, so that its fault has no further findings in tow.
+    fn settle_form(&mut self, source: &Source) {
+        let text = source.text();
+        let other_form = match self.fixed_width {
+            Some(_) => form::sign_of_free_form(text).map(|sign| (FormFaultKind::IsFree, sign)),
+            None => form::sign_of_fixed_form(text).map(|sign| (FormFaultKind::IsFixed, sign)),
+        };
+        if let Some((kind, sign)) = other_form {
+            self.fixed_width = (kind == FormFaultKind::IsFixed).then(|| fixed_width(self.config));
+            self.demands.form_faults.push(fault(kind, source, sign));
+        }
+
+        if matches!(source, Source::File(..))
+            && let Some(idle) = form::idle_directive(text)
+        {
+            let kind = FormFaultKind::IdleDirective { declared_twice: idle.declared_twice };
+            self.demands.form_faults.push(fault(kind, source, idle.range));
+        }
+    }
+
+    /// Keeps the longest line of free form. `code` is the part of `line` after any sentinel.
+    fn note_length(&mut self, line: Line, code: Line) {
+        if line.bytes.len() <= form::FREE_WIDTH || self.fixed_width.is_some() {
+            return;
+        }
+        let columns = code.offset - line.offset + form::length_of_code(code.bytes, self.quote);
+        let Some(source) = self.code.sources.get(line.source as usize) else { return };
+        if columns <= form::FREE_WIDTH || !source.is_verbatim(line.offset..line.offset + columns) {
+            return;
+        }
+
+        let kind = FormFaultKind::LongLine { columns: columns as u32 };
+        let new = fault(kind, source, line.offset + form::FREE_WIDTH..line.offset + columns);
+        let rank = |fault: &FormFault| match fault.kind {
+            FormFaultKind::LongLine { columns } => Some((fault.premise.is_none(), columns)),
+            _ => None,
+        };
+        match self.demands.form_faults.iter_mut().find(|known| rank(known).is_some()) {
+            Some(known) if rank(known) < rank(&new) => *known = new,
+            Some(_) => {}
+            None => self.demands.form_faults.push(new),
+        }
+    }
+
+    fn note_cut_statement(&mut self) {
+        let Some((source, range)) = self.cut.take() else { return };
+        let is_known = self.demands.form_faults.iter().any(|known| known.kind == FormFaultKind::CutStatement);
+        if !is_known
+            && form::is_incomplete(self.text.get(self.start..).unwrap_or_default())
+            && let Some(source) = self.code.sources.get(source as usize)
+            && source.is_verbatim(range.clone())
+        {
+            self.demands.form_faults.push(fault(FormFaultKind::CutStatement, source, range));
+        }
     }
 
     fn read(&mut self, source: Source) {
@@ -159,6 +227,7 @@ impl<'a> Joiner<'a> {
 
         let label = label.unwrap_or_default();
         let kept = rest.bytes.get(..width.saturating_sub(STATEMENT_COLUMN)).unwrap_or(rest.bytes);
+        let lost = rest.skip(kept.len());
         let rest = Line { bytes: kept, ..rest };
         if label.contains(&b'!') || !continues && rest.is_comment() {
             return;
@@ -166,6 +235,11 @@ impl<'a> Joiner<'a> {
         if !continues {
             self.end_statement();
             self.label = label_of(label);
+        }
+        // A card's sequence number holds no punctuation.
+        if self.cut.is_none() && lost.bytes.iter().any(|byte| b")'\"".contains(byte)) && !kept.contains(&b'!')
+        {
+            self.cut = Some((lost.source, lost.offset..lost.offset + lost.bytes.len()));
         }
         self.append(rest);
     }
@@ -175,13 +249,19 @@ impl<'a> Joiner<'a> {
         if rest.first() == Some(b'!') {
             match self.conditional_sentinel(rest.skip(1)).map(|length| rest.skip(1 + length)) {
                 Some(code) if matches!(code.first(), Some(b' ' | b'\t' | b'&')) => rest = code.trim_start(),
-                _ => return self.directive(rest.skip(1)),
+                _ => {
+                    if self.config.openmp && rest.starts_with("!$omp ") {
+                        self.note_length(line, rest.skip(1));
+                    }
+                    return self.directive(rest.skip(1));
+                }
             }
         }
 
         if rest.is_comment() || rest.first() == Some(b'#') || self.include(rest) {
             return;
         }
+        self.note_length(line, rest);
         if self.continued {
             rest = rest.skip(usize::from(rest.first() == Some(b'&')));
         }
@@ -283,6 +363,7 @@ impl<'a> Joiner<'a> {
     }
 
     fn end_statement(&mut self) {
+        self.note_cut_statement();
         self.push_statement(Kind::Unreadable);
         if self.directives.is_empty() {
             return;
@@ -341,10 +422,18 @@ impl<'a> Joiner<'a> {
             return true;
         }
 
-        let is_directive =
-            matches!(source, Source::Preprocessed(output) if !output.is_verbatim(line.offset..quoted.offset));
+        let is_directive = !source.is_verbatim(line.offset..quoted.offset);
+        let premise = source.premise(line.offset..quoted.offset).filter(|premise| *premise != name);
         self.end_statement();
         if let Err(problem) = self.follow(name, span) {
+            let is_noted = |known: &Include| known.file.name == name && known.file.premise.is_none();
+            if problem.kind == GapKind::AbsentHeader && !self.demands.unread_includes.iter().any(is_noted) {
+                let form = if is_directive { IncludeForm::Quoted } else { IncludeForm::FortranLine };
+                self.demands
+                    .unread_includes
+                    .push(Include { file: Mention { name: Name::from(name), span, premise }, form });
+            }
+
             let kind =
                 if Library::of_include(name).is_some() { Kind::LibraryInclude } else { Kind::AbsentInclude };
             self.append(Line { bytes: quoted.bytes.get(..name.len() + 2).unwrap_or(quoted.bytes), ..quoted });
@@ -404,6 +493,18 @@ impl<'a> Joiner<'a> {
         self.end_statement();
         self.depth -= 1;
         Ok(())
+    }
+}
+
+fn fault(kind: FormFaultKind, source: &Source, range: Range<usize>) -> FormFault {
+    let range = source.text().floor_char_boundary(range.start)..source.text().ceil_char_boundary(range.end);
+    FormFault { kind, span: source.span(range.clone()), premise: source.premise(range) }
+}
+
+fn fixed_width(config: &SourceConfig) -> usize {
+    match config.fortran.fixed_width {
+        Some(0) => usize::MAX,
+        width => width.map_or(DEFAULT_FIXED_WIDTH, usize::from),
     }
 }
 

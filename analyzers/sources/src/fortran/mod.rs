@@ -15,6 +15,8 @@ mod directives;
 mod execution;
 mod expression;
 mod flow;
+mod form;
+mod handles;
 mod header;
 mod imports;
 mod intrinsic_calls;
@@ -39,7 +41,8 @@ mod value;
 use std::sync::Arc;
 
 use forelink_model::{
-    BlindSpot, FilePath, Gap, GapKind, Hidden, Name, Object, Passing, ReadError, Reader, SourceConfig, Span,
+    BlindSpot, Demands, FilePath, Gap, GapKind, Hidden, Mention, Name, Object, Passing, ReadError, Reader,
+    SourceConfig, Span,
 };
 use forelink_toolchain::Toolchain;
 
@@ -64,6 +67,7 @@ pub struct Unit {
     consulted: Vec<Name>,
     /// The subject of the gap by which its units do not nest, so that a name may not mean what it seems to.
     garbled_by: Option<Name>,
+    demands: Demands,
 }
 
 pub struct Compiled {
@@ -81,6 +85,7 @@ pub fn scan(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, read
         unresolved: Vec::new(),
         consulted: Vec::new(),
         garbled_by: None,
+        demands: Demands::default(),
     };
 
     match open(source, config, toolchain, reader) {
@@ -94,15 +99,20 @@ pub fn scan(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, read
 pub fn resolve(
     unit: &Unit,
     config: &SourceConfig,
-    _toolchain: &Toolchain,
+    toolchain: &Toolchain,
     modules: &[Arc<Module>],
 ) -> Compiled {
-    units::compile(unit, config, modules)
+    units::compile(unit, config, toolchain, modules)
 }
 
 /// Every actual argument of the file, in the order of the text. It costs as much as [`resolve`].
-pub fn passings(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> Vec<Passing> {
-    let compiler = units::read(unit, config, modules, Some(passings::Passings::default()));
+pub fn passings(
+    unit: &Unit,
+    config: &SourceConfig,
+    toolchain: &Toolchain,
+    modules: &[Arc<Module>],
+) -> Vec<Passing> {
+    let compiler = units::read(unit, config, toolchain, modules, Some(passings::Passings::default()));
     compiler.passings.unwrap_or_default().into_values().collect()
 }
 
@@ -144,9 +154,9 @@ impl Unit {
             self.unresolved.clone_from(&output.unresolved);
             self.consulted.clone_from(&output.consulted);
         }
-        let (code, blind_spots) = lines::Joiner::new(self.source, config, reader).join(text);
-        self.code = code;
-        self.blind_spots.extend(blind_spots);
+        let joined = lines::Joiner::new(self.source, config, reader).join(text);
+        (self.code, self.demands) = (joined.code, joined.demands);
+        self.blind_spots.extend(joined.blind_spots);
 
         let (includes, misplaced): (Vec<_>, Vec<_>) = outline::outline(&mut self.code)
             .into_iter()
@@ -160,13 +170,33 @@ impl Unit {
             self.blind_spots.push(spot);
         }
 
+        self.note_modules();
+    }
+
+    fn note_modules(&mut self) {
+        let Demands { modules_written: written, modules_read: read, .. } = &mut self.demands;
         for &statement in &self.code.statements {
-            self.defines.extend(imports::module_defined(&self.code, statement));
-            self.uses.extend(imports::module_needed(&self.code, statement));
+            let mention = |name| {
+                let text = self.code.whole(statement);
+                let span = self.code.span(imports::module_place(&self.code, statement));
+                Mention { name, span, premise: self.garbled_by.or(self.code.premise(text)) }
+            };
+            written.extend(imports::module_defined(&self.code, statement).map(mention));
+
+            let Some(name) = imports::module_needed(&self.code, statement) else { continue };
+            match read.iter_mut().find(|known| known.name == name) {
+                Some(known) if known.premise.is_some() && mention(name).premise.is_none() => {
+                    *known = mention(name)
+                }
+                Some(_) => {}
+                None => read.push(mention(name)),
+            }
         }
+
+        self.defines = written.iter().map(|module| module.name).collect();
+        read.retain(|module| !self.defines.contains(&module.name));
+        self.uses = read.iter().map(|module| module.name).collect();
         self.uses.sort_unstable();
-        self.uses.dedup();
-        self.uses.retain(|module| !self.defines.contains(module));
     }
 
     /// An absent file that is included where procedures stand may define any.

@@ -16,6 +16,10 @@ pub mod usage {
     /// It may hold a value that the optimiser cannot know.
     pub const VARIES: u8 = 4;
     pub const CALLED: u8 = 8;
+    /// It stands in the arguments of a procedure that is no intrinsic.
+    pub const PASSED: u8 = 16;
+    /// It stands anywhere else in an expression.
+    pub const TOUCHED: u8 = 32;
 }
 
 pub struct Entry<'c> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use forelink_model::{Certainty, Gap, Name, SourceConfig};
+use forelink_toolchain::Toolchain;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Code, Statement};
@@ -21,6 +22,7 @@ use forelink_model::names::fortran as mangling;
 pub struct Compiler<'c> {
     pub code: &'c Code,
     pub config: &'c SourceConfig,
+    pub toolchain: &'c Toolchain,
     pub modules: &'c [Arc<Module>],
     pub written: Vec<Arc<Module>>,
     pub output: Output,
@@ -93,8 +95,13 @@ pub enum Owner {
     Host(usize),
 }
 
-pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> Compiled {
-    let mut compiler = read(unit, config, modules, None);
+pub fn compile(
+    unit: &Unit,
+    config: &SourceConfig,
+    toolchain: &Toolchain,
+    modules: &[Arc<Module>],
+) -> Compiled {
+    let mut compiler = read(unit, config, toolchain, modules, None);
     compiler.output.object.faults = compiler.argument_mismatches();
 
     let mut object = compiler.output.finish();
@@ -106,6 +113,7 @@ pub fn compile(unit: &Unit, config: &SourceConfig, modules: &[Arc<Module>]) -> C
 pub fn read<'c>(
     unit: &'c Unit,
     config: &'c SourceConfig,
+    toolchain: &'c Toolchain,
     modules: &'c [Arc<Module>],
     passings: Option<Passings>,
 ) -> Compiler<'c> {
@@ -117,6 +125,7 @@ pub fn read<'c>(
     let mut compiler = Compiler {
         code: &unit.code,
         config,
+        toolchain,
         modules,
         written: Vec::new(),
         output: Output::new(unit.source, unit.blind_spots.clone()),
@@ -136,6 +145,7 @@ pub fn read<'c>(
         aliases: FxHashMap::default(),
         passings,
     };
+    compiler.output.object.demands = unit.demands.clone();
     for (index, statement) in unit.code.level(0..unit.code.statements.len()) {
         if statement.after != 0 {
             compiler.unit(index, statement);

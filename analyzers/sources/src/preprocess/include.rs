@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use forelink_model::{
-    BlindSpot, FilePath, Gap, GapKind, Hidden, Language, Name, ReadError, Reader, Span, Text,
+    BlindSpot, FilePath, Gap, GapKind, Hidden, Include, IncludeForm, Language, Mention, Name, ReadError,
+    Reader, Span, Text,
 };
 use forelink_toolchain::Headers;
 
@@ -61,6 +62,11 @@ impl FileRun<'_, '_> {
                 self.include_library(&request.name, headers, span)
             }
             Found::Nothing if !self.lexer.traditional => {
+                if !request.next && !line[0].is_identifier() {
+                    let file = Mention { name: Name::from(&request.name), span, premise: self.premise };
+                    let form = if request.quoted { IncludeForm::Quoted } else { IncludeForm::Angled };
+                    self.output.absent_includes.push(Include { file, form });
+                }
                 let message = format!("the header {} was not found", request.name);
                 let gap = Gap::new(GapKind::AbsentHeader, request.name.as_str(), span, message);
                 self.lack(&request.name, gap.settled_by("add its folder with -I").shared());

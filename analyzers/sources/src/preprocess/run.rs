@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use forelink_model::{
-    BlindSpot, Certainty, FilePath, Gap, GapKind, Hidden, Name, Reader, Span, Symbol, Text,
+    BlindSpot, Certainty, FilePath, Gap, GapKind, Hidden, Include, Name, Reader, Span, Symbol, Text,
 };
 use forelink_toolchain::Headers;
 use indexmap::IndexMap;
@@ -41,6 +41,7 @@ pub struct Expanded {
     pub tokens: Vec<Token>,
     pub includes: Vec<Inclusion>,
     pub library_includes: Vec<LibraryInclude>,
+    pub absent_includes: Vec<Include>,
     /// Absent headers and `#error`s.
     pub unread: Vec<BlindSpot>,
     pub lacks_header: bool,

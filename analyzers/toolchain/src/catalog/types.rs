@@ -50,7 +50,7 @@ pub fn decode_type(code: &str) -> Type {
             let members = members.map(|members| {
                 members.split(',').filter_map(|text| text.split_once(':')).map(member).collect()
             });
-            Type::Record(Arc::new(Record { name: name.into(), span: None, members }))
+            Type::Record(Arc::new(Record::new(name.into(), None, members)))
         }
         _ => Type::Unknown,
     }

@@ -56,6 +56,7 @@ fn version_range(range: &str) -> Option<(Version, Version)> {
 pub fn cmake_minimum_required(cmake: &mut Interpreter, call: &Call) -> Done {
     let (least, most) = version_range(call.after("VERSION")?.as_str())?;
     if cmake.text("CMAKE_VERSION").parse().is_ok_and(|running: Version| running < least) {
+        cmake.note_newer_cmake(least);
         machine::define_cmake_version(cmake, least);
     }
     cmake.define("CMAKE_MINIMUM_REQUIRED_VERSION", least.to_string());

@@ -11,6 +11,7 @@ mod packages;
 mod paths;
 mod probes;
 mod properties;
+mod requirements;
 mod strings;
 mod targets;
 mod templates;
@@ -20,6 +21,7 @@ use forelink_model::{Doubt, GapKind, Name};
 
 pub use self::call::Call;
 pub use self::machine::define_host;
+pub use self::requirements::{LinkForm, Met};
 pub use self::templates::text_file;
 use super::language::syntax::Invocation;
 use super::language::{Flow, Interpreter};

@@ -42,6 +42,10 @@ pub fn find_package(cmake: &mut Interpreter, call: &Call) -> Done {
     cmake.policies = policies;
     outer.into_iter().for_each(|(variable, binding)| cmake.variables.bind(variable, binding));
     let is_found = cmake.is_on(&found) || cmake.is_on(&found.to_uppercase());
+    let is_lacking = is_read != Source::Project && (!is_found || cmake.lacks_known_package(name));
+    if is_lacking && sections.has("REQUIRED") {
+        cmake.note_required_package(call, &sections);
+    }
     if is_read == Source::Project || is_read == Source::Standard && is_found {
         return Some(());
     }

@@ -206,6 +206,10 @@ pub fn target_link_libraries(cmake: &mut Interpreter, call: &Call) -> Done {
     let lists: Vec<_> =
         scoped.map(|(scope, items)| (scope, cmake.listed(call, by_configuration(items)))).collect();
 
+    if let Some(id) = cmake.project.target_named(call.text(0)) {
+        cmake.note_link_form(call, id, sections.all.first().map(|(keyword, _)| *keyword));
+    }
+
     let Some(target) = cmake.changed_target(call.needed(0)?) else { return Some(()) };
     if call.arguments.len() > 1 {
         target.links_by_keyword = Some(!sections.all.is_empty());

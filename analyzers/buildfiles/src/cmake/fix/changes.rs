@@ -57,8 +57,11 @@ impl Fixer<'_> {
             Request::AddLibraryFolder { step, folder } => {
                 vec![self.library_folder(self.target(*step)?, *folder)]
             }
+            Request::AddIncludeFolder { step, folder } => self.add_include_folder(*step, *folder)?,
+            Request::WaitFor { step, maker } if self.target(*step) == self.target(*maker) => vec![Vec::new()],
+            Request::WaitFor { step, maker } => self.add_input(*step, *maker)?,
             Request::AddInput { step, input, .. } => self.add_input(*step, *input)?,
-            Request::AddSource { step, source, .. } => {
+            Request::AddSource { step, source, .. } | Request::AddModuleSource { step, source, .. } => {
                 only(Change::Source { target: self.target(*step)?, path: *source })
             }
             Request::AddDeviceLink { link, inputs, .. } => self.add_device_link(*link, inputs)?,
@@ -171,6 +174,13 @@ impl Fixer<'_> {
                         None => only(requirement("target_include_directories", folder.into())),
                     });
                 }
+                if let Some(year) = option.strip_prefix("-std=c++").or(option.strip_prefix("-std=gnu++")) {
+                    let prefix = language_name(language).to_ascii_lowercase();
+                    return Some(only(requirement(
+                        "target_compile_features",
+                        format!("{prefix}_std_{year}"),
+                    )));
+                }
                 only(match option.strip_prefix("-D") {
                     Some(definition) => requirement("target_compile_definitions", definition.into()),
                     None if self.project.languages.len() == 1 => {
@@ -186,6 +196,41 @@ impl Fixer<'_> {
             _ if option.starts_with("-l") => only(Change::Library { target, item: option, package: None }),
             _ => only(requirement("target_link_options", option)),
         })
+    }
+
+    fn add_include_folder(&self, step: StepId, folder: FilePath) -> Option<Ways> {
+        let target = self.target(step).filter(|_| !self.is_custom(step))?;
+        let directory = self.project.targets[target].directory;
+        let (here, top) = (&self.project.directories[directory], &self.project.directories[0]);
+        let add =
+            |item: String| vec![Change::Requirement { target, command: "target_include_directories", item }];
+
+        let mut ways = Vec::new();
+        for variable in
+            ["CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES", "CUDA_INCLUDE_DIRS", "CUDAToolkit_INCLUDE_DIRS"]
+        {
+            if !self.project.variable_text(directory, variable).is_empty()
+                && self.toolchain.is_toolkit_folder(folder)
+            {
+                ways.push(add(format!("${{{variable}}}")));
+            }
+        }
+        if self.toolchain.is_toolkit_folder(folder) {
+            ways.push(self.imported(target, "CUDAToolkit", "CUDA::toolkit"));
+            return Some(ways);
+        }
+
+        let homes = [
+            ("CMAKE_BINARY_DIR", top.binary),
+            ("CMAKE_CURRENT_SOURCE_DIR", here.source),
+            ("CMAKE_SOURCE_DIR", top.source),
+        ];
+        let written = match homes.into_iter().find(|(_, home)| folder.is_within(*home)) {
+            Some((variable, home)) if folder == home => format!("${{{variable}}}"),
+            Some((variable, home)) => format!("${{{variable}}}/{}", folder.relative_to(home)),
+            None => folder.to_string(),
+        };
+        Some(vec![add(written)])
     }
 
     /// Links an imported target. Those of MPI and OpenMP exist only for the languages that are enabled.

@@ -1,6 +1,6 @@
 //! Compile commands.
 
-use forelink_model::{Language, Word};
+use forelink_model::{Language, StepId, Word};
 
 use super::Generator;
 use super::expression::{Context, Stage};
@@ -18,7 +18,8 @@ struct Shared {
 }
 
 impl Generator<'_, '_> {
-    pub(super) fn compile(&self, target: TargetId) {
+    pub(super) fn compile(&self, target: TargetId) -> Vec<StepId> {
+        let mut steps = Vec::new();
         let sources = self.sources(target);
         let mut by_language: [Option<Shared>; crate::cmake::project::LANGUAGES.len()] = Default::default();
         for compiled in &sources.compiled {
@@ -35,8 +36,9 @@ impl Generator<'_, '_> {
             let mut words = shared.words.clone();
             words.extend(self.source_flags(target, compiled, context));
             words.extend([plain("-o"), plain(&compiled.object), plain("-c"), compiled.source.to_word()]);
-            self.record(target, words);
+            steps.extend(self.record(target, words));
         }
+        steps
     }
 
     pub(super) fn compiler(&self, target: TargetId, language: Language) -> Vec<Word> {

@@ -9,12 +9,13 @@ mod link_items;
 mod link_order;
 mod rejections;
 mod sources;
+mod unseen;
 mod usage;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use forelink_model::{Command, FilePath, Gap, GapKind, Language, Span, Word};
+use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Span, StepId, TaskId, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::expression::{Context, Stage};
@@ -45,6 +46,8 @@ struct Generator<'p, 'a> {
     /// The target that first lists each output of a custom command.
     users: RefCell<FxHashMap<FilePath, TargetId>>,
     started_targets: RefCell<FxHashSet<TargetId>>,
+    /// What has finished once each target is built.
+    tasks: RefCell<FxHashMap<TargetId, TaskId>>,
     started_commands: RefCell<FxHashSet<usize>>,
     /// About the command that is being put together.
     doubt: RefCell<Doubts>,
@@ -75,6 +78,7 @@ pub fn generate<'p>(recorder: &'p mut Recorder, project: &'p Project, scope: Fil
         owners: RefCell::default(),
         users: RefCell::default(),
         started_targets: RefCell::default(),
+        tasks: RefCell::default(),
         started_commands: RefCell::default(),
         doubt: RefCell::default(),
         depth: Cell::new(0),
@@ -147,23 +151,44 @@ impl Generator<'_, '_> {
             let libraries = self.providers(id, context);
             let waits_for =
                 |&other: &TargetId| self.graph(self.context(other, Stage::Link)).waits_for(id, other);
-            named
-                .chain(lenders)
-                .chain(libraries.into_iter().filter(waits_for))
-                .for_each(|other| self.build(other));
+            let needed: Vec<_> =
+                named.chain(lenders).chain(libraries.iter().copied().filter(waits_for)).collect();
+            needed.iter().for_each(|&other| self.build(other));
+
             for (file, &command) in sources.files.iter().filter_map(|file| self.makers.get_key_value(file)) {
                 self.users.borrow_mut().entry(*file).or_insert(id);
                 self.run_custom(command);
             }
+            let mut compiles = Vec::new();
             if target.kind.compiles() {
                 sources.compiled.iter().for_each(|source| self.excuse_if_generated(id, source.path));
                 for fault in self.faults(id, &sources) {
                     self.recorder.borrow_mut().fault(fault);
                 }
-                self.compile(id);
+                compiles = self.compile(id);
                 self.link(id);
             }
+            self.note_order(id, compiles, &needed, &libraries);
         });
+    }
+
+    /// CMake sorts a target's compiles by their Fortran modules, and starts them once what it `needs` is built.
+    fn note_order(&self, id: TargetId, compiles: Vec<StepId>, needs: &[TargetId], libraries: &[TargetId]) {
+        let unseen = self.unseen_flags(id);
+        let mut recorder = self.recorder.borrow_mut();
+        if let Some(gap) = &unseen {
+            recorder.note_unseen_flags(compiles.iter().copied(), gap);
+        }
+
+        // Archives that need each other are built in an order that is not modelled.
+        let is_in_cycle = libraries.iter().any(|library| !needs.contains(library));
+        let cycle =
+            || Gap::new(GapKind::NotModelled, "cycle", self.span, "these libraries need each other").shared();
+        let doubt = unseen.or_else(|| is_in_cycle.then(cycle)).map(Doubt::Unknown);
+
+        let after = needs.iter().filter_map(|other| self.tasks.borrow().get(other).copied()).collect();
+        let task = recorder.add_sorted_task(compiles, after, doubt);
+        self.tasks.borrow_mut().insert(id, task);
     }
 
     /// A source that is to appear in the build folder is not missing, even where nothing is seen to write it.
@@ -189,7 +214,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn record(&self, id: TargetId, mut words: Vec<Word>) {
+    fn record(&self, id: TargetId, mut words: Vec<Word>) -> Vec<StepId> {
         words.iter_mut().for_each(settle);
         let target = &self.project.targets[id];
         self.spend(1 + words.len() / 16);
@@ -198,7 +223,7 @@ impl Generator<'_, '_> {
 
         // After the limit a list may be incomplete, and no claim can rest on it.
         if self.is_exhausted() {
-            return;
+            return Vec::new();
         }
 
         let mut recorder = self.recorder.borrow_mut();
@@ -213,7 +238,7 @@ impl Generator<'_, '_> {
             environment,
             span: target.declared.call.span,
             doubt,
-        });
+        })
     }
 
     fn products(&self) -> &FxHashMap<FilePath, TargetId> {

@@ -84,6 +84,8 @@ struct Position {
 pub struct Outcome {
     pub gaps: Vec<Arc<Gap>>,
     pub faults: Vec<BuildFault>,
+    pub obstacles: Vec<super::commands::Met>,
+    pub link_forms: rustc_hash::FxHashMap<crate::targets::TargetId, super::commands::LinkForm>,
     /// The searches that found nothing before the first fatal error, latest last.
     pub misses: Vec<Name>,
     pub written: Vec<FilePath>,

@@ -9,6 +9,8 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// A target is linked either with keywords or without.
+    pub const ONE_LINK_FORM: Self = Self::new(23, 3, 0);
     /// `if("x")` no longer reads the variable `x`.
     pub const QUOTED_IS_LITERAL: Self = Self::new(54, 3, 1);
     /// Programs are no longer linked with `-rdynamic`.

@@ -375,7 +375,9 @@ impl Judge {
             (Type::Record(record), Type::Pointer(_)) if shapes::may_wrap_pointer(record) => None,
             // A `void **` that is only handed on is as good as a `void *`.
             (Type::Real(_) | Type::Complex(_), Type::Pointer(inner))
-                if **inner == Type::Void && self.fortran_calls && taken.access == Access::Unknown =>
+                if **inner == Type::Void
+                    && self.fortran_calls
+                    && matches!(taken.access, Access::Unknown | Access::PassedOn) =>
             {
                 Some((Fault::Indirection, Harmless))
             }

@@ -124,7 +124,7 @@ pub fn as_record(ty: &Type) -> Arc<Record> {
     let member = Member { name: Name::default(), ty: ty.clone(), declaration: None, type_span: None };
     match ty {
         Type::Record(record) => Arc::clone(record),
-        _ => Arc::new(Record { name: Name::default(), span: None, members: Some(vec![member]) }),
+        _ => Arc::new(Record::new(Name::default(), None, Some(vec![member]))),
     }
 }
 

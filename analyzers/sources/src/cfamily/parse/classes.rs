@@ -33,7 +33,7 @@ impl Lowering<'_> {
         declaration.traits = self
             .around
             .traits
-            .only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::ODD_LAYOUT | Traits::INSTANTIATION);
+            .only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::LAYOUT | Traits::INSTANTIATION);
 
         declaration.template_parameters = self.around.template_parameters.clone();
         if let Some(body) = node.child("body") {
@@ -63,7 +63,7 @@ impl Lowering<'_> {
         self.nested(|this| {
             this.around.context = Context { c_linkage: Some(false), ..inside };
             this.around.traits = Traits::MEMBER
-                | class.traits.only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::ODD_LAYOUT);
+                | class.traits.only(Traits::TEMPLATE | Traits::SPECIALISATION | Traits::LAYOUT);
             this.around.specialised_for = class.path.arguments.clone();
             body.children.iter().for_each(|member| this.item(member));
         });

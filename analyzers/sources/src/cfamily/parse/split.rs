@@ -20,7 +20,9 @@ pub fn read(file: &Expanded, language: Language) -> Fragment {
         blocks: Vec::new(),
         tokens: Vec::new(),
         shape: Shape::default(),
-        lasting: [false; 2],
+        packings: Vec::new(),
+        packing: Traits::NONE,
+        is_on_target: false,
         next_is_routine: false,
     };
     splitter.file(file);
@@ -46,8 +48,11 @@ struct Splitter {
     blocks: Vec<Context>,
     tokens: Vec<Token>,
     shape: Shape,
-    /// Whether `#pragma pack` and `omp declare target` are in force.
-    lasting: [bool; 2],
+    /// What `#pragma pack` has put in force, and what its `push` has saved.
+    packing: Traits,
+    packings: Vec<Traits>,
+    /// Whether `omp declare target` is in force.
+    is_on_target: bool,
     next_is_routine: bool,
 }
 
@@ -65,6 +70,7 @@ impl Splitter {
             self.token(*token);
         }
         includes.for_each(|(_, header)| self.header(header));
+        crate::cfamily::demands::note_mentions(&file.tokens, &mut self.fragment.versioned);
         if !self.language.is_for_gpu() {
             note_kernel_syntax(&file.tokens, &mut self.fragment);
         }
@@ -78,7 +84,7 @@ impl Splitter {
         if self.shape.may_be_complete {
             self.complete();
         }
-        let stands_alone = self.tokens.is_empty() && self.lasting == [false; 2];
+        let stands_alone = self.tokens.is_empty() && !self.has_lasting_pragma();
         if stands_alone && super::fragment(header, self.language).is_whole {
             self.fragment.headers.push((header.clone(), self.context()));
         } else {
@@ -199,24 +205,42 @@ impl Splitter {
             ["acc", "routine", "(", name, ..] => mark(name, Traits::OFFLOADED),
             ["acc", "routine", ..] => self.next_is_routine = true,
             ["omp", "declare", "target"] | ["omp", "begin", "declare", "target", ..] => {
-                self.lasting[1] = true
+                self.is_on_target = true
             }
             ["omp", "declare", "target", ref names @ ..] => {
                 names.iter().for_each(|name| mark(name, Traits::OFFLOADED))
             }
-            ["omp", "end", "declare", "target"] => self.lasting[1] = false,
-            ["pack", "(", first, ..] => self.lasting[0] = !matches!(first, ")" | "pop"),
+            ["omp", "end", "declare", "target"] => self.is_on_target = false,
+            ["pack", "(", ref operands @ ..] => self.pack(operands, token.premise.is_some()),
             _ => {}
         }
+    }
+
+    fn pack(&mut self, operands: &[&str], is_assumed: bool) {
+        let to = |bytes: &str| match Traits::PACKINGS.iter().find(|(known, _)| bytes.parse() == Ok(*known)) {
+            Some(&(_, packing)) if !is_assumed => packing,
+            _ => Traits::ODD_LAYOUT,
+        };
+        match *operands {
+            [")"] => self.packing = Traits::NONE,
+            ["pop", ..] => self.packing = self.packings.pop().unwrap_or_default(),
+            ["push", ")"] => self.packings.push(self.packing),
+            ["push", .., bytes, ")"] => self.packings.push(std::mem::replace(&mut self.packing, to(bytes))),
+            [bytes, ..] => self.packing = to(bytes),
+            [] => {}
+        }
+    }
+
+    fn has_lasting_pragma(&self) -> bool {
+        self.is_on_target || self.packing != Traits::NONE || !self.packings.is_empty()
     }
 
     fn complete(&mut self) {
         self.fragment.instantiates |=
             matches!(&self.tokens[..], [word, next, ..] if word.is("template") && !next.is("<"));
-        let [packed, on_target] = self.lasting;
-        let mut traits = if packed { Traits::ODD_LAYOUT } else { Traits::NONE };
+        let mut traits = self.packing;
         if self.tokens.iter().any(|token| !token.is(";")) {
-            if std::mem::take(&mut self.next_is_routine) || on_target {
+            if std::mem::take(&mut self.next_is_routine) || self.is_on_target {
                 traits |= Traits::OFFLOADED;
             }
             let rewritten = self.shape.is_old_style.then(|| with_prototype(&self.tokens)).flatten();
@@ -237,7 +261,7 @@ impl Splitter {
         self.fragment.is_whole = is_closed
             && !self.fragment.has_stray_brace
             && self.blocks.is_empty()
-            && self.lasting == [false; 2];
+            && !self.has_lasting_pragma();
         self.complete();
         let Fragment { declarations, index, definitions, named_in_pragmas, .. } = &mut self.fragment;
 

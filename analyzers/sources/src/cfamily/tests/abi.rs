@@ -61,7 +61,10 @@ fn records_have_layouts_unless_they_are_odd() {
     assert_eq!(size("struct { int a : 3; } v;"), None);
     assert_eq!(size("union { int a; } v;"), None);
     assert_eq!(size("typedef struct { char c; int a; } __attribute__((packed)) t; t v;"), None);
-    assert_eq!(size("\n#pragma pack(1)\nstruct { char c; int a; } v;"), None);
+    assert_eq!(size("\n#pragma pack(1)\nstruct { char c; int a; } v;"), Some(5));
+    let nested =
+        "\n#pragma pack(push, 2)\n#pragma pack(push, 1)\n#pragma pack(pop)\nstruct { char c; int a; } v;";
+    assert_eq!(size(nested), Some(6));
 }
 
 #[test]

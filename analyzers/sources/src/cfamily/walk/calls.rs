@@ -319,6 +319,18 @@ impl<'u> Walker<'_, 'u> {
     ) {
         let target = |node| Target::Item { item: item.clone(), node, is_ambiguous };
         if !item.is_defined() {
+            if manner == Manner::Call && item.function().is_some_and(|function| function.unspecified) {
+                // A constant may be a null pointer.
+                let passed = |operand: &Operand| {
+                    if operand.constant.is_some_and(|known| known.value == Some(0)) {
+                        Ty::Unknown
+                    } else {
+                        operand.ty.decayed()
+                    }
+                };
+                let mut calls = self.unit.unprototyped_calls.borrow_mut();
+                calls.entry(item.symbol.name).or_default().push(operands.iter().map(passed).collect());
+            }
             return self
                 .under(Presence::of(item.grounds.certainty), |this| this.record(target(None), manner, span));
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Mangling, Name, Span, Vendor};
+use forelink_model::{Mangling, Mention, Name, Span, Vendor};
 use forelink_toolchain::{Declared, DeviceSupport, LibraryFunction};
 
 use super::calls::Invocation;
@@ -210,6 +210,10 @@ impl<'u> Walker<'_, 'u> {
 
     pub(super) fn undeclared_call(&mut self, path: &'u Path, invocation: &Invocation) -> Operand {
         let name = path.name;
+        if let Some(name) = crate::cfamily::demands::versioned_call(name, invocation.operands) {
+            let premise = self.premise.or(path.premise);
+            self.unit.versioned_calls.borrow_mut().push(Mention { name, span: path.span, premise });
+        }
         if !path.qualifiers.is_empty() {
             self.call_functors(path, invocation);
         }
