@@ -195,7 +195,9 @@ fn against_definition(context: &Context, call: &Call, taken: &[&Parameter]) -> O
 fn to_library(context: &Context, call: &Call) -> Option<Claim> {
     let name = call.reference.symbol.name;
     let prototype = context.toolchain.prototype(&name).filter(|it| it.language == Language::Fortran)?;
-    let taken = explicit(&prototype.signature);
+    let mut taken = explicit(&prototype.signature);
+    // A C header may spell out the hidden lengths, which alone are passed by value.
+    taken.retain(|parameter| !matches!(parameter.ty, Type::Integer(_)));
     if call.given.len() != taken.len() {
         return Some(call.miscounted(
             if call.given.len() < taken.len() { Harm::Misbehaves } else { Harm::MayMisbehave },

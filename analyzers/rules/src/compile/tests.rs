@@ -143,3 +143,32 @@ fn a_script_saved_on_windows_gets_plain_line_ends() {
     let project = Project::new("--- build.sh\ncc a.c \\\r\n  -lm\r\n--- a.c\nint main(void) {}\n");
     assert_eq!(project.fixed().file("build.sh"), "cc a.c \\\n  -lm\n");
 }
+
+#[test]
+fn an_intrinsic_counts_only_in_code_that_is_compiled() {
+    let project = Project::new(
+        "--- build.sh\nnvcc -arch=sm_80 -c warp.cu\n--- warp.cu\n\
+         template <class T> __device__ T neighbour(T value) { return __shfl(value, 1); }\n\
+         __global__ void run(int *out) { *out = 0; }\n",
+    );
+    project.check().assert_silent();
+    project.edit("warp.cu", "= 0", "= __shfl(*out, 1)").check().only("compile/intrinsic-architecture");
+}
+
+#[test]
+fn cmake_names_the_system_folder_for_fortran() {
+    let project = Project::new(
+        "--- CMakeLists.txt\nproject(p Fortran)\ninclude_directories(/usr/include)\nadd_library(p p.f90)\n\
+         --- p.f90\nmodule p\nuse netcdf\nend module\n",
+    );
+    assert!(project.on_this_machine().check().faults().is_empty());
+}
+
+#[test]
+fn hidden_lengths_in_a_header_are_no_arguments() {
+    Project::new(
+        "--- build.sh\ngfortran a.f90 -llapack\n--- a.f90\nlogical lsame\nprint *, lsame('a', 'A')\nend\n",
+    )
+    .check()
+    .assert_silent();
+}

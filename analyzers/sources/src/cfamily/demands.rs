@@ -1,7 +1,7 @@
 //! What a translation unit asks of its build: the headers to find, and the versions that its names need.
 
 use forelink_model::{Demands, Include, IncludeForm, Language, Mention, Name};
-use forelink_toolchain::versions::{self, Availability, Usage};
+use forelink_toolchain::versions::{self, Availability, Usage, Versioned};
 
 use super::types::Ty;
 use super::unit::Unit;
@@ -19,6 +19,8 @@ pub fn note_mentions(tokens: &[Token], mentions: &mut Vec<Mention>) {
         let after = tokens.get(index + 1).map_or("", Token::as_str);
 
         let is_it = match versioned.usage {
+            // A call of an intrinsic counts where it is walked, and so not in a template that nothing uses.
+            Usage::Identifier if is_intrinsic(versioned) && after == "(" => false,
             Usage::Identifier => !matches!(before(1), "." | "->" | "::"),
             Usage::Template => {
                 after == "<" && matches!(before(1), "" | ";" | "}" | "extern" | "static" | "typedef")
@@ -37,10 +39,16 @@ pub fn note_mentions(tokens: &[Token], mentions: &mut Vec<Mention>) {
     }
 }
 
-/// The tables' name for a call whose availability depends on the type of an argument.
+fn is_intrinsic(versioned: &Versioned) -> bool {
+    matches!(versioned.availability, Availability::OnSomeGpus(_))
+}
+
+/// The tables' name for a call of an intrinsic, or one whose availability depends on the type of an argument.
 pub fn versioned_call(function: Name, operands: &[Operand]) -> Option<Name> {
     let versioned = versions::with_identifier(function)?;
-    let Usage::Call { position, ty } = versioned.usage else { return None };
+    let Usage::Call { position, ty } = versioned.usage else {
+        return is_intrinsic(versioned).then_some(versioned.name);
+    };
 
     let is_builtin = |given: &Ty, name: &str| matches!(given.bare(), Ty::Builtin(own) if own.ends_with(name));
     let operand = operands.get(position)?;
@@ -98,7 +106,7 @@ fn versioned_names(unit: &Unit, is_wanted: impl Fn(bool) -> bool) -> Vec<Mention
                 .entries(identifier)
                 .iter()
                 .any(|entry| versioned.usage != Usage::InStd || entry.context.scope.ends_with("std"));
-        if is_own || !is_wanted(matches!(versioned.availability, Availability::OnSomeGpus(_))) {
+        if is_own || !is_wanted(is_intrinsic(versioned)) {
             continue;
         }
 

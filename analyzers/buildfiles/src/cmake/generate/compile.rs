@@ -121,7 +121,9 @@ impl Generator<'_, '_> {
 
         self.doubt.replace(outer);
         let is_usable = |it: &&Traced| {
-            it.unknown_gap().is_none() && !values::is_not_found(it.as_str()) && it.as_str() != "/usr/include"
+            // Fortran compilers do not look there for modules unless they are told to.
+            let is_implicit = it.as_str() == "/usr/include" && language != Language::Fortran;
+            it.unknown_gap().is_none() && !values::is_not_found(it.as_str()) && !is_implicit
         };
 
         let flags = folders
