@@ -187,6 +187,11 @@ impl Case {
             .filter(|&it| it != "--here" || !flags.contains(&"--no-probe"));
         flags.iter().copied().chain(own).collect()
     }
+
+    /// For a forelink that does not look at this machine.
+    pub fn args_without_machine(&self) -> Vec<String> {
+        self.args.iter().filter(|&it| it != "--here").cloned().collect()
+    }
 }
 
 fn projects_folder() -> PathBuf {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, FilePath, Gap, GapKind, Language, Origin, Reader, Span, Word};
+use forelink_model::{Command, FilePath, Gap, GapKind, Language, Origin, Patch, Reader, Remedy, Span, Word};
+use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
@@ -48,6 +49,11 @@ impl FrontEnd for Database {
 
     fn plan(&self, top: FilePath, inputs: Inputs) -> Build {
         inputs.record(|recorder| evaluate(recorder, top))
+    }
+
+    /// A database is itself generated, so an edit to it would not last.
+    fn write(&self, _: &Build, _: &Remedy, _: &Toolchain, _: &Reader) -> Vec<Patch> {
+        Vec::new()
     }
 }
 

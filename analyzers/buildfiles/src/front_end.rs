@@ -3,7 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use forelink_model::{Command, FilePath, Reader};
+use forelink_model::{Command, FilePath, Patch, Reader, Remedy};
 use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashSet;
 use serde::de::Error;
@@ -70,6 +70,9 @@ pub(crate) trait FrontEnd: Sync {
     }
 
     fn plan(&self, top: FilePath, inputs: Inputs) -> Build;
+
+    /// Ways to write all of a remedy's requests into its files, best first. See [`crate::fix_search`].
+    fn write(&self, build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch>;
 
     /// The programs by which a script or recipe runs it.
     fn programs(&self) -> &'static [&'static str] {

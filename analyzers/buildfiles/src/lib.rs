@@ -8,7 +8,9 @@ mod discover;
 mod doubt_tests;
 mod fix_search;
 mod front_end;
+mod machine;
 mod make;
+mod meson;
 mod ninja;
 mod notes;
 mod patch;
@@ -34,6 +36,7 @@ use crate::notes::{Author, Notes};
 /// Every build system. Within one folder an earlier one is planned first, and may cover a later one's files.
 static FRONT_ENDS: &[&dyn FrontEnd] = &[
     &cmake::Cmake,
+    &meson::Meson,
     // Those above may write a Makefile.
     &make::GnuMake,
     &shell::Scripts,
@@ -69,11 +72,8 @@ pub fn evaluate(entry: Entry, options: &BuildOptions, toolchain: &Toolchain, rea
 impl Build {
     /// Ways to write all of a remedy's requests, best first. The caller proves them.
     pub fn write(&self, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
-        match remedy.requests.iter().find_map(|request| self.author_of(request)) {
-            Some(Author::Cmake(_)) => cmake::write(self, remedy, toolchain, reader),
-            Some(Author::Make(_) | Author::Script) => patch::write(self, remedy, toolchain, reader),
-            // A compile database is itself generated, so an edit to it would not last.
-            Some(Author::Database) => Vec::new(),
+        match remedy.requests.iter().find_map(|request| self.system_of(request)) {
+            Some(system) => system.0.write(self, remedy, toolchain, reader),
             None => {
                 let edits = remedy.requests.iter().map(|request| match request {
                     Request::Edit(edit) => Some(edit.clone()),
@@ -85,10 +85,22 @@ impl Build {
         }
     }
 
-    fn author_of(&self, request: &Request) -> Option<Author> {
-        match request {
-            Request::EnableLanguage { .. } => Some(Author::Cmake(0)),
-            _ => Some(self.notes.of(request.step()?)?.author),
+    /// The build system whose files hold what a request is to change.
+    fn system_of(&self, request: &Request) -> Option<BuildSystem> {
+        if matches!(request, Request::EnableLanguage { .. }) {
+            return Some(BuildSystem(&cmake::Cmake));
         }
+
+        let step = request.step()?;
+        Some(match self.notes.of(step)?.author {
+            Author::Make(_) => {
+                let generator = self.notes.make.generators.get(&self.plan.step(step).command.folder);
+                generator.copied().unwrap_or(BuildSystem(&make::GnuMake))
+            }
+            Author::Cmake(_) => BuildSystem(&cmake::Cmake),
+            Author::Script => BuildSystem(&shell::Scripts),
+            Author::Database => BuildSystem(&database::Database),
+            Author::Other(system, _) => system,
+        })
     }
 }

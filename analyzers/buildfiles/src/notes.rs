@@ -1,11 +1,13 @@
 //! What the front ends note while they evaluate, in order to write fixes later.
 
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use forelink_model::{Name, Piece, Span, StepId, WordIndex};
+use rustc_hash::FxHashMap;
 
 use crate::conditions::Conditions;
-use crate::{cmake, make};
+use crate::{BuildSystem, cmake, make};
 
 #[derive(Default)]
 pub(crate) struct Notes {
@@ -16,9 +18,21 @@ pub(crate) struct Notes {
     pub conditions: Conditions,
     /// One for each step of the plan.
     pub commands: Vec<Arc<CommandNote>>,
+    /// Those that only one front end reads, by their type.
+    private: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
 
 impl Notes {
+    /// A front end's own notes, which start empty.
+    pub fn own_mut<T: Any + Default + Send + Sync>(&mut self) -> &mut T {
+        let notes = self.private.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        notes.downcast_mut().expect("notes are kept under their own type")
+    }
+
+    pub fn own<T: Any>(&self) -> Option<&T> {
+        self.private.get(&TypeId::of::<T>())?.downcast_ref()
+    }
+
     pub fn of(&self, step: StepId) -> Option<&CommandNote> {
         self.commands.get(step.0 as usize).map(|note| &**note)
     }
@@ -29,6 +43,8 @@ impl Notes {
 pub(crate) enum Author {
     Make(u32),
     Cmake(u32),
+    /// A front end that keeps [notes of its own](Notes::own).
+    Other(BuildSystem, u32),
     #[default]
     Script,
     Database,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Environment, FilePath, Files, Patch, Reader, Remedy, Span, Word};
+use forelink_model::{BuildFault, Environment, FilePath, Files, GapKind, Patch, Reader, Remedy, Span, Word};
 use forelink_toolchain::{Toolchain, ToolchainOptions};
 
 use crate::{Build, BuildOptions, BuildSystem, Entry};
@@ -56,6 +56,23 @@ impl Evaluated {
 
     pub fn gaps(&self) -> String {
         self.build.plan.gaps.iter().map(|gap| gap.to_string()).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn has_reached_a_limit(&self) -> bool {
+        self.build.plan.gaps.iter().any(|gap| gap.kind == GapKind::LimitReached)
+    }
+
+    /// The lines that they stand on.
+    pub fn syntax_errors(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for fault in &self.build.plan.faults {
+            if let BuildFault::Syntax { span, .. } = fault {
+                let text = self.files.read(span.file).unwrap();
+                let line = text.line_range(text.position(span.start as usize).line);
+                lines.push(text.as_str()[line].to_owned());
+            }
+        }
+        lines
     }
 
     pub fn text(&self, span: Span) -> String {

@@ -1,4 +1,4 @@
-//! Text in which every byte remembers where it came from. All three evaluators compute with it.
+//! Text in which every byte remembers where it came from. Every evaluator computes with it.
 
 mod passed_over;
 
@@ -259,6 +259,39 @@ impl Traced {
             joined.push(part.borrow());
         }
         joined
+    }
+
+    /// For an evaluator that knows all variables, so that one without a value is simply empty.
+    pub fn without_unset(mut self) -> Self {
+        self.runs.retain(|run| !matches!(run.origin, Origin::Unset(..)));
+        self
+    }
+
+    pub fn affixed(&self, before: &str, after: &str) -> Self {
+        let mut joined = Self::default();
+        joined.push_str(before, Origin::Outside);
+        joined.push(self);
+        joined.push_str(after, Origin::Outside);
+        joined
+    }
+
+    /// Keeps the origins of what it does not replace. It ends early once it is longer than `limit`.
+    pub fn replaced(&self, from: &str, to: &Self, limit: usize) -> Self {
+        if from.is_empty() || !self.text.contains(from) {
+            return self.clone();
+        }
+
+        let (mut replaced, mut done) = (Self::default(), 0);
+        for (start, _) in self.text.match_indices(from) {
+            replaced.push_slice(self, done..start);
+            replaced.push(to);
+            done = start + from.len();
+            if replaced.len() > limit {
+                return replaced;
+            }
+        }
+        replaced.push_slice(self, done..self.len());
+        replaced
     }
 
     /// This value as a reference to `variable` gives it. The hop goes in front of every trail.

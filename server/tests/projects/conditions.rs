@@ -11,6 +11,7 @@ type Files = BTreeMap<String, String>;
 enum Syntax {
     Make,
     CMake,
+    Meson,
     Shell,
     Preprocessor,
 }
@@ -29,6 +30,11 @@ struct Layout {
     wraps_whole_file: bool,
     /// A C source is chosen by the build, as a Fortran one must be, and not by `#if`.
     chooses_by_build: bool,
+}
+
+/// An fpm manifest has no conditions, and those of Automake need a second file.
+pub fn can_be_branched(case: &Case) -> bool {
+    !case.texts("project").keys().any(|path| path == "fpm.toml" || path == "configure.ac")
 }
 
 pub fn unknown_condition_gives_no_error_and_no_edit(case: &Case) {
@@ -83,6 +89,7 @@ fn syntax_of(path: &str) -> Option<Syntax> {
     let name = path.rsplit('/').next().unwrap_or(path);
     match name.rsplit('.').next().unwrap_or(name) {
         "Makefile" | "makefile" | "GNUmakefile" | "mk" | "inc" => Some(Syntax::Make),
+        "build" => Some(Syntax::Meson),
         "txt" | "cmake" => Some(Syntax::CMake),
         "sh" | "slurm" | "sbatch" | "pbs" => Some(Syntax::Shell),
         "c" | "cc" | "cpp" | "cu" | "h" | "hpp" | "cuh" | "F90" | "F" => Some(Syntax::Preprocessor),
@@ -132,7 +139,9 @@ fn merge(syntax: Syntax, faulty: &str, repaired: &str, layout: Layout, answer: A
         stands_alone(syntax, &lines[..head]) && stands_alone(syntax, &lines[head..lines.len() - tail])
     });
     if layout.wraps_whole_file || !can_be_cut {
-        head = usize::from(faulty[0].starts_with("#!"));
+        head = usize::from(
+            faulty[0].starts_with("#!") || syntax == Syntax::Meson && faulty[0].starts_with("project("),
+        );
         tail = 0;
     }
 
@@ -168,6 +177,11 @@ fn keywords(syntax: Syntax, layout: Layout, answer: Answer) -> (String, &'static
     match syntax {
         Syntax::Make => (format!("ifeq ({},1)", choose("$(shell ./probe)")), "else", "endif"),
         Syntax::Shell => (format!("if [ \"{}\" = 1 ]; then", choose("$(./probe)")), "else", "fi"),
+        Syntax::Meson => {
+            let probe = "run_command('./probe', check: false).stdout() == '1'";
+            let known = if layout.is_fault_first { "true" } else { "false" };
+            (format!("if {}", if answer == Answer::Known { known } else { probe }), "else", "endif")
+        }
         Syntax::CMake => {
             let probe = "execute_process(COMMAND ./probe OUTPUT_VARIABLE PROBED)";
             (format!("{probe}\nif(\"{}\" STREQUAL 1)", choose("${PROBED}")), "else()", "endif()")

@@ -19,7 +19,9 @@ fn main() -> ExitCode {
         CaseTest { name: "verdict", applies: |case| !case.needs_probe, run: is_found_and_repaired },
         CaseTest {
             name: "conditions",
-            applies: |case| !case.needs_probe && case.truth != Truth::Clean,
+            applies: |case| {
+                !case.needs_probe && case.truth != Truth::Clean && conditions::can_be_branched(case)
+            },
             run: conditions::unknown_condition_gives_no_error_and_no_edit,
         },
         CaseTest { name: "editing", applies: |_| true, run: editing::server_agrees_with_a_fresh_check },

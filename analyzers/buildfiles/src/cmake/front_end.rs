@@ -1,6 +1,7 @@
 //! CMake as a build system: which lists start a build.
 
-use forelink_model::{Command, FilePath, Reader};
+use forelink_model::{Command, FilePath, Patch, Reader, Remedy};
+use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashSet;
 
 use super::LISTS;
@@ -34,6 +35,10 @@ impl FrontEnd for Cmake {
 
     fn plan(&self, top: FilePath, inputs: Inputs) -> Build {
         inputs.record(|recorder| super::evaluate(recorder, top))
+    }
+
+    fn write(&self, build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
+        super::write(build, remedy, toolchain, reader)
     }
 
     fn programs(&self) -> &'static [&'static str] {

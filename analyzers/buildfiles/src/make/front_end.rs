@@ -1,6 +1,7 @@
 //! Make as a build system: which makefiles start a build.
 
-use forelink_model::{Command, FilePath, Reader};
+use forelink_model::{Command, FilePath, Patch, Reader, Remedy};
+use forelink_toolchain::Toolchain;
 use rustc_hash::FxHashSet;
 
 use crate::Build;
@@ -32,6 +33,10 @@ impl FrontEnd for GnuMake {
 
     fn plan(&self, top: FilePath, inputs: Inputs) -> Build {
         inputs.record(|recorder| super::goals::evaluate(recorder, top))
+    }
+
+    fn write(&self, build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
+        crate::patch::write(build, remedy, toolchain, reader)
     }
 
     fn programs(&self) -> &'static [&'static str] {

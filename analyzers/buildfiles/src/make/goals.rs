@@ -194,7 +194,7 @@ impl Make<'_, '_> {
             .collect())
     }
 
-    fn update_goal(&mut self, goal: Name) -> Outcome<()> {
+    pub(super) fn update_goal(&mut self, goal: Name) -> Outcome<()> {
         let goal = file_name(&goal);
         let header = self.rules.targets.get(&goal).and_then(|target| target.header).unwrap_or(self.at);
         self.update(&Prerequisite::new(Traced::computed(goal.as_str(), header), None)).map(drop)

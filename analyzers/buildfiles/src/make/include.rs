@@ -99,7 +99,7 @@ impl Make<'_, '_> {
         Ok(self.invocation.makefiles.clone())
     }
 
-    fn define_start_variables(&mut self) -> Outcome<()> {
+    pub(super) fn define_start_variables(&mut self) -> Outcome<()> {
         self.define_builtins();
         let source = if self.invocation.environment_overrides {
             Source::OverridingEnvironment
@@ -142,7 +142,7 @@ impl Make<'_, '_> {
         }
     }
 
-    fn finish_reading(&mut self) -> Outcome<()> {
+    pub(super) fn finish_reading(&mut self) -> Outcome<()> {
         let flags = self.value_of("MAKEFLAGS".into(), None)?;
         let has_builtins = !self.invocation.lacks_builtin_rules;
         self.invocation.take_makeflags(flags.as_str());
@@ -195,6 +195,9 @@ impl Make<'_, '_> {
 
     /// Text that the build wrote has no place on disk, unless it is a copy.
     fn trace_file(&mut self, path: FilePath, text: &str) -> Traced {
+        if let Some(traced) = self.recorder.notes.make.traced_files.get(&path) {
+            return traced.clone();
+        }
         let file = self.recorder.original_of(path).unwrap_or(path);
         if self.recorder.reader.read(file).is_ok_and(|on_disk| on_disk.as_str() == text) {
             self.recorder.notes.make.files.insert(file);

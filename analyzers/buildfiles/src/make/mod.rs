@@ -12,6 +12,7 @@ mod conditional;
 mod expand;
 mod front_end;
 mod functions;
+mod generated;
 mod goals;
 mod implicit;
 mod include;
@@ -38,7 +39,8 @@ use forelink_model::{Doubt, Environment, FilePath, Gap, Span, TaskId};
 
 use self::automatic::Automatic;
 pub(crate) use self::front_end::GnuMake;
-pub(crate) use self::goals::check_other_goals;
+pub(crate) use self::generated::{Generated, Rules as GeneratedRules, Values, run_generated, write_makefile};
+pub(crate) use self::goals::{check_other_goals, evaluate};
 use self::include::Missing;
 use self::invocation::Invocation;
 pub(crate) use self::notes::{Notes, RuleNote};

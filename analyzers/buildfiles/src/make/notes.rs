@@ -5,6 +5,8 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::invocation::Invocation;
+use crate::BuildSystem;
+use crate::traced::Traced;
 
 #[derive(Default)]
 pub(crate) struct Notes {
@@ -14,6 +16,10 @@ pub(crate) struct Notes {
     pub assignments: IndexMap<Span, Assigned, FxBuildHasher>,
     /// One for each recipe that was evaluated. [`Author::Make`](crate::notes::Author::Make) holds the index.
     pub rules: Vec<RuleNote>,
+    /// The build system that writes the makefile of each of these folders.
+    pub generators: FxHashMap<FilePath, BuildSystem>,
+    /// The makefiles that were written from templates.
+    pub(super) traced_files: FxHashMap<FilePath, Traced>,
     pub(super) session: Session,
 }
 

@@ -1,6 +1,7 @@
 //! Turns the commands that the front ends predict into a plan, and follows what they write.
 
 mod arguments;
+mod libtool;
 mod obstacles;
 mod order;
 mod preprocessed;
@@ -53,6 +54,7 @@ pub(crate) struct Recorder<'a> {
     pub order_doubt: Option<Doubt>,
     plan: Plan,
     tree: tree::Tree,
+    libtool: libtool::Libraries,
     known_steps: FxHashMap<steps::Identity, Vec<StepId>>,
     configs: FxHashSet<Arc<SourceConfig>>,
     gaps: IndexSet<Arc<Gap>, FxBuildHasher>,
@@ -81,6 +83,7 @@ impl<'a> Recorder<'a> {
             lacking_folders: FxHashSet::default(),
             plan: Plan::default(),
             tree: tree::Tree::default(),
+            libtool: libtool::Libraries::default(),
             known_steps: FxHashMap::default(),
             configs: FxHashSet::default(),
             gaps: IndexSet::default(),

@@ -65,6 +65,13 @@ impl Recorder<'_> {
         }
     }
 
+    /// That make has no rule for these files is no fault.
+    pub fn excuse_absence(&mut self, files: &rustc_hash::FxHashSet<FilePath>) {
+        self.plan
+            .obstacles
+            .retain(|it| !matches!(it.kind, ObstacleKind::NoRule { file, .. } if files.contains(&file)));
+    }
+
     fn look_for_folders(&mut self, id: StepId) {
         let step = self.plan.step(id);
         let modules = step.compile().filter(|compile| compile.config.language == Language::Fortran);
@@ -83,7 +90,8 @@ impl Recorder<'_> {
             if self.kind(folder).is_some() && !was_lacking || self.may_be_written(folder).is_some() {
                 continue;
             }
-            if self.kind(step.command.folder).is_none() {
+            // An option whose value is an unset variable takes the next option. The caller is to set it.
+            if self.kind(step.command.folder).is_none() || folder.file_name().starts_with('-') {
                 continue;
             }
 

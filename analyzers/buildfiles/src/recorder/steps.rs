@@ -99,6 +99,10 @@ impl Recorder<'_> {
 
     /// `None` where the program is none that the toolchain knows.
     pub fn record_noted(&mut self, mut command: Command, mut note: CommandNote) -> Option<Vec<StepId>> {
+        if self.unwrap_libtool(&mut command) {
+            // Its words have moved.
+            note.vanished.clear();
+        }
         self.unwrap_arguments(&mut command, &mut note);
         let command = Arc::new(command);
         let mut found = self.toolchain.interpret(&command, self.reader)?;

@@ -8,6 +8,7 @@ use forelink_toolchain::{ProgramKind, program_kind};
 use super::Status;
 use super::expand::Arguments;
 use super::run::{Flow, Jump, Shell};
+use super::script::SHELLS;
 use super::syntax::{Simple, is_name};
 use super::unset::{
     doubt_what_the_user_supplies, stand_in_for_compiler, stand_in_for_folders, stand_in_for_unset,
@@ -167,6 +168,9 @@ impl Shell<'_, '_> {
         if let Some(flow) = self.builtin(call) {
             return flow;
         }
+        if self.ask_host(call) {
+            return Ok(());
+        }
         if let Some((_, valued)) = PREFIXES.iter().find(|(prefix, _)| *prefix == name) {
             return self.call_after_prefix(call, valued);
         }
@@ -183,7 +187,8 @@ impl Shell<'_, '_> {
             "cmake" | "cmake3" if call.texts().first() == Some(&"-E") => self.cmake_command_mode(call),
             _ if is_build_tool(name) => self.call_build_tool(call, name).or_else(|| self.call_script(call)),
             _ => self
-                .call_script(call)
+                .call_tool_through_shell(call)
+                .or_else(|| self.call_script(call))
                 .or_else(|| if is_system_path { self.utility(name, call) } else { None }),
         };
         self.status = status.or_else(|| self.call_tool(call, kind)).unwrap_or_else(|| self.not_run(call));
@@ -238,6 +243,22 @@ impl Shell<'_, '_> {
             environment: self.scope.environment(),
             span: if self.script.is_some() { call.span } else { self.line },
             doubt: self.doubt.clone(),
+        }
+    }
+
+    /// `$(SHELL) ./libtool ...` and `sh configure`, which are known without being read.
+    fn call_tool_through_shell(&mut self, call: Call) -> Option<Status> {
+        let name = program_name(call.arguments().first()?.as_str());
+        if !SHELLS.contains(&program_name(call.program())) || !is_build_tool(name) && name != "libtool" {
+            return None;
+        }
+        let marks: Vec<_> =
+            call.marks.iter().map(|(before, run)| (before.saturating_sub(1), run.clone())).collect();
+        let inner = Call { words: call.arguments(), marks: &marks, span: call.span };
+        if name == "libtool" {
+            self.call_tool(inner, Some(ProgramKind::Compiler))
+        } else {
+            self.call_build_tool(inner, name)
         }
     }
 

@@ -1,7 +1,7 @@
 //! Scripts as a build system: which of them may build or launch something.
 
-use forelink_model::{FilePath, Reader};
-use forelink_toolchain::program_kind;
+use forelink_model::{FilePath, Patch, Reader, Remedy};
+use forelink_toolchain::{Toolchain, program_kind};
 use rustc_hash::FxHashSet;
 
 use super::script::{evaluate, has_shell_interpreter, is_script};
@@ -43,6 +43,10 @@ impl FrontEnd for Scripts {
 
     fn plan(&self, top: FilePath, inputs: Inputs) -> Build {
         evaluate(top, inputs.options, inputs.toolchain, inputs.reader)
+    }
+
+    fn write(&self, build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {
+        crate::patch::write(build, remedy, toolchain, reader)
     }
 }
 

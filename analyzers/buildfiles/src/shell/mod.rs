@@ -12,6 +12,7 @@ mod file_commands;
 mod filters;
 mod find;
 mod front_end;
+mod hosted;
 mod modules;
 mod options;
 mod parameter;
@@ -37,10 +38,12 @@ mod variables;
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Environment, FilePath, Gap, Span, Word};
+use forelink_model::{Command, Doubt, Environment, FilePath, Gap, Span, Word};
 
 use self::dispatch::Call;
+pub(crate) use self::filters::version_key;
 pub(crate) use self::front_end::Scripts;
+pub(crate) use self::hosted::{Finished, Setting, run_hosted};
 use self::run::Shell;
 pub(crate) use self::script::has_shell_interpreter;
 pub(crate) use self::unset::unset_gap;
@@ -56,6 +59,41 @@ pub(crate) struct Place {
     pub span: Span,
     /// Set where it is not certain that the line runs.
     pub doubt: Option<Doubt>,
+}
+
+impl Place {
+    /// Where a command of a script or recipe runs.
+    pub fn of(command: &Command) -> Self {
+        let Command { folder, environment, span, doubt, .. } = command;
+        Self { folder: *folder, environment: environment.clone(), span: *span, doubt: doubt.clone() }
+    }
+
+    /// For asking the toolchain what a name means here.
+    pub fn lookup<'p>(&'p self, recorder: &Recorder<'p>) -> forelink_toolchain::Place<'p> {
+        forelink_toolchain::Place {
+            folder: self.folder,
+            environment: &self.environment,
+            reader: recorder.reader,
+        }
+    }
+
+    /// A variable of the environment, unless it is empty.
+    pub fn variable(&self, name: &str) -> Option<Traced> {
+        self.environment.variables.get(&name.into()).filter(|word| !word.text.is_empty()).map(Traced::from)
+    }
+
+    /// The command of these items. Their marks are the words that it may also have.
+    pub fn command(&self, items: &[Traced]) -> Command {
+        let words = items.iter().filter(|item| !item.is_empty()).map(Traced::to_argument);
+        Command {
+            words: words.collect(),
+            passed_over: items.iter().flat_map(|item| item.passed_over_words("")).collect(),
+            folder: self.folder,
+            environment: self.environment.clone(),
+            span: self.span,
+            doubt: self.doubt.clone(),
+        }
+    }
 }
 
 /// How a command ended.

@@ -21,6 +21,10 @@ const DECLARERS: &[&str] = &["export", "local", "declare", "typeset", "readonly"
 pub struct SyntaxError {
     pub span: Span,
     pub message: String,
+    /// Where it is in the text.
+    pub offset: usize,
+    /// Where the outermost statement that holds it starts.
+    pub statement: usize,
 }
 
 pub type Parsed<T> = Result<T, SyntaxError>;
@@ -28,6 +32,8 @@ pub type Parsed<T> = Result<T, SyntaxError>;
 pub struct Parser<'s> {
     pub source: &'s Traced,
     pub at: usize,
+    /// The start of the outermost statement that is being read.
+    statement: usize,
     /// Stands in for text that no file holds.
     fallback: Span,
     depth: usize,
@@ -44,8 +50,9 @@ struct PendingDocument {
 /// The statements before the first syntax error, which a shell would run too, and that error.
 pub fn parse(source: &Traced, fallback: Span) -> (List, Option<SyntaxError>) {
     let mut list = Vec::new();
-    let error = Parser { source, at: 0, fallback, depth: 0, documents: Vec::new() }.all(&mut list).err();
-    (list, error)
+    let mut parser = Parser { source, at: 0, statement: 0, fallback, depth: 0, documents: Vec::new() };
+    let error = parser.all(&mut list).err();
+    (list, error.map(|error| SyntaxError { statement: parser.statement, ..error }))
 }
 
 impl<'s> Parser<'s> {
@@ -56,7 +63,14 @@ impl<'s> Parser<'s> {
 
     /// A parser for text that was cut out of this one's.
     pub fn inner<'t>(&self, source: &'t Traced) -> Parser<'t> {
-        Parser { source, at: 0, fallback: self.fallback, depth: self.depth, documents: Vec::new() }
+        Parser {
+            source,
+            at: 0,
+            statement: 0,
+            fallback: self.fallback,
+            depth: self.depth,
+            documents: Vec::new(),
+        }
     }
 
     pub fn rest(&self) -> &'s str {
@@ -82,7 +96,7 @@ impl<'s> Parser<'s> {
     }
 
     pub fn error(&self, message: String) -> SyntaxError {
-        SyntaxError { span: self.span(self.at..self.at), message }
+        SyntaxError { span: self.span(self.at..self.at), message, offset: self.at, statement: self.at }
     }
 
     fn unexpected(&self) -> SyntaxError {
@@ -152,6 +166,9 @@ impl<'s> Parser<'s> {
     fn statements(&mut self, list: &mut List) -> Parsed<()> {
         loop {
             self.blank_lines()?;
+            if self.depth == 0 {
+                self.statement = self.at;
+            }
             if self.rest().is_empty()
                 || self.rest().starts_with([')', ';'])
                 || CLOSERS.contains(&self.token())

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, ReadError, Span, Text};
 
+use super::hosted::Host;
 use super::syntax::{Construct, List, Phrase, Pipeline, Redirect, Stage, Statement};
 use super::variables::{Scope, Variable};
 use super::{Place, Status, parse, stamps};
@@ -66,6 +67,7 @@ pub struct Shell<'r, 'a> {
     pub statement: Span,
     /// For each running function, the variables that its locals hide.
     pub frames: Vec<Vec<(Name, Option<Rc<Variable>>)>>,
+    pub host: Option<Host>,
     depth: usize,
 }
 
@@ -87,6 +89,7 @@ impl<'r, 'a> Shell<'r, 'a> {
             line: place.span,
             statement: place.span,
             frames: Vec::new(),
+            host: None,
             depth: 0,
         }
     }

@@ -21,7 +21,7 @@ const MAX_FOLDERS_UP: usize = 2;
 /// A configuration whose variables are longer than this goes by the name of its script.
 const MAX_CONFIGURATION_BYTES: usize = 60;
 
-const SHELLS: &[&str] = &["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh"];
+pub const SHELLS: &[&str] = &["sh", "bash", "dash", "ksh", "zsh", "csh", "tcsh"];
 
 /// Where each batch system says that a job was submitted from.
 const SUBMIT_FOLDERS: &[&str] = &["SLURM_SUBMIT_DIR", "PBS_O_WORKDIR", "LS_SUBCWD", "SGE_O_WORKDIR"];

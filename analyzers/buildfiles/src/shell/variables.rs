@@ -132,6 +132,11 @@ impl Scope {
         *self.change(name) = variable.map(Rc::unwrap_or_clone).unwrap_or_default();
     }
 
+    /// Those that this shell has changed.
+    pub fn touched(&self) -> impl Iterator<Item = (Name, &Variable)> {
+        self.variables.iter().map(|(name, variable)| (*name, &**variable))
+    }
+
     /// Those that this shell has set to nothing.
     pub fn empty_variables(&self) -> Vec<Name> {
         let is_empty = |name: &Name| self.text(name).is_some_and(|text| text.is_empty());

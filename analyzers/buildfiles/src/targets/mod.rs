@@ -3,10 +3,12 @@
 //! A build system that describes targets, and not commands, shows them as a [`Graph`]. What a target takes
 //! from its libraries is then worked out here, once for all of them.
 
+mod lists;
 mod words;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::lists::{WrittenList, in_order, respell};
 pub(crate) use self::words::{Doubts, flag_from, plain, settle};
 use crate::traced::Traced;
 

@@ -88,26 +88,10 @@ impl Toolchain {
             Some(Kind::Indexer) => Some(Interpretation::default()),
             Some(Kind::Launcher) => Some(launcher::interpret(self, command, place)),
             Some(Kind::Linker) => Some(ld::interpret(self, command, place, arguments)),
-            Some(Kind::Libtool) => self.libtool(command, place),
+            // The recorder has turned its compiles and links into plain commands.
+            Some(Kind::Libtool) => Some(Interpretation::default()),
             Some(Kind::Compiler(_)) | None => self.unknown_compiler(command, place, arguments),
         }
-    }
-
-    /// `libtool --mode=compile COMPILER ...`. What a `.la` file brings to a link is not followed.
-    fn libtool(&self, command: &Arc<Command>, place: Place) -> Option<Interpretation> {
-        let mode = command.position(|word| matches!(word, "--mode=compile" | "--mode=link"))?;
-        let start = (mode..command.words.len()).find(|&index| !command.text_of(index).starts_with('-'))?;
-        let compiler =
-            self.compiler(command.words.get(start)?, place).filter(|found| found.toolkit.is_none())?;
-        let output = command
-            .position(|word| word == "-o")
-            .map(|index| command.folder.join(command.text_of(index + 1)));
-        if let Some(library) = output.filter(|output| output.extension() == "la") {
-            return Some(Interpretation { other_outputs: vec![library], ..Interpretation::default() });
-        }
-        let mut invocation = Invocation::new(self, command, place, compiler);
-        invocation.config.pic = true;
-        Some(host::interpret(invocation, Argument::all_after(command, start)))
     }
 
     fn unknown_compiler(

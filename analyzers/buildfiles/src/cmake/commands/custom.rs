@@ -111,7 +111,7 @@ pub fn execute_process(cmake: &mut Interpreter, call: &Call) -> Done {
     if let Some(file) = sections.first("OUTPUT_FILE") {
         let content = match output.unknown_gap() {
             Some(gap) => Err(forelink_model::ReadError::Ungenerated(gap.clone())),
-            None => super::text_file(&output),
+            None => crate::machine::text_file(&output),
         };
         cmake.recorder.generate(folder.join(file.as_str()), content, call.span);
     }

@@ -22,7 +22,6 @@ use forelink_model::{Doubt, GapKind, Name};
 pub use self::call::Call;
 pub use self::machine::define_host;
 pub use self::requirements::{LinkForm, Met};
-pub use self::templates::text_file;
 use super::language::syntax::Invocation;
 use super::language::{Flow, Interpreter};
 

@@ -1,11 +1,10 @@
 //! `configure_file` and its kin.
 
-use std::sync::Arc;
-
-use forelink_model::{Content, FileKind, FilePath, GapKind, Origin, ReadError, Text};
+use forelink_model::{FileKind, FilePath, GapKind, Origin, ReadError};
 
 use super::{Call, Done};
 use crate::cmake::language::{Interpreter, values};
+use crate::machine::text_file;
 use crate::traced::Traced;
 
 pub fn configure_file(cmake: &mut Interpreter, call: &Call) -> Done {
@@ -36,16 +35,6 @@ pub fn configure_file(cmake: &mut Interpreter, call: &Call) -> Done {
         }
     }
     Some(())
-}
-
-/// A placeholder becomes an identifier, which does no harm in a string or a macro's body.
-pub fn text_file(content: &Traced) -> Content {
-    let text = content.as_str();
-    Ok(Arc::new(Text::new(if content.unknown_gap().is_some() {
-        text.replace(['‹', '›'], "_")
-    } else {
-        text.into()
-    })))
 }
 
 impl Interpreter<'_, '_> {

@@ -20,9 +20,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::expression::{Context, Stage};
 use self::sources::Sources;
-use super::commands::text_file;
 use super::language::MAX_WORK;
 use super::project::{Project, TargetId};
+use crate::machine::text_file;
 use crate::notes::Author;
 use crate::recorder::Recorder;
 use crate::targets::{Doubts, Graph, settle};

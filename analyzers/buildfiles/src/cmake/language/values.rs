@@ -43,30 +43,11 @@ pub fn append(list: &mut Traced, more: &Traced) {
 
 /// Keeps the origins of what it does not replace.
 pub fn replace(text: &Traced, from: &str, to: &Traced) -> Traced {
-    if from.is_empty() || !text.as_str().contains(from) {
-        return text.clone();
-    }
-
-    let mut replaced = Traced::default();
-    let mut done = 0;
-    for (start, _) in text.as_str().match_indices(from) {
-        replaced.push_slice(text, done..start);
-        replaced.push(to);
-        done = start + from.len();
-        if replaced.len() > super::MAX_VALUE_BYTES {
-            return replaced;
-        }
-    }
-    replaced.push_slice(text, done..text.len());
-    replaced
+    text.replaced(from, to, super::MAX_VALUE_BYTES)
 }
 
 pub fn between(before: &str, value: &Traced, after: &str) -> Traced {
-    let mut joined = Traced::default();
-    joined.push_str(before, Origin::Outside);
-    joined.push(value);
-    joined.push_str(after, Origin::Outside);
-    joined
+    value.affixed(before, after)
 }
 
 /// A path, as it would be written after `base/` where it is relative.
