@@ -1,5 +1,6 @@
 //! Evaluates build files into plans, and writes fixes to them.
 
+mod autotools;
 mod cmake;
 mod conditions;
 mod database;
@@ -37,6 +38,7 @@ use crate::notes::{Author, Notes};
 static FRONT_ENDS: &[&dyn FrontEnd] = &[
     &cmake::Cmake,
     &meson::Meson,
+    &autotools::Autotools,
     // Those above may write a Makefile.
     &make::GnuMake,
     &shell::Scripts,
