@@ -8,6 +8,7 @@ mod discover;
 #[cfg(test)]
 mod doubt_tests;
 mod fix_search;
+mod fpm;
 mod front_end;
 mod machine;
 mod make;
@@ -39,6 +40,7 @@ static FRONT_ENDS: &[&dyn FrontEnd] = &[
     &cmake::Cmake,
     &meson::Meson,
     &autotools::Autotools,
+    &fpm::Fpm,
     // Those above may write a Makefile.
     &make::GnuMake,
     &shell::Scripts,
