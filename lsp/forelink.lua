@@ -4,10 +4,11 @@
 return {
   cmd = { 'forelink', '--stdio' },
   -- Build files are among them because a fix lands in their buffers, and counts before it is saved.
-  filetypes = { 'c', 'cpp', 'cuda', 'fortran', 'make', 'cmake', 'sh', 'bash', 'toml' },
+  filetypes = { 'c', 'cpp', 'cuda', 'fortran', 'make', 'cmake', 'meson', 'automake', 'config', 'sh', 'bash', 'toml' },
   root_dir = function(buffer, on_root)
     local path = vim.api.nvim_buf_get_name(buffer)
-    if vim.bo[buffer].filetype ~= 'toml' or vim.fs.basename(path) == 'forelink.toml' then
+    local name = vim.fs.basename(path)
+    if vim.bo[buffer].filetype ~= 'toml' or name == 'forelink.toml' or name == 'fpm.toml' then
       on_root(require('forelink').root(path))
     end
   end,

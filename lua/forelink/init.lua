@@ -13,7 +13,16 @@ local M = {}
 ---@type table<integer, forelink.Status>
 local status_of_client = {}
 
-local build_files = { 'CMakeLists.txt', 'GNUmakefile', 'Makefile', 'makefile', 'compile_commands.json' }
+local build_files = {
+  'CMakeLists.txt',
+  'GNUmakefile',
+  'Makefile',
+  'makefile',
+  'meson.build',
+  'fpm.toml',
+  'configure.ac',
+  'compile_commands.json',
+}
 
 ---@return vim.lsp.Client?
 local function attached_client()

@@ -85,7 +85,7 @@ pub struct Arguments {
     #[arg(long, requires = "fixing", help_heading = "Fixes")]
     pub unsafe_fixes: bool,
 
-    /// As `make NAME=VALUE` or `cmake -DNAME=VALUE`
+    /// As `make NAME=VALUE`, or `-DNAME=VALUE` for CMake and Meson
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition, help_heading = "Build")]
     pub defines: Vec<(String, String)>,
     /// Where a folder has several [default: all, each on its own]

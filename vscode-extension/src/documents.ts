@@ -6,9 +6,10 @@ const languages = ["c", "cpp", "cuda-cpp", "FortranFreeForm", "FortranFixedForm"
 const fortran = ["f", "for", "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "cuf"];
 const patterns = [
   `**/*.{${fortran.flatMap((suffix) => [suffix, suffix.toUpperCase()]).join(",")}}`,
-  "**/*.{hip,inc,fh,fi,in,mk,make,cmake,slurm,sbatch,pbs,job}",
+  "**/*.{hip,inc,fh,fi,in,mk,make,cmake,am,m4,slurm,sbatch,pbs,job}",
   "**/{Makefile,makefile,Make,make}.*",
   "**/{CMakeLists.txt,CMakePresets.json,CMakeUserPresets.json,compile_commands.json,forelink.toml}",
+  "**/{meson.build,meson.options,meson_options.txt,fpm.toml,configure.ac}",
 ];
 
 export const documentSelector = [

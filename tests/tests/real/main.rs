@@ -1,6 +1,7 @@
 //! Holds forelink to real tools. `tests/run-real` installs them and runs this.
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod build_systems;
 mod c_objects;
 mod cmake;
 mod device_links;
