@@ -101,7 +101,7 @@ pub fn server_agrees_with_a_fresh_check(case: &Case) {
     folder.write("spare/build.sh", "#!/bin/sh\ngcc -c spare.c\n");
     folder.write("spare/spare.c", "int spare;\n");
     let mut server = forelink();
-    server.args(&case.args_without_machine());
+    server.args(case.args_without_machine());
     let editor = Editor::launch(server, folder.path(), &[""], json!({}));
     let (originals, repaired) = (case.texts("project"), case.texts("fixed"));
     let mut user = User { random: case.random(), folder, editor, originals, repaired };
