@@ -15,16 +15,19 @@ Exit status: 0 with no error or warning left, 1 with any, 2 where it could not c
 /// Predicts link failures in CUDA, MPI, Fortran, C and C++ builds, and patches the build flags.
 #[derive(Debug, Parser)]
 #[command(name = "forelink", version, after_help = AFTER_HELP)]
-#[command(group(ArgGroup::new("reading").args(["check", "commands", "why", "graph", "save_site"])))]
+#[command(group(ArgGroup::new("reading").args(["check", "log", "commands", "why", "graph", "save_site"])))]
 #[command(group(ArgGroup::new("fixing").args(["fix", "diff"])))]
 pub struct Arguments {
     /// Folders or files to read [default: .]
     #[arg(value_name = "PATH", requires = "reading")]
     pub paths: Vec<PathBuf>,
 
-    /// Check the builds under each PATH, every target of each
+    /// Check the builds under each PATH, every target of each. For a program: would it load?
     #[arg(long, help_heading = "Modes")]
     pub check: bool,
+    /// Find the causes in the output of a failed build or job. `-` reads standard input
+    #[arg(long, value_name = "FILE", help_heading = "Modes")]
+    pub log: Option<PathBuf>,
     /// Print the predicted commands and the gaps. As JSON, it is a compile database
     #[arg(long, help_heading = "Modes")]
     pub commands: bool,

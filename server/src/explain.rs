@@ -4,10 +4,11 @@ use std::io::Write;
 
 use forelink_engine::gaps::GAP_PAGES;
 use forelink_engine::settings::{did_you_mean, selects};
-use forelink_engine::{manual, rules};
+use forelink_engine::{log, manual, rules};
 use forelink_model::Rule;
 
 use crate::failure::Failure;
+use crate::report::printable;
 
 /// `query` is a rule's name, with or without its family, a family, a kind of gap, an error text, or empty for all rules.
 pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
@@ -26,7 +27,7 @@ pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
     if named.len() > 1 {
         return list(&named, out);
     }
-    let matching = if named.is_empty() { manual::rules_for_error(query) } else { named };
+    let matching = if named.is_empty() { answer(query, out)? } else { named };
     let Some((best, others)) = matching.split_first() else {
         let kinds = GAP_PAGES.iter().map(|page| page.kind.name());
         let hint = did_you_mean(query, rules().map(|rule| rule.name).chain(kinds));
@@ -41,6 +42,20 @@ pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
         list(others, out)?;
     }
     Ok(())
+}
+
+/// Prints what this very text means, and gives the rules that explain it, best first.
+fn answer(text: &str, out: &mut impl Write) -> Result<Vec<&'static Rule>, Failure> {
+    let (causes, mut matching) = (log::causes(text.as_bytes())?, manual::rules_for_error(text));
+    for answer in causes.iter().filter_map(|cause| cause.answer.as_ref()) {
+        writeln!(out, "{}\n", printable(answer))?;
+    }
+
+    if let Some(best) = causes.iter().find_map(|cause| rules().find(|rule| Some(rule.name) == cause.rule)) {
+        matching.retain(|rule| rule.name != best.name);
+        matching.insert(0, best);
+    }
+    Ok(matching)
 }
 
 fn list(rules: &[&Rule], out: &mut impl Write) -> Result<(), Failure> {

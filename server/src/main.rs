@@ -1,5 +1,6 @@
 //! The `forelink` binary: the command line, its reports, and the language server.
 
+mod binaries;
 mod check;
 mod cli;
 mod commands;
@@ -7,6 +8,7 @@ mod diff;
 mod explain;
 mod failure;
 mod graph;
+mod log;
 mod logging;
 mod lsp;
 mod progress;
@@ -41,10 +43,15 @@ fn dispatch(arguments: &Arguments) -> Result<ExitCode, Failure> {
     let working_folder = FilePath::from_path(&std::env::current_dir()?);
     let mut text = Vec::new();
     let mut status = ExitCode::SUCCESS;
+    let binaries = binaries::among(arguments, working_folder)?;
     if let Some(shell) = arguments.completions {
         clap_complete::generate(shell, &mut Arguments::command(), "forelink", &mut text);
     } else if let Some(query) = &arguments.explain {
         explain::print(query, &mut text)?;
+    } else if let Some(file) = &arguments.log {
+        status = log::explain(arguments, file, working_folder, &mut text)?;
+    } else if !binaries.is_empty() {
+        status = binaries::check(arguments, &binaries, working_folder, &mut text)?;
     } else if arguments.reads_projects() {
         let run = Run::analyse(arguments, working_folder)?;
         status = answer(&run, &mut text)?;

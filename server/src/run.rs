@@ -37,8 +37,8 @@ impl<'a> Run<'a> {
                 "checked a folder"
             );
 
-            // A toolchain can be saved before there is anything to build with it.
-            if analysis.is_empty() && arguments.save_site.is_none() {
+            // A toolchain can be saved before there is anything to build with it, and a log be read anywhere.
+            if analysis.is_empty() && arguments.save_site.is_none() && arguments.log.is_none() {
                 let shown: Vec<_> =
                     workspace.paths().iter().map(|path| path.relative_to(working_folder)).collect();
                 return Err(Failure::new(format!(

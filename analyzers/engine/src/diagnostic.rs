@@ -78,6 +78,11 @@ impl Merger {
 }
 
 impl Diagnostic {
+    /// For a finding that belongs to no build.
+    pub fn alone(finding: &Finding) -> Self {
+        Self::new(finding, None)
+    }
+
     pub(crate) fn new(finding: &Finding, build: Option<(usize, &CheckedBuild)>) -> Self {
         let (index, build) = build.unzip();
         let faults = vec![Fault::of(finding, build)];

@@ -5,6 +5,8 @@ mod device;
 mod gaps;
 mod host;
 mod inputs;
+mod load;
+mod process;
 #[cfg(test)]
 mod tests;
 mod unit;
@@ -22,6 +24,8 @@ use forelink_toolchain::Toolchain;
 pub use gaps::{Blindness, Opening, Unseen};
 pub use host::{Duplicate, HostOutcome, InputUse, Loaded, Supply, Undefined};
 pub use inputs::Found;
+pub use load::{Start, Unfound};
+pub use process::{Lookup, Mapped, Process};
 pub use unit::{Need, Supplier, Unit, is_hip_relocatable, is_hpc_relocatable, is_relocatable};
 
 /// Simulates a plan's links, each at most once and only when asked. It is shared between threads.

@@ -125,6 +125,7 @@ impl Build {
 
     fn link(&mut self, steps: &[StepId], shared: bool) -> StepId {
         let link = Link {
+            loading: Default::default(),
             driver: driver(),
             shared,
             inputs: inputs(steps),

@@ -26,6 +26,9 @@ pub struct Plan {
     pub options: Vec<BuildOption>,
     /// The packages and compilers that were taken for present without being seen: `HDF5`, `pgfortran`.
     pub taken_on_trust: BTreeSet<Name>,
+    pub runs: Vec<crate::Run>,
+    /// Where the build puts a shared library or a symbolic link.
+    pub placed: BTreeSet<FilePath>,
     pub order: Order,
     pub obstacles: Vec<Obstacle>,
     pub folders: FolderChanges,

@@ -89,6 +89,7 @@ pub struct Link {
     pub forced_defined: Vec<Name>,
     /// `--version-script`, each with its word.
     pub version_scripts: Vec<(FilePath, Option<WordIndex>)>,
+    pub loading: crate::Loading,
     pub modes: Modes,
     pub ignored_flags: Vec<IgnoredFlag>,
 }

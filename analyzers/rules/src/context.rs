@@ -30,6 +30,8 @@ pub trait Project {
     /// The project's files that have this name, in any letter case.
     fn files_named(&self, name: &str) -> Vec<FilePath>;
 
+    fn python_files(&self) -> Vec<FilePath>;
+
     /// What a step's source would compile to under other flags.
     fn recompile(&self, step: StepId, config: SourceConfig) -> Option<Arc<Object>>;
 }

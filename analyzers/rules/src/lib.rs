@@ -7,6 +7,7 @@ pub mod compile;
 mod context;
 pub mod device;
 pub mod link;
+pub mod load;
 pub mod mpi;
 mod wording;
 
@@ -15,7 +16,7 @@ use forelink_model::{Finding, Rule, StepId};
 
 /// Every rule, in the manual's order.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    [device::RULES, link::RULES, abi::RULES, mpi::RULES, compile::RULES, build::RULES]
+    [device::RULES, link::RULES, abi::RULES, mpi::RULES, load::RULES, compile::RULES, build::RULES]
         .into_iter()
         .flatten()
         .copied()

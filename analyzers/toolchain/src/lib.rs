@@ -9,9 +9,12 @@ mod headers;
 mod knowledge;
 mod libraries;
 mod machine;
+pub mod messages;
 mod mpi;
 mod names;
+mod owners;
 mod predefined;
+pub mod running;
 mod runtimes;
 mod site;
 pub mod software;
@@ -33,11 +36,12 @@ pub use knowledge::{
 };
 pub use libraries::fatbin::read as read_fatbin;
 pub use libraries::{
-    DeviceMember, Export, Import, Library, LibraryKind, LibraryVariant, Provider, Resolution, ScriptPart,
+    Binary, DeviceMember, Export, Import, Library, LibraryKind, LibraryVariant, Provider, Resolution,
+    ScriptPart,
 };
 pub use machine::{CudaToolkit, Place};
 use machine::{Machine, Toolkit};
-pub use mpi::{MpiFlags, launcher_option_family, mpi_of_module};
+pub use mpi::{MpiFlags, launcher_option_family, mpi_of_file, mpi_of_module};
 pub use runtimes::{
     AddedCall, added_calls, family_title, flag_for_library, fortran_service, replaced_calls,
     runtime_libraries, support_libraries,

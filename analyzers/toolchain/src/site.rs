@@ -65,6 +65,7 @@ impl Site {
 fn is_about_software(name: &str, value: &str) -> bool {
     const NAMES: &[&str] = &[
         "LOADEDMODULES",
+        "MODULEPATH",
         "MPICH_CC",
         "MPICH_CXX",
         "MPICH_FC",

@@ -5,6 +5,10 @@ use std::io::{self, Write};
 use super::{Report, printable};
 
 pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    for cause in report.causes.iter().flatten().filter(|cause| cause.diagnostics.is_empty()) {
+        cause.print(out)?;
+    }
+
     let findings = report.diagnostics.iter().map(|it| {
         format!("{}: {}[{}]: {}", it.location, it.severity, it.rule, it.headline_with_reasons(" "))
     });

@@ -15,10 +15,21 @@ const GAPS_SHOWN: usize = 20;
 pub(super) fn print(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let is_plain = AutoStream::choice(&io::stdout()) == ColorChoice::Never;
     let renderer = if is_plain { Renderer::plain() } else { Renderer::styled() };
-    for diagnostic in &report.diagnostics {
+    let rendered = |diagnostic: &Diagnostic| {
         let groups: Vec<_> =
             std::iter::once(explanation(diagnostic)).chain(diagnostic.fixes.iter().map(suggestion)).collect();
-        writeln!(out, "{}\n", renderer.render(&groups))?;
+        renderer.render(&groups)
+    };
+
+    for cause in report.causes.iter().flatten() {
+        cause.print(out)?;
+        cause
+            .diagnostics
+            .iter()
+            .try_for_each(|&index| writeln!(out, "{}\n", rendered(&report.diagnostics[index])))?;
+    }
+    for diagnostic in report.diagnostics.iter().filter(|_| report.causes.is_none()) {
+        writeln!(out, "{}\n", rendered(diagnostic))?;
     }
 
     // Those that spoil a link matter most.

@@ -6,6 +6,7 @@ mod github;
 mod gitlab;
 mod human;
 mod location;
+mod log;
 mod sarif;
 mod summary;
 mod unread;
@@ -34,6 +35,12 @@ pub struct Report {
     summary: Summary,
     /// The titles of the fixes that `--fix` applied.
     applied: Vec<String>,
+    /// Only for `--log`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    causes: Option<Vec<log::LoggedCause>>,
+    /// The last line, where it is not the summary of a project's check.
+    #[serde(skip)]
+    closing: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -102,7 +109,23 @@ impl Report {
         }
 
         let summary = Summary::new(extent, fixes_not_tried, working_folder);
-        Self { version: 1, diagnostics, gaps, summary, applied }
+        Self { version: 1, diagnostics, gaps, summary, applied, causes: None, closing: None }
+    }
+
+    pub fn of_binaries(
+        findings: Vec<forelink_model::Finding>,
+        closing: String,
+        working_folder: FilePath,
+    ) -> Self {
+        // A binary has no text to show.
+        let files =
+            forelink_model::Files::default().with(findings.iter().map(|it| (it.span.file.as_str(), "")));
+        let locate = |span| Location::new(span, &files, working_folder);
+        let diagnostic =
+            |finding| Diagnostic::new(&forelink_engine::Diagnostic::alone(finding), Offer::default(), locate);
+
+        let empty = Self::new(&[], Vec::new(), working_folder, &Control::default());
+        Self { diagnostics: findings.iter().map(diagnostic).collect(), closing: Some(closing), ..empty }
     }
 
     pub fn print(&self, format: Format, out: &mut impl Write) -> io::Result<()> {

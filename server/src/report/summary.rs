@@ -67,6 +67,10 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
 impl Report {
     /// The lines that end a report for people. The last says how much was checked.
     pub(super) fn closing_lines(&self) -> Vec<String> {
+        if let Some(closing) = &self.closing {
+            return vec![closing.clone()];
+        }
+
         let mut lines: Vec<_> = self.applied.iter().map(|title| format!("Fixed: {title}")).collect();
         lines.push(self.verdict());
         lines.extend(self.summary.unread.iter().cloned());

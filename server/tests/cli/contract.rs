@@ -140,15 +140,19 @@ fn a_closed_pipe_is_no_error() {
 #[test]
 fn explain_takes_a_rule_or_an_error_text() {
     let scratch = Scratch::default();
-    for query in
-        ["device/rdc-required", "rdc-required", "ptxas fatal   : Unresolved extern function '_Z3eosd'"]
-    {
+    let answer =
+        scratch.forelink(&["--explain", "ptxas fatal   : Unresolved extern function '_Z3eosd'"]).stdout;
+    assert!(
+        answer.starts_with("`eos(double)` is device code") && answer.contains("\n# device/rdc-required\n")
+    );
+
+    for query in ["device/rdc-required", "rdc-required", "unresolved extern"] {
         assert!(
             scratch.forelink(&["--explain", query]).stdout.starts_with("# device/rdc-required\n"),
             "{query}"
         );
     }
-    assert!(scratch.forelink(&["--explain", "undefined reference to `f'"]).stdout.starts_with("# link/"));
+    assert!(scratch.forelink(&["--explain", "undefined reference to `f'"]).stdout.contains("\n# link/"));
     let misspelt = scratch.forelink(&["--explain", "device/rdc-requird"]);
     assert!(misspelt.status == Some(2) && misspelt.stderr.contains("did you mean `device/rdc-required`"));
 }

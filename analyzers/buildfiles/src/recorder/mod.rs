@@ -97,7 +97,7 @@ impl<'a> Recorder<'a> {
         self.note_written_variables();
         self.close_default_goal();
         let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
-        Build { plan: Plan { gaps, covers, ..self.plan }, notes: self.notes }
+        Build { plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan }, notes: self.notes }
     }
 
     /// The steps so far.

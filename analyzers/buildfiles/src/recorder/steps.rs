@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use forelink_model::{
     Action, Command, Compile, Driver, FilePath, Gap, GapKind, Input, InputName, Language, LibrarySearch, Mpi,
-    Name, Origin, ReadError, Step, StepDoubt, StepId, WordIndex,
+    Name, Origin, ReadError, Run, Step, StepDoubt, StepId, WordIndex,
 };
 
 use super::Recorder;
 use super::tree::Node;
-use crate::notes::CommandNote;
+use crate::notes::{Author, CommandNote};
 use crate::shell::unset_gap;
 
 /// Variables that build files name only so that their users can add flags.
@@ -99,7 +99,8 @@ impl Recorder<'_> {
 
     /// `None` where the program is none that the toolchain knows.
     pub fn record_noted(&mut self, mut command: Command, mut note: CommandNote) -> Option<Vec<StepId>> {
-        if self.unwrap_libtool(&mut command) {
+        let is_libtools = self.unwrap_libtool(&mut command);
+        if is_libtools {
             // Its words have moved.
             note.vanished.clear();
         }
@@ -128,6 +129,10 @@ impl Recorder<'_> {
 
         for step in &mut found.steps {
             self.connect(step, &passing, &note);
+            if let Action::Link(link) = &mut step.action {
+                link.loading.is_managed =
+                    is_libtools || !matches!(self.author, Author::Make(_) | Author::Script);
+            }
             if found.extends_archive {
                 self.keep_members(step);
             }
@@ -153,6 +158,26 @@ impl Recorder<'_> {
         }
         self.run_in_order(ids.clone());
         Some(ids)
+    }
+
+    /// Notes that a command starts a program by its path.
+    pub fn record_run(&mut self, command: Command) {
+        let program = command.folder.join(command.text_of(0));
+        let (made_by, is_part_of_build) =
+            (self.maker_of(program), self.making.is_some() && self.plan.default_steps.is_none());
+        let is_known = self
+            .plan
+            .runs
+            .last()
+            .is_some_and(|last| (last.program, last.command.span) == (program, command.span));
+        if !is_known {
+            self.plan.runs.push(Run { command: Arc::new(command), program, made_by, is_part_of_build });
+        }
+    }
+
+    /// Notes that anything in a folder may be a link to a shared library.
+    pub fn place_links_in(&mut self, folder: FilePath) {
+        self.tree.placed.insert(folder);
     }
 
     fn add(&mut self, steps: Vec<Step>, passing: &[Option<FilePath>], note: CommandNote) -> Vec<StepId> {

@@ -55,6 +55,8 @@ pub(super) struct Tree {
     has_links: bool,
     /// By its real path, the name under which each product was written: links on disk give it several.
     pub product_names: FxHashMap<FilePath, FilePath>,
+    /// See [`forelink_model::Plan::placed`].
+    pub placed: std::collections::BTreeSet<FilePath>,
     /// Folders that Fortran modules were copied to, each with the one that they came from.
     module_copies: IndexSet<(FilePath, FilePath)>,
 }
@@ -91,6 +93,11 @@ impl Tree {
     pub fn put(&mut self, path: FilePath, node: Node) {
         self.current.journal.push(Change::Put(path, node.clone()));
         self.has_links |= matches!(node, Node::Link(..));
+        if matches!(node, Node::Link(..))
+            || path.file_name().contains(".so") && !matches!(node, Node::Removed | Node::Folder)
+        {
+            self.placed.insert(path);
+        }
         if matches!(node, Node::Text(_) | Node::Copy(..) | Node::Link(..) | Node::Preprocessed(_)) {
             self.unread.push(path);
         }

@@ -382,6 +382,13 @@ impl Shell<'_, '_> {
             self.print_unknown(call);
         }
 
+        if name == "ldconfig" {
+            call.arguments().iter().for_each(|folder| self.recorder.place_links_in(self.path(folder)));
+        } else if call.program().contains('/') && !self.is_probing {
+            let command = self.command(call);
+            self.recorder.record_run(command);
+        }
+
         let output = output_of(call).map(|name| self.scope.folder.join(&name));
         if let Some(path) = output.filter(|path| !path.as_str().starts_with("/dev/")) {
             self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), call.span);

@@ -68,7 +68,7 @@ fn is_build_script(file: FilePath, reader: &Reader) -> bool {
 
     (SCRIPT_SUFFIXES.contains(&suffix) || has_shell_interpreter(text) || is_job())
         && is_script(file, text)
-        && may_build(text)
+        && (may_build(text) || may_run(text))
 }
 
 /// Whether a script names a tool, or another script that could.
@@ -82,6 +82,19 @@ fn may_build(text: &str) -> bool {
             || BuildSystem::run_by(word).is_some()
             || word.ends_with(".sh")
             || (word.len() > 1 && program_kind(word).is_some())
+    })
+}
+
+/// Whether a command of a script starts with the path of something that a build may have made.
+fn may_run(text: &str) -> bool {
+    let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let mut programs = code.flat_map(|line| line.split(['&', ';'])).filter_map(|command| {
+        command.split_whitespace().find(|word| !word.contains('=') && !matches!(*word, "exec" | "time"))
+    });
+    programs.any(|it| {
+        it.contains('/')
+            && !it.starts_with('/')
+            && matches!(FilePath::new(it).extension(), "" | "x" | "exe" | "out")
     })
 }
 

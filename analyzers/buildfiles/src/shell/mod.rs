@@ -13,6 +13,7 @@ mod filters;
 mod find;
 mod front_end;
 mod hosted;
+mod modulefile;
 mod modules;
 mod options;
 mod parameter;

@@ -206,6 +206,14 @@ impl Project for Inquiry<'_> {
         by_name.get(&Name::from(&name.to_ascii_lowercase())).cloned().unwrap_or_default()
     }
 
+    fn python_files(&self) -> Vec<FilePath> {
+        self.was_made.set(true);
+        let all = self.neighbourhood.round.inventory.by_name.values().flatten();
+        let mut files: Vec<_> = all.copied().filter(|file| file.extension() == "py").collect();
+        files.sort();
+        files
+    }
+
     fn recompile(&self, step: StepId, config: SourceConfig) -> Option<Arc<Object>> {
         self.was_made.set(true);
         let job = Job { config: Arc::new(config), ..Job::of(self.neighbourhood.build.plan().step(step))? };

@@ -113,6 +113,7 @@ impl<'a> Judge<'a> {
             findings.extend(forelink_rules::compile::check_plan(&context));
             findings.extend(forelink_rules::abi::check_plan(&context));
             findings.extend(forelink_rules::mpi::check_launches(&context, &peers));
+            findings.extend(forelink_rules::load::check_plan(&context, &peers));
             (findings, Vec::new())
         });
         Arc::new(Verdict { asked_neighbourhood: inquiry.was_made(), ..verdict })

@@ -34,7 +34,8 @@ pub struct LinkNeed {
 impl Analysis {
     /// `name` is a symbol or a name as a source writes it. Case, trailing underscores and parameters do not count.
     pub fn why(&self, name: &str) -> Explanation {
-        let name = name.split('(').next().unwrap_or_default().trim();
+        let demangled = forelink_model::names::demangled(name.trim()).name;
+        let name = demangled.split('(').next().unwrap_or_default().trim();
         let mut explanation = Explanation::default();
         for scope in self.scopes() {
             let named =

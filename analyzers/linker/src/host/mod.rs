@@ -137,6 +137,11 @@ impl HostOutcome {
         })
     }
 
+    /// The libraries that the output records as needed, each with its input.
+    pub fn needed(&self) -> impl Iterator<Item = (Found, usize)> {
+        self.kept.iter().map(|(shared, input)| (shared.clone().into(), *input))
+    }
+
     /// What a reference to `symbol` is bound to, or would be if no member had to be drawn in for it.
     pub fn supply(&self, linker: &Linker, symbol: Symbol) -> Option<Supply> {
         self.table.supply(symbol).or_else(|| {

@@ -20,6 +20,7 @@ NVSHMEM.\n\nA link may have several device links only if no object is \
 in two of them. Merge those that overlap into one.",
     toolchain_says: &[
         "undefined reference to `__fatbinwrap_…'",
+        "undefined reference to `nvshmemi_…'",
         "multiple definition of `__cudaRegisterLinkedBinary_…'",
     ],
     wrong: "--- build.sh

@@ -23,6 +23,7 @@ mod undefined;
 mod version_script;
 
 use forelink_model::{Rule, StepId};
+pub(crate) use hidden::Hiding;
 pub(crate) use missing_library::library_request;
 
 use crate::Context;

@@ -108,6 +108,12 @@ fn check_launch<'a>(
         makers.extend(all.iter().filter(|(.., path)| path.file_name() == program.file_name()));
     }
 
+    // A script that loads modules is the way to build it on the cluster that the job is for.
+    let loads_modules = |&(build, link, _): &Program| crate::load::loads_modules(build, link);
+    if makers.iter().any(loads_modules) {
+        makers.retain(loads_modules);
+    }
+
     // Where the project can build it in several ways, the launcher need suit only one.
     let mut clashing = Vec::new();
     for (build, link, _) in makers {

@@ -9,7 +9,7 @@ pub(super) static RULE: Rule = Rule {
     name: "mpi/launcher-option",
     summary: "A launcher is given an option that only another MPI's launcher takes",
     explanation: "The MPI standard fixes little more than `mpiexec -n`. Open MPI's launcher refuses `-ppn` and `-genv`, \
-and that of MPICH and Intel MPI refuses `--oversubscribe`, `-x` and `--mca`.\n\nWhere the project does not choose the \
+and that of MPICH and Intel MPI refuses `--oversubscribe`, `-x` and `--mca`. Open MPI 5 needs `srun --mpi=pmix`.\n\nWhere the project does not choose the \
 launcher, this is a warning about the one on this machine. The fix writes the launcher's own option, or removes one \
 that it has no use for.",
     toolchain_says: &["mpirun: Error: unknown option \"…\"", "match_arg (…): unrecognized argument …"],
@@ -23,6 +23,9 @@ mpirun.openmpi -np 8 -npernode 4 ./solver
 
 pub(super) fn check(context: &Context, step: StepId) -> Vec<Claim> {
     let Action::Launch(launch) = &context.plan.step(step).action else { return Vec::new() };
+    if let (None, Some(loaded)) = (&launch.mpi, &launch.loaded_mpi) {
+        return launch.options.iter().filter_map(|&word| old_protocol(context, step, word, loaded)).collect();
+    }
     let Some(mpi @ &Mpi { family: Some(family), .. }) = launch.mpi.as_ref() else { return Vec::new() };
     let (command, launcher) = (&context.plan.step(step).command, Choice::new(context, step, 0, mpi.clone()));
 
@@ -55,6 +58,28 @@ pub(super) fn check(context: &Context, step: StepId) -> Vec<Claim> {
         claims.push(claim);
     }
     claims
+}
+
+/// Open MPI 5 speaks only PMIx, by "Launching with Slurm" in its manual.
+fn old_protocol(context: &Context, step: StepId, word: WordIndex, mpi: &Mpi) -> Option<Claim> {
+    let command = &context.plan.step(step).command;
+    let word = word + usize::from(command.text_of(word) == "--mpi");
+    let (text, version) = (command.text_of(word), mpi.version?);
+    let protocol = text.trim_start_matches("--mpi=");
+    if !matches!(protocol, "pmi2" | "none") || mpi.family != Some(MpiFamily::OpenMpi) || version.major < 5 {
+        return None;
+    }
+
+    let message = format!(
+        "Open MPI {version} speaks only pmix, so under --mpi={protocol} every process will be rank 0 of 1"
+    );
+    let request = Request::ReplaceWord { step, word, text: text.replace(protocol, "pmix") };
+    let claim = Claim::new(&RULE, Harm::Misbehaves, text, command.span_of(word), message).in_step(step);
+    Some(
+        claim
+            .rests_on(Evidence::Word(step, word))
+            .remedy(Remedy::risky("Start it with --mpi=pmix", vec![request])),
+    )
 }
 
 fn translation(command: &Command, step: StepId, word: WordIndex) -> Option<Remedy> {

@@ -426,8 +426,14 @@ impl<'a> Invocation<'a> {
         self.faults.extend(self.line.refusal(self.command));
         let supplies_main = self.config.modes.has("driver-main");
         let search = self.search();
-        let line = std::mem::take(&mut self.line);
+        let mut line = std::mem::take(&mut self.line);
+        if line.loading.run_path.is_empty() {
+            line.loading
+                .run_path
+                .extend(self.command.environment.get("LD_RUN_PATH").map(|list| (list.into(), None)));
+        }
         Link {
+            loading: line.loading,
             driver: self.driver.clone(),
             shared: line.shared,
             inputs: line.inputs,

@@ -63,6 +63,7 @@ pub struct LinkLine {
     pub forced_undefined: Vec<Name>,
     pub forced_defined: Vec<Name>,
     pub version_scripts: Vec<(FilePath, Option<WordIndex>)>,
+    pub loading: forelink_model::Loading,
     /// The options without a value, since the linker that gets them may be chosen later on the line.
     switches: Vec<Argument>,
 }
@@ -159,7 +160,7 @@ impl LinkLine {
             _ if LINKERS.take_values.has(option) => self.pending = Some(option),
             _ if self.take_switch(option) => self.switches.push(argument),
             _ => {
-                if let Some((option @ ("l" | "L" | "z" | "T"), value)) = joined {
+                if let Some((option @ ("l" | "L" | "z" | "T" | "R"), value)) = joined {
                     self.take_value(option, argument.part(value), command);
                 }
             }
@@ -184,6 +185,9 @@ impl LinkLine {
             ("z", "muldefs") => self.allows_multiple_definitions = true,
             ("unresolved-symbols", "ignore-in-shared-libs") => self.allows_shlib_undefined = Some(true),
             ("version-script", path) => self.version_scripts.push((command.folder.join(path), value.word)),
+            ("rpath" | "R", list) => self.loading.run_path.push((list.into(), value.word)),
+            ("soname" | "h", name) => self.loading.soname = Some((name.into(), value.word)),
+            ("dynamic-list" | "export-dynamic-symbol", _) => self.loading.exports_some = true,
             ("o" | "output", path) => self.output = Some(command.folder.join(path)),
             ("T" | "script", path) if !path.contains('=') => {
                 let span = value.word.map_or(command.span, |word| command.span_of(word));
@@ -233,6 +237,7 @@ impl LinkLine {
                 self.allows_shlib_undefined = Some(option.starts_with('a'))
             }
             "allow-multiple-definition" => self.allows_multiple_definitions = true,
+            "enable-new-dtags" | "disable-new-dtags" => self.loading.is_inherited = option.starts_with('d'),
             "export-dynamic" | "E" => self.exports_all = true,
             _ => return false,
         }

@@ -88,11 +88,27 @@ pub fn read(section: &[u8], member: u32) -> DeviceMember {
     device
 }
 
+/// What the `.nv_fatbin` section of a program holds code for.
+pub fn targets(mut section: &[u8]) -> Option<Vec<GpuTarget>> {
+    let mut targets = Vec::new();
+    while !section.is_empty() {
+        let (images, rest) = container(section)?;
+        targets.extend(images.iter().map(|image| image.target));
+        section = rest;
+    }
+    Some(targets)
+}
+
+/// The images of the first container, and what follows its padding.
+fn container(section: &[u8]) -> Option<(Vec<Image<'_>>, &[u8])> {
+    number(section, 0, 4).filter(|magic| *magic == u64::from(MAGIC))?;
+    let (entries, rest) = split(section, number(section, 6, 2)?, number(section, 8, 8)?)?;
+    Some((images(entries)?, &rest[rest.iter().take_while(|byte| **byte == 0).count()..]))
+}
+
 fn read_containers(mut section: &[u8], device: &mut DeviceMember) -> Option<()> {
     while !section.is_empty() {
-        number(section, 0, 4).filter(|magic| *magic == u64::from(MAGIC))?;
-        let (entries, rest) = split(section, number(section, 6, 2)?, number(section, 8, 8)?)?;
-        let images = images(entries)?;
+        let (images, rest) = container(section)?;
         device.targets.extend(images.iter().map(|image| image.target));
         // Every architecture's cubin has the same symbols, so the smallest serves.
         let cubin = images
@@ -100,7 +116,7 @@ fn read_containers(mut section: &[u8], device: &mut DeviceMember) -> Option<()> 
             .filter(|image| image.target.code == GpuCode::Sass)
             .min_by_key(|image| image.unpacked_size)?;
         Elf::parse(cubin.unpack()?.as_slice()).ok()?.symbols(|entry| add_symbol(device, &entry)).ok()?;
-        section = rest.get(rest.iter().take_while(|byte| **byte == 0).count()..)?;
+        section = rest;
     }
     Some(())
 }

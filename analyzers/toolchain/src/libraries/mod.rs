@@ -1,5 +1,6 @@
 //! Installed and prebuilt libraries, and the catalog's stand-ins for them.
 
+mod binary;
 mod contents;
 mod elf;
 pub mod fatbin;
@@ -16,6 +17,7 @@ mod variants;
 
 use std::sync::{Arc, OnceLock};
 
+pub use binary::Binary;
 use contents::Contents;
 use forelink_model::{Binding, Certainty, FilePath, GpuTarget, Mangling, MpiFamily, Name, Symbol, names};
 use object::ReadRef;

@@ -54,6 +54,8 @@ pub(crate) struct Facts {
     pub mpi_wrappers: BTreeMap<Name, Arc<Wrapper>>,
     pub mpi_files: BTreeMap<Name, Identity>,
     pub pkg_config: BTreeMap<Name, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub modulefiles: BTreeMap<Name, String>,
     pub links: BTreeMap<Name, Name>,
     pub paths: BTreeMap<Name, Entry>,
     /// The files in each that `-l` can mean, parted by spaces.
@@ -87,6 +89,7 @@ pub(crate) struct Machine {
     links: Memo<Name>,
     library_folders: Memo<String>,
     pkg_config: Memo<String>,
+    pub modulefiles: Memo<String>,
     gccs: Memo<Arc<Gcc>>,
     toolkits: Memo<Version>,
     pub wrappers: Memo<Arc<Wrapper>>,
@@ -114,6 +117,7 @@ impl Machine {
             links: Memo::new(saved.map(|facts| &facts.links)),
             library_folders: Memo::new(saved.map(|facts| &facts.library_folders)),
             pkg_config: Memo::new(saved.map(|facts| &facts.pkg_config)),
+            modulefiles: Memo::new(saved.map(|facts| &facts.modulefiles)),
             gccs: Memo::new(saved.map(|facts| &facts.gcc)),
             toolkits: Memo::new(saved.map(|facts| &facts.cuda)),
             wrappers: Memo::new(saved.map(|facts| &facts.mpi_wrappers)),
@@ -132,6 +136,7 @@ impl Machine {
             mpi_wrappers: self.wrappers.answers(keep),
             mpi_files: self.mpi_files.answers(keep),
             pkg_config: self.pkg_config.answers(keep),
+            modulefiles: self.modulefiles.answers(keep),
             links: self.links.answers(keep),
             paths: self.entries.answers(keep),
             library_folders: self.library_folders.answers(keep),

@@ -75,6 +75,11 @@ fn is_system_prefix(prefix: FilePath) -> bool {
 /// A program's MPI and, for a wrapper that is installed, what it adds.
 type Followed = (Mpi, Option<Arc<Wrapper>>);
 
+/// The name of the MPI that a library such as `libmpi.so.40` is part of.
+pub fn mpi_of_file(name: &str) -> Option<Name> {
+    Identity::of_library_file(name).map(|identity| identity.title)
+}
+
 impl Toolchain {
     /// The MPI of a wrapper or launcher, through PATH, modules, links and wrapper scripts.
     /// For the launcher that PATH gives, ask about the word `mpirun`. `None` for other programs and `srun`.

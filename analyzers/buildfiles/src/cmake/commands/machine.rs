@@ -200,7 +200,9 @@ pub fn describe_mpi(cmake: &mut Interpreter, call: &Call) -> Done {
         .libraries
         .iter()
         .map(|library| {
-            let path = toolchain.find_library(library, &flags.library_folders, reader);
+            // The system's library of that name is no part of an MPI that this machine lacks.
+            let is_here = flags.library_folders.first().is_none_or(|&folder| reader.is_folder(folder));
+            let path = toolchain.find_library(library, &flags.library_folders, reader).filter(|_| is_here);
             path.map_or_else(|| computed(&format!("-l{library}")), |path| computed(path.as_str()))
         })
         .collect();

@@ -1,0 +1,42 @@
+//! The `load/` rules: a program links, and does not start or does not run as it should.
+
+mod binary;
+mod call_text;
+mod device_buffer;
+mod gpu;
+mod not_found;
+mod old_runtime;
+mod opened;
+mod runs;
+#[cfg(test)]
+mod tests;
+mod two_runtimes;
+
+pub use binary::check_binary;
+use forelink_model::{Finding, Rule};
+pub(crate) use runs::loads_modules;
+
+use crate::{Context, certainty};
+
+pub const RULES: &[&Rule] = &[
+    &not_found::RULE,
+    &opened::RULE,
+    &two_runtimes::RULE,
+    &old_runtime::RULE,
+    &gpu::RULE,
+    &device_buffer::RULE,
+];
+
+/// How the programs of this plan fare. Any of the `builds` may start them.
+pub fn check_plan<'a>(context: &'a Context<'a>, builds: &'a [Context<'a>]) -> Vec<Finding> {
+    let mut claims = Vec::new();
+    for started in runs::of_programs(context, builds) {
+        claims.extend(not_found::check(context, &started));
+        claims.extend(old_runtime::check(context, &started));
+        claims.extend(gpu::check(context, &started));
+    }
+    claims.extend(opened::check(context));
+    claims.extend(two_runtimes::check(context));
+    claims.extend(device_buffer::check(context));
+    certainty::judge(context, claims)
+}
