@@ -15,6 +15,16 @@ fn outcome(case: &Case, scratch: &Scratch) -> (Truth, String) {
     (Truth::Clean, String::new())
 }
 
+fn log_shows_the_fault_first(case: &Case, log: &str) {
+    let project = case.copy();
+    project.write(".log", log);
+    let report = project.forelink(&case.arguments(&["--log", ".log", "--format", "json"])).stdout;
+    let report: serde_json::Value = serde_json::from_str(&report).expect("a report");
+
+    assert_eq!(report["causes"][0]["diagnostics"][0], 0, "{:#}\n{log}", report["causes"]);
+    assert_eq!(report["diagnostics"][0]["rule"].as_str(), case.rule.as_deref(), "{log}");
+}
+
 fn hold_to_toolchain(case: &Case) {
     case.hold_forelink_to_it(&[]);
     if case.truth == Truth::Documented {
@@ -28,6 +38,9 @@ fn hold_to_toolchain(case: &Case) {
         "no {:?} in {log}",
         case.error
     );
+    if case.truth == Truth::Fails {
+        log_shows_the_fault_first(case, &log);
+    }
     if case.truth != Truth::Clean {
         let repaired = if case.fixable { case.fixed_by_forelink(&[]) } else { case.fixed_by_hand() };
         let (seen, log) = outcome(case, &repaired);

@@ -8,6 +8,7 @@ mod device_links;
 mod differential;
 mod fortran_pairs;
 mod host_links;
+mod loader;
 mod make;
 mod module_graphs;
 mod optional_parts;
