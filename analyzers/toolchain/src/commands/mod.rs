@@ -120,7 +120,8 @@ fn called_like_compiler(name: &str, arguments: &[Argument]) -> Option<Language> 
     let output = texts().skip_while(|text| *text != "-o").nth(1);
     let inputs = || texts().filter(|text| !text.starts_with('-') && Some(*text) != output);
     let is_compiling = texts().any(|text| text == "-c");
-    if !is_compiling && output.is_none() {
+    // makedepf90 and its like take a compiler's arguments, and write only prerequisites.
+    if !is_compiling && output.is_none() || name.starts_with("makedep") {
         return None;
     }
 

@@ -299,6 +299,7 @@ fn an_unknown_driver_is_a_gap_and_other_programs_are_nothing() {
     ] {
         assert!(bench.try_run(line).is_none(), "{line}");
     }
+    assert!(bench.try_run("makedepf90 -o app a.f90").is_none());
 }
 
 #[test]
