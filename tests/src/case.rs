@@ -26,6 +26,8 @@ pub struct Case {
     folder: PathBuf,
     pub truth: Truth,
     pub rule: Option<String>,
+    /// A second fault that follows from the same mistake.
+    also: Option<String>,
     #[serde(default)]
     infos: Vec<String>,
     /// Part of the build cannot be known without running it.
@@ -160,7 +162,9 @@ impl Case {
         }
 
         let wrong = self.copy().check(&arguments);
-        let [fault] = wrong.faults()[..] else { panic!("not one finding: {wrong:#?}") };
+        let mut faults = wrong.faults();
+        faults.retain(|fault| Some(&fault.rule) != self.also.as_ref());
+        let [fault] = faults[..] else { panic!("not one finding: {wrong:#?}") };
         assert_eq!(Some(&fault.rule), self.rule.as_ref(), "{fault:#?}");
         self.assert_no_other_info(&wrong);
 

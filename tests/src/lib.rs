@@ -111,7 +111,7 @@ impl Scratch {
     pub fn shell(&self, line: &str) -> Outcome {
         let outcome = self.run(Command::new("bash").args(["-c", line]));
         assert!(
-            outcome.status != Some(127),
+            outcome.status != Some(127) || outcome.log().contains("while loading shared libraries"),
             "a tool is missing (run tests/install-toolchain): {}",
             outcome.log()
         );

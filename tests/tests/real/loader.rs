@@ -70,7 +70,7 @@ fn a_program_is_missing_a_library_just_where_the_loader_says_so() {
         let predicted = report.diagnostics.iter().any(|it| it.rule == "load/library-not-found");
 
         scratch.must("bash build.sh");
-        let real = scratch.shell("bash run.sh || false");
+        let real = scratch.shell("bash run.sh");
         let listing = format!("{}{}\n{}", scratch.read("build.sh"), scratch.read("run.sh"), real.log());
         assert_eq!(predicted, !real.succeeded(), "{listing}{report:#?}");
         failures += usize::from(predicted);

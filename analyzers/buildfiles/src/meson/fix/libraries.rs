@@ -55,7 +55,10 @@ impl Writer<'_> {
             environment: &self.build.plan.step(step).command.environment,
             reader: self.reader,
         };
-        if self.toolchain.pkg_config_file(name, place).is_some() {
+        // The catalog stands in for a file that is absent, which shows nothing about the package's name.
+        let is_there =
+            |(folder, _): (FilePath, String)| self.reader.is_file(folder.join(&format!("{name}.pc")));
+        if self.toolchain.pkg_config_file(name, place).is_some_and(is_there) {
             ways.extend(
                 self.add_search(id, &format!("dependency({})", quoted(name)))
                     .into_iter()
