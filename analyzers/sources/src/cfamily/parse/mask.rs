@@ -140,7 +140,10 @@ pub fn mask(tokens: &[Token], language: Language) -> Vec<Shown> {
     };
 
     let mut index = 0;
-    if language == Language::C && lacks_result_type(tokens) {
+    if is_deduction_guide(tokens) {
+        return vec![Shown { text: ";", token: tokens.len() - 1 }];
+    }
+    if (language == Language::C || masker.text(0) == "main") && lacks_result_type(tokens) {
         masker.show("int", 0);
     }
 
@@ -161,8 +164,28 @@ fn lacks_result_type(tokens: &[Token]) -> bool {
     matches!(tokens, [name, open, inner, .., last] if is_name(name) && open.is("(") && !inner.is("*") && last.is("}"))
 }
 
+/// `Span(int, int) -> Span<long>;`, which declares no symbol.
+fn is_deduction_guide(tokens: &[Token]) -> bool {
+    let is_result = |four: &[Token]| four[0].is(")") && four[1].is("->") && four[3].is("<");
+    let Some(at) = tokens
+        .last()
+        .filter(|last| last.is(";"))
+        .and_then(|_| tokens.windows(4).take(MAX_LOOKAHEAD).position(is_result))
+    else {
+        return false;
+    };
+    let head = &tokens[..at];
+    !head.iter().any(|token| token.is("{") || token.is("auto") || token.is("="))
+        && head.windows(2).any(|pair| pair[0].text == tokens[at + 2].text && pair[1].is("("))
+}
+
 fn is_exported_class(tokens: &[Token]) -> bool {
     matches!(tokens, [export, name, after, ..] if export.is_in_capitals() && name.is_identifier() && !name.is("final") && matches!(after.as_str(), "{" | ":" | "final"))
+}
+
+fn starts_callback(tokens: &[Token]) -> bool {
+    matches!(tokens, [ty, open, star, name, close, list, ..]
+        if builtin_type(&[ty.as_str()], false).is_none() && open.is("(") && star.is("*") && name.is_identifier() && close.is(")") && list.is("("))
 }
 
 struct Masker<'t> {
@@ -198,7 +221,11 @@ impl Masker<'_> {
                 // Adjacent strings are one, and so are those around a macro such as `PRId64`.
                 let continues =
                     |token: &&Token| token.kind == Kind::String || token.as_str().starts_with("PRI");
-                return rest.iter().take_while(continues).count();
+                let count = rest.iter().take_while(continues).count();
+                let is_suffix =
+                    |next: &Token| next.is_identifier() && next.span.start == rest[count - 1].span.end;
+                let names_operator = index > 0 && self.text(index - 1) == "operator";
+                return count + usize::from(!names_operator && rest.get(count).is_some_and(is_suffix));
             }
             _ => return self.punctuator(index, rest),
         }
@@ -266,6 +293,25 @@ impl Masker<'_> {
                 self.show(word, index);
                 self.show("int", index + 1);
             }
+            // The base of an enumeration without a name matters to nothing.
+            "enum" if next == ":" => {
+                self.show(word, index);
+                return rest.iter().take(MAX_LOOKAHEAD).position(|token| token.is("{")).unwrap_or(1);
+            }
+            // A destructor may repeat its class's template arguments.
+            _ if previous == "~" && next == "<" && index > 1 && self.text(index - 2) == "::" => {
+                self.show(word, index);
+                return rest.iter().take(MAX_LOOKAHEAD).position(|token| token.is("(")).unwrap_or(1);
+            }
+            // The grammar takes a prototype with `T (*f)(U)` for a variable, and `f` for an argument.
+            _ if self.language != Language::C
+                && self.open == ["("]
+                && matches!(previous, "(" | ",")
+                && starts_callback(rest) =>
+            {
+                self.show("register", index);
+                self.show(word, index);
+            }
             "__const" | "__const__" => self.show("const", index),
             _ if is_hidden_word(word, self.language) => {}
             _ => self.show(word, index),
@@ -308,6 +354,12 @@ impl Masker<'_> {
                     return length;
                 }
                 self.open.push(text);
+            }
+            // The grammar wants a name before a parameter's default.
+            "*" if self.text(index + 1) == "=" && matches!(previous, ">" | ">>" | "type") => {
+                self.show(text, index);
+                self.show(OPAQUE, index);
+                return 1;
             }
             "(" | "[" => self.open.push(text),
             ")" | "]" | "}" => drop(self.open.pop()),

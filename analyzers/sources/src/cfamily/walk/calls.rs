@@ -103,7 +103,9 @@ impl<'u> Walker<'_, 'u> {
             self.add_associated(path.name, invocation.operands, &mut items);
         }
 
-        let is_contested = !self.unit.is_c() && !items.is_empty() && self.has_library_overloads(path, &items);
+        // No library overloads a kernel.
+        let may_be_contested = !self.unit.is_c() && !items.is_empty() && invocation.manner != Manner::Launch;
+        let is_contested = may_be_contested && self.has_library_overloads(path, &items);
         let best = self.best(&items, &invocation);
         match &best[..] {
             [] if items.is_empty() || is_contested => self.undeclared_call(path, &invocation),
