@@ -48,6 +48,8 @@ pub(crate) struct Recorder<'a> {
     pub making: Option<Name>,
     /// What the shells of this build have done, counted against their limit.
     pub shell_work: usize,
+    /// How often they have slept.
+    pub shell_pauses: usize,
     /// What has surely finished when the command now being evaluated starts.
     pub finished: Option<TaskId>,
     /// Why that command may wait for more.
@@ -78,6 +80,7 @@ impl<'a> Recorder<'a> {
             receiver: None,
             making: None,
             shell_work: 0,
+            shell_pauses: 0,
             finished: None,
             order_doubt: None,
             lacking_folders: FxHashSet::default(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Compile, FilePath, Gap, MacroFlag};
+use forelink_model::{Compile, FilePath, Gap, Language, MacroFlag};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Preprocessed {
@@ -14,13 +14,15 @@ pub(crate) struct Preprocessed {
 }
 
 impl Preprocessed {
-    /// Turns a Fortran compile of the written file into one of the file that the author edits.
+    /// Turns a compile of the written file into one of the file that the author edits.
     pub(super) fn redirect(&self, compile: &mut Compile) {
         let written = std::mem::replace(&mut compile.source, self.source);
         let config = Arc::make_mut(&mut compile.config);
         config.macros.clone_from(&self.macros);
         config.include_folders.splice(0..0, self.include_folders.iter().copied().chain([written.parent()]));
-        config.fortran.preprocess = Some(true);
-        config.fortran.fixed_form = Some(config.fortran.is_fixed_form(written));
+        if config.language == Language::Fortran {
+            config.fortran.preprocess = Some(true);
+            config.fortran.fixed_form = Some(config.fortran.is_fixed_form(written));
+        }
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use forelink_model::{
-    Action, Command, Compile, Driver, FilePath, Gap, GapKind, Input, InputName, Language, LibrarySearch, Mpi,
-    Name, Origin, ReadError, Run, Step, StepDoubt, StepId, WordIndex,
+    Action, Command, Compile, Driver, FilePath, Gap, GapKind, Input, InputName, LibrarySearch, Mpi, Name,
+    Origin, ReadError, Run, Step, StepDoubt, StepId, WordIndex,
 };
 
 use super::Recorder;
@@ -249,9 +249,7 @@ impl Recorder<'_> {
             if original.parent() != source.parent() {
                 Arc::make_mut(&mut compile.config).include_folders.insert(0, source.parent());
             }
-        } else if let Some(made) =
-            self.preprocessed(source).filter(|_| compile.config.language == Language::Fortran)
-        {
+        } else if let Some(made) = self.preprocessed(source) {
             made.redirect(compile);
         } else if let Some(gap) = self.may_be_written(source).filter(|_| self.kind(source).is_none()) {
             self.generate(source, Err(ReadError::Ungenerated(gap)), command.span);

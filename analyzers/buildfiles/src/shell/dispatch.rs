@@ -165,6 +165,7 @@ impl Shell<'_, '_> {
 
     pub fn call_program(&mut self, call: Call) -> Flow {
         let name = program_name(call.program());
+        self.recorder.shell_pauses += usize::from(name == "sleep");
         if let Some(flow) = self.builtin(call) {
             return flow;
         }

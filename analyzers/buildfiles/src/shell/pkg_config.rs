@@ -66,6 +66,28 @@ fn requirements(list: &str) -> Vec<(&str, Option<(&str, &str)>)> {
 }
 
 impl Shell<'_, '_> {
+    /// `nc-config` and `nf-config`, which are made from the same facts as netCDF's `.pc` files.
+    pub fn netcdf_config(&mut self, package: &str, call: Call) -> Option<Status> {
+        let environment = self.scope.environment();
+        let packages = [self.package(package, &environment)?];
+        let variable = |name: &str| packages[0].variables.get(name).cloned();
+
+        let mut answers = Vec::new();
+        for option in call.texts() {
+            answers.push(match option {
+                "--prefix" | "--includedir" | "--libdir" => variable(&option[2..])?,
+                "--cflags" | "--fflags" => format!("-I{}", variable("includedir")?),
+                "--libs" => self.flags(&packages, "libs", false, &environment).join(" "),
+                "--flibs" if package != "netcdf" => {
+                    self.flags(&packages, "libs", false, &environment).join(" ") + " -lnetcdf"
+                }
+                _ => return None,
+            });
+        }
+        self.print_line(&Traced::computed(answers.join(" "), call.span));
+        Some(Status::SUCCESS)
+    }
+
     pub fn pkg_config(&mut self, call: Call) -> Option<Status> {
         let options = Options::parse(call.arguments(), "");
         let valued =

@@ -316,7 +316,12 @@ impl<'r, 'a> Shell<'r, 'a> {
 
     /// A loop whose condition is unknown runs once.
     fn run_while(&mut self, body: &List, span: Span, mut condition: impl FnMut(&mut Self) -> Flow) -> Flow {
+        let pauses = self.recorder.shell_pauses;
         for _ in 0..MAX_ROUNDS {
+            // A loop that sleeps waits for something outside the script, or watches it from the background.
+            if self.recorder.shell_pauses > pauses {
+                return Ok(());
+            }
             condition(self)?;
             let status = std::mem::replace(&mut self.status, Status::SUCCESS);
             if status.doubt.is_some() {

@@ -127,6 +127,8 @@ impl Shell<'_, '_> {
                     .for_each(|file| self.write_file(self.path(file), &text, options.has('a'), call.span));
                 self.print(&text);
             }
+            "nc-config" => return self.netcdf_config("netcdf", call),
+            "nf-config" => return self.netcdf_config("netcdf-fortran", call),
             "pkg-config" | "pkgconf" => return self.pkg_config(call),
             _ if is_filter(name) => return self.filter(filters::parse(name, call.arguments())?, call),
             _ => return self.file_command(name, call),

@@ -224,6 +224,13 @@ pub fn describe_mpi(cmake: &mut Interpreter, call: &Call) -> Done {
         ));
     }
 
+    // As `MPI_Get_library_version` starts.
+    let title = mpi.as_ref().map_or(String::new(), |mpi| {
+        let joint = if mpi.family == Some(forelink_model::MpiFamily::OpenMpi) { " v" } else { " Version: " };
+        format!("{}{joint}{}", mpi.title, mpi.version.map_or(String::new(), |version| version.to_string()))
+    });
+    cmake.set("_mpi_title", computed(&title));
+
     let launcher =
         mpi.and_then(|mpi| toolchain.mpi_launcher(&mpi, reader)).filter(|_| wrapper.as_str().contains('/'));
     let launcher = launcher.unwrap_or_else(|| format!("mpiexec{}", cmake.text("MPI_EXECUTABLE_SUFFIX")));

@@ -247,6 +247,7 @@ pub fn add_requirements(cmake: &mut Interpreter, call: &Call) -> Done {
                 add_file_set(cmake, call, scope, items);
                 continue;
             }
+            "SOURCES" if scope == "PRIVATE" && keeps_relative_sources(cmake, call) => items.to_vec(),
             "SOURCES" | "INCLUDE_DIRECTORIES" | "LINK_DIRECTORIES" => cmake.absolute_items(items),
             "COMPILE_DEFINITIONS" => without_define_flag(items),
             _ => items.to_vec(),
@@ -258,6 +259,14 @@ pub fn add_requirements(cmake: &mut Interpreter, call: &Call) -> Done {
         }
     }
     Some(())
+}
+
+/// Such a source is looked for as the target's own are: in its source folder, and then its build folder.
+fn keeps_relative_sources(cmake: &Interpreter, call: &Call) -> bool {
+    let target = cmake.project.target_named(call.text(0)).map(|id| &cmake.project.targets[id]);
+    let is_here =
+        target.is_some_and(|it| cmake.project.directories[it.directory].source == cmake.here().source);
+    is_here || !cmake.policies.is_new(crate::cmake::language::policies::Policy::SOURCES_FROM_CALLER)
 }
 
 fn require(cmake: &mut Interpreter, call: &Call, scope: &str, property: &str, list: &Traced, in_front: bool) {

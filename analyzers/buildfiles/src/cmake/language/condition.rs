@@ -184,7 +184,7 @@ impl Interpreter<'_, '_> {
             "IS_DIRECTORY" => kind() == Some(FileKind::Folder),
             "IS_ABSOLUTE" => text.starts_with(['/', '~']),
             "COMMAND" => self.is_command(text) || commands::is_built_in(text),
-            "POLICY" => text.starts_with("CMP"),
+            "POLICY" => super::policies::exists(text, self.text("CMAKE_VERSION").parse().ok()),
             "TARGET" => {
                 let target = self.project.target_named(text).map(|id| &self.project.targets[id]);
                 let package = text.split_once("::").map_or("", |(package, _)| package);

@@ -15,6 +15,8 @@ impl Policy {
     pub const QUOTED_IS_LITERAL: Self = Self::new(54, 3, 1);
     /// Programs are no longer linked with `-rdynamic`.
     pub const NO_DYNAMIC_EXPORTS: Self = Self::new(65, 3, 4);
+    /// `target_sources` takes a relative path from the folder of the call, and not of the target.
+    pub const SOURCES_FROM_CALLER: Self = Self::new(76, 3, 13);
     /// `option` leaves a normal variable alone.
     pub const OPTION_HONOURS_VARIABLE: Self = Self::new(77, 3, 13);
     /// A static library's private dependencies pass on their link options.
@@ -29,6 +31,44 @@ impl Policy {
     const fn new(number: u16, major: u16, minor: u16) -> Self {
         Self { number, since: Version::new(major, minor) }
     }
+}
+
+/// The last policy of each release, from cmake-policies(7).
+const LAST_OF_RELEASE: [(u16, u16, u16); 23] = [
+    (3, 10, 71),
+    (3, 11, 72),
+    (3, 12, 75),
+    (3, 13, 81),
+    (3, 14, 88),
+    (3, 15, 94),
+    (3, 16, 97),
+    (3, 17, 102),
+    (3, 18, 108),
+    (3, 19, 114),
+    (3, 20, 120),
+    (3, 21, 126),
+    (3, 22, 128),
+    (3, 23, 129),
+    (3, 24, 139),
+    (3, 25, 142),
+    (3, 26, 143),
+    (3, 27, 151),
+    (3, 28, 155),
+    (3, 29, 161),
+    (3, 30, 170),
+    (3, 31, 180),
+    (4, 0, 186),
+];
+
+/// Whether a CMake has a policy such as `CMP0077`. One that is newer than the table has them all.
+pub fn exists(name: &str, running: Option<Version>) -> bool {
+    let Some(number) = name.strip_prefix("CMP").and_then(|digits| digits.parse::<u16>().ok()) else {
+        return false;
+    };
+    let release = LAST_OF_RELEASE
+        .iter()
+        .find(|&&(major, minor, _)| running.is_some_and(|it| it <= Version::new(major, minor)));
+    release.is_none_or(|&(.., last)| number <= last)
 }
 
 #[derive(Clone, Debug, Default)]

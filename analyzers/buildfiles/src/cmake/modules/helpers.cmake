@@ -123,3 +123,18 @@ PREFIX_NAME;CUSTOM_CONTENT_FROM_VARIABLE" "" ${ARGN})
     "#define ${_DEPRECATED}_NO_EXPORT ${_NO_EXPORT} ${_DEPRECATED}\n"
     "${${_given_CUSTOM_CONTENT_FROM_VARIABLE}}\n#endif\n")
 endfunction()
+
+macro(cmake_force_c_compiler compiler id)
+  set(CMAKE_C_COMPILER "${compiler}")
+  set(CMAKE_C_COMPILER_ID "${id}")
+endmacro()
+
+macro(cmake_force_cxx_compiler compiler id)
+  set(CMAKE_CXX_COMPILER "${compiler}")
+  set(CMAKE_CXX_COMPILER_ID "${id}")
+endmacro()
+
+macro(cmake_force_fortran_compiler compiler id)
+  set(CMAKE_Fortran_COMPILER "${compiler}")
+  set(CMAKE_Fortran_COMPILER_ID "${id}")
+endmacro()

@@ -47,6 +47,7 @@ pub fn standard(name: &str) -> Option<&'static str> {
         "CTest" => "option(BUILD_TESTING \"\" ON)",
         "FindCUDA/select_compute_arch" => include_str!("find_cuda.cmake"),
         "CMakeDependentOption"
+        | "CMakeForceCompiler"
         | "CMakeFindDependencyMacro"
         | "CMakePushCheckState"
         | "GenerateExportHeader"
