@@ -16,7 +16,8 @@ pub fn shown_during<T>(control: &Control, work: impl FnOnce() -> T) -> T {
 
     let (working, finished) = channel::<()>();
     std::thread::scope(|scope| {
-        scope.spawn(move || {
+        // Where no thread can be started, the work goes on unseen.
+        let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
             while finished.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 let _ = match control.progress() {
                     (_, 0) => write!(std::io::stderr(), "{CLEAR_LINE}Reading build files"),

@@ -48,6 +48,16 @@ pub fn discover(files: &[FilePath], reader: &Reader) -> Vec<Entry> {
     found.into_iter().map(|(_, entry)| entry).filter(|entry| taken.insert(entry.file)).collect()
 }
 
+/// The build that a file starts when the user names it, though no search would take it for one.
+pub fn named_build(file: FilePath, reader: &Reader) -> Option<Entry> {
+    if crate::recorder::may_be_included(file) {
+        return None;
+    }
+    let text = reader.read(file).ok()?;
+    let system = BuildSystem::all().find(|system| system.0.could_read(file, text.as_str(), reader))?;
+    Some(Entry { system, file })
+}
+
 /// The files that lie in no folder of a build's outputs.
 fn without_outputs(files: &[FilePath], reader: &Reader) -> Vec<FilePath> {
     let is_marker =
@@ -98,6 +108,40 @@ mod tests {
             ("/p/Makefile.am", "a:\n\tcc -o a a.c"),
         ];
         assert_eq!(found(&files), ["/p/CMakeLists.txt", "/p/example/CMakeLists.txt"]);
+    }
+
+    #[test]
+    fn a_makefile_is_found_under_other_names() {
+        let rule = "a: a.c\n\tcc -o a a.c\n";
+        let files = [
+            ("/p/a/makefile11", rule),
+            ("/p/b/gnu.make", rule),
+            ("/p/c/my_makefile", rule),
+            ("/p/d/build.mk", "include rules_$(OS).mk\nb: b.c\n\tcc -o b b.c\n"),
+            ("/p/d/rules_linux.mk", rule),
+            ("/p/e/Makefile", ""),
+            ("/p/e/parts/cuda.mk", rule),
+        ];
+        let expected =
+            ["/p/e/Makefile", "/p/a/makefile11", "/p/b/gnu.make", "/p/c/my_makefile", "/p/d/build.mk"];
+        assert_eq!(found(&files), expected);
+    }
+
+    #[test]
+    fn a_named_file_is_read_by_what_it_holds() {
+        let rule = "a: a.c\n\tcc -o a a.c\n";
+        let files = Files::default().with([
+            ("/p/Makefile", "include arch/$(ARCH)\n"),
+            ("/p/arch/intel", rule),
+            ("/p/recipe.txt", rule),
+            ("/p/commands.txt", "# On the cluster:\ngfortran a.f90\n"),
+            ("/p/README.md", "gfortran a.f90\n"),
+            ("/p/notes.txt", "To do:\n\tall of it\n"),
+        ]);
+        let system =
+            |name| Some(named_build(FilePath::new("/p").join(name), &Reader::new(&files))?.system.name());
+        assert_eq!(["recipe.txt", "commands.txt"].map(system), [Some("make"), Some("shell")]);
+        assert_eq!(["arch/intel", "README.md", "notes.txt"].map(system), [None; 3]);
     }
 
     #[test]

@@ -54,6 +54,11 @@ pub(crate) trait FrontEnd: Sync {
     /// Whether a file may be the top of a build. `listed` holds every file that is being checked.
     fn starts_build(&self, file: FilePath, listed: &FxHashSet<FilePath>, reader: &Reader) -> bool;
 
+    /// Whether a file that the user names is a build of this kind, whatever it is called.
+    fn could_read(&self, _file: FilePath, _text: &str, _reader: &Reader) -> bool {
+        false
+    }
+
     /// Those of its `tops` that others may use. They are planned last, so that their users can cover them.
     fn likely_parts(&self, _tops: &[FilePath], _reader: &Reader) -> FxHashSet<FilePath> {
         FxHashSet::default()

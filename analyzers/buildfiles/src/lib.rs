@@ -30,7 +30,7 @@ use forelink_model::{Environment, FilePath, Patch, Plan, Reader, Remedy, Request
 use forelink_toolchain::Toolchain;
 
 pub use crate::conditions::Switches;
-pub use crate::discover::discover;
+pub use crate::discover::{discover, named_build};
 pub use crate::front_end::{BuildSystem, Role, build_files, is_build_output, is_output_folder};
 use crate::front_end::{FrontEnd, Inputs};
 use crate::notes::{Author, Notes};

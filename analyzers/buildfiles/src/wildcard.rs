@@ -43,6 +43,66 @@ pub(crate) fn matches(mut pattern: &str, mut text: &str) -> bool {
     }
 }
 
+/// A pattern for one end of a text, as in `${name##*/}`.
+pub(crate) struct Anchored<'p> {
+    /// Each is `*`, or stands for one character.
+    elements: Vec<&'p str>,
+}
+
+impl<'p> Anchored<'p> {
+    pub fn new(mut pattern: &'p str) -> Self {
+        let mut elements = Vec::new();
+        while let Some(first) = pattern.chars().next() {
+            let after = &pattern[first.len_utf8()..];
+            let rest = match first {
+                '\\' => after.strip_prefix(|_: char| true),
+                '[' => match_set(after, first).map(|(_, rest)| rest),
+                _ => None,
+            };
+            let (element, rest) = pattern.split_at(pattern.len() - rest.unwrap_or(after).len());
+            elements.push(element);
+            pattern = rest;
+        }
+        Self { elements }
+    }
+
+    /// The length of each start of `text` that matches, shortest first.
+    pub fn prefixes(&self, text: &str) -> Vec<usize> {
+        matching_lengths(&self.elements, text.chars())
+    }
+
+    /// The length of each end of `text` that matches, shortest first.
+    pub fn suffixes(&self, text: &str) -> Vec<usize> {
+        let backwards: Vec<_> = self.elements.iter().rev().copied().collect();
+        matching_lengths(&backwards, text.chars().rev())
+    }
+}
+
+/// Reads the text once, and follows every way through the pattern at the same time.
+fn matching_lengths(elements: &[&str], mut text: impl Iterator<Item = char>) -> Vec<usize> {
+    let (mut lengths, mut length) = (Vec::new(), 0);
+    // Whether the first so many elements can match the text so far.
+    let mut reached = vec![false; elements.len() + 1];
+    reached[0] = true;
+    while reached.contains(&true) {
+        for (index, &element) in elements.iter().enumerate() {
+            reached[index + 1] |= reached[index] && element == "*";
+        }
+        if std::mem::take(&mut reached[elements.len()]) {
+            lengths.push(length);
+        }
+
+        let Some(character) = text.next() else { break };
+        length += character.len_utf8();
+        for (index, &element) in elements.iter().enumerate().rev() {
+            if element != "*" && std::mem::take(&mut reached[index]) {
+                reached[index + 1] |= match_one(element, character).is_some();
+            }
+        }
+    }
+    lengths
+}
+
 /// The rest of the pattern, where its first element matches.
 fn match_one(pattern: &str, character: char) -> Option<&str> {
     let mut rest = pattern.chars();
@@ -99,6 +159,17 @@ pub(crate) fn in_class(class: &str, character: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn one_pass_finds_every_end_that_matches(pattern in r"(\*|\?|a|é|\[!a\]|\[|\\\*){0,5}", text in r"[abé*\[]{0,8}") {
+            let cuts = || (0..=text.len()).filter(|&cut| text.is_char_boundary(cut));
+            let prefixes: Vec<_> = cuts().filter(|&cut| matches(&pattern, &text[..cut])).collect();
+            let suffixes = cuts().rev().map(|cut| &text[cut..]).filter(|end| matches(&pattern, end));
+            assert_eq!(Anchored::new(&pattern).prefixes(&text), prefixes);
+            assert_eq!(Anchored::new(&pattern).suffixes(&text), suffixes.map(str::len).collect::<Vec<_>>());
+        }
+    }
 
     #[test]
     fn matches_as_the_shell_does() {

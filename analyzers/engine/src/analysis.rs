@@ -186,6 +186,7 @@ impl Analysis {
             let own = unplanned.verdict.gaps.iter().cloned().chain(unplanned.gap(&self.scope));
             gaps.extend(own.filter(|gap| self.concerns([gap.span], None)));
         }
+        gaps.extend(self.inventory.gaps.iter().filter(|gap| self.concerns([gap.span], None)).cloned());
         gaps.retain(|gap| !self.setup.excludes(gap.span.file, false));
         gaps
     }

@@ -18,8 +18,19 @@ pub fn set_jobs(jobs: usize) {
 }
 
 fn pool(jobs: usize) -> Option<&'static rayon::ThreadPool> {
-    let start = || rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build().ok();
-    POOL.get_or_init(start).as_ref()
+    POOL.get_or_init(|| start_pool(jobs)).as_ref()
+}
+
+/// A login node may allow few threads, or none but the one that is running.
+fn start_pool(jobs: usize) -> Option<rayon::ThreadPool> {
+    let start = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    let halves = std::iter::successors(Some(jobs), |&threads| {
+        let tried =
+            if threads == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { threads };
+        (tried > 1).then_some(tried / 2)
+    });
+    let mut attempts = halves.map(start).chain([start(1).use_current_thread()]);
+    attempts.find_map(|attempt| attempt.build().ok())
 }
 
 pub(crate) fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {

@@ -1,9 +1,12 @@
 //! The files and builds under a folder.
 
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use forelink_buildfiles::{Entry, build_files, is_build_output, is_output_folder};
-use forelink_model::{FileKind, FilePath, Files, Language, Listing, Name, Reader, Reads, shape_of};
+use forelink_model::{
+    FileKind, FilePath, Files, Gap, GapKind, Language, Listing, Name, Reader, Reads, Span, shape_of,
+};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rustc_hash::FxHashMap;
 
@@ -22,33 +25,48 @@ pub(crate) struct Inventory {
     /// A hash of the files' paths.
     pub digest: u64,
     pub entries: Vec<Entry>,
+    /// The folders that could not be searched.
+    pub gaps: Vec<Arc<Gap>>,
     pub reads: Reads,
 }
 
 impl Inventory {
     pub fn take(scope: &Scope, setup: &Setup, files: &Files) -> Self {
         let reader = Reader::new(files);
-        let found = walk(scope, setup, &reader);
+        let (found, gaps) = walk(scope, setup, &reader);
         let mut entries = forelink_buildfiles::discover(&found, &reader);
+        // These come last, so that a build which includes one still covers it.
+        for &file in &scope.only {
+            if !entries.iter().any(|entry| entry.file == file) {
+                entries.extend(forelink_buildfiles::named_build(file, &reader));
+            }
+        }
         entries.retain(|entry| setup.build_system.is_none_or(|wanted| wanted == entry.system));
         let sources = found.iter().filter_map(|&file| Some((file, Language::of(file)?))).collect();
         let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for &file in &found {
             by_name.entry(Name::from(&file.file_name().to_ascii_lowercase())).or_default().push(file);
         }
-        Self { digest: shape_of(&found), sources, by_name, entries, reads: reader.finish() }
+        Self { digest: shape_of(&found), sources, by_name, entries, gaps, reads: reader.finish() }
     }
 }
 
-/// The files in and below the root, sorted.
+/// The files in and below the root, sorted, and a gap for each folder that cannot be listed.
 ///
 /// `.gitignore` keeps folders out but not files, as it usually names the Makefile that configure writes.
 /// Links to folders are not followed, so there are no loops; a build that names one still reads through it.
-fn walk(&Scope { root, shallow, .. }: &Scope, setup: &Setup, reader: &Reader) -> Vec<FilePath> {
-    let mut files = Vec::new();
+fn walk(
+    &Scope { root, shallow, .. }: &Scope,
+    setup: &Setup,
+    reader: &Reader,
+) -> (Vec<FilePath>, Vec<Arc<Gap>>) {
+    let (mut files, mut gaps) = (Vec::new(), Vec::new());
     let mut pending = vec![(root, Vec::<Arc<Gitignore>>::new())];
     while let Some((folder, mut ignores)) = pending.pop() {
         let listing = reader.list(folder);
+        if listing.is_empty() {
+            gaps.extend(unlisted(folder, reader));
+        }
         if folder != root && is_output(&listing) {
             files.extend(holds(&listing, COMPILE_DATABASE).then(|| folder.join(COMPILE_DATABASE)));
             continue;
@@ -69,7 +87,21 @@ fn walk(&Scope { root, shallow, .. }: &Scope, setup: &Setup, reader: &Reader) ->
     }
 
     files.sort_unstable();
-    files
+    (files, gaps)
+}
+
+fn unlisted(folder: FilePath, reader: &Reader) -> Option<Arc<Gap>> {
+    let name = folder.file_name();
+    let (why, remedy) = match reader.listing_error(folder)? {
+        ErrorKind::NotFound if name.contains(char::REPLACEMENT_CHARACTER) => {
+            ("its name is not UTF-8".to_owned(), "rename it")
+        }
+        ErrorKind::NotFound => return None,
+        error => (error.to_string(), "mend its permissions"),
+    };
+    let message = format!("the folder `{name}` cannot be searched ({why}), so no build in it is checked");
+    let gap = Gap::new(GapKind::UnreadableFile, name, Span::at(folder, 0), message);
+    Some(gap.settled_by(format!("{remedy}, or list it under `exclude`")).shared())
 }
 
 fn holds(listing: &Listing, wanted: &str) -> bool {

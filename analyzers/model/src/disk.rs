@@ -58,6 +58,20 @@ impl Disk {
         })
     }
 
+    /// It is not cached, since a project may hold results by the million.
+    pub fn head(&self, path: FilePath, length: usize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        // This notes the name, for when the file is edited by another.
+        self.real(path);
+        if self.kind(path) == Some(FileKind::File)
+            && let Ok(file) = std::fs::File::open(path.as_path())
+        {
+            // What cannot be read starts with nothing.
+            let _ = file.take(length as u64).read_to_end(&mut bytes);
+        }
+        bytes
+    }
+
     pub fn list(&self, folder: FilePath) -> Listing {
         cached(&self.listings, folder, || list_disk(folder))
     }
@@ -199,9 +213,14 @@ fn cached<T: Clone>(
     map.entry(path).or_insert(loaded).clone()
 }
 
+/// Going through `.` also fails for a folder whose names can be seen, and whose files cannot be opened.
+pub(crate) fn open_folder(folder: FilePath) -> std::io::Result<std::fs::ReadDir> {
+    folder.as_path().join(".").read_dir()
+}
+
 fn list_disk(folder: FilePath) -> Listing {
     let mut entries = Vec::new();
-    for entry in folder.as_path().read_dir().into_iter().flatten().flatten() {
+    for entry in open_folder(folder).into_iter().flatten().flatten() {
         let unlinked = entry.file_type().ok().filter(|found| !found.is_symlink());
         if let Some(found) = unlinked.or_else(|| Some(entry.path().metadata().ok()?.file_type())) {
             entries.push((Name::from(entry.file_name().to_string_lossy().as_ref()), kind_of(found)));

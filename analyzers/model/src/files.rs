@@ -9,6 +9,9 @@ use crate::{FilePath, Gap, Name, Text};
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
+/// Enough for a `#!` line, or for a job's directives after a banner.
+const HEAD_BYTES: usize = 4096;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FileKind {
     File,
@@ -97,6 +100,20 @@ impl Files {
             Some(content) => content.clone(),
             None => self.disk.read(path),
         }
+    }
+
+    /// The start of a file, to tell its kind by. Empty where it cannot be read.
+    pub fn head(&self, path: FilePath) -> Text {
+        match self.overlay_at(path) {
+            Some(Ok(text)) => Text::new(&text.as_str()[..text.as_str().floor_char_boundary(HEAD_BYTES)]),
+            Some(Err(_)) => Text::new(""),
+            None => Text::decode(self.disk.head(path, HEAD_BYTES)),
+        }
+    }
+
+    /// Why the disk shows nothing in a folder, unless that is because it is empty.
+    pub fn listing_error(&self, folder: FilePath) -> Option<std::io::ErrorKind> {
+        crate::disk::open_folder(folder).err().map(|error| error.kind())
     }
 
     /// The one name of a file that passes through no symbolic link. The file need not exist.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Content, FileKind, FilePath, Files, Listing, shape_of};
+use crate::{Content, FileKind, FilePath, Files, Listing, Text, shape_of};
 
 /// Reads [`Files`] on behalf of one computation.
 pub struct Reader<'a> {
@@ -15,8 +15,10 @@ pub struct Reader<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Question {
     Content,
+    Head,
     Kind,
     Listing,
+    ListingError,
 }
 
 /// The questions that a computation asked, failed ones too, each with a hash of its answer.
@@ -32,6 +34,19 @@ impl<'a> Reader<'a> {
         let content = self.files.read(path);
         self.note(path, Question::Content, stamp_of(&content));
         content
+    }
+
+    /// The start of a file that may be far too large to keep.
+    pub fn head(&self, path: FilePath) -> Text {
+        let head = self.files.head(path);
+        self.note(path, Question::Head, head.digest());
+        head
+    }
+
+    pub fn listing_error(&self, folder: FilePath) -> Option<std::io::ErrorKind> {
+        let error = self.files.listing_error(folder);
+        self.note(folder, Question::ListingError, shape_of(&error));
+        error
     }
 
     pub fn kind(&self, path: FilePath) -> Option<FileKind> {
@@ -122,6 +137,8 @@ impl Reads {
 fn answer(files: &Files, path: FilePath, question: Question) -> u64 {
     match question {
         Question::Content => stamp_of(&files.read(path)),
+        Question::Head => files.head(path).digest(),
+        Question::ListingError => shape_of(&files.listing_error(path)),
         Question::Kind => shape_of(&files.kind(path)),
         Question::Listing => shape_of(&files.list(path)),
     }

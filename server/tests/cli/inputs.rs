@@ -38,6 +38,25 @@ const FORMS: [(&str, Form); 5] = [
 ];
 
 #[test]
+fn a_folder_that_cannot_be_searched_is_a_gap() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let scratch = Scratch::with_files(MIXED);
+    std::fs::create_dir(scratch.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9"))).unwrap();
+    std::fs::create_dir(scratch.path().join("empty")).unwrap();
+    let report = json(&check(&scratch, &["--format", "json"]));
+    let [gap] = report["gaps"].as_array().unwrap().as_slice() else { panic!("{report}") };
+    assert!(gap["message"].as_str().unwrap().contains("not UTF-8"));
+}
+
+#[test]
+fn a_named_file_is_checked_whatever_it_is_called() {
+    let scratch = Scratch::with_files(&MISSING_LIBM.replace("Makefile", "how-to-build"));
+    let report = json(&check(&scratch, &["--format", "json", "how-to-build"]));
+    assert_eq!(report["diagnostics"][0]["rule"], "link/missing-library");
+}
+
+#[test]
 fn ordinary_files_give_the_same_result_as_clean_ones() {
     let result = |scratch: &Scratch| json(&check(scratch, &["--format", "json"]));
     let clean = result(&Scratch::with_files(MIXED));

@@ -143,7 +143,9 @@ impl Make<'_, '_> {
     pub(super) fn layers(&mut self, name: Name) -> smallvec::SmallVec<[Rc<Variable>; 2]> {
         if name == "MAKECMDGOALS" {
             self.goal_reads += 1;
+            self.remembered.unrepeatable += 1;
         }
+        self.remembered.note_read(name);
         let mut extends = true;
         let layers = self.variables.definitions(name);
         layers
@@ -154,6 +156,7 @@ impl Make<'_, '_> {
 
     fn value_without_definition(&mut self, name: Name, used_at: Option<Span>) -> Traced {
         if let Some(value) = self.automatic.as_ref().and_then(|automatic| automatic.get(name, used_at)) {
+            self.remembered.unrepeatable += 1;
             return value;
         }
         if name == ".VARIABLES" {
@@ -209,7 +212,7 @@ impl Make<'_, '_> {
     ) -> Outcome<Traced> {
         let (mut value, mut is_started) = (Traced::default(), false);
         for part in &variable.parts {
-            let text = if variable.is_recursive { self.expand(&part.text)? } else { part.text.clone() };
+            let text = if variable.is_recursive { self.expand_part(part)? } else { part.text.clone() };
             let text = if text.runs().is_empty() { Traced::outside("") } else { text };
             if !part.text.is_empty() && std::mem::replace(&mut is_started, true) {
                 value.push_str(" ", Origin::Outside);

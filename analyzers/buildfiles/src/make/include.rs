@@ -73,6 +73,7 @@ impl Make<'_, '_> {
         (self.goal_reads, self.environment, self.recipe_prefix) = (0, None, '\t');
         self.invocation = invocation.clone();
         self.missing.clear();
+        self.remembered.forget();
         self.unread_fragment = None;
         self.goal_conditions.clear();
     }

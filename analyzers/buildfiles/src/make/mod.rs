@@ -22,6 +22,7 @@ mod passed_over;
 mod pattern;
 mod read;
 mod recipe;
+mod remembered;
 mod rule_line;
 mod rules;
 mod search;
@@ -44,6 +45,7 @@ pub(crate) use self::goals::{check_other_goals, evaluate};
 use self::include::Missing;
 use self::invocation::Invocation;
 pub(crate) use self::notes::{Notes, RuleNote};
+use self::remembered::Remembered;
 use self::rules::Rules;
 use self::update::Progress;
 use self::variables::{Variable, Variables};
@@ -76,6 +78,7 @@ struct Make<'r, 'a> {
     automatic: Option<Automatic>,
     /// The recursive variables whose values are being expanded.
     expanding: Vec<Rc<Variable>>,
+    remembered: Remembered,
     /// How many numbered variables the enclosing `call`s define.
     call_arguments: usize,
     /// Set while the text for an `eval` is expanded.
@@ -108,6 +111,7 @@ impl<'r, 'a> Make<'r, 'a> {
             nesting: 0,
             automatic: None,
             expanding: Vec::new(),
+            remembered: Remembered::default(),
             call_arguments: 0,
             in_template: false,
             is_sketching: false,

@@ -191,6 +191,9 @@ pub(super) struct Rules {
 
 impl Rules {
     pub fn entry(&mut self, name: Name) -> &mut Target {
+        if !self.targets.contains_key(&name) {
+            self.search.note_target(name);
+        }
         self.targets.entry(name).or_default()
     }
 

@@ -1,21 +1,41 @@
 //! Finds files: globs, `vpath` and `VPATH`.
 
+use std::cell::OnceCell;
+
 use forelink_model::{FileKind, FilePath, Name, Span};
+use rustc_hash::FxHashMap;
 
 use super::Make;
 use super::pattern::Pattern;
 use super::rules::file_name;
+use crate::recorder::program_name;
 use crate::traced::Traced;
 
 #[derive(Default)]
 pub(super) struct SearchPaths {
     /// Each `vpath` in order, and at the end `VPATH`.
     entries: Vec<(Pattern, Vec<String>)>,
+    /// The targets that lie in a folder, by their file names.
+    targets: FxHashMap<&'static str, Vec<Name>>,
+    index: OnceCell<Index>,
+}
+
+/// An entry, and one of its folders.
+type Position = (usize, usize);
+
+/// Tells which of many folders are worth a look.
+#[derive(Default)]
+struct Index {
+    by_name_on_disk: FxHashMap<&'static str, Vec<Position>>,
+    by_path: FxHashMap<FilePath, Vec<Position>>,
+    /// Those of which the disk shows nothing. The build may make them as links.
+    unlisted: Vec<Position>,
 }
 
 impl SearchPaths {
     /// Carries out a `vpath` directive.
     pub fn add(&mut self, operands: &Traced) {
+        self.index.take();
         let mut words = operands.split_whitespace();
         let Some(pattern) = words.next().map(|word| Pattern::parse(&word)) else {
             return self.entries.clear();
@@ -27,6 +47,7 @@ impl SearchPaths {
     }
 
     pub fn add_folders(&mut self, pattern: Pattern, folders: &str) {
+        self.index.take();
         let folders = folders.split([':', ' ', '\t']).filter(|folder| !matches!(*folder, "" | "."));
         self.entries.push((pattern, folders.map(|folder| folder.trim_end_matches('/').to_owned()).collect()));
     }
@@ -35,14 +56,10 @@ impl SearchPaths {
         self.entries.iter().flat_map(|(_, folders)| folders)
     }
 
-    fn candidates<'s>(&'s self, name: &'s str) -> impl Iterator<Item = String> {
-        let applies =
-            move |(pattern, _): &&(Pattern, _)| !name.starts_with('/') && pattern.stem(name).is_some();
-        self.entries
-            .iter()
-            .filter(applies)
-            .flat_map(|(_, folders)| folders)
-            .map(move |folder| format!("{folder}/{name}"))
+    pub fn note_target(&mut self, name: Name) {
+        if let Some((_, file_name)) = name.as_str().rsplit_once('/') {
+            self.targets.entry(file_name).or_default().push(name);
+        }
     }
 }
 
@@ -60,8 +77,59 @@ impl Make<'_, '_> {
         let is_target = |path: &str| {
             self.rules.targets.get(&file_name(path)).is_some_and(|target| !target.rules.is_empty())
         };
-        let mut candidates = self.rules.search.candidates(name);
-        candidates.find(|path| self.kind_of(path).is_some() || is_target(path)).map(|path| Name::from(&path))
+        for (entry, folder) in self.places_to_look(name) {
+            let (pattern, folders) = &self.rules.search.entries[entry];
+            let path = format!("{}/{name}", folders[folder]);
+            if pattern.stem(name).is_some() && (self.kind_of(&path).is_some() || is_target(&path)) {
+                return Some(Name::from(&path));
+            }
+        }
+        None
+    }
+
+    /// In order, the folders in which the disk, the build or a rule may have something of this name.
+    fn places_to_look(&self, name: &str) -> Vec<Position> {
+        let search = &self.rules.search;
+        if search.entries.is_empty() || name.starts_with('/') {
+            return Vec::new();
+        }
+        let index = search.index.get_or_init(|| self.index_folders());
+        let mut places = index.unlisted.clone();
+
+        if name.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            places.extend(index.by_path.values().flatten());
+        }
+        let first_part = name.split('/').next().unwrap_or(name);
+        places.extend(index.by_name_on_disk.get(first_part).into_iter().flatten());
+
+        let targets = search.targets.get(program_name(name)).into_iter().flatten();
+        let written = self.recorder.ever_written(program_name(name));
+        for path in targets.map(|target| self.path_of(target)).chain(written) {
+            let folder = path.as_str().strip_suffix(name).map(FilePath::new);
+            places.extend(folder.and_then(|folder| index.by_path.get(&folder)).into_iter().flatten());
+        }
+
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+
+    fn index_folders(&self) -> Index {
+        let mut index = Index::default();
+        for (entry, (_, folders)) in self.rules.search.entries.iter().enumerate() {
+            for (nth, folder) in folders.iter().enumerate() {
+                let path = self.path_of(folder);
+                let listing = self.recorder.reader.list(path);
+                if listing.is_empty() {
+                    index.unlisted.push((entry, nth));
+                }
+                for (name, _) in listing.iter() {
+                    index.by_name_on_disk.entry(name.as_str()).or_default().push((entry, nth));
+                }
+                index.by_path.entry(path).or_default().push((entry, nth));
+            }
+        }
+        index
     }
 
     /// The files that match. A name that matches itself keeps its origins.

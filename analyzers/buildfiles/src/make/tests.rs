@@ -18,6 +18,27 @@ fn fault_of(text: &str) -> String {
 }
 
 #[test]
+fn a_long_list_is_found_again_only_once_it_could_differ() {
+    let sources: String = (0..300).map(|n| format!("--- src/part_{n}.c\n")).collect();
+    let project = makefile(&format!(
+        "SRC = $(shell find . -name '*.c')\nCOUNT = -DN=$(words $(SRC) $(MORE))\nOWN = -D$(words $(SRC))$@\n\
+         all: 1 2 3 new 4\n3: MORE = x y\nnew:\n\ttouch new.c\n\
+         1 2 3 4:\n\tcc $(COUNT) $(OWN) -c a.c\n{sources}"
+    ));
+    let flags = ["-DN=302 -D3021", "-DN=302 -D3022", "-DN=304 -D3023", "-DN=303 -D3034"];
+    assert_eq!(project.commands(), flags.map(|flags| format!("cc {flags} -c a.c")));
+}
+
+#[test]
+fn vpath_finds_what_the_disk_the_build_or_a_rule_has() {
+    let project = makefile(
+        "VPATH = one two\nall: prepare x.o y.o z.o\nprepare:\n\ttouch two/y.c\none/z.c:\n\ttouch $@\n\
+         --- one/other.c\n--- two/x.c\n--- two/z.c\n",
+    );
+    assert_eq!(project.commands(), ["cc -c -o x.o two/x.c", "cc -c -o y.o two/y.c", "cc -c -o z.o one/z.c"]);
+}
+
+#[test]
 fn a_word_remembers_its_place_and_its_variables() {
     let project = makefile("BASE = -O2\nFLAGS := -g\nFLAGS += $(BASE)\na.o:\n\tcc $(FLAGS) -c a.c\n");
     let piece = &project.build.plan.steps[0].command.words[2].pieces[0];

@@ -48,7 +48,7 @@ pub(crate) struct Recorder<'a> {
     pub making: Option<Name>,
     /// What the shells of this build have done, counted against their limit.
     pub shell_work: usize,
-    /// How often they have slept.
+    /// How often they have slept, or waited for their user.
     pub shell_pauses: usize,
     /// What has surely finished when the command now being evaluated starts.
     pub finished: Option<TaskId>,

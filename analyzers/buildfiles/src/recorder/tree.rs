@@ -7,7 +7,7 @@ use forelink_model::{
     Compile, Content, FileKind, FilePath, Gap, GapKind, Generated, Language, Name, ReadError, Span, StepId,
 };
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Preprocessed, Recorder};
 use crate::wildcard;
@@ -53,6 +53,11 @@ pub(super) struct Tree {
     /// Text that no compile has had the chance to read yet.
     unread: Vec<FilePath>,
     has_links: bool,
+    /// Every path that was ever written, by its file name.
+    by_name: FxHashMap<&'static str, IndexSet<FilePath, FxBuildHasher>>,
+    /// How often the set of sources and headers, and the set of folders, may have changed.
+    source_changes: usize,
+    folder_changes: usize,
     /// By its real path, the name under which each product was written: links on disk give it several.
     pub product_names: FxHashMap<FilePath, FilePath>,
     /// See [`forelink_model::Plan::placed`].
@@ -102,11 +107,15 @@ impl Tree {
             self.unread.push(path);
         }
 
+        self.source_changes += usize::from(may_be_included(path));
+        self.folder_changes += usize::from(matches!(node, Node::Folder | Node::Removed));
+
         let (exists, mut path, mut node) = (!matches!(node, Node::Removed), path, node);
         loop {
             let parent = path.parent();
             if self.current.nodes.insert(path, node).is_none() && parent != path {
                 self.current.children.entry(parent).or_default().push(path);
+                self.by_name.entry(path.file_name()).or_default().insert(path);
             }
             if !exists || !matches!(self.current.nodes.get(&parent), None | Some(Node::Removed)) {
                 return;
@@ -151,7 +160,18 @@ impl Recorder<'_> {
     /// Forgets what was written since [`Recorder::keep_as_fallback`]: call it before each further goal.
     pub fn clean_tree(&mut self) {
         self.tree.current = Layer::default();
+        self.tree.source_changes += 1;
         self.finished = None;
+    }
+
+    /// Two counts, which grow whenever a source or header, and a folder, may have been made or removed.
+    pub fn changes(&self) -> (usize, usize) {
+        (self.tree.source_changes, self.tree.folder_changes)
+    }
+
+    /// The paths with this file name that any goal has written.
+    pub fn ever_written(&self, file_name: &str) -> impl Iterator<Item = FilePath> {
+        self.tree.by_name.get(file_name).into_iter().flatten().copied()
     }
 
     pub fn mark(&self) -> Mark {

@@ -295,6 +295,7 @@ impl Shell<'_, '_> {
                 (line, status)
             }
             None => {
+                self.recorder.shell_pauses += 1;
                 let gap =
                     Gap::new(GapKind::NeedsCaller, "read", call.span, "the script reads this from its user")
                         .shared();

@@ -4,6 +4,7 @@ use forelink_model::{FilePath, Patch, Reader, Remedy};
 use forelink_toolchain::{Toolchain, program_kind};
 use rustc_hash::FxHashSet;
 
+use super::dispatch::is_build_tool;
 use super::script::{evaluate, has_shell_interpreter, is_script};
 use crate::front_end::{FrontEnd, Inputs};
 use crate::{Build, BuildSystem, Role};
@@ -37,6 +38,12 @@ impl FrontEnd for Scripts {
         is_build_script(file, reader)
     }
 
+    fn could_read(&self, file: FilePath, text: &str, _: &Reader) -> bool {
+        // Prose quotes commands too.
+        let is_prose = matches!(file.extension(), "md" | "rst") || file.file_name().starts_with("README");
+        is_script(file, text) && (starts_like_script(text) || !is_prose && has_build_command(text))
+    }
+
     fn likely_parts(&self, tops: &[FilePath], reader: &Reader) -> FxHashSet<FilePath> {
         called_scripts(tops, reader)
     }
@@ -60,15 +67,26 @@ fn is_build_script(file: FilePath, reader: &Reader) -> bool {
         return false;
     }
 
+    if !SCRIPT_SUFFIXES.contains(&suffix) && !starts_like_script(reader.head(file).as_str()) {
+        return false;
+    }
+
     let Ok(text) = reader.read(file) else { return false };
     let text = text.as_str();
-    let is_job = || {
-        text.lines().take(40).any(|line| JOB_DIRECTIVES.iter().any(|directive| line.starts_with(directive)))
-    };
+    is_script(file, text) && (may_build(text) || may_run(text))
+}
 
-    (SCRIPT_SUFFIXES.contains(&suffix) || has_shell_interpreter(text) || is_job())
-        && is_script(file, text)
-        && (may_build(text) || may_run(text))
+fn starts_like_script(head: &str) -> bool {
+    let is_directive = |line: &str| JOB_DIRECTIVES.iter().any(|directive| line.starts_with(directive));
+    has_shell_interpreter(head) || head.lines().take(40).any(is_directive)
+}
+
+/// Whether a line starts with a compiler or a build tool, as in a list of commands to paste.
+fn has_build_command(text: &str) -> bool {
+    // A tab starts a recipe.
+    let lines = text.lines().filter(|line| !line.starts_with('\t'));
+    let mut programs = lines.filter_map(|line| line.split_ascii_whitespace().next());
+    programs.any(|program| program_kind(program).is_some() || is_build_tool(program))
 }
 
 /// Whether a script names a tool, or another script that could.

@@ -244,11 +244,10 @@ impl Shell<'_, '_> {
 
 /// Where the match of `pattern` at one end of `text` ends, or for a suffix starts.
 fn anchored_match(pattern: &str, text: &str, suffix: bool, longest: bool) -> Option<usize> {
-    let mut cuts = (0..=text.len()).filter(|&cut| {
-        let part = if suffix { text.get(cut..) } else { text.get(..cut) };
-        part.is_some_and(|part| wildcard::matches(pattern, part))
-    });
-    if suffix == longest { cuts.next() } else { cuts.next_back() }
+    let pattern = wildcard::Anchored::new(pattern);
+    let lengths = if suffix { pattern.suffixes(text) } else { pattern.prefixes(text) };
+    let length = *if longest { lengths.last() } else { lengths.first() }?;
+    Some(if suffix { text.len() - length } else { length })
 }
 
 fn occurrences(pattern: &str, text: &str, anchor: Option<u8>) -> Vec<std::ops::Range<usize>> {
@@ -272,16 +271,19 @@ fn occurrences(pattern: &str, text: &str, anchor: Option<u8>) -> Vec<std::ops::R
         return text.match_indices(&plain).take(limit).map(|(at, found)| at..at + found.len()).collect();
     }
 
-    let (mut found, mut done, open_ended) = (Vec::new(), 0, format!("{pattern}*"));
+    let (mut found, mut done, anchored) = (Vec::new(), 0, wildcard::Anchored::new(pattern));
     for (start, _) in text.char_indices() {
-        let rest = text
-            .get(start..)
-            .filter(|rest| start >= done && found.len() < limit && wildcard::matches(&open_ended, rest));
-        if let Some(length) =
-            rest.and_then(|rest| anchored_match(pattern, rest, false, true)).filter(|length| *length > 0)
-        {
-            done = start + length;
-            found.push(start..done);
+        if start < done || found.len() >= limit {
+            continue;
+        }
+        match anchored.prefixes(&text[start..]).last() {
+            Some(&length) if length > 0 => {
+                done = start + length;
+                found.push(start..done);
+            }
+            // Its `*` has tried every later start too.
+            _ if pattern.starts_with('*') => break,
+            _ => {}
         }
     }
     found

@@ -59,10 +59,14 @@ fn finish(mut child: Child) -> Result<(String, u8), String> {
     let (sender, receiver) = mpsc::channel();
     if let Some(pipe) = child.stdout.take() {
         // The reader is never joined: a grandchild may hold the pipe open past the limit.
-        std::thread::spawn(move || {
+        let reader = std::thread::Builder::new().spawn(move || {
             let mut bytes = Vec::new();
             sender.send(pipe.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes).map(|_| bytes)).ok();
         });
+        if let Err(error) = reader {
+            child.kill().and_then(|()| child.wait()).ok();
+            return Err(format!("could not be followed ({error})"));
+        }
     }
 
     let output = receiver

@@ -20,6 +20,9 @@ pub const BYTES_PER_UNIT: usize = 128;
 
 const MAX_ROUNDS: usize = 10_000;
 
+/// How often a loop is asked whether it has changed anything.
+const ROUNDS_BETWEEN_LOOKS: usize = 50;
+
 /// How deep functions, `eval` and compound commands may nest as they run.
 const MAX_DEPTH: usize = 200;
 
@@ -317,10 +320,18 @@ impl<'r, 'a> Shell<'r, 'a> {
     /// A loop whose condition is unknown runs once.
     fn run_while(&mut self, body: &List, span: Span, mut condition: impl FnMut(&mut Self) -> Flow) -> Flow {
         let pauses = self.recorder.shell_pauses;
-        for _ in 0..MAX_ROUNDS {
+        let mut earlier_state = None;
+        for round in 1..=MAX_ROUNDS {
             // A loop that sleeps waits for something outside the script, or watches it from the background.
             if self.recorder.shell_pauses > pauses {
                 return Ok(());
+            }
+            // So does one that gets nowhere.
+            if round % ROUNDS_BETWEEN_LOOKS == 0 {
+                let state = Some((self.scope.digest(), self.input.as_ref().map(Traced::len)));
+                if std::mem::replace(&mut earlier_state, state) == state {
+                    return Ok(());
+                }
             }
             condition(self)?;
             let status = std::mem::replace(&mut self.status, Status::SUCCESS);

@@ -42,6 +42,21 @@ fn check(script: &str, expected: &[&str]) {
     assert_eq!(commands(&plan(script)), expected);
 }
 
+#[test]
+fn the_script_goes_on_after_a_loop_that_waits_or_watches() {
+    for waiting in [
+        "while true; do nvidia-smi >> gpu.log; done &",
+        "until [ -f ready ]; do sleep 1; done",
+        "while :; do read -p 'go? ' a; case $a in y) break;; esac; done",
+    ] {
+        check(&format!("{waiting}\ngcc -c a.c"), &["gcc -c a.c"]);
+    }
+    check(
+        "n=0; while :; do n=$((n+1)); [ $n = 170 ] && break; done; gcc -DN=$n -c a.c",
+        &["gcc -DN=170 -c a.c"],
+    );
+}
+
 fn captured(line: &str, folder: FilePath, options: &BuildOptions) -> Captured {
     let (files, toolchain, span) =
         (Files::default().with(SOURCES), toolchain(), Span::at(folder.join("Makefile"), 0));
@@ -217,7 +232,7 @@ fn commands_before_a_syntax_error_count() {
 fn endless_work_ends_in_a_gap() {
     let nested = "$(".repeat(500);
     for (script, limit) in [
-        ("while true; do :; done", "times"),
+        ("while true; do n=$((n+1)); done", "times"),
         ("f() { f; f; }; f", "deep"),
         (". ./build.sh", "deep"),
         ("sh build.sh", "deep"),

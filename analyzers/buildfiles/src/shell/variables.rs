@@ -81,6 +81,15 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// A hash of all by which a loop can count its rounds.
+    pub fn digest(&self) -> u64 {
+        let mut texts: Vec<_> = self.parameters.iter().map(Traced::as_str).collect();
+        for value in self.variables.values().flat_map(|variable| variable.items.values()) {
+            texts.extend(value.0.iter().map(|(text, _)| text.as_str()));
+        }
+        forelink_model::shape_of(&(self.folder, texts))
+    }
+
     pub fn new(folder: FilePath, environment: Arc<Environment>) -> Self {
         Self {
             folder,

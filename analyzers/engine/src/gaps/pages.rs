@@ -84,7 +84,7 @@ pub static GAP_PAGES: &[GapPage] = &[
     },
     GapPage {
         kind: GapKind::UnreadableFile,
-        summary: "A file is there, and cannot be read.",
+        summary: "A file or folder is there, and cannot be read.",
         explanation: "It is binary, too large, damaged, closed to this user, or in a form that forelink does not \
             read. What it defines is unknown.",
         remedy: "Mend its permissions or its encoding. If it is no part of the build, list it under `exclude`.",

@@ -1,4 +1,7 @@
+use std::cell::LazyCell;
+
 use forelink_model::{Binding, FilePath, Object, Rule, StepId, Symbol};
+use rustc_hash::FxHashMap;
 
 use super::chain::{Pending, Site, take_by};
 use crate::certainty::{Claim, Sought};
@@ -42,7 +45,10 @@ pub(super) fn explain(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim
         return;
     }
 
-    for ((lost, kept), group) in take_by(site, pending, |undefined| lost_source(site, undefined.symbol)) {
+    let rivals = LazyCell::new(|| rivals(site));
+    for ((lost, kept), group) in
+        take_by(site, pending, |undefined| lost_source(site, &rivals, undefined.symbol))
+    {
         let (context, lost_name) = (site.context, site.context.show(site.step, lost));
         let message = format!(
             "{}, which {lost_name} defines, but {} is made from {} instead",
@@ -54,33 +60,69 @@ pub(super) fn explain(site: &Site, pending: &mut Pending, claims: &mut Vec<Claim
     }
 }
 
-/// The source that defines a symbol, and the compile that takes the name of its object.
-fn lost_source(site: &Site, symbol: Symbol) -> Option<(FilePath, StepId)> {
-    let context = site.context;
-    for kept in site.outcome.objects() {
-        let (source, output) = (context.plan.step(kept).compile()?.source, context.plan.step(kept).output);
-        let is_rival = |other: FilePath| other != source && other.stem() == source.stem();
+/// A compile of the link whose source has the stem of another.
+struct Rivalry {
+    kept: StepId,
+    source: FilePath,
+    /// The earlier compiles whose objects it overwrites before anything uses them.
+    overwritten: Vec<StepId>,
+    /// Such a source lies beside its own.
+    has_twin: bool,
+}
 
-        let mut writers = (0..kept.0).map(StepId).filter(|&step| context.plan.step(step).output == output);
-        let overwritten = writers.find_map(|step| {
-            let is_lost = context.linker.users(step).is_empty()
-                && context.plan.step(step).goal == context.plan.step(kept).goal;
-            context.objects.get(step).filter(|it| is_lost && is_rival(it.source) && defines(it, symbol))
-        });
-        if let Some(object) = overwritten {
+fn rivals(site: &Site) -> Vec<Rivalry> {
+    let (context, plan) = (site.context, site.context.plan);
+    let mut writers: FxHashMap<_, Vec<StepId>> = FxHashMap::default();
+    for step in plan.ids() {
+        writers.entry(plan.step(step).output).or_default().push(step);
+    }
+
+    let (mut rivals, mut folders) = (Vec::new(), FxHashMap::default());
+    for kept in site.outcome.objects() {
+        let Some(source) = plan.step(kept).compile().map(|compile| compile.source) else { continue };
+        let is_lost = |&step: &StepId| {
+            step < kept
+                && context.linker.users(step).is_empty()
+                && plan.step(step).goal == plan.step(kept).goal
+        };
+        let overwritten: Vec<_> = writers[&plan.step(kept).output].iter().copied().filter(is_lost).collect();
+
+        let by_stem =
+            folders.entry(source.parent()).or_insert_with(|| sources_by_stem(site, source.parent()));
+        let has_twin = by_stem.get(source.stem()).into_iter().flatten().any(|&other| other != source);
+        if has_twin || !overwritten.is_empty() {
+            rivals.push(Rivalry { kept, source, overwritten, has_twin });
+        }
+    }
+    rivals
+}
+
+fn sources_by_stem(site: &Site, folder: FilePath) -> FxHashMap<&'static str, Vec<FilePath>> {
+    let mut sources: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (name, _) in site.context.files.list(folder).iter() {
+        let path = folder.join(name);
+        if forelink_model::Language::of(path).is_some() {
+            sources.entry(path.stem()).or_default().push(path);
+        }
+    }
+    sources
+}
+
+/// The source that defines a symbol, and the compile that takes the name of its object.
+fn lost_source(site: &Site, rivals: &[Rivalry], symbol: Symbol) -> Option<(FilePath, StepId)> {
+    let context = site.context;
+    let unbuilt = LazyCell::new(|| context.project.unbuilt_sources(&symbol.name));
+    for &Rivalry { kept, source, ref overwritten, has_twin } in rivals {
+        let is_it =
+            |it: &Object| it.source != source && it.source.stem() == source.stem() && defines(it, symbol);
+        if let Some(object) =
+            overwritten.iter().filter_map(|&step| context.objects.get(step)).find(|it| is_it(it))
+        {
             return Some((object.source, kept));
         }
 
-        let beside = context.files.list(source.parent());
-        let has_twin = beside.iter().any(|(name, _)| {
-            let other = source.parent().join(name);
-            is_rival(other) && forelink_model::Language::of(other).is_some()
-        });
-        let unbuilt = if has_twin { context.project.unbuilt_sources(&symbol.name) } else { Vec::new() };
-        let twin = unbuilt.iter().find(|(it, _)| {
-            it.source.parent() == source.parent() && is_rival(it.source) && defines(it, symbol)
-        });
-        if let Some((object, _)) = twin {
+        let is_twin = |it: &Object| it.source.parent() == source.parent() && is_it(it);
+        if has_twin && let Some((object, _)) = unbuilt.iter().find(|(it, _)| is_twin(it)) {
             return Some((object.source, kept));
         }
     }

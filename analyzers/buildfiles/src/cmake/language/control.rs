@@ -69,8 +69,11 @@ impl Interpreter<'_, '_> {
         let flow = match node {
             Node::Call(invocation) => {
                 self.arrive(invocation, invocation.span);
-                let call = self.call_of(invocation);
-                self.invoke(call, invocation)
+                if self.grow_in_place(invocation) {
+                    Flow::Next
+                } else {
+                    self.invoke(self.call_of(invocation), invocation)
+                }
             }
             Node::If(branches, end) => self.branch(branches, *end),
             Node::Nested(head, body, whole) => {

@@ -36,7 +36,7 @@ pub struct MacroArguments {
 }
 
 impl MacroArguments {
-    fn get(&self, name: &str) -> Option<&Traced> {
+    pub(super) fn get(&self, name: &str) -> Option<&Traced> {
         let chain = std::iter::successors(Some(self), |arguments| arguments.outer.as_deref());
         let found = chain.filter_map(|arguments| arguments.values.iter().find(|(own, _)| *own == name));
         found.last().map(|(_, value)| value)
@@ -89,6 +89,12 @@ impl Interpreter<'_, '_> {
             return Traced::new(&*argument.text, self.origin(start, 0..argument.text.len()));
         }
         self.expand_text(&argument.text, start, self.macro_arguments.as_deref())
+    }
+
+    /// Expands only the end of an argument's text.
+    pub(super) fn expand_tail(&self, argument: &Argument, tail: &str) -> Traced {
+        let start = Span::at(argument.span.file, argument.text_start + argument.text.len() - tail.len());
+        self.expand_text(tail, start, self.macro_arguments.as_deref())
     }
 
     fn origin(&self, start: Span, range: std::ops::Range<usize>) -> Origin {

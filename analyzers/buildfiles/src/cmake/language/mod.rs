@@ -5,6 +5,7 @@ mod assumptions;
 pub mod condition;
 mod control;
 mod expand;
+mod growing;
 pub mod pattern;
 pub mod policies;
 pub mod syntax;

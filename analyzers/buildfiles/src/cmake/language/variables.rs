@@ -12,12 +12,14 @@ use crate::traced::Traced;
 pub struct Binding {
     pub value: Traced,
     pub assigned_at: Option<Span>,
+    /// It is known that splitting it and joining it again would change nothing.
+    pub is_plain_list: bool,
     doubt: OnceLock<Option<Doubt>>,
 }
 
 impl Binding {
     pub fn new(value: Traced, assigned_at: Option<Span>) -> Self {
-        Self { value, assigned_at, doubt: OnceLock::new() }
+        Self { value, assigned_at, is_plain_list: false, doubt: OnceLock::new() }
     }
 
     /// Remembered, since a loop may ask about a long list at every turn.
@@ -83,6 +85,7 @@ impl Variables {
         let seen = self.get(&name).cloned().unwrap_or_default();
         let binding = Arc::make_mut(self.current.entry(name).or_default().insert(seen));
         binding.doubt.take();
+        binding.is_plain_list = false;
         binding
     }
 

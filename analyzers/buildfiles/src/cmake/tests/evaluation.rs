@@ -4,6 +4,16 @@ use super::{HEAD, ROOT, check, project};
 use crate::BuildOptions;
 
 #[test]
+fn a_list_grows_one_item_at_a_time_to_any_length() {
+    let checked = project(
+        "foreach(n RANGE 1 4000)\nset(S ${S} src/file_${n}.c)\nset(T \"${T} ${n}\")\nendforeach()\n\
+         set(S ${S} \"\")\nset(S ${S} last.c)\nlist(LENGTH S items)\nstring(LENGTH \"${T}\" bytes)\n\
+         add_executable(a a.c)\ntarget_compile_definitions(a PRIVATE N=${items},${bytes})\n",
+    );
+    assert!(checked.commands().contains("-DN=4001,18893 "), "{}", checked.gaps());
+}
+
+#[test]
 fn known_packages_need_no_installation() {
     let checked = project(
         "find_package(CUDAToolkit REQUIRED)\nfind_package(MPI REQUIRED)\nfind_package(OpenMP)\n\

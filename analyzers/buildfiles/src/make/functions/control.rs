@@ -47,6 +47,7 @@ impl Make<'_, '_> {
         let (folder, environment) = (self.invocation.folder, self.invocation.environment.clone());
         let place = Place { folder, environment, span, doubt: self.doubt.clone() };
         let shell::Captured { output, status } = shell::capture(self.recorder, command, &place);
+        self.note_listing(output.as_str());
         let code = Traced::computed(status.code.to_string(), span)
             .doubted(status.doubt.map(Doubt::Assumed).as_ref());
         self.variables
@@ -187,6 +188,7 @@ pub(super) fn call(make: &mut Make, call: &Call) -> Outcome<Traced> {
         );
     }
 
+    make.remembered.note_read(name);
     let Some(variable) = make.variables.get(name).cloned() else {
         return make.value_of(name, Some(call.span));
     };

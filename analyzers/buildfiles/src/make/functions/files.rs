@@ -68,6 +68,7 @@ pub(super) fn realpath(make: &mut Make, call: &Call) -> Outcome<Traced> {
 }
 
 pub(super) fn wildcard(make: &mut Make, call: &Call) -> Outcome<Traced> {
+    make.note_listing(call.text(0));
     let (mut found, mut doubt) = (Vec::new(), None);
     for pattern in call.get(0).split_whitespace() {
         let paths = make.glob(&pattern, call.span);

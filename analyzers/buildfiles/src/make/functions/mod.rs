@@ -192,6 +192,11 @@ impl Make<'_, '_> {
                 _ => {}
             }
         }
+        match name {
+            "eval" => self.remembered.forget(),
+            "file" | "realpath" | "value" | "origin" | "flavor" => self.remembered.unrepeatable += 1,
+            _ => {}
+        }
         if LIST_FUNCTIONS.contains(&name) && call.arguments.last().is_some_and(Traced::has_passed_over) {
             return self.run_on_passed_over(function, call);
         }
