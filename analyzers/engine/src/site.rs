@@ -1,8 +1,9 @@
 //! Where site profiles are kept.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use forelink_model::{FilePath, Reader};
+use forelink_model::{FilePath, Reader, Reads, Text};
 use forelink_toolchain::Site;
 
 use crate::settings::{Problem, did_you_mean};
@@ -41,10 +42,33 @@ impl Analysis {
     pub fn site_profile(&self, name: &str) -> Result<(FilePath, String), Error> {
         let file = file_in(self.setup.home, name)?;
         match self.setup.configurations.as_slice() {
-            [only] => Ok((file, only.toolchain.render_site(name, self.setup.home))),
+            [only] => {
+                Ok((file, only.toolchain.render_site(name, self.setup.home, &self.installed_headers())))
+            }
             _ => Err(Error::Usage(
                 "a site is saved for one configuration: choose it with --configuration".into(),
             )),
         }
+    }
+
+    /// What the compiles have read of the machine's headers. Those that the catalog knows are never opened.
+    fn installed_headers(&self) -> Vec<(FilePath, Arc<Text>)> {
+        let home = self.setup.home;
+        let above = repository_folders(home, &Reader::new(&self.files));
+        let top = above.last().copied().filter(|top| top.as_str() != "/").unwrap_or(home);
+
+        let mut paths = BTreeSet::new();
+        for build in &self.builds {
+            // A package may be installed beside the project, in its user's home.
+            let is_installed = |path: &FilePath| {
+                build.toolchain().is_installed(*path, home.join("any.c"))
+                    || path.relative_to(home).split('/').any(|folder| folder == "include")
+            };
+            let outside = build.source_reads().flat_map(Reads::opened).filter(|path| !path.is_within(top));
+            paths.extend(
+                outside.filter(is_installed).filter(|path| !build.plan().generated.contains_key(path)),
+            );
+        }
+        paths.into_iter().filter_map(|path| Some((path, self.files.read(path).ok()?))).collect()
     }
 }

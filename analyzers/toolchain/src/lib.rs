@@ -17,6 +17,7 @@ mod predefined;
 pub mod running;
 mod runtimes;
 mod site;
+mod site_headers;
 pub mod software;
 #[cfg(test)]
 mod testing;
@@ -72,6 +73,7 @@ pub struct Toolchain {
     /// By a hash of the program's name and all else that decides what the name means.
     compilers: DashMap<u64, Arc<drivers::Found>, FxBuildHasher>,
     shelf: libraries::Shelf,
+    site_headers: OnceLock<Vec<(FilePath, Arc<forelink_model::Text>)>>,
 }
 
 impl Toolchain {
@@ -82,6 +84,7 @@ impl Toolchain {
             default_toolkit: OnceLock::new(),
             compilers: DashMap::default(),
             shelf: libraries::Shelf::default(),
+            site_headers: OnceLock::new(),
         }
     }
 

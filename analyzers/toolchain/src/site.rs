@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use forelink_model::{FilePath, Language, Name, Origin, Word};
+use forelink_model::{FilePath, Language, Name, Origin, Text, Word};
 use serde::{Deserialize, Serialize};
 
 use crate::libraries::SavedLibrary;
 use crate::machine::{Entry, Facts};
+use crate::site_headers::SiteHeaders;
 use crate::{Library, Toolchain};
 
 const FORMAT: u32 = 1;
@@ -30,6 +31,8 @@ pub struct Site {
     pub(crate) facts: Facts,
     #[serde(default)]
     libraries: BTreeMap<Name, SavedLibrary>,
+    #[serde(default, skip_serializing_if = "SiteHeaders::is_empty")]
+    pub(crate) headers: SiteHeaders,
 }
 
 impl Site {
@@ -100,8 +103,8 @@ fn is_about_software(name: &str, value: &str) -> bool {
 
 impl Toolchain {
     /// The text of a site profile (TOML), with all that the checks so far have asked of this machine.
-    /// What lies in `project` is no part of the site.
-    pub fn render_site(&self, name: &str, project: FilePath) -> String {
+    /// What lies in `project` is no part of the site. `headers` are the machine's that sources include.
+    pub fn render_site(&self, name: &str, project: FilePath, headers: &[(FilePath, Arc<Text>)]) -> String {
         self.probe_usual_programs();
         let keep = |path: FilePath| !path.is_within(project) || project.as_str() == "/";
         let linked = self.linked_libraries().into_iter().filter(|library| keep(library.path));
@@ -133,7 +136,8 @@ impl Toolchain {
         facts
             .paths
             .retain(|path, entry| *entry == Entry::Folder || !is_listed(FilePath::new(path), listings));
-        let site = Site { format: FORMAT, name: name.to_owned(), toolchain, facts, libraries };
+        let headers = SiteHeaders::new(self.system_include_folders(), headers);
+        let site = Site { format: FORMAT, name: name.to_owned(), toolchain, facts, libraries, headers };
         format!(
             "# A site profile, written by `forelink --save-site`.\n{}",
             toml::to_string(&site).unwrap_or_default()

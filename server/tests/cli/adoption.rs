@@ -73,3 +73,48 @@ fn a_saved_site_gives_its_verdict_elsewhere() {
     }
     assert!(scratch.forelink(&["--check", "--site", "neww"]).stderr.contains("did you mean `new`"));
 }
+
+#[test]
+fn a_site_keeps_its_modulefiles_and_headers_and_no_other_variable() {
+    let project = "--- build.sh\nmodule load topo/2\ngcc -I$TOPO_ROOT/include pin.c -o pin\n\
+        --- pin.c\n#include <topo.h>\nint main(void) { return topo_depth(); }\n";
+    let mut cluster = Scratch::with_files(&project.replace("--- ", "--- app/"));
+    // Beside the project, the module would be one of its own files.
+    let software = tempfile::tempdir_in("/var/tmp").unwrap();
+    let root = software.path().display().to_string();
+    std::fs::create_dir_all(format!("{root}/topo/include")).unwrap();
+    std::fs::write(format!("{root}/topo/2"), format!("#%Module\nsetenv TOPO_ROOT {root}/topo\n")).unwrap();
+    std::fs::write(
+        format!("{root}/topo/include/topo.h"),
+        "/* a secret */\nint depth_v2(void);\n#define topo_depth depth_v2\n",
+    )
+    .unwrap();
+    for (name, value) in
+        [("MODULEPATH", root.as_str()), ("API_TOKEN", "a secret"), ("SSH_AUTH_PATH", "/a secret")]
+    {
+        cluster.set_env(name, value);
+    }
+
+    assert!(cluster.forelink(&["--save-site", "hpc", "app"]).succeeded());
+    let profile = cluster.read("app/.forelink/sites/hpc.toml");
+    assert!(!profile.contains("secret"), "{profile}");
+    drop((cluster, software));
+
+    let scratch = Scratch::with_files(project);
+    scratch.write(".forelink/sites/hpc.toml", profile);
+    let report = crate::json(&scratch.forelink(&["--check", "--format", "json", "--site", "hpc"]));
+    assert_eq!(report["diagnostics"][0]["subject"], "depth_v2", "{report}");
+    assert!(!report["gaps"].to_string().contains("absent-header"), "{report}");
+}
+
+#[test]
+fn a_profile_without_modulefiles_or_headers_opens() {
+    let scratch = Scratch::with_files(
+        "--- build.sh\nnvcc -arch=sm_70 -c k.cu\n--- k.cu\nint main() {}\n--- .forelink/sites/old.toml\n\
+         format = 1\nname = \"old\"\ntoolchain = \"CUDA 13.0\"\n[environment]\nPATH = \"/sw/cuda/bin\"\n[gcc]\n\
+         [cuda.\"/sw/cuda/include\"]\nmajor = 13\nminor = 0\n[mpi-wrappers]\n[mpi-files]\n[pkg-config]\n[links]\n\
+         [paths]\n\"/sw/cuda/bin/nvcc\" = \"file\"\n\"/sw/cuda/lib64\" = \"folder\"\n[library-folders]\n\"/sw/cuda/lib64\" = \"libcudart.so\"\n[libraries]\n",
+    );
+    let outcome = scratch.forelink(&["--check", "--site", "old"]);
+    assert!(outcome.stdout.contains("device/unsupported-architecture"), "{}", outcome.log());
+}

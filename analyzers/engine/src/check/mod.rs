@@ -116,6 +116,10 @@ impl CheckedBuild {
         &self.verdicts[step.0 as usize]
     }
 
+    pub(crate) fn source_reads(&self) -> impl Iterator<Item = &Reads> {
+        self.compiled.reads()
+    }
+
     pub(crate) fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
         self.verdicts.iter().chain([&self.overall]).map(|verdict| &**verdict)
     }
@@ -158,6 +162,7 @@ pub(crate) fn check_builds(round: &Round, before: &[CheckedBuild]) -> Vec<Checke
 fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedBuild>) -> CheckedBuild {
     let plan = planned.plan();
     let mut files = round.files.clone();
+    planned.configuration.toolchain.lay_site_headers(&mut files);
     for (&path, generated) in &plan.generated {
         files.overlay(path, generated.content.clone());
     }

@@ -32,7 +32,7 @@ impl<'a> Setup<'a> {
         architecture: Option<u16>,
     ) -> Self {
         let mut folders = config.include_folders.clone();
-        folders.extend(toolchain.system_include_folders());
+        folders.extend(toolchain.header_search_folders());
         let libraries = (&config.mpi, config.cuda.version, config.compiler_version, config.vendor);
         let search_key = mix(0, (&folders, config.language, config.has_unknown_flags, libraries));
         Self { source, config, toolchain, cache, architecture, folders, search_key }

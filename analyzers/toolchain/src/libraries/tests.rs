@@ -238,7 +238,7 @@ fn a_site_profile_answers_as_its_machine_did() {
     let expected = answers(&machine);
     assert_eq!((expected.4, expected.5), ([true, true, false], true));
     assert_eq!(machine.toolchain.describe(), "CUDA 11.8, GCC 11.4, MPICH 4.1");
-    let text = machine.toolchain.render_site("hpc", disk.path("p"));
+    let text = machine.toolchain.render_site("hpc", disk.path("p"), &[]);
     assert!(!text.contains("secret"));
     std::fs::remove_dir_all(disk.path("site").as_path()).unwrap();
 
@@ -266,7 +266,7 @@ fn a_profile_leaves_out_only_what_it_can_restore() {
             .collect::<Vec<_>>()
     };
     let expected = answers(&machine);
-    let text = machine.toolchain.render_site("hpc", disk.path("p"));
+    let text = machine.toolchain.render_site("hpc", disk.path("p"), &[]);
     assert!(!text.contains("PMPI_Init") && !text.contains("ompi_mpi_comm_world"));
     assert_eq!(answers(&disk.saved(&text)), expected);
 }
