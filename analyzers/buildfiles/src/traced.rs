@@ -338,7 +338,13 @@ impl Traced {
                 || matches!(run.origin, Origin::Unset(..) | Origin::PassedOver(_))
         };
         let pieces = self.runs.iter().filter(telling).map(Run::to_piece).collect();
-        Word { text: Name::from(self.as_str()), pieces, doubt: self.doubt() }
+        let doubt = match self.doubt() {
+            Some(Doubt::Unknown(_)) if self.text.starts_with("-D") => {
+                crate::shell::stamps::doubt_beyond_strings(self)
+            }
+            doubt => doubt,
+        };
+        Word { text: Name::from(self.as_str()), pieces, doubt }
     }
 }
 

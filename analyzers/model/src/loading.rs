@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Command, FilePath, Name, StepId, WordIndex};
+use crate::{Command, FilePath, Name, Span, StepId, WordIndex};
 
 #[derive(Clone, Debug, Default)]
 pub struct Loading {
@@ -16,6 +16,16 @@ pub struct Loading {
     pub exports_some: bool,
     /// The build tool sees to it that the output finds its libraries.
     pub is_managed: bool,
+    pub withheld: Option<Box<Withheld>>,
+}
+
+/// A setting that keeps a build tool from giving an output its usual run path.
+#[derive(Clone, Debug)]
+pub struct Withheld {
+    pub setting: &'static str,
+    pub span: Option<Span>,
+    /// What would let the output find a library.
+    pub advice: &'static str,
 }
 
 /// A command that starts a program by its path, without a launcher.

@@ -30,6 +30,8 @@ pub enum ObstacleKind {
     CarriageReturns,
     /// A target is linked both with and without a keyword such as `PRIVATE`.
     MixedLinkForms { target: Name, earlier: Span, is_earlier_with_keyword: bool },
+    /// A source is given a language, and its compile lacks the `-x` that says so.
+    IgnoredLanguage { source: FilePath, language: &'static str },
     /// This machine lacks a package without which the build tool stops.
     AbsentPackage { name: Name },
     /// This machine's build tool is older than the project asks for.

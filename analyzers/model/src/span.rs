@@ -24,6 +24,12 @@ impl Span {
         Self::new(file, offset..offset)
     }
 
+    /// The place of `part`, which was cut from the file's `text` by any method of `str`.
+    pub fn of_part(file: FilePath, text: &str, part: &str) -> Self {
+        let start = part.as_ptr().addr().wrapping_sub(text.as_ptr().addr()).min(text.len());
+        Self::new(file, start..text.len().min(start + part.len()))
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

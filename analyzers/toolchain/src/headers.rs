@@ -231,9 +231,9 @@ impl Toolchain {
         )
     }
 
-    /// The macros of these headers whose text matters, each as it would follow `-D`: those with parameters that
-    /// `#if` calls, and those that launch kernels.
-    pub fn header_definitions(&self, headers: Headers, config: &SourceConfig) -> Vec<String> {
+    /// The macros of these headers whose text matters, each as it would follow `-D`: versions, those with
+    /// parameters that `#if` calls, and those that launch kernels. `name` is what the `#include` names.
+    pub fn header_definitions(&self, name: &str, headers: Headers, config: &SourceConfig) -> Vec<String> {
         let is_defined = |definition: &&str| {
             let name = definition.split('(').next().unwrap_or("");
             catalog::declarations(name).any(|(set, ..)| headers.meets(Headers(set)))
@@ -246,7 +246,8 @@ impl Toolchain {
                 definitions.extend(header.gpu_macros.each());
             }
         }
-        definitions.into_iter().map(macro_text).collect()
+        let versions = HEADERS.thrust.version_macros(name, self.cuda_version(config));
+        definitions.into_iter().map(macro_text).chain(versions).collect()
     }
 
     fn cuda_version(&self, config: &SourceConfig) -> Version {

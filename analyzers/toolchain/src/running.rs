@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use forelink_model::{FilePath, GpuCode, GpuTarget, Language, Reader, SourceConfig};
+use forelink_model::{FilePath, GpuCode, GpuTarget, Language, Name, Reader, SourceConfig};
 use serde::Deserialize;
 
 use crate::Toolchain;
@@ -25,6 +25,11 @@ pub fn gpu_architecture(name: &str) -> Option<u16> {
     let name = name.to_ascii_lowercase().replace("tx_", "tx");
     let mut parts = name.split(['_', '-', '.']).map(|part| part.trim_end_matches(char::is_alphabetic));
     parts.find_map(|part| MODELS.models.get(part).copied())
+}
+
+fn listed_gpu(information: &str) -> Option<(String, u16)> {
+    let model = information.lines().find_map(|line| line.strip_prefix("Model:"))?.trim();
+    Some((model.to_owned(), gpu_architecture(&model.replace(' ', "_"))?))
 }
 
 /// Machine code runs on later GPUs of its own generation, and PTX on all later ones.
@@ -54,6 +59,16 @@ impl Toolchain {
         folders
     }
 
+    /// The model and architecture of each GPU that NVIDIA's driver lists, as far as the models are known.
+    pub fn installed_gpus(&self) -> Vec<(String, u16)> {
+        let folder = FilePath::new("/proc/driver/nvidia/gpus");
+        let names = if self.is_live() { self.machine.disk.names_in(folder) } else { Vec::new() };
+        // These files state no size, which the usual way of reading goes by.
+        let read =
+            |name: &Name| std::fs::read_to_string(folder.join(name).join("information").as_path()).ok();
+        names.iter().filter_map(|name| listed_gpu(&read(name)?)).collect()
+    }
+
     /// The text of one of the machine's modulefiles. A site profile keeps those that were asked for.
     pub fn modulefile(&self, path: FilePath) -> Option<String> {
         self.machine.modulefiles.get(path, || self.machine.disk.read_text(path))
@@ -76,7 +91,18 @@ impl Toolchain {
 
 #[cfg(test)]
 mod tests {
-    use super::gpu_architecture;
+    use super::{gpu_architecture, listed_gpu};
+
+    #[test]
+    fn the_driver_names_each_gpu() {
+        let listed = |model: &str| {
+            listed_gpu(&format!("Model: \t\t {model}\nIRQ:   \t\t 10\n")).map(|(_, number)| number)
+        };
+        assert_eq!(
+            ["NVIDIA H100 80GB HBM3", "Tesla V100-SXM2-32GB", "Unknown"].map(listed),
+            [Some(90), Some(70), None]
+        );
+    }
 
     #[test]
     fn a_gpu_is_known_by_the_names_that_sites_give_it() {

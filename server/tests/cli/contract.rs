@@ -161,3 +161,22 @@ fn explain_takes_a_rule_or_an_error_text() {
 fn completions_know_the_flags() {
     assert!(Scratch::default().forelink(&["--completions", "bash"]).stdout.contains("--unsafe-fixes"));
 }
+
+#[test]
+fn why_takes_a_symbol_as_the_linker_spells_it() {
+    let scratch = Scratch::with_files(
+        "--- build.sh\ngfortran clock.f90 grid.cpp main.cpp use.f90\n\
+         --- clock.f90\nmodule clock\ncontains\nsubroutine tick\nend\nend\n\
+         --- use.f90\nsubroutine step\nuse clock\ncall tick\nend\n\
+         --- grid.cpp\nnamespace geo { int cells(int n) { return n; } }\n\
+         --- main.cpp\nnamespace geo { int cells(int); }\nint main() { return geo::cells(0); }\n",
+    );
+    let why = |name| scratch.forelink(&["--no-probe", "--why", name]).stdout;
+    for (plain, provider, spellings) in [
+        ("cells", "grid.cpp:1", ["_ZN3geo5cellsEi", "geo::cells(int)"]),
+        ("tick", "clock.f90:3", ["__clock_MOD_tick", "TICK"]),
+    ] {
+        assert!(why(plain).contains(provider), "{}", why(plain));
+        assert_eq!(spellings.map(why), [plain, plain].map(why));
+    }
+}

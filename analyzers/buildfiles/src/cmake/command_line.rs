@@ -66,6 +66,10 @@ pub fn run(recorder: &mut Recorder, command: &Command) -> Status {
     }
 
     if let Some(script) = path("-P") {
+        setup.cache.push(("CMAKE_SCRIPT_MODE_FILE".into(), Traced::outside(script.as_str())));
+        setup.cache.push(("CMAKE_ARGC".into(), Traced::outside(command.words.len().to_string())));
+        let arguments = command.words.iter().enumerate();
+        setup.cache.extend(arguments.map(|(index, word)| (format!("CMAKE_ARGV{index}"), Traced::from(word))));
         return run_script(recorder, &Setup { source: command.folder, ..setup }, script, command.span);
     }
     if recorder.kind(setup.source.join(LISTS)).is_none() {

@@ -21,7 +21,7 @@ pub(crate) use self::front_end::Cmake;
 use self::language::{Interpreter, MAX_WORK, Outcome, Presumed};
 use self::project::{Project, TargetId};
 use self::setup::Setup;
-use crate::recorder::Recorder;
+use crate::recorder::{Recorder, may_be_included};
 use crate::shell::Status;
 
 const LISTS: &str = "CMakeLists.txt";
@@ -212,6 +212,10 @@ fn run_script(recorder: &mut Recorder, setup: &Setup, script: FilePath, span: Sp
     let mut cmake = start(recorder, setup, &presumed, span, SCRIPT_WORK);
     let is_complete = cmake.run_file(script).is_some() && !cmake.outcome.is_abandoned;
     if is_complete {
+        // What is unknown to a script matters only through the sources that it writes.
+        if cmake.outcome.written.iter().any(|&path| may_be_included(path)) {
+            cmake.outcome.gaps.into_iter().for_each(|gap| recorder.gap(gap));
+        }
         return Status::SUCCESS;
     }
 

@@ -41,6 +41,9 @@ pub struct Project {
     /// Aliases too.
     pub names: FxHashMap<Name, TargetId>,
     pub custom_commands: Vec<CustomCommand>,
+    /// Those that start no launcher. The others are among the custom commands.
+    pub tests: Vec<CustomCommand>,
+    pub test_properties: FxHashMap<Name, Properties>,
     pub generated_files: Vec<GeneratedFile>,
     pub properties: Properties,
     pub cache: Bindings,
@@ -106,6 +109,8 @@ pub struct CustomCommand {
     pub folder: Traced,
     /// The target that it belongs to, and so runs after.
     pub owner: Option<TargetId>,
+    /// The name of the test that it is.
+    pub test: Option<Name>,
     pub site: Site,
     pub doubt: Option<Doubt>,
 }

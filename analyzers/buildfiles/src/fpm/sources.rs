@@ -30,8 +30,7 @@ fn units(recorder: &Recorder, source: FilePath, keyword: &str) -> Vec<(String, S
         if let (Some(first), Some(name), None) = (words.next(), words.next(), words.next())
             && first.eq_ignore_ascii_case(keyword)
         {
-            let start = name.as_ptr().addr() - text.as_str().as_ptr().addr();
-            found.push((name.to_ascii_lowercase(), Span::new(source, start..start + name.len())));
+            found.push((name.to_ascii_lowercase(), Span::of_part(source, text.as_str(), name)));
         }
     }
     found

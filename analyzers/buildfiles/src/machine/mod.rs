@@ -2,10 +2,12 @@
 
 mod compiler;
 mod config_header;
+mod mangling;
 mod packages;
 mod trial;
 
 pub(crate) use self::compiler::{Compiler, environment_with_defines};
 pub(crate) use self::config_header::{ConfigHeader, text_file};
+pub(crate) use self::mangling::{Mangling, mangling_probe};
 pub(crate) use self::packages::{Flags, Package};
 pub(crate) use self::trial::{Answer, Trial, accepts};

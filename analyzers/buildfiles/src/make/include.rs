@@ -22,10 +22,10 @@ const START_COST: usize = 256 * STEP_COST;
 
 /// An included file that could not be read.
 pub(super) struct Missing {
-    name: Traced,
-    error: ReadError,
-    is_required: bool,
-    span: Span,
+    pub name: Traced,
+    pub error: ReadError,
+    pub is_required: bool,
+    pub span: Span,
     doubt: Option<Doubt>,
 }
 
@@ -60,7 +60,7 @@ impl Make<'_, '_> {
             }
             self.expect_from_callers(true);
             self.finish_reading()?;
-            if !self.remake_missing()? {
+            if !self.remake_missing()? && !self.find_stand_ins() {
                 break;
             }
             self.start_again(&invocation);
@@ -177,6 +177,10 @@ impl Make<'_, '_> {
             return Ok(());
         }
 
+        if let Some((example, gap)) = self.stand_ins.get(&path).cloned() {
+            return self.read_stand_in(found, example, gap);
+        }
+
         let text = match self.recorder.read(path) {
             Ok(text) => text,
             Err(error) => {
@@ -185,12 +189,16 @@ impl Make<'_, '_> {
             }
         };
 
+        self.read_makefile(found, path, text.as_str())
+    }
+
+    pub(super) fn read_makefile(&mut self, found: Name, path: FilePath, text: &str) -> Outcome<()> {
         self.recorder.cover(path);
         self.recorder.notes.make.files.insert(path);
         let (name, value) = ("MAKEFILE_LIST".into(), Traced::outside(found.as_str()));
         let (operator, source, modifiers) = (Operator::Append, Source::File, Modifiers::default());
         self.assign(Setting { name, operator, value, at: None, source, modifiers, is_block: false })?;
-        let text = self.trace_file(path, text.as_str());
+        let text = self.trace_file(path, text);
         self.read_text(&text)
     }
 

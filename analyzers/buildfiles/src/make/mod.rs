@@ -26,6 +26,7 @@ mod remembered;
 mod rule_line;
 mod rules;
 mod search;
+mod stand_in;
 mod stop;
 mod syntax;
 #[cfg(test)]
@@ -37,6 +38,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use forelink_model::{Doubt, Environment, FilePath, Gap, Span, TaskId};
+use rustc_hash::FxHashMap;
 
 use self::automatic::Automatic;
 pub(crate) use self::front_end::GnuMake;
@@ -66,6 +68,8 @@ struct Make<'r, 'a> {
     /// Set once an included file that may set any variable could not be read.
     missing_settings: Option<Arc<Gap>>,
     missing: Vec<Missing>,
+    /// For an included file that is absent, the example that is read in its place.
+    stand_ins: FxHashMap<FilePath, (FilePath, Arc<Gap>)>,
     /// The optional makefiles that a rule would write with a command that was not run.
     generated_makefiles: Vec<FilePath>,
     /// Set once such a makefile was included.
@@ -105,6 +109,7 @@ impl<'r, 'a> Make<'r, 'a> {
             doubt: None,
             missing_settings: None,
             missing: Vec::new(),
+            stand_ins: FxHashMap::default(),
             generated_makefiles: Vec::new(),
             unread_fragment: None,
             recipe_prefix: '\t',

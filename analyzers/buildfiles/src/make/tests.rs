@@ -39,6 +39,22 @@ fn vpath_finds_what_the_disk_the_build_or_a_rule_has() {
 }
 
 #[test]
+fn a_lone_example_stands_in_for_a_missing_include() {
+    let text = "include make.inc\na.o:\n\t$(COMPILER) -c a.c\n--- make.inc.example\nCOMPILER = clang\n";
+    let project = makefile(text);
+    assert_eq!(project.commands(), ["clang -c a.c"]);
+    assert!(matches!(project.build.plan.steps[0].command.words[0].doubt, Some(Doubt::Assumed(_))));
+    assert!(project.gaps().contains("assumed to be a copy"));
+    assert!(makefile(&format!("{text}--- make.inc.intel\n")).commands().is_empty());
+}
+
+#[test]
+fn an_unknown_piece_of_a_macros_string_is_no_gap() {
+    assert_eq!(makefile("a.o:\n\tcc -DREVISION=\\\"$(shell git describe)\\\" -c a.c\n").gaps(), "");
+    assert!(makefile("a.o:\n\tcc -DLEVEL=$(shell ./level) -c a.c\n").gaps().contains("level"));
+}
+
+#[test]
 fn a_word_remembers_its_place_and_its_variables() {
     let project = makefile("BASE = -O2\nFLAGS := -g\nFLAGS += $(BASE)\na.o:\n\tcc $(FLAGS) -c a.c\n");
     let piece = &project.build.plan.steps[0].command.words[2].pieces[0];
@@ -109,8 +125,8 @@ fn an_error_in_a_recipe_ends_only_its_goal() {
 
 #[test]
 fn a_missing_include_of_the_project_stops_and_names_its_template() {
-    let project = makefile("include make.inc\na: a.c\n--- make.inc.example\n");
-    assert!(project.commands().is_empty() && project.gaps().contains("make.inc.example"));
+    let project = makefile("include make.inc\na: a.c\n--- make.inc.in\n");
+    assert!(project.commands().is_empty() && project.gaps().contains("make.inc.in"));
 }
 
 #[test]

@@ -18,13 +18,19 @@ pub(crate) fn program_name(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
 
+pub(crate) fn is_transparent_launcher(word: &Word) -> bool {
+    COMPILER_LAUNCHERS.contains(&program_name(word.as_str()))
+}
+
 /// How many words stand before the compiler.
 pub(crate) fn launcher_words(words: &[Word]) -> usize {
-    let is_launcher = |word: &Word| COMPILER_LAUNCHERS.contains(&program_name(word.as_str()));
-    if !words.first().is_some_and(is_launcher) {
+    if !words.first().is_some_and(is_transparent_launcher) {
         return 0;
     }
-    words.iter().position(|word| !is_launcher(word) && !word.as_str().starts_with('-')).unwrap_or(0)
+    words
+        .iter()
+        .position(|word| !is_transparent_launcher(word) && !word.as_str().starts_with('-'))
+        .unwrap_or(0)
 }
 
 impl Recorder<'_> {

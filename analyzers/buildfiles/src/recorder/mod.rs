@@ -13,10 +13,10 @@ mod tree;
 
 use std::sync::Arc;
 
-pub(crate) use arguments::{launcher_words, program_name};
+pub(crate) use arguments::{is_transparent_launcher, launcher_words, program_name};
 use forelink_model::{
-    BuildFault, Command, Doubt, FilePath, Gap, GapKind, Name, Plan, Reader, SourceConfig, Span, StepId,
-    TaskId, Word,
+    Action, BuildFault, Command, Doubt, FilePath, Gap, GapKind, Loading, Name, Plan, Reader, SourceConfig,
+    Span, StepId, TaskId, Word,
 };
 use forelink_toolchain::Toolchain;
 use indexmap::IndexSet;
@@ -54,6 +54,8 @@ pub(crate) struct Recorder<'a> {
     pub finished: Option<TaskId>,
     /// Why that command may wait for more.
     pub order_doubt: Option<Doubt>,
+    /// Where it is set, the shell's compilers and linkers go here, and not into the plan.
+    pub intercepted: Option<Vec<Command>>,
     plan: Plan,
     tree: tree::Tree,
     libtool: libtool::Libraries,
@@ -83,6 +85,7 @@ impl<'a> Recorder<'a> {
             shell_pauses: 0,
             finished: None,
             order_doubt: None,
+            intercepted: None,
             lacking_folders: FxHashSet::default(),
             plan: Plan::default(),
             tree: tree::Tree::default(),
@@ -106,6 +109,14 @@ impl<'a> Recorder<'a> {
     /// The steps so far.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// For a build tool that tells the loader more than its predicted command shows.
+    pub fn loading_of(&mut self, link: StepId) -> Option<&mut Loading> {
+        match &mut self.plan.steps.get_mut(link.0 as usize)?.action {
+            Action::Link(link) => Some(&mut link.loading),
+            _ => None,
+        }
     }
 
     pub fn mark_as_alternative(&mut self) {

@@ -107,6 +107,10 @@ impl Recorder<'_> {
         self.unwrap_arguments(&mut command, &mut note);
         let command = Arc::new(command);
         let mut found = self.toolchain.interpret(&command, self.reader)?;
+        if let Some(intercepted) = &mut self.intercepted {
+            intercepted.extend((!found.steps.is_empty()).then(|| Command::clone(&command)));
+            return Some(Vec::new());
+        }
 
         for &path in &found.other_outputs {
             let gap = Gap::new(

@@ -184,7 +184,7 @@ impl Shell<'_, '_> {
 
         let is_system_path = matches!(call.program().strip_suffix(name), Some("" | "/bin/" | "/usr/bin/"));
         let status = match name {
-            _ if kind.is_some() => None,
+            _ if kind.is_some() => self.hdf5_command(call),
             "cmake" | "cmake3" if call.texts().first() == Some(&"-E") => self.cmake_command_mode(call),
             _ if is_build_tool(name) => self.call_build_tool(call, name).or_else(|| self.call_script(call)),
             _ => self

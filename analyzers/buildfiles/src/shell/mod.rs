@@ -27,7 +27,7 @@ mod regexes;
 mod run;
 mod script;
 mod sed;
-mod stamps;
+pub(crate) mod stamps;
 mod syntax;
 mod test;
 #[cfg(test)]
@@ -133,6 +133,18 @@ pub(crate) fn run_line(recorder: &mut Recorder, line: &Traced, place: &Place) ->
     let mut shell = Shell::new(recorder, place);
     shell.run_text(line, place.span).ok();
     shell.status
+}
+
+/// The compiles and links that a script would start. None of them is recorded.
+pub(crate) fn tools_started_by(recorder: &mut Recorder, words: &[Word], place: &Place) -> Vec<Command> {
+    // It runs once for each compile, so each run has the whole allowance of work.
+    let outer = (recorder.intercepted.replace(Vec::new()), recorder.shell_work);
+    let words: Vec<_> = words.iter().map(Traced::from).collect();
+    Shell::new(recorder, place).call_program(Call::new(&words, place.span)).ok();
+
+    let started = recorder.intercepted.take();
+    (recorder.intercepted, recorder.shell_work) = outer;
+    started.unwrap_or_default()
 }
 
 /// Runs a line for its output, as `$(shell)` does. Compilers in it are probes, and are not recorded.

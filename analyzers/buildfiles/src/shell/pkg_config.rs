@@ -10,6 +10,7 @@ use super::filters::version_key;
 use super::options::Options;
 use super::run::Shell;
 use super::{Status, arithmetic};
+use crate::recorder::program_name;
 use crate::traced::Traced;
 
 const MAX_PACKAGES: usize = 500;
@@ -85,6 +86,32 @@ impl Shell<'_, '_> {
             });
         }
         self.print_line(&Traced::computed(answers.join(" "), call.span));
+        Some(Status::SUCCESS)
+    }
+
+    /// `h5fc -show` and its kin, from the same facts as HDF5's `.pc` file.
+    pub fn hdf5_command(&mut self, call: Call) -> Option<Status> {
+        let (name, options) = (program_name(call.program()), call.texts());
+        let is_known = |option: &&str| matches!(*option, "-show" | "-shlib" | "-noshlib");
+        if !name.starts_with("h5") || !options.contains(&"-show") || !options.iter().all(is_known) {
+            return None;
+        }
+
+        let environment = self.scope.environment();
+        let program = call.words.first()?.to_word();
+        let (compiler, libraries) =
+            self.recorder.toolchain.library_wrapper(&program, self.lookup(&environment))?;
+        // Debian installs the parallel library beside the serial one.
+        let names: &[&str] = if compiler.starts_with("mpi") { &["hdf5-mpi", "hdf5"] } else { &["hdf5"] };
+        let packages = [names.iter().find_map(|name| self.package(name, &environment))?];
+
+        let mut words = vec![compiler.to_owned()];
+        words.extend(self.flags(&packages, "cflags", false, &environment));
+        words.extend(
+            self.flags(&packages, "libs", false, &environment).into_iter().filter(|it| it.starts_with("-L")),
+        );
+        words.extend(libraries.iter().map(|library| library.to_string()));
+        self.print_line(&Traced::computed(words.join(" "), call.span));
         Some(Status::SUCCESS)
     }
 

@@ -21,6 +21,14 @@ pub fn are_all_inert(source: &Traced) -> bool {
     })
 }
 
+/// The doubt that remains about a source's text or a `-D`, once its stamps are set aside.
+pub fn doubt_beyond_strings(source: &Traced) -> Option<Doubt> {
+    if !are_all_inert(source) {
+        return source.doubt();
+    }
+    source.runs().iter().filter_map(|run| run.doubt.clone()).find(|doubt| matches!(doubt, Doubt::Assumed(_)))
+}
+
 fn ends_within_string(line: &str) -> bool {
     let open =
         line.chars().filter(|character| matches!(character, '"' | '\'')).fold(

@@ -57,6 +57,12 @@ fn the_script_goes_on_after_a_loop_that_waits_or_watches() {
     );
 }
 
+#[test]
+fn an_hdf5_wrapper_shows_its_command() {
+    let commands = commands(&plan("gfortran a.c $(h5fc -show | cut -d' ' -f2-)"));
+    assert!(commands[0].contains(" -lhdf5_fortran -lhdf5 ") && !commands[0].ends_with('?'), "{commands:?}");
+}
+
 fn captured(line: &str, folder: FilePath, options: &BuildOptions) -> Captured {
     let (files, toolchain, span) =
         (Files::default().with(SOURCES), toolchain(), Span::at(folder.join("Makefile"), 0));

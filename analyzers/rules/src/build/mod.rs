@@ -21,6 +21,7 @@ pub const RULES: &[&Rule] = &[
     &obstacle::NO_FOLDER,
     &obstacle::BLANK,
     &obstacle::LINE_ENDS,
+    &obstacle::IGNORED_LANGUAGE,
     &not_installed::RULE,
 ];
 

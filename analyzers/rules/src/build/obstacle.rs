@@ -82,6 +82,29 @@ pub(super) static LINE_ENDS: Rule = Rule {
     right: "--- build.sh\ngcc decay.c -o decay -lm\n",
 };
 
+pub(super) static IGNORED_LANGUAGE: Rule = Rule {
+    name: "build/ignored-language",
+    summary: "A source's LANGUAGE does not reach its compiler",
+    explanation: "`LANGUAGE CXX` on a `.cu` file chooses the compiler. Only under policy CMP0119, from CMake 3.20, does it \
+add `-x c++`. Without that flag GCC takes the file for an input of the linker, warns, and writes no object.\n\nAsk for CMake \
+3.20, set the policy before the target is made, or give the source the flag.",
+    toolchain_says: &["linker input file unused because linking not done"],
+    wrong: "--- CMakeLists.txt
+cmake_minimum_required(VERSION 3.12)
+project(heat CXX)
+add_executable(heat heat.cu)
+set_source_files_properties(heat.cu PROPERTIES LANGUAGE CXX)
+--- heat.cu
+int main() {}
+",
+    right: "--- CMakeLists.txt
+cmake_minimum_required(VERSION 3.20)
+project(heat CXX)
+add_executable(heat heat.cu)
+set_source_files_properties(heat.cu PROPERTIES LANGUAGE CXX)
+",
+};
+
 const UNSEEN_SUPPLIER: Caveat = Caveat::unmodelled("a step that forelink does not see may supply the file");
 
 /// Goals that are not made unasked are often stale, or expect that the user has prepared something.
@@ -158,6 +181,15 @@ pub(super) fn check(context: &Context, obstacle: &Obstacle) -> Option<Claim> {
             claim(&syntax::RULE, &target, message)
                 .related(earlier, "the other form")
                 .toolchain_says(format!("The {form} signature for target_link_libraries has already been used with the target \"{target}\"."))
+        }
+        ObstacleKind::IgnoredLanguage { source, language } => {
+            let name = source.file_name();
+            let message = format!(
+                "without policy CMP0119, LANGUAGE adds no `-x {language}`, so the compiler skips {name} and makes no object"
+            );
+            claim(&IGNORED_LANGUAGE, name, message)
+                .note("ask for CMake 3.20 in cmake_minimum_required, or add cmake_policy(SET CMP0119 NEW) after it")
+                .toolchain_says(format!("{name}: linker input file unused because linking not done; cannot find {name}.o"))
         }
         ObstacleKind::AbsentPackage { name } => {
             let mut found = claim(

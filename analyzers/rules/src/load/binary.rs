@@ -1,13 +1,16 @@
 //! The same verdicts, for a program or library that exists.
 
+use std::collections::BTreeSet;
+
 use forelink_linker::{Lookup, Mapped, Process};
-use forelink_model::{FilePath, Finding, Name, Span, names};
-use forelink_toolchain::{Toolchain, mpi_of_file};
+use forelink_model::{FilePath, Finding, GpuTarget, Name, Span, names};
+use forelink_toolchain::running::runs_on;
+use forelink_toolchain::{Binary, Toolchain, mpi_of_file};
 use rustc_hash::FxHashSet;
 
-use super::{not_found, old_runtime, opened, two_runtimes};
+use super::{gpu, not_found, old_runtime, opened, two_runtimes};
 use crate::certainty::{self, Claim, Harm};
-use crate::wording::quoted;
+use crate::wording::{listed, quoted};
 
 /// Where a library that is not found often lies, from the folder of the file that needs it.
 const NEARBY: [&str; 5] = [".", "lib", "../lib", "../lib64", ".."];
@@ -30,6 +33,7 @@ pub fn check_binary(process: &Process, toolchain: &Toolchain) -> Vec<Finding> {
         claims.extend(process.files.iter().filter_map(|file| undefined(process, file, toolchain, span)));
     }
     claims.extend(two_of_a_kind(process, span));
+    claims.extend(unfit_code(process, toolchain, span));
     certainty::judge_unplanned(claims)
 }
 
@@ -96,6 +100,45 @@ fn undefined(process: &Process, file: &Mapped, toolchain: &Toolchain, span: Span
             claim.note(format!("`{first}` is in {}: link {user} with -l{}", provider.title, provider.name));
     }
     Some(claim)
+}
+
+/// The files that hold GPU code, and none for any GPU of this machine.
+fn unfit_code(process: &Process, toolchain: &Toolchain, span: Span) -> Vec<Claim> {
+    let gpus = toolchain.installed_gpus();
+    let mut claims = Vec::new();
+    for file in process.files.iter().filter(|_| !gpus.is_empty()) {
+        // The vendors' libraries are huge, and hold code for all that their toolkit supports.
+        let name = file.path.file_name().trim_start_matches("lib").split('.').next().unwrap_or_default();
+        if file.parent.is_some() && toolchain.provider_named(name).is_some() {
+            continue;
+        }
+        let targets = Binary::read(file.path, true).map(|binary| binary.gpu_targets).unwrap_or_default();
+        claims.extend(no_code_for(file.path, &targets, &gpus, span));
+    }
+    claims
+}
+
+pub(super) fn no_code_for(
+    file: FilePath,
+    targets: &[GpuTarget],
+    gpus: &[(String, u16)],
+    span: Span,
+) -> Option<Claim> {
+    let (model, gpu) = gpus.first()?;
+    if targets.is_empty() || gpus.iter().any(|&(_, gpu)| targets.iter().any(|target| runs_on(target, gpu))) {
+        return None;
+    }
+
+    let built: BTreeSet<_> = targets.iter().filter_map(|target| target.architecture).collect();
+    let message = format!(
+        "this machine's {model} is sm_{gpu}, but {} is compiled for {}",
+        file.file_name(),
+        listed(built.iter().map(|number| format!("sm_{number}")))
+    );
+    // It may be meant for the GPUs of another node.
+    let claim = Claim::new(&gpu::RULE, Harm::MayMisbehave, file.file_name(), span, message)
+        .toolchain_says(gpu::RULE.toolchain_says[0]);
+    Some(claim.note(format!("compile it with -gencode=arch=compute_{gpu},code=sm_{gpu} too")))
 }
 
 fn two_of_a_kind(process: &Process, span: Span) -> Vec<Claim> {

@@ -4,6 +4,7 @@ mod binary;
 mod call_text;
 mod device_buffer;
 mod gpu;
+mod missed;
 mod not_found;
 mod old_runtime;
 mod opened;
@@ -14,7 +15,7 @@ mod two_runtimes;
 
 pub use binary::check_binary;
 use forelink_model::{Finding, Rule};
-pub(crate) use runs::loads_modules;
+pub(crate) use runs::{is_program, loads_modules};
 
 use crate::{Context, certainty};
 
@@ -29,12 +30,10 @@ pub const RULES: &[&Rule] = &[
 
 /// How the programs of this plan fare. Any of the `builds` may start them.
 pub fn check_plan<'a>(context: &'a Context<'a>, builds: &'a [Context<'a>]) -> Vec<Finding> {
-    let mut claims = Vec::new();
-    for started in runs::of_programs(context, builds) {
-        claims.extend(not_found::check(context, &started));
-        claims.extend(old_runtime::check(context, &started));
-        claims.extend(gpu::check(context, &started));
-    }
+    let runs = runs::of_programs(context, builds);
+    let mut claims = not_found::check(context, &runs);
+    claims.extend(runs.iter().filter_map(|started| old_runtime::check(context, started)));
+    claims.extend(gpu::check(context, &runs));
     claims.extend(opened::check(context));
     claims.extend(two_runtimes::check(context));
     claims.extend(device_buffer::check(context));

@@ -29,7 +29,7 @@ impl Started<'_> {
     }
 }
 
-pub(super) fn is_program(context: &Context, step: StepId) -> bool {
+pub(crate) fn is_program(context: &Context, step: StepId) -> bool {
     context.plan.step(step).link().is_some_and(|link| !link.shared)
 }
 

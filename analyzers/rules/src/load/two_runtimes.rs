@@ -49,10 +49,10 @@ pub(super) fn check(context: &Context) -> Vec<Claim> {
     claims
 }
 
-/// The name of the first library in some role that a link records as needed.
-fn needed(context: &Context, link: StepId, has_role: fn(LibraryRole) -> bool) -> Option<Name> {
+/// The OpenMP runtime that a link records as needed.
+fn openmp_of(context: &Context, link: StepId) -> Option<Name> {
     let mut libraries = context.linker.host(link)?.needed().filter_map(|(found, _)| found.library().cloned());
-    libraries.find(|library| library.role().is_some_and(has_role)).map(|library| library.name)
+    libraries.find(|library| library.role() == Some(LibraryRole::OpenMp)).map(|library| library.name)
 }
 
 fn claim(
@@ -76,10 +76,8 @@ fn two_mpis(context: &Context, program: StepId, library: StepId) -> Option<Claim
     let ((ours, our_evidence), (theirs, their_evidence)) =
         (crate::mpi::linked_by(context, program)?, crate::mpi::linked_by(context, library)?);
     let calls_mpi = |link| {
-        let objects = context.linker.host(link).into_iter().flat_map(|outcome| outcome.objects());
-        let mut references =
-            objects.filter_map(|step| context.objects.get(step)).flat_map(|object| &object.references);
-        references.any(|it| it.written.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("mpi_")))
+        let mut objects = context.linker.host(link).into_iter().flat_map(|outcome| outcome.objects());
+        objects.any(|step| crate::mpi::calls_mpi(context, step))
     };
     if ours.family == theirs.family || !calls_mpi(program) || !calls_mpi(library) {
         return None;
@@ -92,8 +90,7 @@ fn two_mpis(context: &Context, program: StepId, library: StepId) -> Option<Claim
 
 /// The runtimes of Intel and LLVM also answer for GCC's, where they are loaded first.
 fn two_openmps(context: &Context, program: StepId, library: StepId) -> Option<Claim> {
-    let is_openmp = |role| role == LibraryRole::OpenMp;
-    let (ours, theirs) = (needed(context, program, is_openmp)?, needed(context, library, is_openmp)?);
+    let (ours, theirs) = (openmp_of(context, program)?, openmp_of(context, library)?);
     let file = |name: Name| Name::from(&format!("lib{name}"));
     (ours != theirs && theirs != "gomp")
         .then(|| claim(context, Harm::MayMisbehave, (program, file(ours)), (library, file(theirs))))

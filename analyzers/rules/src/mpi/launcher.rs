@@ -6,6 +6,7 @@ use forelink_toolchain::Place;
 use super::choice::{self, Choice};
 use crate::Context;
 use crate::certainty::{self, Caveat, Claim, Evidence, Harm};
+use crate::load::is_program;
 use crate::wording::grouped;
 
 pub(super) static RULE: Rule = Rule {
@@ -45,10 +46,8 @@ pub(super) fn launches<'a>(context: &'a Context) -> impl Iterator<Item = (StepId
 }
 
 fn programs(context: &Context) -> impl Iterator<Item = (StepId, FilePath)> {
-    let steps = context.plan.ids().map(|id| (id, context.plan.step(id)));
-    steps.filter_map(|(id, step)| {
-        Some((id, step.output.filter(|_| step.link().is_some_and(|link| !link.shared))?))
-    })
+    let links = context.plan.ids().filter(|&step| is_program(context, step));
+    links.filter_map(|link| Some((link, context.plan.step(link).output?)))
 }
 
 /// This simulates the link, so it is asked only of a program that would get a claim.

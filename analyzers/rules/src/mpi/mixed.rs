@@ -33,16 +33,10 @@ mpicc.mpich ring.o -o ring
 
 pub(super) fn check(context: &Context, link: StepId) -> Option<Claim> {
     let outcome = context.linker.host(link)?;
-    let calls_mpi = |step: &StepId| {
-        let references = context.objects.get(*step).map_or(&[][..], |object| &object.references);
-        references
-            .iter()
-            .any(|it| it.written.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("mpi_")))
-    };
     let compiles: Vec<_> = outcome
         .objects()
         .filter_map(|step| choice::of_compile(context, step))
-        .filter(|it| calls_mpi(&it.step))
+        .filter(|it| super::calls_mpi(context, it.step))
         .collect();
     let linked = compiles.first().and_then(|_| choice::of_link(context, link))?;
     let strays: Vec<_> = compiles.iter().filter(|compiled| compiled.clashes_with(&linked)).collect();

@@ -17,6 +17,12 @@ use forelink_toolchain::{LibraryRole, Provider};
 use crate::Context;
 use crate::certainty::{self, Claim};
 
+/// Whether a compile's object calls an MPI procedure.
+pub(crate) fn calls_mpi(context: &Context, step: StepId) -> bool {
+    let references = context.objects.get(step).map_or(&[][..], |object| &object.references);
+    references.iter().any(|it| it.written.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("mpi_")))
+}
+
 pub const RULES: &[&Rule] = &[
     &launcher::RULE,
     &launcher_option::RULE,

@@ -120,8 +120,7 @@ fn called_like_compiler(name: &str, arguments: &[Argument]) -> Option<Language> 
     let output = texts().skip_while(|text| *text != "-o").nth(1);
     let inputs = || texts().filter(|text| !text.starts_with('-') && Some(*text) != output);
     let is_compiling = texts().any(|text| text == "-c");
-    // makedepf90 and its like take a compiler's arguments, and write only prerequisites.
-    if !is_compiling && output.is_none() || name.starts_with("makedep") {
+    if !is_compiling && output.is_none() || crate::drivers::writes_dependencies(name) {
         return None;
     }
 

@@ -65,6 +65,10 @@ impl Compiler {
 /// A compiler, with the reads of the project's files that found it.
 pub(crate) type Found = (Option<Arc<Compiler>>, Reads);
 
+pub(crate) fn writes_dependencies(program: &str) -> bool {
+    table::PROGRAMS.dependency_writers.begin(program)
+}
+
 impl Toolchain {
     /// The compiler that a word names, seen through links and wrapper scripts.
     pub fn driver(&self, program: &Word, place: Place) -> Option<Driver> {

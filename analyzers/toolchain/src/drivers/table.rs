@@ -59,6 +59,7 @@ pub struct Programs {
     libtools: Words,
     launchers: Words,
     suffixes: Words,
+    pub dependency_writers: Words,
     pub generic_names: Words,
     drivers: Vec<Drivers>,
     pub modules: Modules,

@@ -126,18 +126,16 @@ impl Toolchain {
                     .collect();
             }
             let origin = self.machine.real_path(library.path).parent();
-            let run_path = library
-                .contents
-                .run_path
-                .replace("${ORIGIN}", origin.as_str())
-                .replace("$ORIGIN", origin.as_str());
-            let folders: Vec<_> =
-                (run_path.split(':').filter(|folder| folder.starts_with('/')).map(FilePath::new))
-                    .chain(self.machine.folders_of("LD_LIBRARY_PATH"))
-                    .chain([home, origin])
-                    .chain(self.system_library_folders().iter().copied())
-                    .chain([self.default_toolkit().library_folder])
-                    .collect();
+            // A relative entry starts at a working folder that is not known here.
+            let is_fixed = |entry: &&str| entry.starts_with(['/', '$']);
+            let entries = library.contents.run_path.split(':').filter(is_fixed);
+            let folders: Vec<_> = entries
+                .flat_map(|entry| forelink_model::run_path_folders(entry, origin, origin))
+                .chain(self.machine.folders_of("LD_LIBRARY_PATH"))
+                .chain([home, origin])
+                .chain(self.system_library_folders().iter().copied())
+                .chain([self.default_toolkit().library_folder])
+                .collect();
             let find = |name: &forelink_model::Name| {
                 let mut files = folders.iter().map(|folder| folder.join(name));
                 // Under a site profile only the machine's own record says what is there.

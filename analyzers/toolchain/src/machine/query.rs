@@ -1,6 +1,6 @@
 //! What compilers and MPI programs print when a build file only asks them something.
 
-use forelink_model::{Language, MpiFamily, Vendor, Version, Word};
+use forelink_model::{Language, MpiFamily, Name, Vendor, Version, Word};
 
 use super::{CATALOG_CUDA, CATALOG_GCC, MULTIARCH, Place};
 use crate::Toolchain;
@@ -23,6 +23,17 @@ impl Toolchain {
             None => self.launcher_answer(program, question, place),
         };
         answer.map(|text| text + "\n")
+    }
+
+    /// For `h5fc` and its kin, the compiler that it runs and the `-l` flags that it adds.
+    pub fn library_wrapper(&self, program: &Word, place: Place) -> Option<(&'static str, Vec<Name>)> {
+        let compiler = self.compiler(program, place).filter(|it| !it.after.is_empty())?;
+        let wrapped = match (compiler.driver.mpi.is_some(), compiler.driver.language) {
+            (false, _) => gnu_name(&compiler),
+            (true, Language::Fortran) => "mpif90",
+            (true, _) => "mpicc",
+        };
+        Some((wrapped, compiler.after.clone()))
     }
 
     fn gnu_answer(&self, question: &str, compiler: &Compiler) -> Option<String> {

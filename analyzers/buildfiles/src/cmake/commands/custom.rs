@@ -1,6 +1,7 @@
 //! Commands that run other programs, now or during the build.
 
 use forelink_model::{Doubt, Word};
+use forelink_toolchain::{ProgramKind, program_kind};
 
 use super::call::keywords;
 use super::{Call, Done};
@@ -42,6 +43,7 @@ pub fn add_custom(cmake: &mut Interpreter, call: &Call) -> Done {
         depends: sections.values("DEPENDS").chain(sections.values("MAIN_DEPENDENCY")).cloned().collect(),
         folder: sections.first("WORKING_DIRECTORY").cloned().unwrap_or_default(),
         owner,
+        test: None,
         site: cmake.site.clone(),
         doubt: cmake.assumed.clone().or(call.doubt.clone()),
     };
@@ -59,19 +61,19 @@ pub fn add_test(cmake: &mut Interpreter, call: &Call) -> Done {
         call.sections(0, &["NAME", "COMMAND", "WORKING_DIRECTORY", "CONFIGURATIONS", "COMMAND_EXPAND_LISTS"]);
     let line = sections.each("COMMAND").next().unwrap_or(call.from(1));
 
-    // A test matters only for the launcher that starts it.
-    if forelink_toolchain::program_kind(line.first()?.as_str())
-        == Some(forelink_toolchain::ProgramKind::Launcher)
-    {
-        cmake.project.custom_commands.push(CustomCommand {
-            outputs: Vec::new(),
-            lines: vec![line.to_vec()],
-            depends: Vec::new(),
-            folder: sections.first("WORKING_DIRECTORY").cloned().unwrap_or_default(),
-            owner: None,
-            site: cmake.site.clone(),
-            doubt: cmake.assumed.clone(),
-        });
+    let test = CustomCommand {
+        outputs: Vec::new(),
+        lines: vec![line.to_vec()],
+        depends: Vec::new(),
+        folder: sections.first("WORKING_DIRECTORY").cloned().unwrap_or_default(),
+        owner: None,
+        test: Some(sections.first("NAME").map_or(call.text(0), Traced::as_str).into()),
+        site: cmake.site.clone(),
+        doubt: cmake.assumed.clone(),
+    };
+    match program_kind(line.first()?.as_str()) {
+        Some(ProgramKind::Launcher) => cmake.project.custom_commands.push(test),
+        _ => cmake.project.tests.push(test),
     }
     Some(())
 }
@@ -103,7 +105,10 @@ pub fn execute_process(cmake: &mut Interpreter, call: &Call) -> Done {
         captured.status.doubt = None;
     }
 
-    let strips = is_old || sections.has("OUTPUT_STRIP_TRAILING_WHITESPACE");
+    // Whether an unknown output ends in a newline is unknown too.
+    let strips = is_old
+        || sections.has("OUTPUT_STRIP_TRAILING_WHITESPACE")
+        || captured.output.as_str().ends_with("›\n");
     let output =
         if strips { captured.output.slice_of(captured.output.as_str().trim_end()) } else { captured.output };
     let doubt = captured.status.doubt.map(Doubt::Assumed);

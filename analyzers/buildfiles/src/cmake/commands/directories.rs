@@ -60,13 +60,15 @@ pub fn cmake_minimum_required(cmake: &mut Interpreter, call: &Call) -> Done {
         machine::define_cmake_version(cmake, least);
     }
     cmake.define("CMAKE_MINIMUM_REQUIRED_VERSION", least.to_string());
-    cmake.policies = Policies::of_version(most);
+    cmake.policies = Policies::of_version(most, |name| cmake.text(name));
     Some(())
 }
 
 pub fn cmake_policy(cmake: &mut Interpreter, call: &Call) -> Done {
     match call.text(0) {
-        "VERSION" => cmake.policies = Policies::of_version(version_range(call.text(1))?.1),
+        "VERSION" => {
+            cmake.policies = Policies::of_version(version_range(call.text(1))?.1, |name| cmake.text(name))
+        }
         "SET" => cmake.policies.choose(call.text(1), call.text(2) == "NEW"),
         "GET" => cmake.define(call.needed(2)?, "NEW"),
         "PUSH" => cmake.saved_policies.push(cmake.policies.clone()),

@@ -30,7 +30,7 @@ type Done = Option<()>;
 type Command = fn(&mut Interpreter, &Call) -> Done;
 
 /// Commands of CMake and its standard modules that change nothing that is built.
-const WITHOUT_EFFECT: &str = "install export mark_as_advanced enable_testing source_group set_tests_properties \
+const WITHOUT_EFFECT: &str = "install export mark_as_advanced enable_testing source_group \
     define_property include_regular_expression variable_watch make_directory load_cache install_files \
     install_targets install_programs configure_package_config_file write_basic_package_version_file \
     feature_summary add_feature_info set_package_properties doxygen_add_docs gtest_discover_tests gtest_add_tests \
@@ -82,9 +82,10 @@ fn command_named(name: &str) -> Option<Command> {
         "add_definitions" | "remove_definitions" => targets::change_definitions,
         "set_property" => properties::set_property,
         "get_property" => properties::get_property,
-        "set_target_properties" | "set_source_files_properties" | "set_directory_properties" => {
-            properties::set_properties
-        }
+        "set_tests_properties"
+        | "set_target_properties"
+        | "set_source_files_properties"
+        | "set_directory_properties" => properties::set_properties,
         "get_target_property"
         | "get_source_file_property"
         | "get_directory_property"

@@ -1,12 +1,15 @@
 //! `try_compile` and the `check_*` macros. An answer is certain where the catalog or the installed libraries
 //! settle it, and else the likely one, marked as assumed.
 
-use forelink_model::{Doubt, GapKind, Language};
+use std::sync::Arc;
+
+use forelink_model::{Aspect, Command, Doubt, FilePath, GapKind, Language};
 
 use super::{Call, Done, machine};
 use crate::cmake::language::{Interpreter, values};
 use crate::cmake::project::{language_name, language_named};
-use crate::machine::{self as trials, Answer, Trial};
+use crate::machine::{self as trials, Answer, Mangling, Trial};
+use crate::shell;
 use crate::traced::Traced;
 
 const CHECKS: [&str; 15] = [
@@ -26,6 +29,9 @@ const CHECKS: [&str; 15] = [
     "language",
     "ipo_supported",
 ];
+
+const OUTPUT_KEYWORDS: [&str; 4] =
+    ["OUTPUT_VARIABLE", "RUN_OUTPUT_VARIABLE", "COMPILE_OUTPUT_VARIABLE", "RUN_OUTPUT_STDOUT_VARIABLE"];
 
 /// The check's kind, and the language in its name.
 fn parse_name(name: &str) -> Option<(&str, Language)> {
@@ -114,6 +120,19 @@ pub fn try_compile(cmake: &mut Interpreter, call: &Call) -> Done {
         }
     }
 
+    if let Some(Mangling { links, output }) = mangling(cmake, paths.clone())
+        && (!runs || output.is_some())
+    {
+        store(cmake, variable, if links { Answer::Yes } else { Answer::No }, ["TRUE", "FALSE"]);
+        if runs {
+            cmake.set_cache(call.text(0), Traced::computed("0", call.span));
+        }
+        for variable in OUTPUT_KEYWORDS.into_iter().filter_map(|keyword| call.after(keyword)) {
+            cmake.set(variable.as_str(), Traced::computed(output.as_deref().unwrap_or_default(), call.span));
+        }
+        return Some(());
+    }
+
     let source = paths.filter_map(|path| Some((cmake.recorder.read(path).ok()?, Language::of(path)?))).next();
     let answer = source.map_or(Answer::Probably, |(text, language)| compiles(cmake, text.as_str(), language));
     store(cmake, variable, answer, ["TRUE", "FALSE"]);
@@ -128,13 +147,50 @@ pub fn try_compile(cmake: &mut Interpreter, call: &Call) -> Done {
         );
     }
 
-    for keyword in
-        ["OUTPUT_VARIABLE", "RUN_OUTPUT_VARIABLE", "COMPILE_OUTPUT_VARIABLE", "RUN_OUTPUT_STDOUT_VARIABLE"]
-    {
+    for keyword in OUTPUT_KEYWORDS {
         call.after(keyword)
             .inspect(|output| cmake.set(output.as_str(), Traced::unknown(output.as_str(), gap.clone())));
     }
     Some(())
+}
+
+/// The outcome of a probe of Fortran's symbols, where `paths` name its sources or its project's folder.
+fn mangling(cmake: &Interpreter, paths: impl Iterator<Item = FilePath>) -> Option<Mangling> {
+    let mut sources = Vec::new();
+    for path in paths {
+        sources.push(path);
+        let Ok(lists) = cmake.recorder.read(path.join(crate::cmake::LISTS)) else { continue };
+        if cmake.project.directories.iter().any(|directory| directory.source == path) {
+            continue;
+        }
+        // The Fortran side may be a library that an earlier probe has built in the same folder.
+        let files = cmake.recorder.list(path).into_iter().map(|(name, _)| path.join(&name));
+        let is_used = |it: &FilePath| {
+            Language::of(*it) == Some(Language::Fortran) || lists.as_str().contains(it.file_name())
+        };
+        sources.extend(files.filter(is_used));
+    }
+
+    let text_in = |language| {
+        let own = sources.iter().filter(|&&source| Language::of(source) == Some(language));
+        own.filter_map(|&source| Some(cmake.recorder.read(source).ok()?.as_str().to_owned() + "\n"))
+            .collect::<String>()
+    };
+    let (fortran, c) = (text_in(Language::Fortran), text_in(Language::C));
+    if fortran.is_empty() || c.is_empty() {
+        return None;
+    }
+    cmake.spend((fortran.len() + c.len()) / 8);
+
+    let line = ["CMAKE_Fortran_COMPILER", "CMAKE_Fortran_FLAGS"].map(|name| cmake.value_or_empty(name));
+    let words = shell::split_quoted(&Traced::join(line, " ").affixed("", " -c probe.f"));
+    let (folder, environment) = (cmake.here().binary, cmake.project.environment.clone());
+    let command =
+        Command { words, passed_over: Vec::new(), folder, environment, span: cmake.span(), doubt: None };
+    let found = cmake.recorder.toolchain.interpret(&Arc::new(command), cmake.recorder.reader)?;
+    let step = found.steps.first()?;
+    let is_open = step.doubts.iter().any(|doubt| matches!(doubt.aspect, Aspect::Anything | Aspect::Dialect));
+    trials::mangling_probe(&fortran, &c, &step.compile().filter(|_| !is_open)?.config)
 }
 
 fn trial<'a>(cmake: &Interpreter<'_, 'a>) -> Trial<'a> {

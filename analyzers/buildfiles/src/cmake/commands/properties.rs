@@ -49,6 +49,11 @@ fn change(
                     .for_each(|target| apply(&mut target.properties));
             }
         }
+        "TEST" | "TESTS" => {
+            for name in owners {
+                apply(cmake.project.test_properties.entry(name.as_str().into()).or_default());
+            }
+        }
         "SOURCE" => {
             let Some(directory) = source_scope(cmake, call) else { return };
             let files = owners.iter().take_while(|word| !SOURCE_OPTIONS.contains(&word.as_str()));

@@ -8,7 +8,7 @@ use crate::cmake::project::{Kind, LANGUAGES, Properties, Target, TargetId, langu
 use crate::traced::Traced;
 
 /// A target takes these from `CMAKE_<name>` when it is made.
-const INITIAL_PROPERTIES: [&str; 16] = [
+const INITIAL_PROPERTIES: [&str; 27] = [
     "POSITION_INDEPENDENT_CODE",
     "CUDA_SEPARABLE_COMPILATION",
     "CUDA_RESOLVE_DEVICE_SYMBOLS",
@@ -25,6 +25,17 @@ const INITIAL_PROPERTIES: [&str; 16] = [
     "ENABLE_EXPORTS",
     "DEBUG_POSTFIX",
     "LINKER_TYPE",
+    "SKIP_BUILD_RPATH",
+    "BUILD_WITH_INSTALL_RPATH",
+    "INSTALL_RPATH",
+    "INSTALL_RPATH_USE_LINK_PATH",
+    "C_COMPILER_LAUNCHER",
+    "CXX_COMPILER_LAUNCHER",
+    "CUDA_COMPILER_LAUNCHER",
+    "HIP_COMPILER_LAUNCHER",
+    "Fortran_COMPILER_LAUNCHER",
+    "C_LINKER_LAUNCHER",
+    "CXX_LINKER_LAUNCHER",
 ];
 
 const SCOPES: [&str; 3] = ["PRIVATE", "PUBLIC", "INTERFACE"];

@@ -5,6 +5,7 @@ use forelink_model::{FileKind, FilePath, GapKind, Origin, ReadError};
 use super::{Call, Done};
 use crate::cmake::language::{Interpreter, values};
 use crate::machine::text_file;
+use crate::shell::stamps;
 use crate::traced::Traced;
 
 pub fn configure_file(cmake: &mut Interpreter, call: &Call) -> Done {
@@ -46,7 +47,8 @@ impl Interpreter<'_, '_> {
         let doubt = content.doubt().filter(|_| is_code);
         let real = doubt.as_ref().and_then(|_| self.recorder.reader.read(path).ok());
         if real.is_none() {
-            self.outcome.gaps.extend(doubt.map(|doubt| doubt.gap().clone()));
+            let harmful = doubt.and_then(|_| stamps::doubt_beyond_strings(content));
+            self.outcome.gaps.extend(harmful.map(|doubt| doubt.gap().clone()));
         }
         let span = self.span();
         self.outcome.written.push(path);
@@ -64,7 +66,10 @@ pub fn configure(cmake: &Interpreter, template: &Traced, call: &Call) -> Traced 
         };
         let value = cmake.value_or_empty(name);
         let is_on = !values::is_false(value.as_str());
-        configured.push(&Traced::default().doubted(value.doubt().as_ref()));
+        // A stamp that is only put in a string is taken to hold something.
+        if !(rest.trim_start().starts_with('"') && value.unknown_gap().is_some()) {
+            configured.push(&Traced::default().doubted(value.doubt().as_ref()));
+        }
         if keyword.ends_with("01") {
             configured.push_str(&format!("{before}define {name} {}\n", values::digit(is_on)), computed);
         } else if is_on {

@@ -1,18 +1,23 @@
 //! Compile commands.
 
-use forelink_model::{Language, StepId, Word};
+use forelink_model::{Language, ObstacleKind, StepId, Word};
 
 use super::Generator;
 use super::expression::{Context, Stage};
 use super::sources::Compiled;
 use super::usage::option_words;
+use crate::cmake::language::policies::Policy;
 use crate::cmake::language::values;
 use crate::cmake::project::{Kind, Properties, TargetId, language_name};
 use crate::targets::{Doubts, Requirement, flag_from, plain};
 use crate::traced::Traced;
 
+/// Besides those of sources, the suffixes of files that GCC makes an object or a precompiled header of.
+const GCC_SUFFIXES: [&str; 9] = ["s", "S", "sx", "i", "ii", "h", "hh", "hpp", "tcc"];
+
 /// What all of a target's sources of one language share.
 struct Shared {
+    launcher: Vec<Word>,
     words: Vec<Word>,
     doubt: Doubts,
 }
@@ -28,6 +33,7 @@ impl Generator<'_, '_> {
             let shared = by_language[compiled.language as usize].get_or_insert_with(|| {
                 self.doubt.take();
                 Shared {
+                    launcher: self.launcher(target, compiled.language, Stage::Compile),
                     words: self.shared_flags(target, compiled.language, context),
                     doubt: self.doubt.take(),
                 }
@@ -35,8 +41,9 @@ impl Generator<'_, '_> {
             self.inherit(&shared.doubt);
             let mut words = shared.words.clone();
             words.extend(self.source_flags(target, compiled, context));
+            self.name_language(target, compiled, &mut words);
             words.extend([plain("-o"), plain(&compiled.object), plain("-c"), compiled.source.to_word()]);
-            steps.extend(self.record(target, words));
+            steps.extend(self.record(target, &shared.launcher, words));
         }
         steps
     }
@@ -174,12 +181,17 @@ impl Generator<'_, '_> {
             words.push(plain(&host(if target.kind == Kind::Executable { "-fPIE" } else { "-fPIC" })));
         }
 
-        if let Some(preset) =
-            target.properties.get(&format!("{name}_VISIBILITY_PRESET")).filter(|it| !it.is_empty())
+        let takes_visibility = target.policies.is_new(Policy::VISIBILITY_EVERYWHERE)
+            || matches!(target.kind, Kind::Shared | Kind::Module)
+            || self.switch(id, "ENABLE_EXPORTS") == Some(true);
+        if let Some(preset) = target
+            .properties
+            .get(&format!("{name}_VISIBILITY_PRESET"))
+            .filter(|it| takes_visibility && !it.is_empty())
         {
             words.push(flag_from(&host(&format!("-fvisibility={}", preset.as_str())), preset));
         }
-        if language != Language::Cuda && self.switch(id, "INTERPROCEDURAL_OPTIMIZATION") == Some(true) {
+        if self.optimises_at_link(id, language) {
             words.push(plain("-flto"));
         }
 
@@ -195,6 +207,12 @@ impl Generator<'_, '_> {
             }
         }
         words
+    }
+
+    pub(super) fn optimises_at_link(&self, id: TargetId, language: Language) -> bool {
+        language != Language::Cuda
+            && self.project.targets[id].policies.is_new(Policy::LINK_TIME_OPTIMISATION)
+            && self.switch(id, "INTERPROCEDURAL_OPTIMIZATION") == Some(true)
     }
 
     /// `80` asks for machine code and PTX, `80-real` and `80-virtual` for one of them.
@@ -294,12 +312,52 @@ impl Generator<'_, '_> {
                 property("Fortran_FORMAT"),
                 property("Fortran_PREPROCESS"),
             )),
-            language if Language::of(compiled.path) != Some(language) => {
-                words.extend([plain("-x"), plain(if language == Language::C { "c" } else { "c++" })]);
-            }
-            _ => {}
+            Language::C | Language::Cxx => {}
         }
         words
+    }
+
+    /// Adds the `-x` for a source whose suffix does not tell that it is C or C++.
+    fn name_language(&self, id: TargetId, compiled: &Compiled, words: &mut Vec<Word>) {
+        let by_suffix = Language::of(compiled.path);
+        let name = match compiled.language {
+            language if by_suffix == Some(language) => return,
+            Language::C => "c",
+            Language::Cxx => "c++",
+            _ => return,
+        };
+
+        if !self.project.targets[id].policies.is_new(Policy::LANGUAGE_FLAG) {
+            let is_unknown_to_gcc = by_suffix.is_none_or(Language::is_for_gpu)
+                && !GCC_SUFFIXES.contains(&compiled.path.extension())
+                && self.compiler_id(id, compiled.language) == "GNU";
+            let is_plain_compiler = words.first().is_some_and(|it| !it.as_str().contains("nvcc"))
+                && self.launcher(id, compiled.language, Stage::Compile).is_empty();
+            if !is_unknown_to_gcc
+                || !is_plain_compiler
+                || words.iter().any(|it| it.as_str().starts_with("-x"))
+            {
+                return;
+            }
+            // The source is then read as its author meant it, so that this is its only finding.
+            self.note_ignored_language(id, compiled, name, words);
+        }
+        words.extend([plain("-x"), plain(name)]);
+    }
+
+    fn note_ignored_language(&self, id: TargetId, compiled: &Compiled, name: &'static str, words: &[Word]) {
+        let target = &self.project.targets[id];
+        let setting = self.source_properties(id, compiled.path).and_then(|it| it.get("LANGUAGE"));
+        let span = setting.and_then(|it| it.to_word().span()).unwrap_or(target.declared.call.span);
+
+        let noted = self.doubt.borrow();
+        let may_name_it = |word: &&Word| word.is_unknown() || word.as_str().starts_with("-x");
+        let of_words =
+            words.iter().chain(&noted.passed_over).filter(may_name_it).filter_map(|it| it.doubt.clone());
+        let others = [noted.whole.clone(), target.doubt.clone(), setting.and_then(Traced::doubt)];
+        let doubts = of_words.chain(others.into_iter().flatten()).collect();
+        let kind = ObstacleKind::IgnoredLanguage { source: compiled.path, language: name };
+        self.recorder.borrow_mut().obstacle(kind, span, doubts, Vec::new());
     }
 
     fn listed_source_flags(&self, properties: &Properties, context: Context) -> Vec<Word> {

@@ -45,7 +45,7 @@ impl Generator<'_, '_> {
         }
 
         let folder = directory.binary.join(self.evaluate(&command.folder, context).as_str());
-        lines.iter().for_each(|line| self.run_line(command, line, folder));
+        lines.iter().for_each(|line| self.run_line(command, line, folder, context));
         self.doubt.take();
         let mut recorder = self.recorder.borrow_mut();
         let span = command.site.call.span;
@@ -116,14 +116,14 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn run_line(&self, command: &CustomCommand, line: &[Traced], folder: FilePath) {
+    fn run_line(&self, command: &CustomCommand, line: &[Traced], folder: FilePath, context: Context) {
+        let (environment, span) = (self.environment_of(command, context), command.site.call.span);
         let owner = command
             .owner
             .or_else(|| command.outputs.iter().find_map(|output| self.users.borrow().get(output).copied()));
         let mut recorder = self.recorder.borrow_mut();
         recorder.goal = owner.map(|owner| self.project.targets[owner].name);
         recorder.author = Author::Cmake(recorder.notes.cmake.author(owner, true));
-        let (environment, span) = (self.project.environment.clone(), command.site.call.span);
         let doubt = command.doubt.clone().or(self.project.doubt.clone());
         let is_simple = !line.iter().any(|word| OPERATORS.contains(&word.as_str()));
         if is_simple && line.first().is_some_and(|program| program_kind(program.as_str()).is_some()) {

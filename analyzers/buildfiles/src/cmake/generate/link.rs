@@ -43,15 +43,18 @@ impl Generator<'_, '_> {
             self.inherit(&doubt);
         }
 
-        let words = if target.kind == Kind::Static {
+        if target.kind == Kind::Static {
             // An archive is made whatever its libraries are.
             self.doubt.take();
             self.recorder.borrow_mut().remove(file);
-            [vec![plain("ar"), plain("qc"), output], inputs.objects].concat()
-        } else {
-            self.link_command(id, &inputs, output)
-        };
-        self.record(id, words);
+            self.record(id, &[], [vec![plain("ar"), plain("qc"), output], inputs.objects].concat());
+            return;
+        }
+
+        let words = self.link_command(id, &inputs, output);
+        if let Some(&link) = self.record(id, &self.launcher(id, inputs.linker, Stage::Link), words).last() {
+            self.describe_loading(id, file, link);
+        }
     }
 
     fn inputs(&self, id: TargetId) -> Inputs {
@@ -156,7 +159,7 @@ impl Generator<'_, '_> {
 
         let mut seen = FxHashSet::default();
         words.extend(libraries.filter(|word| is_for_nvlink(word) && seen.insert(word.text)));
-        self.record(id, words);
+        self.record(id, &[], words);
         object
     }
 
@@ -273,7 +276,7 @@ impl Generator<'_, '_> {
         };
 
         let mut words = self.configured_flags(id, &format!("CMAKE_{kind}_LINKER_FLAGS"));
-        if inputs.linker != Language::Cuda && self.switch(id, "INTERPROCEDURAL_OPTIMIZATION") == Some(true) {
+        if self.optimises_at_link(id, inputs.linker) {
             words.push(plain("-flto"));
         }
         if inputs.linker == Language::Hip {

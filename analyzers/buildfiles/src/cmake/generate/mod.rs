@@ -4,10 +4,12 @@ mod compile;
 mod custom;
 mod expression;
 mod graph;
+mod launcher;
 mod link;
 mod link_items;
 mod link_order;
 mod rejections;
+mod run_path;
 mod sources;
 mod unseen;
 mod usage;
@@ -105,6 +107,12 @@ impl Generator<'_, '_> {
         let targets = self.project.targets.iter().enumerate();
         targets.filter(|(_, target)| is_wanted(target.directory)).for_each(|(id, _)| self.build(id));
         commands().for_each(|(index, _)| self.run_custom(index));
+
+        // A program that CMake points at its libraries always starts.
+        if (0..self.project.targets.len()).any(|id| run_path::withholding(self.project, id).is_some()) {
+            let tests = self.project.tests.iter().filter(|test| is_wanted(test.site.directory));
+            commands().map(|(_, command)| command).chain(tests).for_each(|command| self.record_runs(command));
+        }
         if self.is_exhausted() {
             let gap = Gap::new(
                 GapKind::LimitReached,
@@ -214,7 +222,7 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn record(&self, id: TargetId, mut words: Vec<Word>) -> Vec<StepId> {
+    fn record(&self, id: TargetId, launcher: &[Word], mut words: Vec<Word>) -> Vec<StepId> {
         words.iter_mut().for_each(settle);
         let target = &self.project.targets[id];
         self.spend(1 + words.len() / 16);
@@ -231,14 +239,10 @@ impl Generator<'_, '_> {
         recorder.author = Author::Cmake(recorder.notes.cmake.author(Some(id), false));
         let (folder, environment) =
             (self.project.directories[target.directory].binary, self.project.environment.clone());
-        recorder.record(Command {
-            passed_over,
-            words,
-            folder,
-            environment,
-            span: target.declared.call.span,
-            doubt,
-        })
+        let command =
+            Command { passed_over, words, folder, environment, span: target.declared.call.span, doubt };
+        let command = launcher::launched(&mut recorder, launcher, command);
+        recorder.record(command)
     }
 
     fn products(&self) -> &FxHashMap<FilePath, TargetId> {

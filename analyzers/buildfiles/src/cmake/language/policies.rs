@@ -13,8 +13,12 @@ impl Policy {
     pub const ONE_LINK_FORM: Self = Self::new(23, 3, 0);
     /// `if("x")` no longer reads the variable `x`.
     pub const QUOTED_IS_LITERAL: Self = Self::new(54, 3, 1);
+    /// Archives, object libraries and programs get the flags for visibility too.
+    pub const VISIBILITY_EVERYWHERE: Self = Self::new(63, 3, 3);
     /// Programs are no longer linked with `-rdynamic`.
     pub const NO_DYNAMIC_EXPORTS: Self = Self::new(65, 3, 4);
+    /// `INTERPROCEDURAL_OPTIMIZATION` is no longer for Intel's compilers alone.
+    pub const LINK_TIME_OPTIMISATION: Self = Self::new(69, 3, 9);
     /// `target_sources` takes a relative path from the folder of the call, and not of the target.
     pub const SOURCES_FROM_CALLER: Self = Self::new(76, 3, 13);
     /// `option` leaves a normal variable alone.
@@ -25,8 +29,25 @@ impl Policy {
     pub const DEFAULT_ARCHITECTURE: Self = Self::new(104, 3, 18);
     /// Link options reach the device link.
     pub const DEVICE_LINK_OPTIONS: Self = Self::new(105, 3, 18);
+    /// A source's `LANGUAGE` gives its compile a `-x`.
+    pub const LANGUAGE_FLAG: Self = Self::new(119, 3, 20);
     /// `set(CACHE)` leaves a normal variable alone.
     pub const CACHE_KEEPS_VARIABLE: Self = Self::new(126, 3, 21);
+
+    const ALL: [Self; 12] = [
+        Self::ONE_LINK_FORM,
+        Self::QUOTED_IS_LITERAL,
+        Self::VISIBILITY_EVERYWHERE,
+        Self::NO_DYNAMIC_EXPORTS,
+        Self::LINK_TIME_OPTIMISATION,
+        Self::SOURCES_FROM_CALLER,
+        Self::OPTION_HONOURS_VARIABLE,
+        Self::PRIVATE_LINK_OPTIONS,
+        Self::DEFAULT_ARCHITECTURE,
+        Self::DEVICE_LINK_OPTIONS,
+        Self::LANGUAGE_FLAG,
+        Self::CACHE_KEEPS_VARIABLE,
+    ];
 
     const fn new(number: u16, major: u16, minor: u16) -> Self {
         Self { number, since: Version::new(major, minor) }
@@ -79,8 +100,16 @@ pub struct Policies {
 }
 
 impl Policies {
-    pub fn of_version(version: Version) -> Self {
-        Self { version: Some(version), chosen: Vec::new() }
+    /// `default` gives the value of a variable such as `CMAKE_POLICY_DEFAULT_CMP0077`, which decides
+    /// a policy that is newer than the version.
+    pub fn of_version<'v>(version: Version, default: impl Fn(&str) -> &'v str) -> Self {
+        let mut policies = Self { version: Some(version), chosen: Vec::new() };
+        for Policy { number, since } in Policy::ALL {
+            if since > version && default(&format!("CMAKE_POLICY_DEFAULT_CMP{number:04}")) == "NEW" {
+                policies.chosen.push((number, true));
+            }
+        }
+        policies
     }
 
     /// Takes a name such as `CMP0077`.

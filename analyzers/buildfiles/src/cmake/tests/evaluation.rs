@@ -164,3 +164,73 @@ fn a_link_follows_the_rule_and_the_flags_that_the_project_sets() {
         "set(CMAKE_BUILD_TYPE Release)\nset_target_properties(a PROPERTIES LINK_FLAGS_RELEASE -fopenmp)";
     assert!(link(by_type).contains(" -fopenmp "));
 }
+
+#[test]
+fn a_launcher_is_followed_to_the_compiler_that_it_starts() {
+    let launched = |launcher: &str| {
+        project(&format!(
+            "set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE \"{launcher}\")\nadd_library(a OBJECT a.cpp)\n\
+             --- swap\n#!/bin/sh\nshift\nexec nvcc -x cu \"$@\"\n--- tool.py\n"
+        ))
+    };
+    assert!(launched("${CMAKE_SOURCE_DIR}/swap").commands().starts_with("nvcc -x cu -o "));
+    assert_eq!(launched("${CMAKE_COMMAND} -E time").gaps(), "");
+    assert_eq!(launched("ccache").gaps(), "");
+    assert!(launched("${CMAKE_SOURCE_DIR}/tool.py").gaps().contains("`tool.py` was not followed"));
+}
+
+#[test]
+fn policies_follow_the_version_and_their_defaults() {
+    let commands = |head: &str| {
+        let text = format!(
+            "--- CMakeLists.txt\n{head}\nproject(p C CXX)\nset(CMAKE_CXX_VISIBILITY_PRESET hidden)\n\
+             add_library(a STATIC a.c)\nset_source_files_properties(a.c PROPERTIES LANGUAGE CXX)\n"
+        );
+        let commands = check(&text, "CMakeLists.txt", &BuildOptions::default()).commands();
+        [" -fvisibility=hidden ", " -x c++ "].map(|flag| commands.contains(flag))
+    };
+    assert_eq!(commands("cmake_minimum_required(VERSION 3.2)"), [false, false]);
+    assert_eq!(commands("cmake_minimum_required(VERSION 3.2...3.20)"), [true, true]);
+    assert_eq!(
+        commands("set(CMAKE_POLICY_DEFAULT_CMP0119 NEW)\ncmake_minimum_required(VERSION 3.2)"),
+        [false, true]
+    );
+}
+
+#[test]
+fn probes_of_fortrans_symbols_are_answered() {
+    let probed = |flags: &str| {
+        project(&format!(
+            "enable_language(Fortran)\nset(CMAKE_Fortran_FLAGS {flags})\n\
+             try_run(ran built SOURCES call.f print.c RUN_OUTPUT_VARIABLE said)\nstring(STRIP \"${{said}}\" said)\n\
+             foreach(name mysub mysub_ MYSUB)\n\
+               file(WRITE ${{CMAKE_BINARY_DIR}}/try.c \"int main() {{ ${{name}}(); }}\")\n\
+               try_compile(links_${{name}} ${{CMAKE_BINARY_DIR}} SOURCES ${{CMAKE_BINARY_DIR}}/try.c sub.f)\n\
+               if(links_${{name}})\nadd_definitions(-D${{name}})\nendif()\n\
+             endforeach()\nadd_definitions(-D${{said}})\nadd_library(a OBJECT a.c)\n\
+             --- call.f\n      call probe(i)\n      end\n--- sub.f\n      subroutine mysub\n      end\n\
+             --- print.c\nvoid probe(int *i) {{ puts(\"NoChange\"); }}\nvoid probe_(int *i) {{ fprintf(stdout, \"Add_\\n\"); }}\n"
+        ))
+    };
+    assert!(probed("-O2").commands().contains(" -Dmysub_ -DAdd_ "), "{}", probed("-O2").commands());
+    assert!(probed("-fno-underscoring").commands().contains(" -Dmysub -DNoChange "));
+    assert_eq!(probed("-O2").gaps(), "");
+}
+
+#[test]
+fn a_script_gets_its_arguments_and_a_revision_in_a_string_spoils_nothing() {
+    let with = |template: &str| {
+        project(&format!(
+            "execute_process(COMMAND git describe OUTPUT_VARIABLE HASH)\nconfigure_file(v.in v.h)\n\
+             add_custom_command(OUTPUT gen.c COMMAND ${{CMAKE_COMMAND}} -P ${{CMAKE_SOURCE_DIR}}/gen.cmake name)\n\
+             add_executable(a gen.c)\ntarget_compile_definitions(a PRIVATE REVISION=\"${{HASH}}\")\n\
+             --- gen.cmake\nexecute_process(COMMAND date OUTPUT_VARIABLE NOW)\n\
+             file(WRITE gen.c \"char *${{CMAKE_ARGV3}} = \\\"${{NOW}}\\\";\")\n--- v.in\n{template}\n"
+        ))
+    };
+    let checked = with("#cmakedefine HASH \"v1-@HASH@\"");
+    assert_eq!(checked.gaps(), "");
+    let generated = &checked.build.plan.generated[&FilePath::new(ROOT).join("build/gen.c")];
+    assert!(generated.content.as_ref().unwrap().as_str().starts_with("char *name = \""));
+    assert!(with("#define LEVEL @HASH@").gaps().contains("git describe"));
+}

@@ -316,7 +316,9 @@ impl Item {
 
     /// A word that this item brings, as sure as the item is. For one that was passed over, it is a mark.
     pub fn mark(&self, mut word: Traced) -> Traced {
-        let doubt = self.doubt.clone().map(Doubt::Assumed);
+        // A placeholder in the word already says which part its own gap leaves unknown.
+        let doubt = self.doubt.clone().filter(|gap| self.is_passed_over || word.unknown_gap() != Some(gap));
+        let doubt = doubt.map(Doubt::Assumed);
         match &doubt {
             Some(doubt)
                 if self.is_passed_over && word.unknown_gap().is_some() && !word.as_str().starts_with('-') =>

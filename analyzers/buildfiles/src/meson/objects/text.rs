@@ -34,8 +34,9 @@ pub fn substitute(text: &Traced, value_of: impl Fn(&str) -> Option<Value>) -> Va
         let Some(value) = is_closed.then(|| value_of(name)).flatten() else { continue };
 
         filled.push_slice(text, done..at);
-        filled.push(&value.shown());
-        doubt = doubt.or(value.doubt);
+        let shown = value.shown();
+        filled.push(&shown);
+        doubt = doubt.or(value.doubt.filter(|gap| shown.unknown_gap() != Some(gap)));
         done = from + name.len() + 1;
         from = done;
     }
