@@ -18,7 +18,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        digest=$(find Cargo.toml Cargo.lock analyzers server -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        digest=$(find Cargo.toml Cargo.lock analyzers queries server -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "key=$(uname -sm | tr ' ' -)-${ImageOS:-}-${digest%% *}" >>"$GITHUB_OUTPUT"
     - id: cache
       uses: actions/cache/restore@v4

@@ -1,0 +1,8 @@
+; Where a function runs.
+
+"__device__" @device
+
+[
+  "__host__"
+  "__global__"
+] @host
