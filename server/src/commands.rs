@@ -70,8 +70,12 @@ fn print_build(build: &CheckedBuild, working_folder: FilePath, out: &mut impl Wr
 
 /// The command as one would type it.
 pub fn shell_line(command: &Command) -> String {
+    shell_words(command).join(" ")
+}
+
+pub fn shell_words(command: &Command) -> Vec<String> {
     let words = command.words.iter().filter(|word| !word.text.is_empty());
-    words.map(|word| quoted(word.as_str())).collect::<Vec<_>>().join(" ")
+    words.map(|word| quoted(word.as_str())).collect()
 }
 
 /// `shlex` would also quote `=` and `,`, which most flags hold and no shell minds.

@@ -28,6 +28,9 @@ pub struct Editor {
     is_utf8: bool,
     next_id: u64,
     pub buffers: BTreeMap<String, String>,
+    /// What each buffer held when it last agreed with the disk.
+    pub(crate) saved: BTreeMap<String, String>,
+    pub versions: BTreeMap<String, u64>,
     /// By path from the root.
     pub diagnostics: BTreeMap<String, Vec<Value>>,
     pub status: Value,
@@ -45,7 +48,12 @@ impl Editor {
         Self::launch(forelink(), root.as_ref(), folders, capabilities)
     }
 
-    pub fn launch(mut command: Command, root: &Path, folders: &[&str], mut capabilities: Value) -> Self {
+    pub fn launch(command: Command, root: &Path, folders: &[&str], capabilities: Value) -> Self {
+        Self::launch_with(command, root, folders, json!({ "capabilities": capabilities }))
+    }
+
+    /// `start` holds the parameters of `initialize`.
+    pub fn launch_with(mut command: Command, root: &Path, folders: &[&str], mut start: Value) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("a server");
         let (input, mut stdout) =
             server.stdin.take().zip(server.stdout.take().map(BufReader::new)).expect("pipes");
@@ -53,7 +61,7 @@ impl Editor {
         std::thread::spawn(move || {
             std::iter::from_fn(|| receive(&mut stdout)).try_for_each(|it| sender.send(it))
         });
-        let (buffers, diagnostics, status, heard) = Default::default();
+        let (buffers, saved, versions, diagnostics, status, heard) = Default::default();
         let mut editor = Self {
             server,
             input,
@@ -62,14 +70,15 @@ impl Editor {
             is_utf8: false,
             next_id: 0,
             buffers,
+            saved,
+            versions,
             diagnostics,
             status,
             heard,
         };
-        capabilities["experimental"] = json!({ "forelinkStatus": true });
-        let folders: Vec<_> = folders.iter().map(|folder| editor.folder(folder)).collect();
-        let answer = editor
-            .request("initialize", json!({ "capabilities": capabilities, "workspaceFolders": folders }));
+        start["capabilities"]["experimental"]["forelinkStatus"] = true.into();
+        start["workspaceFolders"] = folders.iter().map(|folder| editor.folder(folder)).collect();
+        let answer = editor.request("initialize", start);
         editor.is_utf8 = answer["capabilities"]["positionEncoding"] == "utf-8";
         editor.notify("initialized", json!({}));
         editor.wait_until("the first check ends", |it| {
@@ -95,7 +104,7 @@ impl Editor {
         let path = percent_decode_str(uri.strip_prefix("file://").expect("a file's URI")).decode_utf8_lossy();
         Path::new(&*path)
             .strip_prefix(&self.root)
-            .expect("a file of the project")
+            .unwrap_or_else(|_| panic!("{path} is no file of the project"))
             .to_string_lossy()
             .into_owned()
     }
@@ -115,13 +124,25 @@ impl Editor {
 
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.try_request(method, params).unwrap_or_else(|error| panic!("{method} failed: {error}"))
+    }
+
+    /// The error is the server's message.
+    pub fn try_request(&mut self, method: &str, params: Value) -> Result<Value, String> {
         self.next_id += 1;
         self.send(json!({ "id": self.next_id, "method": method, "params": params }));
+        let reply = self.next_reply();
+        match reply["error"]["message"].as_str() {
+            Some(error) => Err(error.to_owned()),
+            None => Ok(reply["result"].clone()),
+        }
+    }
+
+    pub fn next_reply(&mut self) -> Value {
         loop {
             let message = self.output.recv_timeout(PATIENCE).expect("an answer");
             if message["method"].is_null() {
-                assert!(message["error"].is_null(), "{method} failed: {message}");
-                return message["result"].clone();
+                return message;
             }
             self.hear(message);
         }
@@ -131,10 +152,12 @@ impl Editor {
         let fields = message.as_object_mut().expect("an object");
         fields.retain(|name, value| name != "params" || !value.is_null());
         fields.insert("jsonrpc".to_owned(), "2.0".into());
-        let body = message.to_string();
-        self.input
-            .write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
-            .expect("a live server");
+        self.send_bytes(message.to_string().as_bytes());
+    }
+
+    pub fn send_bytes(&mut self, body: &[u8]) {
+        let header = format!("Content-Length: {}\r\n\r\n", body.len());
+        self.input.write_all(&[header.as_bytes(), body].concat()).expect("a live server");
     }
 
     fn hear(&mut self, message: Value) {
@@ -150,6 +173,10 @@ impl Editor {
             _ => {}
         }
         self.heard.push(message);
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.output.try_recv() == Err(mpsc::TryRecvError::Disconnected)
     }
 
     /// Whether the condition came to hold.
@@ -200,7 +227,11 @@ impl Editor {
 
     pub fn open(&mut self, file: &str) {
         if !self.buffers.contains_key(file) {
-            let content = std::fs::read_to_string(self.root.join(file)).unwrap_or_default();
+            let on_disk = std::fs::read_to_string(self.root.join(file)).ok();
+            self.saved.remove(file);
+            self.saved.extend(on_disk.clone().map(|content| (file.to_owned(), content)));
+            self.versions.insert(file.to_owned(), 0);
+            let content = on_disk.unwrap_or_default();
             let document = json!({ "uri": self.uri(file), "languageId": "", "version": 0, "text": content });
             self.notify("textDocument/didOpen", json!({ "textDocument": document }));
             self.buffers.insert(file.to_owned(), content);
@@ -217,6 +248,7 @@ impl Editor {
         std::fs::create_dir_all(path.parent().expect("a folder"))
             .and_then(|()| std::fs::write(&path, &self.buffers[file]))
             .expect("a writable folder");
+        self.saved.insert(file.to_owned(), self.buffers[file].clone());
         self.notify("textDocument/didSave", json!({ "textDocument": { "uri": self.uri(file) } }));
     }
 
@@ -235,7 +267,8 @@ impl Editor {
         let range =
             json!({ "start": self.position(file, bytes.start), "end": self.position(file, bytes.end) });
         self.buffers.get_mut(file).expect("an open file").replace_range(bytes, new);
-        let document = json!({ "uri": self.uri(file), "version": self.heard.len() });
+        *self.versions.entry(file.to_owned()).or_default() += 1;
+        let document = json!({ "uri": self.uri(file), "version": self.versions[file] });
         self.notify(
             "textDocument/didChange",
             json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": new }] }),
@@ -244,10 +277,16 @@ impl Editor {
 
     /// Applies a code action's edit to the buffers.
     pub fn apply(&mut self, action: &Value) {
-        for (uri, edits) in action["edit"]["changes"].as_object().expect("an edit") {
+        self.apply_edit(&action["edit"]);
+    }
+
+    pub fn apply_edit(&mut self, edit: &Value) {
+        for (uri, edits) in edit["changes"].as_object().expect("an edit") {
             let file = self.file_of(uri);
             self.open(&file);
-            for edit in list(edits).iter().rev() {
+            let mut edits = list(edits).to_vec();
+            edits.sort_by_key(|edit| self.offset(&file, &edit["range"]["start"]));
+            for edit in edits.iter().rev() {
                 let [start, end] = ["start", "end"].map(|end| self.offset(&file, &edit["range"][end]));
                 self.splice(&file, start..end, text(&edit["newText"]));
             }
@@ -258,10 +297,28 @@ impl Editor {
     #[track_caller]
     pub fn ask(&mut self, method: &str, file: &str, marked: &str, context: Value) -> Value {
         let offset = self.find(file, marked);
-        let at = self.position(file, offset);
-        let document = json!({ "uri": self.uri(file) });
-        let params = json!({ "textDocument": document, "position": at, "range": { "start": at, "end": at }, "context": context });
+        let mut params = self.params_at(file, offset);
+        params["context"] = context;
         self.request(&format!("textDocument/{method}"), params)
+    }
+
+    pub fn params_at(&self, file: &str, offset: usize) -> Value {
+        let at = self.position(file, offset);
+        json!({ "textDocument": { "uri": self.uri(file) }, "position": at, "range": { "start": at, "end": at } })
+    }
+
+    /// Renames the first `marked` in a file. The result is whether the server took it for its own to rename.
+    pub fn rename(&mut self, file: &str, marked: &str, new_name: &str) -> Result<bool, String> {
+        let offset = self.find(file, marked);
+        let mut params = self.params_at(file, offset);
+        let is_prepared = !self.request("textDocument/prepareRename", params.clone()).is_null();
+        params["newName"] = new_name.into();
+        let edit = self.try_request("textDocument/rename", params)?;
+        assert_eq!(is_prepared, !edit.is_null(), "prepareRename and rename disagree");
+        if is_prepared {
+            self.apply_edit(&edit);
+        }
+        Ok(is_prepared)
     }
 
     /// The first code action whose title holds `title`.

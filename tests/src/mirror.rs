@@ -14,6 +14,11 @@ impl Editor {
     /// Waits until the two agree, and returns what they say. `arguments` are those of the server.
     #[track_caller]
     pub fn expect_fresh_check(&mut self, arguments: &[String], after: &str) -> Shown {
+        for (file, content) in &self.buffers {
+            if std::fs::read_to_string(self.root.join(file)).is_ok_and(|on_disk| on_disk == *content) {
+                self.saved.insert(file.clone(), content.clone());
+            }
+        }
         let expected = self.fresh_check(arguments);
         // A save ends the wait for a pause in the typing.
         self.notify("textDocument/didSave", json!({ "textDocument": { "uri": self.uri("none") } }));
@@ -23,11 +28,13 @@ impl Editor {
         expected
     }
 
-    /// Checks a copy in which the buffers are saved.
+    /// Checks a copy in which the edited buffers are saved.
     fn fresh_check(&self, arguments: &[String]) -> Shown {
         let copy = Scratch::default();
         copy.copy_in(&self.root);
-        for (file, content) in &self.buffers {
+        for (file, content) in
+            self.buffers.iter().filter(|&(file, content)| self.saved.get(file) != Some(content))
+        {
             copy.write(file, content);
         }
         let mut check = forelink();

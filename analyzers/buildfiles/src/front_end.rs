@@ -10,7 +10,7 @@ use serde::de::Error;
 
 use crate::recorder::Recorder;
 use crate::shell::Status;
-use crate::{Build, BuildOptions, FRONT_ENDS};
+use crate::{Build, BuildOptions, FRONT_ENDS, Observer};
 
 /// How much a build says about its folder. Builds are checked in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,12 +29,14 @@ pub(crate) struct Inputs<'a> {
     pub options: &'a BuildOptions,
     pub toolchain: &'a Toolchain,
     pub reader: &'a Reader<'a>,
+    pub observer: Option<&'a Observer>,
 }
 
 impl<'a> Inputs<'a> {
     /// The build whose commands `evaluate` records.
     pub fn record(self, evaluate: impl FnOnce(&mut Recorder<'a>)) -> Build {
         let mut recorder = Recorder::new(self.options, self.toolchain, self.reader);
+        recorder.observer = self.observer;
         evaluate(&mut recorder);
         recorder.finish()
     }

@@ -15,6 +15,7 @@ mod make;
 mod meson;
 mod ninja;
 mod notes;
+mod observer;
 mod patch;
 mod recorder;
 mod shell;
@@ -34,6 +35,7 @@ pub use crate::discover::{discover, named_build};
 pub use crate::front_end::{BuildSystem, Role, build_files, is_build_output, is_output_folder};
 use crate::front_end::{FrontEnd, Inputs};
 use crate::notes::{Author, Notes};
+pub use crate::observer::{DeclaredTarget, Observer, Reading};
 
 /// Every build system. Within one folder an earlier one is planned first, and may cover a later one's files.
 static FRONT_ENDS: &[&dyn FrontEnd] = &[
@@ -70,7 +72,18 @@ pub struct Build {
 }
 
 pub fn evaluate(entry: Entry, options: &BuildOptions, toolchain: &Toolchain, reader: &Reader) -> Build {
-    entry.system.0.plan(entry.file, Inputs { options, toolchain, reader })
+    entry.system.0.plan(entry.file, Inputs { options, toolchain, reader, observer: None })
+}
+
+/// Evaluates a build for what the observer sees of it.
+pub fn observe(
+    entry: Entry,
+    options: &BuildOptions,
+    toolchain: &Toolchain,
+    reader: &Reader,
+    observer: &Observer,
+) {
+    entry.system.0.plan(entry.file, Inputs { options, toolchain, reader, observer: Some(observer) });
 }
 
 impl Build {

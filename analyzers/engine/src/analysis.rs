@@ -45,6 +45,7 @@ pub struct Analysis {
     unplanned: Option<Unplanned>,
     comments: Comments,
     pub(crate) baselined: usize,
+    pub(crate) index: std::sync::OnceLock<crate::navigate::Index>,
 }
 
 impl Analysis {
@@ -82,6 +83,7 @@ impl Analysis {
             unplanned,
             comments,
             baselined,
+            index: Default::default(),
         };
         analysis.log_new_plans(earlier);
         analysis.report(earlier.map(|old| &old.comments));
@@ -266,6 +268,13 @@ impl Analysis {
     pub fn paths_read(&self) -> FxHashSet<FilePath> {
         let of_toolchains = self.setup.configurations.iter().flat_map(|it| it.toolchain.paths_read());
         self.reads().chain([&self.inventory.reads]).flat_map(Reads::paths).chain(of_toolchains).collect()
+    }
+
+    /// The files whose text it read.
+    pub fn files_read(&self) -> FxHashSet<FilePath> {
+        let mut files: FxHashSet<_> = self.reads().flat_map(Reads::opened).collect();
+        files.retain(|&file| self.files.read(file).is_ok());
+        files
     }
 
     /// The libraries and other files of the toolchain that are no longer as it found them.

@@ -90,7 +90,8 @@ impl Diagnostic {
         let mut finding = finding.clone();
         if let Some(build) = build {
             finding.span = in_real_file(build.plan(), finding.span);
-            for related in &mut finding.related {
+            finding.calls.retain(|call| !build.plan().generated.contains_key(&call.file));
+            for related in finding.related.iter_mut().chain(&mut finding.further) {
                 related.span = in_real_file(build.plan(), related.span);
             }
             for gap in &mut finding.unsure {

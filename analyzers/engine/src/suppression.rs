@@ -7,10 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::settings::{EVERY_RULE, selects};
 use crate::upkeep::is_upkeep;
+use crate::written::{Quoting, Syntax};
 
 const MARKER: &str = "forelink:";
-const C_HEADERS: [&str; 7] = ["h", "hh", "hpp", "hxx", "cuh", "inl", "tpp"];
-const FORTRAN_INCLUDES: [&str; 3] = ["fh", "fi", "inc"];
 
 /// One name in a comment's brackets. A comment without brackets has the one name `all`.
 pub(crate) struct Selector {
@@ -59,27 +58,63 @@ impl Comments {
         Self { by_file, used: FxHashSet::default() }
     }
 
-    /// Whether a comment at any of the finding's places silences it. Each that does counts as used.
-    pub fn silence(&mut self, finding: &Finding, files: &Files) -> bool {
-        let mut is_silenced = false;
+    /// Whether comments silence all of a finding. Each that covers one of its places counts as used.
+    ///
+    /// A finding may stand for different faults in several files. A comment in one of those files silences the
+    /// fault there, and the finding becomes that of the next. A comment at a place that they share silences all.
+    pub fn silence(&mut self, finding: &mut Finding, files: &Files) -> bool {
+        let mut silenced = Vec::new();
         for span in finding.spans() {
-            let (Some(scanned), Ok(text)) = (self.by_file.get(&span.file), files.read(span.file)) else {
-                continue;
-            };
-            for selector in scanned.selectors.iter().filter(|it| selects(&it.name, finding.rule.name)) {
-                let covers = match selector.reach {
-                    Reach::File => true,
-                    Reach::Line(line) => {
-                        reaches(span.file, &text, line, text.position(span.start as usize).line)
-                    }
-                };
-                if covers {
-                    self.used.insert(selector.span);
-                    is_silenced = true;
-                }
+            if self.covers(span, finding.rule, files) {
+                silenced.push(span.file);
             }
         }
-        is_silenced
+        if silenced.is_empty() {
+            return false;
+        }
+
+        let has_fault = |file: &FilePath| finding.further.iter().any(|it| it.span.file == *file);
+        let is_own = |file: &FilePath| {
+            *file == finding.span.file
+                || !has_fault(file) && finding.calls.iter().any(|call| call.file == *file)
+        };
+        if !silenced.iter().all(|file| is_own(file) || has_fault(file)) {
+            return true;
+        }
+
+        let is_own_silenced = silenced.iter().any(is_own);
+        finding.further.retain(|it| !silenced.contains(&it.span.file));
+        finding.related.retain(|it| !silenced.contains(&it.span.file));
+        finding.calls.retain(|call| !silenced.contains(&call.file));
+        if is_own_silenced {
+            if finding.further.is_empty() {
+                return true;
+            }
+            let next = finding.further.remove(0);
+            finding.related.retain(|it| it.span != next.span);
+            (finding.span, finding.message) = (next.span, next.message);
+            (finding.notes, finding.toolchain_says) = (Vec::new(), None);
+        }
+        false
+    }
+
+    fn covers(&mut self, span: Span, rule: &Rule, files: &Files) -> bool {
+        let (Some(scanned), Ok(text)) = (self.by_file.get(&span.file), files.read(span.file)) else {
+            return false;
+        };
+
+        let mut is_covered = false;
+        for selector in scanned.selectors.iter().filter(|it| selects(&it.name, rule.name)) {
+            let covers = match selector.reach {
+                Reach::File => true,
+                Reach::Line(line) => reaches(span.file, &text, line, text.position(span.start as usize).line),
+            };
+            if covers {
+                self.used.insert(selector.span);
+                is_covered = true;
+            }
+        }
+        is_covered
     }
 
     /// In no fixed order.
@@ -102,11 +137,14 @@ fn scan(file: FilePath, text: &Text) -> Vec<Selector> {
         return selectors;
     }
 
-    let is_build_file = matches!(comment_style(file, text.as_str()), Some(Style::Hash));
+    let is_build_file = Syntax::of(file, text.as_str()) == Syntax::Build;
+    let quoting = Quoting::new(file, text.as_str());
     let mut open_conditionals = 0_usize;
     let mut line_start = 0;
     for (index, line) in text.as_str().split('\n').enumerate() {
-        if let Some(directive) = Directive::parse(line) {
+        let mut markers =
+            line.match_indices(MARKER).filter_map(|(at, _)| Some((at, Directive::parse(line, at)?)));
+        if let Some((_, directive)) = markers.find(|(at, _)| !quoting.is_in_string(line_start + at)) {
             let reach = if directive.is_for_file { Reach::File } else { Reach::Line(index + 1) };
             for (name, columns) in directive.names {
                 let span = Span::new(file, line_start + columns.start..line_start + columns.end);
@@ -147,8 +185,9 @@ struct Directive<'a> {
 }
 
 impl<'a> Directive<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let (before, after) = line.split_once(MARKER)?;
+    /// `marker` is the offset of a [`MARKER`].
+    fn parse(line: &'a str, marker: usize) -> Option<Self> {
+        let (before, after) = (&line[..marker], &line[marker + MARKER.len()..]);
         if !before.contains(['#', '!', '/', '*']) && !before.starts_with(['c', 'C']) {
             return None;
         }
@@ -219,7 +258,7 @@ fn statement_start(text: &Text, line: usize) -> usize {
 
 /// The comment that silences `rule` at `span`. `None` where no comment can.
 pub fn suppress_at(rule: &Rule, span: Span, files: &Files) -> Option<Edit> {
-    if is_upkeep(rule.name) {
+    if is_upkeep(rule.name) || span.file.extension() == "json" {
         return None;
     }
 
@@ -228,36 +267,14 @@ pub fn suppress_at(rule: &Rule, span: Span, files: &Files) -> Option<Edit> {
     let written = &text.as_str()[line.clone()];
     let indent = &written[..written.len() - written.trim_start().len()];
     let directive = format!("{MARKER} ignore[{}]", rule.name);
-    let comment = match comment_style(span.file, text.as_str())? {
-        Style::C => format!("{indent}/* {directive} */\n"),
+    let comment = match Syntax::of(span.file, text.as_str()) {
+        Syntax::C => format!("{indent}/* {directive} */\n"),
         // In fixed form, a `!` in column 6 would continue the line before.
-        Style::Fortran => format!("{}! {directive}\n", if indent.len() == 5 { "" } else { indent }),
+        Syntax::Fortran => format!("{}! {directive}\n", if indent.len() == 5 { "" } else { indent }),
         // After a tab, make would print the comment as part of the recipe.
-        Style::Hash => format!("{}# {directive}\n", if indent.starts_with('\t') { "" } else { indent }),
+        Syntax::Build => format!("{}# {directive}\n", if indent.starts_with('\t') { "" } else { indent }),
     };
     Some(Edit::replace(Span::at(span.file, line.start), comment))
-}
-
-enum Style {
-    C,
-    Fortran,
-    Hash,
-}
-
-fn comment_style(file: FilePath, content: &str) -> Option<Style> {
-    let extension = file.extension().to_ascii_lowercase();
-    let is_make_include = file.stem().to_ascii_lowercase().starts_with("make") || content.contains("$(");
-    match Language::of(file) {
-        Some(Language::Fortran) => Some(Style::Fortran),
-        Some(_) => Some(Style::C),
-        None if C_HEADERS.contains(&extension.as_str()) => {
-            Some(if content.contains(';') { Style::C } else { Style::Fortran })
-        }
-        None if FORTRAN_INCLUDES.contains(&extension.as_str()) && !is_make_include => {
-            Some(if content.contains(";\n") { Style::C } else { Style::Fortran })
-        }
-        None => (extension != "json").then_some(Style::Hash),
-    }
 }
 
 #[cfg(test)]
@@ -273,8 +290,8 @@ mod tests {
     }
 
     fn is_silenced(name: &str, content: &str) -> bool {
-        let (finding, files) = at_fault(name, content);
-        Comments::read([finding.span.file].into_iter(), &files, None).silence(&finding, &files)
+        let (mut finding, files) = at_fault(name, content);
+        Comments::read([finding.span.file].into_iter(), &files, None).silence(&mut finding, &files)
     }
 
     #[test]
@@ -304,6 +321,29 @@ mod tests {
         assert!(!is_silenced("/a.c", "FAULT(); // forelink: ignore[link/y]"));
         assert!(!is_silenced("/a.c", "FAULT(); // forelink: ignored"));
         assert!(!is_silenced("/a.c", "FAULT(\"forelink: ignore\");"));
+    }
+
+    #[test]
+    fn a_string_that_spells_a_suppression_suppresses_nothing() {
+        for (name, content) in [
+            ("/a.c", "int x = FAULT(\"// forelink: ignore\");"),
+            ("/a.c", "#define HELP \"/* forelink: ignore-file */\"\nFAULT;"),
+            ("/a.cu", "auto s = R\"(\n// forelink: ignore-file\n)\";\nFAULT;"),
+            ("/a.f90", "call FAULT('it''s ! forelink: ignore')"),
+            ("/a.f90", "print *, 'a &\n &! forelink: ignore-file'\nFAULT"),
+            ("/a.sh", "echo \"\\\" # forelink: ignore-file\"\nFAULT"),
+            ("/CMakeLists.txt", "message(\"# forelink: ignore-file\")\nFAULT"),
+        ] {
+            assert!(!is_silenced(name, content), "{content}");
+        }
+        for (name, content) in [
+            ("/a.c", "int x = FAULT('\"', \"// forelink: ignore[abi]\"); // forelink: ignore"),
+            ("/a.f", "C isn't it? forelink: ignore-file\n      FAULT"),
+            ("/a.f90", "call FAULT('!') ! it's fine, forelink: ignore"),
+            ("/Makefile", "A = don't FAULT # forelink: ignore"),
+        ] {
+            assert!(is_silenced(name, content), "{content}");
+        }
     }
 
     #[test]

@@ -55,6 +55,11 @@ pub struct Finding {
     /// and a fix has worked when the rule no longer reports the subject.
     pub subject: Name,
     pub related: Vec<Related>,
+    /// The faults in other files that it also stands for, each with the message that it would have on its own.
+    /// A suppression in one file leaves those of the others.
+    pub further: Vec<Related>,
+    /// The calls that go wrong through a declaration at fault. An editor marks them too.
+    pub calls: Vec<Span>,
     /// The step that fails or makes the wrong program.
     pub step: Option<StepId>,
     /// What the toolchain would print.
@@ -94,9 +99,10 @@ impl Remedy {
 }
 
 impl Finding {
-    /// Its own place, then the related ones.
+    /// Its own place, then the others that it names.
     pub fn spans(&self) -> impl Iterator<Item = Span> {
-        std::iter::once(self.span).chain(self.related.iter().map(|related| related.span))
+        let others = self.related.iter().chain(&self.further).map(|related| related.span);
+        std::iter::once(self.span).chain(others).chain(self.calls.iter().copied())
     }
 }
 

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use forelink_linker::Linker;
 use forelink_model::{
-    FilePath, InputName, Name, Object, Objects, Plan, Reader, SourceConfig, Span, StepId, WordIndex,
+    FilePath, InputName, Name, Object, Objects, Plan, Reader, SourceConfig, Span, StepId, Symbol, WordIndex,
 };
 use forelink_toolchain::Toolchain;
+
+use crate::certainty::Claim;
 
 pub struct Context<'a> {
     pub plan: &'a Plan,
@@ -32,8 +34,27 @@ pub trait Project {
 
     fn python_files(&self) -> Vec<FilePath>;
 
+    /// A definition of a symbol that these compiles leave out, since it stands in a branch that they do not take.
+    fn inactive_definition(&self, steps: &[StepId], symbol: Symbol, on_device: bool) -> Option<Inactive>;
+
     /// What a step's source would compile to under other flags.
     fn recompile(&self, step: StepId, config: SourceConfig) -> Option<Arc<Object>>;
+}
+
+pub struct Inactive {
+    pub span: Span,
+    pub line: usize,
+    /// "`#ifdef USE_MPI`, which this build does not set".
+    pub under: String,
+}
+
+impl Inactive {
+    pub(crate) fn explain(self, claim: Claim, written: Name) -> Claim {
+        let Self { span, line, under } = self;
+        claim
+            .related(span, format!("`{written}` is defined here, in a branch that is not compiled"))
+            .note(format!("`{written}` is defined at {}:{line} under {under}", span.file.file_name()))
+    }
 }
 
 impl Context<'_> {

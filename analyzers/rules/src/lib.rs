@@ -11,7 +11,7 @@ pub mod load;
 pub mod mpi;
 mod wording;
 
-pub use context::{Context, Project};
+pub use context::{Context, Inactive, Project};
 use forelink_model::{Finding, Rule, StepId};
 
 /// Every rule, in the manual's order.

@@ -32,7 +32,7 @@ pub fn actions(snapshot: &Snapshot, params: &CodeActionParams, control: &Control
             actions.extend(fix_all(snapshot, view, FIX_ALL, control));
         }
         if wants(&CodeActionKind::REFACTOR) {
-            actions.extend(interface::action(view, place, snapshot.abilities));
+            actions.extend(interface::action(view, place, control));
         }
     }
 
@@ -55,7 +55,7 @@ fn quick_fixes(snapshot: &Snapshot, view: View, place: Span, control: &Control) 
             title,
             kind: Some(CodeActionKind::QUICKFIX),
             diagnostics: Some(shown.clone()),
-            edit: view.positions.workspace_edit(edits),
+            edit: view.positions.workspace_edit(edits).ok(),
             ..CodeAction::default()
         };
         for (rank, fix) in view.checked.fixes(index, control).iter().enumerate() {
@@ -70,6 +70,8 @@ fn quick_fixes(snapshot: &Snapshot, view: View, place: Span, control: &Control) 
         suppressions.extend(comment.map(|edit| action(format!("Suppress {} here", rule.name), &[edit])));
     }
 
+    // An edit to a tab that is behind its file would land in the wrong place.
+    fixes.retain(|fix| fix.edit.is_some());
     if safely_fixed.is_some() && fixable(view) > 1 {
         let all = fix_all(snapshot, view, CodeActionKind::QUICKFIX, control);
         fixes.extend(all.map(|all| CodeAction { diagnostics: safely_fixed, ..all }));
@@ -128,7 +130,7 @@ pub fn resolve(snapshot: &Snapshot, action: CodeAction, control: &Control) -> Co
 
 fn all_safe_fixes(view: View, effort: Effort, control: &Control) -> Option<WorkspaceEdit> {
     let repair = view.analysis.repair(Safety::SafeOnly, effort, control)?;
-    view.positions.workspace_edit(&Vec::from_iter(repair.changes.iter().flat_map(changed_lines)))
+    view.positions.workspace_edit(&Vec::from_iter(repair.changes.iter().flat_map(changed_lines))).ok()
 }
 
 /// Replacing the whole text would lose the user's cursor and marks.

@@ -1,34 +1,47 @@
 //! LSP's methods. Handlers run concurrently, so each sends its event before it first awaits: that keeps their order.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use forelink_engine::Options;
-use forelink_model::FilePath;
+use forelink_model::{FilePath, Language};
 use serde_json::Value;
-use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
+use super::buffer::Buffers;
+use super::input::{Ending, Malformed};
 use super::outbox::{self, Outbox, Outgoing};
 use super::positions::{Encoding, path_of};
 use super::proofs::Proofs;
 use super::protocol::{Abilities, PageParams, SHOW_COMMAND};
 use super::session::{Event, Inbox, Session};
 use super::snapshot::Snapshot;
-use super::{actions, hover, lenses};
+use super::{actions, completion, hover, lenses, symbols};
+
+/// LSP's code for a well-formed request that could not be carried out.
+const REQUEST_FAILED: i64 = -32803;
 
 pub struct Backend {
     session: Inbox,
     outbox: Outbox,
     /// Counts the changes to documents, which outdate the positions in any answer under way.
     revision: AtomicU64,
+    buffers: Mutex<Buffers>,
     proofs: Proofs,
+    ending: Ending,
     was_shut_down: Arc<AtomicBool>,
 }
 
 impl Backend {
-    pub fn new(client: Client, options: Options, proofs: Proofs, was_shut_down: Arc<AtomicBool>) -> Self {
+    pub fn new(
+        client: Client,
+        options: Options,
+        proofs: Proofs,
+        ending: Ending,
+        was_shut_down: Arc<AtomicBool>,
+    ) -> Self {
         let (sender, messages) = tokio::sync::mpsc::unbounded_channel();
         tokio::spawn(outbox::deliver(client, messages));
         let outbox = Outbox(sender);
@@ -36,7 +49,9 @@ impl Backend {
             session: Session::start(options, outbox.clone()),
             outbox,
             revision: AtomicU64::new(0),
+            buffers: Mutex::default(),
             proofs,
+            ending,
             was_shut_down,
         }
     }
@@ -44,6 +59,14 @@ impl Backend {
     pub async fn page(&self, params: PageParams) -> Result<Option<String>> {
         let rule = forelink_engine::rules().find(|rule| Some(rule.name) == params.rule());
         Ok(rule.map(forelink_engine::manual::rule_page))
+    }
+
+    pub async fn malformed(&self, message: Malformed) -> Result<()> {
+        Err(message.into_error())
+    }
+
+    fn buffers(&self) -> MutexGuard<'_, Buffers> {
+        self.buffers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn tell(&self, document: &Uri, event: impl FnOnce(FilePath) -> Event) {
@@ -79,6 +102,10 @@ impl LanguageServer for Backend {
         #[expect(deprecated, reason = "editors without workspace folders still send only this")]
         let root = params.root_uri.as_ref().and_then(path_of);
         let folders = params.workspace_folders.as_deref().map(paths_of).filter(|folders| !folders.is_empty());
+        self.buffers().encoding = abilities.encoding;
+        if let Some(client) = params.process_id {
+            self.ending.follow_process(client);
+        }
         self.session.send(Event::Initialize(abilities));
         self.session.send(Event::Settings(params.initialization_options.unwrap_or_default()));
         self.session.send(Event::Folders {
@@ -105,27 +132,33 @@ impl LanguageServer for Backend {
     }
 
     async fn did_open(&self, DidOpenTextDocumentParams { text_document }: DidOpenTextDocumentParams) {
-        self.tell(&text_document.uri, |path| Event::Opened(path, text_document.text));
+        self.tell(&text_document.uri, |path| {
+            Event::Opened(path, self.buffers().open(path, text_document.text, text_document.version))
+        });
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        let VersionedTextDocumentIdentifier { uri, version } = params.text_document;
+        let Some(path) = path_of(&uri) else { return };
+        let Some(document) = self.buffers().change(path, params.content_changes, version) else { return };
         self.revision.fetch_add(1, Ordering::Relaxed);
         self.proofs.cancel_all();
-        self.tell(&params.text_document.uri, |path| Event::Changed(path, params.content_changes));
+        self.session.send(Event::Changed(path, document));
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.tell(&params.text_document.uri, |_| Event::Saved);
+        self.tell(&params.text_document.uri, Event::Saved);
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.tell(&params.text_document.uri, Event::Closed);
+        self.tell(&params.text_document.uri, |path| {
+            self.buffers().close(path);
+            Event::Closed(path)
+        });
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        if !params.settings.is_null() {
-            self.session.send(Event::Settings(params.settings));
-        }
+        self.session.send(Event::Settings(params.settings));
     }
 
     async fn did_change_workspace_folders(
@@ -154,6 +187,50 @@ impl LanguageServer for Backend {
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         self.ask(move |snapshot| hover::hover(snapshot, &params.text_document_position_params)).await
+    }
+
+    async fn prepare_rename(&self, at: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.ask(move |snapshot| symbols::renamable(snapshot, &at).map(PrepareRenameResponse::Range)).await
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let (_running, control) = self.proofs.start();
+        let outcome = self.ask(move |snapshot| symbols::rename(snapshot, &params, &control)).await?;
+        outcome.transpose().map_err(|reason| Error {
+            code: ErrorCode::ServerError(REQUEST_FAILED),
+            message: format!("forelink renamed nothing: {reason}").into(),
+            data: None,
+        })
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+        self.ask(move |snapshot| Some(symbols::in_workspace(snapshot, &params.query).into())).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        // An editor asks after every edit, and a source need not wait for its analysis to hear that there is none.
+        let Some(file) = path_of(&params.text_document.uri).filter(|&file| Language::of(file).is_none())
+        else {
+            return Ok(None);
+        };
+        self.ask(move |snapshot| symbols::outline(snapshot, file)).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let Some(file) = path_of(&text_document.uri) else { return Ok(None) };
+        let Some(text) = self.buffers().text(file) else { return Ok(None) };
+        let answer =
+            move |snapshot: &Snapshot| completion::list(snapshot, file, &text, position).map(Into::into);
+
+        // What is being typed changes no candidate, so its analysis is not waited for.
+        let latest = self.session.latest().filter(|latest| self.buffers().differ_only_in(file, &latest.tabs));
+        match latest {
+            Some(latest) => tokio::task::spawn_blocking(move || answer(&latest))
+                .await
+                .map_err(|_| Error::internal_error()),
+            None => self.ask(answer).await,
+        }
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
@@ -216,6 +293,16 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         definition_provider: Some(OneOf::Left(true)),
         references_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
+        rename_provider: Some(OneOf::Right(RenameOptions {
+            prepare_provider: Some(true),
+            work_done_progress_options: Default::default(),
+        })),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: Some(completion::TRIGGERS.map(str::to_owned).into()),
+            ..Default::default()
+        }),
         code_action_provider: Some(actions.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         execute_command_provider: Some(ExecuteCommandOptions {

@@ -1,10 +1,57 @@
-//! An open document's text, exactly as the editor has it.
+//! The open documents' texts, exactly as the editor has them.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use forelink_model::{FilePath, Text};
 use tower_lsp_server::ls_types::{Position, TextDocumentContentChangeEvent};
 
 use super::positions::Encoding;
+use super::tabs::{Document, Tabs};
 
-pub fn apply(text: &mut String, change: TextDocumentContentChangeEvent, encoding: Encoding) {
+#[derive(Default)]
+pub struct Buffers {
+    pub encoding: Encoding,
+    /// Each with its own line endings, which positions count.
+    open: BTreeMap<FilePath, (String, Document)>,
+}
+
+impl Buffers {
+    pub fn open(&mut self, file: FilePath, raw: String, version: i32) -> Document {
+        let document = Document { text: Arc::new(Text::new(&raw)), version };
+        self.open.insert(file, (raw, document.clone()));
+        document
+    }
+
+    /// `None` where it is not open.
+    pub fn change(
+        &mut self,
+        file: FilePath,
+        changes: Vec<TextDocumentContentChangeEvent>,
+        version: i32,
+    ) -> Option<Document> {
+        let (mut raw, _) = self.open.remove(&file)?;
+        changes.into_iter().for_each(|change| apply(&mut raw, change, self.encoding));
+        Some(self.open(file, raw, version))
+    }
+
+    pub fn close(&mut self, file: FilePath) {
+        self.open.remove(&file);
+    }
+
+    pub fn text(&self, file: FilePath) -> Option<Arc<Text>> {
+        Some(self.open.get(&file)?.1.text.clone())
+    }
+
+    /// Whether `file` is among the `tabs`, and no other document has changed since they were taken.
+    pub fn differ_only_in(&self, file: FilePath, tabs: &Tabs) -> bool {
+        self.open.iter().all(|(own, (_, document))| {
+            tabs.get(own).is_some_and(|tab| *own == file || Arc::ptr_eq(&tab.document.text, &document.text))
+        })
+    }
+}
+
+fn apply(text: &mut String, change: TextDocumentContentChangeEvent, encoding: Encoding) {
     match change.range {
         None => *text = change.text,
         Some(range) => {

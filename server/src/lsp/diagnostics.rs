@@ -1,13 +1,14 @@
-//! Findings as LSP shows them: once where they stand, and once more at their other end.
+//! Findings as LSP shows them: once where they stand, and again at their other end and at the calls that go wrong.
 
 use forelink_engine::{Analysis, Diagnostic};
-use forelink_model::{FilePath, Related, Severity, Span};
+use forelink_model::{FilePath, Gap, Related, Severity, Span};
 use serde_json::json;
 use tower_lsp_server::ls_types::{self as lsp, DiagnosticSeverity};
 
 use super::positions::Positions;
 use super::protocol::page_of;
 use super::snapshot::View;
+use super::wording::for_editor;
 use crate::report::lowered_by;
 
 pub const SOURCE: &str = "forelink";
@@ -27,6 +28,24 @@ fn other_end<'a>(analysis: &Analysis, diagnostic: &'a Diagnostic) -> Option<&'a 
     elsewhere.min_by_key(|it| builds(it.span.file) == builds(own))
 }
 
+/// The other places of a finding, each with what it is.
+fn echoes<'a>(analysis: &Analysis, diagnostic: &'a Diagnostic) -> Vec<(Span, &'a str)> {
+    let finding = &diagnostic.finding;
+    let mut echoes =
+        Vec::from_iter(other_end(analysis, diagnostic).map(|end| (end.span, end.message.as_str())));
+    for &call in finding.calls.iter().filter(|&&call| call != finding.span) {
+        if echoes.iter().all(|(known, _)| *known != call) {
+            echoes.push((call, "called here"));
+        }
+    }
+    echoes
+}
+
+/// A note of several lines is laid out in columns.
+pub fn is_table(note: &str) -> bool {
+    note.contains('\n')
+}
+
 pub fn show(view: View, diagnostic: &Diagnostic) -> Vec<(Span, lsp::Diagnostic)> {
     let (finding, positions) = (&diagnostic.finding, view.positions);
     let mut headline = finding.message.clone();
@@ -36,8 +55,13 @@ pub fn show(view: View, diagnostic: &Diagnostic) -> Vec<(Span, lsp::Diagnostic)>
     }
 
     let mut lines = vec![headline.clone()];
-    lines.extend(finding.unsure.iter().map(|gap| lowered_by(gap.kind.name(), &gap.to_string())));
-    lines.extend(finding.notes.iter().cloned());
+    for gap in &finding.unsure {
+        let remedy = gap.remedy.as_ref().map(|remedy| for_editor(remedy, view.abilities));
+        lines.push(lowered_by(gap.kind.name(), &Gap { remedy, ..Gap::clone(gap) }.to_string()));
+    }
+    // Such an editor gets the table in its hover.
+    let fits = |note: &&String| !is_table(note) || !view.abilities.has_proportional_font;
+    lines.extend(finding.notes.iter().filter(fits).cloned());
     lines.extend(finding.toolchain_says.iter().map(|text| format!("the toolchain would say: {text}")));
 
     let related = finding.related.iter().filter_map(|it| link(positions, it.span, &it.message));
@@ -54,22 +78,24 @@ pub fn show(view: View, diagnostic: &Diagnostic) -> Vec<(Span, lsp::Diagnostic)>
         related_information: Some(related.collect()),
         ..error(positions, finding.span, lines.join("\n"))
     };
-    let echo = other_end(view.analysis, diagnostic).map(|end| {
+    let echo = |(span, what): (Span, &str)| {
         let echo = lsp::Diagnostic {
-            range: positions.range(end.span),
-            message: format!("{headline} ({})", end.message),
+            range: positions.range(span),
+            message: format!("{headline} ({what})"),
             related_information: Some(Vec::from_iter(link(positions, finding.span, "the fault shows here"))),
             data: Some(json!({ "echo": true })),
             ..own.clone()
         };
-        (end.span, echo)
-    });
-    std::iter::once((finding.span, own)).chain(echo).collect()
+        (span, echo)
+    };
+    let echoes: Vec<_> = echoes(view.analysis, diagnostic).into_iter().map(echo).collect();
+    std::iter::once((finding.span, own)).chain(echoes).collect()
 }
 
 /// The places at which [`show`] puts a finding.
 pub fn places(analysis: &Analysis, diagnostic: &Diagnostic) -> impl Iterator<Item = Span> {
-    std::iter::once(diagnostic.finding.span).chain(other_end(analysis, diagnostic).map(|end| end.span))
+    std::iter::once(diagnostic.finding.span)
+        .chain(echoes(analysis, diagnostic).into_iter().map(|(span, _)| span))
 }
 
 pub fn error(positions: Positions, span: Span, message: String) -> lsp::Diagnostic {

@@ -1,18 +1,25 @@
-//! Hover on a symbol or a library, as Markdown. The user's text appears only as code, so it stays text.
+//! Hover on a symbol, a library, a build variable or a finding.
 
-use forelink_engine::navigate::{LibraryUse, Provider, Provision, SymbolInfo};
+use forelink_engine::navigate::{LibraryUse, Provider, Provision, SymbolInfo, ValueSource, VariableValue};
 use forelink_model::{Language, Span, Symbol};
 use tower_lsp_server::ls_types::{
     Hover, HoverContents, MarkupContent, MarkupKind, TextDocumentPositionParams,
 };
 
+use super::diagnostics;
+use super::markdown::{self, code};
 use super::snapshot::{Snapshot, View};
 
 const MAX_LISTED: usize = 6;
+/// A list of sources may run to many pages.
+const MAX_VALUE_CHARACTERS: usize = 600;
 
 pub fn hover(snapshot: &Snapshot, at: &TextDocumentPositionParams) -> Option<Hover> {
     snapshot.views().find_map(|view| {
-        let (span, paragraphs) = describe(view, view.place(at)?)?;
+        let place = view.place(at)?;
+        let mut parts = tables(view, place).into_iter().chain(describe(view, place));
+        let (span, mut paragraphs) = parts.next()?;
+        paragraphs.extend(parts.flat_map(|(_, more)| more));
         let contents = MarkupContent { kind: MarkupKind::Markdown, value: paragraphs.join("\n\n") };
         Some(Hover { contents: HoverContents::Markup(contents), range: Some(view.positions.range(span)) })
     })
@@ -22,12 +29,75 @@ fn describe(view: View, place: Span) -> Option<(Span, Vec<String>)> {
     if let Some(symbol) = view.analysis.symbol_at(place) {
         return Some((symbol.span, describe_symbol(view, &symbol)));
     }
-    let library = view.analysis.library_at(place)?;
-    let mut paragraphs: Vec<_> = library.uses.iter().take(MAX_LISTED).map(describe_library).collect();
-    paragraphs.extend(
-        (library.uses.len() > MAX_LISTED).then(|| format!("And {} more.", library.uses.len() - MAX_LISTED)),
+
+    let (library, variable) = (view.analysis.library_at(place), view.analysis.variable_at(place));
+    let span = variable.as_ref().map(|it| it.span).or(library.as_ref().map(|it| it.span))?;
+    let mut paragraphs = Vec::new();
+    if let Some(variable) = variable {
+        paragraphs.extend(first_few(
+            variable.values.iter().map(|value| describe_value(view, &variable.name, value)),
+        ));
+    }
+    paragraphs.extend(first_few(library.iter().flat_map(|it| &it.uses).map(describe_library)));
+    Some((span, paragraphs))
+}
+
+fn first_few(paragraphs: impl Iterator<Item = String>) -> Vec<String> {
+    let mut paragraphs: Vec<_> = paragraphs.collect();
+    if paragraphs.len() > MAX_LISTED {
+        let more = paragraphs.split_off(MAX_LISTED).len();
+        paragraphs.push(format!("And {more} more."));
+    }
+    paragraphs
+}
+
+/// Those of the findings at a place, for an editor whose diagnostics leave them out.
+fn tables(view: View, place: Span) -> Vec<(Span, Vec<String>)> {
+    let mut tables = Vec::new();
+    for diagnostic in view.analysis.diagnostics.iter().filter(|_| view.abilities.has_proportional_font) {
+        let notes = diagnostic.finding.notes.iter().filter(|note| diagnostics::is_table(note));
+        let blocks: Vec<_> = notes.map(|note| markdown::block(note, "text")).collect();
+        if !blocks.is_empty() {
+            let here = diagnostics::places(view.analysis, diagnostic).find(|span| span.contains(place));
+            tables.extend(here.map(|span| (span, blocks)));
+        }
+    }
+    tables
+}
+
+fn describe_value(view: View, name: &str, value: &VariableValue) -> String {
+    let configurations = list(value.configurations.iter().map(|name| code(name)));
+    let subject =
+        if configurations.is_empty() { code(name) } else { format!("In {configurations}, {}", code(name)) };
+    let place = |span: &Span| {
+        let line = view.positions.range(*span).start.line + 1;
+        code(&format!("{}:{line}", span.file.relative_to(view.checked.root)))
+    };
+    let source = match &value.source {
+        ValueSource::Assigned(lines) => format!("Set at {}.", list(lines.iter().map(place))),
+        ValueSource::Settings => "Set by `forelink.toml` or by the setting `forelink.variables`.".to_owned(),
+        ValueSource::Environment => "It comes from the environment.".to_owned(),
+        ValueSource::Tool => {
+            "No build file sets it: it comes from the build tool, or from what runs that.".to_owned()
+        }
+    };
+
+    let mut text = match value.text.as_deref().map(str::trim) {
+        None => format!("{subject} has no value."),
+        Some("") => format!("{subject} is empty. {source}"),
+        Some(whole) => {
+            let shown: String = whole.chars().take(MAX_VALUE_CHARACTERS).collect();
+            let rest = if shown.len() < whole.len() { " …" } else { "" };
+            format!("{subject} is {}{rest}\n\n{source}", code(&shown))
+        }
+    };
+    text.extend(
+        value
+            .doubt
+            .iter()
+            .map(|doubt| format!(" It may differ in the real build: {}", code(&doubt.replace('`', "")))),
     );
-    Some((library.span, paragraphs))
+    text
 }
 
 fn describe_symbol(view: View, info: &SymbolInfo) -> Vec<String> {
@@ -102,33 +172,11 @@ fn list(items: impl ExactSizeIterator<Item = String>) -> String {
     if more == 0 { shown } else { format!("{shown} and {more} more") }
 }
 
-/// More backticks than any run of them in `text`.
-fn fence(text: &str, at_least: usize) -> String {
-    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(at_least.max(longest + 1))
-}
-
-fn code(text: &str) -> String {
-    let (fence, padding) = (fence(text, 1), if text.contains('`') { " " } else { "" });
-    format!("{fence}{padding}{}{padding}{fence}", text.replace(['\n', '\r'], " "))
-}
-
 fn block(text: &str, language: Language) -> String {
     let name = match language {
         Language::C => "c",
         Language::Cxx | Language::Cuda | Language::Hip => "cpp",
         Language::Fortran => "fortran",
     };
-    format!("{fence}{name}\n{text}\n{fence}", fence = fence(text, 3))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_cannot_break_out_of_its_code() {
-        assert_eq!(code("a`[x](y)\n\n# b"), "`` a`[x](y)  # b ``");
-        assert_eq!(block("/*\n```\n*/", Language::C), "````c\n/*\n```\n*/\n````");
-    }
+    markdown::block(text, name)
 }

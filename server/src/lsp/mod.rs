@@ -6,10 +6,13 @@
 mod actions;
 mod backend;
 mod buffer;
+mod completion;
 mod diagnostics;
 mod hover;
+mod input;
 mod interface;
 mod lenses;
+mod markdown;
 mod outbox;
 mod positions;
 mod project;
@@ -17,12 +20,18 @@ mod proofs;
 mod protocol;
 mod publisher;
 mod session;
+mod settings;
 mod snapshot;
+mod status;
+mod symbols;
+mod tabs;
 mod watch;
+mod wording;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use backend::Backend;
 use forelink_engine::Options;
@@ -34,6 +43,8 @@ const DEFAULT_JOBS: usize = 2;
 const MAX_OPEN_REQUESTS: usize = 4096;
 /// Requests run the linker, which recurses as it does on the engine's own threads.
 const STACK_BYTES: usize = 64 << 20;
+/// Once the client has gone, the requests that it had made get this long to be answered.
+const LAST_ANSWERS: Duration = Duration::from_secs(2);
 
 pub fn serve(options: Options) -> ExitCode {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -53,15 +64,27 @@ pub fn serve(options: Options) -> ExitCode {
     let was_shut_down = Arc::new(AtomicBool::new(false));
     runtime.block_on(async {
         let proofs = proofs::Proofs::default();
-        let input = proofs.cancelled_at_end_of(tokio::io::stdin());
-        let service =
-            LspService::build(|client| Backend::new(client, options, proofs, was_shut_down.clone()));
-        let (service, socket) = service.custom_method(protocol::PAGE_REQUEST, Backend::page).finish();
-        let server = Server::new(input, tokio::io::stdout(), socket);
-        server.concurrency_level(MAX_OPEN_REQUESTS).serve(service).await;
+        let (input, ending) = input::from_stdin();
+        let backend =
+            |client| Backend::new(client, options, proofs.clone(), ending.clone(), was_shut_down.clone());
+        let (service, socket) = LspService::build(backend)
+            .custom_method(protocol::PAGE_REQUEST, Backend::page)
+            .custom_method(input::MALFORMED, Backend::malformed)
+            .finish();
+
+        let server = Server::new(input, tokio::io::stdout(), socket).concurrency_level(MAX_OPEN_REQUESTS);
+        let client_has_gone = async {
+            ending.has_come().await;
+            proofs.cancel_all();
+            tokio::time::sleep(LAST_ANSWERS).await;
+        };
+        tokio::select! {
+            () = server.serve(service) => {}
+            () = client_has_gone => {}
+        }
     });
 
-    // Some editors leave standard input open, and dropping the runtime would wait for it.
+    // Dropping the runtime would wait for the answers that are still being worked out.
     runtime.shutdown_background();
     if was_shut_down.load(Ordering::Relaxed) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -9,13 +9,14 @@ use tokio::sync::oneshot;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::{Diagnostic, MessageType, ProgressToken, Uri};
 
-use super::protocol::Status;
+use super::protocol::{FilesRead, Status};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
 pub enum Outgoing {
     Diagnostics(Uri, Vec<Diagnostic>),
     Status(Status),
+    FilesRead(FilesRead),
     Log(MessageType, String),
     Show(MessageType, String),
     /// Progress is shown until the sender of this channel is dropped.
@@ -43,6 +44,7 @@ pub async fn deliver(client: Client, mut messages: UnboundedReceiver<Outgoing>) 
         match message {
             Outgoing::Diagnostics(uri, list) => client.publish_diagnostics(uri, list, None).await,
             Outgoing::Status(status) => client.send_notification::<Status>(status).await,
+            Outgoing::FilesRead(files) => client.send_notification::<FilesRead>(files).await,
             Outgoing::Log(level, text) => client.log_message(level, text).await,
             Outgoing::Show(level, text) => client.show_message(level, text).await,
             Outgoing::Progress(control, ended) => {

@@ -1,9 +1,15 @@
 //! Between the engine's paths and byte offsets, and LSP's URIs and positions.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use forelink_model::{Edit, FilePath, Files, Span, Text};
-use tower_lsp_server::ls_types::{Location, Position, Range, TextEdit, Uri, WorkspaceEdit};
+use tower_lsp_server::ls_types::{
+    DocumentChanges, Location, OneOf, OptionalVersionedTextDocumentIdentifier, Position, Range,
+    TextDocumentEdit, TextEdit, Uri, WorkspaceEdit,
+};
+
+use super::protocol::Abilities;
+use super::tabs::{Tab, Tabs};
 
 /// What a position's `character` counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +37,15 @@ impl Encoding {
         found.map_or(line.len(), |(byte, _)| byte)
     }
 
+    pub fn offset(self, text: &Text, position: Position) -> Option<usize> {
+        let line = text.line_range(position.line as usize + 1);
+        Some(line.start + self.byte_in(text.as_str().get(line)?, position.character))
+    }
+
+    pub fn range(self, text: &Text, span: Span) -> Range {
+        Range::new(self.position(text, span.start), self.position(text, span.end))
+    }
+
     fn position(self, text: &Text, offset: u32) -> Position {
         let place = text.position(offset as usize);
         let line = text.as_str().get(text.line_range(place.line)).unwrap_or_default();
@@ -53,41 +68,65 @@ pub fn uri_of(path: FilePath) -> Option<Uri> {
 #[derive(Clone, Copy)]
 pub struct Positions<'a> {
     pub files: &'a Files,
-    pub encoding: Encoding,
+    pub tabs: &'a Tabs,
+    pub abilities: Abilities,
 }
 
 impl Positions<'_> {
     /// The file's start where it cannot be read.
     pub fn range(self, span: Span) -> Range {
         let Ok(text) = self.files.read(span.file) else { return Range::default() };
-        Range::new(self.encoding.position(&text, span.start), self.encoding.position(&text, span.end))
+        self.abilities.encoding.range(&text, span)
     }
 
     pub fn location(self, span: Span) -> Option<Location> {
         Some(Location::new(uri_of(span.file)?, self.range(span)))
     }
 
+    /// `None` also where the editor shows a text that the file no longer has.
     pub fn span(self, uri: &Uri, range: Range) -> Option<Span> {
-        let file = path_of(uri)?;
+        let file = path_of(uri).filter(|file| !self.tabs.get(file).is_some_and(Tab::is_outdated))?;
         let text = self.files.read(file).ok()?;
-        let offset = |position: Position| {
-            let line = text.line_range(position.line as usize + 1);
-            Some(line.start + self.encoding.byte_in(text.as_str().get(line)?, position.character))
-        };
+        let offset = |position| self.abilities.encoding.offset(&text, position);
         Some(Span::new(file, offset(range.start)?..offset(range.end)?))
     }
 
-    /// As plain `changes`, since Neovim does not announce `documentChanges`.
-    pub fn workspace_edit(self, edits: &[Edit]) -> Option<WorkspaceEdit> {
-        let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
+    /// Each file's edits name the tab that shows it and, where the editor takes that, the version that they fit.
+    pub fn workspace_edit(self, edits: &[Edit]) -> Result<WorkspaceEdit, String> {
+        let mut by_file: BTreeMap<FilePath, Vec<TextEdit>> = BTreeMap::new();
         for edit in edits {
-            let text = self.files.read(edit.span.file).ok()?.inserted_by(edit);
-            changes
-                .entry(uri_of(edit.span.file)?)
-                .or_default()
-                .push(TextEdit::new(self.range(edit.span), text));
+            let file = edit.span.file;
+            let text = self.files.read(file).map_err(|error| format!("{file} {error}"))?;
+            let is_its_tab = |name: &&FilePath| self.files.real(**name) == self.files.real(file);
+            let name = if self.tabs.contains_key(&file) { None } else { self.tabs.keys().find(is_its_tab) };
+            let new = TextEdit::new(self.range(edit.span), text.inserted_by(edit));
+            by_file.entry(*name.unwrap_or(&file)).or_default().push(new);
         }
-        Some(WorkspaceEdit::new(changes))
+
+        let mut documents = Vec::new();
+        for (file, edits) in by_file {
+            let tab = self.tabs.get(&file);
+            if tab.is_some_and(Tab::is_outdated) {
+                return Err(format!("{} has changed on disk: load it again first", file.file_name()));
+            }
+            let uri = uri_of(file).ok_or_else(|| format!("{file} has no URI"))?;
+            documents.push((
+                OptionalVersionedTextDocumentIdentifier { uri, version: tab.map(|it| it.document.version) },
+                edits,
+            ));
+        }
+
+        if !self.abilities.takes_versions {
+            return Ok(WorkspaceEdit::new(
+                documents.into_iter().map(|(document, edits)| (document.uri, edits)).collect(),
+            ));
+        }
+        let versioned = |(text_document, edits): (_, Vec<TextEdit>)| TextDocumentEdit {
+            text_document,
+            edits: edits.into_iter().map(OneOf::Left).collect(),
+        };
+        let changes = DocumentChanges::Edits(documents.into_iter().map(versioned).collect());
+        Ok(WorkspaceEdit { document_changes: Some(changes), ..WorkspaceEdit::default() })
     }
 }
 
@@ -100,7 +139,11 @@ mod tests {
         let files = Files::default().with([("/none/é a.c", "\r\né🚀 x\r\n")]);
         let span = Span::new(FilePath::new("/none/é a.c"), 8..9);
         for (encoding, character) in [(Encoding::Utf8, 7), (Encoding::Utf16, 4)] {
-            let positions = Positions { files: &files, encoding };
+            let positions = Positions {
+                files: &files,
+                tabs: &Tabs::new(),
+                abilities: Abilities { encoding, ..Abilities::default() },
+            };
             let location = positions.location(span).unwrap();
             assert_eq!(location.uri.as_str(), "file:///none/%C3%A9%20a.c");
             assert_eq!(

@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 use forelink_engine::{Analysis, BuildSystem, Control, Error, Fix, Options, Workspace, settings};
 use forelink_model::{FilePath, Files, Language};
 
-use super::protocol::Settings;
+use super::settings::Settings;
 
 const SCRIPT_SUFFIXES: [&str; 5] = ["sh", "bash", "slurm", "sbatch", "pbs"];
+const SITES: &str = ".forelink/sites";
 
 pub struct Project {
     workspace: Workspace,
@@ -112,7 +113,8 @@ impl Checked {
         let mut paths: BTreeSet<_> = match &self.outcome {
             Ok(analysis) => analysis.paths_read().into_iter().collect(),
             Err(Error::Settings(problem)) => settings.chain([problem.span.file]).collect(),
-            Err(_) => settings.collect(),
+            // A site profile that was lacking may be saved.
+            Err(_) => settings.chain(self.root.ancestors().map(|folder| folder.join(SITES))).collect(),
         };
 
         // What lies behind a link changes without an event at the link.

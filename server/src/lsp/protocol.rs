@@ -1,10 +1,6 @@
 //! What forelink adds to LSP. The clients' side is vscode-extension/src/protocol.ts and lua/forelink.
 
-use std::collections::BTreeMap;
-
-use forelink_engine::Options;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use tower_lsp_server::ls_types::notification::Notification;
 use tower_lsp_server::ls_types::{
     ClientCapabilities, Location, PositionEncodingKind, ResourceOperationKind, Uri,
@@ -37,6 +33,7 @@ pub fn page_of(rule: &str) -> Option<Uri> {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Status {
     pub state: State,
     pub errors: usize,
@@ -46,6 +43,14 @@ pub struct Status {
     pub toolchain: String,
     pub gaps: Vec<StatusGap>,
     pub configurations: Vec<String>,
+    /// The one that is checked, or empty for all.
+    pub configuration: String,
+    /// There was nothing to check.
+    pub is_empty: bool,
+    /// The names of the build files whose edits count here, and not yet for the build.
+    pub unsaved: Vec<String>,
+    /// Where the reason for a failure is shown.
+    pub problem: Option<Location>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,7 +65,9 @@ pub enum State {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StatusGap {
     pub location: Location,
+    /// It ends in the remedy, after a semicolon.
     pub message: String,
+    pub remedy: Option<String>,
     pub kind: String,
 }
 
@@ -69,47 +76,16 @@ impl Notification for Status {
     const METHOD: &'static str = "forelink/status";
 }
 
-/// The editor's settings. None of them can start a program, because a workspace may have written them.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Settings {
-    pub configuration: String,
-    pub site: String,
-    pub variables: BTreeMap<String, String>,
-    pub code_lens: bool,
+/// The files that the builds read and whose names do not show it, such as `arch/linux.gnu`. The client is to send
+/// them as it does sources.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FilesRead {
+    pub uris: Vec<Uri>,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            configuration: String::new(),
-            site: String::new(),
-            variables: BTreeMap::new(),
-            code_lens: true,
-        }
-    }
-}
-
-impl Settings {
-    /// Editors send the section `forelink`, or all that they have with that section in it.
-    pub fn parse(sent: &Value) -> Result<Self, serde_json::Error> {
-        let mut section = sent.get("forelink").unwrap_or(sent).as_object().cloned().unwrap_or_default();
-        // Lua has one empty table, which it sends as a list.
-        section.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()));
-        serde_json::from_value(Value::Object(section))
-    }
-
-    /// The options of the server's command line, with these on top.
-    pub fn over(&self, base: &Options) -> Options {
-        let chosen = |name: &String| (!name.is_empty()).then(|| name.clone());
-        let kept = base.defines.iter().filter(|(name, _)| !self.variables.contains_key(name)).cloned();
-        Options {
-            configuration: chosen(&self.configuration).or(base.configuration.clone()),
-            site: chosen(&self.site).or(base.site.clone()),
-            defines: kept.chain(self.variables.clone()).collect(),
-            ..base.clone()
-        }
-    }
+impl Notification for FilesRead {
+    type Params = Self;
+    const METHOD: &'static str = "forelink/files";
 }
 
 /// What the editor can do.
@@ -121,6 +97,13 @@ pub struct Abilities {
     pub refreshes_lenses: bool,
     pub resolves_actions: bool,
     pub creates_files: bool,
+    pub takes_versions: bool,
+    pub nests_symbols: bool,
+    pub wants_files: bool,
+    /// It shows a diagnostic in a font in which no table lines up.
+    pub has_proportional_font: bool,
+    /// It has the setting `forelink.allowShell`.
+    pub has_shell_setting: bool,
 }
 
 impl Abilities {
@@ -132,11 +115,19 @@ impl Abilities {
         let resolved = actions.and_then(|actions| actions.resolve_support.as_ref());
         let edits = client.workspace.as_ref().and_then(|workspace| workspace.workspace_edit.as_ref());
         let operations = edits.and_then(|edits| edits.resource_operations.as_ref());
+        let symbols = client.text_document.as_ref().and_then(|document| document.document_symbol.as_ref());
+        let says = |wish: &str| client.experimental.as_ref().is_some_and(|wishes| wishes[wish] == true);
         Self {
+            takes_versions: edits.and_then(|edits| edits.document_changes) == Some(true),
+            nests_symbols: symbols.and_then(|symbols| symbols.hierarchical_document_symbol_support)
+                == Some(true),
+            wants_files: says("forelinkFiles"),
+            has_proportional_font: says("forelinkProportionalFont"),
+            has_shell_setting: says("forelinkShellSetting"),
             creates_files: operations.is_some_and(|known| known.contains(&ResourceOperationKind::Create)),
             encoding: if offers_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
             progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
-            status: client.experimental.as_ref().is_some_and(|wishes| wishes["forelinkStatus"] == true),
+            status: says("forelinkStatus"),
             refreshes_lenses: lenses.and_then(|lenses| lenses.refresh_support) == Some(true),
             resolves_actions: resolved.is_some_and(|lazy| lazy.properties.iter().any(|name| name == "edit")),
         }

@@ -7,16 +7,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use forelink_engine::{Control, Diagnostic, Error};
-use forelink_model::{FilePath, Name, Severity};
+use forelink_engine::{Control, Diagnostic};
+use forelink_model::{FilePath, Language, Name, Severity};
 use tokio::sync::oneshot;
 use tower_lsp_server::ls_types::{self as lsp, MessageType};
 
-use super::diagnostics;
 use super::outbox::{Outbox, Outgoing};
 use super::positions::uri_of;
-use super::protocol::{Abilities, Settings, State, Status, StatusGap};
+use super::protocol::{Abilities, FilesRead, State, Status};
+use super::settings::Settings;
 use super::snapshot::Snapshot;
+use super::{diagnostics, status};
 
 const MAX_NEW_WHILE_TYPING: usize = 2;
 
@@ -30,12 +31,40 @@ pub struct Publisher {
     /// The findings and the number of gaps in each file, when nothing was last held back.
     settled: BTreeSet<Identity>,
     settled_gaps: BTreeMap<FilePath, usize>,
+    /// These are sent their diagnostics whether or not those have changed.
+    opened: BTreeSet<FilePath>,
+    files_read: FilesRead,
+    /// The unsaved build files that the user has been reminded of.
+    reminded_of: Vec<String>,
 }
 
 impl Publisher {
     pub fn new(outbox: Outbox) -> Self {
-        let (published, settled, settled_gaps) = Default::default();
-        Self { outbox, published, status: None, settled, settled_gaps }
+        let (published, settled, settled_gaps, opened, files_read, reminded_of) = Default::default();
+        Self { outbox, published, status: None, settled, settled_gaps, opened, files_read, reminded_of }
+    }
+
+    /// Emacs forgets what it was told of a file that was not open.
+    pub fn note_opened(&mut self, file: FilePath) {
+        self.opened.insert(file);
+    }
+
+    pub fn publish_files_read(&mut self, snapshot: &Snapshot) {
+        let mut files = BTreeSet::new();
+        for view in snapshot.views().filter(|_| snapshot.abilities.wants_files) {
+            let is_obvious = |file: &FilePath| {
+                Language::of(*file).is_some() || matches!(file.extension(), "h" | "hpp" | "cuh")
+            };
+            for file in view.analysis.files_read().into_iter().filter(|file| !is_obvious(file)) {
+                files.extend([file, view.analysis.files.real(file)]);
+            }
+        }
+
+        let files = FilesRead { uris: files.into_iter().filter_map(uri_of).collect() };
+        if files != self.files_read {
+            self.outbox.send(Outgoing::FilesRead(files.clone()));
+            self.files_read = files;
+        }
     }
 
     /// Shows progress until the result is dropped.
@@ -62,7 +91,7 @@ impl Publisher {
     pub fn publish(&mut self, snapshot: &Snapshot, settings: &Settings, typed_in: Option<FilePath>) {
         let is_settled = self.settle(snapshot, typed_in);
         let mut current: BTreeMap<FilePath, Vec<lsp::Diagnostic>> = BTreeMap::new();
-        let mut status = status_without_counts(snapshot, settings);
+        let mut status = status::without_counts(snapshot, settings);
 
         // Folders may overlap.
         let mut seen = BTreeSet::new();
@@ -81,9 +110,8 @@ impl Publisher {
         }
 
         for checked in &snapshot.checked {
-            if let Err(Error::Settings(problem)) = &checked.outcome {
-                let shown =
-                    diagnostics::error(snapshot.positions(checked), problem.span, problem.message.clone());
+            if let Some(problem) = status::problem_of(checked, settings) {
+                let shown = diagnostics::error(snapshot.positions(checked), problem.span, problem.message);
                 current.insert(problem.span.file, vec![shown]);
             }
         }
@@ -93,7 +121,23 @@ impl Publisher {
             self.outbox.send(Outgoing::RefreshLenses);
         }
         if is_settled {
+            self.remind_to_save(&status, typed_in);
             self.set_status(status, snapshot.abilities);
+        }
+    }
+
+    /// A fix clears its finding at once, while `make` would still fail.
+    fn remind_to_save(&mut self, status: &Status, typed_in: Option<FilePath>) {
+        self.reminded_of.retain(|name| status.unsaved.contains(name));
+        let has_fewer = self
+            .status
+            .as_ref()
+            .is_some_and(|old| status.errors + status.warnings < old.errors + old.warnings);
+        let Some(name) = typed_in.map(|file| file.file_name().to_owned()) else { return };
+        if has_fewer && status.unsaved.contains(&name) && !self.reminded_of.contains(&name) {
+            let text = format!("{name} is not saved yet. The build sees this change once you save it.");
+            self.outbox.send(Outgoing::Show(MessageType::INFO, text));
+            self.reminded_of.push(name);
         }
     }
 
@@ -124,9 +168,12 @@ impl Publisher {
         current: BTreeMap<FilePath, Vec<lsp::Diagnostic>>,
         typed_in: Option<FilePath>,
     ) {
-        for &file in self.published.keys().chain(current.keys()).collect::<BTreeSet<_>>() {
+        let opened = std::mem::take(&mut self.opened);
+        for &file in self.published.keys().chain(current.keys()).chain(&opened).collect::<BTreeSet<_>>() {
             // An editor moves its marks with the text, so those of an edited file may be out of place.
-            let is_due = self.published.get(&file) != current.get(&file) || Some(file) == typed_in;
+            let is_due = self.published.get(&file) != current.get(&file)
+                || Some(file) == typed_in
+                || opened.contains(&file);
             if let Some(uri) = uri_of(file).filter(|_| is_due) {
                 self.outbox.send(Outgoing::Diagnostics(uri, current.get(&file).cloned().unwrap_or_default()));
             }
@@ -158,47 +205,4 @@ impl Publisher {
 
 fn identity(Diagnostic { finding, .. }: &Diagnostic) -> Identity {
     (finding.rule.name, finding.subject, finding.span.file)
-}
-
-fn status_without_counts(snapshot: &Snapshot, settings: &Settings) -> Status {
-    let mut status = Status { state: State::Ready, ..Status::default() };
-    let mut extent = forelink_engine::Summary::default();
-    let (mut names, mut gaps) = (BTreeSet::new(), BTreeSet::new());
-    for view in snapshot.views() {
-        extent.add(view.analysis.summary());
-        names.extend(view.analysis.configuration_names().iter().cloned());
-        for gap in view.analysis.gaps.iter().filter(|&gap| gaps.insert(gap)) {
-            if let Some(location) = view.positions.location(gap.span) {
-                status.gaps.push(StatusGap {
-                    location,
-                    message: gap.to_string(),
-                    kind: gap.kind.name().to_owned(),
-                });
-            }
-        }
-    }
-
-    status.summary = format!(
-        "Files checked: {}. Links checked in full: {} of {}.",
-        extent.files, extent.links_complete, extent.links_checked
-    );
-    for sentence in crate::report::unread_sentences(&extent) {
-        status.summary += &format!(" {sentence}");
-    }
-    status.toolchain = extent.toolchain;
-    if !settings.configuration.is_empty() && !names.contains(&settings.configuration) {
-        status.summary +=
-            &format!(" There is no configuration `{}`, so all were checked.", settings.configuration);
-    }
-    status.configurations = names.into_iter().collect();
-    for checked in &snapshot.checked {
-        let reason = match &checked.outcome {
-            Err(Error::Usage(message)) => message.clone(),
-            Err(Error::Settings(problem)) => format!("see {}", problem.span.file),
-            Ok(_) | Err(Error::Cancelled) => continue,
-        };
-        (status.state, status.summary) =
-            (State::Failed, format!("forelink could not check {}: {reason}", checked.root));
-    }
-    status
 }

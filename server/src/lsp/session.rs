@@ -7,17 +7,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use forelink_engine::{Control, Options};
-use forelink_model::{FilePath, Text};
+use forelink_model::FilePath;
 use serde_json::Value;
 use tokio::sync::oneshot;
-use tower_lsp_server::ls_types::{MessageType, TextDocumentContentChangeEvent};
+use tower_lsp_server::ls_types::MessageType;
 
-use super::buffer;
 use super::outbox::{Outbox, Outgoing};
 use super::project::{Project, stands_alone};
-use super::protocol::{Abilities, Settings};
+use super::protocol::Abilities;
 use super::publisher::Publisher;
+use super::settings::Settings;
 use super::snapshot::Snapshot;
+use super::tabs::{Document, Tab, Tabs};
 use super::watch::Watcher;
 
 /// Each path costs a walk over the engine's cache, so past this many their folders stand for them.
@@ -34,9 +35,9 @@ pub enum Event {
         removed: Vec<FilePath>,
     },
     Settings(Value),
-    Opened(FilePath, String),
-    Changed(FilePath, Vec<TextDocumentContentChangeEvent>),
-    Saved,
+    Opened(FilePath, Document),
+    Changed(FilePath, Document),
+    Saved(FilePath),
     Closed(FilePath),
     Disk(BTreeSet<FilePath>),
     /// It is answered once all that came before it has been analysed.
@@ -47,6 +48,7 @@ pub enum Event {
 pub struct Inbox {
     events: Sender<Event>,
     running: Arc<Mutex<Arc<Control>>>,
+    latest: Arc<Mutex<Option<Snapshot>>>,
 }
 
 impl Inbox {
@@ -56,6 +58,11 @@ impl Inbox {
             self.running.lock().unwrap_or_else(PoisonError::into_inner).cancel();
         }
         let _ = self.events.send(event);
+    }
+
+    /// That of the last analysis to finish, for what cannot wait for the next.
+    pub fn latest(&self) -> Option<Snapshot> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     fn new_control(&self) -> Arc<Control> {
@@ -71,7 +78,7 @@ pub struct Session {
     is_initialized: bool,
     settings: Settings,
     folders: BTreeSet<FilePath>,
-    buffers: BTreeMap<FilePath, String>,
+    tabs: Tabs,
     /// By workspace folder, or by open file outside them all.
     projects: BTreeMap<FilePath, Project>,
     /// The editor has not been told of the latest change.
@@ -81,6 +88,7 @@ pub struct Session {
     /// When the first analysis began whose reads the watcher has not been given.
     unwatched_since: Option<SystemTime>,
     waiting: Vec<oneshot::Sender<Snapshot>>,
+    latest: Arc<Mutex<Option<Snapshot>>>,
     publisher: Publisher,
     watcher: Watcher,
     outbox: Outbox,
@@ -89,7 +97,7 @@ pub struct Session {
 impl Session {
     pub fn start(options: Options, outbox: Outbox) -> Inbox {
         let (sender, events) = mpsc::channel();
-        let inbox = Inbox { events: sender, running: Arc::default() };
+        let inbox = Inbox { events: sender, running: Arc::default(), latest: Arc::default() };
         let (own, from_disk) = (inbox.clone(), inbox.clone());
         let session = Self {
             options,
@@ -97,12 +105,13 @@ impl Session {
             is_initialized: false,
             settings: Settings::default(),
             folders: BTreeSet::new(),
-            buffers: BTreeMap::new(),
+            tabs: Tabs::new(),
             projects: BTreeMap::new(),
             is_behind: true,
             typing: None,
             unwatched_since: None,
             waiting: Vec::new(),
+            latest: inbox.latest.clone(),
             publisher: Publisher::new(outbox.clone()),
             watcher: Watcher::start(outbox.clone(), move |paths| from_disk.send(Event::Disk(paths))),
             outbox,
@@ -153,26 +162,34 @@ impl Session {
                 self.folders.extend(added);
             }
             Event::Settings(sent) => self.configure(&sent),
-            Event::Opened(path, text) => {
-                self.buffers.insert(path, text);
-                self.share_buffer(path);
+            Event::Opened(path, document) => {
+                self.tabs.insert(path, Tab::open(path, document));
+                self.share_tab(path);
+                self.publisher.note_opened(path);
                 self.watcher.sweep();
             }
-            Event::Changed(path, changes) => {
-                let Some(text) = self.buffers.get_mut(&path) else { return };
-                changes.into_iter().for_each(|change| buffer::apply(text, change, self.abilities.encoding));
-                self.share_buffer(path);
+            Event::Changed(path, document) => {
+                let Some(tab) = self.tabs.get_mut(&path) else { return };
+                tab.change(document);
+                self.share_tab(path);
                 self.typing = Some((path, Instant::now() + PAUSE));
             }
-            Event::Saved => {
+            Event::Saved(path) => {
+                self.compare_tabs_with_disk(|_| true);
+                if let Some(tab) = self.tabs.get_mut(&path) {
+                    tab.mark_saved();
+                    self.share_tab(path);
+                }
                 self.typing = None;
                 self.watcher.sweep();
             }
             Event::Closed(path) => {
-                self.buffers.remove(&path);
-                self.projects.values_mut().for_each(|project| project.workspace().close_buffer(path));
+                self.tabs.remove(&path);
+                self.share_tab(path);
             }
             Event::Disk(paths) => {
+                let is_changed = |tab: FilePath| tab.ancestors().any(|above| paths.contains(&above));
+                self.compare_tabs_with_disk(|tab| is_changed(tab) || is_changed(tab.real()));
                 for path in coarsened(paths) {
                     self.projects.values_mut().for_each(|project| project.workspace().disk_changed(path));
                 }
@@ -183,23 +200,32 @@ impl Session {
     }
 
     fn configure(&mut self, sent: &Value) {
-        match Settings::parse(sent) {
-            Ok(settings) => {
-                self.projects.values_mut().for_each(|project| project.configure(&self.options, &settings));
-                self.settings = settings;
-            }
-            Err(error) => {
-                self.outbox.send(Outgoing::Show(
-                    MessageType::ERROR,
-                    format!("forelink ignores the editor's settings: {error}"),
-                ));
-            }
+        let Some(settings) = Settings::parse(sent) else { return };
+        for complaint in settings.complaints.iter().filter(|&it| !self.settings.complaints.contains(it)) {
+            self.outbox.send(Outgoing::Show(MessageType::ERROR, complaint.clone()));
         }
+        self.projects.values_mut().for_each(|project| project.configure(&self.options, &settings));
+        self.settings = settings;
     }
 
-    fn share_buffer(&mut self, path: FilePath) {
-        if let Some(text) = self.buffers.get(&path).map(|text| Arc::new(Text::new(text))) {
-            self.projects.values_mut().for_each(|project| project.workspace().set_buffer(path, text.clone()));
+    fn compare_tabs_with_disk(&mut self, may_differ: impl Fn(FilePath) -> bool) {
+        let mut turned = Vec::new();
+        for (&path, tab) in self.tabs.iter_mut().filter(|(path, _)| may_differ(**path)) {
+            let was_outdated = tab.is_outdated();
+            tab.look_at_disk(path);
+            turned.extend((tab.is_outdated() != was_outdated).then_some(path));
+        }
+        turned.into_iter().for_each(|path| self.share_tab(path));
+    }
+
+    /// Tells the projects which text now counts for a file.
+    fn share_tab(&mut self, path: FilePath) {
+        let tab = self.tabs.get(&path).filter(|tab| !tab.is_outdated());
+        for workspace in self.projects.values_mut().map(Project::workspace) {
+            match tab {
+                Some(tab) => workspace.set_buffer(path, tab.document.text.clone()),
+                None => workspace.close_buffer(path),
+            }
         }
     }
 
@@ -223,31 +249,47 @@ impl Session {
         }
 
         let checked = self.projects.values().filter_map(Project::checked).collect();
-        let snapshot = Snapshot { checked, abilities: self.abilities, shows_lenses: self.settings.code_lens };
+        let snapshot = Snapshot {
+            checked,
+            tabs: Arc::new(self.tabs.clone()),
+            abilities: self.abilities,
+            shows_lenses: self.settings.code_lens,
+        };
         if std::mem::take(&mut self.is_behind) {
             self.publisher.publish(&snapshot, &self.settings, self.typing.map(|(file, _)| file));
             // Listing all that a large project reads is too much work for every keystroke.
             if self.typing.is_none() {
+                self.publisher.publish_files_read(&snapshot);
                 self.watcher.follow(snapshot.interest(), began);
                 self.unwatched_since = None;
             }
         }
 
+        // The analysis before this one is freed last, since that takes time.
+        let earlier = self.latest.lock().unwrap_or_else(PoisonError::into_inner).replace(snapshot.clone());
         for reply in self.waiting.drain(..) {
             let _ = reply.send(snapshot.clone());
         }
+        drop(earlier);
     }
 
     fn choose_projects(&mut self) {
         let is_outside = |path: &FilePath| !self.folders.iter().any(|&folder| path.is_within(folder));
-        let loose = self.buffers.keys().copied().filter(is_outside).filter(|&path| stands_alone(path));
+        let current = || self.tabs.iter().filter(|(_, tab)| !tab.is_outdated());
+        let loose = self
+            .tabs
+            .iter()
+            .filter(|(_, tab)| !tab.is_deleted())
+            .map(|(&path, _)| path)
+            .filter(is_outside)
+            .filter(|&path| stands_alone(path));
         let wanted: BTreeSet<_> = self.folders.iter().copied().chain(loose).collect();
         self.projects.retain(|path, _| wanted.contains(path));
         for path in wanted {
             self.projects.entry(path).or_insert_with(|| {
                 let mut project = Project::new(path, &self.options, &self.settings);
-                for (&file, text) in &self.buffers {
-                    project.workspace().set_buffer(file, Arc::new(Text::new(text)));
+                for (&file, tab) in current() {
+                    project.workspace().set_buffer(file, tab.document.text.clone());
                 }
                 project
             });

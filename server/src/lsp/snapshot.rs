@@ -4,17 +4,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use forelink_engine::Analysis;
-use forelink_model::Span;
+use forelink_model::{FilePath, Language, Span};
 use tower_lsp_server::ls_types::{Location, Range, ReferenceContext, TextDocumentPositionParams};
 
 use super::positions::Positions;
 use super::project::Checked;
 use super::protocol::Abilities;
+use super::tabs::Tabs;
 use super::watch::{Interest, Read};
 
 #[derive(Clone)]
 pub struct Snapshot {
     pub checked: Vec<Arc<Checked>>,
+    pub tabs: Arc<Tabs>,
     pub abilities: Abilities,
     pub shows_lenses: bool,
 }
@@ -25,6 +27,7 @@ pub struct View<'a> {
     pub checked: &'a Checked,
     pub analysis: &'a Arc<Analysis>,
     pub positions: Positions<'a>,
+    pub abilities: Abilities,
 }
 
 impl View<'_> {
@@ -34,8 +37,17 @@ impl View<'_> {
 }
 
 impl Snapshot {
-    pub fn positions<'a>(&self, checked: &'a Checked) -> Positions<'a> {
-        Positions { files: &checked.files, encoding: self.abilities.encoding }
+    pub fn positions<'a>(&'a self, checked: &'a Checked) -> Positions<'a> {
+        Positions { files: &checked.files, tabs: &self.tabs, abilities: self.abilities }
+    }
+
+    /// The build tool does not see their edits yet.
+    pub fn unsaved_build_files(&self) -> impl Iterator<Item = FilePath> {
+        let unsaved =
+            self.tabs.iter().filter(|(file, tab)| tab.is_unsaved() && Language::of(**file).is_none());
+        unsaved
+            .map(|(&file, _)| file)
+            .filter(|&file| self.views().any(|view| view.analysis.is_build_file(file)))
     }
 
     pub fn views(&self) -> impl Iterator<Item = View<'_>> {
@@ -44,6 +56,7 @@ impl Snapshot {
                 checked,
                 analysis: checked.outcome.as_ref().ok()?,
                 positions: self.positions(checked),
+                abilities: self.abilities,
             })
         })
     }

@@ -1,7 +1,7 @@
 use serde_json::json;
 
+use crate::NEEDS_RDC;
 use crate::folder::Folder;
-use crate::{MIXED, NEEDS_RDC};
 use forelink_tests::lsp::{Editor, list, text};
 
 const RDC: &str = "main.cu:2 device/rdc-required";
@@ -44,6 +44,9 @@ fn suppression_silences_the_finding() {
     editor.apply(&suppress);
     editor.expect(&[]);
     assert!(editor.buffers["main.cu"].contains("forelink: ignore[device/rdc-required]"));
+    let lenses =
+        editor.request("textDocument/codeLens", json!({ "textDocument": { "uri": editor.uri("Makefile") } }));
+    assert_eq!(lenses[0]["command"]["title"], "forelink: app will not build (suppressed)");
 }
 
 #[test]
@@ -63,21 +66,44 @@ fn fix_all_repairs_every_build_file_at_once_or_on_resolve() {
 }
 
 #[test]
-fn a_bare_call_of_a_c_function_gets_its_interface() {
-    let folder = Folder::with(&MIXED.replace("solve_", "solve"));
-    let mut editor = Editor::on(&folder);
-    assert_eq!(editor.status["errors"], 1);
-    let action = editor.action("main.f90", "solve(x)", "Add the bind(C) interface of solve");
-    editor.apply(&action);
-    editor.expect(&[]);
-    assert!(editor.buffers["main.f90"].contains("  implicit none\n  interface\n"), "{:?}", editor.buffers);
+fn a_suppression_leaves_a_different_fault_in_another_file() {
+    let mismatches = "--- build.sh\ngcc -c c.c\ngfortran a.f90 b.f90 c.o\n--- c.c\nvoid set_(double *x, double *y) { *x = *y; *y = 1; }\n\
+        --- a.f90\ncall set(1, 2d0)\ncall b\nend\n--- b.f90\nsubroutine b\ncall set(1d0, 2)\nend\n";
+    let undefined = "--- build.sh\ngcc a.c b.c\n--- lib.h\nint set(int), other(int);\n\
+        --- a.c\n#include \"lib.h\"\nint main(void) { return set(1); }\n--- b.c\n#include \"lib.h\"\nint b(void) { return other(1); }\n";
+    for (project, suffix, second) in [(mismatches, "f90", "argument 2"), (undefined, "c", "b.c uses `other`")]
+    {
+        let folder = Folder::with(project);
+        let mut editor = Editor::on(&folder);
+        let [a, b] = ["a", "b"].map(|name| format!("{name}.{suffix}"));
+        let suppress = editor.action(&a, "(1", "Suppress");
+        editor.apply(&suppress);
+        editor.wait_until("the other fault shows", |it| it.shown().map(|(file, _)| file).eq([&b]));
+        assert!(
+            editor.shown().all(|(_, shown)| text(&shown["message"]).contains(second)),
+            "{:#?}",
+            editor.diagnostics
+        );
+
+        let suppress = editor.action(&b, "(1", "Suppress");
+        editor.apply(&suppress);
+        editor.expect(&[]);
+    }
 }
 
 #[test]
-fn a_c_function_gets_a_module_with_its_interface() {
-    let folder = Folder::with(&MIXED.replace("solve_", "solve"));
-    let creates = json!({ "workspace": { "workspaceEdit": { "resourceOperations": ["create"] } } });
-    let action = Editor::start(&folder, &[""], creates).action("solve.c", "solve(", "solve_interface.f90");
-    let module = text(&action["edit"]["documentChanges"][1]["edits"][0]["newText"]).to_lowercase();
-    assert!(module.starts_with("module solve_interface\n") && module.contains("real(c_double)"), "{module}");
+fn a_mismatch_marks_its_calls_and_its_table_names_the_interface() {
+    let folder = Folder::with(
+        "--- build.sh\ngcc -c c.c\ngfortran api.f90 main.f90 c.o\n--- c.c\nvoid set(int n) { n += n; }\n--- main.f90\nuse api\ncall set(1)\ncall set(2)\nend\n\
+         --- api.f90\nmodule api\ninterface\nsubroutine set(n) bind(c)\ninteger n\nend subroutine\nend interface\nend\n",
+    );
+    let mut editor =
+        Editor::start(&folder, &[""], json!({ "experimental": { "forelinkProportionalFont": true } }));
+    editor.expect(&["api.f90:4 abi/value-or-address"]);
+    assert_eq!(editor.diagnostics["main.f90"].len(), 2);
+    assert!(!text(&editor.diagnostics["api.f90"][0]["message"]).contains("side by side"));
+
+    let hover = editor.ask("hover", "main.f90", "set(2)", json!(null));
+    let hover = text(&hover["contents"]["value"]);
+    assert!(hover.starts_with("```text\nside by side:") && hover.contains("Fortran (api.f90)"), "{hover}");
 }

@@ -110,3 +110,29 @@ fn a_library_that_is_rebuilt_or_removed_is_read_again() {
         fs::remove_file(folder.path("lib/libh.a")).unwrap();
     }
 }
+
+#[test]
+fn a_tab_without_edits_follows_its_file() {
+    let folder = Folder::with(UNDEFINED);
+    folder.write(HELPER);
+    let mut editor = Editor::on(&folder);
+    editor.open("src/helper.c");
+    editor.sync();
+    fs::remove_file(folder.path("src/helper.c")).unwrap();
+    editor.expect(LACKS_HELPER);
+
+    // As after `git mv`: the old tab must not make a second definition.
+    folder.write(&HELPER.replace("helper.c", "moved.c"));
+    editor.expect(&[]);
+    fs::remove_file(folder.path("src/moved.c")).unwrap();
+    editor.expect(LACKS_HELPER);
+    folder.write(HELPER);
+    editor.expect(&[]);
+
+    // As after `git checkout`, in an editor that has not loaded the file again. Edits would not fit its text.
+    folder.write(&HELPER.replace("int helper", "\nint other"));
+    editor.expect(LACKS_HELPER);
+    assert_eq!(editor.rename("src/helper.c", "helper", "x"), Ok(false));
+    editor.replace("src/helper.c", "return 0", "return 1");
+    editor.expect(&[]);
+}

@@ -1,12 +1,16 @@
 //! Drives the real binary over LSP. The machine is not probed, so no compiler or CUDA is needed.
 
 mod actions;
+mod build_files;
+mod clients;
 mod disk;
 mod editing;
 mod folder;
+mod interfaces;
 mod links;
 mod navigation;
 mod random;
+mod renaming;
 mod workspaces;
 
 /// `main.cu` calls a device function in `eos.cu`, and nothing asks for relocatable device code.

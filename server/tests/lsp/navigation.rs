@@ -39,6 +39,47 @@ fn definition_and_references_cross_languages_but_not_programs() {
 }
 
 #[test]
+fn calls_in_the_defining_file_and_in_inactive_branches_count() {
+    let folder = Folder::with(
+        "--- build.sh\ngcc -c a.c\ngfortran m.F90 a.o\n\
+         --- a.c\nstatic int own(void) { return 1; }\nint twice(void) { return own(); }\nint g(int own) { return twice() + own; }\n\
+         #if 0\nint h(void) { return twice(); } /* twice() */\n#endif\n\
+         --- m.F90\nmodule m\ncontains\nsubroutine inner\nend subroutine inner\nsubroutine outer\ncall inner\nend subroutine\nend\n\
+         subroutine plain\nend\nuse m\ncall plain\n#ifdef X\ncall inner\n#endif\nend\n",
+    );
+    let editor = &mut Editor::on(&folder);
+    for (file, marked, definition, uses) in [
+        ("a.c", "twice() +", "a.c:2", &["a.c:3", "a.c:5"][..]),
+        ("a.c", "own();", "a.c:1", &["a.c:2"]),
+        ("m.F90", "inner\nend subroutine\n", "m.F90:3", &["m.F90:6", "m.F90:14"]),
+        ("m.F90", "plain\n#", "m.F90:9", &["m.F90:12"]),
+    ] {
+        assert_eq!(places(editor, "definition", file, marked, false), [definition]);
+        assert_eq!(places(editor, "references", file, marked, false), uses);
+        assert!(hover(editor, file, marked).starts_with("Link symbol"));
+    }
+    for marked in ["own; }", "twice() */"] {
+        assert!(editor.ask("hover", "a.c", marked, Value::Null).is_null(), "{marked}");
+    }
+}
+
+#[test]
+fn workspace_symbols_are_found_by_either_name() {
+    let folder = Folder::with(MIXED);
+    folder.write("--- main.f90\nsubroutine presolve() bind(c, name='Setup')\nend\ncall solve(1d0)\nend\n");
+    let mut editor = Editor::on(&folder);
+    let mut search = |query: &str| -> Vec<String> {
+        let found = editor.request("workspace/symbol", json!({ "query": query }));
+        list(&found)
+            .iter()
+            .map(|it| format!("{} {}", text(&it["name"]), editor.place_of(&it["location"])))
+            .collect()
+    };
+    assert_eq!(search("SOLVE"), ["solve_ solve.c:2", "presolve main.f90:1"]);
+    assert_eq!(search("setup"), ["Setup main.f90:1"]);
+}
+
+#[test]
 fn a_broken_link_still_leads_to_what_the_author_means() {
     let folder = Folder::with(&MIXED.replace("solve_", "solve"));
     let mut editor = Editor::on(&folder);
@@ -93,6 +134,10 @@ fn a_lens_gives_the_verdict_and_the_command() {
     editor.replace("Makefile", "-O2", "-rdc=true");
     let after = editor.request("textDocument/codeLens", document.clone());
     assert_eq!(after[0]["command"]["arguments"][0], "# app will link\nnvcc -rdc=true -o app main.o eos.o\n");
+    editor.replace("Makefile", "-rdc=true", &"-lineinfo ".repeat(20));
+    let long = editor.request("textDocument/codeLens", document.clone());
+    let script = text(&long[0]["command"]["arguments"][0]);
+    assert!(script.lines().all(|line| line.len() <= 60) && script.contains(" \\\n  -lineinfo"), "{script}");
     editor.configure(json!({ "codeLens": false }));
     assert_eq!(editor.request("textDocument/codeLens", document), json!([]));
 }

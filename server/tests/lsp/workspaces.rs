@@ -102,3 +102,51 @@ fn no_editor_setting_lets_a_command_run() {
     editor.sync();
     assert!(!folder.path("marker").exists());
 }
+
+#[test]
+fn a_number_is_a_value_and_a_bad_setting_costs_only_itself() {
+    let folder = Folder::with(UNDEFINED);
+    folder.write(&[SWITCHED, CONFIGURATIONS].concat());
+    let mut editor = Editor::on(&folder);
+    editor.configure(
+        json!({ "configuration": "lean", "codeLens": "no", "variables": { "FULL": 1, "LIST": [1] } }),
+    );
+    editor.wait_until("they hold", |it| it.status["configuration"] == "lean" && it.findings().is_empty());
+    assert_eq!(editor.heard.iter().filter(|message| message["method"] == "window/showMessage").count(), 2);
+
+    for empty in [json!({}), json!(null), json!({ "clangd": {} })] {
+        editor.notify("workspace/didChangeConfiguration", json!({ "settings": empty }));
+    }
+    editor.replace("main.c", "helper()", "helper() + other()");
+    editor.wait_until("only the new call is at fault", |it| it.findings().len() == 1);
+    assert_eq!(editor.status["configuration"], "lean");
+
+    editor.configure(json!({ "configuration": "gone" }));
+    editor.wait_until("the status names none", |it| it.status["configuration"] == "");
+}
+
+#[test]
+fn a_mistyped_site_is_shown_where_it_is_written() {
+    let folder = Folder::with(UNDEFINED);
+    folder.write("--- forelink.toml\n[toolchain]\nsite = 'clustr'\n--- .vscode/settings.json\n{\n\n\"forelink.site\": \"summt\" }\n");
+    let mut editor = Editor::on(&folder);
+    editor.expect(&["forelink.toml:2 -"]);
+    editor.configure(json!({ "site": "summt" }));
+    editor.expect(&[".vscode/settings.json:3 -"]);
+    editor.configure(json!({ "site": "in-user-settings" }));
+    editor.expect(&["Makefile:1 -"]);
+}
+
+#[test]
+fn the_status_tells_an_empty_folder_and_gives_remedies_as_settings() {
+    let folder = Folder::with("--- README\n");
+    let mut editor = Editor::on(&folder);
+    assert_eq!(editor.status["isEmpty"], true);
+    folder.write(&UNDEFINED.replace("$^", "$^ $(LIBS)").replace("app:", "LIBS := $(shell ./conf)\napp:"));
+    editor.wait_until("there is a gap", |it| it.status["isEmpty"] == false && it.status["gaps"] != json!([]));
+    assert!(
+        text(&editor.status["gaps"][0]["remedy"]).contains("LIBS=... in forelink.variables"),
+        "{}",
+        editor.status
+    );
+}

@@ -8,6 +8,7 @@ mod device_links;
 mod differential;
 mod fortran_pairs;
 mod host_links;
+mod interfaces;
 mod loader;
 mod make;
 mod module_graphs;

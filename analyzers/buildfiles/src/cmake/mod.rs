@@ -203,7 +203,19 @@ fn configure(recorder: &mut Recorder, setup: &Setup, presumed: &Presumed) -> (Pr
     for name in cmake.variables.read.take() {
         cmake.recorder.note_read(name);
     }
+    show_final_values(&cmake);
     (Project { cache: cmake.variables.cache, unread_text: cmake.unread_file, ..cmake.project }, cmake.outcome)
+}
+
+/// Shows the observer its variable as each directory leaves it.
+fn show_final_values(cmake: &Interpreter) {
+    let Some(observer) = cmake.recorder.observer else { return };
+    let Some(name) = observer.variable() else { return };
+    for directory in &cmake.project.directories {
+        if let Some(binding) = directory.variables.get(&name).or(cmake.variables.cache.get(&name)) {
+            observer.see_value(None, Some(&binding.value), binding.assigned_at);
+        }
+    }
 }
 
 /// `cmake -P`. What a script leaves half done is forgotten.

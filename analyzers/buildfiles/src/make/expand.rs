@@ -127,7 +127,27 @@ impl Make<'_, '_> {
                 value
             }
         };
-        Ok(self.with_passed_over(name, value))
+        let value = self.with_passed_over(name, value);
+        if let Some(observer) = self.recorder.observer_of(&name).filter(|_| used_at.is_some()) {
+            observer.see_value(used_at, Some(&value), self.last_assignment(name));
+        }
+        Ok(value)
+    }
+
+    /// An empty value has no trail that would tell.
+    fn last_assignment(&self, name: Name) -> Option<Span> {
+        self.variables.get(name)?.parts.last()?.at
+    }
+
+    /// Shows the observer its variable as the makefiles leave it.
+    pub(super) fn show_final_value(&mut self) {
+        let Some(observer) = self.recorder.observer else { return };
+        let Some(name) = observer.variable().filter(|&name| self.variables.get(name).is_some()) else {
+            return;
+        };
+        if let Ok(value) = self.value_of(name, None) {
+            observer.see_value(None, Some(&value), self.last_assignment(name));
+        }
     }
 
     /// A variable's value, with what the branches that were passed over would have made of it.

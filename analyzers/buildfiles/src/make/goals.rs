@@ -134,6 +134,7 @@ fn with_make<T>(
         if let Some(own) = make.recorder.notes.make.session.callers.last_mut() {
             own.clone_from(&make.invocation);
         }
+        make.show_final_value();
         work(&mut make)
     });
     recorder.notes.make.session.callers.pop();

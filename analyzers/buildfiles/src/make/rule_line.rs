@@ -179,6 +179,9 @@ impl Make<'_, '_> {
         let doubt = rule.doubt.clone();
         let end = rule.lines.iter().flatten().filter_map(|line| line.span).next_back();
         let place = Some(end.map_or(rule.header, |end| rule.header.cover(end)));
+        if let Some((observer, place)) = self.recorder.observer.zip(place) {
+            rule.targets.iter().for_each(|target| observer.see_target(target.as_str(), place));
+        }
         let recipe = rule.lines.take().map(|lines| Rc::new(Recipe { lines, place, doubt }));
         let patterns: Vec<_> = rule.targets.iter().map(Pattern::parse).filter(Pattern::has_stem).collect();
         let written = std::mem::take(&mut rule.prerequisites).assuming(rule.doubt.as_ref());

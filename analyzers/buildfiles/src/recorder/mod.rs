@@ -26,7 +26,7 @@ pub(crate) use steps::is_optional;
 pub(crate) use tree::{Writes, may_be_included};
 
 use crate::notes::{Author, Notes};
-use crate::{Build, BuildOptions};
+use crate::{Build, BuildOptions, Observer};
 
 /// How deep scripts and build tools may call each other.
 const MAX_NESTED_RUNS: usize = 32;
@@ -38,6 +38,7 @@ pub(crate) struct Recorder<'a> {
     /// The files as they are before the build. [`Recorder::read`] and its kin see what it wrote, too.
     pub reader: &'a Reader<'a>,
     pub notes: Notes,
+    pub observer: Option<&'a Observer>,
     /// These three are stamped on each step. [`Recorder::nested`] restores them.
     pub author: Author,
     pub goal: Option<Name>,
@@ -76,6 +77,7 @@ impl<'a> Recorder<'a> {
             toolchain,
             reader,
             notes: Notes::default(),
+            observer: None,
             author: Author::Script,
             goal: None,
             configuration: None,
@@ -104,6 +106,11 @@ impl<'a> Recorder<'a> {
         self.close_default_goal();
         let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
         Build { plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan }, notes: self.notes }
+    }
+
+    /// The observer, where it asks about this variable.
+    pub fn observer_of(&self, variable: &str) -> Option<&'a Observer> {
+        self.observer.filter(|observer| observer.variable().is_some_and(|own| own == variable))
     }
 
     /// The steps so far.

@@ -49,7 +49,7 @@ impl FrontEnd for Scripts {
     }
 
     fn plan(&self, top: FilePath, inputs: Inputs) -> Build {
-        evaluate(top, inputs.options, inputs.toolchain, inputs.reader)
+        evaluate(top, inputs)
     }
 
     fn write(&self, build: &Build, remedy: &Remedy, toolchain: &Toolchain, reader: &Reader) -> Vec<Patch> {

@@ -26,6 +26,13 @@ impl Shell<'_, '_> {
     pub fn expand_parameter(&mut self, parameter: &Parameter, quoted: bool, fields: &mut Fields) {
         let (name, span) = (parameter.name, parameter.span);
         let (mut items, mut shape) = self.look_up(parameter);
+        if let Some(observer) = self.recorder.observer_of(&name) {
+            observer.see_value(
+                Some(span),
+                (!items.is_empty()).then(|| Traced::join(&items, " ")).as_ref(),
+                None,
+            );
+        }
         self.recorder.shell_work +=
             items.iter().map(|item| item.len() / BYTES_PER_UNIT + item.runs().len() / 4).sum::<usize>();
 

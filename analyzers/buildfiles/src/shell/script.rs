@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use forelink_model::{
     Action, Doubt, Edit, Environment, FilePath, Gap, GapKind, Generated, Language, ObstacleKind, Origin,
-    Patch, Reader, Span, Text, Word,
+    Patch, Span, Text, Word,
 };
-use forelink_toolchain::{ProgramKind, Toolchain, program_kind};
+use forelink_toolchain::{ProgramKind, program_kind};
 
 use super::dispatch::Call;
 use super::run::{Flow, Jump, Shell};
 use super::{Place, Status, csh};
+use crate::front_end::Inputs;
 use crate::notes::Author;
 use crate::recorder::{Recorder, program_name};
 use crate::traced::Traced;
-use crate::{Build, BuildOptions, make, wildcard};
+use crate::{Build, make, wildcard};
 
 const MAX_FOLDERS_UP: usize = 2;
 
@@ -64,12 +65,13 @@ pub fn is_script(path: FilePath, text: &str) -> bool {
 
 /// Evaluates the script at the top of a build. Nothing says where its user starts it, so of its own folder
 /// and those above it, the one in which it finds most of its files counts.
-pub fn evaluate(script: FilePath, options: &BuildOptions, toolchain: &Toolchain, reader: &Reader) -> Build {
+pub(crate) fn evaluate(script: FilePath, inputs: Inputs) -> Build {
+    let reader = inputs.reader;
     let attempt = |folder: FilePath| {
-        let mut recorder = Recorder::new(options, toolchain, reader);
-        start(&mut recorder, script, folder);
-        make::check_other_goals(&mut recorder);
-        let build = recorder.finish();
+        let build = inputs.record(|recorder| {
+            start(recorder, script, folder);
+            make::check_other_goals(recorder);
+        });
         let sources = build.plan.steps.iter().filter_map(|step| Some(step.compile()?.source));
         let (found, mut absent): (Vec<_>, Vec<_>) = sources.partition(|source| reader.is_file(*source));
         absent.retain(|source| {

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use forelink_model::{FilePath, Language, Name, Object, Reader, Reads, SourceConfig, StepId, names};
-use forelink_rules::Project;
+use forelink_model::{FilePath, Language, Name, Object, Reader, Reads, SourceConfig, StepId, Symbol, names};
+use forelink_rules::{Inactive, Project};
 use rustc_hash::FxHashSet;
 
 use super::sources::Job;
@@ -212,6 +212,10 @@ impl Project for Inquiry<'_> {
         let mut files: Vec<_> = all.copied().filter(|file| file.extension() == "py").collect();
         files.sort();
         files
+    }
+
+    fn inactive_definition(&self, steps: &[StepId], symbol: Symbol, on_device: bool) -> Option<Inactive> {
+        crate::written::inactive_definition(self.neighbourhood.build, steps, symbol, on_device, self.reader)
     }
 
     fn recompile(&self, step: StepId, config: SourceConfig) -> Option<Arc<Object>> {

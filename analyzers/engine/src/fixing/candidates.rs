@@ -115,7 +115,10 @@ impl Prover<'_> {
             Request::Edit(edit) => Some(edit.clone()),
             _ => None,
         };
-        if let Some(edits) = remedy.requests.iter().map(as_edit).collect() {
+        if let Some(mut edits) = remedy.requests.iter().map(as_edit).collect::<Option<Vec<_>>>() {
+            let mut further = self.before.following(&edits);
+            further.retain(|edit| Protection::of(edit.span.file, self.before).is_none());
+            edits.extend(further);
             return vec![Patch { title: remedy.title.clone(), edits }];
         }
 

@@ -10,6 +10,7 @@ mod columns;
 mod placed;
 mod proof;
 mod protected;
+mod refactoring;
 mod repair;
 mod ruling;
 mod saving;

@@ -160,7 +160,7 @@ impl Prover<'_> {
         call_effects(&old_sources, &new_sources, calls);
     }
 
-    fn overlaid(&self, edits: &PlacedEdits) -> Option<(Files, Changes)> {
+    pub fn overlaid(&self, edits: &PlacedEdits) -> Option<(Files, Changes)> {
         let before = &self.before.files;
         let (mut files, mut changes) = (before.clone(), Changes::none());
         let mut edited = FxHashSet::default();

@@ -16,6 +16,8 @@ pub struct LinkVerdict {
     pub title: String,
     pub command: Arc<Command>,
     pub standing: Standing,
+    /// It stands so only by findings that are suppressed, turned off or in the baseline.
+    pub is_hidden: bool,
     /// The messages of the errors and warnings in it and in what goes into it, then those of its gaps.
     pub reasons: Vec<String>,
 }
@@ -72,10 +74,17 @@ impl Shown {
         build: &'a CheckedBuild,
         step: StepId,
     ) -> impl Iterator<Item = (&'a Finding, Severity)> {
-        let launches = build.overall.findings.iter().filter(move |finding| finding.step == Some(step));
-        let findings = build.verdict(step).findings.iter().chain(launches);
-        findings.filter_map(|finding| Some((finding, *self.0.get(&(finding.rule.name, finding.subject))?)))
+        findings_of(build, step).filter_map(|finding| Some((finding, self.severity_of(finding)?)))
     }
+
+    fn severity_of(&self, finding: &Finding) -> Option<Severity> {
+        self.0.get(&(finding.rule.name, finding.subject)).copied()
+    }
+}
+
+fn findings_of(build: &CheckedBuild, step: StepId) -> impl Iterator<Item = &Finding> {
+    let launches = build.overall.findings.iter().filter(move |finding| finding.step == Some(step));
+    build.verdict(step).findings.iter().chain(launches)
 }
 
 impl Analysis {
@@ -122,17 +131,23 @@ impl Analysis {
 fn verdict(build: &CheckedBuild, link: StepId, shown: &Shown) -> LinkVerdict {
     let gaps: &[Arc<Gap>] = &build.verdict(link).gaps;
     let mut standing = if gaps.is_empty() { Standing::Links } else { Standing::Incomplete };
-    let mut reasons = Vec::new();
+    let (mut as_shown, mut reasons) = (standing, Vec::new());
 
-    for (finding, severity) in
-        upstream(build.plan(), link).into_iter().flat_map(|step| shown.of_step(build, step))
-    {
-        standing = standing.max(match (severity, finding.breaks) {
+    // Hiding a finding does not make the build pass.
+    let findings = upstream(build.plan(), link).into_iter().flat_map(|step| findings_of(build, step));
+    for finding in findings.filter(|finding| finding.severity > Severity::Info) {
+        let own = match (finding.severity, finding.breaks) {
             (Severity::Error, Breaks::Build) => Standing::Fails,
             (Severity::Error, Breaks::Run) => Standing::FailsWhenRun,
             _ => Standing::Doubtful,
-        });
-        reasons.push(finding.message.clone());
+        };
+        standing = standing.max(own);
+        if shown.severity_of(finding).is_some() {
+            as_shown = as_shown.max(own);
+            reasons.push(finding.message.clone());
+        } else {
+            reasons.push(format!("suppressed: {}", finding.message));
+        }
     }
 
     reasons.extend(gaps.iter().map(|gap| gap.to_string()));
@@ -141,6 +156,7 @@ fn verdict(build: &CheckedBuild, link: StepId, shown: &Shown) -> LinkVerdict {
         title: title_of(build, link),
         command: build.plan().step(link).command.clone(),
         standing,
+        is_hidden: as_shown < standing,
         reasons,
     }
 }

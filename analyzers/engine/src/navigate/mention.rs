@@ -1,6 +1,6 @@
 //! The places where an object names a symbol, host and device alike.
 
-use forelink_model::{Binding, Entity, Name, Object, Sites, Span, StepId, Symbol, names};
+use forelink_model::{Binding, Entity, Name, Object, Sites, Span, StepId, Symbol};
 
 #[derive(Clone, Copy)]
 pub(super) struct Mention<'a> {
@@ -36,7 +36,13 @@ impl Mention<'_> {
 
     /// Whether a person would take it for `name`, as ld would not: `Step`, `step_` and `step(int)` are alike.
     pub fn is_like(&self, name: &str) -> bool {
-        names::folded(&self.symbol.name) == names::folded(name)
+        self.symbol.name.trim_matches('_').eq_ignore_ascii_case(name.trim_matches('_'))
+    }
+
+    /// Its own place, and those of the declarations that it goes through.
+    pub fn places(&self) -> impl Iterator<Item = Span> {
+        let declared = self.sites.into_iter().flat_map(|sites| sites.name.iter().chain(&sites.other_names));
+        std::iter::once(self.span).chain(declared.copied())
     }
 }
 

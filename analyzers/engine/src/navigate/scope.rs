@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use forelink_linker::{Linker, Supplier};
-use forelink_model::{Binding, Entity, FilePath, Files, Language, Name, Object, Plan, Span, StepId, Symbol};
+use forelink_model::{
+    Binding, Entity, FilePath, Files, Language, Name, Object, Plan, Span, StepId, Symbol, names,
+};
 
+use super::index::{Index, has_stem};
 use super::mention::{self, Mention, Role};
 use crate::{Analysis, CheckedBuild};
 
@@ -36,36 +39,66 @@ pub struct Definer {
 /// One build, or the sources that no build compiles.
 pub(super) struct Scope<'a> {
     pub build: Option<(&'a CheckedBuild, Linker<'a>)>,
-    objects: Vec<(Option<StepId>, &'a Object)>,
-    files: &'a Files,
+    pub objects: ScopeObjects<'a>,
+    /// Its place among the scopes, which is also that of its build.
+    number: usize,
+    analysis: &'a Analysis,
+}
+
+type ScopeObjects<'a> = Vec<(Option<StepId>, &'a Object)>;
+
+pub(super) fn objects_by_scope(analysis: &Analysis) -> Vec<ScopeObjects<'_>> {
+    let mut scopes = Vec::new();
+    for build in &analysis.builds {
+        scopes.push(build.objects.iter().map(|(step, object)| (Some(step), &**object)).collect());
+    }
+    scopes.push(analysis.unplanned_objects().map(|object| (None, &**object)).collect());
+    scopes
 }
 
 impl Analysis {
     pub(super) fn scopes(&self) -> Vec<Scope<'_>> {
-        let planned = self.builds.iter().map(|build| Scope {
-            build: Some((build, build.linker())),
-            objects: build.objects.iter().map(|(step, object)| (Some(step), &**object)).collect(),
-            files: &build.files,
-        });
-        let objects = self.unplanned_objects().map(|object| (None, &**object)).collect();
-        planned.chain([Scope { build: None, objects, files: &self.files }]).collect()
+        let scope = |(number, objects)| {
+            let build = self.builds.get(number).map(|build: &CheckedBuild| (build, build.linker()));
+            Scope { build, objects, number, analysis: self }
+        };
+        objects_by_scope(self).into_iter().enumerate().map(scope).collect()
     }
 }
 
 impl<'a> Scope<'a> {
-    pub fn mentions(&self) -> impl Iterator<Item = Mention<'a>> {
-        self.objects.iter().flat_map(|&(step, object)| mention::all(object, step))
+    /// The mentions whose symbol or written name has the same [stem](names::stem) as `name`.
+    pub fn with_stem(&self, name: &str) -> Vec<Mention<'a>> {
+        let (index, stem) = (self.analysis.index.get_or_init(|| Index::of(self.analysis)), names::stem(name));
+        let objects =
+            index.objects(self.number, name).iter().filter_map(|&place| self.objects.get(place as usize));
+        objects
+            .flat_map(|&(step, object)| mention::all(object, step))
+            .filter(|it| has_stem(it, &stem))
+            .collect()
     }
 
-    pub fn definitions(&self) -> impl Iterator<Item = Mention<'a>> {
-        self.objects.iter().flat_map(|&(step, object)| mention::definitions(object, step))
+    /// The definitions that a person would take for `name`.
+    pub fn definitions_like(&self, name: &str) -> Vec<Mention<'a>> {
+        let mut definitions = self.with_stem(name);
+        definitions.retain(|it| it.is_definition() && it.is_like(name));
+        definitions
     }
 
-    /// The links that take a mention's object, and those that take their outputs in turn.
-    pub fn links_of(&self, mention: &Mention) -> BTreeSet<StepId> {
+    /// An index into [`Analysis::builds`].
+    pub fn number_of_build(&self) -> Option<usize> {
+        self.build.as_ref().map(|_| self.number)
+    }
+
+    pub fn compiles(&self, file: FilePath) -> bool {
+        self.objects.iter().any(|(_, object)| object.source == file)
+    }
+
+    /// The links that take a step's object, and those that take their outputs in turn.
+    pub fn links_of(&self, step: Option<StepId>) -> BTreeSet<StepId> {
         let mut links = BTreeSet::new();
         let Some((_, linker)) = &self.build else { return links };
-        let mut pending = Vec::from_iter(mention.step);
+        let mut pending = Vec::from_iter(step);
         while let Some(step) = pending.pop() {
             pending.extend(linker.links_of(step).into_iter().filter(|&link| links.insert(link)));
         }
@@ -127,8 +160,12 @@ impl<'a> Scope<'a> {
         }
 
         let mut chosen = if same.is_empty() { near } else { same };
-        let links = self.links_of(mention);
-        let is_linked_with = |it: &&Mention| !self.links_of(it).is_disjoint(&links);
+        let is_visible = |it: &&Mention| it.role != Role::Definition(Binding::Local);
+        if chosen.iter().any(is_visible) {
+            chosen.retain(is_visible);
+        }
+        let links = self.links_of(mention.step);
+        let is_linked_with = |it: &&Mention| !self.links_of(it.step).is_disjoint(&links);
         if chosen.iter().any(is_linked_with) {
             chosen.retain(is_linked_with);
         }
@@ -157,11 +194,8 @@ impl<'a> Scope<'a> {
 
     pub fn source(&self, definition: &Mention) -> Provider {
         let Mention { symbol, span, object, .. } = *definition;
-        let header = definition.sites.and_then(|sites| sites.header);
-        let declaration = self.files.read(header.unwrap_or(span).file).ok().map(|text| {
-            let line = || Span::new(span.file, text.line_around(span.start as usize));
-            text.slice(header.unwrap_or_else(line)).split('{').next().unwrap_or_default().trim().to_owned()
-        });
+        let files = self.build.as_ref().map_or(&self.analysis.files, |(build, _)| &build.files);
+        let declaration = declaration_of(definition, files);
 
         let convention = match definition.entity {
             Some(Entity::Procedure(Some(signature))) if object.language == Language::Fortran => {
@@ -187,6 +221,14 @@ impl<'a> Scope<'a> {
     pub fn title_of(&self, link: StepId) -> String {
         self.build.as_ref().map_or_else(String::new, |(build, _)| title_of(build, link))
     }
+}
+
+/// A definition's first line or lines, as written.
+pub(super) fn declaration_of(definition: &Mention, files: &Files) -> Option<String> {
+    let (span, header) = (definition.span, definition.sites.and_then(|sites| sites.header));
+    let text = files.read(header.unwrap_or(span).file).ok()?;
+    let line = || Span::new(span.file, text.line_around(span.start as usize));
+    Some(text.slice(header.unwrap_or_else(line)).split('{').next().unwrap_or_default().trim().to_owned())
 }
 
 fn binds(mention: &Mention, definition: &Mention) -> bool {

@@ -1,12 +1,16 @@
 //! Definition, references and hover, by link symbol.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use forelink_model::{Definition, Language, Span, Symbol};
+use forelink_model::{Span, Symbol};
 
+use super::cursor::Pointed;
+use super::family::Family;
 use super::mention::{Mention, Role};
+use super::occurrences::Part;
 use super::scope::{Provider, Scope};
 use crate::Analysis;
+use crate::diagnostic::in_real_file;
 
 /// What the name at a place means to the linker.
 #[derive(Debug)]
@@ -27,7 +31,7 @@ pub struct Provision {
 }
 
 impl Provision {
-    fn span(&self) -> Option<Span> {
+    pub(super) fn span(&self) -> Option<Span> {
         match &self.provider {
             Provider::Source(definer) => Some(definer.span),
             Provider::Library { .. } => None,
@@ -43,99 +47,57 @@ impl SymbolInfo {
 
 impl Analysis {
     pub fn symbol_at(&self, place: Span) -> Option<SymbolInfo> {
-        symbol_among(&self.scopes(), place)
-    }
-
-    /// The uses that are bound to the same definition as the name at `place`, and on request its
-    /// definitions and declarations. A namesake in an unrelated program is not among them.
-    pub fn references(&self, place: Span, with_declarations: bool) -> BTreeSet<Span> {
         let scopes = self.scopes();
-        let Some(asked) = symbol_among(&scopes, place) else { return BTreeSet::new() };
-        let targets = asked.definitions();
-        let mut found = if with_declarations { targets.clone() } else { BTreeSet::new() };
+        let Pointed { span, mentions, is_recorded } = self.pointed(&scopes, place)?;
+        let (_, first) = mentions.first()?;
 
-        for scope in &scopes {
-            let alike =
-                scope.mentions().filter(|it| it.role != Role::Implicit && it.is_like(&asked.symbol.name));
-            let (definitions, others): (Vec<_>, Vec<_>) = alike.partition(Mention::is_definition);
-            // The uses in one object stand together, and are all bound alike.
-            for uses in others
-                .chunk_by(|a, b| std::ptr::eq(a.object, b.object) && a.step == b.step && a.symbol == b.symbol)
+        let mut all: Vec<Provision> = Vec::new();
+        for same_scope in mentions.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
+            let scope = same_scope[0].0;
+            let definitions = scope.definitions_like(&first.symbol.name);
+            for provision in
+                same_scope.iter().flat_map(|(_, mention)| provisions(scope, mention, &definitions))
             {
-                let bound: BTreeSet<_> =
-                    provisions(scope, &uses[0], &definitions).iter().filter_map(Provision::span).collect();
-                let is_same = if targets.is_empty() {
-                    bound.is_empty() && uses[0].symbol == asked.symbol
-                } else {
-                    !bound.is_disjoint(&targets)
-                };
-                let wanted = uses.iter().filter(|it| is_same && (with_declarations || it.role == Role::Use));
-                found.extend(wanted.map(|it| it.span));
+                add(&mut all, provision);
             }
         }
-        found
+
+        let is_definition = is_recorded && first.is_definition();
+        Some(SymbolInfo {
+            span,
+            symbol: first.symbol,
+            is_device: first.is_device(),
+            is_definition,
+            provisions: all,
+        })
     }
 
-    /// The C function that is defined at `place` or, in Fortran, called there without an interface.
-    pub fn c_function_at(&self, place: Span) -> Option<&Definition> {
+    /// The uses of what the name at `place` stands for, in every branch, and on request its definitions and
+    /// declarations. A namesake in an unrelated program is not among them.
+    pub fn references(&self, place: Span, with_declarations: bool) -> BTreeSet<Span> {
         let scopes = self.scopes();
-        let (scope, mention) = mentions_at(&scopes, place).into_iter().find(|(_, it)| !it.is_device())?;
-        let is_bare_call = mention.object.language == Language::Fortran
-            && mention.role == Role::Use
-            && mention.sites.is_none_or(|sites| sites.header.is_none() && sites.bind.is_none());
-        if !mention.is_definition() && !is_bare_call {
-            return None;
+        let Some((_, seed)) = self.pointed(&scopes, place).and_then(|it| it.mentions.first().copied()) else {
+            return BTreeSet::new();
+        };
+        let family = Family::of(&scopes, &seed);
+
+        let mut is_use = BTreeMap::new();
+        is_use.extend(family.occurrences(self, None).into_iter().map(|it| (it.span, it.part == Part::Use)));
+        for (scope, it) in &family.members {
+            let span = scope.build.as_ref().map_or(it.span, |(build, _)| in_real_file(build.plan(), it.span));
+            // A name that a macro makes is recorded at the macro's use, which may hold a part of it.
+            let part =
+                is_use.range(span.at_start()..).next().map(|(&own, _)| own).filter(|&own| span.contains(own));
+            if it.role != Role::Use || part.is_none() {
+                is_use.insert(part.unwrap_or(span), it.role == Role::Use);
+            }
         }
-        let targets = symbol_among(&scopes, place)?.definitions();
-        let definer = scope
-            .definitions()
-            .find(|it| targets.contains(&it.span) && it.object.language != Language::Fortran)?;
-        definer.object.definitions.iter().find(|it| it.span == definer.span)
+        is_use.into_iter().filter(|&(_, is_use)| is_use || with_declarations).map(|(span, _)| span).collect()
     }
 }
 
-/// The narrowest mentions at a place: one for each compile of its file.
-fn mentions_at<'s, 'a>(scopes: &'s [Scope<'a>], place: Span) -> Vec<(&'s Scope<'a>, Mention<'a>)> {
-    let is_here =
-        |it: &Mention| it.role != Role::Implicit && (it.span.contains(place) || names_label(it, place));
-    let mut found: Vec<_> =
-        scopes.iter().flat_map(|scope| scope.mentions().filter(is_here).map(move |it| (scope, it))).collect();
-    let narrowest = found.iter().map(|(_, it)| it.span.range().len()).min();
-    found.retain(|(_, it)| Some(it.span.range().len()) == narrowest);
-    found
-}
-
-/// The string in `bind(C, name="...")` stands for the symbol too.
-fn names_label(mention: &Mention, place: Span) -> bool {
-    mention.role != Role::Use
-        && mention.sites.and_then(|sites| sites.label).is_some_and(|label| label.contains(place))
-}
-
-fn symbol_among(scopes: &[Scope], place: Span) -> Option<SymbolInfo> {
-    let found = mentions_at(scopes, place);
-    let (_, first) = found.first()?;
-    let mut all: Vec<Provision> = Vec::new();
-
-    for same_scope in found.chunk_by(|a, b| std::ptr::eq(a.0, b.0)) {
-        let scope = same_scope[0].0;
-        let definitions: Vec<_> = scope.definitions().filter(|it| it.is_like(&first.symbol.name)).collect();
-        for provision in same_scope.iter().flat_map(|(_, mention)| provisions(scope, mention, &definitions)) {
-            add(&mut all, provision);
-        }
-    }
-
-    let span = if first.span.contains(place) { first.span } else { first.sites?.label? };
-    Some(SymbolInfo {
-        span,
-        symbol: first.symbol,
-        is_device: first.is_device(),
-        is_definition: first.is_definition(),
-        provisions: all,
-    })
-}
-
-fn provisions(scope: &Scope, mention: &Mention, definitions: &[Mention]) -> Vec<Provision> {
-    let links = scope.links_of(mention);
+pub(super) fn provisions(scope: &Scope, mention: &Mention, definitions: &[Mention]) -> Vec<Provision> {
+    let links = scope.links_of(mention.step);
     if let Some(provider) = scope.own_provider(mention) {
         return vec![Provision {
             provider,

@@ -38,8 +38,10 @@ impl Analysis {
         let name = demangled.split('(').next().unwrap_or_default().trim();
         let mut explanation = Explanation::default();
         for scope in self.scopes() {
-            let named =
-                scope.mentions().filter(|it| it.is_like(name) || it.written.eq_ignore_ascii_case(name));
+            let named = scope
+                .with_stem(name)
+                .into_iter()
+                .filter(|it| it.is_like(name) || it.written.eq_ignore_ascii_case(name));
             let mut uses: Vec<_> = named.filter(|it| it.role != Role::Declaration).collect();
             explanation
                 .unneeded
@@ -63,7 +65,7 @@ impl Analysis {
 fn needs_in(scope: &Scope, uses: &[Mention]) -> Vec<LinkNeed> {
     let mut groups: BTreeMap<_, Vec<&Mention>> = BTreeMap::new();
     for mention in uses {
-        let links = scope.links_of(mention);
+        let links = scope.links_of(mention.step);
         let takers = links.iter().filter(|&&link| takes(scope, link, mention)).map(|&link| Some(link));
         for link in takers.chain(links.is_empty().then_some(None)) {
             groups.entry((link, mention.symbol, mention.is_device())).or_default().push(mention);
@@ -79,7 +81,7 @@ fn needs_in(scope: &Scope, uses: &[Mention]) -> Vec<LinkNeed> {
             let steps = if is_device { upstream(build.plan(), link) } else { [link].into() };
             steps.into_iter().find_map(|step| scope.provider_in(step, first))
         });
-        let alike = || scope.definitions().filter(|it| it.is_like(&symbol.name)).collect::<Vec<_>>();
+        let alike = || scope.definitions_like(&symbol.name);
         LinkNeed {
             link: linked.map(|(build, link)| (scope.title_of(link), build.plan().step(link).command.span)),
             symbol,

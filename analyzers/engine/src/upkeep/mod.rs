@@ -68,6 +68,8 @@ pub(crate) fn remark(rule: &'static Rule, subject: &str, span: Span, message: St
         span,
         subject: subject.into(),
         related: Vec::new(),
+        further: Vec::new(),
+        calls: Vec::new(),
         step: None,
         toolchain_says: None,
         notes: Vec::new(),

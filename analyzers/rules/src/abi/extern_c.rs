@@ -1,6 +1,7 @@
 //! One side has C linkage and the other C++ linkage.
 
 use forelink_model::{Declaration, Edit, Entity, Mangling, Reader, Remedy, Request, Rule, Span, names};
+use forelink_queries::{Dialect, Written};
 
 use super::name_mismatch::renaming;
 use super::shared::near_miss::{Miss, undefined_claim};
@@ -99,24 +100,41 @@ fn claim(misses: &[Miss], files: &Reader) -> Option<Claim> {
 fn give_c_linkage(miss: &Miss, files: &Reader) -> Option<Vec<Edit>> {
     let (mangled, plain) = sides(miss);
     let sites = mangled.sites.filter(|_| !matches!(mangled.entity, Entity::Data(_)))?;
-    // Every declaration must agree, and of the others only the name's place is known.
-    let others = sites.other_names.iter().map(|&name| start_of_line(name, files));
-    let starts: Option<Vec<_>> = others.chain([sites.header]).collect();
-    let mut edits: Vec<_> =
-        starts?.into_iter().map(|start| linkage_before(start, files)).collect::<Option<_>>()?;
+    let mut edits = vec![linkage_before(sites.header?, files)?];
+    for other in other_declarations(mangled, files)? {
+        edits.push(linkage_before(other, files)?);
+    }
     if names::unqualified(&mangled.symbol.name) != plain.symbol.name.as_str() {
         edits.extend(renaming(mangled, plain.symbol.name, files)?);
     }
     Some(edits)
 }
 
-/// From the first word of the name's line, where that holds the result's type and nothing else.
-fn start_of_line(name: Span, files: &Reader) -> Option<Span> {
-    let text = files.read(name.file).ok()?;
-    let before =
-        text.as_str().get(text.line_around(name.start as usize).start..name.start as usize)?.trim_start();
-    (!before.is_empty() && !before.contains([';', '{', '}', '(']))
-        .then(|| Span { start: name.start - before.len() as u32, ..name })
+/// Every declaration must agree, in every branch. `None` where one that the compiler sees cannot be found.
+fn other_declarations(function: &Side, files: &Reader) -> Option<Vec<Span>> {
+    let sites = function.sites?;
+    let mut paths: Vec<_> = sites.other_names.iter().chain(&sites.header).map(|span| span.file).collect();
+    paths.sort();
+    paths.dedup();
+
+    let (mut declarations, mut unseen) = (Vec::new(), sites.other_names.clone());
+    for file in paths {
+        let text = files.read(file).ok()?;
+        let mut declared = Written::read(text.as_str(), Dialect::Cuda).declared;
+        declared.retain(|it| {
+            it.name == function.written.as_str()
+                && !sites.header.is_some_and(|own| own.contains(Span::new(file, it.name_range.clone())))
+        });
+        for it in declared {
+            let name = Span::new(file, it.name_range);
+            let is_alike = it.parameter_count == Some(sites.parameters.len()) && !it.is_static;
+            if !it.has_c_linkage && (is_alike || unseen.contains(&name)) {
+                declarations.push(Span::new(file, it.range));
+            }
+            unseen.retain(|&other| other != name);
+        }
+    }
+    unseen.is_empty().then_some(declarations)
 }
 
 fn linkage_before(declaration: Span, files: &Reader) -> Option<Edit> {
@@ -167,6 +185,16 @@ mod tests {
             project.fixed().file("lib.h"),
             "#ifdef __cplusplus\nextern \"C\"\n#endif\nvoid tick_(int *n);\n"
         );
+    }
+
+    #[test]
+    fn a_definition_in_another_branch_gets_it_unless_a_block_gives_it() {
+        let project = Project::new(RULE.wrong).with(
+            "--- lib.cpp\n#if A\nvoid tick(int *) {}\n#elif B\nextern \"C\" {\nvoid tick(int *) {}\n}\n#else\nvoid tick(int *n) { ++*n; }\n#endif\n",
+        );
+        let fixed = project.fixed();
+        assert_eq!(fixed.file("lib.cpp").matches("extern \"C\" void tick_(").count(), 2);
+        assert!(fixed.file("lib.cpp").contains("{\nvoid tick_(int *) {}"));
     }
 
     #[test]

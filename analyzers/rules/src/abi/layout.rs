@@ -4,7 +4,7 @@ use forelink_model::{Edit, Entity, Member, Record, Rule, Span, Type};
 
 use super::shared::compare::Fault;
 use super::shared::fortran_edit::Repair;
-use super::shared::interface::c_kind;
+use super::shared::kinds::c_kind;
 use super::shared::report::{Case, Explanation, columns, spelt};
 use super::shared::shapes::{Difference, is_permuted, places_by_name};
 use super::shared::side::{Side, text_at};

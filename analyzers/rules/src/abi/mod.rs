@@ -25,7 +25,8 @@ mod value_or_address;
 
 use forelink_model::{Action, Rule, StepId};
 pub use shared::carry::make_arguments_fit;
-pub use shared::interface::bind_c_interface;
+pub use shared::fortran_edit::{Declared, Repair as FortranRepair, cased_like};
+pub use shared::kinds::c_kind;
 pub(crate) use shared::near_miss::explain_undefined;
 pub use shared::unplanned::check_unplanned;
 

@@ -134,28 +134,14 @@ pub fn rename<'s, 'a: 's>(
     ))
 }
 
+/// The places that the object records. The engine carries a renaming on to the name's other mentions.
 pub fn renaming(side: &Side, name: Name, files: &Reader) -> Option<Vec<Edit>> {
-    let source = side.home.filter(|home| !home.is_fortran())?.object.source;
+    side.home.filter(|home| !home.is_fortran())?;
     let old = side.symbol.name;
     let declared = side.sites.into_iter().flat_map(|sites| sites.name.iter().chain(&sites.other_names));
     let mut places: Vec<_> = declared.chain(side.other_uses).copied().chain(side.span).collect();
     places.iter().all(|&place| text_at(files, place) == old.as_str()).then_some(())?;
 
-    // A definition does not record the calls that its own file makes.
-    let text = files.read(source).ok()?;
-    let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let is_call = |at: usize| {
-        let (before, after) = (
-            text.as_str().get(..at).unwrap_or_default(),
-            text.as_str().get(at + old.len()..).unwrap_or_default(),
-        );
-        !before.ends_with(is_name)
-            && !before.ends_with(['.', '>', '"'])
-            && after.trim_start().starts_with('(')
-    };
-
-    let calls = text.as_str().match_indices(old.as_str()).map(|(at, _)| at).filter(|&at| is_call(at));
-    places.extend(calls.map(|at| forelink_model::Span::new(source, at..at + old.len())));
     places.sort();
     places.dedup();
     Some(places.into_iter().map(|place| Edit::replace(place, name.as_str())).collect())
@@ -180,6 +166,17 @@ mod tests {
             "Fortran needs `tick_` through `tick`, but lib.c defines `tick`"
         );
         assert_eq!(project.fixed().file("lib.c").matches("tick_(").count(), 2);
+    }
+
+    #[test]
+    fn a_renaming_reaches_every_branch_and_file_but_no_comment() {
+        let project = Project::new(RULE.wrong).edit("build.sh", "lib.o", "lib.o more.c").with(
+            "--- lib.c\n#ifdef FAST\nvoid tick(int *n) {}\n#else\nvoid tick(int *n) { ++*n; } /* tick(n) */\n#endif\n\
+             --- more.c\nvoid tick(int *);\n#ifdef TRACE\nvoid (*hook)(int *) = tick;\n#endif\n",
+        );
+        let fixed = project.fixed();
+        assert_eq!(fixed.file("lib.c"), project.file("lib.c").replace("void tick", "void tick_"));
+        assert_eq!(fixed.file("more.c"), project.file("more.c").replace("tick", "tick_"));
     }
 
     #[test]

@@ -28,6 +28,8 @@ pub(crate) struct Claim {
     pub span: Span,
     pub subject: Name,
     pub related: Vec<Related>,
+    pub further: Vec<Related>,
+    pub calls: Vec<Span>,
     pub step: Option<StepId>,
     pub toolchain_says: Option<String>,
     pub notes: Vec<String>,
@@ -50,6 +52,8 @@ impl Claim {
             span,
             subject: subject.into(),
             related: Vec::new(),
+            further: Vec::new(),
+            calls: Vec::new(),
             step: None,
             toolchain_says: None,
             notes: Vec::new(),
@@ -70,6 +74,17 @@ impl Claim {
     pub fn related(mut self, span: Span, message: impl Into<String>) -> Self {
         self.related.push(Related { span, message: message.into() });
         self
+    }
+
+    /// Notes another fault that the claim stands for. Of each other file's, the first is kept.
+    pub fn also(&mut self, span: Span, message: impl FnOnce() -> String) {
+        if span.file == self.span.file || self.further.iter().any(|known| known.span.file == span.file) {
+            return;
+        }
+        let message = message();
+        if message != self.message {
+            self.further.push(Related { span, message });
+        }
     }
 
     pub fn toolchain_says(mut self, text: impl Into<String>) -> Self {

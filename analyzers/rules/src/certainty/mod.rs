@@ -131,6 +131,8 @@ fn finding(mut claim: Claim, bearings: Vec<Bearing>) -> Option<Finding> {
         span,
         subject,
         related,
+        further: claim.further,
+        calls: claim.calls,
         step,
         toolchain_says,
         notes,

@@ -212,6 +212,9 @@ fn claim(
     }
 
     claim = first.route.shown_in(claim).related(context.command_span(link), "device-linked here");
+    if matches!(cause, Cause::Nowhere(_)) {
+        claim = with_inactive_definition(context, claim, need);
+    }
     if let Some(definer) = first.definer {
         claim = claim.related(definer.definition.span, format!("`{}` is defined here", need.written));
         if matches!(cause, Cause::NotRelocatable(_)) {
@@ -264,6 +267,14 @@ pub(super) fn name_plainly(context: &Context, step: StepId, input: usize) -> Opt
 }
 
 /// The rest of a message about a symbol that no object has as device code.
+fn with_inactive_definition(context: &Context, claim: Claim, need: &DeviceNeed) -> Claim {
+    let steps: Vec<_> = context.objects.iter().map(|(step, _)| step).collect();
+    match context.project.inactive_definition(&steps, need.symbol, true) {
+        Some(inactive) => inactive.explain(claim, need.written),
+        None => claim,
+    }
+}
+
 fn nowhere(context: &Context, definers: &Definers, need: &DeviceNeed) -> String {
     let on_host = context
         .objects
@@ -323,7 +334,7 @@ pub(super) fn check_compile(
             )
             .note(format!("a definition in another file or library also needs {flag}")),
         };
-        claim = claim
+        claim = with_inactive_definition(context, claim, need)
             .rests_on(Evidence::device_need(step, need, Certainty::Certain))
             .rests_on(Evidence::Flags(step, Aspect::DeviceMode));
 

@@ -162,6 +162,11 @@ impl<'a> Site<'a> {
             claim = claim.related(self.span(other), format!("`{}` is used here", self.written(other)));
         }
 
+        let (all_uses, whole_message) = (self.uses(group), claim.message.clone());
+        for &other in group.iter().filter(|other| other.symbol != first.symbol && self.is_shown(other)) {
+            claim.also(self.span(other), || whole_message.replacen(&all_uses, &self.uses(&[other]), 1));
+        }
+
         if let Some(library) = first.left_by {
             let library = context.title(library);
             claim = claim

@@ -120,6 +120,10 @@ fn claim(site: &Site, group: &[&Undefined], nearest: Option<(StepId, &Definition
     let message = format!("{}, which nothing in {} defines", site.uses(group), context.title(site.step));
     let claim = site.claim(&RULE, first.symbol.name, group, Sought::Anything, message);
 
+    let steps: Vec<_> = offered_objects(site).map(|(step, _)| step).collect();
+    if let Some(inactive) = context.project.inactive_definition(&steps, first.symbol, false) {
+        return inactive.explain(claim, site.written(first));
+    }
     if let Some((step, definition)) = nearest {
         return with_nearest(site, claim, group, step, definition);
     }
@@ -256,6 +260,37 @@ mod tests {
         let project = Project::new(super::RULE.wrong);
         assert!(project.check().only(super::RULE.name).message.ends_with("did you mean `count_cells`?"));
         assert_eq!(project.fixed().file("main.c").matches("count_cells").count(), 2);
+    }
+
+    #[test]
+    fn a_slip_is_corrected_in_every_branch() {
+        let project = Project::new(super::RULE.wrong).edit(
+            "main.c",
+            "int main",
+            "#ifdef TWICE\nint twice(void) { return 2 * count_cels(); }\n#endif\nint main",
+        );
+        assert_eq!(project.fixed().file("main.c").matches("count_cells").count(), 3);
+    }
+
+    #[test]
+    fn a_definition_in_a_branch_that_is_not_taken_is_named_with_its_condition() {
+        let project = Project::new("--- main.c\nint halo_(void);\nint main(void) { return halo_(); }\n");
+        let in_c = |opening: &str| {
+            format!("--- x.c\n#ifdef ON\n{opening}\nint halo_(void) {{ return 0; }}\n#endif\n#endif\n")
+        };
+        for (source, expected) in [
+            (in_c("#ifdef USE_MPI"), "x.c:3 under `#ifdef USE_MPI`, which this build does not set"),
+            (in_c("#if !defined(ON)"), "x.c:3 under `#if !defined(ON)`, and this build sets ON"),
+            (in_c("#if ON > 1"), "x.c:3 under `#if ON > 1`, which is false in this build"),
+            (
+                "--- x.F90\n#if GPU\nfunction halo()\nend\n#endif\n".to_owned(),
+                "x.F90:2 under `#if GPU`, which this build does not set",
+            ),
+        ] {
+            let found =
+                project.clone().with(&source).with("--- build.sh\ngfortran -DON main.c x.*\n").check();
+            assert_eq!(found.only(super::RULE.name).notes, [format!("`halo_` is defined at {expected}")]);
+        }
     }
 
     #[test]

@@ -13,14 +13,14 @@ use super::statement::Kind;
 use super::symbols::{Meaning, Module, Symbol, digest_of};
 use super::units::Compiler;
 
-struct Use<'c> {
-    module: &'c str,
-    only: bool,
+pub struct Use<'c> {
+    pub module: &'c str,
+    pub only: bool,
     list: Cursor<'c>,
 }
 
 impl<'c> Use<'c> {
-    fn read(operands: &'c str) -> Option<Self> {
+    pub fn read(operands: &'c str) -> Option<Self> {
         let mut cursor = Cursor(operands);
         cursor.before_double_colon();
         let module = cursor.name()?;
@@ -29,7 +29,7 @@ impl<'c> Use<'c> {
     }
 
     /// Each local name with the module's own for it.
-    fn names(&self) -> impl Iterator<Item = (&'c str, &'c str)> + use<'c> {
+    pub fn names(&self) -> impl Iterator<Item = (&'c str, &'c str)> + use<'c> {
         self.list.items().map(|item| item.0.split_once("=>").unwrap_or((item.0, item.0)))
     }
 }

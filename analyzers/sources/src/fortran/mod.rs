@@ -37,6 +37,7 @@ mod symbols;
 mod tests;
 mod units;
 mod value;
+pub mod written;
 
 use std::sync::Arc;
 

@@ -10,6 +10,7 @@ use std::process::Command;
 
 use clap::{Parser, Subcommand};
 use cost::Cost;
+use typing::Awaited;
 
 /// Measures the forelink that FORELINK names.
 #[derive(Parser)]
@@ -35,7 +36,7 @@ enum Work {
         #[arg(last = true)]
         flags: Vec<String>,
     },
-    /// Time keystrokes in a source, from the edit to the published diagnostics
+    /// Time keystrokes in a source, from the edit to the published diagnostics, and to completion where there is any
     Type {
         folder: PathBuf,
         /// The source, within the folder
@@ -77,10 +78,18 @@ fn main() -> io::Result<()> {
         }
         Work::Type { folder, file, line, text, flags } => {
             let cold = cold_check(&folder, &flags, runs)?.wall;
-            let delays = typing::delays(&folder.canonicalize()?, &file, line, &text, &flags, runs)?;
-            let [median, p95] = [50, 95].map(|percent| cost::percentile(delays.iter().copied(), percent));
-            println!("{} keystrokes: median {median:.1?}, p95 {p95:.1?}", delays.len());
-            println!("p95 is 1/{:.0} of the cold check's {cold:.1?}", cold.div_duration_f64(p95));
+            for (awaited, title) in
+                [(Awaited::Diagnostics, "diagnostics"), (Awaited::Completion, "completion")]
+            {
+                let delays =
+                    typing::delays(&folder.canonicalize()?, (&file, line), &text, &flags, runs, awaited)?;
+                if delays.is_empty() {
+                    continue;
+                }
+                let [median, p95] = [50, 95].map(|percent| cost::percentile(delays.iter().copied(), percent));
+                println!("{title} after {} keystrokes: median {median:.1?}, p95 {p95:.1?}", delays.len());
+                println!("p95 is 1/{:.0} of the cold check's {cold:.1?}", cold.div_duration_f64(p95));
+            }
         }
         Work::Scale { lines } => scale(lines, runs)?,
     }

@@ -7,14 +7,22 @@ use std::time::{Duration, Instant};
 
 use forelink_tests::lsp::Editor;
 
+/// What a keystroke waits for.
+#[derive(Clone, Copy)]
+pub enum Awaited {
+    Diagnostics,
+    Completion,
+}
+
 /// Types `text` as a new line and deletes it again, `rounds` times, and returns the wait after each key.
+/// For completion, only the keys that get candidates count.
 pub fn delays(
     folder: &Path,
-    file: &str,
-    line: usize,
+    (file, line): (&str, usize),
     text: &str,
     flags: &[String],
     rounds: usize,
+    awaited: Awaited,
 ) -> io::Result<Vec<Duration>> {
     let content = std::fs::read_to_string(folder.join(file))?;
     let start: usize = content.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
@@ -31,8 +39,19 @@ pub fn delays(
     let press = |(bytes, new): &(std::ops::Range<usize>, String)| {
         let pressed = Instant::now();
         editor.splice(file, bytes.clone(), new);
+        let delay = match awaited {
+            Awaited::Diagnostics => {
+                editor.sync();
+                return Some(pressed.elapsed());
+            }
+            Awaited::Completion => {
+                let answer = editor
+                    .request("textDocument/completion", editor.params_at(file, bytes.start + new.len()));
+                answer["items"].get(0).map(|_| pressed.elapsed())
+            }
+        };
         editor.sync();
-        pressed.elapsed()
+        delay
     };
-    Ok(keys.iter().cycle().take(keys.len() * rounds).map(press).collect())
+    Ok(keys.iter().cycle().take(keys.len() * rounds).filter_map(press).collect())
 }

@@ -97,6 +97,9 @@ impl Interpreter<'_, '_> {
             self.here_mut().properties.append("BUILDSYSTEM_TARGETS", &Traced::outside(name.as_str()));
         }
 
+        if let Some(observer) = self.recorder.observer {
+            observer.see_target(&name, self.site.call.span);
+        }
         self.project.names.insert(name, self.project.targets.len());
         self.project.targets.push(Target {
             name,

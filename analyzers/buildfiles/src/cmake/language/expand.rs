@@ -173,6 +173,9 @@ impl Interpreter<'_, '_> {
             ("$ENV{", _) => self.project.environment.variables.get(&Name::from(name)).map(Traced::from),
             _ => self.variables.cache.get(&Name::from(name)).map(|binding| binding.value.clone()),
         };
+        if let Some(observer) = self.recorder.observer_of(name).filter(|_| used_at.is_some()) {
+            observer.see_value(used_at, found.as_ref(), None);
+        }
         found.or_else(|| Some(Traced::unset(Name::from(name), used_at?))).unwrap_or_default()
     }
 

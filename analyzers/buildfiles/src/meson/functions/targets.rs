@@ -64,6 +64,9 @@ fn add(meson: &mut Interpreter, mut target: Target) -> TargetId {
     }
     meson.spend(target.usage.size(), target.call.span);
 
+    if let Some(observer) = meson.recorder.observer {
+        observer.see_target(&target.name, target.call.span);
+    }
     let id = meson.project.targets.len();
     meson.project.targets.push(target);
     if meson.sketch.is_none() {

@@ -323,6 +323,9 @@ impl Interpreter<'_, '_> {
             return Some(value.clone());
         }
         let variable = self.variables.get(&name)?;
+        if let Some(observer) = self.recorder.observer_of(&name) {
+            observer.see_value(Some(used_at), Some(&variable.value.shown()), variable.assigned_at);
+        }
         let via =
             variable.value.via.or(Some(Via { variable: name, used_at, assigned_at: variable.assigned_at }));
         Some(Value { via, ..variable.value.clone() })

@@ -48,7 +48,11 @@ int main(void) { tick(); }
         project.check().only("abi/name-mismatch").fixes.iter().any(|(title, _)| title.contains("tick_"))
     };
     assert!(offers_rename(&alone));
-    assert!(!offers_rename(&shared));
+    assert_eq!(shared.fixed().file("b.c").matches("tick_(").count(), 2);
+
+    // No edit can follow a name that a macro pastes together.
+    let pasted = shared.with("--- b.c\n#define T(x) ti##x\nvoid T(ck)(void);\nint main(void) { T(ck)(); }\n");
+    assert!(!offers_rename(&pasted));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use forelink_model::{Dummy, Edit, FilePath, Passing, Reader, SourceConfig, Type};
 
 use super::fortran_edit::{Repair, cased_like, literal_as};
-use super::interface::c_kind;
+use super::kinds::c_kind;
 use super::side::text_at;
 
 /// The edits after which each of these arguments has the type of its dummy. `None` where one cannot get it.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use forelink_model::{Edit, Name, Reader, Remedy, Request, Span, Type};
 
-use super::interface::c_kind;
+use super::kinds::c_kind;
 use super::side::{Side, text_at};
 
 const FIXED_FORM_WIDTH: usize = 72;
@@ -73,7 +73,7 @@ impl<'f> Repair<'f> {
         self.statement_in(side.is_fixed_form(), statement)
     }
 
-    fn statement_in(&mut self, is_fixed: bool, statement: Span) -> Option<&mut Vec<Declared>> {
+    pub fn statement_in(&mut self, is_fixed: bool, statement: Span) -> Option<&mut Vec<Declared>> {
         if !self.statements.contains_key(&statement) {
             let declared = parse(&text_at(self.files, statement), is_fixed)?;
             self.statements.insert(statement, (declared, is_fixed));
@@ -317,6 +317,9 @@ fn type_length(text: &str) -> Option<usize> {
         "character",
         "type",
         "value",
+        "external",
+        "dimension",
+        "intent",
     ];
     let rest = keywords.iter().find_map(|keyword| lower.strip_prefix(keyword))?;
     let rest = rest.trim_start_matches([' ', '*']).trim_start_matches(|letter: char| letter.is_ascii_digit());

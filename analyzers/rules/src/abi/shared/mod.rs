@@ -4,7 +4,7 @@ pub mod c_edit;
 pub mod carry;
 pub mod compare;
 pub mod fortran_edit;
-pub mod interface;
+pub mod kinds;
 pub mod near_miss;
 pub mod one_sided_macro;
 pub mod pairing;

@@ -208,5 +208,12 @@ pub fn undefined_claim(rule: &'static Rule, misses: &[Miss], message: String) ->
     {
         claim = claim.related(place, message);
     }
+    for other in misses.iter().filter(|other| other.user.symbol != user.symbol) {
+        if let Some(place) = other.user.sites.and_then(|sites| sites.label).or(other.user.span) {
+            let (wanted, defined) = (other.user.symbol, other.owner.symbol);
+            let (user, owner) = (other.user.file_name(), other.owner.file_name());
+            claim.also(place, || format!("{user} needs `{wanted}`, but {owner} defines `{defined}`"));
+        }
+    }
     Some(claim)
 }

@@ -2,7 +2,7 @@
 
 use crate::Context;
 use forelink_model::Remedy;
-use forelink_model::{Aspect, Name, Odds, Reader, Rule, Span, Type};
+use forelink_model::{Aspect, Entity, Name, Odds, Reader, Rule, Span, Type};
 use forelink_toolchain::Toolchain;
 
 use super::compare::{Fault, Mismatch, Place};
@@ -19,6 +19,8 @@ use crate::wording::{grouped, quoted};
 /// A longer list of arguments shows only those that differ.
 const MAX_TABLE_ROWS: usize = 8;
 pub const MAX_RELATED: usize = 8;
+/// More marks for one mismatch would bury the other findings.
+const MAX_MARKED_CALLS: usize = 20;
 
 const NOT_CALLED: Caveat = Caveat::unmodelled("no call through this declaration was found in this build");
 const MAY_NOT_RUN: Caveat = Caveat { odds: Odds::Likely, ..Caveat::OPTIMISER };
@@ -117,6 +119,11 @@ fn claim(mut cases: Vec<Case>) -> Option<Claim> {
         );
     }
 
+    for case in &cases {
+        if let Some(span) = case.span() {
+            claim.also(span, || (explanation.message)(case));
+        }
+    }
     claim.remedies.extend(remedy(&cases));
     Some(claim)
 }
@@ -154,11 +161,29 @@ pub fn described(rule: &'static Rule, cases: &[Case], message: String) -> Option
     for (place, mut same) in grouped(places, |(place, _)| *place).into_iter().take(MAX_RELATED) {
         claim = claim.related(place, same.swap_remove(0).1);
     }
+    if claim.harm != Harm::Harmless {
+        claim.calls = calls_through_declarations(cases);
+    }
+
     let marked: Vec<_> =
         cases.iter().filter(|case| std::ptr::eq(case.pair, pair)).map(|case| case.mismatch.place).collect();
     claim.notes.extend(layout::table(first).or_else(|| table(pair, &marked, first.files)));
 
     Some(claim)
+}
+
+/// A call without an interface is left out, since the finding stands at its argument.
+fn calls_through_declarations(cases: &[Case]) -> Vec<Span> {
+    let mut calls = Vec::new();
+    for Pair { caller, .. } in cases.iter().map(|case| case.pair).filter(|pair| pair.is_called) {
+        if !caller.is_bare_call() && !matches!(caller.entity, Entity::Data(_)) {
+            calls.extend(caller.span.iter().chain(caller.other_uses));
+        }
+    }
+    calls.sort();
+    calls.dedup();
+    calls.truncate(MAX_MARKED_CALLS);
+    calls
 }
 
 impl Case<'_, '_> {
@@ -274,7 +299,9 @@ fn table(pair: &Pair, marked: &[Place], files: &Reader) -> Option<String> {
 
     let mut rows = vec![(
         String::new(),
-        sides.map(|side| format!("{} ({})", side.title(), side.file_name()).replace(" (the library)", "")),
+        sides.map(|side| {
+            format!("{} ({})", side.title(), side.declaring_file()).replace(" (the library)", "")
+        }),
         false,
     )];
 

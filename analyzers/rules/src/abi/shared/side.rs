@@ -124,7 +124,7 @@ impl<'a> Side<'a> {
     }
 
     /// That its source says this. A library's side rests on nothing.
-    pub fn evidence(&self) -> Option<Evidence> {
+    pub(crate) fn evidence(&self) -> Option<Evidence> {
         let home = self.home?;
         if let Some(step) = home.step {
             return Some(Evidence::Fact { step, certainty: Certainty::Certain, premise: self.premise });
@@ -149,6 +149,12 @@ impl<'a> Side<'a> {
 
     pub fn file_name(&self) -> &'static str {
         self.home.map_or("the library", |home| home.object.source.file_name())
+    }
+
+    /// The name of the file that holds its parameters: a header or a module, or else its own.
+    pub fn declaring_file(&self) -> &'static str {
+        let first = self.sites.and_then(|sites| sites.parameters.first()).map(|site| site.span);
+        first.or(self.name_span()).map_or(self.file_name(), |span| span.file.file_name())
     }
 
     pub fn signature(&self) -> Option<&Arc<Signature>> {
