@@ -12,7 +12,11 @@ return {
       on_root(require('forelink').root(path))
     end
   end,
-  capabilities = { experimental = { forelinkStatus = true } },
+  capabilities = {
+    -- Neovim refuses an edit for an older version of a buffer, but does not say that it can.
+    workspace = { workspaceEdit = { documentChanges = true } },
+    experimental = { forelinkStatus = true, forelinkFiles = true },
+  },
   before_init = function(params, config)
     -- The first check then already uses the settings.
     params.initializationOptions = vim.tbl_get(config, 'settings', 'forelink')
@@ -20,6 +24,9 @@ return {
   handlers = {
     ['forelink/status'] = function(_, status, context)
       require('forelink').on_status(context.client_id, status)
+    end,
+    ['forelink/files'] = function(_, files, context)
+      require('forelink.included').on_files(context.client_id, files.uris)
     end,
   },
   commands = {

@@ -12,3 +12,7 @@ end, { desc = 'Show the page of the rule that reports this line' })
 vim.api.nvim_create_user_command('ForelinkGaps', function()
   require('forelink').gaps()
 end, { desc = 'List what forelink could not check' })
+
+vim.api.nvim_create_user_command('ForelinkRename', function(command)
+  require('forelink').rename(command.fargs[1])
+end, { nargs = '?', desc = 'Rename a link symbol in every language' })

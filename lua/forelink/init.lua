@@ -8,6 +8,9 @@ local M = {}
 ---@field warnings integer
 ---@field summary string
 ---@field toolchain string
+---@field configuration string?
+---@field isEmpty boolean?
+---@field unsaved string[]?
 ---@field gaps { location: lsp.Location, message: string }[]
 
 ---@type table<integer, forelink.Status>
@@ -60,8 +63,25 @@ function M.status()
     return ''
   elseif status.state ~= 'ready' then
     return 'forelink: ' .. status.state
+  elseif status.isEmpty then
+    return 'forelink: nothing to check'
   end
-  return ('forelink: E%d W%d ?%d (%s)'):format(status.errors, status.warnings, #status.gaps, status.toolchain)
+
+  local parts = { ('forelink: E%d W%d ?%d'):format(status.errors, status.warnings, #status.gaps) }
+  if (status.configuration or '') ~= '' then
+    table.insert(parts, ('[%s]'):format(status.configuration))
+  end
+  table.insert(parts, ('(%s)'):format(status.toolchain))
+  for _, name in ipairs(status.unsaved or {}) do
+    table.insert(parts, name .. ' not saved')
+  end
+  return table.concat(parts, ' ')
+end
+
+--- Renames with forelink alone. `grn` would go on to ask clangd or fortls for the same.
+---@param new_name string?
+function M.rename(new_name)
+  vim.lsp.buf.rename(new_name, { name = 'forelink' })
 end
 
 --- Puts the gaps in the quickfix list.

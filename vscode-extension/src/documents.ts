@@ -22,7 +22,7 @@ export async function hasWorkToDo(): Promise<boolean> {
   if (vscode.workspace.textDocuments.some(isChecked)) {
     return true;
   }
-  const sources = `**/{forelink.toml,*.cu,*.hip,${fortran.map((suffix) => `*.${suffix},*.${suffix.toUpperCase()}`).join(",")}}`;
+  const sources = `**/{forelink.toml,*.c,*.cc,*.cpp,*.cxx,*.cu,*.hip,${fortran.map((suffix) => `*.${suffix},*.${suffix.toUpperCase()}`).join(",")}}`;
   return (await vscode.workspace.findFiles(sources, undefined, 1)).length > 0;
 }
 

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { hasWorkToDo, isChecked } from "./documents";
 import { launchSettings } from "./executable";
 import { pickConfiguration, showGaps, showMenu } from "./menus";
-import { registerPages } from "./pages";
+import { registerPages, showPage, showPageCommand } from "./pages";
 import { Server } from "./server";
 import { StatusItem } from "./status";
 
@@ -20,6 +20,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.commands.registerCommand("forelink.showMenu", () => showMenu(status.current)),
     vscode.commands.registerCommand("forelink.showGaps", () => showGaps(status.current)),
     vscode.commands.registerCommand("forelink.pickConfiguration", () => pickConfiguration(status.current)),
+    vscode.commands.registerCommand("forelink.rename", () => server.rename()),
+    vscode.commands.registerCommand(showPageCommand, showPage),
     vscode.commands.registerCommand("forelink.restart", () => server.restart()),
     vscode.commands.registerCommand("forelink.showLog", () => {
       log.show();
@@ -28,6 +30,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       if (isChecked(document)) {
         await server.startOnce();
       }
+    }),
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      server.renameFirst();
     }),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (launchSettings.some((setting) => change.affectsConfiguration(setting))) {

@@ -4,13 +4,15 @@ import * as vscode from "vscode";
 import { type ClientCapabilities, LanguageClient, type LanguageClientOptions, State, type StaticFeature } from "vscode-languageclient/node";
 import { documentSelector } from "./documents";
 import { findExecutable } from "./executable";
-import { showPredictedCommand } from "./pages";
-import { pageRequest, showCommand, statusNotification } from "./protocol";
+import { IncludedFiles } from "./included";
+import { linkToPreview, showPredictedCommand } from "./pages";
+import { filesNotification, pageRequest, showCommand, statusNotification } from "./protocol";
+import { renameAcrossLanguages, renameFirst } from "./rename";
 import type { StatusItem } from "./status";
 
-const wantsStatus: StaticFeature = {
+const extras: StaticFeature = {
   fillClientCapabilities(capabilities: ClientCapabilities): void {
-    capabilities.experimental = { forelinkStatus: true };
+    capabilities.experimental = { forelinkStatus: true, forelinkFiles: true, forelinkProportionalFont: true, forelinkShellSetting: true };
   },
   initialize: () => undefined,
   getState: () => ({ kind: "static" }),
@@ -66,16 +68,32 @@ export class Server {
     return (await this.client?.sendRequest(pageRequest, { uri: uri.toString() })) ?? undefined;
   }
 
+  rename(): Promise<void> {
+    return renameAcrossLanguages(this.client);
+  }
+
+  renameFirst(): void {
+    if (this.client?.isRunning()) {
+      renameFirst(this.client);
+    }
+  }
+
   private async start(): Promise<void> {
     const executable = findExecutable(this.context);
     this.log.info(`Starting ${[executable.command, ...(executable.args ?? [])].join(" ")}`);
     const client = new LanguageClient("forelink", "forelink", executable, this.clientOptions());
-    client.registerFeature(wantsStatus);
+    client.registerFeature(extras);
     client.onNotification(statusNotification, (status) => {
       this.status.show(status);
     });
+    let included = new IncludedFiles(client);
+    client.onNotification(filesNotification, ({ uris }) => {
+      included.add(uris);
+    });
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Stopped) {
+        // The client forgets its registrations, and may start the server again.
+        included = new IncludedFiles(client);
         this.status.showFailure("The server has stopped.");
       }
     });
@@ -92,6 +110,10 @@ export class Server {
       // eslint-disable-next-line @typescript-eslint/no-deprecated
       synchronize: { configurationSection: "forelink" },
       middleware: {
+        handleDiagnostics: (uri, diagnostics, next): void => {
+          diagnostics.forEach(linkToPreview);
+          next(uri, diagnostics);
+        },
         executeCommand: (command, args, next): unknown =>
           command === showCommand ? showPredictedCommand(String(args[0])) : next(command, args),
       },

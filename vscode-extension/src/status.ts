@@ -3,7 +3,19 @@
 import * as vscode from "vscode";
 import type { Status } from "./protocol";
 
-const unknown: Status = { state: "checking", errors: 0, warnings: 0, summary: "", toolchain: "", gaps: [], configurations: [] };
+const unknown: Status = {
+  state: "checking",
+  errors: 0,
+  warnings: 0,
+  summary: "",
+  toolchain: "",
+  gaps: [],
+  configurations: [],
+  configuration: "",
+  isEmpty: false,
+  unsaved: [],
+  problem: null,
+};
 
 export class StatusItem implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
@@ -14,10 +26,13 @@ export class StatusItem implements vscode.Disposable {
     this.item.command = "forelink.showMenu";
   }
 
-  show(status: Status): void {
+  show(sent: Partial<Status>): void {
+    // `forelink.path` may name an older server, which sends less.
+    const status = { ...unknown, ...sent };
     this.current = status;
-    const configuration = vscode.workspace.getConfiguration("forelink").get<string>("configuration", "");
-    const details = [verdict(status), count(status.gaps.length, "gap"), configuration, status.toolchain];
+    const unsaved = status.unsaved.length > 0 ? `${status.unsaved.join(", ")} not saved` : "";
+    const toolchain = status.isEmpty ? "" : status.toolchain;
+    const details = [verdict(status), unsaved, count(status.gaps.length, "gap"), status.configuration, toolchain];
     this.item.text = `$(${icon(status)}) forelink: ${plain(details.filter(Boolean).join(" · "))}`;
     this.item.tooltip = [status.summary, status.toolchain && `Toolchain: ${status.toolchain}`].filter(Boolean).join("\n");
     this.item.backgroundColor = status.state === "failed" ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;
@@ -42,14 +57,17 @@ export function count(number: number, noun: string): string {
   return number === 0 ? "" : `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-function verdict({ state, errors, warnings }: Status): string {
+function verdict({ state, errors, warnings, isEmpty }: Status): string {
   if (state !== "ready") {
     return state;
+  }
+  if (isEmpty && errors + warnings === 0) {
+    return "nothing to check";
   }
   return [count(errors, "error"), count(warnings, "warning")].filter(Boolean).join(", ") || "no faults";
 }
 
-function icon({ state, errors, warnings, gaps }: Status): string {
+function icon({ state, errors, warnings, gaps, isEmpty, unsaved }: Status): string {
   if (state === "checking") {
     return "sync~spin";
   }
@@ -58,6 +76,12 @@ function icon({ state, errors, warnings, gaps }: Status): string {
   }
   if (warnings > 0) {
     return "warning";
+  }
+  if (unsaved.length > 0) {
+    return "save";
+  }
+  if (isEmpty) {
+    return "circle-slash";
   }
   return gaps.length > 0 ? "question" : "check";
 }

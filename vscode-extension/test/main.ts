@@ -1,7 +1,7 @@
 // Uses the packaged extension as a person would. tests/editors/run starts this, and says what the arguments hold.
 
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import * as path from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { openFolder, patience, startBrowser, startCodeServer } from "./code-server";
@@ -12,6 +12,8 @@ const marker = path.join(scratch, "started");
 
 const rows = (page: Page, within: string, text: string | RegExp): Locator => page.locator(`${within} .monaco-list-row`, { hasText: text });
 const problems = (page: Page, text: string): Locator => rows(page, ".markers-panel", text);
+const tab = (page: Page, name: string): Locator => page.locator(`.tab[data-resource-name="${name}"]`);
+const line = (page: Page, text: RegExp): Locator => page.locator(".view-line", { hasText: text });
 const status = (page: Page, text: RegExp): Locator => page.locator('[id="forelink.forelink.status"]', { hasText: text });
 
 /** A key or click is lost where the editor is not ready for it yet, so it is repeated until it has its effect. */
@@ -46,6 +48,26 @@ function layTrap(): void {
   writeFileSync(path.join(project, ".vscode/settings.json"), JSON.stringify({ "forelink.path": program }));
 }
 
+/** The Makefile's variables move to a file whose name does not show what it is. */
+function includeVariables(): void {
+  const makefile = readFileSync(path.join(project, "Makefile"), "utf8");
+  const rules = makefile.indexOf("CUDA_OBJS =");
+  mkdirSync(path.join(project, "arch"));
+  writeFileSync(path.join(project, "arch/linux.gnu"), makefile.slice(0, rules));
+  writeFileSync(path.join(project, "Makefile"), `include arch/linux.gnu\n\n${makefile.slice(rules)}`);
+}
+
+/** Opens a file, with the cursor at `line:column`. */
+async function open(page: Page, name: string, place: string): Promise<void> {
+  await until(rows(page, ".quick-input-widget", name), async () => {
+    await page.keyboard.press("Escape");
+    await page.keyboard.press("Control+P");
+    await page.locator(".quick-input-widget input").fill(`${name}:${place}`, { timeout: 10_000 });
+  });
+  await page.keyboard.press("Enter");
+  await page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+}
+
 async function showsTheFaults(page: Page): Promise<void> {
   await afterLoading(page, status(page, /\d errors/));
   assert(!existsSync(marker), "an untrusted workspace chose the server");
@@ -59,12 +81,19 @@ async function showsTheFaults(page: Page): Promise<void> {
 
 async function opensTheRulesPage(page: Page): Promise<void> {
   const link = problems(page, "device/rdc-required").first().locator("a.monaco-link");
-  await until(page.locator(".view-line", { hasText: /#\sdevice\/rdc-required/ }), () => link.click());
-  await page.locator('.tab[data-resource-name="rdc-required.md"]').click({ button: "middle" });
+  const preview = page.locator(".tab", { hasText: "Preview rdc-required.md" });
+  await until(preview, () => link.click());
+  await page.frameLocator("iframe.webview").frameLocator("#active-frame").locator("h1", { hasText: "device/rdc-required" }).waitFor();
+  await preview.click({ button: "middle" });
 }
 
-async function appliesTheQuickFix(page: Page): Promise<void> {
-  const before = readFileSync(path.join(project, "Makefile"), "utf8");
+async function fixesAnIncludedFileWithAnUnsavedLine(page: Page): Promise<void> {
+  const included = path.join(project, "arch/linux.gnu");
+  const before = readFileSync(included, "utf8");
+  await open(page, "linux.gnu", "1:1");
+  await page.keyboard.insertText("# Linux\n");
+  await status(page, /linux.gnu not saved/).waitFor();
+
   const fix = rows(page, ".action-widget", /rdc|-dc/).first();
   await until(fix, async () => {
     await page.keyboard.press("Escape");
@@ -76,14 +105,36 @@ async function appliesTheQuickFix(page: Page): Promise<void> {
     await page.screenshot({ path: process.env.SCREENSHOT });
   }
   await page.keyboard.press("Enter");
-  await page.locator('.tab.dirty[data-resource-name="Makefile"]').waitFor();
   await problems(page, "device/rdc-required").first().waitFor({ state: "detached" });
-  assert.equal(readFileSync(path.join(project, "Makefile"), "utf8"), before, "the Makefile was saved");
+  await tab(page, "linux.gnu").click();
+  await line(page, /^NVCCFLAGS\s=\s-O2\s-arch=sm_80\s-rdc=true$/).waitFor();
+  assert.equal(readFileSync(included, "utf8"), before, "the included file was saved");
+}
+
+async function renamesAcrossLanguages(page: Page): Promise<void> {
+  await open(page, "heat.f90", "24:9");
+  const box = page.locator("input.rename-input");
+  await until(box, () => page.keyboard.press("F2"));
+  await box.fill("spread_heat");
+  await page.keyboard.press("Enter");
+  await line(page, /call\sspread_heat\(/).waitFor();
+  await open(page, "diffuse.cu", "11:1");
+  await line(page, /void\sspread_heat\(/).waitFor();
+}
+
+async function forgetsTheTabOfADeletedFile(page: Page): Promise<void> {
+  const [source, away] = [path.join(project, "material.cu"), path.join(scratch, "material.cu")];
+  await open(page, "material.cu", "1:1");
+  renameSync(source, away);
+  await problems(page, "build/missing-source").first().waitFor();
+  assert(await tab(page, "material.cu").isVisible(), "the tab has closed, so it proves nothing");
+  renameSync(away, source);
+  await problems(page, "build/missing-source").first().waitFor({ state: "detached" });
 }
 
 async function showsTheCommand(page: Page): Promise<void> {
-  await page.locator('.tab[data-resource-name="Makefile"]').click();
-  await until(page.locator(".view-line", { hasText: /mpif90\s-o\sheat/ }), () => page.locator(".codelens-decoration a", { hasText: "forelink: heat " }).click());
+  await open(page, "Makefile", "1:1");
+  await until(line(page, /mpif90\s-o\sheat/), () => page.locator(".codelens-decoration a", { hasText: "forelink: heat " }).click());
 }
 
 async function picksAConfiguration(page: Page): Promise<void> {
@@ -105,12 +156,24 @@ async function reportsAMissingServer(page: Page): Promise<void> {
   await afterLoading(page, status(page, /failed/).and(page.locator('[aria-label*="there is no program there"]')));
 }
 
+const steps = [
+  showsTheFaults,
+  opensTheRulesPage,
+  fixesAnIncludedFileWithAnUnsavedLine,
+  renamesAcrossLanguages,
+  forgetsTheTabOfADeletedFile,
+  showsTheCommand,
+  picksAConfiguration,
+  reportsAMissingServer,
+];
+
 async function main(): Promise<void> {
   layTrap();
+  includeVariables();
   const [address, browser] = await Promise.all([startCodeServer(programs, scratch), startBrowser()]);
   const page = await openFolder(browser, address, project);
   try {
-    for (const step of [showsTheFaults, opensTheRulesPage, appliesTheQuickFix, showsTheCommand, picksAConfiguration, reportsAMissingServer]) {
+    for (const step of steps) {
       console.log(`vscode: ${step.name}`);
       await step(page);
     }
