@@ -10,7 +10,7 @@ vim.lsp.enable({ 'forelink', 'clangd', 'fortls' })
 ---@param file string
 ---@param text string
 local function go_to(file, text)
-  vim.cmd.edit(file)
+  vim.cmd.drop(file)
   local are_attached = vim.wait(60000, function()
     return #vim.lsp.get_clients({ bufnr = 0 }) == 2
   end, 20)
@@ -35,7 +35,10 @@ local function answered_by(method, expected)
   assert(found == expected, ('%s on %q is answered by %q'):format(method, vim.fn.getline('.'), found))
 end
 
-vim.fn.writefile({ 'static int half(int whole) { return whole / 2; }', 'int quarter(int n) { return half(half(n)); }' }, 'part.c')
+vim.fn.writefile({
+  'static int half(int whole) { return whole / 2; }',
+  'int quarter(int n) { return half(half(n)); }',
+}, 'part.c')
 go_to('part.c', 'ole / 2')
 for _, method in ipairs({ 'hover', 'definition', 'prepareRename', 'completion', 'documentSymbol' }) do
   answered_by(method, 'clangd')

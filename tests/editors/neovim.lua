@@ -25,7 +25,7 @@ end
 ---@param file string
 ---@param text string
 local function go_to(file, text)
-  vim.cmd.edit(file)
+  vim.cmd.drop(file)
   await('the server attaches to ' .. file, function()
     return vim.lsp.get_clients({ name = 'forelink', bufnr = 0 })[1]
   end)
@@ -132,7 +132,7 @@ go_to('heat.f90', 'call spread_heat(')
 go_to('material.cu', 'conductivity')
 vim.fn.delete('material.cu')
 await('the buffer of a deleted file no longer counts', function()
-  return diagnostic('build/missing-source')
+  return diagnostic('build/no-rule')
 end)
 
 vim.fn.writefile({ 'exclud = []' }, 'forelink.toml')

@@ -4,11 +4,15 @@ import * as vscode from "vscode";
 import { type LanguageClient, RenameRequest } from "vscode-languageclient/node";
 import { documentSelector } from "./documents";
 
+let turn = 0;
+
 /** The newest provider is asked first. forelink passes on every name but a link symbol's. */
 export function renameFirst(client: LanguageClient): void {
+  // The registration before this one stays, since a renaming may have begun with it.
+  const id = `forelink.rename.${turn++ % 2}`;
   const feature = client.getFeature(RenameRequest.method);
-  feature.clear();
-  feature.initialize(client.initializeResult?.capabilities ?? {}, documentSelector);
+  feature.unregister(id);
+  feature.register({ id, registerOptions: { documentSelector, prepareProvider: true } });
 }
 
 export async function renameAcrossLanguages(client: LanguageClient | undefined): Promise<void> {

@@ -59,13 +59,12 @@ function includeVariables(): void {
 
 /** Opens a file, with the cursor at `line:column`. */
 async function open(page: Page, name: string, place: string): Promise<void> {
-  await until(rows(page, ".quick-input-widget", name), async () => {
+  await until(page.locator(`.editor-group-container.active .monaco-editor.focused[data-uri$="${name}"]`), async () => {
     await page.keyboard.press("Escape");
     await page.keyboard.press("Control+P");
     await page.locator(".quick-input-widget input").fill(`${name}:${place}`, { timeout: 10_000 });
+    await rows(page, ".quick-input-widget", name).first().click({ timeout: 10_000 });
   });
-  await page.keyboard.press("Enter");
-  await page.locator(`.monaco-editor.focused[data-uri$="${name}"]`).waitFor();
 }
 
 async function showsTheFaults(page: Page): Promise<void> {
@@ -126,15 +125,30 @@ async function forgetsTheTabOfADeletedFile(page: Page): Promise<void> {
   const [source, away] = [path.join(project, "material.cu"), path.join(scratch, "material.cu")];
   await open(page, "material.cu", "1:1");
   renameSync(source, away);
-  await problems(page, "build/missing-source").first().waitFor();
+  await status(page, /1 gap/).waitFor();
   assert(await tab(page, "material.cu").isVisible(), "the tab has closed, so it proves nothing");
   renameSync(away, source);
-  await problems(page, "build/missing-source").first().waitFor({ state: "detached" });
+  await status(page, /1 gap/).waitFor({ state: "detached" });
 }
 
 async function showsTheCommand(page: Page): Promise<void> {
   await open(page, "Makefile", "1:1");
   await until(line(page, /mpif90\s-o\sheat/), () => page.locator(".codelens-decoration a", { hasText: "forelink: heat " }).click());
+}
+
+async function showsARemedyInFull(page: Page): Promise<void> {
+  mkdirSync(path.join(project, "tool"));
+  writeFileSync(path.join(project, "tool/tool.c"), "int main(void) { return 0; }\n");
+  writeFileSync(path.join(project, "tool/Makefile"), "SITE_LIBS := $(shell ./conf --libs)\ntool: tool.c\n\tgcc -o $@ $^ $(SITE_LIBS)\n");
+  await status(page, /1 gap/).waitFor();
+  await until(rows(page, ".quick-input-widget", "forelink.allowShell"), async () => {
+    await page.keyboard.press("Escape");
+    await status(page, /forelink/).click();
+    await rows(page, ".quick-input-widget", "could not be checked").click({ timeout: 10_000 });
+  });
+  for (const label of await page.locator(".quick-input-widget .monaco-icon-label-container:visible").all()) {
+    assert(await label.evaluate((it: { scrollWidth: number; clientWidth: number }) => it.scrollWidth <= it.clientWidth), "a row is cut off");
+  }
 }
 
 async function picksAConfiguration(page: Page): Promise<void> {
@@ -163,6 +177,7 @@ const steps = [
   renamesAcrossLanguages,
   forgetsTheTabOfADeletedFile,
   showsTheCommand,
+  showsARemedyInFull,
   picksAConfiguration,
   reportsAMissingServer,
 ];

@@ -36,12 +36,23 @@ pub struct Publisher {
     files_read: FilesRead,
     /// The unsaved build files that the user has been reminded of.
     reminded_of: Vec<String>,
+    is_reminder_due: bool,
 }
 
 impl Publisher {
     pub fn new(outbox: Outbox) -> Self {
         let (published, settled, settled_gaps, opened, files_read, reminded_of) = Default::default();
-        Self { outbox, published, status: None, settled, settled_gaps, opened, files_read, reminded_of }
+        Self {
+            outbox,
+            published,
+            status: None,
+            settled,
+            settled_gaps,
+            opened,
+            files_read,
+            reminded_of,
+            is_reminder_due: false,
+        }
     }
 
     /// Emacs forgets what it was told of a file that was not open.
@@ -126,19 +137,23 @@ impl Publisher {
         }
     }
 
-    /// A fix clears its finding at once, while `make` would still fail.
+    /// A fix clears its finding at once, while `make` would still fail. The reminder waits for the pause, since an
+    /// editor may save by itself.
     fn remind_to_save(&mut self, status: &Status, typed_in: Option<FilePath>) {
+        let faults = |status: &Status| status.errors + status.warnings;
+        let has_fewer = self.status.as_ref().is_some_and(|old| faults(status) < faults(old));
+        self.is_reminder_due |= has_fewer && typed_in.is_some_and(|file| Language::of(file).is_none());
         self.reminded_of.retain(|name| status.unsaved.contains(name));
-        let has_fewer = self
-            .status
-            .as_ref()
-            .is_some_and(|old| status.errors + status.warnings < old.errors + old.warnings);
-        let Some(name) = typed_in.map(|file| file.file_name().to_owned()) else { return };
-        if has_fewer && status.unsaved.contains(&name) && !self.reminded_of.contains(&name) {
-            let text = format!("{name} is not saved yet. The build sees this change once you save it.");
-            self.outbox.send(Outgoing::Show(MessageType::INFO, text));
-            self.reminded_of.push(name);
+        if typed_in.is_some()
+            || !std::mem::take(&mut self.is_reminder_due)
+            || self.reminded_of == status.unsaved
+        {
+            return;
         }
+
+        let text = format!("The build sees this change once you save {}.", status.unsaved.join(" and "));
+        self.outbox.send(Outgoing::Show(MessageType::INFO, text));
+        self.reminded_of.clone_from(&status.unsaved);
     }
 
     /// Accepts the snapshot's new findings, unless they look like the work of an unfinished edit.

@@ -155,9 +155,8 @@ fn a_fixed_makefile_is_said_to_be_unsaved_until_it_is_saved() {
     let mut editor = Editor::on(&folder);
     editor.replace("Makefile", "-O2", "-rdc=true");
     editor.wait_until("the status says so", |it| it.status["unsaved"] == json!(["Makefile"]));
-    assert!(editor.heard.iter().any(|it| {
-        it["params"]["message"].as_str().is_some_and(|it| it.starts_with("Makefile is not saved"))
-    }));
+    let reminder = "The build sees this change once you save Makefile.";
+    editor.wait_until("a message does", |it| it.heard.iter().any(|it| it["params"]["message"] == reminder));
     let lenses =
         editor.request("textDocument/codeLens", json!({ "textDocument": { "uri": editor.uri("Makefile") } }));
     assert_eq!(lenses[0]["command"]["title"], "forelink: app will link once you save Makefile");
