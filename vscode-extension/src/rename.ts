@@ -12,7 +12,8 @@ export function renameFirst(client: LanguageClient): void {
   const id = `forelink.rename.${turn++ % 2}`;
   const feature = client.getFeature(RenameRequest.method);
   feature.unregister(id);
-  feature.register({ id, registerOptions: { documentSelector, prepareProvider: true } });
+  const registerOptions = { documentSelector, prepareProvider: true };
+  feature.register({ id, registerOptions });
 }
 
 export async function renameAcrossLanguages(client: LanguageClient | undefined): Promise<void> {

@@ -10,7 +10,7 @@ use super::protocol::SHOW_COMMAND;
 use super::snapshot::Snapshot;
 
 /// The command opens beside the build file, in half a window.
-const WIDTH: usize = 56;
+const WIDTH: usize = 44;
 
 pub fn lenses(snapshot: &Snapshot, file: FilePath) -> Vec<CodeLens> {
     // A pattern rule, a function or several configurations make many links from one line.
@@ -60,7 +60,7 @@ fn title(verdicts: &[LinkVerdict], unsaved: &[&str]) -> String {
         title += " (suppressed)";
     }
     if !unsaved.is_empty() {
-        title += &format!(" once you save {}", unsaved.join(", "));
+        title += &format!(" ({} not saved)", unsaved.join(", "));
     }
     title
 }

@@ -159,7 +159,7 @@ fn a_fixed_makefile_is_said_to_be_unsaved_until_it_is_saved() {
     editor.wait_until("a message does", |it| it.heard.iter().any(|it| it["params"]["message"] == reminder));
     let lenses =
         editor.request("textDocument/codeLens", json!({ "textDocument": { "uri": editor.uri("Makefile") } }));
-    assert_eq!(lenses[0]["command"]["title"], "forelink: app will link once you save Makefile");
+    assert_eq!(lenses[0]["command"]["title"], "forelink: app will link (Makefile not saved)");
 
     editor.save("Makefile");
     editor.wait_until("it no longer does", |it| it.status["unsaved"] == json!([]));

@@ -137,7 +137,7 @@ fn a_lens_gives_the_verdict_and_the_command() {
     editor.replace("Makefile", "-rdc=true", &"-lineinfo ".repeat(20));
     let long = editor.request("textDocument/codeLens", document.clone());
     let script = text(&long[0]["command"]["arguments"][0]);
-    assert!(script.lines().all(|line| line.len() <= 60) && script.contains(" \\\n  -lineinfo"), "{script}");
+    assert!(script.lines().all(|line| line.len() <= 48) && script.contains(" \\\n  -lineinfo"), "{script}");
     editor.configure(json!({ "codeLens": false }));
     assert_eq!(editor.request("textDocument/codeLens", document), json!([]));
 }
