@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
@@ -18,8 +19,23 @@ const MAX_LINKS: usize = 40;
 /// A path with more folders than this is taken to hold no link.
 const MAX_DEPTH: usize = 128;
 
+pub(crate) fn next_edition() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::SeqCst) + 1
+}
+
+/// A number that changes whenever an answer may.
+struct Edition(AtomicU64);
+
+impl Default for Edition {
+    fn default() -> Self {
+        Self(AtomicU64::new(next_edition()))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Disk {
+    edition: Edition,
     contents: DashMap<FilePath, Content, FxBuildHasher>,
     statuses: DashMap<FilePath, Status, FxBuildHasher>,
     listings: DashMap<FilePath, Listing, FxBuildHasher>,
@@ -134,6 +150,11 @@ impl Disk {
             let path = *entry.key();
             entry.kind = Status::of(path).kind;
         }
+        self.edition.0.store(next_edition(), Ordering::SeqCst);
+    }
+
+    pub fn edition(&self) -> u64 {
+        self.edition.0.load(Ordering::SeqCst)
     }
 
     pub fn has_other_links(&self, path: FilePath) -> bool {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::disk::Disk;
+use rustc_hash::FxHashMap;
+
+use crate::disk::{Disk, next_edition};
 use crate::{FilePath, Gap, Name, Text};
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -59,17 +61,55 @@ pub type Listing = Arc<[(Name, FileKind)]>;
 #[derive(Clone, Default)]
 pub struct Files {
     disk: Arc<Disk>,
-    overlays: Arc<BTreeMap<FilePath, Content>>,
+    overlays: Arc<Overlays>,
+}
+
+#[derive(Clone, Default)]
+struct Overlays {
+    contents: FxHashMap<FilePath, Content>,
+    /// What each folder holds of them, directly or in a folder of its own.
+    folders: FxHashMap<FilePath, BTreeMap<Name, FileKind>>,
+    /// No other set of overlays has had this number.
+    edition: u64,
 }
 
 impl Files {
     /// Puts `content` in place of what the disk has at `path`. Links that lead to `path` show it too.
     pub fn overlay(&mut self, path: FilePath, content: Content) {
-        Arc::make_mut(&mut self.overlays).insert(path, content);
+        let overlays = Arc::make_mut(&mut self.overlays);
+        overlays.edition = next_edition();
+        overlays.contents.insert(path, content);
+
+        let mut kind = FileKind::File;
+        for child in path.ancestors().filter(|child| child.as_str() != "/") {
+            let folder = overlays.folders.entry(child.parent()).or_default();
+            if folder.insert(Name::from(child.file_name()), kind).is_some() {
+                break;
+            }
+            kind = FileKind::Folder;
+        }
     }
 
     pub fn remove_overlay(&mut self, path: FilePath) {
-        Arc::make_mut(&mut self.overlays).remove(&path);
+        let overlays = Arc::make_mut(&mut self.overlays);
+        overlays.edition = next_edition();
+        if overlays.contents.remove(&path).is_none() {
+            return;
+        }
+
+        for child in path.ancestors() {
+            let Some(folder) = overlays.folders.get_mut(&child.parent()) else { break };
+            folder.remove(&Name::from(child.file_name()));
+            if !folder.is_empty() {
+                break;
+            }
+            overlays.folders.remove(&child.parent());
+        }
+    }
+
+    /// Two views with one edition give the same answers.
+    pub(crate) fn edition(&self) -> u64 {
+        crate::shape_of(&(self.disk.edition(), self.overlays.edition))
     }
 
     /// A view with these files laid over the disk.
@@ -148,13 +188,13 @@ impl Files {
         if self.overlay_at(path).is_some() {
             return Some(FileKind::File);
         }
-        self.disk.kind(path).or_else(|| self.overlaid_in(path).next().map(|_| FileKind::Folder))
+        self.disk.kind(path).or_else(|| self.overlays.folders.contains_key(&path).then_some(FileKind::Folder))
     }
 
     /// Empty where there is no such folder.
     pub fn list(&self, folder: FilePath) -> Listing {
         let on_disk = self.disk.list(folder);
-        if self.overlays.is_empty() {
+        if self.overlays.contents.is_empty() {
             return on_disk;
         }
 
@@ -167,20 +207,15 @@ impl Files {
     }
 
     fn overlay_at(&self, path: FilePath) -> Option<&Content> {
-        if self.overlays.is_empty() {
+        if self.overlays.contents.is_empty() {
             return None;
         }
-        self.overlays.get(&path).or_else(|| self.overlays.get(&self.real(path)))
+        let contents = &self.overlays.contents;
+        contents.get(&path).or_else(|| contents.get(&self.real(path)))
     }
 
     fn overlaid_in(&self, folder: FilePath) -> impl Iterator<Item = (Name, FileKind)> {
-        let prefix = folder.as_str().trim_end_matches('/');
-        let rests =
-            self.overlays.range(folder..).map_while(move |(path, _)| path.as_str().strip_prefix(prefix));
-        rests.filter_map(|rest| rest.strip_prefix('/')).map(|rest| match rest.split_once('/') {
-            Some((child, _)) => (Name::from(child), FileKind::Folder),
-            None => (Name::from(rest), FileKind::File),
-        })
+        self.overlays.folders.get(&folder).into_iter().flatten().map(|(&name, &kind)| (name, kind))
     }
 }
 
@@ -195,6 +230,13 @@ mod tests {
         let names: Vec<_> =
             files.list(FilePath::new("/none")).iter().map(|(name, _)| name.as_str()).collect();
         assert_eq!(names, ["M", "src", "src-b"]);
+
+        let mut files = files;
+        files.remove_overlay(FilePath::new("/none/src/a.c"));
+        assert_eq!(
+            (files.kind(FilePath::new("/none/src")), files.list(FilePath::new("/none")).len()),
+            (None, 2)
+        );
     }
 
     #[test]

@@ -44,7 +44,8 @@ pub struct Symbol {
 pub enum Mangling {
     Plain,
     /// The parameters in one canonical spelling, `(double const*, int)`, or `None` where syntax cannot
-    /// tell the types or the overload. A variable in a namespace has an empty one.
+    /// tell the types or the overload. A variable in a namespace has an empty one. A template's instance has
+    /// its arguments, `<float>`, where the text settles them.
     Cxx(Option<Name>),
 }
 
@@ -220,6 +221,28 @@ impl Symbol {
             (ours, theirs) => (ours == theirs).then_some(Certainty::Certain),
         }
     }
+}
+
+/// Whether the templates of the C++ library may call a function of this unqualified name in a user's type.
+pub fn is_called_by_libraries(name: &str) -> bool {
+    name.starts_with("operator")
+        || name.starts_with('~')
+        || matches!(
+            name,
+            "begin"
+                | "end"
+                | "size"
+                | "data"
+                | "empty"
+                | "swap"
+                | "get"
+                | "lock"
+                | "unlock"
+                | "push_back"
+                | "insert"
+                | "allocate"
+                | "deallocate"
+        )
 }
 
 impl std::fmt::Display for Symbol {

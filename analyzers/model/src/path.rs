@@ -22,10 +22,7 @@ impl FilePath {
     }
 
     fn normalised(path: &str, before_going_up: fn(&mut String)) -> Self {
-        let is_normal = path
-            .strip_prefix('/')
-            .is_some_and(|rest| rest.split('/').all(|part| !matches!(part, "" | "." | "..")));
-        if is_normal {
+        if is_plainly_normal(path.as_bytes()) {
             return Self(Name::from(path));
         }
 
@@ -60,7 +57,12 @@ impl FilePath {
 
     /// The root is its own parent.
     pub fn parent(self) -> Self {
-        Self::new(self.as_str().rsplit_once('/').map_or("", |(folder, _)| folder))
+        let folder = &self.as_str()[..self.last_slash()];
+        Self(Name::from(if folder.is_empty() { "/" } else { folder }))
+    }
+
+    fn last_slash(self) -> usize {
+        memchr::memrchr(b'/', self.as_str().as_bytes()).unwrap_or(0)
     }
 
     /// This path, then each folder above it.
@@ -69,7 +71,7 @@ impl FilePath {
     }
 
     pub fn file_name(self) -> &'static str {
-        self.as_str().rsplit_once('/').map_or("", |(_, name)| name)
+        &self.as_str()[self.last_slash() + 1..]
     }
 
     pub fn stem(self) -> &'static str {
@@ -112,6 +114,14 @@ impl FilePath {
     pub fn as_path(self) -> &'static Path {
         Path::new(self.as_str())
     }
+}
+
+/// Nearly every path is, and this spares it being taken apart. One with a hidden file in it is not.
+fn is_plainly_normal(path: &[u8]) -> bool {
+    let [b'/', rest @ ..] = path else { return false };
+    let is_odd = |(&first, &second): (&u8, &u8)| (first == b'/') & ((second == b'/') | (second == b'.'));
+    // With no early exit, the compiler tests many bytes at once.
+    !path.ends_with(b"/") && !path.iter().zip(rest).fold(false, |any, pair| any | is_odd(pair))
 }
 
 fn follow_link(path: &mut String) {

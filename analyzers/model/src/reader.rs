@@ -1,6 +1,8 @@
 //! Reading that remembers what it saw, so that a cached result knows when it is stale.
 
 use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,6 +12,8 @@ use crate::{Content, FileKind, FilePath, Files, Listing, Text, shape_of};
 pub struct Reader<'a> {
     files: &'a Files,
     seen: RefCell<FxHashMap<(FilePath, Question), u64>>,
+    /// By their addresses.
+    shared: RefCell<FxHashMap<usize, Arc<SharedReads>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,11 +27,39 @@ enum Question {
 
 /// The questions that a computation asked, failed ones too, each with a hash of its answer.
 #[derive(Clone, Debug, Default)]
-pub struct Reads(Box<[((FilePath, Question), u64)]>);
+pub struct Reads {
+    own: Box<[Answer]>,
+    shared: Box<[Arc<SharedReads>]>,
+}
+
+type Answer = ((FilePath, Question), u64);
+
+/// The reads of a part that many computations use, such as the search for a header. They are kept once, and
+/// checked once for each state of the files.
+#[derive(Debug)]
+pub struct SharedReads {
+    answers: Box<[Answer]>,
+    /// The last edition of the files in which they held.
+    held_in: AtomicU64,
+}
+
+impl SharedReads {
+    fn hold_if(&self, files: &Files, check: impl FnOnce(&[Answer]) -> bool) -> bool {
+        let edition = files.edition();
+        if self.held_in.load(Ordering::Relaxed) == edition {
+            return true;
+        }
+        let holds = check(&self.answers);
+        if holds {
+            self.held_in.store(edition, Ordering::Relaxed);
+        }
+        holds
+    }
+}
 
 impl<'a> Reader<'a> {
     pub fn new(files: &'a Files) -> Self {
-        Self { files, seen: RefCell::default() }
+        Self { files, seen: RefCell::default(), shared: RefCell::default() }
     }
 
     pub fn read(&self, path: FilePath) -> Content {
@@ -85,7 +117,31 @@ impl<'a> Reader<'a> {
     }
 
     pub fn absorb(&self, reads: &Reads) {
-        self.seen.borrow_mut().extend(reads.0.iter().copied());
+        self.seen.borrow_mut().extend(reads.own.iter().copied());
+        reads.shared.iter().for_each(|part| self.keep(part));
+    }
+
+    /// As [`Reader::reuse`], without a copy.
+    pub fn share(&self, part: &Arc<SharedReads>) -> bool {
+        let holds = part.hold_if(self.files, |answers| are_current(answers.iter(), self.files));
+        if holds {
+            self.keep(part);
+        }
+        holds
+    }
+
+    /// Runs `read` with a reader of its own, whose reads other computations can then share.
+    pub fn for_sharing<T>(&self, read: impl FnOnce(&Reader) -> T) -> (T, Arc<SharedReads>) {
+        let (reader, edition) = (self.fork(), self.files.edition());
+        let result = read(&reader);
+        let answers = reader.finish().answers().copied().collect();
+        let part = Arc::new(SharedReads { answers, held_in: AtomicU64::new(edition) });
+        self.keep(&part);
+        (result, part)
+    }
+
+    fn keep(&self, part: &Arc<SharedReads>) {
+        self.shared.borrow_mut().entry(Arc::as_ptr(part).addr()).or_insert_with(|| Arc::clone(part));
     }
 
     /// Whether a cached part is still good. If so, its reads become this reader's.
@@ -99,11 +155,17 @@ impl<'a> Reader<'a> {
 
     /// What it has been asked until now.
     pub fn so_far(&self) -> Reads {
-        Reads(self.seen.borrow().iter().map(|(&asked, &stamp)| (asked, stamp)).collect())
+        Reads {
+            own: self.seen.borrow().iter().map(|(&asked, &stamp)| (asked, stamp)).collect(),
+            shared: self.shared.borrow().values().cloned().collect(),
+        }
     }
 
     pub fn finish(self) -> Reads {
-        Reads(self.seen.into_inner().into_iter().collect())
+        Reads {
+            own: self.seen.into_inner().into_iter().collect(),
+            shared: self.shared.into_inner().into_values().collect(),
+        }
     }
 
     fn note(&self, path: FilePath, question: Question, stamp: u64) {
@@ -114,24 +176,35 @@ impl<'a> Reader<'a> {
 impl Reads {
     /// Whether every question still has the same answer.
     pub fn hold(&self, files: &Files) -> bool {
-        self.0.iter().all(|&((path, question), stamp)| answer(files, path, question) == stamp)
+        let hold = |answers: &[Answer]| are_current(answers.iter(), files);
+        hold(&self.own) && self.shared.iter().all(|part| part.hold_if(files, hold))
     }
 
     /// As [`Reads::hold`], given that only the answers about `changed` paths can differ.
     pub fn survive(&self, changed: &FxHashSet<FilePath>, files: &Files) -> bool {
-        let mut suspects = self.0.iter().filter(|((path, _), _)| changed.contains(path));
-        suspects.all(|&((path, question), stamp)| answer(files, path, question) == stamp)
+        let survive = |answers: &[Answer]| {
+            are_current(answers.iter().filter(|((path, _), _)| changed.contains(path)), files)
+        };
+        survive(&self.own) && self.shared.iter().all(|part| part.hold_if(files, survive))
     }
 
     /// Every path that was asked about.
     pub fn paths(&self) -> impl Iterator<Item = FilePath> {
-        self.0.iter().map(|((path, _), _)| *path)
+        self.answers().map(|((path, _), _)| *path)
     }
 
     /// The files whose content was asked for.
     pub fn opened(&self) -> impl Iterator<Item = FilePath> {
-        self.0.iter().filter(|((_, question), _)| *question == Question::Content).map(|((path, _), _)| *path)
+        self.answers().filter(|((_, question), _)| *question == Question::Content).map(|((path, _), _)| *path)
     }
+
+    fn answers(&self) -> impl Iterator<Item = &Answer> {
+        self.own.iter().chain(self.shared.iter().flat_map(|part| &part.answers))
+    }
+}
+
+fn are_current<'a>(mut answers: impl Iterator<Item = &'a Answer>, files: &Files) -> bool {
+    answers.all(|&((path, question), stamp)| answer(files, path, question) == stamp)
 }
 
 fn answer(files: &Files, path: FilePath, question: Question) -> u64 {
@@ -162,5 +235,21 @@ mod tests {
         assert!(reads.hold(&files.clone().with([("/none/a.c", "int b;")])));
         assert!(!reads.hold(&files.clone().with([("/none/b.h", "")])));
         assert!(!reads.hold(&files.with([("/none/src/c.c", "")])));
+    }
+
+    #[test]
+    fn shared_reads_go_stale_for_all_who_share_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let header = FilePath::from_path(&folder.path().join("b.h"));
+        let files = Files::default();
+        let (_, part) = Reader::new(&files).for_sharing(|reader| reader.is_file(header));
+        let second = Reader::new(&files);
+        assert!(second.share(&part));
+        let reads = second.finish();
+        assert!(reads.hold(&files) && !reads.hold(&files.clone().with([(header.as_str(), "")])));
+
+        std::fs::write(header.as_path(), "").unwrap();
+        files.forget(header);
+        assert!(!reads.survive(&FxHashSet::from_iter([header]), &files));
     }
 }

@@ -113,6 +113,12 @@ impl Headers {
     }
 }
 
+/// What including `<iostream>` refers to. From GCC 13 on, the library initialises the streams itself.
+pub fn streams_start(config: &SourceConfig) -> Option<Symbol> {
+    let is_left_to_includer = config.compiler_version.is_none_or(|version| version.major < 13);
+    is_left_to_includer.then(|| Symbol::plain("_ZNSt8ios_base4InitC1Ev"))
+}
+
 /// What an identifier means in the catalog's headers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Declared {
@@ -231,6 +237,11 @@ impl Toolchain {
         )
     }
 
+    /// Whether any header of the catalog has this name.
+    pub fn is_in_some_header(&self, name: &str) -> bool {
+        catalog::declarations(name).next().is_some()
+    }
+
     /// The macros of these headers whose text matters, each as it would follow `-D`: versions, those with
     /// parameters that `#if` calls, and those that launch kernels. `name` is what the `#include` names.
     pub fn header_definitions(&self, name: &str, headers: Headers, config: &SourceConfig) -> Vec<String> {
@@ -336,7 +347,7 @@ impl Toolchain {
         }
     }
 
-    /// What merely including `headers` refers to: Open MPI's C++ bindings. `is_defined` tells which macros
+    /// What merely including `headers` refers to: Open MPI's C++ bindings, with `<iostream>`. `is_defined` tells which macros
     /// are defined at the `#include`.
     pub fn header_references(
         &self,
@@ -344,7 +355,7 @@ impl Toolchain {
         config: &SourceConfig,
         is_defined: &dyn Fn(&str) -> bool,
     ) -> Vec<(Symbol, Certainty)> {
-        let is_included = config.language == Language::Cxx
+        let is_included = matches!(config.language, Language::Cxx | Language::Cuda)
             && headers.meets(LANDMARKS.mpi)
             && !is_defined("OMPI_SKIP_MPICXX");
         let mpi = config.mpi.as_ref().filter(|mpi| is_included && mpi.family == Some(MpiFamily::OpenMpi));
@@ -362,7 +373,12 @@ impl Toolchain {
 
         let constructor =
             Symbol { name: "MPI::Comm::Comm".into(), mangling: Mangling::Cxx(Some("()".into())) };
-        vec![(constructor, certainty), (Symbol::plain("ompi_mpi_cxx_op_intercept"), certainty)]
+        let mut symbols = Vec::from_iter(streams_start(config));
+        // nvcc's front end drops the inline methods that nothing uses.
+        if config.language == Language::Cxx {
+            symbols.splice(..0, [constructor, Symbol::plain("ompi_mpi_cxx_op_intercept")]);
+        }
+        symbols.into_iter().map(|symbol| (symbol, certainty)).collect()
     }
 
     /// The symbol that a header's macro makes of a name, where it is another: `cublasDgemm_v2`.

@@ -30,7 +30,7 @@ pub use commands::Interpretation;
 use dashmap::DashMap;
 pub use drivers::{KnownDriver, ProgramKind, known_drivers, program_kind};
 use forelink_model::{Environment, FilePath, Files, Language, Origin, Reader, SourceConfig, Version, Word};
-pub use headers::{Declared, DeviceSupport, Headers, LibraryFunction};
+pub use headers::{Declared, DeviceSupport, Headers, LibraryFunction, streams_start};
 pub use knowledge::{
     FortranLinkage, FortranModule, cuda_architectures, default_cuda_architecture, fortran_include,
     fortran_module,

@@ -167,7 +167,8 @@ fn the_preprocessor_agrees_with_gcc() {
         if real.succeeded() {
             let (files, cache) = (Files::default().with([("/a.c", text.as_str())]), HeaderCache::default());
             let setup = Setup::new(source, &config, &toolchain, &cache, None);
-            let (expanded, _) = preprocess::tokens(&setup, &Reader::new(&files)).expect("no limit is near");
+            let expanded =
+                preprocess::tokens(&setup, None, &Reader::new(&files)).expect("no limit is near").source;
             assert_eq!(without_spaces(&expanded.to_string()), without_spaces(&real.stdout), "{text}");
             compared += 1;
         }

@@ -2,8 +2,8 @@ use std::sync::Arc;
 
 use forelink_linker::{Found, Undefined};
 use forelink_model::{
-    Binding, Certainty, Definition, Edit, FilePath, Hidden, Mangling, Name, Object, Remedy, Request, Rule,
-    StepId, Symbol, Text, names,
+    Binding, Certainty, Definition, Edit, Entity, FilePath, Hidden, Mangling, Name, Object, Remedy, Request,
+    Rule, StepId, Symbol, Text, is_called_by_libraries, names,
 };
 use rustc_hash::FxHashMap;
 
@@ -158,9 +158,15 @@ fn with_nearest(
 
     if is_idle_template(definition) {
         claim.message += &format!("; {source} has the template, but does not instantiate it");
-        return claim
-            .rests_on(Evidence::Unless(&UNSEEN_INSTANCE))
-            .note("move its definition into the header, or instantiate it explicitly");
+        if wanted.mangling != Mangling::Cxx(None) {
+            claim.message += &format!(" as `{wanted}`");
+        }
+        let is_read_whole =
+            site.context.objects.get(step).is_some_and(|object| object.blind_spots.is_empty());
+        if !is_read_whole || may_be_instantiated_unseen(definition) {
+            claim = claim.rests_on(Evidence::Unless(&UNSEEN_INSTANCE));
+        }
+        return claim.note("move its definition into the header, or instantiate it explicitly");
     }
 
     // Nothing but C's `inline` both makes a local definition and leaves the name undefined in one object.
@@ -185,11 +191,18 @@ fn is_idle_template(definition: &Definition) -> bool {
         && definition.sites.as_ref().is_none_or(|sites| sites.static_keyword.is_none())
 }
 
+/// No library launches a kernel by itself.
+fn may_be_instantiated_unseen(definition: &Definition) -> bool {
+    let is_constructor = definition.symbol.name.rsplit("::").nth(1) == Some(&definition.written);
+    let is_named_by_libraries = is_constructor || is_called_by_libraries(&definition.written);
+    !matches!(definition.entity, Entity::Kernel(_)) && is_named_by_libraries
+}
+
 /// Whether a template of that name is in the link, with no instance.
 pub(super) fn is_uninstantiated(site: &Site, undefined: &Undefined) -> bool {
     let mut definitions = offered_objects(site).flat_map(|(_, object)| &object.definitions);
     undefined.certainty == Certainty::Certain
-        && undefined.symbol.mangling == Mangling::Cxx(None)
+        && matches!(undefined.symbol.mangling, Mangling::Cxx(it) if it.is_none_or(|it| it.starts_with('<')))
         && definitions.any(|it| it.symbol.name == undefined.symbol.name && is_idle_template(it))
 }
 
@@ -314,6 +327,24 @@ mod tests {
         );
         assert!(project.check().only(super::RULE.name).message.contains("does not instantiate it"));
         project.edit("b.cpp", "}", "}\ntemplate int twice(int);").check().assert_clean();
+    }
+
+    #[test]
+    fn an_explicit_instantiation_serves_only_its_own_arguments() {
+        let project = Project::new(
+            "--- build.sh\ng++ a.cpp b.cpp\n--- box.h\ntemplate <class T> struct Box { void fill(T); };
+template <class T> struct Wide { using type = float; };\ntemplate <> struct Wide<int> { using type = double; };
+--- a.cpp\n#include \"box.h\"\nint main() { Box<float> box; box.fill(1); }
+--- b.cpp\n#include \"box.h\"\ntemplate <class T> void Box<T>::fill(T) {}\ntemplate struct Box<double>;\n",
+        );
+        assert!(project.check().only(super::RULE.name).message.contains("`Box::fill<float>`"));
+        project.clone().edit("b.cpp", "double", "float").check().assert_clean();
+        project
+            .clone()
+            .edit("b.cpp", "template struct", "void use(Box<float> b) { b.fill(0); }\ntemplate struct")
+            .check()
+            .assert_clean();
+        project.edit("a.cpp", "<float>", "<Wide<int>::type>").check().assert_clean();
     }
 
     #[test]

@@ -11,9 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::buffers;
 use super::items::Item;
+use super::scopes::last_part;
 use super::syntax::{Traits, Usage, What};
 use super::types::{FunctionTy, Ty};
-use super::unit::{Entry, Unit, last_part};
+use super::unit::{Entry, Unit};
 
 /// Records that hold records deeper than this have no known layout.
 const MAX_RECORD_DEPTH: usize = 6;

@@ -138,7 +138,7 @@ impl Unit<'_> {
         if site.binding(path.name).is_some() || !path.arguments.is_empty() {
             return Some(Constant::literal(None));
         }
-        match self.library(&path.name) {
+        match self.library(path.name) {
             Some(Declared::Constant(value)) if value.is_some() || is_in_capitals(path.name) => {
                 Some(Constant::literal(value))
             }

@@ -6,7 +6,7 @@ use forelink_toolchain::versions::{self, Availability, Usage, Versioned};
 use super::types::Ty;
 use super::unit::Unit;
 use super::walk::Operand;
-use crate::preprocess::{Expanded, Token};
+use crate::preprocess::{Notes, Token};
 
 /// How many uses of versioned names one file keeps. A fix has to reach each use of a renamed one.
 const MAX_MENTIONS: usize = 500;
@@ -60,30 +60,26 @@ pub fn versioned_call(function: Name, operands: &[Operand]) -> Option<Name> {
     fits.then_some(versioned.name)
 }
 
-pub fn add(expanded: &Expanded, unit: &Unit, demands: &mut Demands) {
-    let files = expanded.files();
-
-    for file in &files {
-        demands.unread_includes.extend(&file.absent_includes);
-        for include in &file.library_includes {
-            let file = Mention { name: include.name, span: include.span, premise: include.premise };
-            // No header of the C library lacks a suffix.
-            let is_cxx_in_c = unit.is_c() && !include.name.contains('.');
-            if include.headers.has_library() || is_cxx_in_c {
-                demands.unread_includes.push(Include { file, form: IncludeForm::Angled });
-            }
-            if let Some(versioned) =
-                versions::with_identifier(include.name).filter(|it| it.usage == Usage::Header)
-            {
-                demands.versioned.push(Mention { name: versioned.name, ..file });
-            }
+pub fn add(notes: &Notes, unit: &Unit, demands: &mut Demands) {
+    demands.unread_includes.extend(&notes.absent_includes);
+    for include in &notes.library_includes {
+        let file = Mention { name: include.name, span: include.span, premise: include.premise };
+        // No header of the C library lacks a suffix.
+        let is_cxx_in_c = unit.is_c() && !include.name.contains('.');
+        if include.headers.has_library() || is_cxx_in_c {
+            demands.unread_includes.push(Include { file, form: IncludeForm::Angled });
+        }
+        if let Some(versioned) =
+            versions::with_identifier(include.name).filter(|it| it.usage == Usage::Header)
+        {
+            demands.versioned.push(Mention { name: versioned.name, ..file });
         }
     }
     keep_surest(&mut demands.unread_includes, |include| include.file);
     keep_surest(&mut demands.versioned, |mention| *mention);
 
     // With several architectures, code that asks for which it is compiled may avoid what one of them lacks.
-    let may_adapt = files.iter().any(|file| file.reads_architecture);
+    let may_adapt = notes.reads_architecture;
     demands.versioned.extend(versioned_names(unit, |on_gpu| !on_gpu || !may_adapt));
 }
 

@@ -23,11 +23,23 @@ type Roots = Vec<(NodeId, Grounds)>;
 
 pub fn describe(graph: &mut Graph) -> DeviceCode {
     let unit = graph.unit;
-    let items = unit.defined_items(|_| true);
+    // What is compiled on demand in a header matters only where it is used, or itself starts device code.
+    let source = unit.source;
+    let items = unit.defined_items(|each| {
+        let is_on_demand = each.traits.has(Traits::TEMPLATE | Traits::INLINE | Traits::CONSTEXPR);
+        let starts_device_code =
+            each.traits.has(Traits::KERNEL | Traits::OFFLOADED | Traits::STARTS_DEVICE_CODE);
+        let is_device_variable = each.traits.has(Traits::DEVICE) && each.function().is_none();
+        !is_on_demand
+            || starts_device_code
+            || is_device_variable
+            || each.path.span.file == source
+            || unit.may_be_instantiated(each)
+    });
     let mut code = DeviceCode::default();
     let (instantiated, mut roots) = instantiate(graph, &items, &mut code);
     let is_device = |item: &&Rc<Item>| ON_DEVICE.iter().any(|&space| item.has(space)) && !item.is_field();
-    let own: Vec<_> = items.iter().filter(is_device).collect();
+    let mut own: Vec<_> = items.iter().filter(is_device).collect();
     let mut potential = Vec::new();
 
     for &item in own
@@ -57,6 +69,10 @@ pub fn describe(graph: &mut Graph) -> DeviceCode {
     }
 
     own.iter().for_each(|item| needs.of_variable(item));
+    let mut seen: FxHashSet<_> = own.iter().map(|item| item.id()).collect();
+    let used: Vec<_> =
+        instantiated.order.iter().chain(&all.order).map(|&id| graph.node(id).item.clone()).collect();
+    own.extend(used.iter().filter(|item| is_device(item) && seen.insert(item.id())));
     code.definitions = definitions(graph, &own, &needs, &all);
     code.needs = needs.list.into_iter().map(|(need, _)| need).collect();
     code
@@ -242,7 +258,7 @@ fn need_of(unit: &Unit, each: &Use) -> Option<(Symbol, Name, DeviceNeedKind)> {
     let is_built_in = || {
         item.symbol.mangling == Mangling::Plain
             && (["__nv", "__ockl_", "__ocml_"].iter().any(|start| item.symbol.name.starts_with(start))
-                || unit.library(&item.symbol.name).is_some())
+                || unit.library(item.symbol.name).is_some())
     };
 
     let is_offloaded = !unit.config.language.is_for_gpu();

@@ -75,6 +75,8 @@ pub struct Use<'u> {
     pub presence: Presence,
     pub premise: Option<Name>,
     pub space: Space,
+    /// The arguments of a template that the unit only declares, where the text settles them: `<float>`.
+    pub instance: Option<Name>,
 }
 
 impl Use<'_> {

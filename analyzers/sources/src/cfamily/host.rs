@@ -11,8 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::abi::{Abi, is_interoperable};
 use super::graph::{Graph, Level, Manner, NodeId, Reach, Space, Target, Use};
 use super::items::Item;
+use super::scopes::last_part;
 use super::syntax::{self, Traits};
-use super::unit::{Unit, last_part};
+use super::unit::Unit;
 use super::visibility::Exposure;
 use crate::premise::Grounds;
 
@@ -154,32 +155,38 @@ impl<'u> Host<'_, 'u> {
         }
     }
 
-    /// A template that the unit never uses or instantiates gives other objects nothing.
-    fn withhold_templates(&mut self, items: &[Rc<Item>], graph: &mut Graph, reach: &Reach) {
-        if self.unit.files.iter().any(|(file, _)| file.instantiates || !file.unread.is_empty()) {
+    /// A template that the unit never uses gives other objects only its explicit instantiations.
+    fn withhold_templates(&mut self, items: &[Rc<Item<'u>>], graph: &mut Graph, reach: &Reach) {
+        if self.unit.files.iter().any(|(file, _)| !file.unread.is_empty()) {
             return;
         }
 
         let mut used = FxHashSet::default();
         for &id in &reach.order {
-            used.insert(graph.node(id).item.id());
             used.extend(graph.uses(id).iter().filter_map(|each| match &each.target {
                 Target::Item { item, .. } => Some(item.id()),
                 _ => None,
             }));
         }
 
-        for item in items
-            .iter()
-            .filter(|item| item.is_template() && !item.has(Traits::DEVICE) && !used.contains(&item.id()))
-        {
-            if let Some(definition) = self
-                .positions
-                .get(&item.id())
-                .and_then(|&position| self.object.definitions.get_mut(position as usize))
-            {
-                definition.binding = Binding::Local;
-            }
+        let is_unused =
+            |item: &&Rc<Item>| item.is_template() && !item.has(Traits::DEVICE) && !used.contains(&item.id());
+        for item in items.iter().filter(is_unused) {
+            let Some(&position) = self.positions.get(&item.id()) else { continue };
+            let instantiates = self.unit.files.iter().any(|(file, _)| file.instantiates);
+            let instances = if instantiates { self.unit.explicit_instances(item) } else { Some(Vec::new()) };
+            // A library's template may call an operator or a special member unseen.
+            let Some(instances) = instances.filter(|all| all.is_empty() || !item.may_be_called_unnamed())
+            else {
+                continue;
+            };
+
+            let template = &mut self.object.definitions[position as usize];
+            let instance = Definition { certainty: item.grounds.certainty, ..template.clone() };
+            template.binding = Binding::Local;
+            self.object
+                .definitions
+                .extend(instances.into_iter().map(|symbol| Definition { symbol, ..instance.clone() }));
         }
     }
 
@@ -227,7 +234,7 @@ impl<'u> Host<'_, 'u> {
                 {
                     self.object.dual_abi.push(item.symbol);
                 }
-                self.item_reference(item, *is_ambiguous, each.span)
+                self.item_reference(item, *is_ambiguous, each)
             }
             Target::Library { written, function } => {
                 let Some(symbol) = function.host else { return };
@@ -263,8 +270,11 @@ impl<'u> Host<'_, 'u> {
             && !item.has(Traits::STATIC | Traits::ALWAYS_INLINE)
     }
 
-    fn item_reference(&self, item: &Item, is_ambiguous: bool, span: Span) -> Reference {
-        let mut symbol = item.symbol;
+    fn item_reference(&self, item: &Item, is_ambiguous: bool, each: &Use) -> Reference {
+        let (mut symbol, span) = (item.symbol, each.span);
+        if each.instance.is_some() && !self.unit.has_guessed_types.get() {
+            symbol.mangling = Mangling::Cxx(each.instance);
+        }
         if is_ambiguous && symbol.mangling != Mangling::Plain {
             symbol.mangling = Mangling::Cxx(None);
         }
@@ -334,7 +344,9 @@ impl<'u> Host<'_, 'u> {
             .chain(defined.iter().filter(is_mangled).map(|item| item.entry.name()))
             .filter(|&name| seen.insert(name));
 
-        for item in names.flat_map(|name| self.unit.items(name).to_vec()) {
+        for item in names.flat_map(|name| {
+            self.unit.items_where(name, |entry| !entry.declaration.traits.has(Traits::MEMBER))
+        }) {
             if item.function().is_some()
                 && is_interoperable(&item)
                 && !item.is_defined()

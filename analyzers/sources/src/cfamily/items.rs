@@ -1,9 +1,11 @@
 //! Functions and variables: each with all its declarations, its symbol and its binding.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use forelink_model::{Binding, Certainty, Mangling, Name, Symbol};
+use forelink_model::{Binding, Certainty, Mangling, Name, Symbol, is_called_by_libraries};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::syntax::{Declaration, Traits, TypeSyntax, UNDEFINED_MACRO, What};
 use super::types::{FunctionTy, Ty};
@@ -73,6 +75,10 @@ impl<'u> Item<'u> {
             || (self.has(Traits::INLINE | Traits::CONSTEXPR) && self.binding != Binding::Strong)
     }
 
+    pub fn may_be_called_unnamed(&self) -> bool {
+        self.entry.is_constructor() || self.has(Traits::VIRTUAL) || is_called_by_libraries(&self.entry.name())
+    }
+
     /// How many arguments a call must give.
     pub fn required_arguments(&self) -> usize {
         let functions = self.entries.iter().filter_map(|entry| entry.declaration.function());
@@ -84,6 +90,13 @@ impl<'u> Item<'u> {
     pub fn id(&self) -> *const Declaration {
         self.entry.declaration
     }
+}
+
+/// The declarations of one name in one scope. Their types are resolved only when their items are needed.
+pub struct Home<'u> {
+    scope: Name,
+    entries: Vec<Entry<'u>>,
+    items: OnceCell<Vec<Rc<Item<'u>>>>,
 }
 
 struct Group<'u> {
@@ -98,10 +111,8 @@ impl Group<'_> {
 
     /// Whether this could declare what `defined` defines, though some of their types are unknown.
     fn may_declare(&self, defined: &Self) -> bool {
-        let scope = |group: &Self| group.entries.first().map(|entry| entry.context.scope);
         let (Ty::Function(ours), Ty::Function(theirs)) = (&self.ty, &defined.ty) else { return false };
-        scope(self) == scope(defined)
-            && (ours.parameters.len(), ours.is_const) == (theirs.parameters.len(), theirs.is_const)
+        (ours.parameters.len(), ours.is_const) == (theirs.parameters.len(), theirs.is_const)
             && ours.parameters.iter().zip(&theirs.parameters).all(|(ours, theirs)| ours.may_equal(theirs))
     }
 }
@@ -117,45 +128,87 @@ impl<'u> Unit<'u> {
     /// The items that have such a declaration and pass `wanted`, in the order of their first one.
     pub fn defined_items(&self, wanted: impl Fn(&Declaration) -> bool) -> Vec<Rc<Item<'u>>> {
         let mut seen = FxHashSet::default();
-        let names = self
-            .definitions()
-            .filter(|each| wanted(each))
-            .map(|each| each.path.name)
-            .filter(|&name| seen.insert(name));
-        let items = names.flat_map(|name| self.items(name).to_vec());
-        items.filter(|item| item.is_defined()).collect()
+        let mut items = Vec::new();
+        for name in self.definitions().filter(|each| wanted(each)).map(|each| each.path.name) {
+            if seen.insert(name) {
+                items.extend(self.items_where(name, |entry| wanted(entry.declaration)));
+            }
+        }
+        items.retain(|item| item.is_defined());
+        items
     }
 
     /// The items that these declarations declare.
     pub fn items_of(&self, entries: &[Entry]) -> Vec<Rc<Item<'u>>> {
-        let mut homes: Vec<_> = entries.iter().map(|entry| (entry.name(), entry.context.scope)).collect();
-        homes.sort_unstable();
-        homes.dedup();
-        let at_home = |(name, scope)| {
-            self.items(name)
-                .iter()
-                .filter(|item| item.entry.context.scope == scope)
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        homes.into_iter().flat_map(at_home).collect()
-    }
+        let mut places: SmallVec<[_; 4]> =
+            entries.iter().map(|entry| (entry.name(), entry.context.scope)).collect();
+        places.dedup();
+        places.sort_unstable();
+        places.dedup();
 
-    /// Every function and variable of an unqualified name, in any scope.
-    pub fn items(&self, name: Name) -> Rc<[Rc<Item<'u>>]> {
-        if let Some(known) = self.items.borrow().get(&name) {
-            return known.clone();
+        let mut items = Vec::new();
+        for (name, scope) in places {
+            self.add_items_in(scope, name, &mut items);
         }
-        let items: Rc<[_]> =
-            self.groups(name).into_iter().filter_map(|group| self.item(group)).map(Rc::new).collect();
-        self.items.borrow_mut().insert(name, items.clone());
         items
     }
 
-    fn groups(&self, name: Name) -> Vec<Group<'u>> {
-        let mut groups: Vec<Group> = Vec::new();
+    /// Adds those of one scope, without what it inherits or imports.
+    pub fn add_items_in(&self, scope: Name, name: Name, items: &mut Vec<Rc<Item<'u>>>) {
+        let homes = self.homes(name);
+        self.search(homes.len());
+        if let Some(home) = homes.iter().find(|home| home.scope == scope) {
+            items.extend_from_slice(self.items_at(home));
+        }
+    }
+
+    /// Every function and variable of an unqualified name, in any scope.
+    pub fn items(&self, name: Name) -> Vec<Rc<Item<'u>>> {
+        self.items_where(name, |_| true)
+    }
+
+    /// Those of the scopes in which some declaration of the name passes `wanted`.
+    pub fn items_where(&self, name: Name, wanted: impl Fn(&Entry) -> bool) -> Vec<Rc<Item<'u>>> {
+        let homes = self.homes(name);
+        self.search(homes.len());
+        let chosen = homes.iter().filter(|home| home.entries.iter().any(&wanted));
+        chosen.flat_map(|home| self.items_at(home)).cloned().collect()
+    }
+
+    fn homes(&self, name: Name) -> Rc<[Home<'u>]> {
+        if let Some(known) = self.homes.borrow().get(&name) {
+            return known.clone();
+        }
+
+        let mut homes: Vec<Home> = Vec::new();
         let mut positions = FxHashMap::default();
         for entry in self.entries(name).iter().filter(|entry| self.declares_item(entry)) {
+            let scope = entry.context.scope;
+            let position = *positions.entry(scope).or_insert(homes.len());
+            match homes.get_mut(position) {
+                Some(home) => home.entries.push(*entry),
+                None => homes.push(Home { scope, entries: vec![*entry], items: OnceCell::new() }),
+            }
+        }
+        let homes: Rc<[_]> = homes.into();
+        self.homes.borrow_mut().insert(name, homes.clone());
+        homes
+    }
+
+    fn items_at<'h>(&self, home: &'h Home<'u>) -> &'h [Rc<Item<'u>>] {
+        let items =
+            || self.groups(&home.entries).into_iter().filter_map(|group| self.item(group)).map(Rc::new);
+        home.items.get_or_init(|| items().collect())
+    }
+
+    fn groups(&self, entries: &[Entry<'u>]) -> Vec<Group<'u>> {
+        if let [only] = entries {
+            return vec![Group { ty: self.open_type(only), entries: vec![*only] }];
+        }
+
+        let mut groups: Vec<Group> = Vec::new();
+        let mut positions = FxHashMap::default();
+        for entry in entries {
             let ty = self.open_type(entry);
             let overload = match &ty {
                 Ty::Function(function) if !self.is_c() => {
@@ -163,7 +216,7 @@ impl<'u> Unit<'u> {
                 }
                 _ => None,
             };
-            let position = *positions.entry((entry.context.scope, overload)).or_insert(groups.len());
+            let position = *positions.entry(overload).or_insert(groups.len());
             match groups.get_mut(position) {
                 Some(group) => group.entries.push(*entry),
                 None => groups.push(Group { ty, entries: vec![*entry] }),

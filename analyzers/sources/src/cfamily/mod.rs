@@ -10,9 +10,11 @@ mod demands;
 mod device;
 mod graph;
 mod host;
+mod instances;
 mod items;
 mod overloads;
 mod parse;
+mod scopes;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -27,14 +29,15 @@ use forelink_model::{
     Binding, BlindSpot, Certainty, Definition, DeviceCode, DeviceEntity, Entity, FilePath, Gap, GapKind,
     Hidden, Language, Name, Object, Reader, Reference, SourceConfig, SourceFault, Span, Symbol, Vendor,
 };
-use forelink_toolchain::Toolchain;
+use forelink_toolchain::{Toolchain, streams_start};
 use rustc_hash::FxHashSet;
 
 use crate::premise::{self, Grounds};
 pub use crate::preprocess::HeaderCache;
-use crate::preprocess::{self, Expanded, Setup};
+use crate::preprocess::{self, FileCache, Notes, Setup, Tokens};
 use graph::Graph;
-pub(crate) use syntax::Fragment;
+pub(crate) use parse::Parsed;
+use syntax::{Context, Fragment};
 use unit::{MAX_STEPS, Unit};
 
 /// What nvcc 12 compiles for, where nothing names an architecture.
@@ -54,20 +57,42 @@ pub fn compile(
         .unwrap_or_else(|gap| Object::unknown(source, config.language, gap))
 }
 
+/// A source as the host's compiler sees it, or the device's.
+struct Pass {
+    tokens: Tokens,
+    files: Vec<(Arc<Parsed>, Context)>,
+}
+
+impl Pass {
+    fn new(setup: &Setup, own: Option<Arc<FileCache>>, reader: &Reader) -> Result<Self, Arc<Gap>> {
+        let tokens = preprocess::tokens(setup, own, reader)?;
+        Ok(Self { files: parse::files_of(&tokens.source, setup.config.language), tokens })
+    }
+
+    fn has_same_code(&self, other: &Self) -> bool {
+        let counts = |notes: &Notes| (notes.library_includes.len(), notes.unread.len());
+        let identity = |(file, context): &(Arc<Parsed>, Context)| (file.digest, *context);
+        counts(&self.tokens.notes) == counts(&other.tokens.notes)
+            && self.files.iter().map(identity).eq(other.files.iter().map(identity))
+    }
+}
+
 fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
     let config = setup.config;
-    let (expanded, macros) = preprocess::tokens(setup, reader)?;
-    let unit = Unit::new(&expanded, &macros, setup);
+    let own = config.language.is_for_gpu().then(Arc::default);
+    let for_host = Pass::new(setup, own.clone(), reader)?;
+    let notes = &for_host.tokens.notes;
+    let unit = Unit::new(&for_host, setup);
     let mut graph = Graph::new(&unit);
     let mut object = Object::empty(setup.source, config.language);
     host::describe(&mut graph, &mut object);
-    add_library_uses(&expanded, config, &mut object);
-    let mut consulted = expanded.all_consulted();
+    add_library_uses(notes, config, &mut object);
+    let mut consulted = notes.consulted.clone();
     let may_offload =
         (config.openacc || config.openmp) && unit.files.iter().any(|(file, _)| file.may_offload);
 
     if config.language.is_for_gpu() || may_offload {
-        let own_pass = device_pass(setup, &expanded, reader, &mut object, &mut consulted)?;
+        let own_pass = device_pass(setup, &for_host, own, reader, &mut object, &mut consulted)?;
         object.device = own_pass.unwrap_or_else(|| device::describe(&mut graph));
     }
 
@@ -76,10 +101,10 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
     }
     crate::added_calls::add_to(&mut object, config);
 
-    demands::add(&expanded, &unit, &mut object.demands);
+    demands::add(notes, &unit, &mut object.demands);
     object.faults.extend(kernel_syntax(&unit));
-    object.blind_spots.splice(..0, blind_spots(&expanded, &unit, setup.source));
-    premise::account_for(&mut object, config, &consulted, &expanded.all_unresolved());
+    object.blind_spots.splice(..0, blind_spots(notes, &unit, setup.source));
+    premise::account_for(&mut object, config, &consulted, &notes.unresolved);
     let mut seen = FxHashSet::default();
     object.blind_spots.retain(|spot| seen.insert((spot.gap.clone(), spot.hides.clone())));
     Ok(object)
@@ -88,34 +113,35 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
 /// `None` where the device sees the same code as the host.
 fn device_pass(
     host: &Setup,
-    for_host: &Expanded,
+    for_host: &Pass,
+    own: Option<Arc<FileCache>>,
     reader: &Reader,
     object: &mut Object,
     consulted: &mut Vec<Name>,
 ) -> Result<Option<DeviceCode>, Arc<Gap>> {
     let Setup { source, config, toolchain, cache, .. } = *host;
-    if !config.language.is_for_gpu() || !for_host.files().iter().any(|file| file.reads_architecture) {
+    if !config.language.is_for_gpu() || !for_host.tokens.notes.reads_architecture {
         return Ok(None);
     }
 
     let usual = if config.language == Language::Hip { USUAL_AMD_ARCHITECTURE } else { DEFAULT_ARCHITECTURE };
     let newest = config.cuda.architectures.last().copied().unwrap_or(usual);
     let setup = Setup::new(source, config, toolchain, cache, Some(newest));
-    let (expanded, macros) = preprocess::tokens(&setup, reader)?;
-    consulted.extend(expanded.all_consulted());
-    if expanded.has_same_code(for_host) {
+    let for_device = Pass::new(&setup, own, reader)?;
+    consulted.extend(&for_device.tokens.notes.consulted);
+    if for_device.has_same_code(for_host) {
         return Ok(None);
     }
 
-    let unit = Unit::new(&expanded, &macros, &setup);
+    let unit = Unit::new(&for_device, &setup);
     let code = device::describe(&mut Graph::new(&unit));
-    object.blind_spots.extend(blind_spots(&expanded, &unit, source));
+    object.blind_spots.extend(blind_spots(&for_device.tokens.notes, &unit, source));
     object.demands.versioned = demands::of_device_pass(&unit);
     Ok(Some(code))
 }
 
 /// What a source refers to by including a header, or by being CUDA.
-fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Object) {
+fn add_library_uses(notes: &Notes, config: &SourceConfig, object: &mut Object) {
     let mut implicit = Vec::new();
     if config.language == Language::Cuda {
         let start = Span::at(object.source, 0);
@@ -136,14 +162,12 @@ fn add_library_uses(expanded: &Expanded, config: &SourceConfig, object: &mut Obj
         }
     }
 
-    for include in expanded.files().into_iter().flat_map(|file| &file.library_includes) {
+    for include in &notes.library_includes {
         if !object.library_headers.iter().any(|(known, _)| *known == include.name) {
             object.library_headers.push((include.name, include.span));
         }
-        // From GCC 13 on, the library initialises the streams itself.
-        let starts_streams =
-            include.name == "iostream" && config.compiler_version.is_none_or(|version| version.major < 13);
-        let streams = starts_streams.then(|| (Symbol::plain("_ZNSt8ios_base4InitC1Ev"), Certainty::Certain));
+        let streams = streams_start(config).filter(|_| include.name == "iostream");
+        let streams = streams.map(|symbol| (symbol, Certainty::Certain));
         for (symbol, certainty) in include.references.iter().copied().chain(streams) {
             implicit.push((
                 symbol,
@@ -194,8 +218,8 @@ fn kernel_syntax(unit: &Unit) -> Option<SourceFault> {
     Some(SourceFault::KernelSyntax { construct: token.text, span: token.span, premise: token.premise })
 }
 
-fn blind_spots(expanded: &Expanded, unit: &Unit, source: FilePath) -> Vec<BlindSpot> {
-    let mut spots = expanded.blind_spots();
+fn blind_spots(notes: &Notes, unit: &Unit, source: FilePath) -> Vec<BlindSpot> {
+    let mut spots = notes.blind_spots();
     // Such a macro asks a library in a single header for its definitions, or a test framework for `main`.
     let asks_for_code = |name: &str| {
         ["_IMPLEMENTATION", "_IMPLEMENT", "_MAIN", "_TEST_MODULE"].iter().any(|end| name.ends_with(end))

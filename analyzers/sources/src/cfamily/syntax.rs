@@ -1,12 +1,11 @@
 //! What is kept of a parsed file. No name in it is resolved yet, so all includers of a header can share it.
 
-use std::sync::Arc;
-
 use forelink_model::{Mention, Name, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::preprocess::{Expanded, Token};
+use super::scopes::qualify;
+use crate::preprocess::Token;
 
 /// The premise of a name whose declaration starts with a macro that nothing defines. It stays within this
 /// module: a fact rests on the absent header instead.
@@ -15,8 +14,6 @@ pub const UNDEFINED_MACRO: &str = "<undefined macro>";
 /// One file, with the headers that are included in the middle of its declarations.
 #[derive(Default)]
 pub struct Fragment {
-    /// It closes all that it opens and nothing else, so it means the same wherever it is included.
-    pub is_whole: bool,
     /// A `}` closes nothing, so statements may have been read as declarations.
     pub has_stray_brace: bool,
     /// Members and local types too, each in its own scope.
@@ -25,7 +22,6 @@ pub struct Fragment {
     pub index: FxHashMap<Name, SmallVec<[u32; 1]>>,
     /// The declarations that may put something in an object.
     pub definitions: Vec<u32>,
-    pub headers: Vec<(Arc<Expanded>, Context)>,
     /// Each `using namespace` and inline namespace, with the scope that holds it.
     pub directives: Vec<(Name, Path)>,
     pub unread: Vec<Unread>,
@@ -82,14 +78,6 @@ impl Context {
     }
 }
 
-pub fn qualify(scope: Name, name: Name) -> Name {
-    match (scope.is_empty(), name.is_empty()) {
-        (true, _) => name,
-        (_, true) => scope,
-        _ => Name::from(&format!("{scope}::{name}")),
-    }
-}
-
 /// A set of specifiers and attributes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traits(u32);
@@ -125,6 +113,10 @@ impl Traits {
         ALIAS,
         /// `acc routine` or `omp declare target`.
         OFFLOADED,
+        /// Its body holds a launch, a device lambda or a directive.
+        STARTS_DEVICE_CODE,
+        /// It has an exception specification of any kind.
+        MAY_BE_NOEXCEPT,
     }
 
     /// All that a class inherits from the pragmas and the class around it.
@@ -337,7 +329,6 @@ pub struct Lambda {
     pub parameters: Vec<ParameterSyntax>,
     pub code: Expression,
     pub traits: Traits,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

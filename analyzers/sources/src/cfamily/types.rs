@@ -333,6 +333,11 @@ impl<'u> Unit<'u> {
         let Some(entry) = found.iter().find(|entry| !is_alias(entry)).or(found.first()) else {
             return self.undeclared_type(path, site);
         };
+        if is_alias(entry) && !path.qualifiers.is_empty() && !path.arguments.is_empty()
+            || found.len() > 1 && found.iter().all(is_alias)
+        {
+            self.has_guessed_types.set(true);
+        }
         // Within a template, its own name and its members' names stand for the same arguments.
         let own = entry.declaration.template_parameters.iter().map_while(|&name| site.binding(name).cloned());
         let is_own = path.arguments.is_empty() && path.qualifiers.is_empty();
@@ -344,7 +349,7 @@ impl<'u> Unit<'u> {
         if let Some(entry) = self.find(path, site, is_tag).first() {
             return self.type_of(entry, &self.template_arguments(path, site));
         }
-        match self.library(&format!("struct {}", path.name)).or_else(|| self.library(&path.name)) {
+        match self.library(Name::from(&format!("struct {}", path.name))).or_else(|| self.library(path.name)) {
             Some(Declared::Type { ty, canonical }) => Ty::Library(canonical, ty),
             // The mention itself declares it.
             _ if site.scope.is_empty() && !self.lacks_header => Ty::Class(path.name, Rc::default()),
@@ -356,7 +361,7 @@ impl<'u> Unit<'u> {
         let outermost = path.qualifiers.iter().find(|part| !part.is_empty());
         let in_std = outermost.is_some_and(|part| *part == "std");
         if (outermost.is_none() || (in_std && path.qualifiers.len() == 1))
-            && let Some(Declared::Type { ty, canonical }) = self.library(&path.name)
+            && let Some(Declared::Type { ty, canonical }) = self.library(path.name)
         {
             return match ARITHMETIC.iter().find(|name| canonical == **name) {
                 Some(name) if !matches!(ty, Type::MpiHandle(_)) => Ty::Builtin(name),

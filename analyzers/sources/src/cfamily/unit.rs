@@ -1,26 +1,30 @@
 //! A translation unit as the fragments of its files, and the look-up of names in them.
 //!
-//! Nothing is copied from a header: a name is sought in each fragment's index when it is first needed.
+//! No declaration is copied from a header: a name is sought in the fragments' indices when it is first needed.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use forelink_model::{Gap, Language, Mention, Name, SourceConfig};
+use forelink_model::{FilePath, Gap, Language, Mention, Name, SourceConfig};
 use forelink_toolchain::{Declared, Toolchain};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::items::Item;
-use super::parse::fragment;
-use super::syntax::{Context, Declaration, Fragment, Path, What, qualify};
+use super::Pass;
+use super::items::Home;
+use super::scopes::{last_part, outwards, qualify};
+use super::syntax::{Context, Declaration, Fragment, Path, Traits, What};
 use super::types::Ty;
-use crate::preprocess::{Expanded, MacroTable, Setup};
+use crate::preprocess::{MacroTable, Setup};
 
 /// How many look-ups and expressions one translation unit may take.
 pub const MAX_STEPS: usize = 5_000_000;
 
 const COMPARISONS_PER_STEP: usize = 64;
+
+/// A file that declares more names than this is asked for each name, and a smaller one is indexed by the unit.
+const MANY_NAMES: usize = 400;
 
 /// How deep typedefs, base classes and the like are followed.
 const MAX_DEPTH: usize = 48;
@@ -81,16 +85,11 @@ impl Site {
 pub type Entries<'u> = SmallVec<[Entry<'u>; 2]>;
 pub type Wanted = fn(&Entry) -> bool;
 
-pub fn last_part(scope: Name) -> &'static str {
-    scope.as_str().rsplit("::").next().unwrap_or_default()
-}
-
-fn enclosing(scope: Name) -> Option<Name> {
-    (!scope.is_empty())
-        .then(|| scope.rsplit_once("::").map_or_else(Name::default, |(outer, _)| Name::from(outer)))
-}
+/// A scope, a name, and the address of the test for what is wanted.
+type Question = (Name, Name, usize);
 
 pub struct Unit<'u> {
+    pub source: FilePath,
     pub config: &'u SourceConfig,
     pub toolchain: &'u Toolchain,
     pub macros: &'u MacroTable,
@@ -101,12 +100,24 @@ pub struct Unit<'u> {
     pub absent_header: Option<Arc<Gap>>,
     /// Some of its text rests on an assumption.
     pub has_premises: bool,
+    /// A type was taken from a member of a template, whose specialisations are not told apart.
+    pub has_guessed_types: Cell<bool>,
     /// The namespaces that each scope uses.
     directives: FxHashMap<Name, Vec<Name>>,
     unread_names: FxHashSet<Name>,
+    /// The positions in `files` of those with many names, and of the others that declare each name.
+    large_files: Vec<u32>,
+    small_files: FxHashMap<Name, SmallVec<[u32; 4]>>,
     classes: RefCell<FxHashMap<Name, Option<Entry<'u>>>>,
+    meanings: RefCell<FxHashMap<Question, Vec<Entry<'u>>>>,
+    /// The names whose qualified declarations are not among their entries yet.
+    placing: RefCell<Vec<Name>>,
+    /// The bases of each class, with its template's parameters unknown.
+    general_bases: RefCell<FxHashMap<Name, Vec<Ty>>>,
+    libraries: RefCell<FxHashMap<Name, Option<Declared>>>,
     entries: RefCell<FxHashMap<Name, Rc<[Entry<'u>]>>>,
-    pub(super) items: RefCell<FxHashMap<Name, Rc<[Rc<Item<'u>>]>>>,
+    pub(super) homes: RefCell<FxHashMap<Name, Rc<[Home<'u>]>>>,
+    instantiated_names: OnceCell<FxHashSet<&'static str>>,
     pub(super) changed_names: OnceCell<FxHashSet<Name>>,
     /// The calls whose arguments make them depend on a version.
     pub(super) versioned_calls: RefCell<Vec<Mention>>,
@@ -114,28 +125,28 @@ pub struct Unit<'u> {
     pub(super) unprototyped_calls: RefCell<FxHashMap<Name, Vec<Vec<Ty>>>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
+    /// How often a recursion was cut short. What was found meanwhile is not remembered.
+    cuts: Cell<usize>,
 }
 
 impl<'u> Unit<'u> {
-    pub fn new(source: &'u Expanded, macros: &'u MacroTable, setup: &'u Setup) -> Self {
-        let language = setup.config.language;
-        let mut files = Vec::new();
-        let mut seen = FxHashSet::default();
-        let mut waiting = vec![(fragment(source, language), Context::default())];
+    pub(super) fn new(pass: &'u Pass, setup: &'u Setup) -> Self {
+        let files: Vec<_> = pass.files.iter().map(|(file, context)| (file.fragment(), *context)).collect();
+        let (macros, notes) = (&pass.tokens.macros, &pass.tokens.notes);
 
-        while let Some((file, outer)) = waiting.pop() {
-            if seen.insert((std::ptr::from_ref(file), outer)) {
-                files.push((file, outer));
-                let headers = file.headers.iter().rev();
-                waiting.extend(
-                    headers.map(|(header, context)| (fragment(header, language), context.within(outer))),
-                );
+        let mut large_files = Vec::new();
+        let mut small_files = FxHashMap::<_, SmallVec<_>>::default();
+        small_files.reserve(files.iter().map(|(file, _)| file.index.len() % MANY_NAMES).sum::<usize>() / 2);
+        for (position, (file, _)) in (0..).zip(&files) {
+            if file.index.len() > MANY_NAMES {
+                large_files.push(position);
+            } else {
+                file.index.keys().for_each(|&name| small_files.entry(name).or_default().push(position));
             }
         }
 
-        let texts = source.files();
-        let lacking = texts.iter().find(|file| file.lacks_header);
         let mut unit = Self {
+            source: setup.source,
             config: setup.config,
             toolchain: setup.toolchain,
             macros,
@@ -146,17 +157,26 @@ impl<'u> Unit<'u> {
                 .collect(),
             classes: RefCell::default(),
             files,
-            lacks_header: lacking.is_some(),
-            absent_header: lacking.and_then(|file| file.unread.first()).map(|spot| Arc::clone(&spot.gap)),
-            has_premises: texts.iter().any(|file| !file.consulted.is_empty() || !file.assumptions.is_empty()),
+            large_files,
+            small_files,
+            meanings: RefCell::default(),
+            placing: RefCell::default(),
+            general_bases: RefCell::default(),
+            libraries: RefCell::default(),
+            lacks_header: notes.absent_header.is_some(),
+            absent_header: notes.absent_header.clone(),
+            has_premises: !notes.consulted.is_empty() || !notes.assumptions.is_empty(),
+            has_guessed_types: Cell::new(false),
             directives: FxHashMap::default(),
             entries: RefCell::default(),
-            items: RefCell::default(),
+            homes: RefCell::default(),
+            instantiated_names: OnceCell::new(),
             changed_names: OnceCell::new(),
             versioned_calls: RefCell::default(),
             unprototyped_calls: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
+            cuts: Cell::new(0),
         };
         unit.follow_directives();
         unit
@@ -171,20 +191,26 @@ impl<'u> Unit<'u> {
                     continue;
                 };
                 let known = self.directives.entry(site.scope).or_default();
-                known.extend((!known.contains(&used)).then_some(used));
+                if !known.contains(&used) {
+                    known.push(used);
+                    self.meanings.get_mut().clear();
+                }
             }
         }
         // What was looked up so far may have missed a directive.
         self.entries.get_mut().clear();
         self.classes.get_mut().clear();
+        self.meanings.get_mut().clear();
+        self.general_bases.get_mut().clear();
     }
 
     pub fn is_c(&self) -> bool {
         self.config.language == Language::C
     }
 
-    pub fn library(&self, name: &str) -> Option<Declared> {
-        self.toolchain.declared(name, self.macros.headers, self.config)
+    pub fn library(&self, name: Name) -> Option<Declared> {
+        let ask = || self.toolchain.declared(&name, self.macros.headers, self.config);
+        self.libraries.borrow_mut().entry(name).or_insert_with(ask).clone()
     }
 
     /// Counts a step, and tells whether it was within the limit.
@@ -205,6 +231,7 @@ impl<'u> Unit<'u> {
     /// Runs one step of a recursion, unless that is past a limit.
     pub fn descend<T: Default>(&self, inner: impl FnOnce() -> T) -> T {
         if self.depth.get() >= MAX_DEPTH || !self.step() {
+            self.cuts.set(self.cuts.get() + 1);
             return T::default();
         }
         self.depth.set(self.depth.get() + 1);
@@ -219,8 +246,17 @@ impl<'u> Unit<'u> {
             return known.clone();
         }
 
+        let mut holders = self.small_files.get(&name).cloned().unwrap_or_default();
+        holders.extend(
+            self.large_files
+                .iter()
+                .copied()
+                .filter(|&at| self.files[at as usize].0.index.contains_key(&name)),
+        );
+        holders.sort_unstable();
+
         let mut entries = Vec::new();
-        for &(fragment, outer) in &self.files {
+        for (fragment, outer) in holders.into_iter().map(|position| self.files[position as usize]) {
             let positions = fragment.index.get(&name).into_iter().flatten();
             for declaration in positions.filter_map(|&position| fragment.declarations.get(position as usize))
             {
@@ -234,7 +270,9 @@ impl<'u> Unit<'u> {
             // Placing `Grid::Grid` looks this very name up.
             let unqualified = entries.iter().copied().filter(|entry| !is_qualified(entry)).collect();
             self.entries.borrow_mut().insert(name, unqualified);
+            self.placing.borrow_mut().push(name);
             entries.iter_mut().filter(|entry| is_qualified(entry)).for_each(|entry| self.place(entry));
+            self.placing.borrow_mut().pop();
         }
 
         let entries: Rc<[_]> = entries.into();
@@ -263,9 +301,9 @@ impl<'u> Unit<'u> {
         if self.entries(name).is_empty() {
             return Entries::new();
         }
-        let scopes =
-            site.local.into_iter().chain(std::iter::successors(Some(site.scope), |&scope| enclosing(scope)));
-        scopes
+        site.local
+            .into_iter()
+            .chain(outwards(site.scope))
             .map(|scope| self.find_in(scope, name, wanted))
             .find(|found| !found.is_empty())
             .unwrap_or_default()
@@ -273,7 +311,24 @@ impl<'u> Unit<'u> {
 
     /// What a name means in one namespace and those that it uses, or in one class and its bases.
     pub fn find_in(&self, scope: Name, name: Name, wanted: Wanted) -> Entries<'u> {
-        let all = self.entries(name);
+        let question = (scope, name, wanted as usize);
+        if let Some(known) = self.meanings.borrow().get(&question) {
+            return Entries::from_slice(known);
+        }
+
+        // A `using` that leads back to this question finds nothing more.
+        let (cuts, all) = (self.cuts.get(), self.entries(name));
+        self.meanings.borrow_mut().insert(question, Vec::new());
+        let found = self.search_in(scope, name, &all, wanted);
+        if self.cuts.get() == cuts && !self.placing.borrow().contains(&name) {
+            self.meanings.borrow_mut().insert(question, found.to_vec());
+        } else {
+            self.meanings.borrow_mut().remove(&question);
+        }
+        found
+    }
+
+    fn search_in(&self, scope: Name, name: Name, all: &[Entry<'u>], wanted: Wanted) -> Entries<'u> {
         if !self.search(all.len()) {
             return Entries::new();
         }
@@ -283,7 +338,11 @@ impl<'u> Unit<'u> {
         for entry in all.iter().filter(|entry| visible.contains(&entry.context.scope)) {
             match &entry.declaration.what {
                 What::Import(target) if !target.qualifiers.is_empty() || target.name != name => {
-                    found.extend(self.descend(|| self.find(target, &entry.site(&[]), wanted)));
+                    for imported in self.descend(|| self.find(target, &entry.site(&[]), wanted)) {
+                        if !found.iter().any(|known| std::ptr::eq(known.declaration, imported.declaration)) {
+                            found.push(imported);
+                        }
+                    }
                 }
                 _ => found.extend(wanted(entry).then_some(*entry)),
             }
@@ -347,6 +406,26 @@ impl<'u> Unit<'u> {
     }
 
     pub fn bases(&self, class: Name, arguments: &[Ty]) -> Vec<Ty> {
+        if !arguments.is_empty() {
+            return self.resolve_bases(class, arguments);
+        }
+        if let Some(known) = self.general_bases.borrow().get(&class) {
+            return known.clone();
+        }
+
+        // The names of a class's bases are not sought in those very bases.
+        let cuts = self.cuts.get();
+        self.general_bases.borrow_mut().insert(class, Vec::new());
+        let bases = self.resolve_bases(class, &[]);
+        if self.cuts.get() == cuts {
+            self.general_bases.borrow_mut().insert(class, bases.clone());
+        } else {
+            self.general_bases.borrow_mut().remove(&class);
+        }
+        bases
+    }
+
+    fn resolve_bases(&self, class: Name, arguments: &[Ty]) -> Vec<Ty> {
         let Some(entry) = self.class(class) else { return Vec::new() };
         let What::Class(Some(class)) = &entry.declaration.what else { return Vec::new() };
         let site = entry.site(arguments);
@@ -364,6 +443,22 @@ impl<'u> Unit<'u> {
         let declarations =
             positions.iter().filter_map(move |&position| class.fragment.declarations.get(position as usize));
         declarations.map(move |declaration| Entry { declaration, context, ..class })
+    }
+
+    /// Whether it is a specialisation, or an explicit instantiation names it or its class.
+    pub fn may_be_instantiated(&self, declaration: &Declaration) -> bool {
+        let names = self.instantiated_names.get_or_init(|| {
+            let files = self.files.iter().filter(|(file, _)| file.instantiates);
+            let explicit = files
+                .flat_map(|(file, _)| &file.declarations)
+                .filter(|it| it.traits.has(Traits::INSTANTIATION));
+            explicit.map(|each| each.path.name.as_str()).collect()
+        });
+        let owner =
+            declaration.path.qualifiers.last().map_or(last_part(declaration.context.scope), Name::as_str);
+        declaration.traits.has(Traits::SPECIALISATION)
+            || names.contains(declaration.path.name.as_str())
+            || names.contains(owner)
     }
 
     /// Whether a part that could not be parsed holds this name.

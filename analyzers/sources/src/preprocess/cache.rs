@@ -1,107 +1,77 @@
-//! Each header, once for each set of macro values that it reads.
+//! What translation units share: the passages of headers, what is parsed of them, and the searches for them.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dashmap::DashMap;
-use forelink_model::{FilePath, Reader, Reads};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use forelink_model::{FilePath, Name, Text};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::macros::{Changes, MacroReads, MacroTable};
-use super::run::{Expanded, Unit};
-use super::setup::Setup;
+use super::include::Search;
+use super::macros::Changes;
+use super::passage::Passage;
+use crate::cfamily::Parsed;
 
-/// The variants that are kept of one header. The one that was made first goes first.
-const MAX_VARIANTS: usize = 64;
+/// The texts that are kept of one header: the saved one, a trial fix's, and those that builds generate.
+const MAX_TEXTS: usize = 4;
 
-/// The macro tables that a variant remembers agreeing with, and the sets of macros that are kept.
-const MAX_REMEMBERED: usize = 1024;
+/// The variants that are kept of one passage, and the parses of one file. The oldest goes first.
+const MAX_VARIANTS: usize = 32;
 
-/// A header as one set of macro values makes it.
-pub struct Variant {
-    /// All else that it depends on: the search path, the language, an assumed branch around it.
-    context: u64,
-    pub expanded: Arc<Expanded>,
-    pub macro_reads: MacroReads,
-    pub changes: Arc<Changes>,
-    reads: Reads,
-    /// The tokens that making it took, which each includer is charged.
-    pub cost: usize,
-    /// The histories of tables that agree with `macro_reads`, which may be many thousands.
-    agreeing: Mutex<FxHashSet<u64>>,
-}
+/// The places in one file, the sets of predefined macros and the searches that are kept. Past it, all are forgotten.
+const MAX_PLACES: usize = 20_000;
+const MAX_MACRO_SETS: usize = 1024;
+const MAX_SEARCHES: usize = 500_000;
 
-impl Variant {
-    pub fn new(
-        context: u64,
-        expanded: Expanded,
-        macro_reads: MacroReads,
-        changes: Arc<Changes>,
-        reads: Reads,
-        cost: usize,
-    ) -> Self {
-        let expanded = Arc::new(expanded);
-        Self { context, expanded, macro_reads, changes, reads, cost, agreeing: Mutex::default() }
-    }
-
-    fn agrees_with(&self, macros: &MacroTable, setup: &Setup) -> bool {
-        let agreeing = || self.agreeing.lock().unwrap_or_else(PoisonError::into_inner);
-        if agreeing().contains(&macros.history()) {
-            return true;
-        }
-        let agrees = macros.agrees_with(&self.macro_reads, setup);
-        if agrees && agreeing().len() < MAX_REMEMBERED {
-            agreeing().insert(macros.history());
-        }
-        agrees
-    }
-}
-
-/// Entries check their own reads, so one cache serves every thread, edit and trial overlay.
+/// Entries check what they rest on, so one cache serves every thread, edit and trial overlay.
 #[derive(Default)]
 pub struct HeaderCache {
-    /// Oldest first.
-    headers: DashMap<FilePath, Arc<[Arc<Variant>]>, FxBuildHasher>,
+    /// Each with the digest of its text, oldest first.
+    headers: DashMap<FilePath, Vec<(u64, Arc<FileCache>)>, FxBuildHasher>,
+    /// By a hash of where it is sought, and the name.
+    searches: DashMap<(u64, Name), Arc<Search>, FxBuildHasher>,
     /// Predefined macros, by a hash of their text.
     macro_sets: DashMap<u64, Arc<Changes>, FxBuildHasher>,
 }
 
+/// All that is kept of one text of a file.
+#[derive(Default)]
+pub struct FileCache {
+    /// By the key of the bookmark where they start, oldest first.
+    passages: Mutex<FxHashMap<u64, Arc<[Arc<Passage>]>>>,
+    parses: Mutex<Vec<Arc<Parsed>>>,
+}
+
 impl HeaderCache {
-    pub(super) fn find(
-        &self,
-        path: FilePath,
-        context: u64,
-        unit: &Unit,
-        reader: &Reader,
-    ) -> Option<Arc<Variant>> {
-        let variants = self.headers.get(&path)?.clone();
-        let mut candidates = variants.iter().rev().filter(|variant| variant.context == context);
-        candidates
-            .find(|variant| variant.agrees_with(&unit.macros, unit.setup) && reader.reuse(&variant.reads))
-            .cloned()
+    pub(super) fn file(&self, path: FilePath, text: &Text) -> Arc<FileCache> {
+        let mut texts = self.headers.entry(path).or_default();
+        if let Some((_, file)) = texts.iter().find(|(digest, _)| *digest == text.digest()) {
+            return Arc::clone(file);
+        }
+
+        if texts.len() >= MAX_TEXTS {
+            texts.remove(0);
+        }
+        let file = Arc::<FileCache>::default();
+        texts.push((text.digest(), Arc::clone(&file)));
+        file
     }
 
-    /// Where another thread was faster, this gives that thread's equal variant, which is then parsed only once.
-    pub(super) fn insert(&self, path: FilePath, new: Variant, reader: &Reader) -> Arc<Variant> {
-        let mut entry = self.headers.entry(path).or_default();
-        let (mut kept, stale): (Vec<_>, Vec<_>) =
-            entry.iter().cloned().partition(|variant| reader.fork().reuse(&variant.reads));
-        let is_equal = |old: &&Arc<Variant>| old.context == new.context && old.macro_reads == new.macro_reads;
-        if let Some(equal) = kept.iter().find(is_equal) {
-            return equal.clone();
+    pub(super) fn search(&self, key: (u64, Name)) -> Option<Arc<Search>> {
+        self.searches.get(&key).map(|search| Arc::clone(&search))
+    }
+
+    pub(super) fn keep_search(&self, key: (u64, Name), search: Arc<Search>) {
+        if self.searches.len() >= MAX_SEARCHES {
+            self.searches.clear();
         }
-        // This reader may see a trial overlay, after which the newest stale variant is good again.
-        kept.splice(..0, stale.last().cloned());
-        let new = Arc::new(new);
-        kept.push(new.clone());
-        *entry = kept.split_off(kept.len().saturating_sub(MAX_VARIANTS)).into();
-        new
+        self.searches.insert(key, search);
     }
 
     pub(super) fn macro_set(&self, key: u64, make: impl FnOnce() -> Arc<Changes>) -> Arc<Changes> {
         if let Some(known) = self.macro_sets.get(&key) {
             return known.clone();
         }
-        if self.macro_sets.len() >= MAX_REMEMBERED {
+        if self.macro_sets.len() >= MAX_MACRO_SETS {
             self.macro_sets.clear();
         }
         let made = make();
@@ -109,8 +79,51 @@ impl HeaderCache {
         made
     }
 
+    /// For each text of a header that is kept, how often it has been parsed.
     #[cfg(test)]
-    pub(crate) fn variant_count(&self, path: &str) -> usize {
-        self.headers.get(&FilePath::new(path)).map_or(0, |variants| variants.len())
+    pub(crate) fn parse_counts(&self, path: &str) -> Vec<usize> {
+        let texts = self.headers.get(&FilePath::new(path));
+        texts.iter().flat_map(|texts| texts.iter()).map(|(_, file)| locked(&file.parses).len()).collect()
     }
+}
+
+impl FileCache {
+    pub(super) fn passages(&self, start: u64) -> Option<Arc<[Arc<Passage>]>> {
+        locked(&self.passages).get(&start).cloned()
+    }
+
+    pub(super) fn keep_passage(&self, start: u64, mut passage: Passage) -> Arc<Passage> {
+        let mut passages = locked(&self.passages);
+        if passages.len() >= MAX_PLACES {
+            passages.clear();
+        }
+
+        let variants = passages.entry(start).or_default();
+        // Variants often differ only in the macros that they define.
+        if let Some(twin) = variants.iter().find(|old| old.stretch.digest == passage.stretch.digest) {
+            passage.stretch = Arc::clone(&twin.stretch);
+        }
+        let passage = Arc::new(passage);
+        let kept = variants.iter().skip(usize::from(variants.len() >= MAX_VARIANTS));
+        *variants = kept.chain([&passage]).cloned().collect();
+        passage
+    }
+
+    pub(crate) fn parsed(&self, digest: u64, make: impl FnOnce() -> Parsed) -> Arc<Parsed> {
+        let mut parses = locked(&self.parses);
+        if let Some(known) = parses.iter().find(|parsed| parsed.digest == digest) {
+            return Arc::clone(known);
+        }
+
+        if parses.len() >= MAX_VARIANTS {
+            parses.remove(0);
+        }
+        let parsed = Arc::new(make());
+        parses.push(Arc::clone(&parsed));
+        parsed
+    }
+}
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,5 +1,7 @@
 //! `#if` and its kin, and the branch that is assumed where a condition is unknown.
 
+use std::sync::Arc;
+
 use forelink_model::{Gap, GapKind, Name, Span};
 
 use super::arithmetic::{Value, evaluate, is_operator_word};
@@ -8,7 +10,7 @@ use super::macros::Macro;
 use super::run::{FileRun, MAX_NESTING, Outcome};
 
 /// An `#if` whose `#endif` has not come yet.
-#[derive(Default)]
+#[derive(Clone, Default, Hash)]
 pub struct Conditional {
     taken: bool,
     /// What this branch's condition, or an earlier one's, rests on.
@@ -22,7 +24,7 @@ pub struct Assumption {
     pub span: Span,
     pub premise: Name,
     /// The identifiers in it.
-    pub skipped: Vec<Name>,
+    pub skipped: Arc<[Name]>,
 }
 
 impl FileRun<'_, '_> {
@@ -93,7 +95,10 @@ impl FileRun<'_, '_> {
             let condition = Name::from(&spelling(line));
             let message =
                 format!("the condition `{condition}` could not be evaluated, and was taken to be false");
-            self.output.unresolved.push(Gap::new(GapKind::NotEvaluated, condition, span, message).shared());
+            self.unit
+                .notes
+                .unresolved
+                .push(Gap::new(GapKind::NotEvaluated, condition, span, message).shared());
             condition
         });
         Value { premise: Some(premise), ..Value::default() }
@@ -154,20 +159,22 @@ impl FileRun<'_, '_> {
         if !names.is_empty() {
             self.mark_left_out(premise, span);
         }
-        self.output.assumptions.push(Assumption { span, premise, skipped: names });
+        names.sort_unstable_by_key(Name::precomputed_hash);
+        names.dedup();
+        self.unit.notes.assumptions.push(Assumption { span, premise, skipped: names.into() });
     }
 
     /// A statement or declaration that goes on across the place may lack some of its arguments.
     fn mark_left_out(&mut self, premise: Name, span: Span) {
         if let Some(writer) = &mut self.unit.writer {
             writer.mark(span, premise);
-        } else if self.output.tokens.last().is_some_and(|last| !matches!(last.as_str(), ";" | "{" | "}")) {
+        } else if self.is_mid_statement {
             self.left_out = Some(premise);
         }
     }
 
     fn definedness(&mut self, name: Name) -> Value {
-        self.output.reads_architecture |=
+        self.unit.notes.reads_architecture |=
             matches!(&*name, "__CUDA_ARCH__" | "__HIP_DEVICE_COMPILE__") || name.starts_with("__gfx");
         let (defined, premise) = match self.unit.macros.get(name) {
             Some(found) => (found.defined, found.premise),

@@ -1,18 +1,19 @@
-//! Macros, and the table that knows which of them a header read and changed.
+//! Macros, and the table that knows which of them a passage read and changed.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use forelink_model::{FilePath, Name};
 use forelink_toolchain::Headers;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::lexer::{Lexer, Token};
 use super::run::open_marker;
 use super::setup::Setup;
 
 /// A change with more entries than this is shared as a layer, and a smaller one is copied.
-const COPY_LIMIT: usize = 48;
+const COPY_LIMIT: usize = 400;
 
 #[derive(Clone, Debug)]
 pub struct Macro {
@@ -89,16 +90,24 @@ pub fn mix(hash: u64, value: impl Hash) -> u64 {
 
 pub type Macros = FxHashMap<Name, Arc<Macro>>;
 
-/// What a header asked about the macros that its includer had.
-#[derive(Debug, Default, PartialEq)]
+/// What a passage asked about the macros that came before it.
+#[derive(Debug, Default)]
 pub struct MacroReads {
     /// The fingerprint of each macro that was read before it was written: 0 where there was none.
-    own: FxHashMap<Name, u64>,
-    /// The catalog's answers, each given the catalog headers that the header itself had added by then.
-    library: FxHashMap<(Name, Headers), Option<Name>>,
+    own: Vec<(Name, u64)>,
+    /// The answers for the names that some header of the catalog has.
+    library: Vec<(Name, Option<Name>)>,
+    /// A hash of the last headers and libraries that gave those answers.
+    library_agreed: AtomicU64,
 }
 
-/// The macros that a header, or the command line, defines and undefines, and the catalog headers that it adds.
+impl MacroReads {
+    pub fn len(&self) -> usize {
+        self.own.len()
+    }
+}
+
+/// The macros that a passage, or the command line, defines and undefines, and the catalog headers that it adds.
 #[derive(Debug, Default)]
 pub struct Changes {
     macros: Macros,
@@ -125,7 +134,9 @@ impl Changes {
 struct Recording {
     reads: MacroReads,
     writes: Macros,
-    headers: Headers,
+    /// The names that have been read or written.
+    met: FxHashSet<Name>,
+    asked_of_library: FxHashSet<Name>,
 }
 
 #[derive(Default)]
@@ -137,8 +148,8 @@ pub struct MacroTable {
     layers: Vec<Arc<Changes>>,
     /// Two tables with one history hold the same macros.
     history: u64,
-    /// One for each header that is being read, outermost first.
-    recordings: Vec<Recording>,
+    /// Of the passage that is being read, if that is to be kept.
+    recording: Option<Recording>,
 }
 
 impl MacroTable {
@@ -180,8 +191,11 @@ impl MacroTable {
     /// A macro of the catalog headers that have been included.
     pub fn library_macro(&mut self, name: Name, setup: &Setup) -> Option<Name> {
         let answer = setup.library_macro(name, self.headers);
-        if let Some(recording) = self.recordings.last_mut() {
-            recording.reads.library.insert((name, recording.headers), answer);
+        if let Some(recording) = &mut self.recording
+            && recording.asked_of_library.insert(name)
+            && setup.toolchain.is_in_some_header(&name)
+        {
+            recording.reads.library.push((name, answer));
         }
         answer
     }
@@ -189,7 +203,8 @@ impl MacroTable {
     pub fn set(&mut self, name: Name, value: Macro) {
         let value = value.seal();
         self.history = mix(self.history, (name, value.fingerprint));
-        if let Some(recording) = self.recordings.last_mut() {
+        if let Some(recording) = &mut self.recording {
+            recording.met.insert(name);
             recording.writes.insert(name, value.clone());
         }
         self.newest.insert(name, value);
@@ -197,14 +212,9 @@ impl MacroTable {
 
     pub fn apply(&mut self, changes: &Arc<Changes>) {
         self.history = mix(self.history, changes.fingerprint);
-        let entries = || changes.macros.iter().map(|(name, value)| (*name, value.clone()));
-        if let Some(recording) = self.recordings.last_mut() {
-            recording.writes.extend(entries());
-            recording.headers |= changes.headers;
-        }
         self.headers |= changes.headers;
         if changes.macros.len() <= COPY_LIMIT {
-            self.newest.extend(entries());
+            self.newest.extend(changes.macros.iter().map(|(name, value)| (*name, value.clone())));
         } else {
             self.newest.retain(|name, _| !changes.macros.contains_key(name));
             self.layers.push(changes.clone());
@@ -212,38 +222,40 @@ impl MacroTable {
     }
 
     pub fn agrees_with(&self, reads: &MacroReads, setup: &Setup) -> bool {
-        let mut library = reads.library.iter();
-        reads.own.iter().all(|(&name, &seen)| self.peek(name).map_or(0, |found| found.fingerprint) == seen)
-            && library.all(|(&(name, added), &seen)| setup.library_macro(name, self.headers | added) == seen)
-    }
-
-    /// Does what reading a header again would do.
-    pub fn replay(&mut self, reads: &MacroReads, changes: &Arc<Changes>) {
-        if let Some(Recording { reads: outer, headers, .. }) = self.recordings.last_mut() {
-            outer
-                .library
-                .extend(reads.library.iter().map(|(&(name, added), &seen)| ((name, added | *headers), seen)));
-            reads.own.iter().for_each(|(&name, &seen)| self.note_read(name, seen));
+        if !reads.own.iter().all(|&(name, seen)| self.peek(name).map_or(0, |found| found.fingerprint) == seen)
+        {
+            return false;
         }
-        self.apply(changes);
+
+        let libraries = mix(setup.library_key, self.headers);
+        if reads.library.is_empty() || reads.library_agreed.load(Ordering::Relaxed) == libraries {
+            return true;
+        }
+        let agrees =
+            reads.library.iter().all(|&(name, seen)| setup.library_macro(name, self.headers) == seen);
+        if agrees {
+            reads.library_agreed.store(libraries, Ordering::Relaxed);
+        }
+        agrees
     }
 
     pub fn start_recording(&mut self) {
-        self.recordings.push(Recording::default());
+        self.recording = Some(Recording::default());
     }
 
-    /// The caller replays the result, so that the header which includes this one records it too.
+    /// Leaves the history as applying the changes would. With no recording, it gives none.
     pub fn finish_recording(&mut self, history_before: u64) -> (MacroReads, Arc<Changes>) {
-        let Recording { reads, writes, headers } = self.recordings.pop().unwrap_or_default();
-        self.history = history_before;
-        (reads, Changes::new(writes, headers))
+        let Some(Recording { reads, writes, .. }) = self.recording.take() else { return Default::default() };
+        let changes = Changes::new(writes, Headers::default());
+        self.history = mix(history_before, changes.fingerprint);
+        (reads, changes)
     }
 
     fn note_read(&mut self, name: Name, fingerprint: u64) {
-        if let Some(recording) = self.recordings.last_mut()
-            && !recording.writes.contains_key(&name)
+        if let Some(recording) = &mut self.recording
+            && recording.met.insert(name)
         {
-            recording.reads.own.entry(name).or_insert(fingerprint);
+            recording.reads.own.push((name, fingerprint));
         }
     }
 

@@ -7,6 +7,8 @@ mod expand;
 mod include;
 mod lexer;
 mod macros;
+mod output;
+mod passage;
 mod run;
 mod setup;
 #[cfg(test)]
@@ -19,11 +21,14 @@ use forelink_model::{FilePath, Gap, Hidden, Name, Reader, SourceConfig, Span};
 use forelink_toolchain::Toolchain;
 
 pub use arithmetic::{Value, evaluate};
-pub use cache::HeaderCache;
+pub use cache::{FileCache, HeaderCache};
 pub use include::{absent_fortran_include, unread_file};
+#[cfg(test)]
+pub use lexer::Lexer;
 pub use lexer::{Kind, Token, is_in_capitals};
 pub use macros::MacroTable;
-pub use run::Expanded;
+pub(crate) use macros::mix;
+pub use output::{Expanded, Notes, Part, Stretch};
 use run::{FileRun, Outcome, Unit};
 pub use setup::Setup;
 pub use traditional::Preprocessed;
@@ -38,20 +43,34 @@ pub fn traditional(
 ) -> Result<Preprocessed, Arc<Gap>> {
     let cache = HeaderCache::default();
     let setup = Setup::new(source, config, toolchain, &cache, None);
-    let (expanded, unit) = run(&setup, Some(Writer::new(source)), reader)?;
+    let (_, unit) = run(&setup, Some(Writer::new(source)), None, reader)?;
     let mut output = unit.writer.unwrap_or_else(|| Writer::new(source)).output;
-    output.blind_spots = expanded.blind_spots();
-    output.unresolved = expanded.all_unresolved();
-    output.consulted = expanded.all_consulted();
+    output.blind_spots = unit.notes.blind_spots();
+    output.unresolved = unit.notes.unresolved;
+    output.consulted = unit.notes.consulted;
     Ok(output)
 }
 
-/// Preprocesses a C, C++ or CUDA source, and also gives the macros as they are at its end.
-pub fn tokens(setup: &Setup, reader: &Reader) -> Outcome<(Expanded, MacroTable)> {
-    run(setup, None, reader).map(|(expanded, unit)| (expanded, unit.macros))
+/// A C, C++ or CUDA source after preprocessing.
+pub struct Tokens {
+    pub source: Expanded,
+    /// As they are at its end.
+    pub macros: MacroTable,
+    pub notes: Notes,
 }
 
-fn run<'a>(setup: &'a Setup, mut writer: Option<Writer>, reader: &Reader) -> Outcome<(Expanded, Unit<'a>)> {
+/// `own` keeps the source's own passages, for a caller that will read it again.
+pub fn tokens(setup: &Setup, own: Option<Arc<FileCache>>, reader: &Reader) -> Outcome<Tokens> {
+    let (source, Unit { macros, notes, .. }) = run(setup, None, own, reader)?;
+    Ok(Tokens { source, macros, notes })
+}
+
+fn run<'a>(
+    setup: &'a Setup,
+    mut writer: Option<Writer>,
+    own: Option<Arc<FileCache>>,
+    reader: &Reader,
+) -> Outcome<(Expanded, Unit<'a>)> {
     let start = Span::at(setup.source, 0);
     let text = reader.read(setup.source).map_err(|error| include::unreadable(setup.source, error, start))?;
     let mut macros = MacroTable::default();
@@ -63,12 +82,20 @@ fn run<'a>(setup: &'a Setup, mut writer: Option<Writer>, reader: &Reader) -> Out
         macros.apply(&predefined);
     }
 
-    let mut unit = Unit { setup, macros, spent: 0, include_depth: 0, writer };
+    let mut unit = Unit {
+        setup,
+        macros,
+        notes: Notes::default(),
+        library_names: Default::default(),
+        spent: 0,
+        include_depth: 0,
+        writer,
+    };
     let mut file = FileRun::new(&mut unit, reader, setup.source, &text);
     for &forced in &setup.config.forced_includes {
         file.include(forced, 0, start)?;
     }
-    Ok((file.finish()?, unit))
+    Ok((file.expand_file(own)?, unit))
 }
 
 /// Where `tokens` start with `(`: what lies before the matching `)`, and what follows it.
@@ -84,6 +111,8 @@ pub fn parenthesised(tokens: &[Token]) -> Option<(&[Token], &[Token])> {
 
 /// What an unread part with these identifiers may define.
 pub fn hidden_names(names: impl Iterator<Item = Name>) -> Hidden {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let names = names.filter(|&name| seen.insert(name));
     let mut names: Vec<_> = names.map(|name| Name::from(&name.to_lowercase())).collect();
     names.sort_unstable();
     names.dedup();

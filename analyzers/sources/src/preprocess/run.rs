@@ -1,22 +1,18 @@
 //! The reading of one file, and the state that all files of a translation unit share.
 
-use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use forelink_model::{
-    BlindSpot, Certainty, FilePath, Gap, GapKind, Hidden, Include, Name, Reader, Span, Symbol, Text,
-};
-use forelink_toolchain::Headers;
-use indexmap::IndexMap;
+use forelink_model::{BlindSpot, FilePath, Gap, GapKind, Hidden, Name, Reader, Span, Text};
+use rustc_hash::FxHashSet;
 
-use super::conditions::{Assumption, Conditional};
+use super::conditions::Conditional;
 use super::expand::Rescan;
+use super::include::IncludeLine;
 use super::lexer::{Kind, Lexer, Token, spelling};
 use super::macros::{Macro, MacroTable};
+use super::output::{Notes, Part};
 use super::setup::Setup;
 use super::traditional::Writer;
-use crate::cfamily::Fragment;
-use crate::premise::gap_of;
 
 /// The tokens that a translation unit may read and make.
 pub const MAX_TOKENS: usize = 5_000_000;
@@ -32,115 +28,12 @@ pub fn open_marker() -> Name {
     Name::from("<open>")
 }
 
-/// A header, with the index of the token that it precedes.
-pub type Inclusion = (usize, Arc<Expanded>);
-
-/// A file after preprocessing. Its headers are shared with all their other includers.
-#[derive(Default)]
-pub struct Expanded {
-    pub tokens: Vec<Token>,
-    pub includes: Vec<Inclusion>,
-    pub library_includes: Vec<LibraryInclude>,
-    pub absent_includes: Vec<Include>,
-    /// Absent headers and `#error`s.
-    pub unread: Vec<BlindSpot>,
-    pub lacks_header: bool,
-    /// What is a gap only if a fact rests on it: a condition without a value, or a header that the Fortran
-    /// reader may yet find.
-    pub unresolved: Vec<Arc<Gap>>,
-    pub assumptions: Vec<Assumption>,
-    /// The premises of the macros that it tests or uses.
-    pub consulted: Vec<Name>,
-    /// It asked whether it is being compiled for a GPU.
-    pub reads_architecture: bool,
-    pub parsed: OnceLock<Fragment>,
-}
-
-/// An `#include` of a header that the catalog stands in for.
-pub struct LibraryInclude {
-    pub name: Name,
-    pub span: Span,
-    pub headers: Headers,
-    /// What merely including it refers to.
-    pub references: Vec<(Symbol, Certainty)>,
-    pub premise: Option<Name>,
-}
-
-impl Expanded {
-    /// This file and all that it includes, each before its headers.
-    pub fn files(&self) -> Vec<&Self> {
-        let mut files = Vec::new();
-        let mut waiting = vec![self];
-        while let Some(file) = waiting.pop() {
-            files.push(file);
-            waiting.extend(file.includes.iter().rev().map(|(_, header)| &**header));
-        }
-        files
-    }
-
-    pub fn has_same_code(&self, other: &Self) -> bool {
-        let tokens = |token: &Token| (token.text, token.span, token.premise);
-        let is_same = |(ours, theirs): (&Inclusion, &Inclusion)| {
-            ours.0 == theirs.0 && (Arc::ptr_eq(&ours.1, &theirs.1) || ours.1.has_same_code(&theirs.1))
-        };
-        self.tokens.iter().map(tokens).eq(other.tokens.iter().map(tokens))
-            && (self.includes.len(), self.library_includes.len(), self.unread.len())
-                == (other.includes.len(), other.library_includes.len(), other.unread.len())
-            && self.includes.iter().zip(&other.includes).all(is_same)
-    }
-
-    /// What preprocessing left unknown in the whole translation unit.
-    pub fn blind_spots(&self) -> Vec<BlindSpot> {
-        let files = self.files();
-
-        let mut spots: Vec<_> = files.iter().flat_map(|file| file.unread.iter().cloned()).collect();
-
-        // An assumed condition is no gap of its own. What it left out is hidden by the gap that caused it.
-        let mut left_out: IndexMap<Name, (Span, Vec<Name>)> = IndexMap::new();
-        for assumption in files.iter().flat_map(|file| &file.assumptions) {
-            let (_, names) = left_out.entry(assumption.premise).or_insert((assumption.span, Vec::new()));
-            names.extend(&assumption.skipped);
-        }
-        for (premise, (span, names)) in left_out {
-            let hides = super::hidden_names(names.into_iter());
-            if hides == Hidden::Nothing {
-                continue;
-            }
-            let unresolved = files.iter().flat_map(|file| &file.unresolved);
-            let gap = gap_of(premise, span, spots.iter().map(|spot| &spot.gap).chain(unresolved));
-            match spots.iter_mut().find(|spot| spot.gap == gap && spot.hides == Hidden::Nothing) {
-                Some(spot) => spot.hides = hides,
-                None => spots.push(BlindSpot { gap, hides }),
-            }
-        }
-        spots
-    }
-
-    pub fn all_unresolved(&self) -> Vec<Arc<Gap>> {
-        self.files().into_iter().flat_map(|file| file.unresolved.iter().cloned()).collect()
-    }
-
-    /// The premises of the macros that the whole translation unit tests or uses.
-    pub fn all_consulted(&self) -> Vec<Name> {
-        self.files().into_iter().flat_map(|file| file.consulted.iter().copied()).collect()
-    }
-}
-
-impl fmt::Display for Expanded {
-    /// Its tokens and those of its headers, with a space between each two.
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut parts: Vec<_> = self.tokens.iter().map(|token| token.text.to_string()).collect();
-        for (before, header) in self.includes.iter().rev() {
-            parts.insert(*before, header.to_string());
-        }
-        parts.retain(|part| !part.is_empty());
-        formatter.write_str(&parts.join(" "))
-    }
-}
-
 pub struct Unit<'a> {
     pub setup: &'a Setup<'a>,
     pub macros: MacroTable,
+    pub notes: Notes,
+    /// The catalog's headers that have been included for certain.
+    pub library_names: FxHashSet<Name>,
     pub spent: usize,
     pub include_depth: usize,
     /// Set in traditional mode, where the output is text.
@@ -162,8 +55,14 @@ pub struct FileRun<'r, 'a> {
     /// That of a branch which was left out in the middle of a declaration. The next token takes it.
     pub left_out: Option<Name>,
     pub rescan: Rescan,
-    pub output: Expanded,
-    at_line_start: bool,
+    /// The last token leaves a statement or declaration open.
+    pub is_mid_statement: bool,
+    pub at_line_start: bool,
+    /// The include at which the current passage has ended.
+    pub due_include: Option<IncludeLine>,
+    /// What the passage's uses of `__has_include` have read.
+    pub searched: Option<Reader<'r>>,
+    pub parts: Vec<Part>,
 }
 
 impl<'r, 'a> FileRun<'r, 'a> {
@@ -179,12 +78,17 @@ impl<'r, 'a> FileRun<'r, 'a> {
             premise: None,
             left_out: None,
             rescan: Rescan::default(),
-            output: Expanded::default(),
+            is_mid_statement: false,
             at_line_start: true,
+            due_include: None,
+            searched: None,
+            parts: Vec::new(),
         }
     }
 
-    pub fn finish(mut self) -> Outcome<Expanded> {
+    /// The tokens up to the next include, or the file's end.
+    pub(super) fn read_tokens(&mut self) -> Outcome<Vec<Token>> {
+        let mut tokens = Vec::new();
         if self.lexer.traditional {
             self.write_lines()?;
         }
@@ -194,17 +98,19 @@ impl<'r, 'a> FileRun<'r, 'a> {
                 Some(text) => {
                     let mut lexer = Lexer::new(self.lexer.file, text, false);
                     let made = std::iter::from_fn(|| lexer.on_line());
-                    self.output.tokens.extend(made.map(|made| Token {
+                    tokens.extend(made.map(|made| Token {
                         span: token.span,
                         maker: Some(token.text),
                         ..made
                     }));
                 }
-                None => self.output.tokens.push(token),
+                None => tokens.push(token),
+            }
+            if let Some(last) = tokens.last() {
+                self.is_mid_statement = !matches!(last.as_str(), ";" | "{" | "}");
             }
         }
-        self.output.tokens.shrink_to_fit();
-        Ok(self.output)
+        Ok(tokens)
     }
 
     /// What a catalog header's `CUDART_CB` or `__BEGIN_DECLS` stands for. Its other macros are left as names.
@@ -217,7 +123,7 @@ impl<'r, 'a> FileRun<'r, 'a> {
     /// The file's next token, after the directives that precede it.
     pub(super) fn next_in_file(&mut self) -> Outcome<Option<Token>> {
         let mut after_newline = false;
-        while !self.lexer.at_end() {
+        while !self.lexer.at_end() && self.due_include.is_none() {
             if std::mem::take(&mut self.at_line_start) && self.lexer.take_hash() {
                 if let Some(pragma) = self.directive()? {
                     return Ok(Some(pragma));
@@ -232,11 +138,6 @@ impl<'r, 'a> FileRun<'r, 'a> {
             (self.at_line_start, after_newline) = (true, true);
         }
         Ok(None)
-    }
-
-    /// For a caller that reads lines itself, before it hands over in the middle of one.
-    pub(super) fn leave_line_start(&mut self) {
-        self.at_line_start = false;
     }
 
     /// Obeys what follows a `#`, and stays within its line. A pragma becomes a token.
@@ -279,15 +180,13 @@ impl<'r, 'a> FileRun<'r, 'a> {
         let gap =
             Gap::new(GapKind::NotEvaluated, subject, span, format!("preprocessing reaches `{subject}`"))
                 .settled_by("check the -D flags of this source");
-        self.output.unread.push(BlindSpot { gap: gap.shared(), hides: Hidden::Nothing });
+        self.unit.notes.unread.push(BlindSpot { gap: gap.shared(), hides: Hidden::Nothing });
         self.unit.macros.open(subject);
     }
 
     pub(super) fn consult(&mut self, premise: Option<Name>) {
-        if let Some(premise) = premise
-            && !self.output.consulted.contains(&premise)
-        {
-            self.output.consulted.push(premise);
+        if let Some(premise) = premise {
+            self.unit.notes.consult(premise);
         }
     }
 

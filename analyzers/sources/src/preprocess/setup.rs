@@ -19,8 +19,10 @@ pub struct Setup<'a> {
     pub architecture: Option<u16>,
     /// The flags' folders, then the system's.
     pub(super) folders: Vec<FilePath>,
-    /// A hash of all that a header depends on, apart from macros and files.
+    /// A hash of what the search for a header depends on, apart from files.
     pub(super) search_key: u64,
+    /// A hash of what the macros of the catalog's headers depend on.
+    pub(super) library_key: u64,
 }
 
 impl<'a> Setup<'a> {
@@ -34,8 +36,9 @@ impl<'a> Setup<'a> {
         let mut folders = config.include_folders.clone();
         folders.extend(toolchain.header_search_folders());
         let libraries = (&config.mpi, config.cuda.version, config.compiler_version, config.vendor);
-        let search_key = mix(0, (&folders, config.language, config.has_unknown_flags, libraries));
-        Self { source, config, toolchain, cache, architecture, folders, search_key }
+        let library_key = mix(0, (config.language, libraries));
+        let search_key = mix(0, (&folders, config.has_unknown_flags));
+        Self { source, config, toolchain, cache, architecture, folders, search_key, library_key }
     }
 
     /// The compiler's own macros, then those of the flags.

@@ -17,7 +17,7 @@ fn expand_with(files: &[(&str, &str)], folders: &[&str]) -> Result<String, Arc<G
     let (toolchain, cache, files) =
         (toolchain(), HeaderCache::default(), Files::default().with(files.iter().copied()));
     let setup = Setup::new(FilePath::new("/p/a.c"), &config, &toolchain, &cache, None);
-    Ok(tokens(&setup, &Reader::new(&files))?.0.to_string())
+    Ok(tokens(&setup, None, &Reader::new(&files))?.source.to_string())
 }
 
 fn expand(text: &str) -> String {

@@ -131,7 +131,8 @@ impl Writer {
 impl FileRun<'_, '_> {
     pub(super) fn write_lines(&mut self) -> Outcome<()> {
         self.spend(self.lexer.text.len() / BYTES_PER_TOKEN)?;
-        self.leave_line_start();
+        // This reads the lines itself, and hands over only in the middle of one.
+        self.at_line_start = false;
         while !self.lexer.at_end() {
             if self.lexer.take_hash() {
                 self.directive()?;

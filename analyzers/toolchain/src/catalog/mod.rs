@@ -17,14 +17,19 @@ pub use types::Prototype;
 pub(crate) use types::{decode_type, prototype};
 
 /// A symbol, the lists that hold it, and its prototype.
-static SYMBOLS: Table = Table(include_str!("../../catalog/symbols.tsv"));
+static SYMBOLS: Table = Table::new(include_str!("../../catalog/symbols.tsv"));
 /// A name, the number of the set of headers that declare it, a letter for its kind, and what that kind needs.
-static DECLARATIONS: Table = Table(include_str!("../../catalog/declarations.tsv"));
+static DECLARATIONS: Table = Table::new(include_str!("../../catalog/declarations.tsv"));
 /// A header, and its bit in a set.
-static HEADERS: Table = Table(include_str!("../../catalog/headers.tsv"));
+static HEADERS: Table = Table::new(include_str!("../../catalog/headers.tsv"));
 /// Each line is a set of headers, as four words in hexadecimal.
-static HEADER_SETS: LazyLock<Vec<&str>> =
-    LazyLock::new(|| include_str!("../../catalog/header-sets.tsv").lines().collect());
+static HEADER_SETS: LazyLock<Vec<[u64; 4]>> = LazyLock::new(|| {
+    let set = |line: &str| {
+        let mut words = line.split('\t');
+        std::array::from_fn(|_| words.next().and_then(|word| u64::from_str_radix(word, 16).ok()).unwrap_or(0))
+    };
+    include_str!("../../catalog/header-sets.tsv").lines().map(set).collect()
+});
 
 /// The lists that hold a symbol. A list is what one real library exports.
 pub(crate) fn lists_of(symbol: &str) -> impl Iterator<Item = &'static str> + use<> {
@@ -50,10 +55,7 @@ pub(crate) fn header_bit(name: &str) -> Option<usize> {
 /// Each meaning of a name: the headers that give it, its kind, and the rest of its fields.
 pub(crate) fn declarations(name: &str) -> impl Iterator<Item = ([u64; 4], &'static str, Fields)> {
     DECLARATIONS.get(name).filter_map(|mut fields| {
-        let mut words = HEADER_SETS.get(fields.next()?.parse::<usize>().ok()?)?.split('\t');
-        let set = std::array::from_fn(|_| {
-            words.next().and_then(|word| u64::from_str_radix(word, 16).ok()).unwrap_or(0)
-        });
+        let set = *HEADER_SETS.get(fields.next()?.parse::<usize>().ok()?)?;
         Some((set, fields.next()?, fields))
     })
 }

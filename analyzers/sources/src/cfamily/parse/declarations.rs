@@ -270,6 +270,14 @@ impl Lowering<'_> {
             Box::new(this.body(whole))
         };
 
+        if has_body
+            && starts_device_code(
+                self.words
+                    .behind(parameters.map_or(whole.words.start, |list| list.words.end)..whole.words.end),
+            )
+        {
+            declaration.traits |= Traits::STARTS_DEVICE_CODE;
+        }
         declaration.what = What::Function(has_body.then(|| self.nested(body)));
         if !has_body && !is_member && self.language != Language::C {
             self.variable_twin(&mut declaration, parameters);
@@ -295,6 +303,12 @@ impl Lowering<'_> {
         });
         Some(())
     }
+}
+
+fn starts_device_code(body: &[Token]) -> bool {
+    body.windows(2).any(|pair| {
+        pair[0].kind == Kind::Pragma || pair[0].is("__device__") || (pair[0].is("<<") && pair[1].is("<"))
+    })
 }
 
 /// The span of tokens that neither start nor end within a macro's arguments or with a different file.

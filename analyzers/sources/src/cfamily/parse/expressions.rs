@@ -288,12 +288,7 @@ impl<'a> Lowering<'a> {
         let list = node.child("declarator").and_then(|declarator| declarator.child("parameters"));
         let parameters = list.map(|list| self.parameters(list)).unwrap_or_default();
         let code = Expression::Braces(vec![self.loose(captures), self.statement(body)]);
-        Expression::Lambda(Box::new(Lambda {
-            parameters,
-            code,
-            traits: specifiers.traits,
-            span: self.span(captures),
-        }))
+        Expression::Lambda(Box::new(Lambda { parameters, code, traits: specifiers.traits }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Declarations that differ only in their names have one tree, so the parser sees each outline once.
+//! Declarations and statements that differ only in their names have one tree, so the parser sees each outline once.
 //!
 //! Numerical libraries repeat every routine for four precisions, and headers repeat a few prototypes' shapes.
 
@@ -22,6 +22,7 @@ pub struct Outline {
     pub text: String,
     /// Where the first word starts.
     pub start: usize,
+    pub words: usize,
     pub is_c: bool,
 }
 

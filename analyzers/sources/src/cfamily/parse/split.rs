@@ -1,33 +1,15 @@
 //! Splitting tokens into top-level declarations, and following the namespaces and linkage blocks around them.
 
-use std::sync::Arc;
-
 use forelink_model::{Language, Name};
 
 use super::mask::{is_decorator, without_decorators};
 use super::old_style::with_prototype;
 use super::recovery::read_declaration;
 use crate::cfamily::syntax::{Context, Declaration, Fragment, Path, Traits, What};
-use crate::preprocess::{Expanded, Kind, Token};
+use crate::preprocess::{Kind, Token};
 
 /// Namespaces that nest deeper than this are not told apart.
 const MAX_SCOPE_BYTES: usize = 2000;
-
-pub fn read(file: &Expanded, language: Language) -> Fragment {
-    let mut splitter = Splitter {
-        language,
-        fragment: Fragment::default(),
-        blocks: Vec::new(),
-        tokens: Vec::new(),
-        shape: Shape::default(),
-        packings: Vec::new(),
-        packing: Traits::NONE,
-        is_on_target: false,
-        next_is_routine: false,
-    };
-    splitter.file(file);
-    splitter.finish()
-}
 
 /// What the outermost tokens of the current declaration have shown.
 #[derive(Default)]
@@ -42,7 +24,9 @@ struct Shape {
     template_depth: usize,
 }
 
-struct Splitter {
+pub struct Splitter {
+    /// False where only the declarations' ends and contexts are wanted.
+    parses: bool,
     language: Language,
     fragment: Fragment,
     blocks: Vec<Context>,
@@ -57,39 +41,53 @@ struct Splitter {
 }
 
 impl Splitter {
+    pub fn parsing(language: Language) -> Self {
+        Self { parses: true, ..Self::skimming(language) }
+    }
+
+    pub fn skimming(language: Language) -> Self {
+        Self {
+            parses: false,
+            language,
+            fragment: Fragment::default(),
+            blocks: Vec::new(),
+            tokens: Vec::new(),
+            shape: Shape::default(),
+            packings: Vec::new(),
+            packing: Traits::NONE,
+            is_on_target: false,
+            next_is_routine: false,
+        }
+    }
+
     fn context(&self) -> Context {
         self.blocks.last().copied().unwrap_or_default()
     }
 
-    fn file(&mut self, file: &Expanded) {
-        let mut includes = file.includes.iter().peekable();
-        for (index, token) in file.tokens.iter().enumerate() {
-            while let Some((_, header)) = includes.next_if(|(before, _)| *before == index) {
-                self.header(header);
-            }
-            self.token(*token);
-        }
-        includes.for_each(|(_, header)| self.header(header));
-        crate::cfamily::demands::note_mentions(&file.tokens, &mut self.fragment.versioned);
-        if !self.language.is_for_gpu() {
-            note_kernel_syntax(&file.tokens, &mut self.fragment);
-        }
-        note_visibility(&file.tokens, &mut self.fragment);
-    }
-
-    fn header(&mut self, header: &Arc<Expanded>) {
-        if header.tokens.is_empty() && header.includes.is_empty() {
-            return;
-        }
+    /// Takes the tokens up to an include, or the file's end.
+    pub fn read(&mut self, tokens: &[Token]) {
+        tokens.iter().for_each(|token| self.token(*token));
         if self.shape.may_be_complete {
             self.complete();
         }
-        let stands_alone = self.tokens.is_empty() && !self.has_lasting_pragma();
-        if stands_alone && super::fragment(header, self.language).is_whole {
-            self.fragment.headers.push((header.clone(), self.context()));
-        } else {
-            self.file(header);
+        if !self.parses {
+            return;
         }
+
+        crate::cfamily::demands::note_mentions(tokens, &mut self.fragment.versioned);
+        if !self.language.is_for_gpu() {
+            note_kernel_syntax(tokens, &mut self.fragment);
+        }
+        note_visibility(tokens, &mut self.fragment);
+    }
+
+    /// The context of a header here, unless the tokens so far would change its meaning in another way.
+    pub fn joint(&self) -> Option<Context> {
+        (self.tokens.is_empty() && !self.has_lasting_pragma()).then(|| self.context())
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.joint().is_some() && !self.fragment.has_stray_brace && self.blocks.is_empty()
     }
 
     fn token(&mut self, token: Token) {
@@ -239,7 +237,7 @@ impl Splitter {
         self.fragment.instantiates |=
             matches!(&self.tokens[..], [word, next, ..] if word.is("template") && !next.is("<"));
         let mut traits = self.packing;
-        if self.tokens.iter().any(|token| !token.is(";")) {
+        if self.parses && self.tokens.iter().any(|token| !token.is(";")) {
             if std::mem::take(&mut self.next_is_routine) || self.is_on_target {
                 traits |= Traits::OFFLOADED;
             }
@@ -256,12 +254,7 @@ impl Splitter {
         self.shape = Shape::default();
     }
 
-    fn finish(mut self) -> Fragment {
-        let is_closed = self.tokens.is_empty() || self.shape.may_be_complete;
-        self.fragment.is_whole = is_closed
-            && !self.fragment.has_stray_brace
-            && self.blocks.is_empty()
-            && !self.has_lasting_pragma();
+    pub fn finish(mut self) -> Fragment {
         self.complete();
         let Fragment { declarations, index, definitions, named_in_pragmas, .. } = &mut self.fragment;
 

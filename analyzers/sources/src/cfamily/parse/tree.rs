@@ -8,6 +8,7 @@ use forelink_model::{Language, Span};
 use rustc_hash::FxHashSet;
 use tree_sitter::{ParseOptions, ParseState, Parser, TreeCursor};
 
+use super::blocks::parse_in_pieces;
 use super::mask::{Shown, mask};
 use super::outlines::{Outline, outlined};
 use crate::preprocess::Token;
@@ -35,6 +36,16 @@ pub struct Node {
 }
 
 impl Node {
+    pub fn holding(kind: &'static str, words: Range<usize>, children: Vec<Self>) -> Self {
+        Self { kind, field: "", words, has_error: children.iter().any(|child| child.has_error), children }
+    }
+
+    /// A copy for the same words at a later place.
+    pub fn moved(&self, by: usize) -> Self {
+        let children = self.children.iter().map(|child| child.moved(by)).collect();
+        Self { words: self.words.start + by..self.words.end + by, children, ..*self }
+    }
+
     pub fn child(&self, field: &str) -> Option<&Node> {
         self.children.iter().find(|child| child.field == field)
     }
@@ -122,6 +133,10 @@ impl<'t> Words<'t> {
     }
 
     pub fn parse(&self, language: Language) -> Option<Arc<Node>> {
+        if let Some(root) = parse_in_pieces(self, language) {
+            return Some(Arc::new(root));
+        }
+
         // C++'s grammar also allows statements outside functions, and takes `int (*f)() = g;` for one.
         let root = self.parse_between("", "", language)?;
         let is_statement = root
@@ -132,23 +147,35 @@ impl<'t> Words<'t> {
     }
 
     pub fn parse_between(&self, prefix: &str, suffix: &str, language: Language) -> Option<Arc<Node>> {
-        let grammar: &'static Grammar = if language == Language::C { &C } else { &CUDA };
-        let mut text = String::with_capacity(self.shown.len() * 5);
-        text.push_str(prefix);
-        let mut starts = Vec::with_capacity(self.shown.len());
+        self.parse_some(prefix, 0..self.shown.len(), suffix, language)
+    }
 
-        for (index, shown) in self.shown.iter().enumerate() {
+    /// In the tree, the words are numbered from 0.
+    pub fn parse_some(
+        &self,
+        prefix: &str,
+        words: impl ExactSizeIterator<Item = usize>,
+        suffix: &str,
+        language: Language,
+    ) -> Option<Arc<Node>> {
+        let grammar: &'static Grammar = if language == Language::C { &C } else { &CUDA };
+        let mut text = String::with_capacity(words.len() * 3 + 8);
+        text.push_str(prefix);
+        let mut starts = Vec::with_capacity(words.len());
+
+        for word in words {
             starts.push(text.len());
-            text.push_str(outlined(shown.text, &grammar.kind_names));
+            text.push_str(outlined(self.text(word), &grammar.kind_names));
             // In `operator()` and `operator[]`, the brackets are one word to the grammar.
-            if !matches!((shown.text, self.text(index + 1)), ("(", ")") | ("[", "]")) {
+            if !matches!((self.text(word), self.text(word + 1)), ("(", ")") | ("[", "]")) {
                 text.push(' ');
             }
         }
 
         text.push_str(suffix);
-        Outline { text, start: prefix.len(), is_c: language == Language::C }
-            .tree(|text| grammar.parse(text, &starts))
+        let outline =
+            Outline { text, start: prefix.len(), words: starts.len(), is_c: language == Language::C };
+        outline.tree(|text| grammar.parse(text, &starts))
     }
 }
 

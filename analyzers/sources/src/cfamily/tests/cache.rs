@@ -17,7 +17,23 @@ fn a_header_has_one_variant_for_each_set_of_macros_that_it_reads() {
     let cache = HeaderCache::default();
     let found = ["/p/a.c", "/p/b.c", "/p/c.c"].map(|source| references_with(&cache, &files, source));
     assert_eq!(found, ["slow", "slow", "fast"]);
-    assert_eq!(cache.variant_count("/p/outer.h"), 2);
+    assert_eq!(cache.parse_counts("/p/outer.h"), [2]);
+}
+
+#[test]
+fn a_header_is_parsed_once_whichever_of_its_own_headers_came_before_it() {
+    let files = Files::default().with([
+        ("/p/one.h", "#pragma once\nvoid one(void);"),
+        ("/p/two.h", "#ifndef TWO\n#define TWO\nvoid two(void);\n#endif"),
+        ("/p/outer.h", "#include \"one.h\"\nvoid own(void);\n#include \"two.h\"\nvoid more(void);"),
+        ("/p/a.c", "#include \"outer.h\"\nvoid f(void) { one(); two(); }"),
+        ("/p/b.c", "#include \"one.h\"\n#include \"outer.h\"\nvoid f(void) { one(); two(); }"),
+        ("/p/c.c", "#include \"two.h\"\n#include \"outer.h\"\nvoid f(void) { one(); two(); }"),
+    ]);
+    let cache = HeaderCache::default();
+    let found = ["/p/a.c", "/p/b.c", "/p/c.c"].map(|source| references_with(&cache, &files, source));
+    assert!(found.iter().all(|each| *each == found[0] && !each.contains('?')), "{found:?}");
+    assert_eq!(cache.parse_counts("/p/outer.h"), [1]);
 }
 
 #[test]
@@ -43,7 +59,7 @@ fn edits_are_seen_and_their_old_variants_dropped() {
             files.clone().with([("/p/inner.h", format!("#define NAME v{edit}\nvoid NAME(void);").as_str())]);
         assert_eq!(references_with(&cache, &edited, "/p/a.c"), format!("v{edit}"));
     }
-    assert_eq!(cache.variant_count("/p/outer.h"), 2);
+    assert_eq!(cache.parse_counts("/p/inner.h").len(), 4);
 }
 
 #[test]

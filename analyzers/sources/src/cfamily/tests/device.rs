@@ -129,7 +129,7 @@ fn kernels_of_other_units() {
         "__global__ void plain(); template <class T> __global__ void generic(T);
         void run() { plain<<<1, 1>>>(); generic<int> << <1, 1 >> > (1); }",
     );
-    assert_eq!((needs_of(&made), references(&made)), (String::new(), "generic(?) | plain()".into()));
+    assert_eq!((needs_of(&made), references(&made)), (String::new(), "generic<int> | plain()".into()));
     assert_eq!(made.device.foreign_template_launches.len(), 1);
 }
 

@@ -176,9 +176,12 @@ fn an_overload_of_a_library_function_is_not_taken_for_it() {
 fn a_template_is_offered_only_where_it_is_instantiated() {
     let template = "void far(); template <class T> struct Box { void put(T); }; template <class T> void Box<T>::put(T) { far(); }";
     assert_eq!(definitions(&object("a.cpp", template), Binding::Local), "?Box::put(?)");
-    for rest in ["template struct Box<int>;", "void use(Box<int> box) { box.put(1); }"] {
+    for (rest, offered) in [
+        ("template struct Box<int>;", "Box::put<int>"),
+        ("void use(Box<int> box) { box.put(1); }", "?Box::put(?)"),
+    ] {
         let made = object("a.cpp", &format!("{template} {rest}"));
-        assert_eq!(definitions(&made, Binding::Weak), "?Box::put(?)");
+        assert_eq!(definitions(&made, Binding::Weak), offered);
         assert!(references(&made).ends_with("far()"), "{rest}");
     }
 }

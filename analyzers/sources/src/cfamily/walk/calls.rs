@@ -9,9 +9,9 @@ use crate::cfamily::constants::{Constant, IS_VALUE, Stage};
 use crate::cfamily::graph::{Manner, Presence, Target};
 use crate::cfamily::items::Item;
 use crate::cfamily::overloads::{Candidate, deduce};
+use crate::cfamily::scopes::{last_part, outwards};
 use crate::cfamily::syntax::{Call, Expression, Path, Traits};
 use crate::cfamily::types::{IS_TYPE, Ty};
-use crate::cfamily::unit::last_part;
 
 /// A call whose callee is yet to be chosen.
 pub struct Invocation<'a> {
@@ -139,18 +139,20 @@ impl<'u> Walker<'_, 'u> {
     pub(super) fn add_associated(&self, name: Name, operands: &[Operand], items: &mut Vec<Rc<Item<'u>>>) {
         let classes =
             operands.iter().filter_map(|operand| operand.ty.pointee().unwrap_or(&operand.ty).class_name());
-        for class in classes {
-            for item in
-                self.unit.items(name).iter().filter(|item| !item.is_member && item.function().is_some())
-            {
-                let scope = item.entry.context.scope;
-                let is_around = scope.is_empty()
-                    || class.strip_prefix(scope.as_str()).is_some_and(|rest| rest.starts_with("::"));
-                if self.unit.step() && is_around && !items.iter().any(|known| Rc::ptr_eq(known, item)) {
-                    items.push(item.clone());
-                }
+        let mut associated = Vec::new();
+        let mut scopes = smallvec::SmallVec::<[Name; 8]>::new();
+        for scope in classes.flat_map(|class| outwards(class).skip(1)) {
+            if !scopes.contains(&scope) {
+                scopes.push(scope);
+                self.unit.add_items_in(scope, name, &mut associated);
             }
         }
+
+        let is_known = |item: &Rc<Item>| items.iter().any(|known| Rc::ptr_eq(known, item));
+        associated.retain(|item| {
+            !item.is_member && item.function().is_some() && self.unit.step() && !is_known(item)
+        });
+        items.extend(associated);
     }
 
     pub(super) fn methods(&self, class: &Ty, name: Name) -> Vec<Rc<Item<'u>>> {
@@ -230,7 +232,7 @@ impl<'u> Walker<'_, 'u> {
 
         for Candidate { item, skipped, .. } in best {
             let operands = invocation.operands.get(*skipped..).unwrap_or_default();
-            let arguments = self.instantiate(item, operands, invocation);
+            let (arguments, first_use) = (self.instantiate(item, operands, invocation), self.uses.len());
             if invocation.object.is_exact || !self.is_virtual(item) {
                 let presence = if is_sure { Presence::ALWAYS } else { Presence::MAYBE };
                 self.under(presence, |this| {
@@ -242,6 +244,7 @@ impl<'u> Walker<'_, 'u> {
                         is_ambiguous,
                     )
                 });
+                self.note_instance(item, invocation, first_use);
             } else {
                 self.devirtualise(item.entry.name(), invocation.span);
             }
@@ -249,6 +252,19 @@ impl<'u> Walker<'_, 'u> {
         }
         results.dedup_by(|ours, theirs| ours.ty == theirs.ty);
         results.pop().filter(|_| results.is_empty()).unwrap_or_default()
+    }
+
+    /// Within another template the arguments may be deduced ones, which are not sure.
+    fn note_instance(&mut self, item: &Item, invocation: &Invocation, position: usize) {
+        if !item.is_template() || item.is_defined() || !self.site.bindings.is_empty() {
+            return;
+        }
+        let mut written = self.owner_arguments(item, &invocation.object.ty);
+        written.extend(invocation.explicit.iter().cloned());
+        let is_declared_so = !item.is_member || invocation.object.is_exact;
+        if let Some(made) = self.uses.get_mut(position).filter(|_| is_declared_so) {
+            made.instance = self.unit.wanted_instance(item, &written);
+        }
     }
 
     fn result(&self, item: &Item, arguments: &[Ty], operands: &[Operand]) -> Operand {

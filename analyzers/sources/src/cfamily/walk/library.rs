@@ -163,7 +163,7 @@ impl<'u> Walker<'_, 'u> {
                 && items.iter().any(is_free_cxx)
                 && (is_often_overloaded(&path.name)
                     || built_in(&path.name).is_some()
-                    || self.unit.library(&path.name).is_some()))
+                    || self.unit.library(path.name).is_some()))
     }
 
     /// What the catalog declares, for a name that is global or in `std`.
@@ -171,7 +171,7 @@ impl<'u> Walker<'_, 'u> {
         path.qualifiers
             .iter()
             .all(|part| part.is_empty() || *part == "std")
-            .then(|| self.unit.library(&path.name))?
+            .then(|| self.unit.library(path.name))?
     }
 
     pub(super) fn undeclared_name(&mut self, path: &Path) -> Operand {

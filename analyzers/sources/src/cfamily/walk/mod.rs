@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use forelink_model::{Name, Span};
 
+use self::objects::is_destruction;
 use super::constants::{Constant, IS_VALUE, Stage};
 use super::graph::{Graph, Manner, Node, Presence, Space, Target, Use};
 use super::syntax::{Body, Branch, Expression, Lambda, Local, Path, Traits, TypeSyntax, What};
@@ -37,6 +38,8 @@ struct Variable<'u> {
     dormant: Vec<Use<'u>>,
     /// It is declared without a value.
     is_unset: bool,
+    /// For an object with a destructor: its place, and the first use that is made during its life.
+    cleanup: Option<(Span, usize)>,
 }
 
 struct Walker<'g, 'u> {
@@ -107,7 +110,7 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn bind(&mut self, name: Name, value: Operand) {
-        self.variables.push(Variable { name, value, dormant: Vec::new(), is_unset: false });
+        self.variables.push(Variable { name, value, dormant: Vec::new(), is_unset: false, cleanup: None });
     }
 
     fn changes(&self, name: Name) -> u8 {
@@ -132,7 +135,15 @@ impl<'u> Walker<'_, 'u> {
                 Target::Item { item, .. } => self.premise.or(item.grounds.premise),
                 _ => self.premise,
             };
-            self.uses.push(Use { target, manner, span, presence: self.presence, premise, space: self.space });
+            self.uses.push(Use {
+                target,
+                manner,
+                span,
+                presence: self.presence,
+                premise,
+                space: self.space,
+                instance: None,
+            });
         }
     }
 
@@ -211,7 +222,7 @@ impl<'u> Walker<'_, 'u> {
             Expression::Block(statements) => {
                 let outer = self.variables.len();
                 statements.iter().for_each(|statement| drop(self.walk(statement)));
-                self.variables.truncate(outer);
+                self.end_lives(outer);
             }
             Expression::Loop(parts) => {
                 let [condition, body] = &**parts;
@@ -292,6 +303,7 @@ impl<'u> Walker<'_, 'u> {
                 value: Operand::default(),
                 dormant,
                 is_unset: false,
+                cleanup: None,
             });
         }
 
@@ -323,7 +335,10 @@ impl<'u> Walker<'_, 'u> {
         let constant = given.constant.filter(|_| holds).map(|known| known.no_sooner_than(stage));
         let ty = deduced(&local.ty, &given.ty).unwrap_or(declared);
         let value = Operand { constant, is_exact: !ty.is_reference(), ty };
+        let has_destructor =
+            self.uses[before..].iter().any(is_destruction) && !local.traits.has(Traits::STATIC);
         if let Some(variable) = self.variables.last_mut() {
+            variable.cleanup = has_destructor.then_some((local.span, self.uses.len()));
             (variable.value, variable.is_unset) = (value, local.value.is_none());
         }
     }

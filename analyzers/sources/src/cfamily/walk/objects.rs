@@ -2,17 +2,55 @@
 
 use std::rc::Rc;
 
-use forelink_model::{Name, Span};
+use forelink_model::{Mangling, Name, Span};
 
 use super::calls::{Invocation, destructor_name};
 use super::{Operand, Walker};
-use crate::cfamily::graph::{Manner, Node, Presence, Target, Use};
+use crate::cfamily::graph::{Manner, Node, Presence, Space, Target, Use};
 use crate::cfamily::items::Item;
 use crate::cfamily::syntax::{Body, Expression, Traits, What};
 use crate::cfamily::types::{Ty, needs_runtime};
 use crate::cfamily::unit::Entry;
 
+pub(super) fn is_destruction(each: &Use) -> bool {
+    let is_sure = each.presence == Presence::ALWAYS && each.manner == Manner::Call;
+    let is_written = |item: &Item| item.entry.declaration.body().is_none_or(|body| !body.usage.is_empty());
+    is_sure
+        && matches!(&each.target, Target::Item { item, .. } if item.entry.name().starts_with('~') && is_written(item))
+}
+
+/// Whether the compiler must take it that the callee throws. Unlike glibc, CUDA's headers never say otherwise.
+fn may_throw(each: &Use) -> bool {
+    match &each.target {
+        _ if each.manner != Manner::Call || each.space != Space::Inherited => false,
+        Target::Item { item, node: None, .. } => {
+            let is_built_in = item.symbol.mangling == Mangling::Plain;
+            !is_built_in && !item.has(Traits::MAY_BE_NOEXCEPT) && !item.entry.name().starts_with('~')
+        }
+        Target::Library { function, .. } => function.host.is_some_and(|symbol| symbol.starts_with("cuda")),
+        Target::Implicit { symbol, .. } => symbol.ends_with("PushCallConfiguration"),
+        _ => false,
+    }
+}
+
 impl<'u> Walker<'_, 'u> {
+    /// Ends the scope of all but the first `kept` variables. To run a destructor when a call throws, the
+    /// compiler needs the C++ runtime's personality routine.
+    pub(super) fn end_lives(&mut self, kept: usize) {
+        let first = self.variables[kept..].iter().find_map(|each| Some((each.name, each.cleanup?)));
+        self.variables.truncate(kept);
+
+        let Some((name, (span, start))) = first else { return };
+        let is_sure =
+            |each: &&Use| self.unit.step() && each.presence == Presence::ALWAYS && each.premise.is_none();
+        let throws = self.uses.iter().skip(start).filter(is_sure).any(may_throw);
+        if throws && !self.unit.config.modes.has("no-exceptions") {
+            let after = std::mem::replace(&mut self.presence, Presence::UNLESS_OPTIMISED);
+            self.cxx_runtime("__gxx_personality_v0", name, span);
+            self.presence = after;
+        }
+    }
+
     /// Starts and ends the life of a variable, and gives its initial value.
     pub(super) fn initialise(&mut self, ty: &Ty, value: Option<&'u Expression>, span: Span) -> Operand {
         let operands = match value {
@@ -192,7 +230,7 @@ impl<'u> Walker<'_, 'u> {
             let declares = |item: &&Rc<Item>| {
                 item.entries.iter().any(|each| std::ptr::eq(each.declaration, member.declaration))
             };
-            self.unit.items(member.name()).iter().find(declares).cloned()
+            self.unit.items_of(&[member]).iter().find(declares).cloned()
         };
         let methods = self.unit.members(class).filter(may_be).filter_map(own);
         methods.filter(|item| !item.has(Traits::PURE | Traits::DELETED) && self.is_virtual(item)).collect()
