@@ -63,11 +63,15 @@ pub struct BuildOptions {
     pub preset: Option<String>,
     pub allow_shell: bool,
     pub environment: Arc<Environment>,
+    /// A script that has recorded this many steps through build tools is followed into no further one.
+    pub max_steps_through_tools: Option<usize>,
 }
 
 /// A plan, and what its front ends need to write fixes to it.
 pub struct Build {
     pub plan: Plan,
+    /// For a script, the steps of the build tools that it ran.
+    pub steps_through_tools: Vec<std::ops::Range<usize>>,
     notes: Notes,
 }
 

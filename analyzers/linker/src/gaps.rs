@@ -171,11 +171,14 @@ impl Linker<'_> {
 
     fn add_sources(&self, blindness: &mut Blindness) {
         let objects = blindness.objects.iter().filter_map(|&object| self.objects.get(object));
+        // What a header hides is one list for all its includers.
+        let mut seen = rustc_hash::FxHashSet::default();
         for spot in objects.flat_map(|object| &object.blind_spots) {
             match &spot.hides {
                 Hidden::Nothing => {}
+                Hidden::Names(hidden) if !seen.insert(Arc::as_ptr(hidden).addr()) => {}
                 Hidden::Names(hidden) => {
-                    for name in hidden {
+                    for name in hidden.iter() {
                         blindness.names.entry(names::folded(name)).or_insert_with(|| spot.gap.clone());
                     }
                 }

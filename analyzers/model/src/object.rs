@@ -187,7 +187,7 @@ pub enum Hidden {
     /// No definition: an absent header, say, leaves only declarations unknown.
     Nothing,
     /// The identifiers in it, in lower case.
-    Names(Vec<Name>),
+    Names(Arc<[Name]>),
     Anything,
 }
 

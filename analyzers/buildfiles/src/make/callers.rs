@@ -39,7 +39,7 @@ pub(super) fn supplied_to(makefile: FilePath, reader: &Reader) -> Vec<Supplied> 
         let Ok(text) = reader.read(caller) else { continue };
 
         // A script that names the folder is followed into it, and gives a configuration of its own.
-        let text = text.as_str();
+        let text = &with_sourced(text.as_str(), caller, reader);
         let is_caller = if is_makefile {
             text.split(|it: char| it.is_whitespace() || "/;=\"".contains(it))
                 .any(|word| word == folder.file_name())
@@ -70,9 +70,24 @@ pub(super) fn supplied_to(makefile: FilePath, reader: &Reader) -> Vec<Supplied> 
     supplied
 }
 
+/// A script, followed by the files beside it that it reads with `source` or `.`.
+fn with_sourced(script: &str, path: FilePath, reader: &Reader) -> String {
+    let mut text = script.to_owned();
+    for line in script.lines().filter(|_| shell::has_shell_interpreter(script)) {
+        if let ["source" | ".", name] = line.split_whitespace().collect::<Vec<_>>()[..]
+            && !name.contains(['$', '`', '~'])
+            && let Ok(sourced) = reader.read(path.parent().join(name.trim_matches('"')))
+        {
+            text.extend(["\n", sourced.as_str()]);
+        }
+    }
+    text
+}
+
 fn takes_folder_from_user(script: &str) -> bool {
     let has_arguments = ["$1", "${1", "$@", "$*"].iter().any(|argument| script.contains(argument));
-    has_arguments && ["cd $", "cd \"$", "-C $", "-C \"$"].iter().any(|change| script.contains(change))
+    let is_variable = |rest: &str| rest.trim_start_matches(['"', '.', '/']).starts_with('$');
+    has_arguments && ["cd ", "-C "].iter().any(|change| script.split(change).skip(1).any(is_variable))
 }
 
 fn runs_make(line: &str) -> bool {

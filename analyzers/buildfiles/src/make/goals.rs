@@ -225,6 +225,9 @@ impl Make<'_, '_> {
                 continue;
             }
             (session.made, session.goal_reuses) = (Default::default(), false);
+            if !self.recorder.affords_other_goal(self.at) {
+                return;
+            }
             (self.progress.updated, self.progress.failure) = Default::default();
             self.recorder.clean_tree();
             self.started_after = None;

@@ -5,6 +5,7 @@ mod libtool;
 mod obstacles;
 mod order;
 mod preprocessed;
+mod repeats;
 mod settings;
 mod steps;
 #[cfg(test)]
@@ -68,6 +69,7 @@ pub(crate) struct Recorder<'a> {
     /// The folders that a step wrote into although nothing had made them.
     lacking_folders: FxHashSet<FilePath>,
     depth: usize,
+    repeats: repeats::Repeats,
 }
 
 impl<'a> Recorder<'a> {
@@ -98,6 +100,7 @@ impl<'a> Recorder<'a> {
             covers: IndexSet::default(),
             configured_folders: FxHashSet::default(),
             depth: 0,
+            repeats: repeats::Repeats::default(),
         }
     }
 
@@ -105,7 +108,7 @@ impl<'a> Recorder<'a> {
         self.note_written_variables();
         self.close_default_goal();
         let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
-        Build { plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan }, notes: self.notes }
+        Build { plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan }, steps_through_tools: self.repeats.tool_runs, notes: self.notes }
     }
 
     /// The observer, where it asks about this variable.

@@ -111,6 +111,7 @@ impl Recorder<'_> {
             intercepted.extend((!found.steps.is_empty()).then(|| Command::clone(&command)));
             return Some(Vec::new());
         }
+        self.repeats.commands += 1;
 
         for &path in &found.other_outputs {
             let gap = Gap::new(

@@ -15,7 +15,7 @@ use super::unset::{
 };
 use crate::BuildSystem;
 use crate::notes::{CommandNote, Vanished};
-use crate::recorder::{launcher_words, program_name};
+use crate::recorder::{Recorder, launcher_words, program_name};
 use crate::traced::{NOT_WORKED_OUT, Run, Traced, graver};
 
 /// Programs that run the rest of their line, each with its options that take a value.
@@ -276,7 +276,11 @@ impl Shell<'_, '_> {
 
         let status = match BuildSystem::run_by(name) {
             Some(system) => {
-                self.recorder.nested(call.span, |recorder| system.0.run(recorder, &command))??
+                let run = |recorder: &mut Recorder| recorder.nested(call.span, |recorder| system.0.run(recorder, &command));
+                match self.recorder.run_tool(&command, run) {
+                    Ok(status) => status??,
+                    Err(gap) => Status::assumed_success(gap),
+                }
             }
             // Ninja's files are only ever written by another build system.
             None => self.recorder.builds_configured_folder(&command).then_some(Status::SUCCESS)?,

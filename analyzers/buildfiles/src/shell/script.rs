@@ -69,6 +69,7 @@ pub(crate) fn evaluate(script: FilePath, inputs: Inputs) -> Build {
     let reader = inputs.reader;
     let attempt = |folder: FilePath| {
         let build = inputs.record(|recorder| {
+            recorder.mark_as_script();
             start(recorder, script, folder);
             make::check_other_goals(recorder);
         });

@@ -129,7 +129,11 @@ impl<'a> Neighbourhood<'a> {
         let read = || {
             self.learn(|reader| reader.read(unbuilt.source)).map(|text| text.as_str().to_ascii_lowercase())
         };
-        unbuilt.lower_case.get_or_init(|| read().unwrap_or_default()).contains(stem)
+        let searched = || match read().unwrap_or_default() {
+            text if unbuilt.language == Language::Fortran => defining_lines(text),
+            text => text,
+        };
+        memchr::memmem::find(unbuilt.lower_case.get_or_init(searched).as_bytes(), stem.as_bytes()).is_some()
     }
 
     fn compile_like_nearest(
@@ -223,6 +227,27 @@ impl Project for Inquiry<'_> {
         let job = Job { config: Arc::new(config), ..Job::of(self.neighbourhood.build.plan().step(step))? };
         Some(self.neighbourhood.compile(&job, self.reader))
     }
+}
+
+/// The part of some Fortran that may spell the names that it defines. Old code mostly calls.
+fn defining_lines(text: String) -> String {
+    if text.lines().any(|line| line.trim_start().starts_with("module") || line.trim_start().starts_with("submodule")) {
+        return text;
+    }
+
+    let mut kept = String::new();
+    let mut lines_due = 0usize;
+    for line in text.split_inclusive('\n') {
+        if ["subroutine", "function", "entry", "common", "bind", "block", "define"].iter().any(|word| line.contains(word)) {
+            // The name may be on a continuation line.
+            lines_due = 2;
+        }
+        if let Some(left) = lines_due.checked_sub(1) {
+            kept.push_str(line);
+            lines_due = left;
+        }
+    }
+    kept
 }
 
 fn may_define(object: &Object, stem: &str) -> bool {

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use forelink_model::{FilePath, Files, Language, Name, Object, Passing, SourceConfig};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sources::Compiled;
 use super::{CheckedBuild, Judgement, Planned, Round, compile_build, judge};
 use crate::setup::Configuration;
+
+/// Reading this much source costs about as much as planning a step.
+const BYTES_PER_STEP: usize = 4096;
 
 /// The last column of fixed form, unless a flag moves it.
 const USUAL_WIDTH: u16 = 72;
@@ -21,7 +24,7 @@ pub(crate) fn check_variant(
     let old = &earlier.planned;
     let is_kept =
         Arc::ptr_eq(&old.configuration, configuration) && round.changes.spare(&old.reads, round.files);
-    let planned = if is_kept { old.clone() } else { Arc::new(Planned::new(round, old.entry, configuration)) };
+    let planned = if is_kept { old.clone() } else { Arc::new(Planned::new(round, old.entry, configuration, old.limit)) };
 
     let earlier =
         Some(earlier).filter(|_| Arc::ptr_eq(&old.configuration.toolchain, &configuration.toolchain));
@@ -66,6 +69,17 @@ impl Sources<'_> {
             );
         }
         changed
+    }
+
+    /// The work of reading those sources that `earlier` did not leave ready, in steps of a plan.
+    pub fn work_since(&self, earlier: &Sources) -> usize {
+        let kept: FxHashSet<_> = earlier.objects().map(std::ptr::from_ref).collect();
+        let fresh = self.objects().filter(|object| !kept.contains(&std::ptr::from_ref(*object)));
+        fresh.map(|object| self.work_of(object.source)).sum()
+    }
+
+    pub fn work_of(&self, source: FilePath) -> usize {
+        1 + self.files.read(source).map_or(0, |text| text.as_str().len()) / BYTES_PER_STEP
     }
 
     pub fn object(&self, job: usize) -> &Object {

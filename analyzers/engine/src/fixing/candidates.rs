@@ -94,7 +94,13 @@ impl Prover<'_> {
         let keys = self.variant_keys(build, &steps);
         let unchecked = keys.iter().filter(|key| !self.variants.contains_key(key)).count();
         // Each is checked as it is, and again with the fix.
-        if !self.can_afford(2 * unchecked * build.plan().steps.len()) {
+        let edited = remedy.requests.iter().filter_map(|request| match request {
+            Request::Edit(edit) => Some(build.sources().work_of(edit.span.file)),
+            _ => None,
+        });
+        // An edited source is read once for its object, and twice for what its calls pass.
+        let per_check = 3 * edited.max().unwrap_or(0);
+        if !self.can_afford(2 * unchecked * build.plan().steps.len() + (1 + keys.len()) * per_check) {
             return None;
         }
         reach.witnesses = self.witnesses(diagnostic, index, keys)?;

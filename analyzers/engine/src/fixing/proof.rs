@@ -20,8 +20,8 @@ use super::variants::{Variant, VariantKey};
 use crate::diagnostic::Fault;
 use crate::{Analysis, Control, Diagnostic};
 
-/// A brief effort ends once this many steps have been planned, or sources read, again.
-const BRIEF_WORK: usize = 6000;
+/// A brief effort ends once this many steps have been planned again, or as much text read again as they cost.
+const BRIEF_WORK: usize = 2500;
 
 pub(super) struct Prover<'a> {
     pub before: &'a Analysis,

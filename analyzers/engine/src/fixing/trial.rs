@@ -153,7 +153,7 @@ impl Prover<'_> {
     /// Counts the work of checking a build again, and looks at the calls in the sources that were read again.
     fn note_recheck(&mut self, old: &CheckedBuild, new: &CheckedBuild, calls: &mut CallEffects) {
         let (old_sources, new_sources) = (old.sources(), new.sources());
-        self.work += new_sources.changed_since(&old_sources).len();
+        self.work += new_sources.work_since(&old_sources);
         if !Arc::ptr_eq(&old.planned, &new.planned) {
             self.work += new.plan().steps.len();
         }

@@ -143,7 +143,7 @@ impl Prover<'_> {
         let changes = Changes::none();
         let round = self.before.round(&changes, self.control);
         let variant = Arc::new(Variant::new(check_variant(&round, &configuration, build)?));
-        self.work += variant.checked.plan().steps.len();
+        self.work += variant.checked.plan().steps.len() + variant.checked.sources().work_since(&build.sources());
         self.variants.insert(key.clone(), variant.clone());
         Some(variant)
     }
@@ -157,6 +157,9 @@ impl Prover<'_> {
         let (build, standing) = (&self.before.builds[index], self.standing(index));
         let mut witnesses = Vec::new();
         for key in keys {
+            if !self.can_afford(0) {
+                return None;
+            }
             let is_sound = self.variant(&key, build)?.lacks(diagnostic, build, &standing);
             witnesses.push(Witness { key, is_sound });
         }

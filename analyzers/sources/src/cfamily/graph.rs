@@ -17,6 +17,10 @@ use crate::premise::Grounds;
 /// How often one definition is walked with different template arguments, or different constants.
 const MAX_INSTANCES: usize = 24;
 
+/// Once a graph has this many nodes, each further definition is walked only once or twice.
+const MANY_NODES: usize = 600;
+const MAX_INSTANCES_AMONG_MANY: usize = 2;
+
 /// The ways of compiling that keep different code.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Level {
@@ -60,6 +64,11 @@ impl Presence {
 
     pub fn or(self, other: Self) -> Self {
         Self(std::array::from_fn(|level| self.0[level].max(other.0[level])))
+    }
+
+    /// At no level is it compiled for certain.
+    pub fn is_unsure(self) -> bool {
+        self.and(Self::MAYBE) == self
     }
 
     pub fn at(self, level: Level) -> Option<Certainty> {
@@ -129,6 +138,8 @@ pub struct Node<'u> {
     pub entry: Entry<'u>,
     pub arguments: Vec<Ty>,
     pub constants: Vec<Option<Constant>>,
+    /// Only uses that are not sure lead here. Arguments could make nothing that follows sure, so it has none.
+    pub is_speculative: bool,
     uses: Option<Rc<[Use<'u>]>>,
 }
 
@@ -171,11 +182,14 @@ pub struct Graph<'u> {
     pub unit: &'u Unit<'u>,
     nodes: Vec<Node<'u>>,
     instances: FxHashMap<*const Declaration, Vec<NodeId>>,
+    speculative: FxHashMap<*const Declaration, NodeId>,
+    /// Some template was walked without the arguments that a use gave it.
+    pub has_dropped_arguments: bool,
 }
 
 impl<'u> Graph<'u> {
     pub fn new(unit: &'u Unit<'u>) -> Self {
-        Self { unit, nodes: Vec::new(), instances: FxHashMap::default() }
+        Self { unit, nodes: Vec::new(), instances: FxHashMap::default(), speculative: FxHashMap::default(), has_dropped_arguments: false }
     }
 
     pub fn node(&self, id: NodeId) -> &Node<'u> {
@@ -202,17 +216,33 @@ impl<'u> Graph<'u> {
                 .find(|&id| self.nodes[id].arguments == arguments && self.nodes[id].constants == constants)
         };
 
-        if known.len() >= MAX_INSTANCES && find(&arguments, &constants).is_none() {
+        let limit = if self.nodes.len() < MANY_NODES { MAX_INSTANCES } else { MAX_INSTANCES_AMONG_MANY };
+        if known.len() >= limit && find(&arguments, &constants).is_none() {
+            self.has_dropped_arguments |= !arguments.is_empty();
             arguments.clear();
             let vague = Some(Constant { value: None, stage: Stage::Inlining });
-            constants = vec![vague; constants.len()];
+            constants = vec![vague; entry.declaration.function().map_or(0, |it| it.parameters.len())];
         }
 
         find(&arguments, &constants).unwrap_or_else(|| {
             known.push(self.nodes.len());
-            self.nodes.push(Node { item: item.clone(), entry, arguments, constants, uses: None });
+            self.nodes.push(Node { item: item.clone(), entry, arguments, constants, is_speculative: false, uses: None });
             self.nodes.len() - 1
         })
+    }
+
+    pub fn speculative(&mut self, item: &Rc<Item<'u>>, entry: Entry<'u>) -> NodeId {
+        self.has_dropped_arguments |= item.is_template();
+        *self.speculative.entry(entry.declaration).or_insert_with(|| {
+            let (item, arguments, constants) = (item.clone(), Vec::new(), Vec::new());
+            self.nodes.push(Node { item, entry, arguments, constants, is_speculative: true, uses: None });
+            self.nodes.len() - 1
+        })
+    }
+
+    /// Whether the graph is large enough for detail to be worth dropping.
+    pub fn is_large(&self) -> bool {
+        self.nodes.len() >= MANY_NODES / 4
     }
 
     /// A node for those uses of a host function that run on the GPU, where it has any.

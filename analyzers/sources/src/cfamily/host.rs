@@ -157,7 +157,7 @@ impl<'u> Host<'_, 'u> {
 
     /// A template that the unit never uses gives other objects only its explicit instantiations.
     fn withhold_templates(&mut self, items: &[Rc<Item<'u>>], graph: &mut Graph, reach: &Reach) {
-        if self.unit.files.iter().any(|(file, _)| !file.unread.is_empty()) {
+        if graph.has_dropped_arguments || self.unit.files.iter().any(|(file, _)| !file.unread.is_empty()) {
             return;
         }
 

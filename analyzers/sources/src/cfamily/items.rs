@@ -1,6 +1,6 @@
 //! Functions and variables: each with all its declarations, its symbol and its binding.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use forelink_model::{Binding, Certainty, Mangling, Name, Symbol, is_called_by_libraries};
@@ -32,6 +32,8 @@ pub struct Item<'u> {
     pub is_member: bool,
     /// Of its being declared, under this name and with these types.
     pub grounds: Grounds,
+    /// Once that has been worked out.
+    pub is_virtual: Cell<Option<bool>>,
 }
 
 impl<'u> Item<'u> {
@@ -287,6 +289,7 @@ impl<'u> Unit<'u> {
             binding: Binding::Strong,
             is_member,
             grounds: Grounds::FIRM,
+            is_virtual: Cell::new(None),
         };
 
         item.grounds = self.grounds(&item);
@@ -434,15 +437,18 @@ impl<'u> Unit<'u> {
 
     /// `None` for a primary template, and where the types cannot be compared.
     pub fn is_specialised_for(&self, entry: &Entry, arguments: &[Ty]) -> Option<bool> {
-        let site = entry.site(&[]);
-        let own: Vec<_> =
-            entry.declaration.specialised_for.iter().map(|ty| self.resolve(ty, &site)).collect();
+        if entry.declaration.specialised_for.is_empty() {
+            return None;
+        }
+        let own = self.specialisations.get_or(entry.declaration, || {
+            let site = entry.site(&[]);
+            entry.declaration.specialised_for.iter().map(|ty| self.resolve(ty, &site)).collect()
+        });
         if own.iter().zip(arguments).any(|(own, given)| !own.may_equal(given)) {
             return Some(false);
         }
-        let is_known =
-            !own.is_empty() && own.iter().all(|ty| ty.spelling().is_some() || matches!(ty, Ty::Value(_)));
-        (is_known && arguments.starts_with(&own)).then_some(true)
+        let is_known = |ty: &Ty| matches!(ty, Ty::Value(_)) || ty.spelling().is_some();
+        (arguments.starts_with(&own) && own.iter().all(is_known)).then_some(true)
     }
 
     /// Whether code for the GPU can use it. Under OpenACC and OpenMP the compiler makes device versions unasked.

@@ -12,6 +12,7 @@ mod graph;
 mod host;
 mod instances;
 mod items;
+mod memo;
 mod overloads;
 mod parse;
 mod scopes;
@@ -103,7 +104,7 @@ fn predict(setup: &Setup, reader: &Reader) -> Result<Object, Arc<Gap>> {
 
     demands::add(notes, &unit, &mut object.demands);
     object.faults.extend(kernel_syntax(&unit));
-    object.blind_spots.splice(..0, blind_spots(notes, &unit, setup.source));
+    object.blind_spots.splice(..0, blind_spots(notes, &unit, setup.cache));
     premise::account_for(&mut object, config, &consulted, &notes.unresolved);
     let mut seen = FxHashSet::default();
     object.blind_spots.retain(|spot| seen.insert((spot.gap.clone(), spot.hides.clone())));
@@ -135,7 +136,7 @@ fn device_pass(
 
     let unit = Unit::new(&for_device, &setup);
     let code = device::describe(&mut Graph::new(&unit));
-    object.blind_spots.extend(blind_spots(&for_device.tokens.notes, &unit, source));
+    object.blind_spots.extend(blind_spots(&for_device.tokens.notes, &unit, cache));
     object.demands.versioned = demands::of_device_pass(&unit);
     Ok(Some(code))
 }
@@ -218,8 +219,8 @@ fn kernel_syntax(unit: &Unit) -> Option<SourceFault> {
     Some(SourceFault::KernelSyntax { construct: token.text, span: token.span, premise: token.premise })
 }
 
-fn blind_spots(notes: &Notes, unit: &Unit, source: FilePath) -> Vec<BlindSpot> {
-    let mut spots = notes.blind_spots();
+fn blind_spots(notes: &Notes, unit: &Unit, cache: &HeaderCache) -> Vec<BlindSpot> {
+    let (mut spots, source) = (notes.blind_spots(cache), unit.source);
     // Such a macro asks a library in a single header for its definitions, or a test framework for `main`.
     let asks_for_code = |name: &str| {
         ["_IMPLEMENTATION", "_IMPLEMENT", "_MAIN", "_TEST_MODULE"].iter().any(|end| name.ends_with(end))
@@ -236,7 +237,8 @@ fn blind_spots(notes: &Notes, unit: &Unit, source: FilePath) -> Vec<BlindSpot> {
                 Gap::new(GapKind::UnparsedSource, unread.span.file.file_name(), unread.span, message).shared()
             }
         };
-        spots.push(BlindSpot { gap, hides: preprocess::hidden_names(unread.names.iter().copied()) });
+        let hides = unread.hides.get_or_init(|| preprocess::hidden_names(unread.names.iter().copied()));
+ spots.push(BlindSpot { gap, hides: hides.clone() });
     }
 
     if unit.is_exhausted() {

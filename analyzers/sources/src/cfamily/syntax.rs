@@ -1,6 +1,8 @@
 //! What is kept of a parsed file. No name in it is resolved yet, so all includers of a header can share it.
 
-use forelink_model::{Mention, Name, Span};
+use std::sync::OnceLock;
+
+use forelink_model::{Hidden, Mention, Name, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -46,6 +48,8 @@ pub struct Unread {
     pub span: Span,
     /// The identifiers that it may declare.
     pub names: Vec<Name>,
+    /// The same, as a blind spot has them.
+    pub hides: OnceLock<Hidden>,
     /// False for what is plainly no definition.
     pub may_define: bool,
     /// It starts as the use of a macro does.

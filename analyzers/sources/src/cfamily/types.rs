@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use forelink_model::{Name, Type};
 use forelink_toolchain::Declared;
+use smallvec::{SmallVec, smallvec};
 
 use super::constants::IS_VALUE;
+use super::scopes::qualify;
 use super::syntax::{Expression, FunctionSyntax, Path, Traits, TypeSyntax, What};
 use super::unit::{Entry, Site, Unit, Wanted};
 
@@ -152,26 +154,26 @@ impl Ty {
     }
 
     /// The types that it is made of.
-    pub fn parts(&self) -> Vec<&Self> {
+    pub fn parts(&self) -> SmallVec<[&Self; 8]> {
         match self {
-            Self::Const(inner) | Self::Volatile(inner) | Self::Pointer(inner) => vec![inner],
-            Self::Reference(inner, _) | Self::Array(inner, _) => vec![inner],
+            Self::Const(inner) | Self::Volatile(inner) | Self::Pointer(inner) => smallvec![&**inner],
+            Self::Reference(inner, _) | Self::Array(inner, _) => smallvec![&**inner],
             Self::Class(_, arguments) | Self::Foreign(_, arguments) => arguments.iter().collect(),
             Self::Function(function) => function.parameters.iter().chain([&function.result]).collect(),
-            _ => Vec::new(),
+            _ => SmallVec::new(),
         }
     }
 
     /// Itself, where it is small enough to be a template's argument.
     pub fn limited(self) -> Self {
-        let mut waiting = vec![&self];
-        for _ in 0..MAX_ARGUMENT_PARTS {
-            match waiting.pop() {
-                Some(next) => waiting.extend(next.parts()),
-                None => return self,
-            }
+        let mut waiting = self.parts();
+        for _ in 1..MAX_ARGUMENT_PARTS {
+            let Some(next) = waiting.pop() else { break };
+            waiting.extend(next.parts());
         }
-        Self::Unknown
+        let is_small = waiting.is_empty();
+        drop(waiting);
+        if is_small { self } else { Self::Unknown }
     }
 
     /// Whether the two could be one type under other spellings.
@@ -309,6 +311,10 @@ impl<'u> Unit<'u> {
                 Ty::Class(entry.qualified(), padded.take(count).collect())
             }
             What::Enum => Ty::Enum(entry.qualified(), Rc::new(declared())),
+            What::Alias => {
+                let given = &arguments[..arguments.len().min(entry.declaration.template_parameters.len())];
+                self.remember(&self.types, (entry.declaration, entry.context.scope, given.to_vec()), declared)
+            }
             _ => declared(),
         }
     }
@@ -376,11 +382,11 @@ impl<'u> Unit<'u> {
         let is_used_from_std =
             outermost.is_none() && !self.is_c() && !self.lacks_header && is_well_known(&path.name);
         let name = match outermost {
-            _ if (in_std && path.qualifiers.len() == 1) || is_used_from_std => format!("std::{}", path.name),
-            Some(outermost) if *outermost == "thrust" => format!("thrust::{}", path.name),
-            _ => path.name.to_string(),
+            _ if is_used_from_std => qualify(Name::from("std"), path.name),
+            Some(&outermost) if (in_std && path.qualifiers.len() == 1) || outermost == "thrust" => qualify(outermost, path.name),
+            _ => path.name,
         };
-        Ty::Foreign(Name::from(&name), self.template_arguments(path, site).into())
+        Ty::Foreign(name, self.template_arguments(path, site).into())
     }
 }
 

@@ -3,6 +3,7 @@
 //! No declaration is copied from a header: a name is sought in the fragments' indices when it is first needed.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -12,7 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Pass;
-use super::items::Home;
+use super::items::{Home, Item};
+use super::memo::Memo;
 use super::scopes::{last_part, outwards, qualify};
 use super::syntax::{Context, Declaration, Fragment, Path, Traits, What};
 use super::types::Ty;
@@ -108,13 +110,18 @@ pub struct Unit<'u> {
     /// The positions in `files` of those with many names, and of the others that declare each name.
     large_files: Vec<u32>,
     small_files: FxHashMap<Name, SmallVec<[u32; 4]>>,
-    classes: RefCell<FxHashMap<Name, Option<Entry<'u>>>>,
+    classes: Memo<Name, Option<Entry<'u>>>,
     meanings: RefCell<FxHashMap<Question, Vec<Entry<'u>>>>,
     /// The names whose qualified declarations are not among their entries yet.
     placing: RefCell<Vec<Name>>,
     /// The bases of each class, with its template's parameters unknown.
-    general_bases: RefCell<FxHashMap<Name, Vec<Ty>>>,
-    libraries: RefCell<FxHashMap<Name, Option<Declared>>>,
+    general_bases: Memo<Name, Vec<Ty>>,
+    /// The type of an alias or variable, in a scope and under some template arguments.
+    pub(super) types: Memo<(*const Declaration, Name, Vec<Ty>), Ty>,
+    /// The arguments that each specialisation is for.
+    pub(super) specialisations: Memo<*const Declaration, Rc<[Ty]>>,
+    pub(super) virtual_methods: Memo<*const Declaration, Rc<[Rc<Item<'u>>]>>,
+    libraries: Memo<Name, Option<Declared>>,
     entries: RefCell<FxHashMap<Name, Rc<[Entry<'u>]>>>,
     pub(super) homes: RefCell<FxHashMap<Name, Rc<[Home<'u>]>>>,
     instantiated_names: OnceCell<FxHashSet<&'static str>>,
@@ -155,14 +162,14 @@ impl<'u> Unit<'u> {
                 .flat_map(|(file, _)| &file.unread)
                 .flat_map(|unread| unread.names.iter().copied())
                 .collect(),
-            classes: RefCell::default(),
+            classes: Memo::default(),
             files,
             large_files,
             small_files,
             meanings: RefCell::default(),
             placing: RefCell::default(),
-            general_bases: RefCell::default(),
-            libraries: RefCell::default(),
+            general_bases: Memo::default(), types: Memo::default(), specialisations: Memo::default(), virtual_methods: Memo::default(),
+            libraries: Memo::default(),
             lacks_header: notes.absent_header.is_some(),
             absent_header: notes.absent_header.clone(),
             has_premises: !notes.consulted.is_empty() || !notes.assumptions.is_empty(),
@@ -199,9 +206,10 @@ impl<'u> Unit<'u> {
         }
         // What was looked up so far may have missed a directive.
         self.entries.get_mut().clear();
-        self.classes.get_mut().clear();
+        self.classes.clear();
+ self.types.clear();
         self.meanings.get_mut().clear();
-        self.general_bases.get_mut().clear();
+        self.general_bases.clear();
     }
 
     pub fn is_c(&self) -> bool {
@@ -209,8 +217,7 @@ impl<'u> Unit<'u> {
     }
 
     pub fn library(&self, name: Name) -> Option<Declared> {
-        let ask = || self.toolchain.declared(&name, self.macros.headers, self.config);
-        self.libraries.borrow_mut().entry(name).or_insert_with(ask).clone()
+        self.libraries.get_or(name, || self.toolchain.declared(&name, self.macros.headers, self.config))
     }
 
     /// Counts a step, and tells whether it was within the limit.
@@ -393,36 +400,34 @@ impl<'u> Unit<'u> {
 
     /// The definition of a class or, of a template, the primary one.
     pub fn class(&self, qualified: Name) -> Option<Entry<'u>> {
-        if let Some(known) = self.classes.borrow().get(&qualified) {
-            return *known;
-        }
-        let entries = self.entries(Name::from(last_part(qualified)));
         let defines = |entry: &&Entry| {
             matches!(entry.declaration.what, What::Class(Some(_))) && entry.qualified() == qualified
         };
-        let class = entries.iter().find(defines).copied();
-        self.classes.borrow_mut().insert(qualified, class);
-        class
+        self.classes.get_or(qualified, || self.entries(Name::from(last_part(qualified))).iter().find(defines).copied())
     }
 
     pub fn bases(&self, class: Name, arguments: &[Ty]) -> Vec<Ty> {
         if !arguments.is_empty() {
             return self.resolve_bases(class, arguments);
         }
-        if let Some(known) = self.general_bases.borrow().get(&class) {
-            return known.clone();
+        self.remember(&self.general_bases, class, || self.resolve_bases(class, &[]))
+    }
+
+    /// A question that leads back to itself gets the default. An answer that a limit cut short is not kept.
+    pub fn remember<K: Hash + Eq + Clone, V: Clone + Default>(&self, memo: &Memo<K, V>, key: K, work_out: impl FnOnce() -> V) -> V {
+        if let Some(known) = memo.get(&key) {
+            return known;
         }
 
-        // The names of a class's bases are not sought in those very bases.
         let cuts = self.cuts.get();
-        self.general_bases.borrow_mut().insert(class, Vec::new());
-        let bases = self.resolve_bases(class, &[]);
+        memo.set(key.clone(), V::default());
+        let answer = work_out();
         if self.cuts.get() == cuts {
-            self.general_bases.borrow_mut().insert(class, bases.clone());
+            memo.set(key, answer.clone());
         } else {
-            self.general_bases.borrow_mut().remove(&class);
+            memo.forget(&key);
         }
-        bases
+        answer
     }
 
     fn resolve_bases(&self, class: Name, arguments: &[Ty]) -> Vec<Ty> {

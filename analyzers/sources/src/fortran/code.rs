@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use forelink_model::{FilePath, Name, Span, Text};
 
@@ -19,6 +20,7 @@ pub struct Code {
     /// In the order of the text.
     pub pieces: Vec<Piece>,
     pub sources: Vec<Source>,
+    recent_piece: AtomicUsize,
 }
 
 #[derive(Clone, Copy)]
@@ -148,8 +150,16 @@ impl Code {
 
     fn locate(&self, part: &str) -> Option<(&Source, Range<usize>)> {
         let start = part.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?;
-        let (source, first) = self.origin(start)?;
-        let last = part.len().checked_sub(1).and_then(|length| self.origin(start + length));
+        let index = self.piece_at(start)?;
+        let piece = *self.pieces.get(index)?;
+        let (source, first) = self.origin(piece, start)?;
+
+        // The last byte is usually in the same piece, and then the walk goes on from the first.
+        let last = part.len().checked_sub(1).and_then(|length| {
+            let is_near = self.pieces.get(index + 1).is_none_or(|next| start + length < next.start as usize);
+            let rest = Piece { start: start as u32, source, source_offset: first as u32 };
+            self.origin(if is_near { rest } else { *self.pieces.get(self.piece_at(start + length)?)? }, start + length)
+        });
         let end = last
             .filter(|&(other, last)| other == source && last >= first)
             .map_or(first, |(_, last)| last + 1);
@@ -157,10 +167,21 @@ impl Code {
         Some((source, source.text().floor_char_boundary(first)..source.text().ceil_char_boundary(end)))
     }
 
+    fn piece_at(&self, offset: usize) -> Option<usize> {
+        // Most questions are about the line of the one before, or the next.
+        let holds = |index: usize| {
+            self.pieces.get(index).is_some_and(|piece| piece.start as usize <= offset)
+                && self.pieces.get(index + 1).is_none_or(|next| offset < next.start as usize)
+        };
+        let recent = self.recent_piece.load(Ordering::Relaxed);
+        let index = (recent..recent + 3).find(|&index| holds(index));
+        let index = index.or_else(|| self.pieces.partition_point(|piece| piece.start as usize <= offset).checked_sub(1))?;
+        self.recent_piece.store(index, Ordering::Relaxed);
+        Some(index)
+    }
+
     /// A piece is its line less some blanks, so walking the two side by side finds any byte again.
-    fn origin(&self, offset: usize) -> Option<(u32, usize)> {
-        let index = self.pieces.partition_point(|piece| piece.start as usize <= offset).checked_sub(1)?;
-        let piece = self.pieces.get(index)?;
+    fn origin(&self, piece: Piece, offset: usize) -> Option<(u32, usize)> {
         let line = self.sources.get(piece.source as usize)?.text().as_bytes();
         let mut at = piece.source_offset as usize;
         for &kept in self.text.as_bytes().get(piece.start as usize..(offset + 1).min(self.text.len()))? {

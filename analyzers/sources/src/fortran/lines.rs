@@ -24,6 +24,21 @@ const MAX_CODE_BYTES: usize = 128 << 20;
 /// Finding a place walks its piece, so a very long line is several.
 const MAX_PIECE_BYTES: usize = 256;
 
+/// Each byte in lower case, with a space for a blank, and 0 where it may mean more than itself.
+const PLAIN: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0;
+    while byte < 128u8 {
+        table[byte as usize] = match byte {
+            0..=b' ' => b' ',
+            b'&' | b'!' | b'\'' | b'"' | b';' | b'h' | b'H' => 0,
+            _ => byte.to_ascii_lowercase(),
+        };
+        byte += 1;
+    }
+    table
+};
+
 const LABEL_COLUMNS: usize = 5;
 const STATEMENT_COLUMN: usize = 6;
 const DEFAULT_FIXED_WIDTH: usize = 72;
@@ -307,8 +322,10 @@ impl<'a> Joiner<'a> {
 
     fn append(&mut self, line: Line) {
         let mut piece_end = 0;
-        let mut bytes = line.bytes.iter().enumerate();
-        while let Some((at, &byte)) = bytes.next() {
+        let mut next = 0;
+        while let Some(&byte) = line.bytes.get(next) {
+            let at = next;
+            next += 1;
             if self.quote == 0 && byte <= b' ' {
                 continue;
             }
@@ -333,15 +350,36 @@ impl<'a> Joiner<'a> {
                     piece_end = 0;
                 }
                 b'h' | b'H' if self.text.last().is_some_and(u8::is_ascii_digit) => {
-                    if let Some(last) = self.hollerith_length().and_then(|length| length.checked_sub(1)) {
-                        bytes.nth(last);
+                    if let Some(length @ 1..) = self.hollerith_length() {
+                        next += length;
                         piece_end = 0;
                     }
                     self.text.push(b'h');
                 }
-                _ => self.text.push(byte.to_ascii_lowercase()),
+                _ => {
+                    self.text.push(byte.to_ascii_lowercase());
+                    next += self.append_plain(line.bytes.get(next..piece_end.min(line.bytes.len())).unwrap_or_default());
+                }
             }
         }
+    }
+
+    /// Takes the bytes that mean nothing special, which are nearly all, and gives their number.
+    fn append_plain(&mut self, bytes: &[u8]) -> usize {
+        let mut kept = [0; MAX_PIECE_BYTES];
+        let (mut read, mut written) = (0, 0);
+        for &byte in bytes.iter().take(MAX_PIECE_BYTES) {
+            let plain = PLAIN[usize::from(byte)];
+            if plain == 0 {
+                break;
+            }
+            // Writing every byte, and counting only some, spares a branch that no processor can predict.
+            kept[written % MAX_PIECE_BYTES] = plain;
+            written += usize::from(plain != b' ');
+            read += 1;
+        }
+        self.text.extend_from_slice(&kept[..written]);
+        read
     }
 
     fn continues_at(&self, rest: Line) -> bool {

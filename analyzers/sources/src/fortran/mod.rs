@@ -223,7 +223,7 @@ impl Unit {
         let gap = Gap::new(GapKind::UnparsedSource, span.file.file_name(), span, message).shared();
 
         let headers = self.code.statements.iter().filter(|other| other.after != 0).chain(misplaced);
-        let names = headers.flat_map(|&other| self.code.words(self.code.whole(other))).collect();
-        BlindSpot { gap, hides: Hidden::Names(names) }
+        let names: Vec<_> = headers.flat_map(|&other| self.code.words(self.code.whole(other))).collect();
+        BlindSpot { gap, hides: Hidden::Names(names.into()) }
     }
 }

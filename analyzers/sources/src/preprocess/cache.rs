@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use dashmap::DashMap;
-use forelink_model::{FilePath, Name, Text};
+use forelink_model::{FilePath, Hidden, Name, Text};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::include::Search;
@@ -17,9 +17,9 @@ const MAX_TEXTS: usize = 4;
 /// The variants that are kept of one passage, and the parses of one file. The oldest goes first.
 const MAX_VARIANTS: usize = 32;
 
-/// The places in one file, the sets of predefined macros and the searches that are kept. Past it, all are forgotten.
+/// The places in one file, the sets of macros or names, and the searches that are kept. Past it, all are forgotten.
 const MAX_PLACES: usize = 20_000;
-const MAX_MACRO_SETS: usize = 1024;
+const MAX_SETS: usize = 4096;
 const MAX_SEARCHES: usize = 500_000;
 
 /// Entries check what they rest on, so one cache serves every thread, edit and trial overlay.
@@ -31,6 +31,8 @@ pub struct HeaderCache {
     searches: DashMap<(u64, Name), Arc<Search>, FxBuildHasher>,
     /// Predefined macros, by a hash of their text.
     macro_sets: DashMap<u64, Arc<Changes>, FxBuildHasher>,
+    /// What the branches that were only assumed to be left out may define, by a hash of their identifiers.
+    hidden: DashMap<u64, Hidden, FxBuildHasher>,
 }
 
 /// All that is kept of one text of a file.
@@ -68,15 +70,11 @@ impl HeaderCache {
     }
 
     pub(super) fn macro_set(&self, key: u64, make: impl FnOnce() -> Arc<Changes>) -> Arc<Changes> {
-        if let Some(known) = self.macro_sets.get(&key) {
-            return known.clone();
-        }
-        if self.macro_sets.len() >= MAX_MACRO_SETS {
-            self.macro_sets.clear();
-        }
-        let made = make();
-        self.macro_sets.insert(key, made.clone());
-        made
+        kept_or_made(&self.macro_sets, key, make)
+    }
+
+    pub(super) fn hidden(&self, key: u64, make: impl FnOnce() -> Hidden) -> Hidden {
+        kept_or_made(&self.hidden, key, make)
     }
 
     /// For each text of a header that is kept, how often it has been parsed.
@@ -122,6 +120,18 @@ impl FileCache {
         parses.push(Arc::clone(&parsed));
         parsed
     }
+}
+
+fn kept_or_made<T: Clone>(kept: &DashMap<u64, T, FxBuildHasher>, key: u64, make: impl FnOnce() -> T) -> T {
+    if let Some(known) = kept.get(&key) {
+        return known.clone();
+    }
+    if kept.len() >= MAX_SETS {
+        kept.clear();
+    }
+    let made = make();
+    kept.insert(key, made.clone());
+    made
 }
 
 pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

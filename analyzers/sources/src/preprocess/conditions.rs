@@ -25,6 +25,7 @@ pub struct Assumption {
     pub premise: Name,
     /// The identifiers in it.
     pub skipped: Arc<[Name]>,
+    pub digest: u64,
 }
 
 impl FileRun<'_, '_> {
@@ -161,7 +162,8 @@ impl FileRun<'_, '_> {
         }
         names.sort_unstable_by_key(Name::precomputed_hash);
         names.dedup();
-        self.unit.notes.assumptions.push(Assumption { span, premise, skipped: names.into() });
+        let digest = super::mix(0, &names);
+ self.unit.notes.assumptions.push(Assumption { span, premise, skipped: names.into(), digest });
     }
 
     /// A statement or declaration that goes on across the place may lack some of its arguments.

@@ -130,7 +130,7 @@ impl FileRun<'_, '_> {
             found.is_some_and(|found| found.defined)
         };
         let references = setup.toolchain.header_references(headers, setup.config, &is_defined);
-        let definitions = setup.toolchain.header_definitions(name, headers, setup.config);
+        let definitions = setup.toolchain.header_definitions(&name, headers, setup.config);
         let defined = definitions.iter().filter_map(|text| Macro::from_flag(text, false));
         self.unit
             .macros

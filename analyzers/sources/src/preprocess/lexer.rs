@@ -81,10 +81,19 @@ pub fn is_in_capitals(name: Name) -> bool {
 }
 
 pub fn is_identifier_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+    const IDENTIFIER_BYTES: [bool; 256] = {
+        let mut table = [true; 256];
+        let mut byte = 0;
+        while byte < 128u8 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    IDENTIFIER_BYTES[usize::from(byte)]
 }
 
-const RECENT_NAMES: usize = 1024;
+const RECENT_NAMES: usize = 8192;
 
 thread_local! {
     /// Most tokens repeat a recent one, and this spares them the interner's lock.
@@ -230,9 +239,8 @@ impl<'t> Lexer<'t> {
 
     pub fn skip_identifier(&mut self) {
         loop {
-            while self.byte(0).is_some_and(is_identifier_byte) {
-                self.offset += 1;
-            }
+            let rest = self.text.as_bytes().get(self.offset..).unwrap_or_default();
+            self.offset += rest.iter().take_while(|&&byte| is_identifier_byte(byte)).count();
             let splice = self.byte(0) == Some(b'\\') && self.byte(1) == Some(b'\n');
             if !(splice && self.byte(2).is_some_and(is_identifier_byte)) {
                 return;

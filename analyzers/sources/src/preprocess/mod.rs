@@ -45,7 +45,7 @@ pub fn traditional(
     let setup = Setup::new(source, config, toolchain, &cache, None);
     let (_, unit) = run(&setup, Some(Writer::new(source)), None, reader)?;
     let mut output = unit.writer.unwrap_or_else(|| Writer::new(source)).output;
-    output.blind_spots = unit.notes.blind_spots();
+    output.blind_spots = unit.notes.blind_spots(&cache);
     output.unresolved = unit.notes.unresolved;
     output.consulted = unit.notes.consulted;
     Ok(output)
@@ -116,5 +116,5 @@ pub fn hidden_names(names: impl Iterator<Item = Name>) -> Hidden {
     let mut names: Vec<_> = names.map(|name| Name::from(&name.to_lowercase())).collect();
     names.sort_unstable();
     names.dedup();
-    if names.is_empty() { Hidden::Nothing } else { Hidden::Names(names) }
+    if names.is_empty() { Hidden::Nothing } else { Hidden::Names(names.into()) }
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use forelink_model::{BlindSpot, Certainty, Gap, Hidden, Include, Name, Span, Symbol};
 use forelink_toolchain::Headers;
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
-use super::cache::FileCache;
+use super::cache::{FileCache, HeaderCache};
 use super::conditions::Assumption;
 use super::lexer::Token;
 use super::macros::mix;
@@ -100,17 +101,18 @@ impl Notes {
     }
 
     /// What preprocessing left unknown.
-    pub fn blind_spots(&self) -> Vec<BlindSpot> {
+    pub fn blind_spots(&self, cache: &HeaderCache) -> Vec<BlindSpot> {
         let mut spots = self.unread.clone();
 
         // An assumed condition is no gap of its own. What it left out is hidden by the gap that caused it.
-        let mut left_out: IndexMap<Name, (Span, Vec<Name>)> = IndexMap::new();
+        let mut left_out: IndexMap<Name, Vec<&Assumption>, FxBuildHasher> = IndexMap::default();
         for assumption in &self.assumptions {
-            let (_, names) = left_out.entry(assumption.premise).or_insert((assumption.span, Vec::new()));
-            names.extend_from_slice(&assumption.skipped);
+            left_out.entry(assumption.premise).or_default().push(assumption);
         }
-        for (premise, (span, names)) in left_out {
-            let hides = super::hidden_names(names.into_iter());
+        for (premise, branches) in left_out {
+            let (span, digest) = (branches[0].span, branches.iter().fold(0, |hash, it| mix(hash, it.digest)));
+            let names = branches.iter().flat_map(|branch| branch.skipped.iter().copied());
+            let hides = cache.hidden(digest, || super::hidden_names(names));
             if hides == Hidden::Nothing {
                 continue;
             }

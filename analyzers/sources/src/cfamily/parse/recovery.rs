@@ -100,7 +100,7 @@ fn assembly(first: &Token, tokens: &[Token]) -> Unread {
     let texts = tokens.iter().filter(|token| token.kind == Kind::String).map(Token::unquoted);
     let words = texts.flat_map(|text| text.split(|each: char| !each.is_alphanumeric() && each != '_'));
     let names = words.filter(|name| !name.is_empty()).map(Name::from).collect();
-    Unread { span: first.span, names, may_define: true, is_like_macro: false, reason: "is assembly" }
+    Unread { span: first.span, names, hides: Default::default(), may_define: true, is_like_macro: false, reason: "is assembly" }
 }
 
 /// Whether it has the form `type name(...);`, which a macro's use lacks.
@@ -128,7 +128,7 @@ pub fn unread(tokens: &[Token], reason: &'static str, with_nested: bool) -> Opti
     let may_define = with_nested || !(is_declaration || is_prototype(tokens) || first.is("static"));
     let is_called = tokens.get(1).is_some_and(|second| second.is("("));
     let is_like_macro = first.is_in_capitals() || (first.is_identifier() && is_called);
-    Some(Unread { span: first.span, names, may_define, is_like_macro, reason })
+    Some(Unread { span: first.span, names, hides: Default::default(), may_define, is_like_macro, reason })
 }
 
 /// Whether a part outside the bodies and initialisers has an error.

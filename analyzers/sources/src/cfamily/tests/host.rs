@@ -108,7 +108,7 @@ fn an_unknown_condition_takes_the_branch_that_builds() {
         #ifdef _WIN32\nint windows;\n#endif\nint sure;";
     let made = object("a.c", text);
     assert_eq!(definitions(&made, Binding::Tentative), "a if config.h | sure");
-    assert_eq!(made.blind_spots[0].hides, Hidden::Names(vec!["int".into(), "skipped".into()]));
+    assert_eq!(made.blind_spots[0].hides, Hidden::Names(["int".into(), "skipped".into()].into()));
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn endless_and_deep_input_is_a_gap() {
         [Hidden::Anything]
     );
     let deep = format!("int x = {}1{};", "(".repeat(5000), ")".repeat(5000));
-    assert_eq!(hidden_by("a.c", deep), [Hidden::Names(vec!["int".into(), "x".into()])]);
+    assert_eq!(hidden_by("a.c", deep), [Hidden::Names(["int".into(), "x".into()].into())]);
 }
 
 #[test]

@@ -159,6 +159,9 @@ impl<'u> Walker<'_, 'u> {
         let Some(scope) = class.class_name() else { return Vec::new() };
         let mut methods = self.unit.items_of(&self.unit.find_in(scope, name, IS_VALUE));
         // The members of all specialisations of a class share its scope.
+        if methods.iter().all(|item| item.entry.declaration.specialised_for.is_empty()) {
+            return methods;
+        }
         let is_for = |item: &Item| {
             self.unit
                 .is_specialised_for(&item.entry, class.arguments())
@@ -171,10 +174,10 @@ impl<'u> Walker<'_, 'u> {
 
     fn call_method(&mut self, path: &'u Path, mut invocation: Invocation) -> Operand {
         if invocation.object.ty.is_vague() && invocation.object.ty.standard_name().is_none() {
-            let all = self.unit.items(path.name);
-            let methods: Vec<_> =
-                all.iter().filter(|item| item.is_member && !item.has(Traits::VIRTUAL)).cloned().collect();
-            let best = self.best(&methods, &invocation);
+            let mut methods = self.unit.items_where(path.name, |entry| entry.declaration.traits.has(Traits::MEMBER));
+            methods.retain(|item| item.is_member && !item.has(Traits::VIRTUAL));
+            // The methods of different classes do not compete.
+            let best: Vec<_> = methods.iter().filter_map(|item| self.unit.candidate(item, invocation.operands, 0)).collect();
             self.under(Presence::MAYBE, |this| this.invoke(&best, &invocation));
             return Operand::default();
         }
@@ -248,9 +251,12 @@ impl<'u> Walker<'_, 'u> {
             } else {
                 self.devirtualise(item.entry.name(), invocation.span);
             }
-            results.push(self.result(item, &arguments, operands));
+            // Once two differ, the result is unknown.
+            if results.len() < 2 {
+                results.push(self.result(item, &arguments, operands));
+                results.dedup_by(|ours: &mut Operand, theirs| ours.ty == theirs.ty);
+            }
         }
-        results.dedup_by(|ours, theirs| ours.ty == theirs.ty);
         results.pop().filter(|_| results.is_empty()).unwrap_or_default()
     }
 
@@ -268,14 +274,15 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn result(&self, item: &Item, arguments: &[Ty], operands: &[Operand]) -> Operand {
-        let ty = if item.is_template() { self.unit.type_of(&item.entry, arguments) } else { item.ty.clone() };
         let is_computed =
             item.has(Traits::CONSTEXPR) && operands.iter().all(|operand| operand.constant.is_some());
         let constant =
             self.unit.constant_result(&item.entry).or(is_computed.then_some(Constant::literal(None)));
-        let result = match ty {
-            Ty::Function(function) => function.result.clone(),
-            _ => Ty::Unknown,
+        let result = match item.entry.declaration.function() {
+            Some(syntax) if item.is_template() => {
+                self.unit.descend(|| self.unit.resolve(&syntax.result, &item.entry.site(arguments)))
+            }
+            _ => item.function().map(|function| function.result.clone()).unwrap_or_default(),
         };
         Operand { constant, ..Operand::of(result) }
     }
@@ -301,8 +308,8 @@ impl<'u> Walker<'_, 'u> {
         let Some(class) = self.unit.class(scope).filter(|_| item.is_member && item.is_template()) else {
             return Vec::new();
         };
-        let bases =
-            object.class_name().map(|name| self.unit.bases(name, object.arguments())).unwrap_or_default();
+        let derived = object.class_name().filter(|&name| name != scope);
+        let bases = derived.map(|name| self.unit.bases(name, object.arguments())).unwrap_or_default();
         let owner = std::iter::once(object).chain(&bases).find(|ty| ty.class_name() == Some(scope));
         self.unit.type_of(&class, owner.map_or(&[], Ty::arguments)).arguments().to_vec()
     }
@@ -324,7 +331,12 @@ impl<'u> Walker<'_, 'u> {
                     .any(|other| parameters(other) == parameters(item) && self.is_virtual(other))
             })
         };
-        item.has(Traits::VIRTUAL) || (item.is_member && self.unit.descend(overrides))
+        if let Some(known) = item.is_virtual.get() {
+            return known;
+        }
+        let is_virtual = item.has(Traits::VIRTUAL) || (item.is_member && self.unit.descend(overrides));
+        item.is_virtual.set(Some(is_virtual));
+        is_virtual
     }
 
     pub(super) fn use_item(
@@ -366,8 +378,14 @@ impl<'u> Walker<'_, 'u> {
         let presence =
             if definitions.len() > 1 { Presence::MAYBE } else { Presence::of(item.grounds.certainty) };
 
+        let is_speculative = self.is_speculative || (self.presence.and(presence).is_unsure() && self.graph.is_large());
+
         for entry in definitions {
-            let node = self.graph.instance(item, entry, arguments.to_vec(), constants.clone());
+            let node = if is_speculative && item.is_on_demand() {
+                self.graph.speculative(item, entry)
+            } else {
+                self.graph.instance(item, entry, arguments.to_vec(), constants.clone())
+            };
             self.under(presence, |this| this.record(target(Some(node)), manner, span));
         }
     }
@@ -404,7 +422,7 @@ impl<'u> Walker<'_, 'u> {
         match &self.methods(&object.ty, path.name)[..] {
             [field] if field.function().is_none() => self.variable(field, &object, path),
             // In a part that could not be parsed, this may be a call.
-            [] if object.ty == Ty::Unknown && self.presence.and(Presence::MAYBE) == self.presence => {
+            [] if object.ty == Ty::Unknown && self.presence.is_unsure() => {
                 let methods: Vec<_> = self
                     .unit
                     .items(path.name)
@@ -420,5 +438,5 @@ impl<'u> Walker<'_, 'u> {
 }
 
 pub fn destructor_name(class: Name) -> Name {
-    Name::from(&format!("~{}", last_part(class)))
+    Name::from(&["~", last_part(class)].concat())
 }

@@ -58,6 +58,7 @@ struct Walker<'g, 'u> {
     /// Of the `goto`s so far.
     jumps: Presence,
     space: Space,
+    is_speculative: bool,
     uses: Vec<Use<'u>>,
 }
 
@@ -75,6 +76,7 @@ pub fn uses_of<'u>(node: &Node<'u>, graph: &mut Graph<'u>) -> Vec<Use<'u>> {
         switch: Presence::ALWAYS,
         jumps: Presence::NEVER,
         space: Space::Inherited,
+        is_speculative: node.is_speculative,
         uses: Vec::new(),
     };
 

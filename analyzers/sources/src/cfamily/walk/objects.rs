@@ -219,7 +219,11 @@ impl<'u> Walker<'_, 'u> {
         }
     }
 
-    fn virtual_methods(&self, class: Entry<'u>) -> Vec<Rc<Item<'u>>> {
+    fn virtual_methods(&self, class: Entry<'u>) -> Rc<[Rc<Item<'u>>]> {
+        self.unit.virtual_methods.get_or(class.declaration, || self.find_virtual_methods(class))
+    }
+
+    fn find_virtual_methods(&self, class: Entry<'u>) -> Rc<[Rc<Item<'u>>]> {
         let has_bases =
             matches!(&class.declaration.what, What::Class(Some(definition)) if !definition.bases.is_empty());
         let may_be = |member: &Entry| {
@@ -238,7 +242,7 @@ impl<'u> Walker<'_, 'u> {
 
     /// The object that defines a class's first virtual method that is not inline also holds its table.
     fn key_function(&self, class: Entry<'u>) -> Option<Rc<Item<'u>>> {
-        self.virtual_methods(class).into_iter().find(|item| !item.is_on_demand())
+        self.virtual_methods(class).iter().find(|item| !item.is_on_demand()).cloned()
     }
 
     pub(super) fn use_table(&mut self, ty: &Ty, span: Span) {
@@ -260,7 +264,7 @@ impl<'u> Walker<'_, 'u> {
             item.entry.name().starts_with('~')
                 || self.unit.members(class).any(|member| member.name() == item.entry.name())
         };
-        self.virtual_methods(class).into_iter().chain(inherited.filter(|item| !is_overridden(item))).collect()
+        self.virtual_methods(class).iter().cloned().chain(inherited.filter(|item| !is_overridden(item))).collect()
     }
 
     /// The optimiser turns a virtual call on an object that this function made into a direct one.

@@ -56,7 +56,7 @@ impl<'u> Walker<'_, 'u> {
         let object = operands
             .first()
             .filter(|_| !self.unit.is_c() && operator != "," && operands.iter().any(is_record))?;
-        let name = Name::from(&format!("operator{operator}"));
+        let name = Name::from(&["operator", operator].concat());
         let mut free = self.unit.items_of(&self.unit.find_unqualified(name, &self.site, |entry| {
             IS_VALUE(entry)
                 && entry.declaration.path.qualifiers.is_empty()

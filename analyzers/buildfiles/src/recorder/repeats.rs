@@ -1,0 +1,68 @@
+//! Limits on building the same sources over again: in a script's many configurations, or for a Makefile's many goals.
+
+use std::ops::Range;
+
+use forelink_model::{Command, Gap, GapKind, Span};
+
+use super::Recorder;
+
+/// The goals beyond the default one may run this many compilers and linkers, or else as many as that one did.
+const MAX_COMMANDS_OF_OTHER_GOALS: usize = 20_000;
+
+#[derive(Default)]
+pub(super) struct Repeats {
+    /// The build is a script's, and no build tool is running.
+    is_in_script: bool,
+    pub tool_runs: Vec<Range<usize>>,
+    pub commands: usize,
+    /// The count of commands when the first of the other goals began.
+    before_other_goals: Option<usize>,
+}
+
+impl Recorder<'_> {
+    pub fn mark_as_script(&mut self) {
+        self.repeats.is_in_script = true;
+    }
+
+    /// Follows a run of a build tool, unless it is one too many.
+    pub fn run_tool<T>(&mut self, command: &Command, run: impl FnOnce(&mut Self) -> T) -> Result<T, std::sync::Arc<Gap>> {
+        if !self.repeats.is_in_script {
+            return Ok(run(self));
+        }
+
+        let so_far: usize = self.repeats.tool_runs.iter().map(Range::len).sum();
+        if self.options.max_steps_through_tools.is_some_and(|limit| so_far >= limit) {
+            let script = command.span.file;
+            let message = "scripts have built enough of this project again, so this one's further builds were not checked";
+            let gap = Gap::new(GapKind::LimitReached, script.file_name(), Span::at(script, 0), message);
+            let gap = gap.settled_by("name this script on the command line").shared();
+            self.gap(gap.clone());
+            self.may_write_within(command.folder, gap.clone());
+            return Err(gap);
+        }
+
+        let first = self.plan.steps.len();
+        self.repeats.is_in_script = false;
+        let result = run(self);
+        self.repeats.is_in_script = true;
+        self.repeats.tool_runs.push(first..self.plan.steps.len());
+        Ok(result)
+    }
+
+    /// Whether one more goal that nobody asked for is to be checked.
+    pub fn affords_other_goal(&mut self, makefile: Span) -> bool {
+        let commands = self.repeats.commands;
+        let before = *self.repeats.before_other_goals.get_or_insert(commands);
+        if commands - before <= MAX_COMMANDS_OF_OTHER_GOALS.max(before) {
+            return true;
+        }
+
+        if !self.gaps.iter().any(|gap| gap.kind == GapKind::LimitReached && gap.subject == "other goals") {
+            let message = format!(
+                "the goals beyond the default one pass the limit of {MAX_COMMANDS_OF_OTHER_GOALS} commands, so some were not checked"
+            );
+            self.gap(Gap::new(GapKind::LimitReached, "other goals", makefile, message).shared());
+        }
+        false
+    }
+}
