@@ -231,6 +231,13 @@ all:
 #!/bin/sh
 export FFLAGS="-O2 -std=legacy"
 cd "$1" && make"#,
+        r#"--- build
+#!/bin/sh
+TOOL=$1
+. ./build.inc
+--- build.inc
+export FFLAGS="-O2 -std=legacy"
+make -C ./$TOOL"#,
     ];
     for caller in callers {
         let project = Evaluated::new(&format!(

@@ -15,6 +15,7 @@ mod interface;
 mod inventory;
 pub mod log;
 pub mod manual;
+mod memory;
 pub mod navigate;
 mod options;
 mod panics;

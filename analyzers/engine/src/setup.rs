@@ -10,6 +10,7 @@ use forelink_toolchain::{Site, Toolchain, ToolchainOptions};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::baseline::Baseline;
+use crate::memory::MemoryBound;
 use crate::settings::{self, Problem, RuleLevels, Settings, Target, did_you_mean};
 use crate::{Error, Options, site};
 
@@ -25,6 +26,7 @@ pub(crate) struct Setup {
     pub baseline: Option<Baseline>,
     /// No flag narrows or changes the builds, and no build above may use these files.
     pub checks_everything: bool,
+    pub memory: MemoryBound,
     pub reads: Reads,
     excludes: Gitignore,
 }
@@ -69,6 +71,7 @@ impl Setup {
             rules: settings.rules,
             baseline,
             checks_everything: home == root && !chooses_builds(options) && !has_build_above(root, reader),
+            memory: MemoryBound::of(&options.environment),
             reads: recording.finish(),
             excludes: excludes.build().unwrap_or_else(|_| Gitignore::empty()),
         })

@@ -58,6 +58,8 @@ pub(crate) struct Recorder<'a> {
     pub order_doubt: Option<Doubt>,
     /// Where it is set, the shell's compilers and linkers go here, and not into the plan.
     pub intercepted: Option<Vec<Command>>,
+    /// Why words may be missing from a file that a shell has written.
+    pub missing_from_text: FxHashMap<FilePath, Doubt>,
     plan: Plan,
     tree: tree::Tree,
     libtool: libtool::Libraries,
@@ -91,6 +93,7 @@ impl<'a> Recorder<'a> {
             order_doubt: None,
             intercepted: None,
             lacking_folders: FxHashSet::default(),
+            missing_from_text: FxHashMap::default(),
             plan: Plan::default(),
             tree: tree::Tree::default(),
             libtool: libtool::Libraries::default(),
@@ -108,7 +111,11 @@ impl<'a> Recorder<'a> {
         self.note_written_variables();
         self.close_default_goal();
         let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
-        Build { plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan }, steps_through_tools: self.repeats.tool_runs, notes: self.notes }
+        Build {
+            plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan },
+            steps_through_tools: self.repeats.tool_runs,
+            notes: self.notes,
+        }
     }
 
     /// The observer, where it asks about this variable.

@@ -7,7 +7,7 @@ use forelink_model::{Command, Gap, GapKind, Span};
 use super::Recorder;
 
 /// The goals beyond the default one may run this many compilers and linkers, or else as many as that one did.
-const MAX_COMMANDS_OF_OTHER_GOALS: usize = 20_000;
+const MAX_COMMANDS_OF_OTHER_GOALS: usize = 5000;
 
 #[derive(Default)]
 pub(super) struct Repeats {
@@ -25,7 +25,11 @@ impl Recorder<'_> {
     }
 
     /// Follows a run of a build tool, unless it is one too many.
-    pub fn run_tool<T>(&mut self, command: &Command, run: impl FnOnce(&mut Self) -> T) -> Result<T, std::sync::Arc<Gap>> {
+    pub fn run_tool<T>(
+        &mut self,
+        command: &Command,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, std::sync::Arc<Gap>> {
         if !self.repeats.is_in_script {
             return Ok(run(self));
         }

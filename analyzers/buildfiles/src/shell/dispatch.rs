@@ -276,7 +276,9 @@ impl Shell<'_, '_> {
 
         let status = match BuildSystem::run_by(name) {
             Some(system) => {
-                let run = |recorder: &mut Recorder| recorder.nested(call.span, |recorder| system.0.run(recorder, &command));
+                let run = |recorder: &mut Recorder| {
+                    recorder.nested(call.span, |recorder| system.0.run(recorder, &command))
+                };
                 match self.recorder.run_tool(&command, run) {
                     Ok(status) => status??,
                     Err(gap) => Status::assumed_success(gap),

@@ -385,7 +385,11 @@ impl<'r, 'a> Shell<'r, 'a> {
                 format!("`{path}` describes the build machine, and was not read"),
             )
             .shared(),
-            Ok(text) if self.recorder.is_written(path) => return Some(Traced::computed(text.as_str(), span)),
+            Ok(text) if self.recorder.is_written(path) => {
+                let mut whole = Traced::default().doubted(self.recorder.missing_from_text.get(&path));
+                whole.push(&Traced::computed(text.as_str(), span));
+                return Some(whole);
+            }
             Ok(text) => return Some(Traced::written(text.as_str(), Span::new(path, 0..text.as_str().len()))),
             Err(ReadError::Ungenerated(gap)) => gap,
             Err(ReadError::Absent) => {
@@ -417,5 +421,12 @@ impl<'r, 'a> Shell<'r, 'a> {
         self.recorder.shell_work +=
             content.as_ref().map_or(0, |text| text.as_str().len() / (BYTES_PER_UNIT * 64));
         self.recorder.generate(path, content, span);
+
+        let missing = text.runs().iter().filter(|run| run.is_empty()).find_map(|run| run.doubt.clone());
+        match missing {
+            Some(doubt) => drop(self.recorder.missing_from_text.insert(path, doubt)),
+            None if !appends => drop(self.recorder.missing_from_text.remove(&path)),
+            None => {}
+        }
     }
 }

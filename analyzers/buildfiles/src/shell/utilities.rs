@@ -44,7 +44,12 @@ impl Shell<'_, '_> {
         let line = |text: &str| Traced::computed(text, call.span).doubted(call.doubt().as_ref());
         match name {
             "echo" if self.output.is_none() => {}
-            "echo" => self.print(&text::echo(call.arguments(), call.span)),
+            "echo" => {
+                // Words that may be missing from its arguments may be missing from what it prints.
+                let missing = call.marks.iter().find_map(|(_, mark)| mark.doubt.as_ref());
+                self.print(&Traced::default().doubted(missing));
+                self.print(&text::echo(call.arguments(), call.span));
+            }
             "printf" => match call.arguments() {
                 [option, variable, rest @ ..] if option.as_str() == "-v" => {
                     self.scope.set(variable.as_str(), text::printf(rest, call.span)?, None)

@@ -5,6 +5,7 @@ mod planning;
 mod project;
 mod recheck;
 mod sources;
+mod spelling;
 mod unplanned;
 mod verdicts;
 
@@ -171,8 +172,13 @@ fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedB
     let same_plan = earlier.is_some_and(|earlier| Arc::ptr_eq(&earlier.planned, &planned));
     let round =
         Round { files: &files, changes: if same_plan { round.changes } else { &Changes::Any }, ..*round };
-    let compiled =
-        Compiled::new(&round, &planned.configuration, &planned.jobs, earlier.map(|build| &build.compiled));
+    let compiled = Compiled::new(
+        &round,
+        &planned.configuration,
+        &planned.jobs,
+        earlier.map(|build| &build.compiled),
+        planned.entry.file,
+    );
 
     let objects = Objects::new(plan, |step| Some(compiled.object(planned.job_of(step)?).clone()));
     CheckedBuild {

@@ -32,11 +32,21 @@ pub(crate) struct Planned {
 }
 
 impl Planned {
-    pub(super) fn new(round: &Round, entry: Entry, configuration: &Arc<Configuration>, limit: Option<usize>) -> Self {
+    pub(super) fn new(
+        round: &Round,
+        entry: Entry,
+        configuration: &Arc<Configuration>,
+        limit: Option<usize>,
+    ) -> Self {
         tracing::debug!(file = entry.file.as_str(), system = ?entry.system, "evaluating a build");
         let reader = Reader::new(round.files);
-        let build = contained(Span::at(entry.file, 0), || evaluate(entry, configuration, limit, &reader))
-            .map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
+        let memory = round.setup.memory;
+        let build = if memory.is_passed() {
+            Err(memory.gap(entry.file))
+        } else {
+            contained(Span::at(entry.file, 0), || evaluate(entry, configuration, limit, &reader))
+        };
+        let build = build.map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
 
         let mut jobs = Jobs::default();
         let steps = build.iter().flat_map(|build| &build.plan.steps);
@@ -115,7 +125,7 @@ pub(super) fn plan_builds<'a>(
                 .filter(|old| old.limit == limit && round.changes.spare(&old.reads, round.files));
             let planned =
                 kept.cloned().unwrap_or_else(|| Arc::new(Planned::new(round, entry, configuration, limit)));
- bytes_of_scripts += planned.bytes_through_tools;
+            bytes_of_scripts += planned.bytes_through_tools;
             covered.extend(planned.plan().covers.iter().map(|&file| in_real_folder(file, round.files)));
             plans.push((planned, earlier));
         }
@@ -126,4 +136,23 @@ pub(super) fn plan_builds<'a>(
 /// A build file that is linked into two folders makes two builds. One whose folder has two names makes one.
 fn in_real_folder(file: FilePath, files: &Files) -> FilePath {
     files.real(file.parent()).join(file.file_name())
+}
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_script_is_followed_through_only_so_many_builds() {
+        let objects: Vec<_> = (0..300).map(|number| format!("o{number}.o")).collect();
+        let project = Project::new(&format!(
+            "--- Makefile\nall: {}\n%.o: a.c\n\tgcc $(CFLAGS) -c a.c -o $@\n--- a.c\nint a;
+--- test/matrix.sh\n#!/bin/sh\ncd ..\nfor level in 1 2; do make -B CFLAGS=-DLEVEL=$level; done\n",
+            objects.join(" ")
+        ));
+        assert_eq!(project.check().gaps, [""; 0]);
+
+        let checked = project.edit("test/matrix.sh", "1 2", "1 2 3 4 5 6 7 8").check();
+        assert!(matches!(&checked.gaps[..], [only] if only.contains("further builds")), "{:?}", checked.gaps);
+    }
 }

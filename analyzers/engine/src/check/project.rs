@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use forelink_model::{FilePath, Language, Name, Object, Reader, Reads, SourceConfig, StepId, Symbol, names};
 use forelink_rules::{Inactive, Project};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sources::Job;
-use super::{CheckedBuild, Round};
+use super::{CheckedBuild, Round, spelling};
 
 /// With up to this many unbuilt sources all are compiled, since a macro may make the wanted name.
-/// With more, only those that spell it are.
+/// With more, only those that seem to define it are.
 const FEW_SOURCES: usize = 40;
 
 /// What a build's rules have learnt from outside its plan, and so what would outdate their verdicts.
@@ -29,10 +29,15 @@ pub(super) struct Neighbourhood<'a> {
     round: Round<'a>,
     build: &'a CheckedBuild,
     unbuilt: OnceLock<Vec<Unbuilt>>,
+    /// Which of them may define each name that was asked for.
+    searches: Mutex<FxHashMap<String, Search>>,
+    peers: OnceLock<Vec<StepId>>,
     /// Those of the round before, where they still hold.
     kept: Option<Arc<Surroundings>>,
     learnt: Mutex<Learnt>,
 }
+
+type Search = Arc<OnceLock<Vec<usize>>>;
 
 #[derive(Default)]
 struct Learnt {
@@ -63,7 +68,15 @@ impl<'a> Neighbourhood<'a> {
                 && round.changes.spare(&old.reads, round.files)
                 && old.modules == build.compiled.module_digests(old.modules.keys().copied())
         });
-        Self { round, build, unbuilt: OnceLock::new(), kept, learnt: Mutex::default() }
+        Self {
+            round,
+            build,
+            unbuilt: OnceLock::new(),
+            searches: Mutex::default(),
+            peers: OnceLock::new(),
+            kept,
+            learnt: Mutex::default(),
+        }
     }
 
     /// Whether every question of the rounds before would get the same answer.
@@ -129,11 +142,11 @@ impl<'a> Neighbourhood<'a> {
         let read = || {
             self.learn(|reader| reader.read(unbuilt.source)).map(|text| text.as_str().to_ascii_lowercase())
         };
-        let searched = || match read().unwrap_or_default() {
-            text if unbuilt.language == Language::Fortran => defining_lines(text),
-            text => text,
-        };
-        memchr::memmem::find(unbuilt.lower_case.get_or_init(searched).as_bytes(), stem.as_bytes()).is_some()
+        spelling::may_define(
+            unbuilt.lower_case.get_or_init(|| read().unwrap_or_default()),
+            unbuilt.language,
+            stem,
+        )
     }
 
     fn compile_like_nearest(
@@ -141,7 +154,13 @@ impl<'a> Neighbourhood<'a> {
         &Unbuilt { source, language, .. }: &Unbuilt,
     ) -> (Arc<Object>, Option<StepId>) {
         let plan = self.build.plan();
-        let peers = plan.ids().filter_map(|id| Some((id, plan.step(id).compile()?)));
+        // One step stands for all that compile sources of its kind in its folder.
+        let peers = self.peers.get_or_init(|| {
+            let mut seen = FxHashSet::default();
+            let mut is_new = |source: FilePath| seen.insert((source.parent(), source.extension()));
+            plan.ids().filter(|&id| plan.step(id).compile().is_some_and(|it| is_new(it.source))).collect()
+        });
+        let peers = peers.iter().filter_map(|&id| Some((id, plan.step(id).compile()?)));
         let distance = |other: FilePath| {
             let shared =
                 source.as_str().split('/').zip(other.as_str().split('/')).take_while(|(a, b)| a == b);
@@ -166,9 +185,18 @@ impl<'a> Neighbourhood<'a> {
     /// The unbuilt sources that may spell `stem`, compiled.
     fn unbuilt_spelling(&self, stem: &str) -> impl Iterator<Item = &(Arc<Object>, Option<StepId>)> {
         let unbuilt = self.unbuilt.get_or_init(|| self.find_unbuilt());
-        let likely =
-            unbuilt.iter().filter(move |source| unbuilt.len() <= FEW_SOURCES || self.spells(source, stem));
-        likely.map(|source| source.compiled.get_or_init(|| self.compile_like_nearest(source)))
+        let search = self
+            .searches
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(stem.to_owned())
+            .or_default()
+            .clone();
+        let is_likely = |&index: &usize| unbuilt.len() <= FEW_SOURCES || self.spells(&unbuilt[index], stem);
+        let likely = search.get_or_init(|| (0..unbuilt.len()).filter(is_likely).collect()).clone();
+        likely
+            .into_iter()
+            .map(|index| unbuilt[index].compiled.get_or_init(|| self.compile_like_nearest(&unbuilt[index])))
     }
 }
 
@@ -227,27 +255,6 @@ impl Project for Inquiry<'_> {
         let job = Job { config: Arc::new(config), ..Job::of(self.neighbourhood.build.plan().step(step))? };
         Some(self.neighbourhood.compile(&job, self.reader))
     }
-}
-
-/// The part of some Fortran that may spell the names that it defines. Old code mostly calls.
-fn defining_lines(text: String) -> String {
-    if text.lines().any(|line| line.trim_start().starts_with("module") || line.trim_start().starts_with("submodule")) {
-        return text;
-    }
-
-    let mut kept = String::new();
-    let mut lines_due = 0usize;
-    for line in text.split_inclusive('\n') {
-        if ["subroutine", "function", "entry", "common", "bind", "block", "define"].iter().any(|word| line.contains(word)) {
-            // The name may be on a continuation line.
-            lines_due = 2;
-        }
-        if let Some(left) = lines_due.checked_sub(1) {
-            kept.push_str(line);
-            lines_due = left;
-        }
-    }
-    kept
 }
 
 fn may_define(object: &Object, stem: &str) -> bool {

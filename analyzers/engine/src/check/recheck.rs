@@ -24,7 +24,11 @@ pub(crate) fn check_variant(
     let old = &earlier.planned;
     let is_kept =
         Arc::ptr_eq(&old.configuration, configuration) && round.changes.spare(&old.reads, round.files);
-    let planned = if is_kept { old.clone() } else { Arc::new(Planned::new(round, old.entry, configuration, old.limit)) };
+    let planned = if is_kept {
+        old.clone()
+    } else {
+        Arc::new(Planned::new(round, old.entry, configuration, old.limit))
+    };
 
     let earlier =
         Some(earlier).filter(|_| Arc::ptr_eq(&old.configuration.toolchain, &configuration.toolchain));

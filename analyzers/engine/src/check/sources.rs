@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use forelink_model::{
     FilePath, Files, Language, Name, Object, Passing, Reader, Reads, SourceConfig, Span, Step, shape_of,
@@ -14,6 +15,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Round;
 use super::modules::{Goals, module_writers};
 use crate::control::contained;
+use crate::memory::SOURCES_PER_LOOK;
 use crate::setup::Configuration;
 
 /// A source under one set of flags.
@@ -88,13 +90,28 @@ impl Compiled {
         configuration: &Configuration,
         jobs: &Arc<Jobs>,
         earlier: Option<&Self>,
+        build_file: FilePath,
     ) -> Self {
         let compiler = Compiler { round, configuration };
         round.control.expect_sources(jobs.list.len());
+
+        let (memory, is_full, count) = (round.setup.memory, AtomicBool::new(false), AtomicUsize::new(0));
+        let scan_if_there_is_room = |job: &Job| {
+            if count.fetch_add(1, Ordering::Relaxed) % SOURCES_PER_LOOK == 0 && memory.is_passed() {
+                is_full.store(true, Ordering::Relaxed);
+            }
+            if !is_full.load(Ordering::Relaxed) {
+                return compiler.scan(job);
+            }
+            let object = Object::unknown(job.source, job.config.language, memory.gap(build_file));
+            Scanned::Made(Arc::new(Product::plain(object, Reads::default())))
+        };
+
         let first_pass = |(index, job): (usize, &Job)| {
             let kept = earlier.and_then(|earlier| earlier.find(jobs, index));
             let kept = kept.filter(|product| round.changes.spare(&product.reads, round.files));
-            let scanned = kept.map_or_else(|| compiler.scan(job), |product| Scanned::Made(product.clone()));
+            let scanned =
+                kept.map_or_else(|| scan_if_there_is_room(job), |product| Scanned::Made(product.clone()));
             round.control.finish_source();
             scanned
         };

@@ -36,7 +36,7 @@ impl Unplanned {
         }
 
         let compile =
-            || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled));
+            || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled), first);
         let compiled = round.control.timed(Phase::Sources, compile);
         let kept = earlier.filter(|old| {
             old.compiled.shapes().eq(compiled.shapes())

@@ -143,7 +143,8 @@ impl Prover<'_> {
         let changes = Changes::none();
         let round = self.before.round(&changes, self.control);
         let variant = Arc::new(Variant::new(check_variant(&round, &configuration, build)?));
-        self.work += variant.checked.plan().steps.len() + variant.checked.sources().work_since(&build.sources());
+        self.work +=
+            variant.checked.plan().steps.len() + variant.checked.sources().work_since(&build.sources());
         self.variants.insert(key.clone(), variant.clone());
         Some(variant)
     }

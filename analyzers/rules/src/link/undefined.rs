@@ -49,7 +49,7 @@ enum Cause {
 pub(super) fn explain(site: &Site, mut pending: Pending, claims: &mut Vec<Claim>) {
     let half_read = half_read(site);
     pending.retain(|undefined| {
-        !half_read.iter().any(|(object, text)| may_define(object, text.as_str(), undefined.symbol))
+        !half_read.iter().any(|(text, objects)| may_define(objects, text.as_str(), undefined.symbol))
     });
 
     let mut nearest = FxHashMap::default();
@@ -83,24 +83,32 @@ fn offered_objects<'a>(site: &Site<'a>) -> impl Iterator<Item = (StepId, &'a Obj
     steps.filter_map(|&step| Some((step, &**context.objects.get(step)?)))
 }
 
-/// The files in which a parse failed, each with its object.
-fn half_read<'a>(site: &Site<'a>) -> Vec<(&'a Object, Arc<Text>)> {
-    let mut files = Vec::new();
+/// The files in which a parse failed, each with the objects that hold it.
+fn half_read<'a>(site: &Site<'a>) -> Vec<(Arc<Text>, Vec<&'a Object>)> {
+    let mut holders = Vec::new();
     for (_, object) in offered_objects(site) {
         let spots = object.blind_spots.iter().filter(|spot| spot.hides != Hidden::Nothing);
-        for (file, _) in grouped(spots, |spot| spot.gap.span.file) {
-            files.extend(site.context.files.read(file).map(|text| (object, text)));
-        }
+        holders.extend(spots.map(|spot| (spot.gap.span.file, object)));
+    }
+
+    let mut files = Vec::new();
+    for (file, holders) in grouped(holders, |&(file, _)| file) {
+        let objects = holders.into_iter().map(|(_, object)| object).collect();
+        files.extend(site.context.files.read(file).map(|text| (text, objects)));
     }
     files
 }
 
 /// A failed parse can also cost the definition beside it. A file that names a symbol, and whose object
 /// does not use it, is then likely to be where it is defined.
-fn may_define(object: &Object, text: &str, symbol: Symbol) -> bool {
+fn may_define(objects: &[&Object], text: &str, symbol: Symbol) -> bool {
     let name = names::unqualified(symbol.name.as_str());
-    object.references.iter().all(|reference| reference.symbol.name != symbol.name)
-        && text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let is_word =
+        |at: usize| !text[..at].ends_with(is_in_word) && !text[at + name.len()..].starts_with(is_in_word);
+    let is_unused =
+        |object: &&Object| object.references.iter().all(|reference| reference.symbol.name != symbol.name);
+    text.match_indices(name).any(|(at, _)| is_word(at)) && objects.iter().any(is_unused)
 }
 
 fn shared_cause(site: &Site, undefined: &Undefined) -> Option<Cause> {
@@ -345,6 +353,20 @@ template <class T> struct Wide { using type = float; };\ntemplate <> struct Wide
             .check()
             .assert_clean();
         project.edit("a.cpp", "<float>", "<Wide<int>::type>").check().assert_clean();
+    }
+
+    #[test]
+    fn a_list_of_objects_keeps_its_doubt_through_a_file() {
+        let project = Project::new(
+            "--- Makefile\napp: a.c list\n\tgcc a.c $$(cat list) -o app\nrules.mk:\n\tpython3 make_rules.py $@
+-include rules.mk\nlist: b.o $(GENERATED)\n\techo $^ > $@\n--- make_rules.py\n--- b.c\nint b;
+--- a.c\nvoid table(void);\nint main(void) { table(); }\n",
+        );
+        let checked = project.check();
+        assert!(
+            checked.links_complete == 0 && checked.findings.iter().all(|it| it.severity != "error"),
+            "{checked:?}"
+        );
     }
 
     #[test]

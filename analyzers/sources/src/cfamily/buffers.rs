@@ -1,8 +1,9 @@
 //! What a function takes a pointer for, whatever type it declares: it may cast it, or only move its bytes.
 
 use forelink_model::Name;
+use rustc_hash::FxHashMap;
 
-use super::syntax::{Call, Expression};
+use super::syntax::Expression;
 use super::types::Ty;
 use super::unit::{Entry, Unit};
 
@@ -15,7 +16,7 @@ const FILE_FUNCTIONS: [&str; 8] =
 /// Those that copy, compare or release them.
 const MEMORY_FUNCTIONS: [&str; 7] = ["memcpy", "memmove", "memset", "memcmp", "bcopy", "free", "munmap"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct BufferUse {
     /// The pointer types that it is cast to.
     pub casts: Vec<Ty>,
@@ -29,6 +30,20 @@ pub struct BufferUse {
 }
 
 impl BufferUse {
+    /// Counts what a function does that the pointer is handed to.
+    fn add(&mut self, theirs: Self) {
+        for cast in theirs.casts {
+            if !self.casts.contains(&cast) {
+                self.casts.push(cast);
+            }
+        }
+        self.mentions += theirs.mentions;
+        self.handed_on += theirs.handed_on + 1;
+        self.to_file += theirs.to_file;
+        self.to_memory += theirs.to_memory;
+        self.has_sizeof |= theirs.has_sizeof;
+    }
+
     /// Only its bytes are moved, and the caller says how many.
     pub fn is_raw(&self) -> bool {
         let moves = self.to_file + self.to_memory;
@@ -41,61 +56,86 @@ impl BufferUse {
     }
 }
 
-/// How a function's definition, and those that it hands the parameter to, use it.
-pub fn use_of(unit: &Unit, function: &Entry, position: usize) -> BufferUse {
-    let mut found = BufferUse::default();
-    follow(unit, function, position, 0, &mut found);
-    found
+/// What one body does with each of its parameters, apart from what its callees do.
+#[derive(Default)]
+pub struct OwnUse {
+    found: BufferUse,
+    /// The functions that it is passed to, each with its position there.
+    passed_to: Vec<(Name, usize)>,
 }
 
-fn follow(unit: &Unit, function: &Entry, position: usize, depth: usize, found: &mut BufferUse) -> Option<()> {
-    let name = function.declaration.function()?.parameters.get(position)?.name;
-    let mut waiting = vec![&function.declaration.body()?.code];
-    while let Some(expression) = waiting.pop() {
-        if !unit.step() {
-            break;
+/// How a function's definition, and those that it hands the parameter to, use it.
+pub fn use_of(unit: &Unit, function: &Entry, position: usize) -> BufferUse {
+    follow(unit, function, position, 0).unwrap_or_default()
+}
+
+fn follow(unit: &Unit, function: &Entry, position: usize, depth: usize) -> Option<BufferUse> {
+    let work_out = || {
+        let all = unit.own_buffer_uses.get_or(function.declaration, || own_uses(unit, function).into());
+        let own = all.get(position)?;
+        let mut found = own.found.clone();
+        for &(callee, position) in own.passed_to.iter().take_while(|_| unit.step()) {
+            note_call(unit, callee, position, depth, &mut found);
         }
-        match expression {
-            Expression::Name(path) if path.name == name => found.mentions += 1,
-            Expression::Literal("unsigned long", _) => found.has_sizeof = true,
-            Expression::Cast(ty, value, _) if is_named(value, name) => {
-                found.casts.push(unit.resolve(ty, &function.site(&[])));
+        Some(found)
+    };
+    unit.buffer_uses.get_or((function.declaration, position, depth), work_out)
+}
+
+/// Empty where it has no body.
+fn own_uses(unit: &Unit, function: &Entry) -> Vec<OwnUse> {
+    let (Some(syntax), Some(body)) = (function.declaration.function(), function.declaration.body()) else {
+        return Vec::new();
+    };
+    let positions: FxHashMap<_, _> = syntax.parameters.iter().map(|each| each.name).zip(0usize..).collect();
+    let position_of = |expression: &Expression| positions.get(&name_under_casts(expression)?).copied();
+    let mut uses: Vec<_> = syntax.parameters.iter().map(|_| OwnUse::default()).collect();
+    let mut has_sizeof = false;
+
+    let mut waiting = vec![&body.code];
+    while let Some(expression) = waiting.pop().filter(|_| unit.step()) {
+        match (expression, position_of(expression)) {
+            (Expression::Name(_), Some(own)) => uses[own].found.mentions += 1,
+            (Expression::Cast(ty, ..), Some(own)) => {
+                uses[own].found.casts.push(unit.resolve(ty, &function.site(&[])))
             }
-            Expression::Call(call) => note_call(unit, call, name, depth, found),
+            (Expression::Literal("unsigned long", _), _) => has_sizeof = true,
+            (Expression::Call(call), _) => {
+                for (position, argument) in call.arguments.iter().enumerate() {
+                    if let (Expression::Name(callee), Some(own)) = (&call.callee, position_of(argument)) {
+                        uses[own].passed_to.push((callee.name, position));
+                    }
+                }
+            }
             _ => {}
         }
         add_parts(expression, &mut waiting);
     }
-    Some(())
+    uses.iter_mut().for_each(|each| each.found.has_sizeof = has_sizeof);
+    uses
 }
 
-fn note_call(unit: &Unit, call: &Call, name: Name, depth: usize, found: &mut BufferUse) {
-    let Expression::Name(callee) = &call.callee else { return };
-    for (position, argument) in call.arguments.iter().enumerate() {
-        if !is_named(argument, name) {
-            continue;
-        }
-
-        if let [own] = &unit.items(callee.name)[..]
-            && own.is_defined()
+fn note_call(unit: &Unit, callee: Name, position: usize, depth: usize, found: &mut BufferUse) {
+    if let [own] = &unit.items(callee)[..]
+        && own.is_defined()
+    {
+        if let Some(theirs) =
+            (depth < MAX_HANDOVERS).then(|| follow(unit, &own.entry, position, depth + 1)).flatten()
         {
-            if depth < MAX_HANDOVERS && follow(unit, &own.entry, position, depth + 1, found).is_some() {
-                found.handed_on += 1;
-            }
-        } else if FILE_FUNCTIONS.contains(&callee.name.as_str()) {
-            found.to_file += 1;
-        } else if MEMORY_FUNCTIONS.contains(&callee.name.as_str()) {
-            found.to_memory += 1;
+            found.add(theirs);
         }
+    } else if FILE_FUNCTIONS.contains(&callee.as_str()) {
+        found.to_file += 1;
+    } else if MEMORY_FUNCTIONS.contains(&callee.as_str()) {
+        found.to_memory += 1;
     }
 }
 
-/// Whether it is this variable, under any casts.
-fn is_named(expression: &Expression, name: Name) -> bool {
+fn name_under_casts(expression: &Expression) -> Option<Name> {
     match expression {
-        Expression::Name(path) => path.name == name,
-        Expression::Cast(_, value, _) => is_named(value, name),
-        _ => false,
+        Expression::Name(path) => Some(path.name),
+        Expression::Cast(_, value, _) => name_under_casts(value),
+        _ => None,
     }
 }
 

@@ -189,7 +189,13 @@ pub struct Graph<'u> {
 
 impl<'u> Graph<'u> {
     pub fn new(unit: &'u Unit<'u>) -> Self {
-        Self { unit, nodes: Vec::new(), instances: FxHashMap::default(), speculative: FxHashMap::default(), has_dropped_arguments: false }
+        Self {
+            unit,
+            nodes: Vec::new(),
+            instances: FxHashMap::default(),
+            speculative: FxHashMap::default(),
+            has_dropped_arguments: false,
+        }
     }
 
     pub fn node(&self, id: NodeId) -> &Node<'u> {
@@ -226,7 +232,14 @@ impl<'u> Graph<'u> {
 
         find(&arguments, &constants).unwrap_or_else(|| {
             known.push(self.nodes.len());
-            self.nodes.push(Node { item: item.clone(), entry, arguments, constants, is_speculative: false, uses: None });
+            self.nodes.push(Node {
+                item: item.clone(),
+                entry,
+                arguments,
+                constants,
+                is_speculative: false,
+                uses: None,
+            });
             self.nodes.len() - 1
         })
     }

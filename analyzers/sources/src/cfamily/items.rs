@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::syntax::{Declaration, Traits, TypeSyntax, UNDEFINED_MACRO, What};
-use super::types::{FunctionTy, Ty};
+use super::types::{FunctionTy, IS_TYPE, Ty};
 use super::unit::{Entry, Unit};
 use crate::premise::Grounds;
 
@@ -244,9 +244,11 @@ impl<'u> Unit<'u> {
         let is_value = |name| {
             let holds_value =
                 |other: &Entry| matches!(other.declaration.what, What::Variable(_) | What::Enumerator(_));
-            self.entries(name)
-                .iter()
-                .any(|other| holds_value(other) && !other.declaration.traits.has(Traits::MEMBER))
+            let entries = self.entries(name);
+            !entries.iter().any(IS_TYPE)
+                && entries
+                    .iter()
+                    .any(|other| holds_value(other) && !other.declaration.traits.has(Traits::MEMBER))
         };
         match entry.declaration.what {
             What::Function(_) => !entry.declaration.deciding_name.is_some_and(is_value),

@@ -238,7 +238,7 @@ fn blind_spots(notes: &Notes, unit: &Unit, cache: &HeaderCache) -> Vec<BlindSpot
             }
         };
         let hides = unread.hides.get_or_init(|| preprocess::hidden_names(unread.names.iter().copied()));
- spots.push(BlindSpot { gap, hides: hides.clone() });
+        spots.push(BlindSpot { gap, hides: hides.clone() });
     }
 
     if unit.is_exhausted() {

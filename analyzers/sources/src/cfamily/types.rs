@@ -383,7 +383,9 @@ impl<'u> Unit<'u> {
             outermost.is_none() && !self.is_c() && !self.lacks_header && is_well_known(&path.name);
         let name = match outermost {
             _ if is_used_from_std => qualify(Name::from("std"), path.name),
-            Some(&outermost) if (in_std && path.qualifiers.len() == 1) || outermost == "thrust" => qualify(outermost, path.name),
+            Some(&outermost) if (in_std && path.qualifiers.len() == 1) || outermost == "thrust" => {
+                qualify(outermost, path.name)
+            }
             _ => path.name,
         };
         Ty::Foreign(name, self.template_arguments(path, site).into())

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Pass;
+use super::buffers::{BufferUse, OwnUse};
 use super::items::{Home, Item};
 use super::memo::Memo;
 use super::scopes::{last_part, outwards, qualify};
@@ -121,6 +122,9 @@ pub struct Unit<'u> {
     /// The arguments that each specialisation is for.
     pub(super) specialisations: Memo<*const Declaration, Rc<[Ty]>>,
     pub(super) virtual_methods: Memo<*const Declaration, Rc<[Rc<Item<'u>>]>>,
+    pub(super) own_buffer_uses: Memo<*const Declaration, Rc<[OwnUse]>>,
+    /// Of a function's parameter, reached through some number of calls.
+    pub(super) buffer_uses: Memo<(*const Declaration, usize, usize), Option<BufferUse>>,
     libraries: Memo<Name, Option<Declared>>,
     entries: RefCell<FxHashMap<Name, Rc<[Entry<'u>]>>>,
     pub(super) homes: RefCell<FxHashMap<Name, Rc<[Home<'u>]>>>,
@@ -168,7 +172,12 @@ impl<'u> Unit<'u> {
             small_files,
             meanings: RefCell::default(),
             placing: RefCell::default(),
-            general_bases: Memo::default(), types: Memo::default(), specialisations: Memo::default(), virtual_methods: Memo::default(),
+            general_bases: Memo::default(),
+            types: Memo::default(),
+            specialisations: Memo::default(),
+            virtual_methods: Memo::default(),
+            own_buffer_uses: Memo::default(),
+            buffer_uses: Memo::default(),
             libraries: Memo::default(),
             lacks_header: notes.absent_header.is_some(),
             absent_header: notes.absent_header.clone(),
@@ -207,7 +216,7 @@ impl<'u> Unit<'u> {
         // What was looked up so far may have missed a directive.
         self.entries.get_mut().clear();
         self.classes.clear();
- self.types.clear();
+        self.types.clear();
         self.meanings.get_mut().clear();
         self.general_bases.clear();
     }
@@ -403,7 +412,9 @@ impl<'u> Unit<'u> {
         let defines = |entry: &&Entry| {
             matches!(entry.declaration.what, What::Class(Some(_))) && entry.qualified() == qualified
         };
-        self.classes.get_or(qualified, || self.entries(Name::from(last_part(qualified))).iter().find(defines).copied())
+        self.classes.get_or(qualified, || {
+            self.entries(Name::from(last_part(qualified))).iter().find(defines).copied()
+        })
     }
 
     pub fn bases(&self, class: Name, arguments: &[Ty]) -> Vec<Ty> {
@@ -414,7 +425,12 @@ impl<'u> Unit<'u> {
     }
 
     /// A question that leads back to itself gets the default. An answer that a limit cut short is not kept.
-    pub fn remember<K: Hash + Eq + Clone, V: Clone + Default>(&self, memo: &Memo<K, V>, key: K, work_out: impl FnOnce() -> V) -> V {
+    pub fn remember<K: Hash + Eq + Clone, V: Clone + Default>(
+        &self,
+        memo: &Memo<K, V>,
+        key: K,
+        work_out: impl FnOnce() -> V,
+    ) -> V {
         if let Some(known) = memo.get(&key) {
             return known;
         }

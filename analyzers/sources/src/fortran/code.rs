@@ -158,7 +158,10 @@ impl Code {
         let last = part.len().checked_sub(1).and_then(|length| {
             let is_near = self.pieces.get(index + 1).is_none_or(|next| start + length < next.start as usize);
             let rest = Piece { start: start as u32, source, source_offset: first as u32 };
-            self.origin(if is_near { rest } else { *self.pieces.get(self.piece_at(start + length)?)? }, start + length)
+            self.origin(
+                if is_near { rest } else { *self.pieces.get(self.piece_at(start + length)?)? },
+                start + length,
+            )
         });
         let end = last
             .filter(|&(other, last)| other == source && last >= first)
@@ -175,7 +178,8 @@ impl Code {
         };
         let recent = self.recent_piece.load(Ordering::Relaxed);
         let index = (recent..recent + 3).find(|&index| holds(index));
-        let index = index.or_else(|| self.pieces.partition_point(|piece| piece.start as usize <= offset).checked_sub(1))?;
+        let index = index
+            .or_else(|| self.pieces.partition_point(|piece| piece.start as usize <= offset).checked_sub(1))?;
         self.recent_piece.store(index, Ordering::Relaxed);
         Some(index)
     }

@@ -91,7 +91,12 @@ impl<'c> Compiler<'c> {
             self.scopes.declare(word.as_str()).meaning = Meaning::Unknown;
         }
         let message = "this statement could not be read, so the names in it were not checked";
-        self.output.blind(GapKind::UnparsedSource, self.code.span(text), message, Hidden::Names(words.into()));
+        self.output.blind(
+            GapKind::UnparsedSource,
+            self.code.span(text),
+            message,
+            Hidden::Names(words.into()),
+        );
     }
 
     pub fn declaration(&mut self, text: &'c str) -> Option<()> {

@@ -358,7 +358,9 @@ impl<'a> Joiner<'a> {
                 }
                 _ => {
                     self.text.push(byte.to_ascii_lowercase());
-                    next += self.append_plain(line.bytes.get(next..piece_end.min(line.bytes.len())).unwrap_or_default());
+                    next += self.append_plain(
+                        line.bytes.get(next..piece_end.min(line.bytes.len())).unwrap_or_default(),
+                    );
                 }
             }
         }

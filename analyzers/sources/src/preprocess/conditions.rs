@@ -163,7 +163,7 @@ impl FileRun<'_, '_> {
         names.sort_unstable_by_key(Name::precomputed_hash);
         names.dedup();
         let digest = super::mix(0, &names);
- self.unit.notes.assumptions.push(Assumption { span, premise, skipped: names.into(), digest });
+        self.unit.notes.assumptions.push(Assumption { span, premise, skipped: names.into(), digest });
     }
 
     /// A statement or declaration that goes on across the place may lack some of its arguments.

@@ -164,7 +164,9 @@ impl FileRun<'_, '_> {
                         copied = self.lexer.offset;
                     }
                 }
-                b' ' => self.lexer.offset += self.lexer.rest().bytes().take_while(|&next| next == b' ').count(),
+                b' ' => {
+                    self.lexer.offset += self.lexer.rest().bytes().take_while(|&next| next == b' ').count()
+                }
                 _ => self.lexer.offset += 1,
             }
         }

@@ -101,7 +101,10 @@ pub fn cases<'r, 'a>(clashes: &'r [Clash<'a>], scene: Scene<'r, 'a>) -> impl Ite
 }
 
 fn claim(mut cases: Vec<Case>) -> Option<Claim> {
-    cases.sort_by_key(|case| std::cmp::Reverse((case.mismatch.harm, case.pair.is_surely_called())));
+    // A call that is only assumed says less than the interface that it goes through.
+    let weight =
+        |case: &Case| (case.mismatch.harm, case.pair.is_surely_called(), case.pair.caller.premise.is_none());
+    cases.sort_by_key(|case| std::cmp::Reverse(weight(case)));
     let first = *cases.first()?;
     let explanation = explanation(&first.mismatch.fault);
     let mut claim = described(explanation.rule, &cases, (explanation.message)(&first))?;

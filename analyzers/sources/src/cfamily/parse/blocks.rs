@@ -1,7 +1,7 @@
-//! Function bodies, parsed one statement at a time.
+//! The bodies of functions and classes, parsed one statement or member at a time.
 //!
-//! Hardly two functions have the same outline, but most statements do, so the parser sees a small part of a
-//! source. Only the nesting of statements is read here, and it gives the tree that the grammar would.
+//! Hardly two bodies have the same outline, but most of their parts do, so the parser sees a small share of a
+//! source, and an error spoils only one part. Only the nesting is read here. It gives the tree that the grammar would.
 
 use std::ops::Range;
 
@@ -12,33 +12,16 @@ use super::tree::{Node, Words};
 /// A shorter body is parsed with its function.
 const MIN_WORDS: usize = 8;
 
-/// Statements that nest deeper are left to the grammar.
+const CLASS_START: &str = "struct x{";
+
+/// Statements and classes that nest deeper are left to the grammar.
 const MAX_NESTING: usize = 60;
 
 /// `None` where the declaration has no body, or one that only the grammar can take apart.
 pub fn parse_in_pieces(words: &Words, language: Language) -> Option<Node> {
     let blocks = Blocks { words, language, partners: partners(words)? };
-    let bodies = blocks.bodies();
-    if bodies.is_empty() {
-        return None;
-    }
-
-    // The declaration with its bodies empty.
-    let mut outer = Vec::new();
-    let mut next = 0;
-    for body in &bodies {
-        outer.extend(next..=body.start);
-        next = body.end - 1;
-    }
-    outer.extend(next..words.shown.len());
-
-    let tree = words.parse_some("", outer.iter().copied(), "", language)?;
-    if tree.has_error || tree.children.first()?.kind == "expression_statement" {
-        return None;
-    }
-    let mut filled = 0;
-    let root = blocks.fill(&tree, &outer, &mut filled)?;
-    (filled == bodies.len()).then_some(root)
+    let root = blocks.around_bodies("", 0..words.shown.len(), "", 0)?;
+    (root.children.first()?.kind != "expression_statement").then_some(root)
 }
 
 /// For each opening bracket, the word that closes it.
@@ -55,6 +38,13 @@ fn partners(words: &Words) -> Option<Vec<usize>> {
     open.is_empty().then_some(partners)
 }
 
+/// Those of a tree that was parsed after [`CLASS_START`].
+fn members_of(root: Node) -> Option<Vec<Node>> {
+    let [class] =
+        <[Node; 1]>::try_from(root.children).ok().filter(|[class]| class.kind == "struct_specifier")?;
+    Some(class.children.into_iter().find(|child| child.field == "body")?.children)
+}
+
 struct Blocks<'w> {
     words: &'w Words<'w>,
     language: Language,
@@ -67,38 +57,106 @@ impl Blocks<'_> {
         self.partners.get(word).map_or(word, |&partner| partner.max(word)) + 1
     }
 
-    /// Each with its braces.
-    fn bodies(&self) -> Vec<Range<usize>> {
+    /// The outermost braces of a declaration that may hold statements or members.
+    fn bodies(&self, declaration: Range<usize>) -> Vec<Range<usize>> {
         let mut bodies = Vec::new();
-        let mut word = 1;
-        while word < self.words.shown.len() {
-            let follows_head = matches!(self.words.text(word - 1), ")" | "}" | "const" | "override");
-            if self.words.text(word) == "{" && !follows_head {
-                word += 1;
-                continue;
-            }
-            if self.words.text(word) == "{" && self.after(word) - word >= MIN_WORDS {
-                bodies.push(word..self.after(word));
+        let mut holds_values = false;
+        let mut word = declaration.start;
+        while word < declaration.end {
+            match self.words.text(word) {
+                "enum" => holds_values = true,
+                "{" if std::mem::take(&mut holds_values) || self.words.text(word.wrapping_sub(1)) == "=" => {}
+                "{" if word > declaration.start && self.after(word) - word >= MIN_WORDS => {
+                    bodies.push(word..self.after(word))
+                }
+                _ => {}
             }
             word = self.after(word);
         }
         bodies
     }
 
-    /// Copies the tree of the `outer` words, and puts the bodies in.
-    fn fill(&self, node: &Node, outer: &[usize], filled: &mut usize) -> Option<Node> {
-        let start = outer.get(node.words.start).copied().unwrap_or(self.words.shown.len());
-        let end = if node.words.is_empty() { start } else { outer.get(node.words.end - 1)? + 1 };
-        if node.kind == "compound_statement" && node.words.len() == 2 && end - start > 2 {
-            *filled += 1;
-            return Some(Node { field: node.field, ..self.block(start, 0)? });
+    /// Parses a declaration with its bodies empty, and then puts them in.
+    fn around_bodies(&self, prefix: &str, words: Range<usize>, suffix: &str, depth: usize) -> Option<Node> {
+        let bodies = self.bodies(words.clone());
+        if bodies.is_empty() || depth > MAX_NESTING {
+            return None;
         }
 
-        let children = node.children.iter().map(|child| self.fill(child, outer, filled));
-        Some(Node {
-            field: node.field,
-            ..Node::holding(node.kind, start..end, children.collect::<Option<_>>()?)
-        })
+        let mut outer = Vec::new();
+        let mut next = words.start;
+        for body in &bodies {
+            outer.extend(next..=body.start);
+            next = body.end - 1;
+        }
+        outer.extend(next..words.end);
+
+        let tree = self.words.parse_some(prefix, outer.iter().copied(), suffix, self.language)?;
+        let mut filled = 0;
+        let root = self.fill(Some(&*tree).filter(|tree| !tree.has_error)?, &outer, depth, &mut filled)?;
+        (filled == bodies.len()).then_some(root)
+    }
+
+    /// Copies the tree of the `outer` words, and counts the bodies that it puts in.
+    fn fill(&self, node: &Node, outer: &[usize], depth: usize, filled: &mut usize) -> Option<Node> {
+        let start = outer.get(node.words.start).copied().unwrap_or(outer.last()? + 1);
+        let end = if node.words.is_empty() { start } else { outer.get(node.words.end - 1)? + 1 };
+        let is_emptied = node.words.len() == 2 && end - start > 2;
+        *filled += usize::from(is_emptied && node.children.is_empty());
+
+        let copy = match node.kind {
+            "compound_statement" if is_emptied => self.block(start, depth + 1)?,
+            "field_declaration_list" if is_emptied => self.members(start, depth + 1)?,
+            _ if is_emptied && node.children.is_empty() => return None,
+            _ => {
+                let children = node.children.iter().map(|child| self.fill(child, outer, depth, filled));
+                Node::holding(node.kind, start..end, children.collect::<Option<_>>()?)
+            }
+        };
+        Some(Node { field: node.field, ..copy })
+    }
+
+    fn members(&self, open: usize, depth: usize) -> Option<Node> {
+        let close = self.after(open) - 1;
+        let mut children = Vec::new();
+        let mut word = open + 1;
+        while word < close {
+            if matches!(self.words.text(word), "public" | "protected" | "private")
+                && self.words.text(word + 1) == ":"
+            {
+                word += 2;
+                continue;
+            }
+
+            let member = word..self.end_of_member(word, close);
+            word = member.end;
+            let whole = || {
+                Some(
+                    self.words
+                        .parse_some(CLASS_START, member.clone(), "};", self.language)?
+                        .moved(member.start),
+                )
+            };
+            let root = self.around_bodies(CLASS_START, member.clone(), "};", depth).or_else(whole);
+            match root.and_then(members_of) {
+                Some(members) => children.extend(members),
+                None => children.push(Node::error(member)),
+            }
+        }
+        Some(Node::holding("field_declaration_list", open..close + 1, children))
+    }
+
+    /// Where that cannot be told, it takes the next member in too, which does no harm.
+    fn end_of_member(&self, mut word: usize, limit: usize) -> usize {
+        while word < limit && self.words.text(word) != ";" {
+            let is_body = self.words.text(word) == "{"
+                && matches!(self.words.text(word - 1), ")" | "}" | "const" | "override");
+            word = self.after(word);
+            if is_body && !matches!(self.words.text(word), "," | ";" | "{" | "(" | "catch") {
+                return word;
+            }
+        }
+        limit.min(word + 1)
     }
 
     fn block(&self, open: usize, depth: usize) -> Option<Node> {
@@ -220,7 +278,7 @@ impl Blocks<'_> {
             [block] if block.kind == "compound_statement" && tree.kind != "ERROR" => {
                 Some(block.children.iter().map(|statement| statement.moved(words.start)).collect())
             }
-            _ => Some(vec![Node { has_error: true, ..Node::holding("ERROR", words, Vec::new()) }]),
+            _ => Some(vec![Node::error(words)]),
         }
     }
 }

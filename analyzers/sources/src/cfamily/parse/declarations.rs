@@ -288,7 +288,7 @@ impl Lowering<'_> {
     /// `T x(a);` declares a function if `a` is a type, and otherwise defines a variable.
     fn variable_twin(&mut self, function: &mut Declaration, parameters: Option<&Node>) -> Option<()> {
         let list = parameters.filter(|list| self.may_be_arguments(list))?;
-        let syntax = function.function()?;
+        let syntax = function.function().filter(|it| !matches!(it.result, TypeSyntax::Builtin("void")))?;
         let first = list.children.first()?.child("type")?;
         let ty = syntax.result.clone();
         function.deciding_name = Some(self.path(first)?.name);

@@ -1,5 +1,7 @@
 //! Hiding from the grammars what they cannot parse, or need not. What is hidden can still be read in the tokens.
 
+use std::ops::Range;
+
 use forelink_model::Language;
 
 use super::shortcuts::{is_needlessly_parenthesised, plain_arguments, plain_subscript, precedes_call};
@@ -137,6 +139,7 @@ pub fn mask(tokens: &[Token], language: Language) -> Vec<Shown> {
         shown: Vec::with_capacity(tokens.len()),
         open: Vec::new(),
         launch_end: None,
+        defaults: Vec::new(),
     };
 
     let mut index = 0;
@@ -175,7 +178,8 @@ fn is_deduction_guide(tokens: &[Token]) -> bool {
         return false;
     };
     let head = &tokens[..at];
-    !head.iter().any(|token| token.is("{") || token.is("auto") || token.is("="))
+    let is_template = head.first().is_some_and(|first| first.is("template"));
+    !head.iter().any(|token| token.is("{") || token.is("auto") || (token.is("=") && !is_template))
         && head.windows(2).any(|pair| pair[0].text == tokens[at + 2].text && pair[1].is("("))
 }
 
@@ -196,6 +200,8 @@ struct Masker<'t> {
     open: Vec<&'static str>,
     /// The index and length of the `>>>` that is due.
     launch_end: Option<(usize, usize)>,
+    /// The defaults of template parameters that are yet to come, the next one last.
+    defaults: Vec<Range<usize>>,
 }
 
 impl Masker<'_> {
@@ -210,6 +216,16 @@ impl Masker<'_> {
     /// Gives the number of tokens that it has dealt with.
     fn step(&mut self, index: usize) -> usize {
         let Some(rest @ [token, ..]) = self.tokens.get(index..) else { return 1 };
+        self.defaults.retain(|default| default.start >= index);
+        if let Some(default) = self.defaults.pop_if(|default| default.start == index) {
+            // It may end in the middle of a `>>`.
+            if self.text(default.end) == ">>" {
+                self.show(">", default.end);
+                return default.len() + 1;
+            }
+            return default.len();
+        }
+
         match (token.kind, decorator_length(rest)) {
             (_, length @ 1..) => return length,
             (Kind::Pragma, _) => {}
@@ -274,12 +290,30 @@ impl Masker<'_> {
             {
                 return with_operand();
             }
+            "noexcept"
+                if self.language != Language::C
+                    && matches!(previous, "=" | "&&" | "||" | "!" | "<" | "(" | "return")
+                    && next == "(" =>
+            {
+                self.show(OPAQUE, index);
+                return with_operand();
+            }
             "noexcept" if self.language != Language::C => return with_operand(),
             "extern" if rest.get(1).is_some_and(|token| token.kind == Kind::String) => return 2,
 
             "complex" if self.language == Language::C && (is_real(previous) || is_real(next)) => {}
             "typename" if matches!(self.text(index + 2), "::" | "<") || next == "::" => {}
             "template" if matches!(previous, "." | "->" | "::") => {}
+            "template" if next == "<" && self.defaults.is_empty() => {
+                self.defaults = template_defaults(rest)
+                    .into_iter()
+                    .rev()
+                    .map(|it| index + it.start..index + it.end)
+                    .collect();
+                self.show(word, index);
+            }
+            // The grammar knows few places for a pointer to a member, so it is shown as a plain one.
+            _ if next == "::" && self.text(index + 2) == "*" && previous != "::" => return 2,
             "new" if self.language != Language::C && previous != "operator" => {
                 return self.allocation(index, rest);
             }
@@ -356,7 +390,15 @@ impl Masker<'_> {
                 self.open.push(text);
             }
             // The grammar wants a name before a parameter's default.
-            "*" if self.text(index + 1) == "=" && matches!(previous, ">" | ">>" | "type") => {
+            "*" if self.text(index + 1) == "..."
+                && self.open.last() == Some(&"(")
+                && self.text(index + 2) != ")" =>
+            {
+                return 1;
+            }
+            "*" | "&" | "&&"
+                if self.text(index + 1) == "=" && previous != "operator" && self.defaults.is_empty() =>
+            {
                 self.show(text, index);
                 self.show(OPAQUE, index);
                 return 1;
@@ -415,6 +457,30 @@ impl Masker<'_> {
         }
         Some(end + 1)
     }
+}
+
+/// Where `tokens` start with `template <`: each default with its `=`. Nothing uses them, and the grammar lacks many.
+fn template_defaults(tokens: &[Token]) -> Vec<Range<usize>> {
+    let mut defaults = Vec::new();
+    let (mut angles, mut brackets, mut start) = (0usize, 0usize, None);
+    for (index, token) in tokens.iter().enumerate().take(MAX_LOOKAHEAD) {
+        match token.as_str() {
+            "(" | "[" | "{" => brackets += 1,
+            ")" | "]" | "}" => brackets = brackets.saturating_sub(1),
+            _ if brackets > 0 => {}
+            ";" => break,
+            "<" => angles += 1,
+            "=" if angles == 1 => start = start.or(Some(index)),
+            "," if angles == 1 => defaults.extend(start.take().map(|start| start..index)),
+            ">" | ">>" if angles > token.text.len() => angles -= token.text.len(),
+            ">" | ">>" => {
+                defaults.extend(start.map(|start| start..index));
+                return defaults;
+            }
+            _ => {}
+        }
+    }
+    Vec::new()
 }
 
 /// Where the `>>>` before a launch's arguments starts, and how many tokens it is.

@@ -100,7 +100,14 @@ fn assembly(first: &Token, tokens: &[Token]) -> Unread {
     let texts = tokens.iter().filter(|token| token.kind == Kind::String).map(Token::unquoted);
     let words = texts.flat_map(|text| text.split(|each: char| !each.is_alphanumeric() && each != '_'));
     let names = words.filter(|name| !name.is_empty()).map(Name::from).collect();
-    Unread { span: first.span, names, hides: Default::default(), may_define: true, is_like_macro: false, reason: "is assembly" }
+    Unread {
+        span: first.span,
+        names,
+        hides: Default::default(),
+        may_define: true,
+        is_like_macro: false,
+        reason: "is assembly",
+    }
 }
 
 /// Whether it has the form `type name(...);`, which a macro's use lacks.

@@ -40,6 +40,10 @@ impl Node {
         Self { kind, field: "", words, has_error: children.iter().any(|child| child.has_error), children }
     }
 
+    pub fn error(words: Range<usize>) -> Self {
+        Self { has_error: true, ..Self::holding("ERROR", words, Vec::new()) }
+    }
+
     /// A copy for the same words at a later place.
     pub fn moved(&self, by: usize) -> Self {
         let children = self.children.iter().map(|child| child.moved(by)).collect();

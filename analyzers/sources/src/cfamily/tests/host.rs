@@ -259,3 +259,31 @@ fn headers_take_the_context_of_their_include() {
         ("split(int)".into(), "c | f | n::f()".into())
     );
 }
+
+#[test]
+fn a_destructor_needs_the_runtime_where_a_call_may_throw_past_it() {
+    let needs_it = |declaration: &str, body: &str| {
+        let text = format!("struct Scope {{ ~Scope(); }}; {declaration}; void f() {{ {body} }}");
+        references(&object("a.cpp", &text)).contains("__gxx_personality_v0")
+    };
+    assert!(needs_it("void work()", "Scope scope; work(); return;"));
+    assert!(!needs_it("void work() noexcept", "Scope scope; work();"));
+    assert!(!needs_it("void work()", "{ Scope scope; } work();"));
+}
+
+#[test]
+fn a_member_that_cannot_be_parsed_spoils_only_itself() {
+    let made = object(
+        "a.cpp",
+        "void far(); struct A { public: template <int> friend struct B; int = = ; void run() { far(); } };
+        template <class T, class = void> W(T const &, int) -> W<T>;
+        template <class T> void idle(T, enable_if_t<T::value> const ** = nullptr) {}
+        template <class T, class R = T &, class E = enable_if_t<is<T, R>::value>> struct Face;
+        template <class... A> void spread(int, const A *... rest) {}
+        map<int, bool A::*> table(); enum class Way { Lincs }; struct Lincs; int done(Lincs *one);
+        template <class T> constexpr bool is_safe = noexcept(swap(T()));
+        void use(A a) { a.run(); }",
+    );
+    assert_eq!((references(&made).as_str(), made.blind_spots.len()), ("far()", 0));
+    assert_eq!(definitions(&made, Binding::Strong), "use(A)");
+}

@@ -174,10 +174,12 @@ impl<'u> Walker<'_, 'u> {
 
     fn call_method(&mut self, path: &'u Path, mut invocation: Invocation) -> Operand {
         if invocation.object.ty.is_vague() && invocation.object.ty.standard_name().is_none() {
-            let mut methods = self.unit.items_where(path.name, |entry| entry.declaration.traits.has(Traits::MEMBER));
+            let mut methods =
+                self.unit.items_where(path.name, |entry| entry.declaration.traits.has(Traits::MEMBER));
             methods.retain(|item| item.is_member && !item.has(Traits::VIRTUAL));
             // The methods of different classes do not compete.
-            let best: Vec<_> = methods.iter().filter_map(|item| self.unit.candidate(item, invocation.operands, 0)).collect();
+            let best: Vec<_> =
+                methods.iter().filter_map(|item| self.unit.candidate(item, invocation.operands, 0)).collect();
             self.under(Presence::MAYBE, |this| this.invoke(&best, &invocation));
             return Operand::default();
         }
@@ -378,7 +380,8 @@ impl<'u> Walker<'_, 'u> {
         let presence =
             if definitions.len() > 1 { Presence::MAYBE } else { Presence::of(item.grounds.certainty) };
 
-        let is_speculative = self.is_speculative || (self.presence.and(presence).is_unsure() && self.graph.is_large());
+        let is_speculative =
+            self.is_speculative || (self.presence.and(presence).is_unsure() && self.graph.is_large());
 
         for entry in definitions {
             let node = if is_speculative && item.is_on_demand() {

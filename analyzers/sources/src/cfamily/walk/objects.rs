@@ -264,7 +264,11 @@ impl<'u> Walker<'_, 'u> {
             item.entry.name().starts_with('~')
                 || self.unit.members(class).any(|member| member.name() == item.entry.name())
         };
-        self.virtual_methods(class).iter().cloned().chain(inherited.filter(|item| !is_overridden(item))).collect()
+        self.virtual_methods(class)
+            .iter()
+            .cloned()
+            .chain(inherited.filter(|item| !is_overridden(item)))
+            .collect()
     }
 
     /// The optimiser turns a virtual call on an object that this function made into a direct one.
