@@ -55,7 +55,7 @@ pub fn describe(graph: &mut Graph, object: &mut Object) {
     let reached = reach.order.iter().map(|&id| graph.node(id).item.clone());
     for item in items
         .iter()
-        .filter(|item| !item.is_on_demand() || is_own(item.entry.declaration))
+        .filter(|item| !item.is_on_demand() || is_own(item.entry.declaration) || is_instantiated(unit, item))
         .cloned()
         .chain(reached)
     {

@@ -24,6 +24,8 @@ pub struct Fragment {
     pub index: FxHashMap<Name, SmallVec<[u32; 1]>>,
     /// The declarations that may put something in an object.
     pub definitions: Vec<u32>,
+    /// The classes that are defined outside their scopes.
+    pub qualified_classes: Vec<u32>,
     /// Each `using namespace` and inline namespace, with the scope that holds it.
     pub directives: Vec<(Name, Path)>,
     pub unread: Vec<Unread>,

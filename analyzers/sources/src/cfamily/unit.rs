@@ -107,6 +107,8 @@ pub struct Unit<'u> {
     pub has_guessed_types: Cell<bool>,
     /// The namespaces that each scope uses.
     directives: FxHashMap<Name, Vec<Name>>,
+    /// The true names of the classes that are defined under others.
+    moved_scopes: FxHashMap<Name, Name>,
     unread_names: FxHashSet<Name>,
     /// The positions in `files` of those with many names, and of the others that declare each name.
     large_files: Vec<u32>,
@@ -184,6 +186,7 @@ impl<'u> Unit<'u> {
             has_premises: !notes.consulted.is_empty() || !notes.assumptions.is_empty(),
             has_guessed_types: Cell::new(false),
             directives: FxHashMap::default(),
+            moved_scopes: FxHashMap::default(),
             entries: RefCell::default(),
             homes: RefCell::default(),
             instantiated_names: OnceCell::new(),
@@ -195,6 +198,7 @@ impl<'u> Unit<'u> {
             cuts: Cell::new(0),
         };
         unit.follow_directives();
+        unit.place_classes();
         unit
     }
 
@@ -213,7 +217,34 @@ impl<'u> Unit<'u> {
                 }
             }
         }
-        // What was looked up so far may have missed a directive.
+        self.forget_look_ups();
+    }
+
+    /// The members of `class alias::Inner {...}` were read into a scope that is spelt with the alias.
+    fn place_classes(&mut self) {
+        for (fragment, outer) in self.files.clone() {
+            for declaration in fragment.qualified_classes.iter().filter_map(|&at| fragment.declarations.get(at as usize)) {
+                let context = declaration.context.within(outer);
+                let mut entry = Entry { declaration, fragment, context, file_scope: outer.scope };
+                let written = declaration.path.qualifiers.iter().fold(context.scope, |scope, &name| qualify(scope, name));
+                self.place(&mut entry);
+                if entry.context.scope != written {
+                    self.moved_scopes.insert(qualify(written, entry.name()), entry.qualified());
+                }
+            }
+        }
+        if !self.moved_scopes.is_empty() {
+            self.forget_look_ups();
+        }
+    }
+
+    fn true_scope(&self, written: Name) -> Name {
+        let moved = outwards(written).find_map(|scope| Some((scope, self.moved_scopes.get(&scope)?)));
+        moved.map_or(written, |(from, to)| Name::from(&[to.as_str(), &written[from.len()..]].concat()))
+    }
+
+    /// What was looked up so far may have missed what has been learnt of the scopes.
+    fn forget_look_ups(&mut self) {
         self.entries.get_mut().clear();
         self.classes.clear();
         self.types.clear();
@@ -276,7 +307,10 @@ impl<'u> Unit<'u> {
             let positions = fragment.index.get(&name).into_iter().flatten();
             for declaration in positions.filter_map(|&position| fragment.declarations.get(position as usize))
             {
-                let context = declaration.context.within(outer);
+                let mut context = declaration.context.within(outer);
+                if !self.moved_scopes.is_empty() {
+                    context.scope = self.true_scope(context.scope);
+                }
                 entries.push(Entry { declaration, fragment, context, file_scope: outer.scope });
             }
         }
@@ -404,7 +438,10 @@ impl<'u> Unit<'u> {
             None if first.is_empty() => first,
             None => scope_in(self.find_unqualified(first, site, opens))?,
         };
-        rest.iter().try_fold(start, |scope, &name| scope_in(self.find_in(scope, name, opens)))
+        // Within a class, its own name stands for itself.
+        let is_own = |scope: Name, name: Name| name == last_part(scope) && self.class(scope).is_some();
+        let step = |scope, &name| if is_own(scope, name) { Some(scope) } else { scope_in(self.find_in(scope, name, opens)) };
+        rest.iter().try_fold(start, step)
     }
 
     /// The definition of a class or, of a template, the primary one.

@@ -42,6 +42,9 @@ impl Lowering<'_> {
             specifiers.read(self.words.behind(body.words.end..body.words.end + 1));
             declaration.traits |= (specifiers.traits | leading).only(Traits::ODD_LAYOUT);
             self.define_class(node, body, &mut declaration);
+            if !path.qualifiers.is_empty() {
+                self.fragment.qualified_classes.push(self.fragment.declarations.len() as u32);
+            }
             self.push(declaration);
         } else if self.words.text(node.words.end) == ";" {
             self.push(declaration);

@@ -287,3 +287,18 @@ fn a_member_that_cannot_be_parsed_spoils_only_itself() {
     assert_eq!((references(&made).as_str(), made.blind_spots.len()), ("far()", 0));
     assert_eq!(definitions(&made, Binding::Strong), "use(A)");
 }
+
+#[test]
+fn a_class_has_one_name_however_its_definitions_spell_it() {
+    let text = "struct Outer { class Inner; }; typedef Outer alias; class alias::Inner { void f(); void g(); void h(); };
+        void alias::Inner::f() {} void Outer::Inner::Inner::g() { f(); } void Outer::Inner::h() { g(); }";
+    let made = object("a.cpp", text);
+    assert_eq!(definitions(&made, Binding::Strong), "Outer::Inner::f() | Outer::Inner::g() | Outer::Inner::h()");
+    assert_eq!(references(&made), "");
+}
+
+#[test]
+fn a_kernel_template_of_a_header_is_offered_where_it_is_instantiated() {
+    let files = [("a.cu", "#include \"k.h\"\ntemplate __global__ void k<true>(int);"), ("k.h", "template <bool B> __global__ void k(int) {}")];
+    assert_eq!(definitions(&compile_files(&files, |_| {}), Binding::Weak), "k<1>");
+}
