@@ -63,14 +63,14 @@ pub struct BuildOptions {
     pub preset: Option<String>,
     pub allow_shell: bool,
     pub environment: Arc<Environment>,
-    /// A script that has recorded this many steps through build tools is followed into no further one.
+    /// Once there are this many [`Build::steps_through_tools`], no further such run is followed.
     pub max_steps_through_tools: Option<usize>,
 }
 
 /// A plan, and what its front ends need to write fixes to it.
 pub struct Build {
     pub plan: Plan,
-    /// For a script, the steps of the build tools that it ran.
+    /// The steps of the build tools that a script ran, and of the makes that other goals ran outside the build's folder.
     pub steps_through_tools: Vec<std::ops::Range<usize>>,
     notes: Notes,
 }

@@ -50,7 +50,7 @@ mod tests {
     fn past_the_bound_sources_are_a_gap_and_no_error() {
         let project =
             Project::new("--- build.sh\ngcc a.c\n--- a.c\nvoid gone(void);\nint main(void) { gone(); }\n");
-        project.check().only("link/undefined-reference");
+        project.check().only("link/undefined-symbol");
 
         let checked = project.env(super::VARIABLE, "1").check();
         checked.assert_silent();

@@ -61,6 +61,16 @@ pub(crate) fn run(recorder: &mut Recorder, command: &Command) -> Status {
         }
     };
 
+    let top = recorder.notes.make.session.callers.first().map(|first| first.folder);
+    if top.is_none_or(|top| invocation.folder.is_within(top)) {
+        return follow(recorder, command, invocation);
+    }
+    recorder
+        .run_outside(command, |recorder| follow(recorder, command, invocation))
+        .unwrap_or_else(Status::assumed_success)
+}
+
+fn follow(recorder: &mut Recorder, command: &Command, invocation: Invocation) -> Status {
     recorder.configuration = invocation.configuration;
     let folder = invocation.folder;
     let (earlier, mark, outer_doubt) =

@@ -27,6 +27,7 @@ pub(crate) use steps::is_optional;
 pub(crate) use tree::{Writes, may_be_included};
 
 use crate::notes::{Author, Notes};
+use crate::traced::Traced;
 use crate::{Build, BuildOptions, Observer};
 
 /// How deep scripts and build tools may call each other.
@@ -58,8 +59,8 @@ pub(crate) struct Recorder<'a> {
     pub order_doubt: Option<Doubt>,
     /// Where it is set, the shell's compilers and linkers go here, and not into the plan.
     pub intercepted: Option<Vec<Command>>,
-    /// Why words may be missing from a file that a shell has written.
-    pub missing_from_text: FxHashMap<FilePath, Doubt>,
+    /// The words that a branch which was passed over would have added to a file that a shell has written.
+    pub missing_from_text: FxHashMap<FilePath, Traced>,
     plan: Plan,
     tree: tree::Tree,
     libtool: libtool::Libraries,

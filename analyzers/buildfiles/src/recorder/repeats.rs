@@ -1,6 +1,7 @@
 //! Limits on building the same sources over again: in a script's many configurations, or for a Makefile's many goals.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use forelink_model::{Command, Gap, GapKind, Span};
 
@@ -11,8 +12,9 @@ const MAX_COMMANDS_OF_OTHER_GOALS: usize = 5000;
 
 #[derive(Default)]
 pub(super) struct Repeats {
-    /// The build is a script's, and no build tool is running.
-    is_in_script: bool,
+    is_script: bool,
+    /// A run that counts against the limit is under way.
+    is_in_repeat: bool,
     pub tool_runs: Vec<Range<usize>>,
     pub commands: usize,
     /// The count of commands when the first of the other goals began.
@@ -21,34 +23,48 @@ pub(super) struct Repeats {
 
 impl Recorder<'_> {
     pub fn mark_as_script(&mut self) {
-        self.repeats.is_in_script = true;
+        self.repeats.is_script = true;
     }
 
-    /// Follows a run of a build tool, unless it is one too many.
+    /// Follows a run of a build tool, unless it is a script's and one too many.
     pub fn run_tool<T>(
         &mut self,
         command: &Command,
         run: impl FnOnce(&mut Self) -> T,
-    ) -> Result<T, std::sync::Arc<Gap>> {
-        if !self.repeats.is_in_script {
-            return Ok(run(self));
+    ) -> Result<T, Arc<Gap>> {
+        if self.repeats.is_script && !self.repeats.is_in_repeat {
+            self.repeat(command, run)
+        } else {
+            Ok(run(self))
         }
+    }
 
+    /// The same for a make in a folder outside the build's own, where a goal that nobody asked for leads there.
+    pub fn run_outside<T>(
+        &mut self,
+        command: &Command,
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> Result<T, Arc<Gap>> {
+        let is_unasked = self.repeats.before_other_goals.is_some();
+        if is_unasked && !self.repeats.is_in_repeat { self.repeat(command, run) } else { Ok(run(self)) }
+    }
+
+    fn repeat<T>(&mut self, command: &Command, run: impl FnOnce(&mut Self) -> T) -> Result<T, Arc<Gap>> {
         let so_far: usize = self.repeats.tool_runs.iter().map(Range::len).sum();
         if self.options.max_steps_through_tools.is_some_and(|limit| so_far >= limit) {
-            let script = command.span.file;
-            let message = "scripts have built enough of this project again, so this one's further builds were not checked";
-            let gap = Gap::new(GapKind::LimitReached, script.file_name(), Span::at(script, 0), message);
-            let gap = gap.settled_by("name this script on the command line").shared();
+            let file = command.span.file;
+            let message = "enough of this project has been built again, so the further builds that this file starts were not checked";
+            let gap = Gap::new(GapKind::LimitReached, file.file_name(), Span::at(file, 0), message);
+            let gap = gap.settled_by("name the script or Makefile on the command line").shared();
             self.gap(gap.clone());
             self.may_write_within(command.folder, gap.clone());
             return Err(gap);
         }
 
         let first = self.plan.steps.len();
-        self.repeats.is_in_script = false;
+        self.repeats.is_in_repeat = true;
         let result = run(self);
-        self.repeats.is_in_script = true;
+        self.repeats.is_in_repeat = false;
         self.repeats.tool_runs.push(first..self.plan.steps.len());
         Ok(result)
     }

@@ -386,7 +386,7 @@ impl<'r, 'a> Shell<'r, 'a> {
             )
             .shared(),
             Ok(text) if self.recorder.is_written(path) => {
-                let mut whole = Traced::default().doubted(self.recorder.missing_from_text.get(&path));
+                let mut whole = self.recorder.missing_from_text.get(&path).cloned().unwrap_or_default();
                 whole.push(&Traced::computed(text.as_str(), span));
                 return Some(whole);
             }
@@ -422,11 +422,12 @@ impl<'r, 'a> Shell<'r, 'a> {
             content.as_ref().map_or(0, |text| text.as_str().len() / (BYTES_PER_UNIT * 64));
         self.recorder.generate(path, content, span);
 
-        let missing = text.runs().iter().filter(|run| run.is_empty()).find_map(|run| run.doubt.clone());
-        match missing {
-            Some(doubt) => drop(self.recorder.missing_from_text.insert(path, doubt)),
-            None if !appends => drop(self.recorder.missing_from_text.remove(&path)),
-            None => {}
+        let missing = self.recorder.missing_from_text.entry(path).or_default();
+        if !appends {
+            *missing = Traced::default();
+        }
+        for mark in text.runs().iter().filter(|run| run.passed_over().is_some()) {
+            missing.push(&Traced::from(mark));
         }
     }
 }

@@ -46,8 +46,9 @@ impl Shell<'_, '_> {
             "echo" if self.output.is_none() => {}
             "echo" => {
                 // Words that may be missing from its arguments may be missing from what it prints.
-                let missing = call.marks.iter().find_map(|(_, mark)| mark.doubt.as_ref());
-                self.print(&Traced::default().doubted(missing));
+                for (_, mark) in call.marks.iter().filter(|(_, mark)| mark.passed_over().is_some()) {
+                    self.print(&Traced::from(mark));
+                }
                 self.print(&text::echo(call.arguments(), call.span));
             }
             "printf" => match call.arguments() {

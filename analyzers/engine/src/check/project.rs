@@ -15,6 +15,9 @@ use super::{CheckedBuild, Round, spelling};
 /// With more, only those that seem to define it are.
 const FEW_SOURCES: usize = 40;
 
+/// Of those, this many are read for one name, and first those whose own name is part of it.
+const MAX_CANDIDATES: usize = 8;
+
 /// What a build's rules have learnt from outside its plan, and so what would outdate their verdicts.
 #[derive(Default)]
 pub(super) struct Surroundings {
@@ -193,7 +196,18 @@ impl<'a> Neighbourhood<'a> {
             .or_default()
             .clone();
         let is_likely = |&index: &usize| unbuilt.len() <= FEW_SOURCES || self.spells(&unbuilt[index], stem);
-        let likely = search.get_or_init(|| (0..unbuilt.len()).filter(is_likely).collect()).clone();
+        let likely = search
+            .get_or_init(|| {
+                let mut likely: Vec<_> = (0..unbuilt.len()).filter(is_likely).collect();
+                if unbuilt.len() > FEW_SOURCES {
+                    likely.sort_by_key(|&index| {
+                        !stem.contains(&unbuilt[index].source.stem().to_ascii_lowercase())
+                    });
+                    likely.truncate(MAX_CANDIDATES);
+                }
+                likely
+            })
+            .clone();
         likely
             .into_iter()
             .map(|index| unbuilt[index].compiled.get_or_init(|| self.compile_like_nearest(&unbuilt[index])))

@@ -9,7 +9,8 @@ pub use mangle::mangled;
 
 /// A C++ name without its namespaces and classes.
 pub fn unqualified(name: &str) -> &str {
-    name.rsplit("::").next().unwrap_or(name)
+    let separator = name.as_bytes().windows(2).rposition(|pair| pair == b"::");
+    separator.map_or(name, |at| &name[at + 2..])
 }
 
 /// A name without the letter case and the outer underscores in which conventions differ.

@@ -233,7 +233,7 @@ fn nearest_definition<'a>(site: &Site<'a>, symbol: Symbol) -> Option<(StepId, &'
 /// `None` where the one name can hardly be a slip for the other.
 fn distance(wanted: &str, defined: &str) -> Option<usize> {
     let allowed = (names::unqualified(wanted).len() / 5).min(2);
-    if wanted.len().abs_diff(defined.len()) <= allowed {
+    if wanted.len().abs_diff(defined.len()) <= allowed && may_be_two_slips_apart(wanted, defined) {
         let typing_errors = strsim::osa_distance(wanted, defined);
         if typing_errors <= allowed {
             return Some(typing_errors);
@@ -242,6 +242,15 @@ fn distance(wanted: &str, defined: &str) -> Option<usize> {
 
     // A forgotten namespace or class is further off than any typing slip.
     (names::unqualified(wanted) == names::unqualified(defined)).then_some(allowed + 1)
+}
+
+/// With two slips at most, all that lies between the first difference and the last is in both names.
+fn may_be_two_slips_apart(first: &str, second: &str) -> bool {
+    let start = first.bytes().zip(second.bytes()).take_while(|(ours, theirs)| ours == theirs).count();
+    let end =
+        first.bytes().rev().zip(second.bytes().rev()).take_while(|(ours, theirs)| ours == theirs).count();
+    let middle = first.as_bytes().get(start + 2..first.len().saturating_sub(end + 2)).unwrap_or_default();
+    (start + 1..=start + 3).any(|at| second.as_bytes().get(at..).unwrap_or_default().starts_with(middle))
 }
 
 /// Corrects each use and declaration, where all of them spell the name out.

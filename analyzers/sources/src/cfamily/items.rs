@@ -103,6 +103,8 @@ pub struct Home<'u> {
 
 struct Group<'u> {
     ty: Ty,
+    /// A function template is another function than a plain one with the same parameters.
+    is_free_template: bool,
     entries: Vec<Entry<'u>>,
 }
 
@@ -114,7 +116,8 @@ impl Group<'_> {
     /// Whether this could declare what `defined` defines, though some of their types are unknown.
     fn may_declare(&self, defined: &Self) -> bool {
         let (Ty::Function(ours), Ty::Function(theirs)) = (&self.ty, &defined.ty) else { return false };
-        (ours.parameters.len(), ours.is_const) == (theirs.parameters.len(), theirs.is_const)
+        self.is_free_template == defined.is_free_template
+            && (ours.parameters.len(), ours.is_const) == (theirs.parameters.len(), theirs.is_const)
             && ours.parameters.iter().zip(&theirs.parameters).all(|(ours, theirs)| ours.may_equal(theirs))
     }
 }
@@ -205,23 +208,30 @@ impl<'u> Unit<'u> {
 
     fn groups(&self, entries: &[Entry<'u>]) -> Vec<Group<'u>> {
         if let [only] = entries {
-            return vec![Group { ty: self.open_type(only), entries: vec![*only] }];
+            return vec![Group { ty: self.open_type(only), is_free_template: false, entries: vec![*only] }];
         }
 
         let mut groups: Vec<Group> = Vec::new();
         let mut positions = FxHashMap::default();
+        let is_in_class = |entry: &Entry| {
+            entry.declaration.traits.has(Traits::MEMBER) || self.class(entry.context.scope).is_some()
+        };
+        let is_free = !entries.iter().any(is_in_class);
+
         for entry in entries {
             let ty = self.open_type(entry);
+            let generic = Traits::TEMPLATE | Traits::SPECIALISATION | Traits::INSTANTIATION;
+            let is_free_template = is_free && entry.declaration.traits.has(generic);
             let overload = match &ty {
                 Ty::Function(function) if !self.is_c() => {
                     Some((function.parameters.clone(), function.is_const))
                 }
                 _ => None,
             };
-            let position = *positions.entry(overload).or_insert(groups.len());
+            let position = *positions.entry((overload, is_free_template)).or_insert(groups.len());
             match groups.get_mut(position) {
                 Some(group) => group.entries.push(*entry),
-                None => groups.push(Group { ty, entries: vec![*entry] }),
+                None => groups.push(Group { ty, is_free_template, entries: vec![*entry] }),
             }
         }
 
@@ -263,7 +273,7 @@ impl<'u> Unit<'u> {
         self.type_of(entry, &parameters)
     }
 
-    fn item(&self, Group { ty, entries }: Group<'u>) -> Option<Item<'u>> {
+    fn item(&self, Group { ty, entries, .. }: Group<'u>) -> Option<Item<'u>> {
         let merit = |entry: &&Entry| {
             let declaration = entry.declaration;
             let is_primary = !declaration.traits.has(Traits::SPECIALISATION);

@@ -12,6 +12,7 @@ mod graph;
 mod host;
 mod instances;
 mod items;
+mod lookup;
 mod memo;
 mod overloads;
 mod parse;

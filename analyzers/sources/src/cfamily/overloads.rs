@@ -45,7 +45,13 @@ impl Candidate<'_> {
         });
         let is_better = pairs().any(|(_, (&ours, &theirs))| ours > theirs && theirs != Fit::Unknown);
         let is_perfect = |candidate: &Self| candidate.fits.iter().all(|&fit| fit == Fit::Exact);
-        is_no_worse && (is_better || (is_perfect(self) && !is_perfect(other) && !self.item.is_template()))
+        let is_plain_twin = !self.item.is_template()
+            && other.item.is_template()
+            && (0..self.fits.len()).all(|index| self.parameter(index) == other.parameter(index));
+        is_no_worse
+            && (is_better
+                || is_plain_twin
+                || (is_perfect(self) && !is_perfect(other) && !self.item.is_template()))
     }
 
     fn parameter(&self, operand: usize) -> Option<&Ty> {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::hash::BuildHasher;
 
-use forelink_model::Name;
+use forelink_model::{Name, names};
 use rustc_hash::FxBuildHasher;
 
 const RECENT: usize = 4096;
@@ -40,16 +40,12 @@ pub fn qualify(scope: Name, name: Name) -> Name {
 /// The scope itself, then each around it, down to the global one.
 pub fn outwards(scope: Name) -> impl Iterator<Item = Name> {
     let enclosing = |&scope: &Name| {
-        let outer = || Name::from(&scope[..last_separator(scope).unwrap_or(0)]);
+        let outer = || Name::from(&scope[..(scope.len() - last_part(scope).len()).saturating_sub(2)]);
         (!scope.is_empty()).then(|| ENCLOSING.with(|slots| remembered(slots, scope, scope, outer)))
     };
     std::iter::successors(Some(scope), enclosing)
 }
 
 pub fn last_part(scope: Name) -> &'static str {
-    &scope.as_str()[last_separator(scope).map_or(0, |at| at + 2)..]
-}
-
-fn last_separator(scope: Name) -> Option<usize> {
-    scope.as_bytes().windows(2).rposition(|pair| pair == b"::")
+    names::unqualified(scope.as_str())
 }

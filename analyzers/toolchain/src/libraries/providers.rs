@@ -1,5 +1,8 @@
 //! Which of the catalog's libraries would supply a symbol, and where they are.
 
+use std::sync::LazyLock;
+
+use dashmap::DashMap;
 use forelink_model::{Certainty, FilePath, Language, Mpi, MpiFamily, Name, Symbol};
 
 use crate::catalog::{self, Known, Package};
@@ -20,14 +23,18 @@ pub struct Provider {
     pub role: LibraryRole,
 }
 
+/// Every link of a large build may ask about the same symbols.
+fn offered_for(symbol: Symbol) -> Vec<&'static Known> {
+    static ANSWERS: LazyLock<DashMap<Symbol, Vec<&'static Known>>> = LazyLock::new(DashMap::new);
+    let exports = |known: &&Known| known.is_offered && known.exports(symbol) == Some(Certainty::Certain);
+    ANSWERS.entry(symbol).or_insert_with(|| catalog::libraries().iter().filter(exports).collect()).clone()
+}
+
 impl Toolchain {
     /// The catalog's libraries that define a host symbol, best first. `mpi` is the MPI that the code was
     /// compiled for or is linked with, where that is known.
     pub fn providers(&self, symbol: Symbol, mpi: Option<&Mpi>) -> Vec<Provider> {
-        let exporting = catalog::libraries()
-            .iter()
-            .filter(|known| known.is_offered && known.exports(symbol) == Some(Certainty::Certain));
-        let mut exporting: Vec<_> = exporting.collect();
+        let mut exporting = offered_for(symbol);
 
         // A list is surer than a pattern: `ompi_mpi_cxx_op_intercept` is not in the C library.
         if exporting.iter().any(|known| known.name == "mpi_cxx") {

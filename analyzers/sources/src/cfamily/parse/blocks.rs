@@ -66,6 +66,8 @@ impl Blocks<'_> {
             match self.words.text(word) {
                 "enum" => holds_values = true,
                 "{" if std::mem::take(&mut holds_values) || self.words.text(word.wrapping_sub(1)) == "=" => {}
+                // A member's initialiser.
+                "{" if matches!(self.words.text(self.after(word)), "," | "{") => {}
                 "{" if word > declaration.start && self.after(word) - word >= MIN_WORDS => {
                     bodies.push(word..self.after(word))
                 }

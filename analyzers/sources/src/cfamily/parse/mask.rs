@@ -313,7 +313,9 @@ impl Masker<'_> {
                 self.show(word, index);
             }
             // The grammar knows few places for a pointer to a member, so it is shown as a plain one.
-            _ if next == "::" && self.text(index + 2) == "*" && previous != "::" => return 2,
+            _ if next == "::" && previous != "::" && member_owner_length(rest) > 0 => {
+                return member_owner_length(rest);
+            }
             "new" if self.language != Language::C && previous != "operator" => {
                 return self.allocation(index, rest);
             }
@@ -457,6 +459,12 @@ impl Masker<'_> {
         }
         Some(end + 1)
     }
+}
+
+/// Where `tokens` start with `a::B::*`: how many precede the star. Otherwise 0.
+fn member_owner_length(tokens: &[Token]) -> usize {
+    let parts = tokens.chunks_exact(2).take_while(|pair| pair[0].is_identifier() && pair[1].is("::")).count();
+    if tokens.get(2 * parts).is_some_and(|star| star.is("*")) { 2 * parts } else { 0 }
 }
 
 /// Where `tokens` start with `template <`: each default with its `=`. Nothing uses them, and the grammar lacks many.

@@ -264,7 +264,7 @@ fn headers_take_the_context_of_their_include() {
 fn a_destructor_needs_the_runtime_where_a_call_may_throw_past_it() {
     let needs_it = |declaration: &str, body: &str| {
         let text = format!("struct Scope {{ ~Scope(); }}; {declaration}; void f() {{ {body} }}");
-        references(&object("a.cpp", &text)).contains("__gxx_personality_v0")
+        object("a.cpp", &text).references.iter().any(|it| it.symbol.name == "__gxx_personality_v0")
     };
     assert!(needs_it("void work()", "Scope scope; work(); return;"));
     assert!(!needs_it("void work() noexcept", "Scope scope; work();"));
@@ -293,12 +293,28 @@ fn a_class_has_one_name_however_its_definitions_spell_it() {
     let text = "struct Outer { class Inner; }; typedef Outer alias; class alias::Inner { void f(); void g(); void h(); };
         void alias::Inner::f() {} void Outer::Inner::Inner::g() { f(); } void Outer::Inner::h() { g(); }";
     let made = object("a.cpp", text);
-    assert_eq!(definitions(&made, Binding::Strong), "Outer::Inner::f() | Outer::Inner::g() | Outer::Inner::h()");
+    assert_eq!(
+        definitions(&made, Binding::Strong),
+        "Outer::Inner::f() | Outer::Inner::g() | Outer::Inner::h()"
+    );
     assert_eq!(references(&made), "");
 }
 
 #[test]
 fn a_kernel_template_of_a_header_is_offered_where_it_is_instantiated() {
-    let files = [("a.cu", "#include \"k.h\"\ntemplate __global__ void k<true>(int);"), ("k.h", "template <bool B> __global__ void k(int) {}")];
+    let files = [
+        ("a.cu", "#include \"k.h\"\ntemplate __global__ void k<true>(int);"),
+        ("k.h", "template <bool B> __global__ void k(int) {}"),
+    ];
     assert_eq!(definitions(&compile_files(&files, |_| {}), Binding::Weak), "k<1>");
+}
+
+#[test]
+fn a_function_is_not_its_namesake_template() {
+    let text = "void f(int); template <int N> void f(int); void f(int) {} void use() { f(1); f<2>(1); }";
+    let made = object("a.cpp", text);
+    assert_eq!(
+        (definitions(&made, Binding::Strong).as_str(), references(&made).as_str()),
+        ("f(int) | use()", "f<2>")
+    );
 }

@@ -201,7 +201,9 @@ impl<'u> Walker<'_, 'u> {
     }
 
     fn best(&self, items: &[Rc<Item<'u>>], invocation: &Invocation) -> Vec<Candidate<'u>> {
-        let candidates = items.iter().filter_map(|item| self.unit.candidate(item, invocation.operands, 0));
+        let needs_template = !invocation.explicit.is_empty() && items.iter().any(|item| item.is_template());
+        let viable = items.iter().filter(|item| item.is_template() || !needs_template);
+        let candidates = viable.filter_map(|item| self.unit.candidate(item, invocation.operands, 0));
         self.unit.best(candidates.collect(), &invocation.object.ty)
     }
 
