@@ -82,6 +82,10 @@ impl Sources<'_> {
         fresh.map(|object| self.work_of(object.source)).sum()
     }
 
+    pub fn work_of_all(&self) -> usize {
+        self.objects().map(|object| self.work_of(object.source)).sum()
+    }
+
     pub fn work_of(&self, source: FilePath) -> usize {
         1 + self.files.read(source).map_or(0, |text| text.as_str().len()) / BYTES_PER_STEP
     }

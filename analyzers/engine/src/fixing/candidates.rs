@@ -100,7 +100,9 @@ impl Prover<'_> {
         });
         // An edited source is read once for its object, and twice for what its calls pass.
         let per_check = 3 * edited.max().unwrap_or(0);
-        if !self.can_afford(2 * unchecked * build.plan().steps.len() + (1 + keys.len()) * per_check) {
+        // Some variants change a macro, and read every source again.
+        let per_variant = build.plan().steps.len() + build.sources().work_of_all() / 8;
+        if !self.can_afford(2 * unchecked * per_variant + (1 + keys.len()) * per_check) {
             return None;
         }
         reach.witnesses = self.witnesses(diagnostic, index, keys)?;

@@ -1,5 +1,7 @@
 //! Which of a link's unknown parts could supply a symbol that seems undefined.
 
+use std::cell::LazyCell;
+
 use forelink_linker::{Opening, Unseen};
 use forelink_model::{Name, StepId, Symbol};
 use forelink_toolchain::{LibraryRole, Provider};
@@ -24,8 +26,9 @@ pub(super) fn rivals(context: &Context, link: StepId, symbol: Symbol, sought: &S
         rivals.extend(rival(opening, sought));
     }
 
+    let providers = LazyCell::new(|| context.toolchain.providers(symbol, None));
     for doubt in &blindness.passed_over {
-        if could_supply(context, doubt.text, symbol, sought) {
+        if could_supply(context, doubt.text, &providers, sought) {
             rivals.push(Bearing::by_odds(doubt.doubt.gap()));
         }
     }
@@ -63,9 +66,7 @@ fn may_be_library(unseen: Unseen, provider: &Provider) -> bool {
 }
 
 /// Whether a word that a branch would have added could end the symbol's being undefined.
-fn could_supply(context: &Context, word: Name, symbol: Symbol, sought: &Sought) -> bool {
-    let providers = context.toolchain.providers(symbol, None);
-
+fn could_supply(context: &Context, word: Name, providers: &[Provider], sought: &Sought) -> bool {
     if THREAD_FLAGS.iter().any(|flag| word.starts_with(flag)) {
         return providers.iter().any(|it| it.role == LibraryRole::OpenMp || it.name == "pthread");
     }

@@ -247,7 +247,8 @@ pub fn subdirs(cmake: &mut Interpreter, call: &Call) -> Done {
         .map(Traced::as_str)
         .filter(|name| !matches!(*name, "EXCLUDE_FROM_ALL" | "PREORDER"))
     {
-        cmake.enter_directory(cmake.here().source.join(name), cmake.here().binary.join(name));
+        let folders = (cmake.here().source.join(name), cmake.here().binary.join(name));
+        cmake.due_directories.push((cmake.directory, folders));
     }
     Some(())
 }
@@ -313,6 +314,11 @@ impl Interpreter<'_, '_> {
             if self.run(&[call]) == Flow::Stop {
                 break;
             }
+        }
+
+        while let Some(at) = self.due_directories.iter().position(|&(parent, _)| parent == self.directory) {
+            let (_, (source, binary)) = self.due_directories.remove(at);
+            self.enter_directory(source, binary);
         }
         self.here_mut().variables = self.variables.snapshot();
     }

@@ -63,6 +63,8 @@ pub struct Interpreter<'r, 'a> {
     pub guarded: FxHashSet<((FilePath, Span), DirectoryId)>,
     /// `cmake_language(DEFER)`.
     pub deferred: Vec<(DirectoryId, Arc<Invocation>)>,
+    /// The source and binary folders that `subdirs()` names. They are entered at the end of their parent.
+    pub due_directories: Vec<(DirectoryId, (FilePath, FilePath))>,
     /// What to take for present although this machine lacks it.
     pub presumed: &'r Presumed,
     definitions: FxHashMap<Name, Arc<Definition>>,
@@ -126,6 +128,7 @@ impl<'r, 'a> Interpreter<'r, 'a> {
             unsure_exit: None,
             guarded: FxHashSet::default(),
             deferred: Vec::new(),
+            due_directories: Vec::new(),
             presumed,
             definitions: FxHashMap::default(),
             macro_arguments: None,

@@ -234,3 +234,12 @@ fn a_script_gets_its_arguments_and_a_revision_in_a_string_spoils_nothing() {
     assert!(generated.content.as_ref().unwrap().as_str().starts_with("char *name = \""));
     assert!(with("#define LEVEL @HASH@").gaps().contains("git describe"));
 }
+
+#[test]
+fn subdirs_enters_its_folders_at_the_end() {
+    let project = crate::testing::Evaluated::new(
+        "--- CMakeLists.txt\nproject(p C)\nsubdirs(part)\nadd_definitions(-DLATE)\n--- part/a.c
+--- part/CMakeLists.txt\nadd_executable(a a.c)\n",
+    );
+    assert!(project.commands()[0].contains("-DLATE"), "{:?}", project.commands());
+}
