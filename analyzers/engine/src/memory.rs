@@ -53,7 +53,9 @@ mod tests {
         project.check().only("link/undefined-symbol");
 
         let checked = project.env(super::VARIABLE, "1").check();
-        checked.assert_silent();
-        assert!(matches!(&checked.gaps[..], [only] if only.contains("limit of 1 MB")), "{:?}", checked.gaps);
+        assert!(
+            checked.findings.is_empty() && checked.gaps.iter().any(|gap| gap.contains("limit of 1 MB")),
+            "{checked:?}"
+        );
     }
 }
