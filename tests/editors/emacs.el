@@ -3,7 +3,12 @@
 (require 'eglot)
 (setq eglot-sync-connect t
       eglot-confirm-server-initiated-edits nil
-      make-backup-files nil)
+      make-backup-files nil
+      ;; Without a key before it, Eglot would ask through a pop-up menu.
+      last-nonmenu-event ?\r)
+
+;; Eglot asks before it edits a file that is not open.
+(advice-add 'y-or-n-p :override #'always)
 
 (defun await (what holds)
   (let ((deadline (+ (float-time) 60)))
@@ -58,6 +63,6 @@
 (eglot-shutdown (eglot-current-server))
 (write-region "[configurations.lean]\n[configurations.full]\n" nil "forelink.toml")
 (let ((eglot-server-programs '((f90-mode "forelink" :initializationOptions (:configuration "lean")))))
-  (go-to "heat.f90" "diffuse")
+  (go-to "heat.f90" "spread_heat")
   (await "only that configuration is checked" (lambda () (marked "[lean]"))))
 (eglot-shutdown (eglot-current-server))
