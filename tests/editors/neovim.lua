@@ -3,6 +3,8 @@
 vim.opt.runtimepath:append(_G.arg[1])
 vim.cmd('runtime! plugin/forelink.lua')
 vim.cmd('filetype on')
+-- A change that is sent late would outdate the next request, which no person types fast enough for.
+vim.lsp.config('forelink', { flags = { debounce_text_changes = 0 } })
 vim.lsp.enable('forelink')
 
 ---@param what string

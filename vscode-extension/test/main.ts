@@ -152,21 +152,28 @@ async function showsARemedyInFull(page: Page): Promise<void> {
 }
 
 async function picksAConfiguration(page: Page): Promise<void> {
-  writeFileSync(path.join(project, "forelink.toml"), "[configurations.lean]\n[configurations.full]\n");
   const choice = (text: string): Locator => rows(page, ".quick-input-widget", text);
-  await until(choice("lean"), async () => {
+  const openPicker = async (): Promise<void> => {
     await page.keyboard.press("Escape");
     await status(page, /forelink/).click();
     await choice("Select configuration").click({ timeout: 10_000 });
-  });
+  };
+  writeFileSync(path.join(project, "forelink.toml"), "[configuration.lean]\n");
+  await status(page, /failed/).waitFor();
+  await until(page.locator(".notification-toast", { hasText: "forelink.toml: unknown key" }), openPicker);
+
+  writeFileSync(path.join(project, "forelink.toml"), "[configurations.lean]\n[configurations.full]\n");
+  await status(page, /errors?/).waitFor();
+  await until(choice("lean"), openPicker);
   await choice("lean").click();
   await status(page, /errors?.*lean/).waitFor();
 }
 
+/** In a folder with only C, and no file open, so it also shows that such a folder starts the server. */
 async function reportsAMissingServer(page: Page): Promise<void> {
   mkdirSync(path.join(scratch, "data/Machine"), { recursive: true });
   writeFileSync(path.join(scratch, "data/Machine/settings.json"), JSON.stringify({ "forelink.path": "/no/such/forelink" }));
-  await page.reload();
+  await page.goto(`${new URL(page.url()).origin}/?folder=${encodeURIComponent(path.join(project, "tool"))}`);
   await afterLoading(page, status(page, /failed/).and(page.locator('[aria-label*="there is no program there"]')));
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use forelink_engine::{Analysis, BuildSystem, Control, Error, Fix, Options, Workspace, settings};
-use forelink_model::{FilePath, Files, Language};
+use forelink_model::{FilePath, Files, Language, Text};
 
 use super::settings::Settings;
 
@@ -53,6 +53,11 @@ impl Project {
     pub fn workspace(&mut self) -> &mut Workspace {
         self.is_stale = true;
         &mut self.workspace
+    }
+
+    pub fn cached_text(&self, path: FilePath) -> Option<Arc<Text>> {
+        let files = self.workspace.files();
+        files.remembers(path).then(|| files.read(path).ok())?
     }
 
     pub fn configure(&mut self, base: &Options, settings: &Settings) {

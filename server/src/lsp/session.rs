@@ -163,7 +163,8 @@ impl Session {
             }
             Event::Settings(sent) => self.configure(&sent),
             Event::Opened(path, document) => {
-                self.tabs.insert(path, Tab::open(path, document));
+                let last_saw = self.projects.values().find_map(|project| project.cached_text(path));
+                self.tabs.insert(path, Tab::open(path, document, last_saw));
                 self.share_tab(path);
                 self.publisher.note_opened(path);
                 self.watcher.sweep();

@@ -34,16 +34,14 @@ struct Saved {
 }
 
 impl Tab {
-    pub fn open(path: FilePath, document: Document) -> Self {
+    /// The file may have changed since the editor read it, so the text that a check `last_saw` there counts too.
+    pub fn open(path: FilePath, document: Document, last_saw: Option<Arc<Text>>) -> Self {
         let plain = |text: &Text| text.as_str().trim_end().bytes().filter(u8::is_ascii).collect::<Vec<_>>();
+        let is_alike = |file: &&Arc<Text>| plain(file) == plain(&document.text);
         let file = Files::default().read(path).ok();
-        let is_alike = |file: &&Arc<Text>| {
-            file.digest() == document.text.digest() || plain(file) == plain(&document.text)
-        };
-        let saved = file
-            .as_ref()
-            .filter(is_alike)
-            .map(|file| Saved { text: document.text.digest(), file: file.digest() });
+
+        let source = file.iter().chain(&last_saw).find(is_alike);
+        let saved = source.map(|file| Saved { text: document.text.digest(), file: file.digest() });
         Self { document, saved, on_disk: file.map(|file| file.digest()) }
     }
 

@@ -117,7 +117,6 @@ fn a_tab_without_edits_follows_its_file() {
     folder.write(HELPER);
     let mut editor = Editor::on(&folder);
     editor.open("src/helper.c");
-    editor.sync();
     fs::remove_file(folder.path("src/helper.c")).unwrap();
     editor.expect(LACKS_HELPER);
 

@@ -47,9 +47,12 @@ end
 void old_(int *);
 --- solve.c
 #include \"solve.h\"
+#include \"more.part\"
 struct {{ int solve_; }} s;
 void old_(int *n) {{ if (--*n) old_(n); s.solve_ = sizeof \"solve_\"; }}
 static void solve(void) {{}}
+--- more.part
+static inline void more(int *n) {{ old_(n); }}
 --- unbuilt.c
 void old_(int *n) {{}}
 "
@@ -146,6 +149,19 @@ fn a_name_that_would_break_the_build_is_refused() {
 
     editor.replace("solve.c", "void solve_", "#define JOIN(a, b) a##b\nvoid JOIN(sol, ve_)");
     assert!(editor.rename("main.f90", "solve", "relax").unwrap_err().contains("relax"));
+}
+
+#[test]
+fn a_wrapper_is_renamed_and_the_method_that_it_calls_is_not() {
+    let project = "--- build.sh\ngfortran main.f90 lib.cpp\n\
+        --- main.f90\ninterface\nsubroutine old() bind(c)\nend subroutine\nend interface\ncall old\nend\n\
+        --- lib.cpp\nstruct S { void solve(); };\nvoid S::solve() {}\nextern \"C\" void old() { S s; s.solve(); }\n";
+    assert_renames(project, ("main.f90", "solve"), "relax", ("relax", ""));
+
+    let folder = Folder::with(&format!("{}void again() {{ solve(); }}\n", project.replace("old", "solve")));
+    assert!(
+        Editor::on(&folder).rename("main.f90", "solve", "relax").unwrap_err().ends_with("meant at lib.cpp:4")
+    );
 }
 
 #[test]

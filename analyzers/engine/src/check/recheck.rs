@@ -112,6 +112,12 @@ impl Sources<'_> {
         foreign.any(|object| object.definitions.iter().any(|it| it.symbol.name == symbol))
     }
 
+    /// The files that each compile reads, with its language.
+    pub fn files_read(&self) -> impl Iterator<Item = (FilePath, Language)> {
+        let jobs = self.compiled.jobs().iter().zip(self.compiled.reads());
+        jobs.flat_map(|(job, reads)| reads.opened().map(|file| (file, job.config.language)))
+    }
+
     /// Notes the last column of each file that is read in fixed form.
     pub fn note_fixed_widths(&self, widths: &mut FxHashMap<FilePath, usize>) {
         for (job, reads) in self.compiled.jobs().iter().zip(self.compiled.reads()) {

@@ -5,7 +5,7 @@ use forelink_sources::fortran::written::Meaning;
 
 use super::cursor::recorded_at;
 use super::family::Family;
-use super::mention::Role;
+use super::mention::{Mention, Role};
 use crate::Analysis;
 
 pub(crate) struct Callee<'a> {
@@ -37,7 +37,7 @@ impl Analysis {
         }
 
         // Most Fortran calls are of Fortran, and an editor asks at every move of the cursor.
-        let is_c = |it: &super::mention::Mention| {
+        let is_c = |it: &Mention| {
             let is_function = matches!(it.entity, Some(Entity::Procedure(Some(_))));
             it.is_definition()
                 && is_function

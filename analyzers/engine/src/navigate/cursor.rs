@@ -6,6 +6,7 @@ use forelink_sources::fortran::written::Written;
 
 use super::family::{Family, Placed};
 use super::mention::{self, Mention, Role};
+use super::occurrences::Form;
 use super::scope::Scope;
 use crate::Analysis;
 use crate::written::Syntax;
@@ -31,7 +32,7 @@ impl Analysis {
 
         let text = self.files.read(place.file).ok()?;
         let span =
-            word_at(&text, place).filter(|_| Syntax::of(place.file, text.as_str()) != Syntax::Build)?;
+            word_at(&text, place).filter(|_| self.syntax_of(place.file, text.as_str()) != Syntax::Build)?;
         let mut seeds = Vec::new();
         for scope in scopes {
             let named = scope.with_stem(text.slice(span)).into_iter().filter(|it| it.role != Role::Implicit);
@@ -42,7 +43,11 @@ impl Analysis {
         for _ in 0..MAX_FAMILIES_TRIED {
             let seed = *seeds.first()?;
             let family = Family::of(scopes, &seed.1);
-            if family.occurrences(self, Some(place.file)).iter().any(|it| it.span == span) {
+            if family
+                .occurrences(self, Some(place.file))
+                .iter()
+                .any(|it| it.span == span && it.form != Form::Unsure)
+            {
                 return Some(Pointed { span, mentions: vec![seed], is_recorded: false });
             }
             let tried: rustc_hash::FxHashSet<_> = family.mentions().map(|it| it.span).collect();
@@ -88,10 +93,6 @@ fn distance(mention: &Mention, file: FilePath) -> Distance {
 
 /// The narrowest mentions that objects record at a place: one for each compile of its file.
 pub(super) fn recorded_at<'s, 'a>(scopes: &'s [Scope<'a>], place: Span) -> Vec<Placed<'s, 'a>> {
-    if !Syntax::may_be_source(place.file) && scopes.iter().all(|scope| !scope.compiles(place.file)) {
-        return Vec::new();
-    }
-
     // A header's mentions may be in any object.
     let is_compiled = scopes.iter().any(|scope| scope.compiles(place.file));
     let is_here =

@@ -1,12 +1,14 @@
 //! Renames a link symbol in every language that names it.
 
-use forelink_model::{Edit, Language, Mangling, Span, names};
+use std::collections::BTreeSet;
+
+use forelink_model::{Binding, Edit, Language, Mangling, Span, names};
 use forelink_queries::{Dialect, Written};
 use forelink_sources::fortran::written::MeaningKind;
 
 use super::cursor::word_at;
 use super::family::Family;
-use super::mention::Role;
+use super::mention::{self, Mention, Role};
 use super::occurrences::{Form, Occurrence};
 use super::scope::{Provider, Scope};
 use super::spelling::Respelling;
@@ -50,7 +52,7 @@ impl Analysis {
         let word = text.slice(span).to_owned();
         let is_alias = names::stem(&word) != family.stem;
         let is_overloaded = family.rivals.iter().any(|(_, rival)| {
-            let is_beside = |it: &super::mention::Mention| it.object.source == rival.object.source;
+            let is_beside = |it: &Mention| it.object.source == rival.object.source;
             rival.symbol.mangling != Mangling::Plain
                 && family.has_symbol(&rival.symbol.name)
                 && family.mentions().any(is_beside)
@@ -68,6 +70,11 @@ impl Analysis {
         let stem = if *is_alias { names::folded(word) } else { family.stem.clone() };
         let mut occurrences = family.occurrences(self, None);
         occurrences.retain(|it| names::stem(&self.text_at(it.span)) == stem);
+
+        if let Some(unsure) = occurrences.iter().find(|it| it.form == Form::Unsure) {
+            let (name, place) = (self.text_at(unsure.span), self.place_name(unsure.span));
+            return Err(format!("only a compiler can tell which `{name}` is meant at {place}"));
+        }
 
         let has_macro = occurrences.iter().any(|it| it.form == Form::MacroPart);
         let keeps_affixes = family.is_mangled_by_fortran() || has_macro;
@@ -165,15 +172,14 @@ impl Analysis {
     fn refuse_clash_in_links(&self, family: &Family, new_symbol: &str) -> Result<(), String> {
         for scope in family.scopes {
             let own = family.members.iter().filter(|(it, _)| std::ptr::eq(*it, scope));
-            let links: std::collections::BTreeSet<_> =
-                own.flat_map(|(_, it)| scope.links_of(it.step)).collect();
+            let links: BTreeSet<_> = own.flat_map(|(_, it)| scope.links_of(it.step)).collect();
 
             for other in scope.with_stem(new_symbol).iter().filter(|it| it.symbol.name == new_symbol) {
                 let is_provided = || {
                     let is_library = |it: &super::Provision| matches!(it.provider, Provider::Library { .. });
                     other.is_definition() || provisions(scope, other, &[]).iter().any(is_library)
                 };
-                let is_local = other.role == Role::Definition(forelink_model::Binding::Local);
+                let is_local = other.role == Role::Definition(Binding::Local);
                 if !is_local && !scope.links_of(other.step).is_disjoint(&links) && is_provided() {
                     let place = self.place_name(other.span);
                     return Err(format!(
@@ -192,8 +198,8 @@ impl Analysis {
                 continue;
             };
             let Some(object) = old.step.and_then(|step| build.objects.get(step)) else { continue };
-            let is_left = |it: &super::mention::Mention| it.symbol == old.symbol && it.role == old.role;
-            if let Some(left) = super::mention::all(object, old.step).find(is_left) {
+            let is_left = |it: &Mention| it.symbol == old.symbol && it.role == old.role;
+            if let Some(left) = mention::all(object, old.step).find(is_left) {
                 let maker =
                     if object.language == Language::Fortran { "a macro or a constant" } else { "a macro" };
                 let place = self.place_name(left.span);

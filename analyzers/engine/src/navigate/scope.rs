@@ -7,7 +7,7 @@ use forelink_model::{
     Binding, Entity, FilePath, Files, Language, Name, Object, Plan, Span, StepId, Symbol, names,
 };
 
-use super::index::{Index, has_stem};
+use super::index::has_stem;
 use super::mention::{self, Mention, Role};
 use crate::{Analysis, CheckedBuild};
 
@@ -69,7 +69,7 @@ impl Analysis {
 impl<'a> Scope<'a> {
     /// The mentions whose symbol or written name has the same [stem](names::stem) as `name`.
     pub fn with_stem(&self, name: &str) -> Vec<Mention<'a>> {
-        let (index, stem) = (self.analysis.index.get_or_init(|| Index::of(self.analysis)), names::stem(name));
+        let (index, stem) = (self.analysis.index(), names::stem(name));
         let objects =
             index.objects(self.number, name).iter().filter_map(|&place| self.objects.get(place as usize));
         objects

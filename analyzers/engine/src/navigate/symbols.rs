@@ -7,7 +7,7 @@ use forelink_model::{Span, Symbol};
 use super::cursor::Pointed;
 use super::family::Family;
 use super::mention::{Mention, Role};
-use super::occurrences::Part;
+use super::occurrences::{Form, Part};
 use super::scope::{Provider, Scope};
 use crate::Analysis;
 use crate::diagnostic::in_real_file;
@@ -82,7 +82,13 @@ impl Analysis {
         let family = Family::of(&scopes, &seed);
 
         let mut is_use = BTreeMap::new();
-        is_use.extend(family.occurrences(self, None).into_iter().map(|it| (it.span, it.part == Part::Use)));
+        is_use.extend(
+            family
+                .occurrences(self, None)
+                .into_iter()
+                .filter(|it| it.form != Form::Unsure)
+                .map(|it| (it.span, it.part == Part::Use)),
+        );
         for (scope, it) in &family.members {
             let span = scope.build.as_ref().map_or(it.span, |(build, _)| in_real_file(build.plan(), it.span));
             // A name that a macro makes is recorded at the macro's use, which may hold a part of it.

@@ -68,3 +68,16 @@ fn open_quote(line: &str, comment: char, mut quote: Option<char>) -> Option<char
     }
     quote
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comment_with_no_quote_before_it_needs_no_query() {
+        let text = "#include \"a.h\"\nf(); // here\nputs(\"there\");\n";
+        let quoting = Quoting::new(FilePath::new("/a.c"), text);
+        assert!(!quoting.is_in_string(text.find("here").unwrap()) && quoting.parsed.get().is_none());
+        assert!(quoting.is_in_string(text.find("there").unwrap()));
+    }
+}

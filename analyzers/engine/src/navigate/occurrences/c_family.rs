@@ -23,6 +23,7 @@ pub(super) fn occurrences(family: &Family, analysis: &Analysis, file: FilePath) 
         makers.any(|maker| macros.iter().any(|known| known == maker))
     };
 
+    let is_defined_here = family.mentions().any(|it| it.is_definition() && it.object.source == file);
     let mut found = Vec::new();
     let may_be_ours =
         |word: &str| spellings.contains(&word) || word.trim_matches('_').eq_ignore_ascii_case(&family.stem);
@@ -45,6 +46,11 @@ pub(super) fn occurrences(family: &Family, analysis: &Analysis, file: FilePath) 
                 None => Part::Use,
             };
             found.push(Occurrence { span, form, part });
+        } else if word.qualifier.is_none()
+            && is_defined_here
+            && !family.rivals.iter().any(|(_, it)| it.places().any(|place| place.contains(span)))
+        {
+            found.push(Occurrence { span, form: Form::Unsure, part: Part::Use });
         }
     }
     found

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Form, Occurrence, Part};
 use crate::Analysis;
 use crate::navigate::family::Family;
+use crate::navigate::mention::Mention;
 
 pub(super) fn occurrences(family: &Family, analysis: &Analysis, files: &[FilePath]) -> Vec<Occurrence> {
     let files: Vec<_> = files.iter().filter_map(|&file| analysis.written_fortran(file)).collect();
@@ -35,7 +36,7 @@ pub(super) fn occurrences(family: &Family, analysis: &Analysis, files: &[FilePat
 
     for (label, span) in files.iter().flat_map(Written::labels).filter(|(label, _)| family.has_symbol(label))
     {
-        let holds = |it: &crate::navigate::mention::Mention| {
+        let holds = |it: &Mention| {
             it.symbol.name == label
                 && it.sites.and_then(|sites| sites.label).is_some_and(|own| own.contains(span))
         };

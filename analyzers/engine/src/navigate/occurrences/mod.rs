@@ -28,6 +28,8 @@ pub(crate) enum Form {
     C,
     /// What a macro makes the symbol from: `solve` or `SOLVE` in `F77_FUNC(solve, SOLVE)`.
     MacroPart,
+    /// In the defining file, where a namesake or an overload may be meant.
+    Unsure,
     /// With the place of its `bind(C)`, where that has no `name=`.
     Fortran { bare_bind: Option<Span> },
     /// `procedure :: solve`.
@@ -75,6 +77,7 @@ impl Family<'_, '_> {
                 .chain([file])
                 .collect();
         } else if !self.is_local() {
+            files.extend(analysis.index().compiled.keys());
             files.extend(
                 analysis.inventory.by_name.values().flatten().filter(|&&it| Syntax::may_be_source(it)),
             );
@@ -95,7 +98,7 @@ impl Family<'_, '_> {
             let ends_a_word = |end: usize| !bytes.get(end).is_some_and(u8::is_ascii_alphanumeric);
             let mut found = searcher.find_overlapping_iter(bytes);
             if found.any(|it| ends_a_word(it.end())) && seen.insert(analysis.files.real(file)) {
-                match Syntax::of(file, text.as_str()) {
+                match analysis.syntax_of(file, text.as_str()) {
                     Syntax::Fortran => in_fortran.push(file),
                     Syntax::C => in_c.push(file),
                     Syntax::Build => {}
