@@ -64,6 +64,8 @@ async function open(page: Page, name: string, place: string): Promise<void> {
     await page.keyboard.press("Control+P");
     await page.locator(".quick-input-widget input").fill(`${name}:${place}`, { timeout: 10_000 });
     await rows(page, ".quick-input-widget", name).first().click({ timeout: 10_000 });
+    // Left over the editor, the pointer would open a hover that covers the text.
+    await page.mouse.move(0, 0);
   });
 }
 
@@ -133,6 +135,7 @@ async function forgetsTheTabOfADeletedFile(page: Page): Promise<void> {
 
 async function showsTheCommand(page: Page): Promise<void> {
   await open(page, "Makefile", "1:1");
+  // VS Code asks for an editor's first lenses only once it is idle, which on a loaded machine is late.
   await until(line(page, /mpif90\s-o\sheat/), () => page.locator(".codelens-decoration a", { hasText: "forelink: heat " }).click());
 }
 
