@@ -120,7 +120,8 @@ fn evaluate(recorder: &mut Recorder, database: FilePath) {
         record_compile(recorder, compile, span);
     }
 
-    let mut recipes = top.map(|top| crate::ninja::recipes(recorder, top)).unwrap_or_default();
+    let links = ["LINK", "SYMLINK", "SHSYM"];
+    let mut recipes = top.map(|top| crate::ninja::recipes(recorder, top, &links)).unwrap_or_default();
     if recipes.is_empty() {
         recipes = top.map(|top| link_scripts(recorder, top)).unwrap_or_default();
     }
@@ -182,12 +183,16 @@ fn record_compile(recorder: &mut Recorder, compile: &Compile, span: Span) {
     });
 }
 
-/// The `dlink.txt` and `link.txt` of each target of CMake's Makefiles, each after those that it needs.
-fn link_scripts(recorder: &Recorder, top: FilePath) -> Vec<Recipe> {
+/// The folder of each target of CMake's Makefiles.
+pub fn target_folders(recorder: &Recorder, top: FilePath) -> Vec<FilePath> {
     let Ok(targets) = recorder.reader.read(top.join("CMakeFiles/TargetDirectories.txt")) else {
         return Vec::new();
     };
+    targets.as_str().lines().map(|target| top.join(target)).collect()
+}
 
+/// The `dlink.txt` and `link.txt` of each target, each after those that it needs.
+pub fn link_scripts(recorder: &Recorder, top: FilePath) -> Vec<Recipe> {
     let read = |target: FilePath| {
         let files = ["dlink.txt", "link.txt"].map(|name| target.join(name));
         let texts = files.into_iter().filter_map(|file| Some((file, recorder.reader.read(file).ok()?)));
@@ -198,14 +203,8 @@ fn link_scripts(recorder: &Recorder, top: FilePath) -> Vec<Recipe> {
         Recipe { folder: target.parent().parent(), lines: lines.collect() }
     };
 
-    in_order(
-        targets
-            .as_str()
-            .lines()
-            .map(|target| read(top.join(target)))
-            .filter(|recipe| !recipe.lines.is_empty())
-            .collect(),
-    )
+    let recipes = target_folders(recorder, top).into_iter().map(read);
+    in_order(recipes.filter(|recipe| !recipe.lines.is_empty()).collect())
 }
 
 /// Archives need no other target. Libraries may need each other, and programs come last.

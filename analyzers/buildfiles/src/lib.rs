@@ -3,6 +3,7 @@
 mod autotools;
 mod cmake;
 mod conditions;
+mod configured;
 mod database;
 mod discover;
 #[cfg(test)]

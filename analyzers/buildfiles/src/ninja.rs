@@ -1,4 +1,4 @@
-//! The archive and link commands of a `build.ninja`.
+//! The commands of a `build.ninja`.
 
 use forelink_model::{FilePath, Span, Text};
 use rustc_hash::FxHashMap;
@@ -30,8 +30,8 @@ struct Edge {
     span: Span,
 }
 
-/// Each after those that it needs. The compiles are left out: the compile database has them.
-pub fn recipes(recorder: &Recorder, folder: FilePath) -> Vec<Recipe> {
+/// Those whose rule's name holds one of the `kinds`, each after those that it needs.
+pub fn recipes(recorder: &Recorder, folder: FilePath, kinds: &[&str]) -> Vec<Recipe> {
     let mut manifest = Manifest::default();
     manifest.read(recorder, folder, folder.join("build.ninja"));
     let outputs = manifest
@@ -48,11 +48,9 @@ pub fn recipes(recorder: &Recorder, folder: FilePath) -> Vec<Recipe> {
         .collect();
 
     let edges = dependencies_first(&needs).into_iter().filter_map(|index| manifest.edges.get(index));
-    let links = edges.filter(|edge| {
-        ["LINK", "SYMLINK", "SHSYM"].iter().any(|kind| edge.rule.to_ascii_uppercase().contains(kind))
-    });
+    let wanted = edges.filter(|edge| kinds.iter().any(|kind| edge.rule.to_ascii_uppercase().contains(kind)));
 
-    links
+    wanted
         .map(|edge| Recipe {
             folder,
             lines: vec![(Traced::computed(manifest.command(edge), edge.span), edge.span)],

@@ -11,6 +11,8 @@ use crate::{BuildSystem, cmake, make};
 
 #[derive(Default)]
 pub(crate) struct Notes {
+    /// The commands that a configured folder has replaced.
+    pub predicted: crate::configured::Commands,
     pub make: make::Notes,
     pub cmake: cmake::Notes,
     /// Each assignment that a script or recipe carried out, once, in order.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
@@ -149,6 +150,22 @@ impl Files {
             Some(Err(_)) => Text::new(""),
             None => Text::decode(self.disk.head(path, HEAD_BYTES)),
         }
+    }
+
+    /// When the disk's file or folder was last written.
+    pub fn modified(&self, path: FilePath) -> Option<SystemTime> {
+        self.disk.kind(path)?;
+        path.as_path().metadata().ok()?.modified().ok()
+    }
+
+    /// Whether an overlay shows other text than the disk has.
+    pub fn is_edited(&self, path: FilePath) -> bool {
+        let digest = |content: &Content| content.as_ref().ok().map(|text| text.digest());
+        self.overlay_at(path).is_some_and(|overlay| digest(overlay) != digest(&self.disk.read(path)))
+    }
+
+    pub fn without_overlays(&self) -> Self {
+        Self { disk: self.disk.clone(), ..Self::default() }
     }
 
     /// Why the disk shows nothing in a folder, unless that is because it is empty.

@@ -23,6 +23,8 @@ enum Question {
     Kind,
     Listing,
     ListingError,
+    Modified,
+    IsEdited,
 }
 
 /// The questions that a computation asked, failed ones too, each with a hash of its answer.
@@ -79,6 +81,23 @@ impl<'a> Reader<'a> {
         let error = self.files.listing_error(folder);
         self.note(folder, Question::ListingError, shape_of(&error));
         error
+    }
+
+    pub fn modified(&self, path: FilePath) -> Option<std::time::SystemTime> {
+        let time = self.files.modified(path);
+        self.note(path, Question::Modified, shape_of(&time));
+        time
+    }
+
+    pub fn is_edited(&self, path: FilePath) -> bool {
+        let is_edited = self.files.is_edited(path);
+        self.note(path, Question::IsEdited, u64::from(is_edited));
+        is_edited
+    }
+
+    /// What is read through these is not noted.
+    pub fn files_on_disk(&self) -> Files {
+        self.files.without_overlays()
     }
 
     pub fn kind(&self, path: FilePath) -> Option<FileKind> {
@@ -212,6 +231,8 @@ fn answer(files: &Files, path: FilePath, question: Question) -> u64 {
         Question::Content => stamp_of(&files.read(path)),
         Question::Head => files.head(path).digest(),
         Question::ListingError => shape_of(&files.listing_error(path)),
+        Question::Modified => shape_of(&files.modified(path)),
+        Question::IsEdited => u64::from(files.is_edited(path)),
         Question::Kind => shape_of(&files.kind(path)),
         Question::Listing => shape_of(&files.list(path)),
     }

@@ -102,6 +102,11 @@ fn is_about_software(name: &str, value: &str) -> bool {
 }
 
 impl Toolchain {
+    /// Whether builds are judged by a profile, and not by this machine.
+    pub fn is_site(&self) -> bool {
+        self.options.site.is_some()
+    }
+
     /// The text of a site profile (TOML), with all that the checks so far have asked of this machine.
     /// What lies in `project` is no part of the site. `headers` are the machine's that sources include.
     pub fn render_site(&self, name: &str, project: FilePath, headers: &[(FilePath, Arc<Text>)]) -> String {

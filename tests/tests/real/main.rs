@@ -9,6 +9,7 @@ mod differential;
 mod fortran_pairs;
 mod host_links;
 mod interfaces;
+mod leftovers;
 mod loader;
 mod make;
 mod module_graphs;

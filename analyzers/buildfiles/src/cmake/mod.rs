@@ -64,10 +64,10 @@ fn evaluate(recorder: &mut Recorder, lists: FilePath) {
     let folder = lists.parent();
     let enclosing = setup::enclosing_project(folder, recorder.reader);
     let top = enclosing.filter(|_| !stands_alone(recorder, folder)).unwrap_or(folder);
-    let setup = Setup::for_project(recorder, top);
+    let setup = Setup::for_project(recorder, top, lists);
     let is_reached = build(recorder, &setup, folder, None);
     if !is_reached && setup::calls(folder, &["project"], recorder.reader) == Some(true) {
-        let setup = Setup::for_project(recorder, folder);
+        let setup = Setup::for_project(recorder, folder, lists);
         build(recorder, &setup, folder, None);
     } else if !is_reached {
         let top = top.join(LISTS).relative_to(folder);
@@ -86,7 +86,7 @@ fn stands_alone(recorder: &mut Recorder, folder: FilePath) -> bool {
         return false;
     }
 
-    let setup = Setup::for_project(recorder, folder);
+    let setup = Setup::for_project(recorder, folder, folder.join(LISTS));
     let (project, outcome) = configure(recorder, &setup, &Presumed::default());
     let is_known = |target: &project::Target, item: &str| match item
         .strip_prefix("${")
@@ -135,6 +135,17 @@ fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<
         && project.doubt.is_none()
         && doubt.is_none();
 
+    if setup
+        .configured_for
+        .is_some_and(|entry| recorder.adopt_configured(entry, setup.binary, &outcome.inputs))
+    {
+        // The real run has settled all that this one could not.
+        (outcome.gaps, outcome.taken_on_trust) = (Vec::new(), Vec::new());
+    }
+    if recorder.is_as_configured() {
+        outcome.written.iter().for_each(|&path| recorder.prefer_disk(path));
+    }
+
     outcome.gaps.into_iter().for_each(|gap| recorder.gap(gap));
     outcome.taken_on_trust.into_iter().for_each(|name| recorder.take_on_trust(name));
     outcome.faults.into_iter().for_each(|fault| recorder.fault(fault));
@@ -152,6 +163,7 @@ fn build(recorder: &mut Recorder, setup: &Setup, scope: FilePath, doubt: Option<
         recorder.notes.cmake.current = outer;
         recorder.notes.cmake.projects[index] = project;
     }
+    recorder.finish_configured(scope == setup.source);
     true
 }
 

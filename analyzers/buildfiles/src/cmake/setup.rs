@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Doubt, Environment, FileKind, FilePath, Gap, GapKind, Origin, Reader, Span, Word};
+use forelink_model::{Doubt, Environment, FilePath, Gap, GapKind, Origin, Reader, Span, Word};
 
 use super::LISTS;
 use super::language::syntax;
 use super::presets::Presets;
+use crate::configured::latest_build_folder;
 use crate::recorder::Recorder;
 use crate::traced::Traced;
+use crate::{BuildSystem, Entry};
 
 const CACHE: &str = "CMakeCache.txt";
 /// How far up the top of a project is looked for.
@@ -26,15 +28,25 @@ pub struct Setup {
     /// `cmake -C`.
     pub initial_scripts: Vec<FilePath>,
     pub environment: Arc<Environment>,
+    /// The build folder is already configured, and this is the build that starts from it.
+    pub configured_for: Option<Entry>,
 }
 
 impl Setup {
     pub fn new(source: FilePath, binary: FilePath, environment: Arc<Environment>) -> Self {
-        Self { source, binary, cache: Vec::new(), initial_scripts: Vec::new(), environment }
+        Self {
+            source,
+            binary,
+            cache: Vec::new(),
+            initial_scripts: Vec::new(),
+            environment,
+            configured_for: None,
+        }
     }
 
     /// As the user would configure the project: by a preset, or as an existing build folder has it.
-    pub fn for_project(recorder: &mut Recorder, source: FilePath) -> Self {
+    /// `lists` is the file whose build is planned.
+    pub fn for_project(recorder: &mut Recorder, source: FilePath, lists: FilePath) -> Self {
         let (options, reader) = (recorder.options, recorder.reader);
         let unused = ["build", "build.cmake"]
             .map(|name| source.join(name))
@@ -43,9 +55,8 @@ impl Setup {
         let mut setup =
             Self::new(source, unused.unwrap_or(source.join("build")), options.environment.clone());
 
-        let existing = build_folders(source, reader)
-            .into_iter()
-            .find(|&folder| cache_entries(folder, source, reader).is_some());
+        let is_own = |folder| cache_entries(folder, source, reader).is_some();
+        let existing = latest_build_folder(source, CACHE, reader, is_own);
         let presets = Presets::read(source, &options.environment, reader);
         let preset = options
             .preset
@@ -59,7 +70,15 @@ impl Setup {
         }
 
         setup.adopt_documented_wrappers(reader);
-        setup.cache.splice(..0, cache_entries(setup.binary, source, reader).unwrap_or_default());
+        if let Some(entries) = cache_entries(setup.binary, source, reader) {
+            // Such a generator names every file otherwise than predicted.
+            let is_multiple = entries
+                .iter()
+                .any(|(name, value)| name == "CMAKE_GENERATOR" && value.as_str().contains("Multi"));
+            setup.configured_for =
+                (!is_multiple).then_some(Entry { system: BuildSystem(&super::Cmake), file: lists });
+            setup.cache.splice(..0, entries);
+        }
         setup.cache.extend(
             options.defines.iter().map(|(name, value)| (untyped(name).to_owned(), Traced::outside(value))),
         );
@@ -139,22 +158,6 @@ fn documented(wrapper: &str, language: &str, source: FilePath) -> Word {
 /// `NAME:BOOL` is `NAME`.
 pub fn untyped(name: &str) -> &str {
     name.split(':').next().unwrap_or(name)
-}
-
-/// Where build folders usually are: `build`, `build-debug`, `build/release`, `out/build/default`.
-fn build_folders(source: FilePath, reader: &Reader) -> Vec<FilePath> {
-    let within = |folder: FilePath| {
-        let entries = reader.list(folder);
-        entries
-            .iter()
-            .filter(|(_, kind)| *kind == FileKind::Folder)
-            .map(|(name, _)| folder.join(name))
-            .collect::<Vec<_>>()
-    };
-    let named =
-        within(source).into_iter().filter(|folder| folder.file_name().to_ascii_lowercase().contains("build"));
-    let nested = ["build", "out", "out/build"].into_iter().flat_map(|name| within(source.join(name)));
-    named.chain(nested).chain([source]).collect()
 }
 
 /// The entries of a folder's cache, where it is that of this source folder. Searches that failed are left out,

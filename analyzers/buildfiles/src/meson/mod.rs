@@ -19,11 +19,11 @@ use rustc_hash::FxHashSet;
 use self::language::Interpreter;
 use self::project::Project;
 use self::setup::Setup;
-use crate::Build;
 use crate::front_end::{FrontEnd, Inputs};
 use crate::recorder::Recorder;
 use crate::shell::Status;
 use crate::targets::TargetId;
+use crate::{Build, BuildSystem, Entry};
 
 const BUILD_FILE: &str = "meson.build";
 
@@ -116,7 +116,19 @@ fn build(recorder: &mut Recorder, setup: &Setup, scope: Option<FilePath>) {
         project = configure(recorder, setup, true).unwrap_or(project);
     }
 
+    if let Some(scope) = scope {
+        let entry = Entry { system: BuildSystem(&Meson), file: scope.join(BUILD_FILE) };
+        let options = ["meson_options.txt", "meson.options"].map(|name| setup.source.join(name));
+        if recorder.reader.is_folder(setup.build.join(PRIVATE_FOLDER))
+            && recorder.adopt_configured(entry, setup.build, &options)
+        {
+            recorder.forget_gaps();
+            project.doubt = None;
+        }
+    }
+
     generate::generate(recorder, &project, setup, scope.unwrap_or(setup.source));
+    recorder.finish_configured(scope == Some(setup.source));
     recorder.notes.own_mut::<Notes>().projects.push(project);
 }
 

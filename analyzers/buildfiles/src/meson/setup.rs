@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Command, Environment, FileKind, FilePath, Gap, Name, Reader};
+use forelink_model::{Command, Environment, FilePath, Gap, Name, Reader};
 
 use super::{BUILD_FILE, PRIVATE_FOLDER};
 use crate::machine::environment_with_defines;
@@ -122,10 +122,14 @@ impl Setup {
 }
 
 fn configured_folder(source: FilePath, reader: &Reader) -> Option<FilePath> {
-    let entries = reader.list(source);
-    let mut folders =
-        entries.iter().filter(|(_, kind)| *kind == FileKind::Folder).map(|(name, _)| source.join(name));
-    folders.find(|folder| reader.is_file(folder.join(PRIVATE_FOLDER).join("cmd_line.txt")))
+    // A folder beside the project may be another project's.
+    let is_own = |folder: FilePath| {
+        let info = reader.read(folder.join("meson-info/meson-info.json"));
+        info.map_or(folder.parent() == source, |info| {
+            info.as_str().contains(&format!("\"source\": \"{source}\""))
+        })
+    };
+    crate::configured::latest_build_folder(source, &format!("{PRIVATE_FOLDER}/cmd_line.txt"), reader, is_own)
 }
 
 /// The options that a build folder was configured with.

@@ -34,6 +34,11 @@ pub(crate) fn launcher_words(words: &[Word]) -> usize {
 }
 
 impl Recorder<'_> {
+    pub fn unwrapped(&self, mut command: Command) -> Command {
+        self.unwrap_arguments(&mut command, &mut CommandNote::default());
+        command
+    }
+
     pub(super) fn unwrap_arguments(&self, command: &mut Command, note: &mut CommandNote) {
         let launchers = launcher_words(&command.words);
         splice(command, note, 0..launchers, Vec::new());

@@ -61,6 +61,7 @@ pub(crate) struct Recorder<'a> {
     pub intercepted: Option<Vec<Command>>,
     /// The words that a branch which was passed over would have added to a file that a shell has written.
     pub missing_from_text: FxHashMap<FilePath, Traced>,
+    pub configured: Option<crate::configured::Configured>,
     plan: Plan,
     tree: tree::Tree,
     libtool: libtool::Libraries,
@@ -93,6 +94,7 @@ impl<'a> Recorder<'a> {
             finished: None,
             order_doubt: None,
             intercepted: None,
+            configured: None,
             lacking_folders: FxHashSet::default(),
             missing_from_text: FxHashMap::default(),
             plan: Plan::default(),
@@ -150,6 +152,12 @@ impl<'a> Recorder<'a> {
         self.gaps.insert(gap);
     }
 
+    /// For when a real run of the build tool has settled all that was unknown so far.
+    pub fn forget_gaps(&mut self) {
+        self.gaps.clear();
+        self.plan.taken_on_trust.clear();
+    }
+
     pub fn take_on_trust(&mut self, name: Name) {
         self.plan.taken_on_trust.insert(name);
     }
@@ -163,6 +171,10 @@ impl<'a> Recorder<'a> {
     /// Marks a build file as part of this build.
     pub fn cover(&mut self, file: FilePath) {
         self.covers.insert(file);
+    }
+
+    pub fn covered(&self) -> impl Iterator<Item = FilePath> {
+        self.covers.iter().copied()
     }
 
     /// Runs a script or build tool that the command at `span` starts. Past the limit it is a gap.
@@ -180,11 +192,11 @@ impl<'a> Recorder<'a> {
             return None;
         }
 
-        let outer = (self.author, self.goal, self.configuration);
+        let outer = (self.author, self.goal, self.configuration, self.configured.take());
         self.depth += 1;
         let result = run(self);
         self.depth -= 1;
-        (self.author, self.goal, self.configuration) = outer;
+        (self.author, self.goal, self.configuration, self.configured) = outer;
         Some(result)
     }
 

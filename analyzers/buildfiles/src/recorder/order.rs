@@ -67,6 +67,11 @@ impl Recorder<'_> {
         tasks.filter(|(_, task)| !task.steps.is_empty())
     }
 
+    /// For a build that has steps whose place in the order is unknown.
+    pub fn forget_order(&mut self) {
+        (self.plan.order, self.finished) = Default::default();
+    }
+
     /// Notes that a user may ask for this by name.
     pub fn add_goal(&mut self, name: Name, task: TaskId) {
         self.plan.order.goals.push(Goal { name: Some(name), task });

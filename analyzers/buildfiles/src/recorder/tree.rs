@@ -329,6 +329,13 @@ impl Recorder<'_> {
         self.tree.put(self.tree.resolve(path), Node::Text(Generated { content, span }));
     }
 
+    /// Takes the disk's text for a file that was written with a predicted one.
+    pub fn prefer_disk(&mut self, path: FilePath) {
+        if let (Some(Node::Text(text)), Ok(real)) = (self.tree.node(path), self.reader.read(path)) {
+            self.generate(path, Ok(real), text.span);
+        }
+    }
+
     pub fn preprocess_into(&mut self, path: FilePath, made: Preprocessed) {
         self.tree.put(self.tree.resolve(path), Node::Preprocessed(Arc::new(made)));
     }

@@ -2,6 +2,7 @@
 
 mod modules;
 mod planning;
+mod prebuilt;
 mod project;
 mod recheck;
 mod sources;
@@ -81,6 +82,7 @@ pub struct CheckedBuild {
     pub files: Files,
     pub objects: Objects,
     compiled: Compiled,
+    prebuilt: prebuilt::Prebuilt,
     /// One for each step.
     verdicts: Vec<Arc<Verdict>>,
     /// What belongs to no one step: the build files' own faults, and launches.
@@ -137,7 +139,7 @@ impl CheckedBuild {
     /// Everything that was asked of the file system.
     pub(crate) fn reads(&self) -> impl Iterator<Item = &Reads> {
         let of_verdicts = self.verdicts().map(|verdict| &verdict.reads);
-        [&self.planned.reads, &self.surroundings.reads]
+        [&self.planned.reads, &self.surroundings.reads, &self.prebuilt.reads]
             .into_iter()
             .chain(self.compiled.reads())
             .chain(of_verdicts)
@@ -180,12 +182,15 @@ fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedB
         planned.entry.file,
     );
 
-    let objects = Objects::new(plan, |step| Some(compiled.object(planned.job_of(step)?).clone()));
+    let prebuilt = prebuilt::Prebuilt::find(&planned, &compiled, forelink_model::Reader::new(&files));
+    let predicted = |step| Some(compiled.object(planned.job_of(step)?));
+    let objects = Objects::new(plan, |step| prebuilt.objects.get(&step).or_else(|| predicted(step)).cloned());
     CheckedBuild {
         planned,
         files,
         objects,
         compiled,
+        prebuilt,
         verdicts: Vec::new(),
         overall: Arc::default(),
         surroundings: Arc::default(),

@@ -156,7 +156,8 @@ fn reshaped_steps(build: &CheckedBuild, earlier: &CheckedBuild) -> Vec<bool> {
     let mut reshaped = Vec::with_capacity(build.plan().steps.len());
     for id in build.plan().ids() {
         let job = build.planned.job_of(id);
-        let own = job.is_some_and(|job| build.compiled.shape(job) != earlier.compiled.shape(job));
+        let own = job.is_some_and(|job| build.compiled.shape(job) != earlier.compiled.shape(job))
+            || build.prebuilt.shape(id) != earlier.prebuilt.shape(id);
         let mut makers = build.plan().step(id).inputs().iter().filter_map(|input| input.made_by);
         reshaped.push(own || makers.any(|maker| reshaped.get(maker.0 as usize) != Some(&false)));
     }

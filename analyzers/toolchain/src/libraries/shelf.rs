@@ -48,6 +48,13 @@ impl Toolchain {
         self.open_within(path, base, MAX_SCRIPT_DEPTH)
     }
 
+    /// An object or archive that a build has left.
+    pub fn product(&self, path: FilePath) -> Option<Arc<Library>> {
+        self.open(path, path.parent())
+            .ok()
+            .filter(|it| matches!(it.kind, LibraryKind::Object | LibraryKind::Archive))
+    }
+
     fn open_within(&self, path: FilePath, base: FilePath, depth: usize) -> Opened {
         if let Some(known) = self.shelf.opened.get(&path) {
             return known.clone();

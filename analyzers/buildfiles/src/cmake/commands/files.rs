@@ -170,6 +170,9 @@ fn glob(cmake: &mut Interpreter, call: &Call) -> Done {
                 let span = pattern.to_word().span().unwrap_or(call.span);
                 let matches = matching(cmake, source.join(text), is_recursive).into_iter();
                 for (path, _) in matches.filter(|&(_, kind)| lists_folders || kind == FileKind::File) {
+                    if cmake.outcome.inputs.last() != Some(&path.parent()) {
+                        cmake.outcome.inputs.push(path.parent());
+                    }
                     let spelt = base.map_or_else(|| path.to_string(), |base| path.relative_to(base));
                     found.push(Traced::computed(spelt, span).doubted(pattern.doubt().as_ref()));
                 }

@@ -14,6 +14,7 @@ pub fn configure_file(cmake: &mut Interpreter, call: &Call) -> Done {
     if cmake.recorder.kind(output) == Some(FileKind::Folder) || output == cmake.here().binary {
         output = output.join(input.file_name());
     }
+    cmake.outcome.inputs.push(input);
     if call.has("COPYONLY") {
         cmake.recorder.copy(input, output, call.span);
         return Some(());

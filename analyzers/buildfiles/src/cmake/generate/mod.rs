@@ -242,7 +242,7 @@ impl Generator<'_, '_> {
         let command =
             Command { passed_over, words, folder, environment, span: target.declared.call.span, doubt };
         let command = launcher::launched(&mut recorder, launcher, command);
-        recorder.record(command)
+        recorder.record_predicted(command)
     }
 
     fn products(&self) -> &FxHashMap<FilePath, TargetId> {

@@ -92,6 +92,8 @@ pub struct Outcome {
     /// The searches that found nothing before the first fatal error, latest last.
     pub misses: Vec<Name>,
     pub written: Vec<FilePath>,
+    /// The templates and globbed folders, whose change outdates a configured folder as that of the lists does.
+    pub inputs: Vec<FilePath>,
     pub taken_on_trust: Vec<Name>,
     /// Nothing can be generated: a limit was passed, or a file does not parse.
     pub is_abandoned: bool,

@@ -91,7 +91,7 @@ impl Generator<'_> {
         let (folder, environment) = (self.setup.build, self.setup.environment.clone());
         let mut command = Place { folder, environment, span: self.target.call.span, doubt }.command(words);
         command.words.iter_mut().for_each(settle);
-        recorder.record(command);
+        recorder.record_predicted(command);
     }
 
     fn setting(&self, name: &str) -> &str {
