@@ -27,8 +27,11 @@ pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
     if named.len() > 1 {
         return list(&named, out);
     }
-    let matching = if named.is_empty() { answer(query, out)? } else { named };
+    let (is_answered, matching) = if named.is_empty() { answer(query, out)? } else { (false, named) };
     let Some((best, others)) = matching.split_first() else {
+        if is_answered {
+            return Ok(());
+        }
         let kinds = GAP_PAGES.iter().map(|page| page.kind.name());
         let hint = did_you_mean(query, rules().map(|rule| rule.name).chain(kinds));
         return Err(Failure::new(format!("no rule has that name or explains that text{hint}")));
@@ -44,8 +47,8 @@ pub fn print(query: &str, out: &mut impl Write) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Prints what this very text means, and gives the rules that explain it, best first.
-fn answer(text: &str, out: &mut impl Write) -> Result<Vec<&'static Rule>, Failure> {
+/// Prints what this very text means. It gives whether there was an answer, and the rules that explain it, best first.
+fn answer(text: &str, out: &mut impl Write) -> Result<(bool, Vec<&'static Rule>), Failure> {
     let (causes, mut matching) = (log::causes(text.as_bytes())?, manual::rules_for_error(text));
     for answer in causes.iter().filter_map(|cause| cause.answer.as_ref()) {
         writeln!(out, "{}\n", printable(answer))?;
@@ -55,7 +58,7 @@ fn answer(text: &str, out: &mut impl Write) -> Result<Vec<&'static Rule>, Failur
         matching.retain(|rule| rule.name != best.name);
         matching.insert(0, best);
     }
-    Ok(matching)
+    Ok((causes.iter().any(|cause| cause.answer.is_some()), matching))
 }
 
 fn list(rules: &[&Rule], out: &mut impl Write) -> Result<(), Failure> {

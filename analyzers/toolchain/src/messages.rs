@@ -15,6 +15,7 @@ pub struct Messages {
     #[serde(rename = "source")]
     _source: Source,
     pub echoes: Vec<String>,
+    pub endings: Vec<String>,
     #[serde(rename = "message")]
     pub all: Vec<Message>,
     /// The first GCC that has each symbol version.
@@ -25,7 +26,10 @@ pub struct Messages {
 #[serde(deny_unknown_fields)]
 pub struct Message {
     pub says: Vec<String>,
-    pub rule: String,
+    pub rule: Option<String>,
+    /// It is no failure, and explains one that follows.
+    #[serde(default, rename = "hint")]
+    pub is_hint: bool,
     pub about: Option<About>,
     #[serde(default)]
     pub answer: String,

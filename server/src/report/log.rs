@@ -64,9 +64,10 @@ impl LoggedCause {
             return Ok(());
         }
 
-        match self.rule.zip(self.answer.as_ref()) {
-            Some((rule, answer)) => writeln!(out, "error[{rule}]: {}", printable(answer))?,
-            None => writeln!(
+        match (self.rule, &self.answer) {
+            (Some(rule), Some(answer)) => writeln!(out, "error[{rule}]: {}", printable(answer))?,
+            (None, Some(answer)) => writeln!(out, "error: {}", printable(answer))?,
+            (_, None) => writeln!(
                 out,
                 "This is no fault of the build files that forelink knows. The tool's own text is the guide."
             )?,

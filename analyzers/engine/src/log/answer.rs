@@ -5,7 +5,7 @@ use forelink_toolchain::messages::{About, MESSAGES, Message};
 use forelink_toolchain::{LibraryRole, Provider, Toolchain, foreign_flags, software};
 
 pub(super) struct Answer {
-    pub rule: &'static str,
+    pub rule: Option<&'static str>,
     pub subject: String,
     pub text: String,
     /// Messages of one group have one cause.
@@ -14,7 +14,7 @@ pub(super) struct Answer {
 
 /// `link` is the last command with libraries that the log has echoed.
 pub(super) fn answer(toolchain: &Toolchain, message: &'static Message, subject: &str, link: &str) -> Answer {
-    let subject = subject.trim_matches('\'');
+    let subject = subject.trim_matches(['\'', ' ']);
     let subject = match message.about {
         Some(About::Library) => subject.split([':', ' ']).next().unwrap_or(subject).to_owned(),
         // A version may follow the name.
@@ -24,11 +24,11 @@ pub(super) fn answer(toolchain: &Toolchain, message: &'static Message, subject: 
         .to_string(),
     };
 
-    let rule = message.rule.as_str();
+    let rule = message.rule.as_deref().unwrap_or_default();
     let (rule, text) = match message.about {
         None => {
             let text = message.answer.replace("{}", &subject).replace("  ", " ").replace(": .", ".");
-            return Answer { rule, group: message.answer.clone(), subject, text };
+            return Answer { rule: message.rule.as_deref(), group: message.answer.clone(), subject, text };
         }
         Some(About::Symbol) => return symbol(toolchain, rule, subject, link),
         Some(About::Library) => (rule, library(toolchain, &subject)),
@@ -51,7 +51,7 @@ pub(super) fn answer(toolchain: &Toolchain, message: &'static Message, subject: 
             (rule, format!("{subject} is not on this machine, or not where the build looks: {advice}."))
         }
     };
-    Answer { rule, group: text.clone(), subject, text }
+    Answer { rule: Some(rule), group: text.clone(), subject, text }
 }
 
 fn symbol(toolchain: &Toolchain, usual_rule: &'static str, subject: String, link: &str) -> Answer {
@@ -88,6 +88,12 @@ fn symbol(toolchain: &Toolchain, usual_rule: &'static str, subject: String, link
             );
             ("link/left-out", module.to_owned(), text)
         }
+        (None, None) if name != subject => {
+            let text = format!(
+                "`{subject}` goes with the first virtual function of `{name}` that is not inline: define that function, and link its object."
+            );
+            (usual_rule, name.to_owned(), text)
+        }
         (None, None) => {
             let hint = match (is_cxx, name.ends_with('_')) {
                 _ if name.contains("__cxx11") => {
@@ -107,7 +113,7 @@ fn symbol(toolchain: &Toolchain, usual_rule: &'static str, subject: String, link
     };
 
     let rule = if usual_rule.starts_with("load/") { usual_rule } else { rule };
-    Answer { rule, subject, text, group: format!("symbols of {group}") }
+    Answer { rule: Some(rule), subject, text, group: format!("symbols of {group}") }
 }
 
 fn advice(providers: &[Provider], link: &str) -> (&'static str, String) {

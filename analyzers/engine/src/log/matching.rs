@@ -34,6 +34,8 @@ impl Cause {
         let is_of_run = self.rule.is_some_and(|rule| {
             rule.starts_with("load/") || rule.starts_with("mpi/launcher") || rule == "abi/integer-width"
         });
+        let is_of_compile =
+            self.rule.is_none_or(|rule| rule.starts_with("compile/")) || self.subjects.is_empty();
         let stops_build = finding.breaks == Breaks::Build && finding.severity == Severity::Error;
         if finding.breaks == Breaks::Run && !is_of_run && !rules.contains(&finding.rule.name) {
             return 0;
@@ -45,7 +47,7 @@ impl Cause {
             (names_subject, 4),
             (fits_rule, 2),
             (fits_rule && self.subjects.is_empty(), 1),
-            (is_in_source && self.rule.is_none() && stops_build, 2),
+            (is_in_source && is_of_compile && stops_build, 2),
             (stops_build, 1),
         ];
         signs.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum()

@@ -1,6 +1,7 @@
 //! Reads the output of a failed build or job, and finds its few causes.
 
 mod answer;
+mod grouping;
 mod matching;
 #[cfg(test)]
 mod tests;
@@ -9,18 +10,15 @@ use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
-use forelink_model::Environment;
-use forelink_toolchain::messages::{MESSAGES, recognise};
-use forelink_toolchain::{Toolchain, ToolchainOptions};
-use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use forelink_toolchain::messages::MESSAGES;
+
+use self::grouping::{Grouping, Said};
 
 /// The rest of a longer line is passed over. Only commands are that long.
 const MAX_LINE_BYTES: u64 = 64 << 10;
-/// What comes after this many causes mostly follows from them.
-const MAX_CAUSES: usize = 100;
-const MAX_SUBJECTS: usize = 50;
-const MAX_REMEMBERED: usize = 10_000;
+
+/// What CMake says after this much of one error is only advice.
+const MAX_PARAGRAPH_BYTES: usize = 300;
 
 /// How tools mark a failure that no known message describes.
 const FAILURES: [&str; 12] = [
@@ -42,7 +40,8 @@ const FAILURES: [&str; 12] = [
 static SIEVE: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let patterns = MESSAGES.all.iter().flat_map(|message| &message.says);
     let runs = patterns.filter_map(|it| it.split(['\'', '…', '{', '}']).max_by_key(|run| run.len()));
-    AhoCorasick::new(runs.chain(FAILURES)).expect("a few short texts")
+    AhoCorasick::new(runs.chain(FAILURES).chain(MESSAGES.endings.iter().map(String::as_str)))
+        .expect("a few short texts")
 });
 
 /// The lines of a log that have one cause.
@@ -56,28 +55,24 @@ pub struct Cause {
     pub subjects: Vec<String>,
     /// The source that the log last named before it.
     pub source: Option<String>,
-    /// Both are `None` for an error that is not forelink's business.
+    /// The rule that predicts such a failure.
     pub rule: Option<&'static str>,
+    /// `None` for an error that is not forelink's business.
     pub answer: Option<String>,
 }
 
 struct Reading {
-    toolchain: Toolchain,
-    causes: IndexMap<String, Cause>,
-    /// The cause of each message and subject so far, since a log repeats them thousands of times.
-    known: FxHashMap<(&'static str, String), usize>,
-    last_link: Vec<u8>,
+    grouping: Grouping,
+    /// gfortran and ld name the place on a line of its own.
     last_place: Vec<u8>,
+    /// An error of CMake that may go on in the next line, and the number of its first.
+    paragraph: Option<(Vec<u8>, usize)>,
 }
 
-/// In the order in which they first show. It holds one line at a time.
+/// In the order in which they first show. It holds two lines at a time.
 pub fn causes(mut log: impl BufRead) -> io::Result<Vec<Cause>> {
-    let toolchain =
-        Toolchain::new(ToolchainOptions { no_probe: true, ..Default::default() }, &Environment::default());
-    let (causes, known, last_link, last_place) = Default::default();
-    let mut reading = Reading { toolchain, causes, known, last_link, last_place };
-
-    let (mut line, mut number) = (Vec::new(), 0);
+    let mut reading = Reading { grouping: Grouping::new(), last_place: Vec::new(), paragraph: None };
+    let (mut line, mut line_before, mut number) = (Vec::new(), Vec::new(), 0);
     while log.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
         if line.last() != Some(&b'\n') {
             log.skip_until(b'\n')?;
@@ -86,90 +81,63 @@ pub fn causes(mut log: impl BufRead) -> io::Result<Vec<Cause>> {
             line = anstream::adapter::strip_bytes(&line).into_vec();
         }
         number += 1;
-        reading.take(&line, number);
+        if !reading.extends_paragraph(&line, number) {
+            reading.take(&line, number, &line_before);
+        }
+        std::mem::swap(&mut line, &mut line_before);
         line.clear();
     }
-    Ok(reading.causes.into_values().collect())
+
+    reading.end_paragraph();
+    Ok(reading.grouping.finish())
 }
 
 impl Reading {
-    fn take(&mut self, line: &[u8], number: usize) {
+    fn take(&mut self, line: &[u8], number: usize, line_before: &[u8]) {
+        let has = |text: &[u8]| memchr::memmem::find(line, text).is_some();
+        if line.starts_with(b"CMake Error") {
+            self.paragraph = Some((line.trim_ascii().to_vec(), number));
+            return;
+        }
+        if line.trim_ascii_end().ends_with(b":") {
+            line.clone_into(&mut self.last_place);
+        }
         if !SIEVE.is_match(line) {
-            let has = |text: &[u8]| memchr::memmem::find(line, text).is_some();
-            // gfortran and ld name the place on a line of its own.
-            if line.trim_ascii_end().ends_with(b":") {
-                line.clone_into(&mut self.last_place);
-            } else if has(b" -l") && !has(b" -c ") {
-                line.clone_into(&mut self.last_link);
+            if has(b" -l") && !has(b" -c ") {
+                line.clone_into(&mut self.grouping.last_link);
             }
             return;
         }
 
-        let text = String::from_utf8_lossy(line).trim().replace(['‘', '’', '`', '"', '“', '”'], "'");
-        let recognised = recognise(&text);
-        let is_failure = || {
-            FAILURES.iter().any(|it| text.contains(it)) && !MESSAGES.echoes.iter().any(|it| text.contains(it))
-        };
-        if text.contains("arning:") && !text.contains("needed by") && !text.contains("ld: ")
-            || recognised.is_none() && !is_failure()
-        {
-            return;
-        }
+        self.grouping.take(Said::new(line, number, &self.last_place));
 
-        // CMake says where it stops, and on the next lines why.
-        let is_heading = |last: &Cause| {
-            last.rule.is_none() && last.text.starts_with("CMake Error") && number <= last.line + 2
-        };
-        if recognised.is_some() && self.causes.last().is_some_and(|(_, last)| is_heading(last)) {
-            self.causes.pop();
-        }
-
-        let identity = recognised.map(|(message, subject)| (message.says[0].as_str(), subject.to_owned()));
-        if let Some(&index) = identity.as_ref().and_then(|identity| self.known.get(identity)) {
-            self.causes[index].count += 1;
-            return;
-        }
-
-        let source = source_in(&text).or_else(|| source_in(&String::from_utf8_lossy(&self.last_place)));
-        let link = String::from_utf8_lossy(&self.last_link);
-        let answer =
-            recognised.map(|(message, subject)| answer::answer(&self.toolchain, message, subject, &link));
-        let group = answer.as_ref().map_or(format!("in {source:?}"), |answer| answer.group.clone());
-        if self.causes.len() >= MAX_CAUSES && !self.causes.contains_key(&group) {
-            return;
-        }
-
-        let subject = answer.as_ref().map(|answer| answer.subject.clone()).filter(|it| !it.is_empty());
-        let (rule, answer) = answer.map(|answer| (answer.rule, answer.text)).unzip();
-        let entry = self.causes.entry(group);
-        if let Some(identity) = identity.filter(|_| self.known.len() < MAX_REMEMBERED) {
-            self.known.insert(identity, entry.index());
-        }
-
-        let cause = entry.or_insert(Cause {
-            text,
-            line: number,
-            count: 0,
-            subjects: Vec::new(),
-            source,
-            rule,
-            answer,
-        });
-        cause.count += 1;
-        if let Some(subject) =
-            subject.filter(|it| cause.subjects.len() < MAX_SUBJECTS && !cause.subjects.contains(it))
-        {
-            cause.subjects.push(subject);
+        // A build that has failed has a cause, even in words that are not known here.
+        let is_ending = MESSAGES.endings.iter().any(|it| has(it.as_bytes())) && !has(b"(ignored)");
+        if is_ending && self.grouping.is_empty() && !line_before.trim_ascii().is_empty() {
+            self.grouping.add(Said::new(line_before, number - 1, b""));
         }
     }
-}
 
-/// The file name in `src/a.f90:12:` or `a.cu(12):`.
-fn source_in(line: &str) -> Option<String> {
-    let mut names = line.split([':', '(', ' ']).map(forelink_model::FilePath::new).take(8);
-    let is_source = |name: &forelink_model::FilePath| {
-        forelink_model::Language::of(*name).is_some()
-            || matches!(name.extension(), "h" | "hpp" | "cuh" | "txt" | "build" | "cmake")
-    };
-    names.find(is_source).map(|name| name.file_name().to_owned())
+    /// CMake says where it stops, and why in the indented lines that follow.
+    fn extends_paragraph(&mut self, line: &[u8], number: usize) -> bool {
+        let Some((text, first)) = &mut self.paragraph else { return false };
+        // Its list of what was not found has no indent.
+        let is_list = text.windows(8).any(|it| it == b"NOTFOUND") && number <= *first + 2;
+        if !line.first().is_some_and(u8::is_ascii_whitespace) && !is_list {
+            self.end_paragraph();
+            return false;
+        }
+
+        if text.len() < MAX_PARAGRAPH_BYTES && !line.trim_ascii().is_empty() {
+            text.push(b' ');
+            text.extend(line.trim_ascii());
+        }
+        true
+    }
+
+    fn end_paragraph(&mut self) {
+        if let Some((text, first)) = self.paragraph.take() {
+            self.grouping.add(Said::new(&text, first, b""));
+        }
+    }
 }

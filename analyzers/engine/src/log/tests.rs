@@ -39,9 +39,48 @@ fn a_line_without_end_is_one_line() {
 }
 
 #[test]
-fn every_message_names_a_rule_and_has_an_answer() {
+fn every_message_has_an_answer_and_names_no_unknown_rule() {
     for message in &forelink_toolchain::messages::MESSAGES.all {
-        assert!(crate::rules().any(|rule| rule.name == message.rule), "{}", message.rule);
+        let exists = |name: &str| crate::rules().any(|rule| rule.name == name);
+        assert!(message.rule.as_deref().map_or(message.about.is_none(), exists), "{:?}", message.says);
         assert_eq!(message.about.is_none(), !message.answer.is_empty(), "{:?}", message.says);
     }
+}
+
+fn only_answer(log: &str) -> String {
+    match read(log).as_slice() {
+        [only] => only.answer.clone().unwrap_or_default(),
+        others => panic!("{others:?}"),
+    }
+}
+
+#[test]
+fn a_failed_build_has_a_cause_even_in_unknown_words() {
+    let found =
+        read("./generate\nout of patience\nmake: *** [Makefile:2: a] Error 3\nmake: *** [b] Error 2\n");
+    assert_eq!((found.len(), found[0].text.as_str()), (1, "out of patience"));
+    assert!(read("rm: no such file\nmake: [Makefile:2: clean] Error 1 (ignored)\n").is_empty());
+}
+
+#[test]
+fn an_error_of_cmake_is_read_as_a_whole() {
+    let compiler = "CMake Error at CMakeLists.txt:2 (project):\n  The CMAKE_Fortran_COMPILER:\n\n    ifort\n\n  is not a full path and was not found in the PATH.\n-- Configuring incomplete";
+    assert!(only_answer(compiler).starts_with("ifort is not on this machine"));
+    let variable = "CMake Error: The following variables are used in this project, but they are set to NOTFOUND.\n\
+        Please set them or make sure they are set and tested correctly in the CMake files:\nFFTW_LIB\n    linked by target \"a\"\n";
+    assert!(only_answer(variable).contains("-DFFTW_LIB="));
+}
+
+#[test]
+fn a_warning_or_note_explains_the_error_beside_it() {
+    let warning = "a.f90:1:2:\nWarning: Illegal preprocessor directive\n";
+    assert!(read(warning).is_empty());
+    assert!(only_answer(&format!("{warning}a.f90:4:9:\nError: Symbol 'i' is taken\n")).contains("-cpp"));
+    assert_eq!(only_answer(&format!("{warning}b.f90:4:9:\nError: Symbol 'i' is taken\n")), "");
+
+    let skipped = "ld: skipping incompatible ./libf.a when searching for -lf\nld: cannot find -lf\n";
+    assert!(only_answer(skipped).contains("another kind of machine"));
+    let note = "a.cpp:2:6: error: 'optional' is unknown\na.cpp:2:1: note: 'std::optional' is only available from C++17 onwards\n\
+        a.cpp:3:1: error: expected ';'\n";
+    assert!(only_answer(note).contains("-std=c++17"));
 }
