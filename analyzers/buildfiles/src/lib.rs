@@ -11,6 +11,7 @@ mod doubt_tests;
 mod fix_search;
 mod fpm;
 mod front_end;
+mod fypp;
 mod machine;
 mod make;
 mod meson;

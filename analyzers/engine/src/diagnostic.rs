@@ -127,7 +127,7 @@ impl Diagnostic {
     }
 }
 
-/// A generated file cannot be shown, so the command that writes it stands for it.
+/// A generated file cannot be shown, so its template or the command that writes it stands for it.
 pub(crate) fn in_real_file(plan: &Plan, span: Span) -> Span {
-    plan.generated.get(&span.file).map_or(span, |generated| generated.span)
+    plan.generated.get(&span.file).map_or(span, |generated| generated.origin_of(span))
 }

@@ -57,6 +57,26 @@ pub struct Generated {
     pub content: Content,
     /// The command that writes it.
     pub span: Span,
+    /// For text that is made from a template, where each of its parts comes from, in order.
+    pub parts: Arc<[GeneratedPart]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct GeneratedPart {
+    pub start: u32,
+    pub origin: Span,
+    /// It is the very text of its origin, and not what a directive there gives.
+    pub is_verbatim: bool,
+}
+
+impl Generated {
+    /// The place in the user's files that stands for a span of this text.
+    pub fn origin_of(&self, span: Span) -> Span {
+        let before = &self.parts[..self.parts.partition_point(|part| part.start <= span.start)];
+        let Some(&GeneratedPart { start, origin, is_verbatim }) = before.last() else { return self.span };
+        let moved = |offset: u32| origin.end.min(origin.start + (offset - start));
+        if is_verbatim { Span { start: moved(span.start), end: moved(span.end), ..origin } } else { origin }
+    }
 }
 
 /// Something wrong with a build file itself.

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use forelink_model::{
-    Compile, Content, FileKind, FilePath, Gap, GapKind, Generated, Language, Name, ReadError, Span, StepId,
+    Compile, Content, FileKind, FilePath, Gap, GapKind, Generated, GeneratedPart, Language, Name, Origin,
+    ReadError, Span, StepId, Text,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Preprocessed, Recorder};
+use crate::traced::{Run, Traced};
 use crate::wildcard;
 
 /// As many as Linux follows.
@@ -326,7 +328,23 @@ impl Recorder<'_> {
 
     /// Writes a file that is no step's output. Unknown content is `Err(ReadError::Ungenerated(gap))`.
     pub fn generate(&mut self, path: FilePath, content: Content, span: Span) {
-        self.tree.put(self.tree.resolve(path), Node::Text(Generated { content, span }));
+        self.tree
+            .put(self.tree.resolve(path), Node::Text(Generated { content, span, parts: Arc::default() }));
+    }
+
+    /// Writes a source whose text remembers its templates.
+    pub fn generate_from_template(&mut self, path: FilePath, text: &Traced, span: Span) {
+        let part = |run: &Run| {
+            let (origin, is_verbatim) = match run.origin {
+                Origin::Written(origin) => (origin, origin.range().len() == run.range().len()),
+                Origin::Computed(origin) => (origin, false),
+                _ => (span, false),
+            };
+            GeneratedPart { start: run.range().start as u32, origin, is_verbatim }
+        };
+        let parts = text.runs().iter().filter(|run| !run.is_empty()).map(part).collect();
+        let content = Ok(Arc::new(Text::new(text.as_str())));
+        self.tree.put(self.tree.resolve(path), Node::Text(Generated { content, span, parts }));
     }
 
     /// Takes the disk's text for a file that was written with a predicted one.
@@ -475,7 +493,11 @@ impl Recorder<'_> {
                 (content @ (Ok(_) | Err(ReadError::Ungenerated(_))), _) => content,
                 _ => continue,
             };
-            self.plan.generated.insert(path, Generated { content, span });
+            let parts = match self.tree.node(path) {
+                Some(Node::Text(text)) if content.is_ok() => text.parts.clone(),
+                _ => Arc::default(),
+            };
+            self.plan.generated.insert(path, Generated { content, span, parts });
         }
     }
 }

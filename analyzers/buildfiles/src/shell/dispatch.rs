@@ -177,7 +177,7 @@ impl Shell<'_, '_> {
         }
 
         let kind = program_kind(call.program());
-        if let Some(status) = self.preprocess(call, kind) {
+        if let Some(status) = self.fypp(call).or_else(|| self.preprocess(call, kind)) {
             self.status = status;
             return Ok(());
         }
@@ -225,7 +225,7 @@ impl Shell<'_, '_> {
         if call.program() == "exec" && !rest.is_empty() { Err(Jump::Exit) } else { flow }
     }
 
-    fn command(&mut self, call: Call) -> Command {
+    pub fn command(&mut self, call: Call) -> Command {
         let mut passed_over: Vec<_> = call.words.iter().flat_map(|word| word.passed_over_words("")).collect();
         for (_, run) in call.marks {
             let mark = match (run.origin, &run.doubt) {

@@ -12,6 +12,7 @@ mod file_commands;
 mod filters;
 mod find;
 mod front_end;
+mod fypp;
 mod hosted;
 mod modulefile;
 mod modules;

@@ -59,6 +59,8 @@ pub struct Shell<'r, 'a> {
     pub output: Option<Traced>,
     /// What the latest command printed, where that was a preprocessor.
     pub preprocessed: Option<Preprocessed>,
+    /// The latest command printed a template's text.
+    pub is_from_template: bool,
     /// Within a substitution, where compilers only try things out.
     pub is_probing: bool,
     /// Within a condition, where a failure is an answer.
@@ -86,6 +88,7 @@ impl<'r, 'a> Shell<'r, 'a> {
             input: None,
             output: None,
             preprocessed: None,
+            is_from_template: false,
             is_probing: false,
             is_asking: false,
             script: None,
@@ -215,7 +218,7 @@ impl<'r, 'a> Shell<'r, 'a> {
         let outer_input = input.map(|input| self.input.replace(input));
         let outer_output =
             diverts.then(|| std::mem::replace(&mut self.output, target.map(|_| Traced::default())));
-        self.preprocessed = None;
+        (self.preprocessed, self.is_from_template) = (None, false);
         let flow = self.run_construct(stage);
         let preprocessed =
             self.preprocessed.take().filter(|_| matches!(stage.construct, Construct::Simple(_)));
@@ -228,6 +231,9 @@ impl<'r, 'a> Shell<'r, 'a> {
         if let Some(((path, appends), text)) = target.zip(written) {
             match preprocessed.filter(|_| !appends && text.as_str().lines().count() == 1) {
                 Some(made) => self.recorder.preprocess_into(path, made),
+                None if self.is_from_template && !appends && text.unknown_gap().is_none() => {
+                    self.recorder.generate_from_template(path, &text, stage.span)
+                }
                 None => self.write_file(path, &text, appends, stage.span),
             }
         }

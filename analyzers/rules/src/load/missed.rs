@@ -112,8 +112,7 @@ impl Missed<'_> {
     }
 
     fn withheld_run_path(&self, &Withheld { setting, span, advice }: &Withheld) -> Claim {
-        let folder = self.context.show(self.unfound.needer, self.unfound.file.parent());
-        let why = format!("under {setting}, {} has no rpath to {folder}", self.user());
+        let why = format!("under {setting}, {} has no rpath to the library's folder", self.user());
         let claim = self.claim(span.unwrap_or(self.input_span()), &why);
         claim.note(format!("{advice}, or start the program with the folder in {VARIABLE}"))
     }

@@ -18,6 +18,10 @@ const MAX_SCRIPT_USES: usize = 8;
 
 const OPERATORS: [&str; 7] = ["&&", "||", "|", ">", ">>", "<", "2>"];
 
+fn is_fypp(line: &[Traced]) -> bool {
+    crate::fypp::program_words(line.iter().map(Traced::as_str)).is_some()
+}
+
 impl Generator<'_, '_> {
     pub(super) fn run_custom(&self, index: usize) {
         if !self.started_commands.borrow_mut().insert(index) {
@@ -72,7 +76,7 @@ impl Generator<'_, '_> {
                 self.script_uses.get(script.as_str()).is_none_or(|&it| it <= MAX_SCRIPT_USES)
             }),
             "cp" | "mv" | "ln" => true,
-            _ => program_kind(program).is_some(),
+            _ => program_kind(program).is_some() || is_fypp(line),
         }
     }
 
@@ -86,6 +90,10 @@ impl Generator<'_, '_> {
     fn line(&self, line: &[Traced], context: Context) -> Vec<Traced> {
         let words = line.iter().flat_map(|word| self.items(Some(word), context));
         let mut words: Vec<Traced> = words.collect();
+        if is_fypp(line) {
+            // They are in doubt, so a template that reads one is not evaluated.
+            words.extend(self.doubt.take().passed_over.iter().map(Traced::from));
+        }
         // A launcher is given a program by its target's name, or by a path.
         if words.first().is_some_and(|program| {
             program_kind(program.as_str()) == Some(forelink_toolchain::ProgramKind::Launcher)

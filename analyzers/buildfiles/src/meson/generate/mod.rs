@@ -71,12 +71,13 @@ pub fn run_custom(recorder: &mut Recorder, command: &CustomCommand, setup: &Setu
     let doubt = command.doubt.clone().map(Doubt::Assumed);
     let place =
         Place { folder: setup.build, environment: setup.environment.clone(), span: command.span, doubt };
+    let is_fypp = crate::fypp::program_words(command.words.iter().map(Traced::as_str)).is_some();
     sign(recorder, None);
     recorder.goal = Some(command.name);
 
     if program_kind(program).is_some() && command.captured.is_none() {
         recorder.record(place.command(&command.words));
-    } else if program_kind(program).is_some() || FOLLOWED.contains(&program_name(program)) {
+    } else if program_kind(program).is_some() || FOLLOWED.contains(&program_name(program)) || is_fypp {
         let quoted =
             |word: &Traced| word.replaced("'", &Traced::outside(r"'\''"), usize::MAX).affixed("'", "'");
         let mut words: Vec<_> = command.words.iter().filter(|word| !word.is_empty()).map(quoted).collect();
