@@ -56,7 +56,8 @@ fn annotate(
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    let encoded = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    super::printable(&encoded)
 }
 
 fn property(text: &str) -> String {

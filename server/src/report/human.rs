@@ -63,7 +63,8 @@ fn explanation(diagnostic: &Diagnostic) -> Group<'_> {
             .map(|it| (&it.location, AnnotationKind::Context, Some(it.message.as_str()))),
     );
     let snippets = by_file(marks, |mark| mark.0).into_iter().map(|(file, marks)| {
-        let annotations = marks.into_iter().map(|(at, kind, label)| kind.span(first_line(at)).label(label));
+        let annotations =
+            marks.into_iter().map(|(at, kind, label)| kind.span(first_line(at)).label(label.map(printable)));
         Snippet::source(file.text.as_str()).path(printable(&file.file)).annotations(annotations)
     });
 

@@ -108,3 +108,12 @@ fn what_cannot_be_read_is_a_gap_and_the_rest_is_still_checked() {
         assert!(said.contains(source), "nothing on {source} in {report:#}");
     }
 }
+
+#[test]
+fn no_control_character_in_a_name_reaches_a_report() {
+    let scratch = Scratch::with_files(&MISSING_LIBM.replace("app", "a\x1bpp").replace("main.", "ma\x07in."));
+    for format in ["human", "concise", "json", "sarif", "github", "gitlab"] {
+        let report = check(&scratch, &["--format", format]).stdout;
+        assert!(report.contains("sqrt") && !report.contains(['\x1b', '\x07']), "{format}: {report:?}");
+    }
+}
