@@ -92,6 +92,7 @@ add_library(flags INTERFACE)
 add_library(core STATIC ../a.c)
 add_executable(app ../a.c)
 target_link_libraries(app ${LIBS})
+find_package(Threads)
 --- meson/meson.build
 project('p', 'c')
 args = ['-lm']

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use forelink_model::{
-    Action, Entity, FilePath, Language, LibrarySearch, Mangling, Name, Request, Span, StepId, Text, names,
+    Action, Binding, Entity, FilePath, Language, LibrarySearch, Mangling, Name, Request, Span, StepId, Text,
+    names,
 };
 use forelink_queries::{is_name_character, words};
 
-use super::scope::declaration_of;
+use super::mention::{self, Mention, Role};
+use super::scope::{declaration_of, objects_by_scope};
 use super::search::{Fit, fit};
 use crate::written::Syntax;
 use crate::{Analysis, CheckedBuild};
@@ -74,11 +76,11 @@ impl Analysis {
         let own_names: Vec<_> = words(statement).map(|(_, word)| word).collect();
 
         let mut best = BTreeMap::new();
-        for it in self.exported_definitions().filter(|it| it.object.language != Language::Fortran) {
+        for it in self.c_definitions() {
             let name = it.symbol.name.as_str();
-            let is_callable = it.symbol.mangling == Mangling::Plain && !it.is_device() && name != "main";
-            let Some(fit) = is_callable.then(|| fit(name, &query)).flatten() else { continue };
-            let is_other = !own_names.iter().any(|own| own.eq_ignore_ascii_case(name.trim_matches('_')));
+            let Some(fit) = fit(name, &query).filter(|_| name != "main") else { continue };
+            let bare = name.trim_matches('_');
+            let is_other = !own_names.iter().any(|own| own.eq_ignore_ascii_case(bare));
 
             let rank = (fit.max(Fit::Start), is_other, name);
             if best.len() <= MAX_CANDIDATES || best.last_key_value().is_some_and(|(worst, _)| rank < *worst) {
@@ -101,6 +103,16 @@ impl Analysis {
             });
         }
         candidates
+    }
+
+    /// It runs at every keystroke, so it passes over whole objects and the device's definitions unseen.
+    fn c_definitions(&self) -> impl Iterator<Item = Mention<'_>> {
+        let objects = objects_by_scope(self).into_iter().flatten();
+        let objects = objects.filter(|(_, object)| object.language != Language::Fortran);
+        let on_host = objects
+            .flat_map(|(step, object)| mention::definitions(object, step).take(object.definitions.len()));
+        on_host
+            .filter(|it| it.symbol.mangling == Mangling::Plain && it.role != Role::Definition(Binding::Local))
     }
 
     /// Those that a link lacks, then the project's own, then those that the build machine has or the catalog knows.

@@ -72,7 +72,7 @@ impl Analysis {
         best.into_values().collect()
     }
 
-    pub(super) fn exported_definitions(&self) -> impl Iterator<Item = Mention<'_>> {
+    fn exported_definitions(&self) -> impl Iterator<Item = Mention<'_>> {
         let objects = objects_by_scope(self).into_iter().flatten();
         let definitions = objects.flat_map(|(step, object)| mention::definitions(object, step));
         definitions.filter(|it| it.role != Role::Definition(Binding::Local))

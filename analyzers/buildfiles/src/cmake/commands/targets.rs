@@ -97,7 +97,7 @@ impl Interpreter<'_, '_> {
             self.here_mut().properties.append("BUILDSYSTEM_TARGETS", &Traced::outside(name.as_str()));
         }
 
-        if let Some(observer) = self.recorder.observer {
+        if let Some(observer) = self.recorder.observer.filter(|_| !imported) {
             observer.see_target(&name, self.site.call.span);
         }
         self.project.names.insert(name, self.project.targets.len());
