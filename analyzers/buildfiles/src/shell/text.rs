@@ -86,6 +86,12 @@ fn convert(value: Traced, shape: &str, conversion: &str, span: Span) -> Option<T
     let value = match conversion {
         "s" | "%" => value,
         "b" => unescaped(&value, span),
+        // What needs no quotes gets none.
+        "q" if !value.is_empty()
+            && value.as_str().bytes().all(|it| it.is_ascii_alphanumeric() || b"_-=./+:@%".contains(&it)) =>
+        {
+            value
+        }
         "d" | "i" if value.is_empty() => value.derive("0", span),
         "d" | "i" => value.derive(value.as_str().parse::<i64>().ok()?.to_string(), span),
         _ => return None,

@@ -6,7 +6,7 @@ mod prebuilt;
 mod project;
 mod recheck;
 mod sources;
-mod spelling;
+pub(crate) mod spelling;
 mod unplanned;
 mod verdicts;
 

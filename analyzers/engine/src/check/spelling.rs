@@ -5,8 +5,8 @@ use forelink_model::Language;
 /// How far the brackets after a name are followed.
 const MAX_ARGUMENT_BYTES: usize = 2000;
 
-/// Whether `stem` stands anywhere but in a call. Both texts are in lower case.
-pub(super) fn may_define(text: &str, language: Language, stem: &str) -> bool {
+/// Whether `stem` stands anywhere but in a call. Fortran is given in lower case.
+pub(crate) fn may_define(text: &str, language: Language, stem: &str) -> bool {
     let mut places = memchr::memmem::find_iter(text.as_bytes(), stem.as_bytes());
     places.any(|at| match language {
         Language::Fortran => !is_fortran_use(&text[..at]),

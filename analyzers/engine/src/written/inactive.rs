@@ -8,6 +8,7 @@ use forelink_rules::Inactive;
 use forelink_sources::fortran::written::{self as fortran, MeaningKind, Role};
 
 use crate::CheckedBuild;
+use crate::check::spelling;
 
 /// A half-typed name is undefined too, and a short one stands in many files.
 const MAX_FILES_PARSED: usize = 8;
@@ -59,9 +60,12 @@ impl Source<'_> {
             return false;
         }
 
-        match self.object.language {
-            Language::Fortran => has_word(&rest.to_ascii_lowercase(), stem),
-            _ => has_word(rest, names::unqualified(&symbol.name)),
+        let language = self.object.language;
+        let holds =
+            |text: &str, name: &str| spelling::may_define(text, language, name) && has_word(text, name);
+        match language {
+            Language::Fortran => holds(&rest.to_ascii_lowercase(), stem),
+            _ => holds(rest, names::unqualified(&symbol.name)),
         }
     }
 

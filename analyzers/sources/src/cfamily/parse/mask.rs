@@ -405,6 +405,11 @@ impl Masker<'_> {
                 self.show(OPAQUE, index);
                 return 1;
             }
+            // The grammar cannot tell the angles within a condition that is a template's argument.
+            "(" if previous == "<" && self.language != Language::C && is_condition_argument(rest) => {
+                self.show(OPAQUE, index);
+                return parenthesised(rest).map_or(1, |(_, after)| rest.len() - after.len());
+            }
             "(" | "[" => self.open.push(text),
             ")" | "]" | "}" => drop(self.open.pop()),
             _ => {}
@@ -459,6 +464,13 @@ impl Masker<'_> {
         }
         Some(end + 1)
     }
+}
+
+fn is_condition_argument(tokens: &[Token]) -> bool {
+    let Some((inner, [close, ..])) = parenthesised(&tokens[..tokens.len().min(MAX_LOOKAHEAD)]) else {
+        return false;
+    };
+    close.is(">") && inner.iter().any(|token| token.is("&&") || token.is("||"))
 }
 
 /// Where `tokens` start with `a::B::*`: how many precede the star. Otherwise 0.

@@ -281,6 +281,7 @@ fn a_member_that_cannot_be_parsed_spoils_only_itself() {
         template <class T, class R = T &, class E = enable_if_t<is<T, R>::value>> struct Face;
         template <class... A> void spread(int, const A *... rest) {}
         map<int, bool A::*> table(); enum class Way { Lincs }; struct Lincs; int done(Lincs *one);
+        template <class T> void both(T, enable_if_t<(is<typename S<T>::a> && (unsigned(S<T>::n) == 0))> * = nullptr) {}
         template <class T> constexpr bool is_safe = noexcept(swap(T()));
         void use(A a) { a.run(); }",
     );
