@@ -5,6 +5,7 @@
 use std::rc::Rc;
 
 use forelink_model::Name;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::scopes::{last_part, outwards, qualify};
@@ -21,9 +22,7 @@ impl<'u> Unit<'u> {
                 let Some(used) = self.scope_of(&names, &site).filter(|&used| used != site.scope) else {
                     continue;
                 };
-                let known = self.directives.entry(site.scope).or_default();
-                if !known.contains(&used) {
-                    known.push(used);
+                if self.directives.entry(site.scope).or_default().insert(used) {
                     self.meanings.get_mut().clear();
                 }
             }
@@ -165,9 +164,11 @@ impl<'u> Unit<'u> {
             return Entries::new();
         }
 
-        let visible = self.visible_from(scope);
+        let used = self.used_from(scope);
+        let is_visible =
+            |other: Name| other == scope || used.iter().any(|namespaces| namespaces.contains(&other));
         let mut found = Entries::new();
-        for entry in all.iter().filter(|entry| visible.contains(&entry.context.scope)) {
+        for entry in all.iter().filter(|entry| is_visible(entry.context.scope)) {
             match &entry.declaration.what {
                 What::Import(target) if !target.qualifiers.is_empty() || target.name != name => {
                     for imported in self.descend(|| self.find(target, &entry.site(&[]), wanted)) {
@@ -191,18 +192,25 @@ impl<'u> Unit<'u> {
         found
     }
 
-    fn visible_from(&self, scope: Name) -> SmallVec<[Name; 4]> {
-        let mut visible = SmallVec::from_slice(&[scope]);
-        let mut next = 0;
-        while let Some(&current) = visible.get(next).filter(|_| next < MAX_DEPTH) {
-            for used in self.directives.get(&current).into_iter().flatten() {
-                if !visible.contains(used) {
-                    visible.push(*used);
+    /// The namespaces that a scope uses, and those that they use in turn.
+    fn used_from(&self, scope: Name) -> SmallVec<[&FxHashSet<Name>; 4]> {
+        let mut users = SmallVec::<[Name; 4]>::from_slice(&[scope]);
+        let mut all = SmallVec::new();
+        while let Some(used) = users.get(all.len()).and_then(|user| self.directives.get(user)) {
+            all.push(used);
+            // Either list may be long, and only what is in both leads further.
+            let further: SmallVec<[Name; 4]> = if used.len() < self.directives.len() {
+                used.iter().copied().filter(|name| self.directives.contains_key(name)).collect()
+            } else {
+                self.directives.keys().copied().filter(|name| used.contains(name)).collect()
+            };
+            for name in further {
+                if users.len() < MAX_DEPTH && !users.contains(&name) {
+                    users.push(name);
                 }
             }
-            next += 1;
         }
-        visible
+        all
     }
 
     /// The namespace or class that `a::b` names.

@@ -104,7 +104,7 @@ pub struct Unit<'u> {
     /// A type was taken from a member of a template, whose specialisations are not told apart.
     pub has_guessed_types: Cell<bool>,
     /// The namespaces that each scope uses.
-    pub(super) directives: FxHashMap<Name, Vec<Name>>,
+    pub(super) directives: FxHashMap<Name, FxHashSet<Name>>,
     /// The true names of the classes that are defined under others.
     pub(super) moved_scopes: FxHashMap<Name, Name>,
     unread_names: FxHashSet<Name>,
