@@ -136,6 +136,26 @@ fn a_namesake_in_another_program_stays() {
 }
 
 #[test]
+fn a_name_that_would_change_what_runs_is_refused() {
+    let folder = Folder::with(
+        "--- build.sh\ngfortran tools.f90 main.f90 lib.c\n--- tools.f90\nmodule tools\nreal, parameter :: relax = 1\nend
+--- main.f90\nuse tools\nprint *, solve(1)\nend\n--- run.py\nimport ctypes\nctypes.CDLL(None).other()
+--- lib.c\n#include <stdlib.h>\nfloat solve_(int *n) { return *n; }\nvoid other(void) {}\nvoid third(void) {}\n",
+    );
+    let mut editor = Editor::on(&folder);
+    for (file, marked, typed, reason) in [
+        ("main.f90", "solve", "norm2", "intrinsic"),
+        ("main.f90", "solve", "newton", "implicit type"),
+        ("main.f90", "solve", "relax", "module `tools`"),
+        ("lib.c", "third", "div", "stdlib.h"),
+        ("lib.c", "other", "second", "run.py"),
+    ] {
+        let error = editor.rename(file, marked, typed).unwrap_err();
+        assert!(error.contains(reason), "{typed}: {error}");
+    }
+}
+
+#[test]
 fn a_name_that_would_break_the_build_is_refused() {
     let folder = Folder::with(&MIXED.replace("solve.o", "solve.o more.o"));
     folder.write("--- more.c\nvoid taken_(void) {}\n");

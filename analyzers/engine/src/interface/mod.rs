@@ -89,7 +89,17 @@ impl Analysis {
         let unit = written.unit_at(if is_declared { meaning.unit } else { place })?;
 
         let mut calls = self.calls(users_of(meaning, callee));
-        calls.retain(|call| meaning.module.is_some() && is_declared || unit.whole.contains(call.span));
+        let is_served = |call: Span| meaning.module.is_some() && is_declared || unit.whole.contains(call);
+        calls.retain(|call| is_served(call.span));
+
+        // gfortran holds a file's other calls to the new interface, though they still go to the old symbol.
+        if self
+            .calls(callee.meanings.iter())
+            .iter()
+            .any(|call| call.span.file == place.file && !is_served(call.span))
+        {
+            return None;
+        }
         let name = self.text_at(meaning.occurrences.iter().find(|it| it.span.contains(place))?.span);
         let wanted = Wanted::new(self, callee.definition, Some(&name), &calls, None)?;
 

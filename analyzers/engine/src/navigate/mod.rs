@@ -9,6 +9,7 @@ mod cursor;
 mod family;
 mod following;
 mod graph;
+mod hazards;
 mod index;
 mod links;
 mod mention;

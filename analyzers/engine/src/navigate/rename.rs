@@ -100,9 +100,10 @@ impl Analysis {
             }
         }
 
-        self.refuse_clash_in_files(&occurrences, &respelling)?;
+        self.refuse_clash_in_files(family, &occurrences, &respelling)?;
         if !is_alias && new_symbol != symbol.as_str() {
             self.refuse_clash_in_links(family, &new_symbol)?;
+            self.refuse_c_hazard(family, &symbol, &new_symbol)?;
         }
 
         let (edits, after) = self.prove_neutral(edits, control)?;
@@ -124,6 +125,7 @@ impl Analysis {
     /// The compiler would reject a name that the same scope already has, or take it for the other thing.
     fn refuse_clash_in_files(
         &self,
+        family: &Family,
         occurrences: &[Occurrence],
         respelling: &Respelling,
     ) -> Result<(), String> {
@@ -141,6 +143,14 @@ impl Analysis {
             };
             if let Some(span) = clash.filter(|span| span.file == file) {
                 return Err(format!("`{new}` already means something else at {}", self.place_name(span)));
+            }
+            if matches!(first.form, Form::Fortran { .. }) && !new.eq_ignore_ascii_case(&old) {
+                self.refuse_fortran_hazard(
+                    family,
+                    file,
+                    &old.to_ascii_lowercase(),
+                    &new.to_ascii_lowercase(),
+                )?;
             }
         }
         Ok(())

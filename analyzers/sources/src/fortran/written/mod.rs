@@ -15,6 +15,11 @@ use super::{lines, outline};
 
 const BEFORE_LABEL: &str = "bind(c,name=";
 
+/// Whether a compiler would take a procedure of this lower-case name for one of its own.
+pub fn is_intrinsic(name: &str) -> bool {
+    super::intrinsics::function(name).is_some() || super::intrinsics::subroutine(name).is_some()
+}
+
 pub struct Written {
     file: FilePath,
     code: Code,
