@@ -37,7 +37,12 @@ impl Said {
     }
 
     fn is_failure(&self) -> bool {
-        FAILURES.iter().any(|it| self.text.contains(it))
+        // Programs print the errors of their methods, and compilers quote the lines that they warn of.
+        let is_figure = |after: &str| after.trim().to_lowercase().replace('d', "e").parse::<f64>().is_ok();
+        let is_marked = |mark: &&str| self.text.split_once(mark).is_some_and(|(_, after)| !is_figure(after));
+        let is_quoted = self.text.split_once(" | ").is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+        FAILURES.iter().any(is_marked)
+            && !is_quoted
             && !MESSAGES.echoes.iter().any(|it| self.text.contains(it))
     }
 }

@@ -33,6 +33,13 @@ fn a_mistake_in_a_source_is_listed_and_a_warning_is_not() {
 }
 
 #[test]
+fn a_programs_figures_and_quoted_sources_are_no_failures() {
+    assert!(
+        read("    2 | puts(\"error: none\");\n relative error:   9.99999972E-10\nError: 1.0D-3\n").is_empty()
+    );
+}
+
+#[test]
 fn a_line_without_end_is_one_line() {
     let found = read(&format!("{}\nld: cannot find -lcuda\n", "x".repeat(1 << 20)));
     assert_eq!(found[0].line, 2);

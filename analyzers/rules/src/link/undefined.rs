@@ -379,6 +379,31 @@ template <class T> struct Wide { using type = float; };\ntemplate <> struct Wide
     }
 
     #[test]
+    fn specialised_members_and_nested_classes_are_defined() {
+        Project::new(
+            "--- build.sh\ng++ a.cpp b.cpp\n--- s.h\ntemplate <class T> struct S { int f(); };
+template <class T> struct U { struct Inner { int g(); }; };\nstruct P { template <class T> int h(T); };
+--- a.cpp\n#include \"s.h\"\nint main() { S<float> s; U<int>::Inner i; P p; return s.f() + i.g() + p.h(1); }
+--- b.cpp\n#include \"s.h\"\ntemplate <> int S<float>::f() { return 0; }\ntemplate <> int P::h(int) { return 0; }
+template <class T> int U<T>::Inner::g() { return 0; }\ntemplate struct U<int>;\n",
+        )
+        .check()
+        .assert_clean();
+    }
+
+    #[test]
+    fn flags_can_spare_cxx_its_runtime() {
+        let project = Project::new(
+            "--- build.sh\ng++ -fno-exceptions -fno-rtti -fno-threadsafe-statics -c a.cpp\ngcc a.o
+--- a.cpp\nstruct G { G(); virtual void v(); };\nG::G() {}\nvoid G::v() {}\nint main() { static G g; }\n",
+        );
+        project.check().assert_clean();
+        for flag in ["-fno-rtti", "-fno-threadsafe-statics"] {
+            project.clone().edit("build.sh", flag, "").check().only("link/missing-runtime");
+        }
+    }
+
+    #[test]
     fn c_inline_is_made_static() {
         let project = Project::new(
             "--- build.sh\ngcc a.c\n--- a.c\ninline int square(int x) { return x * x; }\nint main(int n) { return square(n); }\n",

@@ -145,3 +145,19 @@ fn module_behind(command: &Command, folder: FilePath) -> Option<&Word> {
         .iter()
         .find(|module| module.span().is_some_and(|span| piece.origin == Origin::Computed(span)))
 }
+
+#[cfg(test)]
+mod tests {
+    use forelink_fixture::Project;
+
+    #[test]
+    fn a_launcher_can_give_the_program_its_folders() {
+        let project = Project::new(
+            "--- build.sh\n#!/bin/sh\nmkdir lib\ngcc -shared -fPIC s.c -o lib/libs.so\ngcc m.c -Llib -ls -o app
+mpirun.openmpi -x LD_LIBRARY_PATH=lib ./app\n--- s.c\nint s(void) { return 0; }
+--- m.c\nint s(void);\nint main(void) { return s(); }\n",
+        );
+        project.check().assert_silent();
+        project.edit("build.sh", "LD_LIBRARY_PATH", "OTHER").check().only(super::RULE.name);
+    }
+}

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::abi::{Abi, is_interoperable};
 use super::graph::{Graph, Level, Manner, NodeId, Reach, Space, Target, Use};
 use super::items::Item;
-use super::scopes::last_part;
+use super::scopes::{last_part, outwards};
 use super::syntax::{self, Traits};
 use super::unit::Unit;
 use super::visibility::Exposure;
@@ -91,9 +91,13 @@ fn emitted_unasked<'u>(graph: &mut Graph<'u>, item: &Rc<Item<'u>>) -> Option<Gro
 
 /// Whether the unit instantiates a template, or its class, explicitly.
 pub fn is_instantiated(unit: &Unit, item: &Item) -> bool {
-    let owner = || unit.entries(Name::from(last_part(item.entry.context.scope)));
+    let is_named = |class: Name| {
+        unit.entries(Name::from(last_part(class)))
+            .iter()
+            .any(|entry| entry.declaration.traits.has(Traits::INSTANTIATION))
+    };
     item.has(Traits::INSTANTIATION | Traits::SPECIALISATION)
-        || (item.is_member && owner().iter().any(|entry| entry.declaration.traits.has(Traits::INSTANTIATION)))
+        || (item.is_member && outwards(item.entry.context.scope).any(is_named))
 }
 
 struct Host<'o, 'u> {
@@ -173,8 +177,7 @@ impl<'u> Host<'_, 'u> {
             |item: &&Rc<Item>| item.is_template() && !item.has(Traits::DEVICE) && !used.contains(&item.id());
         for item in items.iter().filter(is_unused) {
             let Some(&position) = self.positions.get(&item.id()) else { continue };
-            let instantiates = self.unit.files.iter().any(|(file, _)| file.instantiates);
-            let instances = if instantiates { self.unit.explicit_instances(item) } else { Some(Vec::new()) };
+            let instances = self.unit.explicit_instances(item);
             // A library's template may call an operator or a special member unseen.
             let Some(instances) = instances.filter(|all| all.is_empty() || !item.may_be_called_unnamed())
             else {

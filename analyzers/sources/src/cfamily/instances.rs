@@ -6,7 +6,7 @@
 use forelink_model::{Mangling, Name, Symbol};
 
 use super::items::Item;
-use super::scopes::last_part;
+use super::scopes::{last_part, outwards};
 use super::syntax::{Traits, What};
 use super::types::Ty;
 use super::unit::Unit;
@@ -31,11 +31,11 @@ impl<'u> Unit<'u> {
 
     /// The symbols of a template that the unit does not use, where they are exactly its explicit instantiations.
     pub fn explicit_instances(&self, item: &Item<'u>) -> Option<Vec<Symbol>> {
-        let owner = item.is_member.then(|| Name::from(last_part(item.entry.context.scope)));
+        let owners = outwards(item.entry.context.scope).filter(|_| item.is_member);
         let count = item.entry.declaration.template_parameters.len();
 
         let mut symbols = Vec::new();
-        for name in owner.into_iter().chain([item.entry.name()]) {
+        for name in owners.map(|class| Name::from(last_part(class))).chain([item.entry.name()]) {
             for entry in self.entries(name).iter() {
                 let declaration = entry.declaration;
                 if declaration.traits.has(Traits::SPECIALISATION) {
@@ -53,6 +53,8 @@ impl<'u> Unit<'u> {
                 symbols.push(Symbol { mangling: Mangling::Cxx(Some(instance)), ..item.symbol });
             }
         }
-        (!self.has_guessed_types.get() && !self.has_premises && !self.lacks_header).then_some(symbols)
+        let is_sure = !self.has_guessed_types.get() && !self.has_premises && !self.lacks_header;
+        let instantiates = self.files.iter().any(|(file, _)| file.instantiates);
+        (is_sure || !instantiates).then_some(symbols)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forelink_model::{Action, Command, Launch, WordIndex};
+use forelink_model::{Action, Command, Launch, Origin, Word, WordIndex};
 
 use super::Interpretation;
 use crate::{Place, Toolchain, mpi_of_module};
@@ -65,12 +65,36 @@ pub fn interpret(toolchain: &Toolchain, command: &Arc<Command>, place: Place) ->
     let mut interpretation = Interpretation::default();
     if index < command.words.len() || command.words.iter().any(|word| word.is_unknown()) {
         interpretation.push(
-            command,
+            &with_passed_variables(command, &options),
             None,
             Action::Launch(Launch { mpi, options, program, made_by: None, loaded_mpi }),
         );
     }
     interpretation
+}
+
+/// The command with the environment that its program gets: `-x NAME=VALUE`, or `-genv NAME VALUE`.
+fn with_passed_variables(command: &Arc<Command>, options: &[WordIndex]) -> Arc<Command> {
+    let mut command = Arc::clone(command);
+    for &option in options {
+        let takes_two = matches!(command.text_of(option), "-genv" | "-env");
+        let Some(setting) =
+            command.words.get(option + 1).filter(|_| takes_two || command.text_of(option) == "-x")
+        else {
+            continue;
+        };
+
+        let (name, value) = match (setting.as_str().split_once('='), command.words.get(option + 2)) {
+            (Some((name, value)), _) => {
+                let origin = Origin::Computed(command.span_of(option + 1));
+                (name.into(), Word { doubt: setting.doubt.clone(), ..Word::new(value, origin) })
+            }
+            (None, Some(value)) if takes_two => (setting.as_str().into(), value.clone()),
+            _ => continue,
+        };
+        Arc::make_mut(&mut Arc::make_mut(&mut command).environment).variables.insert(name, value);
+    }
+    command
 }
 
 /// The user's program, behind any profiler or binding script.

@@ -314,6 +314,7 @@ impl<'u> Walker<'_, 'u> {
         let before = self.uses.len();
         let given = self.initialise(&declared, local.value.as_ref(), local.span);
         if local.traits.has(Traits::STATIC)
+            && !self.unit.config.modes.has("no-threadsafe-statics")
             && self.uses.iter().skip(before).any(|each| each.manner == Manner::Call)
         {
             self.under(Presence::UNLESS_OPTIMISED, |this| {

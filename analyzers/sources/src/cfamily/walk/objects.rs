@@ -297,7 +297,7 @@ impl<'u> Walker<'_, 'u> {
 
     fn use_virtual_methods(&mut self, ty: &Ty, class: Entry<'u>, span: Span) {
         let methods = self.final_overriders(ty);
-        if !methods.is_empty() {
+        if !methods.is_empty() && !self.unit.config.modes.has("no-rtti") {
             let description = match self.unit.bases(class.qualified(), &[]).len() {
                 0 => "_ZTVN10__cxxabiv117__class_type_infoE",
                 1 => "_ZTVN10__cxxabiv120__si_class_type_infoE",
