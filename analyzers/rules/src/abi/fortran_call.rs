@@ -68,28 +68,36 @@ fn target(parameter: &Parameter) -> &Type {
 }
 
 pub fn check(context: &Context) -> Vec<Claim> {
-    let mut definitions: FxHashMap<Name, Vec<(StepId, &Definition)>> = FxHashMap::default();
-    for (step, object) in context.objects.iter() {
-        for definition in object.definitions.iter().filter(|it| it.binding != Binding::Local) {
-            definitions.entry(definition.symbol.name).or_default().push((step, definition));
-        }
-    }
-
-    let mut claims = Vec::new();
+    let mut calls = Vec::new();
     for (step, object) in context.objects.iter().filter(|(_, object)| object.language == Language::Fortran) {
         for reference in &object.references {
-            let is_bare =
-                reference.sites.as_ref().is_some_and(|sites| sites.header.is_none() && sites.bind.is_none());
-            let (Entity::Procedure(Some(signature)), true) = (&reference.entity, is_bare) else { continue };
-            let call = Call { step, object, reference, given: explicit(signature) };
-
-            claims.extend(match definitions.get(&reference.symbol.name) {
-                Some(definitions) => to_project(context, &call, definitions),
-                None => to_mpi(context, &call).or_else(|| to_library(context, &call)),
-            });
+            let is_bare = || {
+                reference.sites.as_ref().is_some_and(|sites| sites.header.is_none() && sites.bind.is_none())
+            };
+            if let Entity::Procedure(Some(signature)) = &reference.entity
+                && is_bare()
+            {
+                calls.push(Call { step, object, reference, given: explicit(signature) });
+            }
         }
     }
-    claims
+
+    // This runs at each keystroke, so it indexes only what is called.
+    let mut definitions: FxHashMap<Name, Vec<(StepId, &Definition)>> =
+        calls.iter().map(|call| (call.reference.symbol.name, Vec::new())).collect();
+    for (step, object) in context.objects.iter().filter(|_| !calls.is_empty()) {
+        for definition in object.definitions.iter().filter(|it| it.binding != Binding::Local) {
+            if let Some(namesakes) = definitions.get_mut(&definition.symbol.name) {
+                namesakes.push((step, definition));
+            }
+        }
+    }
+
+    let judge = |call: &Call| match &definitions.get(&call.reference.symbol.name)?[..] {
+        [] => to_mpi(context, call).or_else(|| to_library(context, call)),
+        definitions => to_project(context, call, definitions),
+    };
+    calls.iter().filter_map(judge).collect()
 }
 
 impl Call<'_> {
