@@ -14,6 +14,20 @@ pub(crate) fn may_define(text: &str, language: Language, stem: &str) -> bool {
     })
 }
 
+/// Whether `stem` may be the name or the binding label in a procedure's header. The text is in lower case.
+pub(crate) fn may_head_fortran_procedure(text: &str, stem: &str) -> bool {
+    const WORDS_BEFORE: [&str; 5] = ["subroutine", "function", "entry", "procedure", "name"];
+
+    let mut places = memchr::memmem::find_iter(text.as_bytes(), stem.as_bytes());
+    places.any(|at| {
+        // This passes blanks, continuation marks, a label's `="` and the underscores that its stem has lost.
+        let before = text[..at].trim_end_matches(|letter: char| !letter.is_ascii_alphabetic());
+        let after = text[at + stem.len()..].trim_start_matches('_');
+        WORDS_BEFORE.iter().any(|word| before.ends_with(word))
+            && !after.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+    })
+}
+
 fn is_fortran_use(before: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default();
     let starts_with = |word: &str| line.trim_start().starts_with(word);
@@ -58,5 +72,13 @@ mod tests {
         let in_fortran = |text| may_define(text, Language::Fortran, "solve");
         assert!(!in_fortran("c     solve it\n      external solve\n      if (a) call solve(a)"));
         assert!(["      subroutine\n     & solve", "      common /solve/ a"].map(in_fortran) == [true; 2]);
+    }
+
+    #[test]
+    fn only_a_header_heads_a_procedure() {
+        let heads = |text| may_head_fortran_procedure(text, "solve");
+        assert!(heads("      real function\n     1 solve(a)"));
+        assert!(heads("subroutine s() bind(c, name='solve')"));
+        assert!(!heads("      real solve\n      x = solve(a)\n      subroutine solve_all"));
     }
 }

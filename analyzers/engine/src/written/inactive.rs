@@ -60,13 +60,11 @@ impl Source<'_> {
             return false;
         }
 
-        let language = self.object.language;
-        let holds =
-            |text: &str, name: &str| spelling::may_define(text, language, name) && has_word(text, name);
-        match language {
-            Language::Fortran => holds(&rest.to_ascii_lowercase(), stem),
-            _ => holds(rest, names::unqualified(&symbol.name)),
+        if self.object.language == Language::Fortran {
+            return spelling::may_head_fortran_procedure(&rest.to_ascii_lowercase(), stem);
         }
+        let name = names::unqualified(&symbol.name);
+        spelling::may_define(rest, self.object.language, name) && has_word(rest, name)
     }
 
     fn in_c(&self, symbol: Symbol, on_device: bool) -> Option<Inactive> {
