@@ -23,7 +23,7 @@ impl<'u> Unit<'u> {
                     continue;
                 };
                 if self.directives.entry(site.scope).or_default().insert(used) {
-                    self.meanings.get_mut().clear();
+                    self.meanings.clear();
                 }
             }
         }
@@ -61,26 +61,29 @@ impl<'u> Unit<'u> {
 
     /// What was looked up so far may have missed what has been learnt of the scopes.
     fn forget_look_ups(&mut self) {
-        self.entries.get_mut().clear();
+        self.entries.clear();
         self.classes.clear();
         self.types.clear();
-        self.meanings.get_mut().clear();
+        self.meanings.clear();
         self.general_bases.clear();
     }
 
     /// Every declaration of an unqualified name, in any scope.
     pub fn entries(&self, name: Name) -> Rc<[Entry<'u>]> {
-        if let Some(known) = self.entries.borrow().get(&name) {
-            return known.clone();
-        }
+        self.entries.get_or(name, || {
+            let mut entries = self.entries_as_written(name);
+            self.place_qualified(name, &mut entries);
+            entries.into()
+        })
+    }
 
+    fn entries_as_written(&self, name: Name) -> Vec<Entry<'u>> {
         let mut holders = self.small_files.get(&name).cloned().unwrap_or_default();
-        holders.extend(
-            self.large_files
-                .iter()
-                .copied()
-                .filter(|&at| self.files[at as usize].0.index.contains_key(&name)),
-        );
+        for &position in &self.large_files {
+            if self.files[position as usize].0.index.contains_key(&name) {
+                holders.push(position);
+            }
+        }
         holders.sort_unstable();
 
         let mut entries = Vec::new();
@@ -95,20 +98,23 @@ impl<'u> Unit<'u> {
                 entries.push(Entry { declaration, fragment, context, file_scope: outer.scope });
             }
         }
+        entries
+    }
 
+    /// Moves those that are written as `Grid::size` into the scope that their qualifiers name.
+    fn place_qualified(&self, name: Name, entries: &mut [Entry<'u>]) {
         let is_qualified = |entry: &Entry| !entry.declaration.path.qualifiers.is_empty();
-        if entries.iter().any(is_qualified) {
-            // Placing `Grid::Grid` looks this very name up.
-            let unqualified = entries.iter().copied().filter(|entry| !is_qualified(entry)).collect();
-            self.entries.borrow_mut().insert(name, unqualified);
-            self.placing.borrow_mut().push(name);
-            entries.iter_mut().filter(|entry| is_qualified(entry)).for_each(|entry| self.place(entry));
-            self.placing.borrow_mut().pop();
+        if !entries.iter().any(is_qualified) {
+            return;
         }
 
-        let entries: Rc<[_]> = entries.into();
-        self.entries.borrow_mut().insert(name, entries.clone());
-        entries
+        // Placing `Grid::Grid` looks this very name up.
+        self.entries.set(name, entries.iter().copied().filter(|entry| !is_qualified(entry)).collect());
+        self.placing.borrow_mut().push(name);
+        for entry in entries.iter_mut().filter(|entry| is_qualified(entry)) {
+            self.place(entry);
+        }
+        self.placing.borrow_mut().pop();
     }
 
     fn place(&self, entry: &mut Entry) {
@@ -143,20 +149,17 @@ impl<'u> Unit<'u> {
     /// What a name means in one namespace and those that it uses, or in one class and its bases.
     pub fn find_in(&self, scope: Name, name: Name, wanted: Wanted) -> Entries<'u> {
         let question = (scope, name, wanted as usize);
-        if let Some(known) = self.meanings.borrow().get(&question) {
-            return Entries::from_slice(known);
+        if let Some(known) = self.meanings.get(&question) {
+            return Entries::from_slice(&known);
         }
 
-        // A `using` that leads back to this question finds nothing more.
-        let (cuts, all) = (self.cuts.get(), self.entries(name));
-        self.meanings.borrow_mut().insert(question, Vec::new());
-        let found = self.search_in(scope, name, &all, wanted);
-        if self.cuts.get() == cuts && !self.placing.borrow().contains(&name) {
-            self.meanings.borrow_mut().insert(question, found.to_vec());
-        } else {
-            self.meanings.borrow_mut().remove(&question);
+        let all = self.entries(name);
+        let search = || Rc::from(&self.search_in(scope, name, &all, wanted)[..]);
+        let found = self.remember(&self.meanings, question, search);
+        if self.placing.borrow().contains(&name) {
+            self.meanings.forget(&question);
         }
-        found
+        Entries::from_slice(&found)
     }
 
     fn search_in(&self, scope: Name, name: Name, all: &[Entry<'u>], wanted: Wanted) -> Entries<'u> {

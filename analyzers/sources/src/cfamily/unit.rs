@@ -112,7 +112,7 @@ pub struct Unit<'u> {
     pub(super) large_files: Vec<u32>,
     pub(super) small_files: FxHashMap<Name, SmallVec<[u32; 4]>>,
     pub(super) classes: Memo<Name, Option<Entry<'u>>>,
-    pub(super) meanings: RefCell<FxHashMap<Question, Vec<Entry<'u>>>>,
+    pub(super) meanings: Memo<Question, Rc<[Entry<'u>]>>,
     /// The names whose qualified declarations are not among their entries yet.
     pub(super) placing: RefCell<Vec<Name>>,
     /// The bases of each class, with its template's parameters unknown.
@@ -126,7 +126,7 @@ pub struct Unit<'u> {
     /// Of a function's parameter, reached through some number of calls.
     pub(super) buffer_uses: Memo<(*const Declaration, usize, usize), Option<BufferUse>>,
     libraries: Memo<Name, Option<Declared>>,
-    pub(super) entries: RefCell<FxHashMap<Name, Rc<[Entry<'u>]>>>,
+    pub(super) entries: Memo<Name, Rc<[Entry<'u>]>>,
     pub(super) homes: RefCell<FxHashMap<Name, Rc<[Home<'u>]>>>,
     instantiated_names: OnceCell<FxHashSet<&'static str>>,
     pub(super) changed_names: OnceCell<FxHashSet<Name>>,
@@ -170,7 +170,7 @@ impl<'u> Unit<'u> {
             files,
             large_files,
             small_files,
-            meanings: RefCell::default(),
+            meanings: Memo::default(),
             placing: RefCell::default(),
             general_bases: Memo::default(),
             types: Memo::default(),
@@ -185,7 +185,7 @@ impl<'u> Unit<'u> {
             has_guessed_types: Cell::new(false),
             directives: FxHashMap::default(),
             moved_scopes: FxHashMap::default(),
-            entries: RefCell::default(),
+            entries: Memo::default(),
             homes: RefCell::default(),
             instantiated_names: OnceCell::new(),
             changed_names: OnceCell::new(),
