@@ -25,6 +25,7 @@ mod snapshot;
 mod status;
 mod symbols;
 mod tabs;
+mod threads;
 mod watch;
 mod wording;
 
@@ -48,7 +49,10 @@ const LAST_ANSWERS: Duration = Duration::from_secs(2);
 
 pub fn serve(options: Options) -> ExitCode {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    forelink_engine::set_jobs(DEFAULT_JOBS.min(cores));
+    if let Err(error) = threads::with_room_kept(|| forelink_engine::set_jobs(DEFAULT_JOBS.min(cores))) {
+        eprintln!("forelink: the server could not start its threads ({error}). `ulimit -u` shows the limit");
+        return ExitCode::FAILURE;
+    }
     let runtime = match tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .thread_stack_size(STACK_BYTES)
