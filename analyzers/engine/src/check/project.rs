@@ -188,29 +188,30 @@ impl<'a> Neighbourhood<'a> {
     /// The unbuilt sources that may spell `stem`, compiled.
     fn unbuilt_spelling(&self, stem: &str) -> impl Iterator<Item = &(Arc<Object>, Option<StepId>)> {
         let unbuilt = self.unbuilt.get_or_init(|| self.find_unbuilt());
-        let search = self
-            .searches
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(stem.to_owned())
-            .or_default()
-            .clone();
-        let is_likely = |&index: &usize| unbuilt.len() <= FEW_SOURCES || self.spells(&unbuilt[index], stem);
-        let likely = search
-            .get_or_init(|| {
-                let mut likely: Vec<_> = (0..unbuilt.len()).filter(is_likely).collect();
-                if unbuilt.len() > FEW_SOURCES {
-                    likely.sort_by_key(|&index| {
-                        !stem.contains(&unbuilt[index].source.stem().to_ascii_lowercase())
-                    });
-                    likely.truncate(MAX_CANDIDATES);
-                }
-                likely
-            })
-            .clone();
-        likely
-            .into_iter()
-            .map(|index| unbuilt[index].compiled.get_or_init(|| self.compile_like_nearest(&unbuilt[index])))
+        let mut searches = self.searches.lock().unwrap_or_else(PoisonError::into_inner);
+        let search = searches.entry(stem.to_owned()).or_default().clone();
+        drop(searches);
+
+        let candidates = search.get_or_init(|| self.candidates(unbuilt, stem)).clone();
+        let compiled = move |index: usize| {
+            unbuilt[index].compiled.get_or_init(|| self.compile_like_nearest(&unbuilt[index]))
+        };
+        candidates.into_iter().map(compiled)
+    }
+
+    /// The positions of those that are worth compiling in the search for `stem`.
+    fn candidates(&self, unbuilt: &[Unbuilt], stem: &str) -> Vec<usize> {
+        let mut candidates: Vec<_> = (0..unbuilt.len()).collect();
+        if unbuilt.len() <= FEW_SOURCES {
+            return candidates;
+        }
+
+        candidates.retain(|&index| self.spells(&unbuilt[index], stem));
+        let is_named_for_it =
+            |index: usize| stem.contains(&unbuilt[index].source.stem().to_ascii_lowercase());
+        candidates.sort_by_key(|&index| !is_named_for_it(index));
+        candidates.truncate(MAX_CANDIDATES);
+        candidates
     }
 }
 
