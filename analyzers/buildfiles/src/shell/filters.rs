@@ -94,10 +94,7 @@ fn grep<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {
 
     let pattern = match before {
         "" => pattern,
-        _ => regex::RegexBuilder::new(&format!("{before}(?:{pattern}){after}"))
-            .case_insensitive(options.has('i'))
-            .build()
-            .ok()?,
+        _ => regexes::build(format!("{before}(?:{pattern}){after}"), options.has('i'))?,
     };
 
     let limit = options.value('m').map_or(Some(usize::MAX), |limit| limit.parse().ok())?;

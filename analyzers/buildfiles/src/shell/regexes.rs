@@ -1,11 +1,20 @@
 //! POSIX regular expressions, translated for the `regex` crate.
 
+use std::cell::RefCell;
+
 use regex::{Regex, RegexBuilder};
+use rustc_hash::FxHashMap;
 
 /// What compiling one costs, in the shell's units of work.
 pub const WORK: usize = 40;
 
 const MAX_COMPILED_BYTES: usize = 1 << 20;
+const MAX_KEPT: usize = 64;
+
+thread_local! {
+    /// A Makefile's `$(shell sed ...)` runs again in every make that reads it, and compiling costs more than matching.
+    static KEPT: RefCell<FxHashMap<(String, bool), Option<Regex>>> = RefCell::default();
+}
 
 /// `None` for what the crate cannot do, such as back-references.
 pub fn compile(pattern: &str, is_extended: bool, ignores_case: bool) -> Option<Regex> {
@@ -37,7 +46,24 @@ pub fn compile(pattern: &str, is_extended: bool, ignores_case: bool) -> Option<R
             other => translated.push(other),
         }
     }
-    RegexBuilder::new(&translated).case_insensitive(ignores_case).size_limit(MAX_COMPILED_BYTES).build().ok()
+    build(translated, ignores_case)
+}
+
+/// `pattern` is in the crate's own syntax.
+pub fn build(pattern: String, ignores_case: bool) -> Option<Regex> {
+    KEPT.with_borrow_mut(|kept| {
+        if kept.len() >= MAX_KEPT {
+            kept.clear();
+        }
+        let made = kept.entry((pattern, ignores_case)).or_insert_with_key(|(pattern, _)| {
+            RegexBuilder::new(pattern)
+                .case_insensitive(ignores_case)
+                .size_limit(MAX_COMPILED_BYTES)
+                .build()
+                .ok()
+        });
+        made.clone()
+    })
 }
 
 /// Copies a bracket expression, in which a backslash is plain, and gives what follows it.
