@@ -9,7 +9,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let config = SourceConfig::plain(Language::Fortran);
     for name in ["a.f", "a.F90"] {
         read_as(name, bytes, |file, reader| {
-            spans_of(&resolve(&scan(file, &config, &TOOLCHAIN, reader), &config, &TOOLCHAIN, &[]).object)
+            spans_of(
+                &resolve(
+                    &scan(file, &config, &TOOLCHAIN, &Default::default(), reader),
+                    &config,
+                    &TOOLCHAIN,
+                    &[],
+                )
+                .object,
+            )
         });
     }
 });

@@ -65,15 +65,16 @@ pub struct BuildOptions {
     pub preset: Option<String>,
     pub allow_shell: bool,
     pub environment: Arc<Environment>,
-    /// Once there are this many [`Build::steps_through_tools`], no further such run is followed.
+    /// It counts the steps of the build tools that a script runs, and of the makes that other goals run outside the
+    /// build's folder. Once there are this many, no further such run is followed.
     pub max_steps_through_tools: Option<usize>,
+    /// Where another build system already builds the project. No example stands in for a Makefile's settings there.
+    pub folders_of_other_systems: Vec<FilePath>,
 }
 
 /// A plan, and what its front ends need to write fixes to it.
 pub struct Build {
     pub plan: Plan,
-    /// The steps of the build tools that a script ran, and of the makes that other goals ran outside the build's folder.
-    pub steps_through_tools: Vec<std::ops::Range<usize>>,
     notes: Notes,
 }
 

@@ -223,6 +223,7 @@ fn build_options(
     let kept = stored.into_iter().filter(|(name, _)| options.defines.iter().all(|(given, _)| given != name));
     BuildOptions {
         max_steps_through_tools: None,
+        folders_of_other_systems: Vec::new(),
         defines: kept.chain(options.defines.iter().cloned()).collect(),
         preset: options.preset.as_ref().or(own.preset.as_ref()).or(settings.preset.as_ref()).cloned(),
         allow_shell: options.allow_shell,

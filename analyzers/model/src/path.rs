@@ -10,8 +10,21 @@ const MAX_PATH_BYTES: usize = 4096;
 
 /// An absolute path without `.`, `..` or a trailing slash. It keeps the names of the symbolic links that it
 /// passes through, so one file may have several: [`Files::real`](crate::Files::real) tells.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FilePath(Name);
+
+impl Ord for FilePath {
+    /// By their text. Places are mostly sorted within one file, and equal names need no look at it.
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        if self == other { std::cmp::Ordering::Equal } else { self.0.cmp(&other.0) }
+    }
+}
+
+impl PartialOrd for FilePath {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl FilePath {
     /// A relative path is taken from the root folder: use [`FilePath::join`] for any other base.
@@ -96,6 +109,11 @@ impl FilePath {
 
     /// The way from the folder `base` to this path, with `..` where needed.
     pub fn relative_to(self, base: Self) -> String {
+        if let Some(below) = self.as_str().strip_prefix(base.as_str()).and_then(|rest| rest.strip_prefix('/'))
+        {
+            return below.to_owned();
+        }
+
         let parts = |path: Self| path.as_str().split('/').filter(|part| !part.is_empty());
         let shared = parts(self).zip(parts(base)).take_while(|(a, b)| a == b).count();
         let way: Vec<_> = parts(base).skip(shared).map(|_| "..").chain(parts(self).skip(shared)).collect();

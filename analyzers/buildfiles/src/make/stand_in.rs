@@ -17,6 +17,10 @@ impl Make<'_, '_> {
         let known = self.stand_ins.len();
         for missing in self.missing.iter().filter(|it| it.is_required && it.error == ReadError::Absent) {
             let path = self.path_of(missing.name.as_str());
+            // Whoever has not made the file, and has a build beside it that needs none, uses that one.
+            if self.recorder.options.folders_of_other_systems.contains(&path.parent()) {
+                continue;
+            }
             if let Some(example) = self.lone_example(path) {
                 self.stand_ins.entry(path).or_insert((example, assumption(path, example)));
             }

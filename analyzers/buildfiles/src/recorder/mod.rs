@@ -114,11 +114,7 @@ impl<'a> Recorder<'a> {
         self.note_written_variables();
         self.close_default_goal();
         let (gaps, covers) = (self.gaps.into_iter().collect(), self.covers.into_iter().collect());
-        Build {
-            plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan },
-            steps_through_tools: self.repeats.tool_runs,
-            notes: self.notes,
-        }
+        Build { plan: Plan { gaps, covers, placed: self.tree.placed, ..self.plan }, notes: self.notes }
     }
 
     /// The observer, where it asks about this variable.

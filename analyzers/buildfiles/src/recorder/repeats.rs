@@ -1,6 +1,5 @@
 //! Limits on building the same sources over again: in a script's many configurations, or for a Makefile's many goals.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use forelink_model::{Command, Gap, GapKind, Span};
@@ -10,12 +9,16 @@ use super::Recorder;
 /// The goals beyond the default one may run this many compilers and linkers, or else as many as that one did.
 const MAX_COMMANDS_OF_OTHER_GOALS: usize = 5000;
 
+/// A job script may build once or twice before it runs a program. One that goes on building is a test matrix.
+const MAX_REFUSED_RUNS: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Repeats {
     is_script: bool,
     /// A run that counts against the limit is under way.
     is_in_repeat: bool,
-    pub tool_runs: Vec<Range<usize>>,
+    steps_through_tools: usize,
+    refused_runs: usize,
     pub commands: usize,
     /// The count of commands when the first of the other goals began.
     before_other_goals: Option<usize>,
@@ -50,7 +53,7 @@ impl Recorder<'_> {
     }
 
     fn repeat<T>(&mut self, command: &Command, run: impl FnOnce(&mut Self) -> T) -> Result<T, Arc<Gap>> {
-        let so_far: usize = self.repeats.tool_runs.iter().map(Range::len).sum();
+        let so_far = self.repeats.steps_through_tools;
         if self.options.max_steps_through_tools.is_some_and(|limit| so_far >= limit) {
             let file = command.span.file;
             let message = "enough of this project has been built again, so the further builds that this file starts were not checked";
@@ -58,6 +61,7 @@ impl Recorder<'_> {
             let gap = gap.settled_by("name the script or Makefile on the command line").shared();
             self.gap(gap.clone());
             self.may_write_within(command.folder, gap.clone());
+            self.repeats.refused_runs += 1;
             return Err(gap);
         }
 
@@ -65,8 +69,13 @@ impl Recorder<'_> {
         self.repeats.is_in_repeat = true;
         let result = run(self);
         self.repeats.is_in_repeat = false;
-        self.repeats.tool_runs.push(first..self.plan.steps.len());
+        self.repeats.steps_through_tools += self.plan.steps.len().saturating_sub(first);
         Ok(result)
+    }
+
+    /// Whether it is a script that keeps starting builds which are not followed, so that the rest would tell nothing.
+    pub fn only_repeats(&self) -> bool {
+        self.repeats.is_script && self.repeats.refused_runs >= MAX_REFUSED_RUNS
     }
 
     /// Whether one more goal that nobody asked for is to be checked.

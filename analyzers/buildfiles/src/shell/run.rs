@@ -173,6 +173,9 @@ impl<'r, 'a> Shell<'r, 'a> {
     /// Runs one command within another, as far as the limits allow.
     pub fn deeper(&mut self, span: Span, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
         self.recorder.shell_work += 1;
+        if self.recorder.only_repeats() {
+            return Err(Jump::Exit);
+        }
         if self.is_spent() {
             return self.abandon(
                 self.line,

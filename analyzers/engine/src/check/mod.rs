@@ -7,6 +7,7 @@ mod project;
 mod recheck;
 mod sources;
 pub(crate) mod spelling;
+mod twins;
 mod unplanned;
 mod verdicts;
 
@@ -28,6 +29,7 @@ use crate::inventory::Inventory;
 use crate::setup::Setup;
 use crate::{Control, Phase};
 use project::Surroundings;
+use twins::Twins;
 use verdicts::Judge;
 
 /// What has happened to the files since the last round.
@@ -149,9 +151,7 @@ impl CheckedBuild {
 pub(crate) fn check_builds(round: &Round, before: &[CheckedBuild]) -> Vec<CheckedBuild> {
     let plans = round.control.timed(Phase::BuildFiles, || planning::plan_builds(round, before));
     let earlier: Vec<_> = plans.iter().map(|(_, earlier)| *earlier).collect();
-    let mut builds: Vec<_> = round.control.timed(Phase::Sources, || {
-        plans.into_par_iter().map(|(planned, earlier)| compile_build(round, planned, earlier)).collect()
-    });
+    let mut builds = round.control.timed(Phase::Sources, || compile_builds(round, &plans));
     if round.is_cancelled() {
         return builds;
     }
@@ -162,7 +162,29 @@ pub(crate) fn check_builds(round: &Round, before: &[CheckedBuild]) -> Vec<Checke
     builds
 }
 
-fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedBuild>) -> CheckedBuild {
+/// The builds that have no job in common are compiled at once. The others follow, and take what they can from those.
+fn compile_builds(round: &Round, plans: &[(Arc<Planned>, Option<&CheckedBuild>)]) -> Vec<CheckedBuild> {
+    let mut twins = Twins::among(&Vec::from_iter(plans.iter().map(|(planned, _)| &**planned)));
+    let compile_at_once = |(position, (planned, earlier)): (usize, &(Arc<Planned>, _))| {
+        (!twins.must_wait(position)).then(|| compile_build(round, planned.clone(), *earlier, &twins))
+    };
+    let compiled: Vec<_> = plans.par_iter().enumerate().map(compile_at_once).collect();
+
+    let mut builds = Vec::new();
+    for ((planned, earlier), build) in plans.iter().zip(compiled) {
+        let build = build.unwrap_or_else(|| compile_build(round, planned.clone(), *earlier, &twins));
+        twins.learn(planned, &build);
+        builds.push(build);
+    }
+    builds
+}
+
+fn compile_build(
+    round: &Round,
+    planned: Arc<Planned>,
+    earlier: Option<&CheckedBuild>,
+    twins: &Twins,
+) -> CheckedBuild {
     let plan = planned.plan();
     let mut files = round.files.clone();
     planned.configuration.toolchain.lay_site_headers(&mut files);
@@ -179,6 +201,7 @@ fn compile_build(round: &Round, planned: Arc<Planned>, earlier: Option<&CheckedB
         &planned.configuration,
         &planned.jobs,
         earlier.map(|build| &build.compiled),
+        twins,
         planned.entry.file,
     );
 

@@ -1,8 +1,8 @@
 //! Evaluates each build that no other build covers.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use forelink_buildfiles::{Build, BuildOptions, Entry};
+use forelink_buildfiles::{Build, BuildOptions, Entry, Role};
 use forelink_model::{FilePath, Files, Origin, Plan, Reader, Reads, Span, StepId, Word};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,9 +13,18 @@ use crate::control::contained;
 use crate::setup::Configuration;
 
 /// A project's test scripts may build all of it in dozens of configurations. Each script is followed through this
-/// many steps of build tools, and all scripts together through this much source text.
+/// many steps of build tools, and through none once the builds before it compile this much source text.
 const MAX_STEPS_OF_ONE_SCRIPT: usize = 1000;
-const MAX_BYTES_OF_ALL_SCRIPTS: usize = 8 << 20;
+const MAX_BYTES_BEFORE_A_SCRIPT: usize = 8 << 20;
+
+/// What a build is spared because others are checked beside it.
+#[derive(Clone, PartialEq)]
+pub(super) struct Allowance {
+    /// As [`BuildOptions::max_steps_through_tools`].
+    max_steps_through_tools: Option<usize>,
+    /// As [`BuildOptions::folders_of_other_systems`].
+    folders_of_other_systems: Vec<FilePath>,
+}
 
 pub(crate) struct Planned {
     pub entry: Entry,
@@ -23,10 +32,9 @@ pub(crate) struct Planned {
     /// Where the front end failed, a plan with nothing but the gap that says so.
     pub build: Result<Build, Plan>,
     pub reads: Reads,
-    /// As [`BuildOptions::max_steps_through_tools`].
-    pub(super) limit: Option<usize>,
-    /// The size of the sources that it compiles as a script that runs build tools.
-    bytes_through_tools: usize,
+    pub(super) allowance: Allowance,
+    /// The size of the sources that it compiles.
+    bytes: OnceLock<usize>,
     pub(super) jobs: Arc<Jobs>,
     job_of_step: Vec<Option<usize>>,
 }
@@ -36,7 +44,7 @@ impl Planned {
         round: &Round,
         entry: Entry,
         configuration: &Arc<Configuration>,
-        limit: Option<usize>,
+        allowance: Allowance,
     ) -> Self {
         tracing::debug!(file = entry.file.as_str(), system = ?entry.system, "evaluating a build");
         let reader = Reader::new(round.files);
@@ -44,7 +52,7 @@ impl Planned {
         let build = if memory.is_passed() {
             Err(memory.gap(entry.file))
         } else {
-            contained(Span::at(entry.file, 0), || evaluate(entry, configuration, limit, &reader))
+            contained(Span::at(entry.file, 0), || evaluate(entry, configuration, &allowance, &reader))
         };
         let build = build.map_err(|gap| Plan { gaps: vec![gap], ..Plan::default() });
 
@@ -57,8 +65,8 @@ impl Planned {
         }
 
         Self {
-            limit,
-            bytes_through_tools: build.as_ref().map_or(0, |build| bytes_through_tools(build, round.files)),
+            allowance,
+            bytes: OnceLock::new(),
             entry,
             configuration: configuration.clone(),
             build,
@@ -75,12 +83,19 @@ impl Planned {
     pub(super) fn job_of(&self, step: StepId) -> Option<usize> {
         self.job_of_step[step.0 as usize]
     }
+
+    fn bytes(&self, files: &Files) -> usize {
+        let size = |job: &Job| files.read(job.source).map_or(0, |text| text.as_str().len());
+        *self.bytes.get_or_init(|| self.jobs.list.iter().map(size).sum())
+    }
 }
 
 /// A build that shows what machine it is for is evaluated again, as on that machine.
-fn evaluate(entry: Entry, configuration: &Configuration, limit: Option<usize>, reader: &Reader) -> Build {
+fn evaluate(entry: Entry, configuration: &Configuration, allowance: &Allowance, reader: &Reader) -> Build {
     let toolchain = &configuration.toolchain;
-    let mut options = BuildOptions { max_steps_through_tools: limit, ..configuration.build.clone() };
+    let Allowance { max_steps_through_tools, folders_of_other_systems } = allowance.clone();
+    let mut options =
+        BuildOptions { max_steps_through_tools, folders_of_other_systems, ..configuration.build.clone() };
     let build = forelink_buildfiles::evaluate(entry, &options, toolchain, reader);
     let implied = toolchain.implied_variables(&build.plan);
     if implied.is_empty() {
@@ -95,10 +110,46 @@ fn evaluate(entry: Entry, configuration: &Configuration, limit: Option<usize>, r
     forelink_buildfiles::evaluate(entry, &options, toolchain, reader)
 }
 
-fn bytes_through_tools(build: &Build, files: &Files) -> usize {
-    let steps = build.steps_through_tools.iter().flat_map(|run| build.plan.steps.get(run.clone())).flatten();
-    let texts = steps.filter_map(|step| files.read(step.compile()?.source).ok());
-    texts.map(|text| text.as_str().len()).sum()
+/// The builds of one configuration that are planned so far, and compile something.
+#[derive(Default)]
+struct SoFar {
+    /// Those whose sources are not in `bytes` yet. A last build's are never measured.
+    unmeasured: Vec<Arc<Planned>>,
+    bytes: usize,
+    /// Those that speak for their folders.
+    projects: Vec<Entry>,
+}
+
+impl SoFar {
+    fn add(&mut self, planned: &Arc<Planned>) {
+        if planned.jobs.list.is_empty() {
+            return;
+        }
+        self.unmeasured.push(planned.clone());
+        if planned.entry.system.role() == Role::Project {
+            self.projects.push(planned.entry);
+        }
+    }
+
+    fn allowance(&mut self, round: &Round, entry: Entry) -> Allowance {
+        while self.bytes < MAX_BYTES_BEFORE_A_SCRIPT
+            && let Some(planned) = self.unmeasured.pop()
+        {
+            self.bytes += planned.bytes(round.files);
+        }
+
+        let steps = if self.bytes < MAX_BYTES_BEFORE_A_SCRIPT { MAX_STEPS_OF_ONE_SCRIPT } else { 0 };
+        let is_rival = |other: &&Entry| {
+            entry.system.role() == Role::Project
+                && other.system != entry.system
+                && entry.file.is_within(other.file.parent())
+        };
+        let rivals = self.projects.iter().filter(is_rival);
+        Allowance {
+            max_steps_through_tools: (round.inventory.entries.len() > 1).then_some(steps),
+            folders_of_other_systems: rivals.map(|other| other.file.parent()).collect(),
+        }
+    }
 }
 
 /// Each plan, with the same build as the round before left it.
@@ -112,20 +163,19 @@ pub(super) fn plan_builds<'a>(
 
     for configuration in &round.setup.configurations {
         let mut covered = FxHashSet::default();
-        let mut bytes_of_scripts = 0;
+        let mut so_far = SoFar::default();
         for &entry in &round.inventory.entries {
             if covered.contains(&in_real_folder(entry.file, round.files)) || round.is_cancelled() {
                 continue;
             }
             let earlier = before.get(&(entry, configuration.name)).copied();
-            let limit = if bytes_of_scripts < MAX_BYTES_OF_ALL_SCRIPTS { MAX_STEPS_OF_ONE_SCRIPT } else { 0 };
-            let limit = Some(limit).filter(|_| round.inventory.entries.len() > 1);
+            let allowance = so_far.allowance(round, entry);
             let kept = earlier
                 .map(|build| &build.planned)
-                .filter(|old| old.limit == limit && round.changes.spare(&old.reads, round.files));
-            let planned =
-                kept.cloned().unwrap_or_else(|| Arc::new(Planned::new(round, entry, configuration, limit)));
-            bytes_of_scripts += planned.bytes_through_tools;
+                .filter(|old| old.allowance == allowance && round.changes.spare(&old.reads, round.files));
+            let plan_anew = || Arc::new(Planned::new(round, entry, configuration, allowance));
+            let planned = kept.cloned().unwrap_or_else(plan_anew);
+            so_far.add(&planned);
             covered.extend(planned.plan().covers.iter().map(|&file| in_real_folder(file, round.files)));
             plans.push((planned, earlier));
         }
@@ -154,5 +204,23 @@ mod tests {
 
         let checked = project.edit("test/matrix.sh", "1 2", "1 2 3 4 5 6 7 8").check();
         assert!(matches!(&checked.gaps[..], [only] if only.contains("further builds")), "{:?}", checked.gaps);
+    }
+
+    #[test]
+    fn an_example_of_settings_is_not_assumed_beside_a_build_that_needs_none() {
+        let project = Project::new(
+            "--- Makefile\ninclude make.inc\napp: a.c\n\t$(CC) a.c -o app\n--- make.inc.example\nCC = gcc
+--- a.c\nint main(void) { return 0; }\n",
+        );
+        let alone = project.check().gaps;
+        assert!(matches!(&alone[..], [only] if only.contains("is assumed to be a copy")), "{alone:?}");
+
+        let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(app a.c)\n";
+        let beside = project.with(&format!("--- CMakeLists.txt\n{lists}")).check().gaps;
+        assert!(
+            matches!(&beside[..], [only] if only.contains("make it from `make.inc.example`")),
+            "{beside:?}"
+        );
+        assert!(!beside[0].contains("assumed"));
     }
 }

@@ -6,7 +6,7 @@ use forelink_model::{FilePath, Files, Language, Name, Object, Passing, SourceCon
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sources::Compiled;
-use super::{CheckedBuild, Judgement, Planned, Round, compile_build, judge};
+use super::{CheckedBuild, Judgement, Planned, Round, Twins, compile_build, judge};
 use crate::setup::Configuration;
 
 /// Reading this much source costs about as much as planning a step.
@@ -27,12 +27,12 @@ pub(crate) fn check_variant(
     let planned = if is_kept {
         old.clone()
     } else {
-        Arc::new(Planned::new(round, old.entry, configuration, old.limit))
+        Arc::new(Planned::new(round, old.entry, configuration, old.allowance.clone()))
     };
 
     let earlier =
         Some(earlier).filter(|_| Arc::ptr_eq(&old.configuration.toolchain, &configuration.toolchain));
-    let mut build = compile_build(round, planned, earlier);
+    let mut build = compile_build(round, planned, earlier, &Twins::default());
     if round.is_cancelled() {
         return None;
     }

@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Round;
 use super::modules::{Goals, module_writers};
+use super::twins::Twins;
 use crate::control::contained;
 use crate::memory::SOURCES_PER_LOOK;
 use crate::setup::Configuration;
@@ -90,6 +91,7 @@ impl Compiled {
         configuration: &Configuration,
         jobs: &Arc<Jobs>,
         earlier: Option<&Self>,
+        twins: &Twins,
         build_file: FilePath,
     ) -> Self {
         let compiler = Compiler { round, configuration };
@@ -110,8 +112,8 @@ impl Compiled {
         let first_pass = |(index, job): (usize, &Job)| {
             let kept = earlier.and_then(|earlier| earlier.find(jobs, index));
             let kept = kept.filter(|product| round.changes.spare(&product.reads, round.files));
-            let scanned =
-                kept.map_or_else(|| scan_if_there_is_room(job), |product| Scanned::Made(product.clone()));
+            let ready = kept.cloned().or_else(|| twins.find(configuration, job, round.files));
+            let scanned = ready.map_or_else(|| scan_if_there_is_room(job), Scanned::Made);
             round.control.finish_source();
             scanned
         };
@@ -128,6 +130,10 @@ impl Compiled {
         &self.jobs.list
     }
 
+    pub fn products(&self) -> &[Arc<Product>] {
+        &self.products
+    }
+
     pub fn position(&self, job: &Job) -> Option<usize> {
         self.jobs.index.get(job).copied()
     }
@@ -135,14 +141,15 @@ impl Compiled {
     /// What a Fortran job passes to the procedures that it calls. The source is read again for this.
     pub fn passings(&self, job: usize, files: &Files, configuration: &Configuration) -> Vec<Passing> {
         let Job { source, config, .. } = &self.jobs.list[job];
+        let Configuration { toolchain, headers, .. } = configuration;
         let read = || {
-            let unit = fortran::scan(*source, config, &configuration.toolchain, &Reader::new(files));
+            let unit = fortran::scan(*source, config, toolchain, headers, &Reader::new(files));
             let written = self.products.iter().flat_map(|product| &product.written);
             let used = written.filter(|(module, _)| unit.uses.contains(&module.name));
             fortran::passings(
                 &unit,
                 config,
-                &configuration.toolchain,
+                toolchain,
                 &Vec::from_iter(used.map(|(module, _)| module.clone())),
             )
         };
@@ -234,7 +241,7 @@ impl Compiler<'_> {
             return made(contained(Span::at(source, 0), compile).unwrap_or_else(unknown), reader);
         }
 
-        match contained(Span::at(source, 0), || fortran::scan(source, config, toolchain, &reader)) {
+        match contained(Span::at(source, 0), || fortran::scan(source, config, toolchain, headers, &reader)) {
             // Most old code uses no module, and finishing it at once frees its unit.
             Ok(unit) if unit.uses.is_empty() => Scanned::Made(self.resolve(job, &unit, reader.finish(), &[])),
             Ok(unit) => Scanned::AwaitsModules(Box::new(unit), reader.finish()),

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Sources;
 use super::sources::{Compiled, Job, Jobs};
+use super::twins::Twins;
 use super::{CheckedBuild, Round, Verdict};
 use crate::Phase;
 use crate::analysis::Scope;
@@ -35,8 +36,9 @@ impl Unplanned {
             }
         }
 
+        let before = earlier.map(|old| &old.compiled);
         let compile =
-            || Compiled::new(round, configuration, &Arc::new(jobs), earlier.map(|old| &old.compiled), first);
+            || Compiled::new(round, configuration, &Arc::new(jobs), before, &Twins::default(), first);
         let compiled = round.control.timed(Phase::Sources, compile);
         let kept = earlier.filter(|old| {
             old.compiled.shapes().eq(compiled.shapes())

@@ -14,10 +14,10 @@ const TYPE_WORDS: [&str; 6] = ["integer", "real", "double", "complex", "logical"
 /// Each line with its place in the text.
 fn lines(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
     let mut start = 0;
-    text.split('\n').map(move |line| {
-        let range = start..start + line.len();
-        start = range.end + 1;
-        (range, line)
+    memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(move |end| {
+        let range = start..end;
+        start = end + 1;
+        (range.clone(), &text[range])
     })
 }
 
@@ -56,7 +56,7 @@ pub fn sign_of_fixed_form(text: &str) -> Option<Range<usize>> {
 
 /// The first statement, where it starts in the columns that fixed form keeps for labels.
 pub fn sign_of_free_form(text: &str) -> Option<Range<usize>> {
-    let is_code = |line: &str| !is_blank_or_comment(line) && !line.starts_with(['c', 'C', '*', 'd', 'D']);
+    let is_code = |line: &str| !line.starts_with(['c', 'C', '*', 'd', 'D']) && !is_blank_or_comment(line);
     let (range, line) = lines(text).find(|(_, line)| is_code(line))?;
 
     let statement = line.trim_start_matches(' ');

@@ -51,7 +51,7 @@ use self::code::{Code, Source, Statement};
 use self::cursor::Cursor;
 use self::statement::Kind;
 pub use self::symbols::Module;
-use crate::preprocess;
+use crate::preprocess::{self, HeaderCache};
 
 /// A file as the first pass leaves it.
 pub struct Unit {
@@ -76,7 +76,13 @@ pub struct Compiled {
     pub modules: Vec<Arc<Module>>,
 }
 
-pub fn scan(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, reader: &Reader) -> Unit {
+pub fn scan(
+    source: FilePath,
+    config: &SourceConfig,
+    toolchain: &Toolchain,
+    headers: &HeaderCache,
+    reader: &Reader,
+) -> Unit {
     let mut unit = Unit {
         source,
         defines: Vec::new(),
@@ -89,7 +95,7 @@ pub fn scan(source: FilePath, config: &SourceConfig, toolchain: &Toolchain, read
         demands: Demands::default(),
     };
 
-    match open(source, config, toolchain, reader) {
+    match open(source, config, toolchain, headers, reader) {
         Ok(text) => unit.read(text, config, reader),
         Err(gap) => unit.blind_spots.push(BlindSpot { gap, hides: Hidden::Anything }),
     }
@@ -121,6 +127,7 @@ fn open(
     source: FilePath,
     config: &SourceConfig,
     toolchain: &Toolchain,
+    headers: &HeaderCache,
     reader: &Reader,
 ) -> Result<Source, Arc<Gap>> {
     let suffix = source.extension();
@@ -133,7 +140,7 @@ fn open(
 
     if config.fortran.preprocess.unwrap_or_else(|| by_suffix || by_content()) {
         return Ok(Source::Preprocessed(Arc::new(preprocess::traditional(
-            source, config, toolchain, reader,
+            source, config, toolchain, headers, reader,
         )?)));
     }
 

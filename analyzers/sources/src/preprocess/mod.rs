@@ -39,13 +39,13 @@ pub fn traditional(
     source: FilePath,
     config: &SourceConfig,
     toolchain: &Toolchain,
+    cache: &HeaderCache,
     reader: &Reader,
 ) -> Result<Preprocessed, Arc<Gap>> {
-    let cache = HeaderCache::default();
-    let setup = Setup::new(source, config, toolchain, &cache, None);
+    let setup = Setup::new(source, config, toolchain, cache, None);
     let (_, unit) = run(&setup, Some(Writer::new(source)), None, reader)?;
     let mut output = unit.writer.unwrap_or_else(|| Writer::new(source)).output;
-    output.blind_spots = unit.notes.blind_spots(&cache);
+    output.blind_spots = unit.notes.blind_spots(cache);
     output.unresolved = unit.notes.unresolved;
     output.consulted = unit.notes.consulted;
     Ok(output)

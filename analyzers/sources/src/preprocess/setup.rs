@@ -45,9 +45,12 @@ impl<'a> Setup<'a> {
     pub(super) fn predefined(&self) -> [Arc<Changes>; 2] {
         let traditional = self.config.language == Language::Fortran;
         let define = |flag: &str| Macro::from_flag(flag, traditional).map(|(name, made)| (name, made.seal()));
-        let own = self.toolchain.predefined_macros(self.config);
-        let own = self.cache.macro_set(mix(0, &own), || {
-            Changes::new(own.iter().filter_map(|flag| define(flag)).collect(), Headers::default())
+        // Compiles that differ in other flags get one and the same set, which makes their tables quick to compare.
+        let own = self.cache.macro_set(mix(1, self.config), || {
+            let own = self.toolchain.predefined_macros(self.config);
+            self.cache.macro_set(mix(0, &own), || {
+                Changes::new(own.iter().filter_map(|flag| define(flag)).collect(), Headers::default())
+            })
         });
         let mut flags = Macros::default();
         if let Some(number) = self.architecture {

@@ -27,7 +27,8 @@ fn expand(text: &str) -> String {
 fn fortran(files: &[(&str, &str)]) -> Preprocessed {
     let (config, files) =
         (SourceConfig::plain(Language::Fortran), Files::default().with(files.iter().copied()));
-    traditional(FilePath::new("/p/a.F"), &config, &toolchain(), &Reader::new(&files)).unwrap()
+    traditional(FilePath::new("/p/a.F"), &config, &toolchain(), &HeaderCache::default(), &Reader::new(&files))
+        .unwrap()
 }
 
 #[test]

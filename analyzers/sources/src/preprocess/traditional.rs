@@ -72,6 +72,8 @@ pub struct Writer {
     pub output: Preprocessed,
     /// For each first byte, the lengths of the macros' names. It spares most identifiers a look-up.
     lengths: [u64; 256],
+    /// The bytes that may start a macro's name or anything else that is not merely copied.
+    stops: [bool; 256],
 }
 
 impl Writer {
@@ -85,7 +87,10 @@ impl Writer {
             source,
             pieces: Vec::new(),
         };
-        let mut writer = Self { output, lengths: [0; 256] };
+        let mut writer = Self { output, lengths: [0; 256], stops: [false; 256] };
+        for byte in [b'#', b'/', b'\\'] {
+            writer.stops[usize::from(byte)] = true;
+        }
         ["__FILE__", "__LINE__", "__DATE__", "__TIME__"]
             .into_iter()
             .for_each(|name| writer.watch(name.into()));
@@ -95,11 +100,35 @@ impl Writer {
     pub fn watch(&mut self, name: Name) {
         if let Some(first) = name.bytes().next() {
             self.lengths[usize::from(first)] |= 1 << (name.len() % 64);
+            self.stops[usize::from(first)] = true;
         }
     }
 
     fn may_be_macro(&self, first: u8, length: usize) -> bool {
         self.lengths[usize::from(first)] & (1 << (length % 64)) != 0
+    }
+
+    /// How many bytes of whole lines at the start of `text` hold no directive, comment, splice or macro.
+    fn plain_lines(&self, text: &[u8]) -> usize {
+        let is_letter = |byte: u8| byte.is_ascii_alphabetic() || byte == b'_';
+        let mut end = text.len();
+        for (at, &byte) in text.iter().enumerate() {
+            if !self.stops[usize::from(byte)] {
+                continue;
+            }
+            let is_special = match byte {
+                b'#' | b'\\' => true,
+                b'/' => text.get(at + 1) == Some(&b'*'),
+                _ if at > 0 && is_letter(text[at - 1]) => false,
+                _ => self
+                    .may_be_macro(byte, text[at..].iter().take_while(|&&it| is_identifier_byte(it)).count()),
+            };
+            if is_special {
+                end = at;
+                break;
+            }
+        }
+        memchr::memrchr(b'\n', &text[..end]).map_or(0, |newline| newline + 1)
     }
 
     /// Notes that an assumption left text out here.
@@ -133,7 +162,12 @@ impl FileRun<'_, '_> {
         self.spend(self.lexer.text.len() / BYTES_PER_TOKEN)?;
         // This reads the lines itself, and hands over only in the middle of one.
         self.at_line_start = false;
-        while !self.lexer.at_end() {
+        loop {
+            self.copy_plain_lines();
+            if self.lexer.at_end() {
+                return Ok(());
+            }
+
             if self.lexer.take_hash() {
                 self.directive()?;
                 self.lexer.next_line();
@@ -141,7 +175,16 @@ impl FileRun<'_, '_> {
                 self.write_line()?;
             }
         }
-        Ok(())
+    }
+
+    /// Most lines of most Fortran are nothing to the preprocessor.
+    fn copy_plain_lines(&mut self) {
+        let Some(writer) = &self.unit.writer else { return };
+        let start = self.lexer.offset;
+        self.lexer.offset += writer.plain_lines(self.lexer.rest().as_bytes());
+        if self.lexer.offset > start {
+            self.copy(start..self.lexer.offset);
+        }
     }
 
     fn write_line(&mut self) -> Outcome<()> {

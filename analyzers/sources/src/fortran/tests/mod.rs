@@ -39,8 +39,13 @@ impl Build {
         self.files = Files::default().with(files.iter().map(|(path, content)| (path.as_str(), *content)));
         let options = ToolchainOptions { no_probe: true, ..ToolchainOptions::default() };
         let toolchain = Toolchain::new(options, &Environment::default());
-        let unit =
-            super::scan(FilePath::new(&files[0].0), &self.config, &toolchain, &Reader::new(&self.files));
+        let unit = super::scan(
+            FilePath::new(&files[0].0),
+            &self.config,
+            &toolchain,
+            &Default::default(),
+            &Reader::new(&self.files),
+        );
         let compiled = super::resolve(&unit, &self.config, &toolchain, &self.modules);
         self.modules.extend(compiled.modules);
         compiled.object
