@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -8,7 +9,8 @@ use forelink_engine::{BuildSystem, Options, process_environment};
 use forelink_model::{FilePath, Severity, Version};
 
 const AFTER_HELP: &str = "\
-With no mode, forelink is a language server on stdio.
+`forelink check` and `forelink PATH` mean `forelink --check`.
+With no mode and no path, forelink is a language server on stdio.
 
 Exit status: 0 with no error or warning left, 1 with any, 2 where it could not check.";
 
@@ -158,6 +160,26 @@ impl FailOn {
 }
 
 impl Arguments {
+    /// Those of this process. Where they are wrong, it says so and exits.
+    pub fn of_process() -> Self {
+        let words: Vec<_> = std::env::args_os().collect();
+        Self::try_parse_from(&words).unwrap_or_else(|error| match Self::with_check_implied(words) {
+            Some(parsed) => parsed.unwrap_or_else(|error| error.exit()),
+            None => error.exit(),
+        })
+    }
+
+    /// `forelink check ...`, or a path with no mode. `None` for anything else.
+    fn with_check_implied(mut words: Vec<OsString>) -> Option<Result<Self, clap::Error>> {
+        if words.get(1)? == "check" {
+            words[1] = "--check".into();
+            return Some(Self::try_parse_from(words));
+        }
+
+        words.insert(1, "--check".into());
+        Self::try_parse_from(words).ok().filter(|parsed| !parsed.paths.is_empty()).map(Ok)
+    }
+
     pub fn reads_projects(&self) -> bool {
         self.check || self.commands || self.why.is_some() || self.graph.is_some() || self.save_site.is_some()
     }

@@ -19,7 +19,7 @@ mod why;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use forelink_model::FilePath;
 
 use crate::cli::Arguments;
@@ -31,7 +31,7 @@ use crate::run::Run;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::of_process();
     logging::start();
     if let Some(jobs) = arguments.jobs {
         forelink_engine::set_jobs(jobs.into());

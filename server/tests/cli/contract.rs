@@ -180,3 +180,23 @@ fn why_takes_a_symbol_as_the_linker_spells_it() {
         assert_eq!(spellings.map(why), [plain, plain].map(why));
     }
 }
+
+#[test]
+fn the_word_check_or_a_bare_path_checks() {
+    let scratch = Scratch::with_files(MISSING_LIBM);
+    let usual = check(&scratch, &[]);
+    assert!(usual.stdout.contains("sqrt"));
+    for words in [
+        &["check", "--no-probe"][..],
+        &[".", "--no-probe"],
+        &["--no-probe", "."],
+        &["check", ".", "--no-probe"],
+    ] {
+        let outcome = scratch.forelink(words);
+        assert_eq!((outcome.status, &outcome.stdout), (Some(1), &usual.stdout), "{words:?}");
+    }
+
+    // Only a mode, the word or a path may lead to an edit.
+    assert_eq!(scratch.forelink(&["--fix"]).status, Some(2));
+    assert!(scratch.forelink(&["check", "--fix", "--no-probe"]).succeeded());
+}
