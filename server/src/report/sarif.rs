@@ -41,14 +41,21 @@ fn rule(rule: &Rule) -> Value {
     json!({
         "id": rule.name,
         "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": first_paragraph(rule.explanation)},
         "help": {"text": rule.explanation, "markdown": manual::rule_page(rule)},
     })
+}
+
+/// GitHub's code scanning takes at most 1,024 characters for a description.
+fn first_paragraph(explanation: &str) -> &str {
+    explanation.trim().split("\n\n").next().unwrap_or_default()
 }
 
 fn gap_kind(page: &GapPage) -> Value {
     json!({
         "id": page.kind.name(),
         "shortDescription": {"text": page.summary},
+        "fullDescription": {"text": first_paragraph(page.explanation)},
         "help": {"text": format!("{} {}", page.explanation, page.remedy)},
     })
 }

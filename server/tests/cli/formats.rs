@@ -49,6 +49,10 @@ fn github_annotations_escape_their_properties() {
 fn sarif_has_rules_fixes_and_encoded_paths() {
     let run = &json(&check(&in_odd_folder(), &["--format", "sarif"]))["runs"][0];
     let result = &run["results"][0];
+    for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+        let length = rule["fullDescription"]["text"].as_str().map_or(0, str::len);
+        assert!((1..=1024).contains(&length), "{rule}");
+    }
     assert!(
         run["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"])
     );
