@@ -25,6 +25,8 @@ jobs:
         with:
           node-version: 22
       - run: packaging/vsix
+        env:
+          PICTURES_URL: ${{ github.server_url }}/${{ github.repository }}/raw/${{ github.sha }}/vscode-extension
       - name: The tag is the version
         if: github.ref_type == 'tag'
         run: test "$(dist/forelink --version)" = "forelink ${GITHUB_REF_NAME#v}"
