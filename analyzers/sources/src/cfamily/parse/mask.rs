@@ -410,6 +410,12 @@ impl Masker<'_> {
                 self.show(OPAQUE, index);
                 return parenthesised(rest).map_or(1, |(_, after)| rest.len() - after.len());
             }
+            // No shift is followed by these, yet the grammar tries one in a constructor's parameters.
+            ">>" if matches!(self.text(index + 1), "&" | "&&") => {
+                self.show(">", index);
+                self.show(">", index);
+                return 1;
+            }
             "(" | "[" => self.open.push(text),
             ")" | "]" | "}" => drop(self.open.pop()),
             _ => {}

@@ -290,6 +290,12 @@ fn a_member_that_cannot_be_parsed_spoils_only_itself() {
 }
 
 #[test]
+fn a_constructor_may_take_a_reference_to_nested_templates() {
+    let made = object("a.cpp", "struct A; A::A(std::optional<B<C>>&& given, int count) : size{ count } {}");
+    assert!(made.blind_spots.is_empty() && !made.definitions.is_empty(), "{made:#?}");
+}
+
+#[test]
 fn a_class_has_one_name_however_its_definitions_spell_it() {
     let text = "struct Outer { class Inner; }; typedef Outer alias; class alias::Inner { void f(); void g(); void h(); };
         void alias::Inner::f() {} void Outer::Inner::Inner::g() { f(); } void Outer::Inner::h() { g(); }";
