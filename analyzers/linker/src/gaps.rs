@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use forelink_model::{
-    Aspect, Doubt, Gap, GapKind, Hidden, Input, InputName, Name, Odds, StepDoubt, StepId, Symbol, names,
+    Aspect, Doubt, Gap, GapKind, Hidden, Input, InputName, Name, Object, Odds, StepDoubt, StepId, Symbol,
+    names,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Found, Linker};
 
@@ -21,6 +22,8 @@ pub struct Blindness {
     names: FxHashMap<String, Arc<Gap>>,
     /// The objects that are not wholly known, whether or not the link draws them in.
     objects: BTreeSet<StepId>,
+    /// Of a shared library's, those that are only in the other shared libraries which it takes.
+    distant: BTreeSet<StepId>,
     /// The link, and the steps that make the project's libraries in it.
     steps: BTreeSet<StepId>,
 }
@@ -70,17 +73,22 @@ impl Blindness {
             return None;
         }
 
-        let stem = names::stem(&symbol.name);
-        let spelt = if stem.starts_with("operator") { "operator" } else { stem.trim_start_matches('~') };
-        let spellings = [&names::folded(&symbol.name), &stem, spelt];
-        if let Some(gap) = spellings.into_iter().find_map(|name| self.names.get(name)) {
-            return Some(gap);
-        }
-
-        // nvfortran's `clock_tick_` is named by a part that holds both `clock` and `tick`.
-        let mut members = names::fortran::readings_of(&symbol.name).into_iter();
-        members.find_map(|member| self.names.get(member.module).and(self.names.get(member.name)))
+        find_name(symbol, |name| self.names.get(name))
     }
+}
+
+/// The first answer of `look_up` for a way in which a source may spell `symbol`.
+fn find_name<T>(symbol: Symbol, look_up: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let stem = names::stem(&symbol.name);
+    let spelt = if stem.starts_with("operator") { "operator" } else { stem.trim_start_matches('~') };
+    let spellings = [&names::folded(&symbol.name), &stem, spelt];
+    if let Some(found) = spellings.into_iter().find_map(&look_up) {
+        return Some(found);
+    }
+
+    // nvfortran's `clock_tick_` is named by a part that holds both `clock` and `tick`.
+    let mut members = names::fortran::readings_of(&symbol.name).into_iter();
+    members.find_map(|member| look_up(member.module).and(look_up(member.name)))
 }
 
 impl Linker<'_> {
@@ -127,8 +135,13 @@ impl Linker<'_> {
     fn add_inputs(&self, step: StepId, blindness: &mut Blindness) {
         blindness.steps.insert(step);
 
-        let mut pending = vec![step];
+        let is_shared = self.plan.step(step).link().is_some_and(|link| link.shared);
+        let (mut pending, mut own_objects) = (vec![step], None);
         while let Some(link) = pending.pop() {
+            if link != step && is_shared {
+                own_objects.get_or_insert_with(|| blindness.objects.clone());
+            }
+
             let step = self.plan.step(link);
             for (input, found) in step.inputs().iter().zip(self.inputs(link)) {
                 match *found {
@@ -149,6 +162,10 @@ impl Linker<'_> {
                     _ => {}
                 }
             }
+        }
+
+        if let Some(own) = own_objects {
+            blindness.distant = &blindness.objects - &own;
         }
     }
 
@@ -172,7 +189,7 @@ impl Linker<'_> {
     fn add_sources(&self, blindness: &mut Blindness) {
         let objects = blindness.objects.iter().filter_map(|&object| self.objects.get(object));
         // What a header hides is one list for all its includers.
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         for spot in objects.flat_map(|object| &object.blind_spots) {
             match &spot.hides {
                 Hidden::Nothing => {}
@@ -200,8 +217,13 @@ impl Linker<'_> {
             }
         }
 
-        for object in blindness.objects.iter().filter_map(|&object| self.objects.get(object)) {
-            gaps.extend(object.blind_spots.iter().map(|spot| &spot.gap));
+        for &step in &blindness.objects {
+            let Some(object) = self.objects.get(step).filter(|it| !it.blind_spots.is_empty()) else {
+                continue;
+            };
+            if !blindness.distant.contains(&step) || self.reaches_across(link, object) {
+                gaps.extend(object.blind_spots.iter().map(|spot| &spot.gap));
+            }
         }
 
         let compiles = self.host(link).into_iter().flat_map(|outcome| outcome.objects());
@@ -211,6 +233,31 @@ impl Linker<'_> {
         }
 
         gaps.into_iter().cloned().collect()
+    }
+
+    /// Whether what is unknown of an object in one shared library could change the link of another.
+    ///
+    /// ld does not ask what the first leaves undefined, so only the definitions that the second wants of it count.
+    fn reaches_across(&self, link: StepId, object: &Object) -> bool {
+        let Some(outcome) = self.host(link) else { return true };
+
+        for assumed in object.definitions.iter().filter(|definition| definition.premise.is_some()) {
+            if outcome.borrowed.iter().any(|wanted| wanted.symbol.name == assumed.symbol.name) {
+                return true;
+            }
+        }
+
+        let mut wanted = outcome.unresolved.iter().filter(|it| it.left_by.is_none()).peekable();
+        if wanted.peek().is_none() {
+            return false;
+        }
+        let mut hidden = FxHashSet::default();
+        for spot in &object.blind_spots {
+            if let Hidden::Names(names) = &spot.hides {
+                hidden.extend(names.iter().map(|name| names::folded(name)));
+            }
+        }
+        wanted.any(|it| find_name(it.symbol, |name| hidden.get(name)).is_some())
     }
 
     /// Whether a doubt about a step could change the objects or libraries of a link that the step feeds.

@@ -32,7 +32,7 @@ pub struct HostOutcome {
     /// What nothing here defines, whether or not the link accepts that.
     pub unresolved: Vec<Undefined>,
     /// What a shared library takes from the project's other shared libraries.
-    borrowed: Vec<Wanted>,
+    pub(crate) borrowed: Vec<Wanted>,
     table: Table,
     /// The shared libraries that the output records as needed, each with its input.
     kept: Vec<(Shared, usize)>,

@@ -61,3 +61,42 @@ solve: solve.f90
 
     assert!(checked.findings.is_empty() && checked.links_complete == 0, "{checked:#?}");
 }
+
+/// `libbase.so` defines one of two functions, by an assumed macro. `libplugin.so` and `app` use that library.
+fn complete_links_beside(taken: &str, passed_over: &str) -> usize {
+    let project = format!(
+        "--- Makefile
+ifeq ($(shell ./probe),yes)
+FLAGS = -DEXTRA
+endif
+all: app libplugin.so
+libbase.so: base.c
+\tgcc $(FLAGS) -fPIC -shared $^ -o $@
+libplugin.so: plugin.c libbase.so
+\tgcc -fPIC -shared $^ -o $@
+app: main.c libbase.so
+\tgcc $^ -o $@
+--- base.c
+int base(void) {{ return 0; }}
+#ifndef EXTRA
+int {taken}(void) {{ return 1; }}
+#else
+int {passed_over}(void) {{ return 1; }}
+#endif
+--- plugin.c
+int base(void), wanted(void);
+int plugin(void) {{ return base() + wanted(); }}
+--- main.c
+int base(void);
+int main(void) {{ return base(); }}
+"
+    );
+    Project::new(&project).check().links_complete
+}
+
+#[test]
+fn a_gap_in_a_shared_library_spoils_another_only_through_what_that_wants() {
+    assert_eq!(complete_links_beside("one", "other"), 1);
+    assert_eq!(complete_links_beside("one", "wanted"), 0);
+    assert_eq!(complete_links_beside("wanted", "other"), 0);
+}
