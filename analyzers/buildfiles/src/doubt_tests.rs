@@ -106,6 +106,22 @@ fn an_added_macro_leaves_its_neighbours_certain() {
 }
 
 #[test]
+fn what_an_assumed_branch_adds_to_stays_certain() {
+    let after = |addition: &str| {
+        let project = cmake(&format!(
+            "set(NAMES KEPT)\nfunction(add)\nlist(APPEND NAMES GPU)\nset(NAMES ${{NAMES}} PARENT_SCOPE)\nendfunction()\n\
+             if(NOT answer STREQUAL cpu)\n{addition}\nendif()\n\
+             add_executable(app a.c)\ntarget_compile_definitions(app PRIVATE ${{NAMES}})"
+        ));
+        doubts(compile(&project))
+    };
+
+    assert_eq!(after("set(NAMES ${NAMES} GPU)"), ["-DGPU"]);
+    assert_eq!(after("add()"), ["-DGPU"]);
+    assert!(after("set(NAMES ${NAMES}_GPU)").contains(&"-DKEPT_GPU".to_owned()));
+}
+
+#[test]
 fn a_replaced_value_may_be_absent() {
     for project in [
         make_with_branch("FLAGS = -DGPU"),

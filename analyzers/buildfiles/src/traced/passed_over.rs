@@ -92,6 +92,14 @@ impl Traced {
         self.doubted(doubt)
     }
 
+    /// As [`Traced::doubted`], for what follows the first `kept` bytes.
+    pub fn doubted_after(mut self, kept: usize, doubt: &Doubt) -> Self {
+        for run in self.runs.iter_mut().filter(|run| run.range().end > kept) {
+            run.doubt = super::graver(run.doubt.as_ref(), Some(doubt));
+        }
+        self
+    }
+
     /// The words that the marks stand for. Those that are no flags get `flag` in front, as CMake gives `-D`.
     pub fn passed_over_words(&self, flag: &str) -> Vec<Word> {
         let mut found = Vec::new();

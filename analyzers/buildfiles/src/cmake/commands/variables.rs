@@ -38,7 +38,7 @@ pub fn set(cmake: &mut Interpreter, call: &Call) -> Done {
     let in_parent = !given.is_empty() && call.last() == Some("PARENT_SCOPE");
     let given = &given[..given.len() - usize::from(in_parent)];
     let is_known_unset = given.is_empty() && call.doubt.is_none() && cmake.assumed.is_none();
-    let binding = (!is_known_unset).then(|| cmake.binding(cmake.with_replaced(&name, call.list(given))));
+    let binding = (!is_known_unset).then(|| cmake.binding_over(name, in_parent, call.list(given)));
     if in_parent {
         cmake.variables.bind_in_parent(name, binding);
     } else {

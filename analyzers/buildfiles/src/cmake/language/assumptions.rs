@@ -1,8 +1,11 @@
 //! A branch that was passed over on an assumption may run after all, so what it would change is in doubt.
 
+use std::sync::Arc;
+
 use forelink_model::{Doubt, Name};
 
 use super::syntax::{self, Node};
+use super::variables::Binding;
 use super::{Interpreter, values};
 use crate::cmake::commands::Call;
 use crate::traced::{NOT_WORKED_OUT, Traced};
@@ -112,8 +115,22 @@ impl Interpreter<'_, '_> {
         }
     }
 
+    /// What `set` binds. Where an assumed branch only adds to a value, its old words stay as sure as they were.
+    pub fn binding_over(&self, name: Name, in_parent: bool, value: Traced) -> Arc<Binding> {
+        let Some(doubt) = &self.assumed else { return self.binding(value) };
+
+        let old = if in_parent { self.variables.in_parent(name) } else { self.variables.get(&name) };
+        match old.filter(|old| only_adds(&old.value, &value)) {
+            Some(old) => {
+                self.spend_on(&value);
+                Arc::new(Binding::new(value.doubted_after(old.value.len(), doubt), Some(self.span())))
+            }
+            None => self.binding(self.with_replaced(&name, value)),
+        }
+    }
+
     /// A variable's new value. In an assumed branch the old one may stay after all.
-    pub fn with_replaced(&self, name: &str, mut value: Traced) -> Traced {
+    fn with_replaced(&self, name: &str, mut value: Traced) -> Traced {
         if let (Some(doubt), Some(old)) = (&self.assumed, self.variables.get(name))
             && old.doubt().as_ref() != Some(doubt)
             && !value.as_str().contains(old.value.as_str())
@@ -153,6 +170,12 @@ impl Interpreter<'_, '_> {
             target.properties.append(property, &mark);
         }
     }
+}
+
+fn only_adds(old: &Traced, new: &Traced) -> bool {
+    let adds_words =
+        new.as_str().strip_prefix(old.as_str()).is_some_and(|added| added.starts_with([';', ' ']));
+    adds_words && !old.is_empty() && old.doubt() == new.slice(0..old.len()).doubt()
 }
 
 fn changes_its_variable(operation: &str) -> bool {

@@ -67,6 +67,11 @@ impl Variables {
             .as_ref()
     }
 
+    /// What `PARENT_SCOPE` would replace.
+    pub fn in_parent(&self, name: Name) -> Option<&Arc<Binding>> {
+        self.outer.iter().rev().find_map(|scope| scope.get(&name))?.as_ref()
+    }
+
     pub fn bind(&mut self, name: Name, binding: Option<Arc<Binding>>) {
         self.current.insert(name, binding);
     }
