@@ -190,7 +190,8 @@ impl Shell<'_, '_> {
             _ => self
                 .call_tool_through_shell(call)
                 .or_else(|| self.call_script(call))
-                .or_else(|| if is_system_path { self.utility(name, call) } else { None }),
+                .or_else(|| if is_system_path { self.utility(name, call) } else { None })
+                .or_else(|| self.ask_config_script(call)),
         };
         self.status = status.or_else(|| self.call_tool(call, kind)).unwrap_or_else(|| self.not_run(call));
         Ok(())

@@ -1,10 +1,11 @@
 //! Shell scripts and recipes.
 
-mod arithmetic;
+pub(crate) mod arithmetic;
 mod awk;
 mod braces;
 mod branches;
 mod builtins;
+mod config_script;
 mod csh;
 mod dispatch;
 mod expand;
