@@ -1,5 +1,5 @@
 use forelink_model::{
-    Action, Edit, FilePath, Launch, MpiSign, Name, Origin, Remedy, Request, Rule, Span, StepId, Word,
+    Action, Edit, FilePath, GapKind, Launch, MpiSign, Name, Origin, Remedy, Request, Rule, Span, StepId, Word,
 };
 use forelink_toolchain::Place;
 
@@ -64,8 +64,10 @@ pub(super) fn check<'a>(context: &'a Context<'a>, builds: &'a [Context<'a>]) -> 
             .iter()
             .flat_map(|build| programs(build).map(move |(link, path)| (build, link, path)))
             .collect();
+        let mut gaps = builds.iter().flat_map(|build| &build.plan.gaps);
+        let are_all_known = !gaps.any(|gap| gap.kind == GapKind::LimitReached);
         return launches(context)
-            .filter_map(|(step, launch)| check_launch(context, step, launch, &all))
+            .filter_map(|(step, launch)| check_launch(context, step, launch, &all, are_all_known))
             .collect();
     }
 
@@ -93,6 +95,7 @@ fn check_launch<'a>(
     step: StepId,
     launch: &Launch,
     all: &[Program<'a>],
+    are_all_known: bool,
 ) -> Option<Claim> {
     let (program, _) = launch.program?;
     let started = Choice::new(context, step, 0, launch.mpi.clone().or(launch.loaded_mpi.clone())?);
@@ -101,8 +104,8 @@ fn check_launch<'a>(
         Some(link) => vec![(context, link, program)],
         None => all.iter().copied().filter(|&(.., path)| path == program).collect(),
     };
-    // A job is often submitted from a folder that no file records.
-    let is_guessed = makers.is_empty() && program.file_name() != "a.out";
+    // A job is often submitted from a folder that no file records. It may then be for a build that a limit left out.
+    let is_guessed = makers.is_empty() && program.file_name() != "a.out" && are_all_known;
     if is_guessed {
         makers.extend(all.iter().filter(|(.., path)| path.file_name() == program.file_name()));
     }
@@ -265,6 +268,15 @@ mod tests {
         let project =
             with_job("module load openmpi\nmpicc ranks.c -o ranks", "module load mpich\nsrun ./ranks");
         assert_eq!(project.check().only(RULE.name).severity, "warning");
+    }
+
+    #[test]
+    fn a_name_alone_is_no_match_where_a_build_was_cut_short() {
+        let project = with_job("mpicc.mpich ranks.c -o ranks", "mpirun.openmpi bin/ranks");
+        assert_eq!(project.check().only(RULE.name).severity, "warning");
+
+        let endless = project.with("--- other.sh\n#!/bin/sh\n./other.sh\nmpicc.mpich -c ranks.c\n").check();
+        assert!(endless.findings.is_empty(), "{endless:#?}");
     }
 
     #[test]
