@@ -32,8 +32,8 @@ pub use drivers::{KnownDriver, ProgramKind, known_drivers, program_kind};
 use forelink_model::{Environment, FilePath, Files, Language, Origin, Reader, SourceConfig, Version, Word};
 pub use headers::{Declared, DeviceSupport, Headers, LibraryFunction, streams_start};
 pub use knowledge::{
-    FortranLinkage, FortranModule, cuda_architectures, default_cuda_architecture, fortran_include,
-    fortran_module,
+    FortranLinkage, FortranModule, GfortranIntrinsics, cuda_architectures, default_cuda_architecture,
+    fortran_include, fortran_module, gfortran_intrinsics, nvcc_surely_takes,
 };
 pub use libraries::fatbin::read as read_fatbin;
 pub use libraries::{

@@ -5,6 +5,7 @@ use forelink_model::{Doubt, FilePath, Gap, Language, Reader, SourceConfig, Symbo
 use forelink_toolchain::{Declared, Headers, Toolchain};
 
 use super::Compiler;
+use super::conditionals::{Preprocessed, preprocess};
 use crate::recorder::Recorder;
 use crate::shell::Place;
 use crate::traced::Traced;
@@ -252,8 +253,28 @@ impl<'a> Trial<'a> {
             }
             true => Answer::Yes,
             false if only_system => Answer::No,
+            false if self.is_exported(symbol, &given) => Answer::Yes,
             false => Answer::NearlyAlways,
         }
+    }
+
+    /// Whether one of these libraries is installed, shared, and defines the symbol.
+    fn is_exported(&self, symbol: &str, libraries: &[&str]) -> bool {
+        for library in libraries {
+            let file = match library.starts_with('/') {
+                true => Some(FilePath::new(library)),
+                false => self.toolchain.find_library(
+                    library.trim_start_matches("-l"),
+                    &self.library_folders,
+                    self.reader,
+                ),
+            };
+            let installed = file.and_then(|file| self.toolchain.installed_library(file));
+            if installed.is_some_and(|installed| installed.find(Symbol::plain(symbol)).is_some()) {
+                return true;
+            }
+        }
+        false
     }
 
     pub fn declares(&self, symbol: &str, headers: &[&str], language: Language) -> Answer {
@@ -305,6 +326,46 @@ impl<'a> Trial<'a> {
             (true, true) => Answer::NearlyAlways,
             (false, _) => Answer::Probably,
         })
+    }
+
+    /// As [`Trial::compiles`], for a GCC that is known to get no other macros and folders than the trial's.
+    pub fn compiles_with_plain_gcc(&self, source: &str, language: Language) -> Answer {
+        let launches_kernel = source.contains("<<<") && source.contains(">>>(");
+        if launches_kernel && !source.contains("#if") {
+            return Answer::No;
+        }
+        if !self.toolchain.is_live() {
+            return self.compiles(source, language);
+        }
+
+        let rest = match preprocess(source, &|name| self.header_text(name)) {
+            Some(Preprocessed::Fails) => return Answer::No,
+            Some(Preprocessed::Rest(rest)) => rest,
+            None => return self.compiles(source, language),
+        };
+        let mut headers = rest.split("#include").skip(1).filter_map(|after| {
+            let (name, _) = after.trim_start().strip_prefix('<')?.split_once('>')?;
+            Some(name)
+        });
+        if headers.any(|name| self.lacks_header(name)) {
+            return Answer::No;
+        }
+
+        // The source's own macros may change what the rest of it means.
+        let is_rest_all = source.contains("#if") && !source.contains("#define");
+        self.compiles(if is_rest_all { &rest } else { source }, language)
+    }
+
+    fn header_text(&self, name: &str) -> Option<String> {
+        let folder = self.toolchain.find_header(name, &self.include_folders, self.reader)?;
+        Some(self.reader.read(folder.join(name)).ok()?.as_str().to_owned())
+    }
+
+    /// A header of the catalog never counts, since a compiler's wrapper may add its folder.
+    fn lacks_header(&self, name: &str) -> bool {
+        self.toolchain.header(name).is_none()
+            && self.toolchain.find_header(name, &self.include_folders, self.reader).is_none()
+            && !self.toolchain.is_system_header(name)
     }
 
     /// As [`Trial::compiles`], where each call that the catalog knows must also find its library.

@@ -10,7 +10,7 @@ use crate::traced::{Traced, graver};
 const MAX_NESTING: usize = 200;
 
 /// Longer operators stand first. A greater number binds more tightly.
-const OPERATORS: &[(&str, u8)] = &[
+pub const OPERATORS: &[(&str, u8)] = &[
     ("||", 1),
     ("&&", 2),
     ("==", 6),

@@ -4,6 +4,7 @@ mod effect;
 mod family;
 mod fortran_modules;
 mod gpus;
+mod probes;
 
 pub(crate) use effect::{Change, Effect, Setting};
 pub(crate) use family::{Facts, Family, family, family_of};
@@ -11,6 +12,7 @@ use forelink_model::{Language, Version};
 pub use fortran_modules::{FortranLinkage, FortranModule, fortran_include, fortran_module};
 pub(crate) use gpus::GPUS;
 pub use gpus::{cuda_architectures, default_cuda_architecture};
+pub use probes::{GfortranIntrinsics, gfortran_intrinsics, nvcc_surely_takes};
 use serde::Deserialize;
 
 /// The files are part of the program, and its tests parse every one, so a mistake in them is a bug.

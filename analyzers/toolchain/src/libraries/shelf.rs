@@ -55,6 +55,14 @@ impl Toolchain {
             .filter(|it| matches!(it.kind, LibraryKind::Object | LibraryKind::Archive))
     }
 
+    /// A shared library that this machine has.
+    pub fn installed_library(&self, path: FilePath) -> Option<Arc<Library>> {
+        if !self.is_live() || !self.machine.is_file(path) {
+            return None;
+        }
+        self.open(path, path.parent()).ok().filter(|it| it.kind == LibraryKind::Shared)
+    }
+
     fn open_within(&self, path: FilePath, base: FilePath, depth: usize) -> Opened {
         if let Some(known) = self.shelf.opened.get(&path) {
             return known.clone();

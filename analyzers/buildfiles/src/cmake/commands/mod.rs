@@ -15,6 +15,7 @@ mod requirements;
 mod strings;
 mod targets;
 mod templates;
+mod trials;
 mod variables;
 
 use forelink_model::{Doubt, GapKind, Name};

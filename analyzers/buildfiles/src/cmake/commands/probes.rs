@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use forelink_model::{Aspect, Command, Doubt, FilePath, GapKind, Language};
 
-use super::{Call, Done, machine};
+use super::{Call, Done, machine, trials};
 use crate::cmake::language::{Interpreter, values};
-use crate::cmake::project::{language_name, language_named};
-use crate::machine::{self as trials, Answer, Mangling, Trial};
+use crate::cmake::project::language_named;
+use crate::machine::{Answer, Mangling, mangling_probe};
 use crate::shell;
 use crate::traced::Traced;
 
@@ -56,6 +56,12 @@ pub fn check(cmake: &mut Interpreter, call: &Call) -> Done {
     let given_language = language_named(call.text(0));
     let (language, at) = given_language.map_or((language, 0), |language| (language, 1));
     let subject = call.text(at);
+    let compiles = || {
+        // `check_source_compiles(Fortran)` writes free form, and `check_fortran_source_compiles` fixed form.
+        let usual = if given_language.is_some() { "F90" } else { "F" };
+        let suffix = call.after("SRC_EXT").map_or(usual, Traced::as_str);
+        trials::compiles(cmake, trials::required(cmake), subject, language, suffix)
+    };
     let (variable, answer) = match kind {
         "language" => {
             let compiler =
@@ -69,20 +75,21 @@ pub fn check(cmake: &mut Interpreter, call: &Call) -> Done {
         }
         "type_size" => return type_size(cmake, call),
         "function_exists" if language == Language::Fortran => {
-            (1, trial(cmake).links(&format!("{}_", subject.to_lowercase()), ""))
+            (1, trials::required(cmake).links(&format!("{}_", subject.to_lowercase()), ""))
         }
-        "function_exists" | "variable_exists" => (1, trial(cmake).links(subject, "")),
-        "library_exists" => (3, trial(cmake).links(call.text(1), subject)),
-        "symbol_exists" => {
-            (2, trial(cmake).declares(subject, &Vec::from_iter(values::texts(call.text(1))), language))
-        }
+        "function_exists" | "variable_exists" => (1, trials::required(cmake).links(subject, "")),
+        "library_exists" => (3, trials::library_has(cmake, subject, call.text(1))),
+        "symbol_exists" => (
+            2,
+            trials::required(cmake).declares(subject, &Vec::from_iter(values::texts(call.text(1))), language),
+        ),
         "struct_has_member" => {
-            (3, trial(cmake).includes(values::texts(call.text(2))).0.min(Answer::NearlyAlways))
+            (3, trials::required(cmake).includes(values::texts(call.text(2))).0.min(Answer::NearlyAlways))
         }
-        "compiler_flag" | "linker_flag" => (at + 1, accepts(cmake, language, subject)),
-        "source_compiles" => (at + 1, compiles(cmake, subject, language)),
-        "source_runs" => (at + 1, compiles(cmake, subject, language).min(Answer::Probably)),
-        _ => (1, trial(cmake).includes(values::texts(subject)).0),
+        "compiler_flag" | "linker_flag" => (at + 1, trials::accepts(cmake, language, subject)),
+        "source_compiles" => (at + 1, compiles()),
+        "source_runs" => (at + 1, compiles().min(Answer::Probably)),
+        _ => (1, trials::required(cmake).includes(values::texts(subject)).0),
     };
 
     let variable = call.needed(variable)?;
@@ -133,8 +140,20 @@ pub fn try_compile(cmake: &mut Interpreter, call: &Call) -> Done {
         return Some(());
     }
 
-    let source = paths.filter_map(|path| Some((cmake.recorder.read(path).ok()?, Language::of(path)?))).next();
-    let answer = source.map_or(Answer::Probably, |(text, language)| compiles(cmake, text.as_str(), language));
+    let sources: Vec<_> =
+        paths.filter_map(|path| Some((path, Language::of(path)?, cmake.recorder.read(path).ok()?))).collect();
+    let answer = match sources.first() {
+        Some((path, language, text)) => {
+            let mut trial = trials::given(cmake, call);
+            if text.as_str().contains("#include \"") {
+                trial.include_folders.push(path.parent());
+            }
+            let answer = trials::compiles(cmake, trial, text.as_str(), *language, path.extension());
+            // Only the first is read.
+            if sources.len() > 1 { answer.min(Answer::Probably) } else { answer }
+        }
+        None => Answer::Probably,
+    };
     store(cmake, variable, answer, ["TRUE", "FALSE"]);
     let gap = cmake
         .gap(GapKind::CommandNotRun, call.text(0), format!("the program of this `{}` was not run", call.name))
@@ -190,32 +209,14 @@ fn mangling(cmake: &Interpreter, paths: impl Iterator<Item = FilePath>) -> Optio
     let found = cmake.recorder.toolchain.interpret(&Arc::new(command), cmake.recorder.reader)?;
     let step = found.steps.first()?;
     let is_open = step.doubts.iter().any(|doubt| matches!(doubt.aspect, Aspect::Anything | Aspect::Dialect));
-    trials::mangling_probe(&fortran, &c, &step.compile().filter(|_| !is_open)?.config)
-}
-
-fn trial<'a>(cmake: &Interpreter<'_, 'a>) -> Trial<'a> {
-    let mut trial = Trial::new(cmake.recorder);
-    trial.include_folders = cmake.folders_in("CMAKE_REQUIRED_INCLUDES");
-    trial.libraries = values::texts(cmake.text("CMAKE_REQUIRED_LIBRARIES")).map(str::to_owned).collect();
-    trial.has_flags =
-        ["FLAGS", "LIBRARIES", "DEFINITIONS"].iter().any(|it| cmake.is_on(&format!("CMAKE_REQUIRED_{it}")));
-    trial
-}
-
-fn accepts(cmake: &Interpreter, language: Language, flag: &str) -> Answer {
-    trials::accepts(cmake.text(&format!("CMAKE_{}_COMPILER_ID", language_name(language))) == "GNU", flag)
-}
-
-fn compiles(cmake: &Interpreter, source: &str, language: Language) -> Answer {
-    cmake.spend(source.len() / 8);
-    trial(cmake).compiles(source, language)
+    mangling_probe(&fortran, &c, &step.compile().filter(|_| !is_open)?.config)
 }
 
 fn type_size(cmake: &mut Interpreter, call: &Call) -> Done {
     let variable = call.needed(1)?;
     let have = format!("HAVE_{variable}");
     if cmake.variables.get(&have).is_none() {
-        let size = trial(cmake)
+        let size = trials::required(cmake)
             .size_of(call.text(0), &Vec::from_iter(values::texts(cmake.text("CMAKE_EXTRA_INCLUDE_FILES"))));
         let unknown = if call.text(0).starts_with("__int") { Answer::No } else { Answer::ProbablyNot };
         let answer = if size.is_some() { Answer::Yes } else { unknown };

@@ -23,7 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::expression::{Context, Stage};
 use self::sources::Sources;
 use super::language::MAX_WORK;
-use super::project::{Project, TargetId};
+use super::project::{GeneratedFile, Project, TargetId};
 use crate::machine::text_file;
 use crate::notes::Author;
 use crate::recorder::Recorder;
@@ -126,21 +126,31 @@ impl Generator<'_, '_> {
     }
 
     fn write_generated_files(&self) {
+        // CMake evaluates each once for every language. A file whose name shows no language has one text for all.
         for file in &self.project.generated_files {
-            let directory = file.site.directory;
-            let context = Context { directory, head: None, language: None, stage: Stage::Compile, depth: 0 };
-            if file
-                .condition
-                .as_ref()
-                .is_none_or(|condition| self.evaluate(condition, context).as_str() != "0")
-            {
-                let path = self.project.directories[directory]
-                    .binary
-                    .join(self.evaluate(&file.path, context).as_str());
-                let content = text_file(&self.evaluate(&file.content, context));
-                self.recorder.borrow_mut().generate(path, content, file.site.call.span);
+            if file.path.as_str().contains("$<COMPILE_LANG") {
+                self.project
+                    .languages
+                    .iter()
+                    .for_each(|&language| self.write_generated(file, Some(language)));
+            } else {
+                self.write_generated(file, None);
             }
         }
+    }
+
+    fn write_generated(&self, file: &GeneratedFile, language: Option<Language>) {
+        let directory = file.site.directory;
+        let context = Context { directory, head: None, language, stage: Stage::Compile, depth: 0 };
+        if file.condition.as_ref().is_some_and(|condition| self.evaluate(condition, context).as_str() == "0")
+        {
+            return;
+        }
+
+        let path =
+            self.project.directories[directory].binary.join(self.evaluate(&file.path, context).as_str());
+        let content = text_file(&self.evaluate(&file.content, context));
+        self.recorder.borrow_mut().generate(path, content, file.site.call.span);
     }
 
     fn build(&self, id: TargetId) {

@@ -10,7 +10,8 @@ pub const PLATFORM: &str = include_str!("platform.cmake");
 pub const LANGUAGE: &str = include_str!("language.cmake");
 
 /// Modules that need nothing here: their commands are built in, or change nothing that is built.
-const IDLE: [&str; 12] = [
+const IDLE: [&str; 14] = [
+    "BundleUtilities",
     "Check",
     "CMakePackageConfigHelpers",
     "CMakePrint",
@@ -18,6 +19,7 @@ const IDLE: [&str; 12] = [
     "CPack",
     "FeatureSummary",
     "FindPackageMessage",
+    "GetPrerequisites",
     "GoogleTest",
     "InstallRequiredSystemLibraries",
     "TestCXXAcceptsFlag",
@@ -44,6 +46,9 @@ pub fn standard(name: &str) -> Option<&'static str> {
         "GNUInstallDirs" => include_str!("install_folders.cmake"),
         "FortranCInterface" => include_str!("fortran_c_interface.cmake"),
         "FetchContent" | "ExternalProject" => include_str!("downloads.cmake"),
+        "AddFileDependencies" => {
+            "function(add_file_dependencies file)\nset_property(SOURCE ${file} APPEND PROPERTY OBJECT_DEPENDS ${ARGN})\nendfunction()"
+        }
         "CTest" => "option(BUILD_TESTING \"\" ON)",
         "FindCUDA/select_compute_arch" => include_str!("find_cuda.cmake"),
         "CMakeDependentOption"

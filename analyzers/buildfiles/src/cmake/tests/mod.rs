@@ -3,6 +3,7 @@
 mod any_input;
 mod evaluation;
 mod fixes;
+mod probes;
 mod rejections;
 
 use forelink_model::{Environment, FilePath, Files, Reader, Step, example_files};
@@ -25,11 +26,16 @@ fn project(text: &str) -> Checked {
 }
 
 fn check(text: &str, entry: &str, options: &BuildOptions) -> Checked {
+    let toolchain =
+        Toolchain::new(ToolchainOptions { no_probe: true, ..Default::default() }, &Environment::default());
+    check_with(toolchain, text, entry, options)
+}
+
+fn check_with(toolchain: Toolchain, text: &str, entry: &str, options: &BuildOptions) -> Checked {
     let named: Vec<_> =
         example_files(text).map(|(path, content)| (format!("{ROOT}/{path}"), content)).collect();
     let files = Files::default().with(named.iter().map(|(path, content)| (path.as_str(), *content)));
-    let toolchain =
-        Toolchain::new(ToolchainOptions { no_probe: true, ..Default::default() }, &Environment::default());
+
     let system = if entry.ends_with(".sh") { "shell" } else { "cmake" };
     let entry =
         Entry { system: crate::BuildSystem::named(system).unwrap(), file: FilePath::new(ROOT).join(entry) };
