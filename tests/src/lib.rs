@@ -5,8 +5,10 @@ pub mod lsp;
 mod mirror;
 pub mod report;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 pub use case::{Case, CaseTest, Truth};
 pub use report::Report;
@@ -23,9 +25,18 @@ pub fn samples(quick: usize) -> usize {
     number_from("FORELINK_SAMPLES").map_or(quick, |samples| samples as usize)
 }
 
-/// `FORELINK_SEED`, or 1.
+/// `FORELINK_SEED`, or 1. `FORELINK_SEED=fresh` draws one for this run, and prints it.
 pub fn seed() -> u64 {
-    number_from("FORELINK_SEED").unwrap_or(1)
+    static SEED: LazyLock<u64> = LazyLock::new(|| {
+        if std::env::var("FORELINK_SEED").is_ok_and(|text| text == "fresh") {
+            let seed = fastrand::u64(1000..1_000_000_000);
+            // The test harness would keep what `eprintln!` prints to itself.
+            let _ = writeln!(std::io::stderr(), "FORELINK_SEED={seed}");
+            return seed;
+        }
+        number_from("FORELINK_SEED").unwrap_or(1)
+    });
+    *SEED
 }
 
 fn number_from(variable: &str) -> Option<u64> {

@@ -4,6 +4,7 @@
 mod build_systems;
 mod c_objects;
 mod cmake;
+mod corpus;
 mod device_links;
 mod differential;
 mod fortran_pairs;

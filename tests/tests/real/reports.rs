@@ -4,15 +4,15 @@ use std::path::Path;
 
 use forelink_tests::Scratch;
 
-fn example() -> Scratch {
+fn example(name: &str) -> Scratch {
     let scratch = Scratch::default();
-    scratch.copy_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/heat"));
+    scratch.copy_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples").join(name));
     scratch
 }
 
 #[test]
 fn git_applies_the_patch_and_the_example_then_builds() {
-    let scratch = example();
+    let scratch = example("heat");
     assert_eq!(scratch.check(&[]).faults().len(), 3);
     assert!(!scratch.shell("make").succeeded());
     scratch.write("fix.patch", scratch.forelink(&["--check", "--diff", "--unsafe-fixes"]).stdout);
@@ -43,9 +43,23 @@ fn clangd_reads_the_compile_database() {
 
 #[test]
 fn the_sarif_is_valid_against_its_schema() {
-    let scratch = example();
+    let scratch = example("heat");
     scratch.write("tool/build.sh", "gcc -o t $(./objects)\n");
     scratch.write("report.sarif", scratch.forelink(&["--check", "--format", "sarif"]).stdout);
     let schema = std::env::var("SARIF_SCHEMA").expect("tests/run-real sets SARIF_SCHEMA");
     scratch.must(&format!("/usr/bin/jsonschema --instance report.sarif '{schema}'"));
+}
+
+#[test]
+fn the_port_of_the_walk_through_fails_as_its_log_says_and_builds_once_fixed() {
+    let scratch = example("tide");
+    let failure = scratch.shell("make USE_CUDA=1").log();
+    for log in [failure, scratch.read("build.log")] {
+        assert!(log.contains("undefined reference to `cudaMalloc'"), "{log}");
+    }
+
+    scratch.check(&["-D", "SITE_LIBS=-lblas", "-D", "USE_CUDA=1", "--fix", "--unsafe-fixes"]);
+    scratch.must("make -B USE_CUDA=1 && make -B");
+    let sum: f64 = scratch.must("./tide").trim().parse().unwrap();
+    assert!((sum - 64.0 * 0.156).abs() < 1e-9, "{sum}");
 }
