@@ -20,14 +20,22 @@ pub fn rule_page(rule: &Rule) -> String {
     page
 }
 
-/// The table of all rules, with links to their pages.
+/// The list of all rules by family, with links to their pages.
 pub fn rule_index() -> String {
-    let row = |rule: &Rule| format!("| [{0}]({0}.md) | {1} |\n", rule.name, rule.summary.replace('|', "\\|"));
-    let rows: String = crate::rules().map(row).collect();
-    format!(
-        "# Rules\n\n`forelink --explain RULE` prints a rule's page, and `forelink --explain \"TEXT\"` finds it \
-         from the toolchain's error text.\n\n| Rule | What it finds |\n| --- | --- |\n{rows}"
-    )
+    let mut text = "# Rules\n\n`forelink --explain RULE` prints a rule's page, and `forelink --explain \"TEXT\"` finds it \
+         from the toolchain's error text.\n"
+        .to_owned();
+
+    let mut previous_family = "";
+    for rule in crate::rules() {
+        let family = rule.name.split('/').next().unwrap_or_default();
+        if family != previous_family {
+            text += &format!("\n## {family}\n\n");
+        }
+        text += &format!("- [{0}]({0}.md): {1}\n", rule.name, rule.summary);
+        previous_family = family;
+    }
+    text
 }
 
 /// The page of the kind of gap that has this name.
@@ -40,25 +48,32 @@ fn gap_section(GapPage { kind, summary, explanation, remedy }: &GapPage) -> Stri
     format!("{}\n\n{summary}\n\n{explanation}\n\n**To settle it:** {remedy}\n", kind.name())
 }
 
-/// The pages of all kinds of gap, after a table of them.
+/// The pages of all kinds of gap, after an introduction.
 pub fn gap_index() -> String {
     let mut text = "# Gaps
 
-A gap is something that forelink could not know. It weakens only the claims that it could change: a finding that
-rests on one is a warning or an info, and says which gap lowered it. Gaps of one kind and subject have one cause,
-and are reported once, at their first place. Some kinds are met only as the reason for a lowered finding.
+A gap is something that forelink could not know, such as the output of a script or the text of a generated source. It is
+no fault of the project. It names what is unknown, what would settle it, and the links that it affects:
+
+```text
+gap[command-not-run]: Makefile:6:21: `site-libs` was not run; set SITE_LIBS with -D SITE_LIBS=..., or let it run with --allow-shell (affects tide)
+```
+
+A gap weakens only the claims that it could change. That script may name any library, so forelink cannot say that a
+function is undefined in `tide`. It can still say that Fortran and C disagree on an argument. A finding that rests on a gap
+is a warning or an info, names the gap, and gets no edit while the build could go either way.
+
+So settle the gaps of the links that you care about. The usual ways are to pass a variable with `-D`, to
+[configure or build once](build-files/existing-builds.md), and to check with a [site profile](toolchains.md#site-profiles).
+
+Gaps of one kind and subject have one cause, and are reported once, at their first place. Some kinds are met only as the
+reason for a lowered finding.
 
 `forelink --explain KIND` prints a kind's section. `--fail-on-gaps` makes any listed gap fail a check, and a
 [baseline](command-line.md#baselines) accepts the known ones.
-
-| Kind | What is unknown |
-| --- | --- |
 "
     .to_owned();
 
-    for page in GAP_PAGES {
-        text += &format!("| [{0}](#{0}) | {1} |\n", page.kind.name(), page.summary);
-    }
     for page in GAP_PAGES {
         text += &format!("\n## {}", gap_section(page));
     }

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod contract;
+mod docs;
 mod formats;
 mod inputs;
 mod writing;

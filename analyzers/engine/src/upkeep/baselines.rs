@@ -53,7 +53,7 @@ pub(super) fn stale(analysis: &Analysis, matched: &Matched, settled: &FxHashSet<
         let is_checked = settled.contains(&path) && !analysis.setup.excludes(path, false);
         if (is_gone || is_checked) && analysis.setup.rules.apply(rule, Severity::Info).is_some() {
             let message =
-                format!("the baseline holds a {rule} of `{subject}` in {file} that is gone; {ADVICE}");
+                format!("the baseline holds {rule} of `{subject}` in {file}, which is gone; {ADVICE}");
             findings.push(remark(&STALE, subject, allowance.span, message));
         }
     }
