@@ -4,39 +4,13 @@
 //! unit's declarations, then walks its statements for what they refer to. There are no tokens and no tree:
 //! names are slices of the statements' text, and only those that reach the object are interned.
 
-mod calls;
-mod code;
-mod convention;
-mod cursor;
-mod declarations;
-mod definitions;
-mod derived;
-mod directives;
-mod execution;
-mod expression;
-mod flow;
-mod form;
-mod handles;
-mod header;
-mod imports;
-mod intrinsic_calls;
-mod intrinsics;
-mod kinds;
-mod libraries;
-mod lines;
-mod mismatch;
-mod outline;
-mod output;
-mod passings;
-mod procedures;
-mod runtime;
-mod scope;
-mod statement;
-mod symbols;
+mod bodies;
+mod names;
+mod object;
 #[cfg(test)]
 mod tests;
+mod text;
 mod units;
-mod value;
 pub mod written;
 
 use std::sync::Arc;
@@ -47,10 +21,14 @@ use forelink_model::{
 };
 use forelink_toolchain::Toolchain;
 
-use self::code::{Code, Source, Statement};
-use self::cursor::Cursor;
-use self::statement::Kind;
-pub use self::symbols::Module;
+use self::bodies::passings;
+use self::names::imports;
+pub use self::names::symbols::Module;
+use self::text::code::{Code, Source, Statement};
+use self::text::cursor::Cursor;
+use self::text::lines;
+use self::text::outline;
+use self::text::statement::Kind;
 use crate::preprocess::{self, HeaderCache};
 
 /// A file as the first pass leaves it.

@@ -6,16 +6,17 @@ use forelink_model::{Certainty, Gap, Name, SourceConfig};
 use forelink_toolchain::Toolchain;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Code, Statement};
-use super::flow::Flow;
-use super::header::Header;
-use super::output::{Holder, Output};
-use super::passings::Passings;
-use super::runtime::Service;
-use super::scope::{Scopes, usage};
-use super::statement::Kind;
-use super::symbols::{Link, Meaning, Module, Procedure, Space};
-use super::{Compiled, Unit, imports};
+use super::bodies::flow::Flow;
+use super::bodies::passings::Passings;
+use super::bodies::runtime::Service;
+use super::names::imports;
+use super::names::scope::{Scopes, usage};
+use super::names::symbols::{Link, Meaning, Module, Procedure, Space};
+use super::object::output::{Holder, Output};
+use super::text::code::{Code, Statement};
+use super::text::header::Header;
+use super::text::statement::Kind;
+use super::{Compiled, Unit};
 use crate::premise::{self, Grounds};
 use forelink_model::names::fortran as mangling;
 

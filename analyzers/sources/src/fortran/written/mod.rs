@@ -8,16 +8,17 @@ mod tests;
 
 use forelink_model::{FilePath, Name, Reader, SourceConfig, Span};
 
-use super::code::{Code, Source, Statement};
-use super::cursor::Cursor;
-use super::statement::Kind;
-use super::{lines, outline};
+use super::text::code::{Code, Source, Statement};
+use super::text::cursor::Cursor;
+use super::text::statement::Kind;
+use super::text::{lines, outline};
 
 const BEFORE_LABEL: &str = "bind(c,name=";
 
 /// Whether a compiler would take a procedure of this lower-case name for one of its own.
 pub fn is_intrinsic(name: &str) -> bool {
-    super::intrinsics::function(name).is_some() || super::intrinsics::subroutine(name).is_some()
+    super::bodies::intrinsics::function(name).is_some()
+        || super::bodies::intrinsics::subroutine(name).is_some()
 }
 
 pub struct Written {

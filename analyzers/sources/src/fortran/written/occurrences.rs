@@ -3,10 +3,10 @@
 use forelink_model::Name;
 
 use super::{Occurrence, Role};
-use crate::fortran::code::{Code, Statement};
-use crate::fortran::cursor::{Cursor, is_name_byte};
-use crate::fortran::header::{Header, TypeSpec};
-use crate::fortran::statement::Kind;
+use crate::fortran::text::code::{Code, Statement};
+use crate::fortran::text::cursor::{Cursor, is_name_byte};
+use crate::fortran::text::header::{Header, TypeSpec};
+use crate::fortran::text::statement::Kind;
 
 /// A name where it stands in a statement.
 #[derive(Clone, Copy)]

@@ -4,10 +4,10 @@ use forelink_model::{Name, Span};
 
 use super::occurrences::{Word, declared, header, occurrence, words};
 use super::{Meaning, MeaningKind, Role, label_in};
-use crate::fortran::code::{Code, Statement};
-use crate::fortran::cursor::Cursor;
-use crate::fortran::imports::{Use, module_defined, module_needed};
-use crate::fortran::statement::Kind;
+use crate::fortran::names::imports::{Use, module_defined, module_needed};
+use crate::fortran::text::code::{Code, Statement};
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::statement::Kind;
 
 struct Sorter<'c> {
     code: &'c Code,

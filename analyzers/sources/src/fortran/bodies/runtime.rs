@@ -3,9 +3,9 @@
 use forelink_model::{Certainty, Entity, Name, Vendor};
 use forelink_toolchain::fortran_service;
 
-use super::output::Details;
-use super::symbols::{Constant, Space, Ty};
-use super::units::Compiler;
+use crate::fortran::names::symbols::{Constant, Space, Ty};
+use crate::fortran::object::output::Details;
+use crate::fortran::units::Compiler;
 
 #[derive(Clone, Copy)]
 pub enum Service<'c> {

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use forelink_model::{Certainty, Declaration, Entity, Name, ParameterSite, Role, Signature, Sites, Vendor};
 
-use super::cursor::Cursor;
 use super::intrinsics::{self, Needs};
-use super::libraries::Target;
-use super::output::Details;
-use super::scope::usage;
-use super::symbols::{Attributes, Constant, Generic, Link, Meaning, Procedure, Space, Symbol, Ty, digest_of};
-use super::units::Compiler;
 use super::value::{Argument, Form, Value, joined_rank};
+use crate::fortran::names::libraries::Target;
+use crate::fortran::names::scope::usage;
+use crate::fortran::names::symbols::{
+    Attributes, Constant, Generic, Link, Meaning, Procedure, Space, Symbol, Ty, digest_of,
+};
+use crate::fortran::object::output::Details;
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::units::Compiler;
 use forelink_model::names::fortran as mangling;
 
 const PASSED: u8 = usage::NAMED | usage::VARIES | usage::PASSED;

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use forelink_model::{GapKind, Hidden, Name, ParameterSite, Sites};
 
-use super::code::Statement;
-use super::cursor::Cursor;
-use super::header::{Header, TypeSpec};
 use super::scope::usage;
-use super::statement::Kind;
 use super::symbols::{Attributes, Constant, Generic, Link, Meaning, Procedure, Space, Symbol, Ty};
-use super::units::Compiler;
+use crate::fortran::text::code::Statement;
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::header::{Header, TypeSpec};
+use crate::fortran::text::statement::Kind;
+use crate::fortran::units::Compiler;
 use forelink_model::names::fortran as mangling;
 
 /// What `bind(C)` does to a name.

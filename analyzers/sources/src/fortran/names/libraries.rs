@@ -218,7 +218,9 @@ fn integers(values: &[(i64, &'static str)]) -> Members {
 }
 
 fn intrinsic(name: &str, members: Members, procedures: &'static str) -> Arc<Module> {
-    let procedure = |name| (name, Symbol::meaning(Meaning::Intrinsic(super::intrinsics::of_module(name))));
+    let procedure = |name| {
+        (name, Symbol::meaning(Meaning::Intrinsic(crate::fortran::bodies::intrinsics::of_module(name))))
+    };
     Arc::new(Module {
         causes: Vec::new(),
         name: Name::from(name),

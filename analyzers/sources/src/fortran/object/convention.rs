@@ -6,9 +6,9 @@ use dashmap::DashSet;
 use forelink_model::{Access, Parameter, Rest, Role, Signature, Type, Vendor};
 use rustc_hash::FxBuildHasher;
 
-use super::symbols::{Attributes, Length, Meaning, Procedure, Shape, Symbol, Ty};
-use super::units::Compiler;
-use super::value::{Argument, Form, Value};
+use crate::fortran::bodies::value::{Argument, Form, Value};
+use crate::fortran::names::symbols::{Attributes, Length, Meaning, Procedure, Shape, Symbol, Ty};
+use crate::fortran::units::Compiler;
 
 /// A procedure that takes a procedure that takes one is as far as callbacks are followed.
 const MAX_CALLBACK_DEPTH: u8 = 2;

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use forelink_model::Certainty;
 
-use super::cursor::Cursor;
 use super::expression::is_data;
 use super::flow::Flow;
 use super::runtime::Service;
-use super::scope::usage;
-use super::statement::{Kind, classify};
-use super::symbols::{Attributes, Constant, Meaning, Shape, Symbol};
-use super::units::Compiler;
 use super::value::Form;
+use crate::fortran::names::scope::usage;
+use crate::fortran::names::symbols::{Attributes, Constant, Meaning, Shape, Symbol};
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::statement::{Kind, classify};
+use crate::fortran::units::Compiler;
 
 /// Each scope is searched for every name, so constructs nested deeper than this get none of their own.
 const MAX_CONSTRUCT_SCOPES: usize = 200;

@@ -8,13 +8,13 @@ use forelink_model::{
 };
 
 use super::convention;
-use super::cursor::Cursor;
-use super::header::Header;
-use super::procedures::Label;
-use super::scope::{Entry, usage};
-use super::statement::Kind;
-use super::symbols::{Attributes, Link, Meaning, Shape, Space};
-use super::units::{Body, Compiler, Owner};
+use crate::fortran::names::procedures::Label;
+use crate::fortran::names::scope::{Entry, usage};
+use crate::fortran::names::symbols::{Attributes, Link, Meaning, Shape, Space};
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::header::Header;
+use crate::fortran::text::statement::Kind;
+use crate::fortran::units::{Body, Compiler, Owner};
 use forelink_model::names::fortran as mangling;
 
 const LARGE_ARRAY_BYTES: u64 = 64 << 20;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use forelink_model::{CallbackSite, Gap, Name, Signature, Sites, Type};
 use rustc_hash::FxHashMap;
 
-use super::cursor::Cursor;
-use super::intrinsics::Intrinsic;
 use super::libraries::Library;
+use crate::fortran::bodies::intrinsics::Intrinsic;
+use crate::fortran::text::cursor::Cursor;
 
 /// Kinds are sizes in bytes, as with every compiler that forelink knows.
 #[derive(Clone, Default, PartialEq, Hash)]
@@ -281,15 +281,15 @@ impl Surroundings {
 /// What a module file holds. Its hash covers everything that a user of it can see.
 pub struct Module {
     pub name: Name,
-    pub(super) public: FxHashMap<&'static str, Arc<Symbol>>,
+    pub public: FxHashMap<&'static str, Arc<Symbol>>,
     /// Only its submodules see these.
-    pub(super) private: FxHashMap<&'static str, Arc<Symbol>>,
-    pub(super) surroundings: Surroundings,
+    pub private: FxHashMap<&'static str, Arc<Symbol>>,
+    pub surroundings: Surroundings,
     /// Whether its users see what its surroundings supply.
-    pub(super) public_by_default: bool,
+    pub public_by_default: bool,
     /// The gaps that the premises of its members may stand for.
-    pub(super) causes: Vec<Arc<Gap>>,
-    pub(super) digest: u64,
+    pub causes: Vec<Arc<Gap>>,
+    pub digest: u64,
 }
 
 impl Hash for Module {

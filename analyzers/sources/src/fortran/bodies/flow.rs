@@ -2,7 +2,7 @@
 
 use forelink_model::Certainty;
 
-use super::symbols::Constant;
+use crate::fortran::names::symbols::Constant;
 
 /// `None` where control never gets there.
 pub type Reach = Option<Certainty>;

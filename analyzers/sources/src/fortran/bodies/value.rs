@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forelink_model::Name;
 
-use super::symbols::{Constant, Length, Procedure, Ty};
+use crate::fortran::names::symbols::{Constant, Length, Procedure, Ty};
 
 /// Longer strings are no binding labels, and are not worth keeping.
 pub const MAX_TEXT_BYTES: usize = 256;

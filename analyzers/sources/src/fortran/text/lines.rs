@@ -11,8 +11,8 @@ use forelink_model::{
 use super::code::{Code, FOREIGN, Piece, Source, Statement};
 use super::cursor::Cursor;
 use super::form;
-use super::libraries::Library;
 use super::statement::Kind;
+use crate::fortran::names::libraries::Library;
 use crate::preprocess::{absent_fortran_include, unread_file};
 
 const MAX_INCLUDE_DEPTH: usize = 40;

@@ -2,10 +2,10 @@
 
 use forelink_model::{BlindSpot, Gap, GapKind, Hidden, Name};
 
-use super::cursor::Cursor;
 use super::runtime::Service;
-use super::symbols::Attributes;
-use super::units::Compiler;
+use crate::fortran::names::symbols::Attributes;
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::units::Compiler;
 
 const SENTINEL_LENGTH: usize = 4;
 const COMPUTE_CONSTRUCTS: [&str; 3] = ["parallel", "kernels", "serial"];

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use forelink_model::{BlindSpot, Gap, GapKind, Hidden, Name};
 use rustc_hash::FxHashMap;
 
-use super::code::{Code, Statement};
-use super::cursor::Cursor;
 use super::libraries::{Library, intrinsic_module};
 use super::scope::Import;
-use super::statement::Kind;
 use super::symbols::{Meaning, Module, Symbol, digest_of};
-use super::units::Compiler;
+use crate::fortran::text::code::{Code, Statement};
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::statement::Kind;
+use crate::fortran::units::Compiler;
 
 pub struct Use<'c> {
     pub module: &'c str,

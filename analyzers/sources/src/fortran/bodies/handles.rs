@@ -2,16 +2,18 @@
 
 use forelink_model::{IntegerHandle, Mention, Name, Type, names};
 
-use super::symbols::Ty;
-use super::units::Compiler;
 use super::value::Argument;
+use crate::fortran::names::symbols::Ty;
+use crate::fortran::units::Compiler;
 
 impl<'c> Compiler<'c> {
     /// `procedure` is called as `name`, through `mpi_f08`.
     pub fn check_handles(&mut self, procedure: Name, name: &'c str, arguments: &[Argument<'c>]) {
         // Under `use mpi` too, or something unread, the generic may have a specific that takes integers.
         let surroundings = &self.scopes.surroundings;
-        let is_rival = |library: &super::libraries::Library| library.claims(&procedure) && !library.is_f08();
+        let is_rival = |library: &crate::fortran::names::libraries::Library| {
+            library.claims(&procedure) && !library.is_f08()
+        };
         if surroundings.is_open() || surroundings.libraries.iter().any(is_rival) {
             return;
         }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use forelink_model::Name;
 
-use super::cursor::Cursor;
 use super::intrinsics::{Form as Shaping, Intrinsic, Needs, Yields};
-use super::libraries::{C_FUNPTR, C_PTR};
-use super::scope::usage;
-use super::symbols::{Attributes, Constant, Length, Shape, Symbol, Ty};
-use super::units::Compiler;
 use super::value::{Argument, Form, Value, arithmetic_type, joined_rank};
+use crate::fortran::names::libraries::{C_FUNPTR, C_PTR};
+use crate::fortran::names::scope::usage;
+use crate::fortran::names::symbols::{Attributes, Constant, Length, Shape, Symbol, Ty};
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::units::Compiler;
 
 /// Each real kind with its decimal precision and exponent range.
 const REAL_MODELS: [(i64, i64, i64); 4] = [(4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931)];

@@ -6,10 +6,10 @@
 use forelink_model::{SourceFault, Vendor};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::output::Use;
-use super::symbols::{Attributes, Meaning, Procedure, Shape, Ty};
-use super::units::Compiler;
 use super::value::{Form, Value};
+use crate::fortran::names::symbols::{Attributes, Meaning, Procedure, Shape, Ty};
+use crate::fortran::object::output::Use;
+use crate::fortran::units::Compiler;
 
 const TOO_MANY: &str = "More actual than formal arguments in procedure call at (1)";
 

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use forelink_model::Vendor;
 
-use super::cursor::Cursor;
-use super::header::TypeSpec;
 use super::symbols::{Constant, Length, Meaning, Ty};
-use super::units::Compiler;
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::header::TypeSpec;
+use crate::fortran::units::Compiler;
 
 impl<'c> Compiler<'c> {
     pub fn default_integer_kind(&self) -> u8 {

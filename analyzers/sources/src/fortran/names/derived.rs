@@ -5,13 +5,13 @@ use std::sync::Arc;
 use forelink_model::{Member, Name, Record, Type};
 use rustc_hash::FxHashMap;
 
-use super::code::Statement;
-use super::convention;
-use super::cursor::Cursor;
 use super::scope::Entry;
-use super::statement::Kind;
 use super::symbols::{Attributes, Derived, Link, Meaning, Symbol, digest_of};
-use super::units::Compiler;
+use crate::fortran::object::convention;
+use crate::fortran::text::code::Statement;
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::statement::Kind;
+use crate::fortran::units::Compiler;
 
 /// A layout of more members than this, counting those of its members, is left unknown.
 const MAX_LAYOUT_MEMBERS: usize = 4096;

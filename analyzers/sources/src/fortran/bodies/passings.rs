@@ -3,11 +3,11 @@
 use forelink_model::{Dummy, LocalVariable, Name, Passing, Taker};
 use indexmap::IndexMap;
 
-use super::convention::scalar;
-use super::cursor::Cursor;
-use super::symbols::{Attributes, Meaning, Procedure, Shape, Symbol};
-use super::units::Compiler;
 use super::value::{Argument, Form};
+use crate::fortran::names::symbols::{Attributes, Meaning, Procedure, Shape, Symbol};
+use crate::fortran::object::convention::scalar;
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::units::Compiler;
 
 /// By the address of each argument's text.
 pub type Passings = IndexMap<usize, Passing>;
@@ -111,8 +111,8 @@ impl<'c> Compiler<'c> {
 /// An element may start an array, and a string is an array of characters.
 fn have_other_ranks(dummy: &Symbol, argument: &Argument) -> bool {
     let value = &argument.value;
-    let may_start_array =
-        !matches!(value.form, Form::Plain) || matches!(value.ty, super::symbols::Ty::Character(_));
+    let may_start_array = !matches!(value.form, Form::Plain)
+        || matches!(value.ty, crate::fortran::names::symbols::Ty::Character(_));
     match (dummy.shape, value.rank) {
         (Shape::Scalar, Some(1..)) => true,
         (Shape::Contiguous { .. }, Some(0)) => !may_start_array,

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use forelink_model::{GapKind, Hidden};
 
-use super::code::Statement;
-use super::cursor::Cursor;
-use super::header::{Header, TypeSpec, star_length};
-use super::intrinsics;
 use super::libraries::Library;
-use super::statement::Kind;
 use super::symbols::{Attributes, Constant, Meaning, Shape, Symbol, Ty};
-use super::units::Compiler;
+use crate::fortran::bodies::intrinsics;
+use crate::fortran::text::code::Statement;
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::header::{Header, TypeSpec, star_length};
+use crate::fortran::text::statement::Kind;
+use crate::fortran::units::Compiler;
 
 /// The attributes of a declaration.
 #[derive(Default)]

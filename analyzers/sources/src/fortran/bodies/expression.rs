@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use forelink_model::{GapKind, Hidden, Name};
 
-use super::cursor::Cursor;
-use super::header::TypeSpec;
-use super::scope::{Found, usage};
-use super::symbols::{Attributes, Constant, Length, Meaning, Shape, Symbol, Ty};
-use super::units::Compiler;
 use super::value::{
     Argument, Arguments, Form, MAX_TEXT_BYTES, Operator, Value, arithmetic_type, dotted, joined_rank,
 };
+use crate::fortran::names::scope::{Found, usage};
+use crate::fortran::names::symbols::{Attributes, Constant, Length, Meaning, Shape, Symbol, Ty};
+use crate::fortran::text::cursor::Cursor;
+use crate::fortran::text::header::TypeSpec;
+use crate::fortran::units::Compiler;
 
 /// Generated code nests a few dozen deep.
 const MAX_DEPTH: u32 = 400;

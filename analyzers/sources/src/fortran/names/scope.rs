@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::header::Header;
 use super::symbols::{Attributes, Meaning, Module, Surroundings, Symbol, Ty};
+use crate::fortran::text::header::Header;
 
 /// What the statements so far have done with a name.
 pub mod usage {

@@ -9,10 +9,10 @@ use forelink_model::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::Reach;
-use super::symbols::{Attributes, Procedure, Space, Symbol};
-use super::units::Compiler;
-use super::value::Value;
+use crate::fortran::bodies::flow::Reach;
+use crate::fortran::bodies::value::Value;
+use crate::fortran::names::symbols::{Attributes, Procedure, Space, Symbol};
+use crate::fortran::units::Compiler;
 use crate::premise::Grounds;
 
 /// A file with more unreadable parts than this is reported as unreadable from there on.

@@ -1,0 +1,5 @@
+//! The symbols and signatures that a file leaves in its object.
+
+pub mod convention;
+pub mod definitions;
+pub mod output;
