@@ -36,6 +36,7 @@ pub use knowledge::{
     fortran_include, fortran_module, gfortran_intrinsics, nvcc_surely_takes,
 };
 pub use libraries::fatbin::read as read_fatbin;
+pub use libraries::script::inputs as read_linker_script;
 pub use libraries::{
     Binary, DeviceMember, Export, Import, Library, LibraryKind, LibraryVariant, Provider, Resolution,
     ScriptPart,
@@ -72,7 +73,7 @@ pub struct Toolchain {
     default_toolkit: OnceLock<Toolkit>,
     /// By a hash of the program's name and all else that decides what the name means.
     compilers: DashMap<u64, Arc<drivers::Found>, FxBuildHasher>,
-    shelf: libraries::Shelf,
+    libraries: libraries::OpenedLibraries,
     site_headers: OnceLock<Vec<(FilePath, Arc<forelink_model::Text>)>>,
 }
 
@@ -83,7 +84,7 @@ impl Toolchain {
             options,
             default_toolkit: OnceLock::new(),
             compilers: DashMap::default(),
-            shelf: libraries::Shelf::default(),
+            libraries: libraries::OpenedLibraries::default(),
             site_headers: OnceLock::new(),
         }
     }

@@ -122,7 +122,7 @@ impl Toolchain {
         };
 
         let libraries = linked.map(save).collect();
-        let searched: Vec<_> = self.shelf.searched.iter().map(|folder| *folder).collect();
+        let searched: Vec<_> = self.libraries.searched.iter().map(|folder| *folder).collect();
         for folder in searched
             .iter()
             .chain(self.system_library_folders())
@@ -159,11 +159,11 @@ impl Toolchain {
                     .unwrap_or_default();
                 for folder in flags.include_folders.into_iter().chain(flags.library_folders) {
                     self.mpi_of_folder(folder);
-                    self.shelf.searched.insert(folder);
+                    self.libraries.searched.insert(folder);
                 }
             }
         });
-        self.shelf.searched.insert(self.default_toolkit().library_folder);
+        self.libraries.searched.insert(self.default_toolkit().library_folder);
     }
 }
 

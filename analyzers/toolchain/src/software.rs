@@ -4,10 +4,10 @@
 use std::io::Read;
 use std::sync::LazyLock;
 
-use forelink_model::{FilePath, Name, Reader, Vendor, Version, Word};
+use forelink_model::{FilePath, Name, Reader, Vendor, Word};
 use serde::Deserialize;
 
-use crate::machine::{Sight, is_local, is_open};
+use crate::machine::{FactSource, is_local, is_open};
 use crate::{Place, Toolchain};
 
 /// Enough to hold the first line of a module file, even compressed.
@@ -112,17 +112,12 @@ impl Toolchain {
 
     /// Whether this machine's own files are read, and not a profile or the catalog alone.
     pub fn is_live(&self) -> bool {
-        self.machine.sight == Sight::Live
+        self.machine.fact_source == FactSource::ThisMachine
     }
 
     /// Whether the user has said which toolkit to judge by.
     pub fn is_told_cuda(&self) -> bool {
         self.options.cuda_version.is_some()
-    }
-
-    /// The version of the `gcc` on this machine's PATH, unless the user has named one.
-    pub fn unasked_gcc(&self) -> Option<Version> {
-        self.machine.host().version.filter(|_| self.options.gcc_version.is_none())
     }
 
     /// Whether the shell would not find a program. False where a module or an unknown word may supply it.

@@ -4,13 +4,13 @@ mod binary;
 mod contents;
 mod elf;
 pub mod fatbin;
+mod opened;
 mod providers;
 mod resolve;
 #[cfg(test)]
 mod samples;
 mod saved;
-mod script;
-mod shelf;
+pub(crate) mod script;
 #[cfg(test)]
 mod tests;
 mod variants;
@@ -21,11 +21,11 @@ pub use binary::Binary;
 use contents::Contents;
 use forelink_model::{Binding, Certainty, FilePath, GpuTarget, Mangling, MpiFamily, Name, Symbol, names};
 use object::ReadRef;
+pub(crate) use opened::OpenedLibraries;
 pub use providers::Provider;
 pub use resolve::Resolution;
 pub(crate) use saved::SavedLibrary;
 use serde::{Deserialize, Serialize};
-pub(crate) use shelf::Shelf;
 pub use variants::LibraryVariant;
 
 use crate::catalog::{self, Known, Package};

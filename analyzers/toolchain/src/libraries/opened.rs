@@ -11,7 +11,7 @@ use super::elf::{self, Problem};
 use super::{Library, LibraryKind, ScriptPart, script};
 use crate::Toolchain;
 use crate::catalog::{self, Known};
-use crate::machine::{Entry, Sight, is_local};
+use crate::machine::{Entry, FactSource, is_local};
 
 const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 const MAX_SCRIPT_DEPTH: usize = 4;
@@ -20,7 +20,7 @@ const MAX_SCRIPT_PARTS: usize = 256;
 pub type Opened = Result<Arc<Library>, Problem>;
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct OpenedLibraries {
     opened: DashMap<FilePath, Opened, FxBuildHasher>,
     stand_ins: DashMap<FilePath, Arc<Library>, FxBuildHasher>,
     /// The libraries that links have named and the folders that they have searched, for a site profile.
@@ -31,14 +31,14 @@ pub struct Shelf {
 impl Toolchain {
     pub(super) fn stand_in(&self, known: &'static Known, path: FilePath) -> Arc<Library> {
         Arc::clone(
-            &self.shelf.stand_ins.entry(path).or_insert_with(|| Arc::new(Library::stand_in(known, path))),
+            &self.libraries.stand_ins.entry(path).or_insert_with(|| Arc::new(Library::stand_in(known, path))),
         )
     }
 
     /// What is at a path, for a command that runs in `base`.
     pub(super) fn entry_for(&self, path: FilePath, base: FilePath) -> Option<Entry> {
-        match (is_local(path, base), self.machine.sight) {
-            (true, Sight::Live) => self.machine.disk.entry(path),
+        match (is_local(path, base), self.machine.fact_source) {
+            (true, FactSource::ThisMachine) => self.machine.disk.entry(path),
             (true, _) => self.machine.entry(path).or_else(|| self.machine.disk.entry(path)),
             (false, _) => self.machine.entry(path),
         }
@@ -64,7 +64,7 @@ impl Toolchain {
     }
 
     fn open_within(&self, path: FilePath, base: FilePath, depth: usize) -> Opened {
-        if let Some(known) = self.shelf.opened.get(&path) {
+        if let Some(known) = self.libraries.opened.get(&path) {
             return known.clone();
         }
 
@@ -82,7 +82,7 @@ impl Toolchain {
             },
             None => self.read(path, base, depth).map(Arc::new),
         };
-        self.shelf.opened.entry(path).or_insert(opened).clone()
+        self.libraries.opened.entry(path).or_insert(opened).clone()
     }
 
     fn read(&self, path: FilePath, base: FilePath, depth: usize) -> Result<Library, Problem> {
@@ -154,7 +154,11 @@ impl Toolchain {
             let find = |name: &forelink_model::Name| {
                 let mut files = folders.iter().map(|folder| folder.join(name));
                 // Under a site profile only the machine's own record says what is there.
-                let base = if self.machine.sight == Sight::Live { home } else { FilePath::new("/") };
+                let base = if self.machine.fact_source == FactSource::ThisMachine {
+                    home
+                } else {
+                    FilePath::new("/")
+                };
                 self.open(files.find(|file| self.entry_for(*file, base) == Some(Entry::File))?, base).ok()
             };
             library.contents.needed.iter().map(find).collect()

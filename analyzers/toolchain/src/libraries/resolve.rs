@@ -7,7 +7,7 @@ use forelink_model::{Command, FilePath, Gap, GapKind, Input, InputName, LibraryS
 use super::{Library, short_name};
 use crate::Toolchain;
 use crate::catalog::{self, Known, Package};
-use crate::machine::{Entry, Sight, beyond, is_local, is_open};
+use crate::machine::{Entry, FactSource, beyond, is_local, is_open};
 use crate::mpi::Identity;
 
 /// What became of an input that no step of the plan makes.
@@ -48,7 +48,9 @@ impl Toolchain {
     /// What may follow `-l`: the catalog's libraries and those in the searched folders, sorted.
     pub fn library_names(&self, search: &LibrarySearch) -> Vec<Name> {
         let files = search.folders.iter().flat_map(|&(folder, word)| match word {
-            Some(_) if self.machine.sight == Sight::Live => self.machine.disk.library_files(folder),
+            Some(_) if self.machine.fact_source == FactSource::ThisMachine => {
+                self.machine.disk.library_files(folder)
+            }
             _ => self.machine.libraries_in(folder),
         });
         let listed = catalog::libraries().iter().filter(|known| known.is_offered).map(|known| known.name);
@@ -77,8 +79,8 @@ impl Lookup<'_> {
 
         match self.toolchain.open(path, self.command.folder) {
             Ok(library) => {
-                if !self.toolchain.shelf.linked.contains_key(&path) {
-                    self.toolchain.shelf.linked.insert(path, Arc::clone(&library));
+                if !self.toolchain.libraries.linked.contains_key(&path) {
+                    self.toolchain.libraries.linked.insert(path, Arc::clone(&library));
                 }
                 Resolution::Found(library)
             }
@@ -141,8 +143,8 @@ impl Lookup<'_> {
 
         let known = catalog::library(exact.map_or(name, |file| short_name(FilePath::new(file))));
         for &(folder, word) in &self.search.folders {
-            if !self.toolchain.shelf.searched.contains(&folder) {
-                self.toolchain.shelf.searched.insert(folder);
+            if !self.toolchain.libraries.searched.contains(&folder) {
+                self.toolchain.libraries.searched.insert(folder);
             }
             if self.entry(folder).is_some() {
                 match files

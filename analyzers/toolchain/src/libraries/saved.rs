@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contents::{Contents, Member};
 use super::elf::Problem;
-use super::shelf::Opened;
+use super::opened::Opened;
 use super::{DeviceMember, Library, LibraryKind, ScriptPart};
 use crate::Toolchain;
 use crate::catalog::{self, Known, Package};
@@ -299,7 +299,8 @@ impl SavedLibrary {
 impl Toolchain {
     /// The installed libraries that links have named so far, with the parts of their scripts.
     pub(crate) fn linked_libraries(&self) -> Vec<Arc<Library>> {
-        let mut libraries: Vec<_> = self.shelf.linked.iter().map(|entry| Arc::clone(entry.value())).collect();
+        let mut libraries: Vec<_> =
+            self.libraries.linked.iter().map(|entry| Arc::clone(entry.value())).collect();
         let mut next = 0;
         while let Some(library) = libraries.get(next).cloned() {
             let is_new = |part: &&ScriptPart| libraries.iter().all(|known| known.path != part.library.path);

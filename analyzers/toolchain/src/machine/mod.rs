@@ -72,14 +72,14 @@ impl Facts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sight {
-    Live,
-    Saved,
-    Blind,
+pub(crate) enum FactSource {
+    ThisMachine,
+    SiteProfile,
+    CatalogAlone,
 }
 
 pub(crate) struct Machine {
-    pub sight: Sight,
+    pub fact_source: FactSource,
     pub disk: Disk,
     /// The environment that forelink was started in.
     pub own_environment: Environment,
@@ -101,15 +101,15 @@ pub(crate) struct Machine {
 impl Machine {
     pub fn new(options: &ToolchainOptions, environment: &Environment) -> Self {
         let nothing = Facts::default();
-        let (sight, saved) = match &options.site {
-            Some(site) => (Sight::Saved, Some(&site.facts)),
-            None if options.no_probe => (Sight::Blind, Some(&nothing)),
-            None => (Sight::Live, None),
+        let (fact_source, saved) = match &options.site {
+            Some(site) => (FactSource::SiteProfile, Some(&site.facts)),
+            None if options.no_probe => (FactSource::CatalogAlone, Some(&nothing)),
+            None => (FactSource::ThisMachine, None),
         };
 
         let own_variables = || environment.variables.iter().map(|(name, word)| (*name, word.text)).collect();
         Self {
-            sight,
+            fact_source,
             disk: Disk::default(),
             own_environment: environment.clone(),
             variables: saved.map_or_else(own_variables, |facts| facts.environment.clone()),

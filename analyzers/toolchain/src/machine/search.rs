@@ -2,7 +2,7 @@
 
 use forelink_model::{Environment, FilePath, Origin, Reader, Span, Word};
 
-use super::{MULTIARCH, Machine, Place, Sight, is_local};
+use super::{FactSource, MULTIARCH, Machine, Place, is_local};
 use crate::Toolchain;
 use crate::catalog::{self, Package};
 use crate::drivers::{self, Kind};
@@ -144,12 +144,16 @@ impl Toolchain {
 
     /// Where the host compiler looks for headers unasked. Empty where the machine is not probed.
     pub fn system_include_folders(&self) -> &[FilePath] {
-        if self.machine.sight == Sight::Live { &self.machine.system_folders().1 } else { &[] }
+        if self.machine.fact_source == FactSource::ThisMachine {
+            &self.machine.system_folders().1
+        } else {
+            &[]
+        }
     }
 
     /// Whether a machine's files are known, so that not finding one means something.
     pub fn probes(&self) -> bool {
-        self.machine.sight != Sight::Blind
+        self.machine.fact_source != FactSource::CatalogAlone
     }
 
     /// The folder and text of `package.pc`, from PKG_CONFIG_PATH and then the system's folders.

@@ -12,7 +12,7 @@ pub(crate) use identity::Identity;
 pub(crate) use wrapper::Wrapper;
 
 use crate::drivers::{Kind, MAX_SCRIPTS, Wraps, classify};
-use crate::machine::{Located, MULTIARCH, Sight, beyond, is_open};
+use crate::machine::{FactSource, Located, MULTIARCH, beyond, is_open};
 use crate::{Library, LibraryRole, Place, Toolchain, catalog};
 
 /// The made-up prefix of an absent MPI of no known family, whose libraries borrow Open MPI's names.
@@ -303,7 +303,7 @@ impl Toolchain {
             .or_else(|| Some(vec![own?.join("include"), own?.join("lib")]))?;
         let mut starts = folders
             .iter()
-            .filter(|_| self.machine.sight == Sight::Live)
+            .filter(|_| self.machine.fact_source == FactSource::ThisMachine)
             .filter_map(|folder| self.machine.disk.read_start(folder.join("mpi.mod"), 16));
 
         match starts.next()?.as_slice() {
