@@ -61,36 +61,20 @@ fn evaluate(recorder: &mut Recorder, database: FilePath) {
     recorder.author = Author::Database;
     recorder.cover(database);
     let start = Span::at(database, 0);
+    let unreadable = |why: String| {
+        let message = format!("the compile database {why}");
+        Gap::new(GapKind::UnreadableFile, "compile_commands.json", start, message).shared()
+    };
     let text = match recorder.reader.read(database) {
         Ok(text) => text,
-        Err(error) => {
-            return recorder.gap(
-                Gap::new(
-                    GapKind::UnreadableFile,
-                    "compile_commands.json",
-                    start,
-                    format!("the compile database {error}"),
-                )
-                .shared(),
-            );
-        }
+        Err(error) => return recorder.gap(unreadable(error.to_string())),
     };
 
     let compiles: Vec<Compile> = match serde_json::from_str(text.as_str()) {
         Ok(compiles) => compiles,
         // The shell has just emptied it for `forelink --commands > compile_commands.json`.
         Err(_) if text.as_str().is_empty() => return,
-        Err(error) => {
-            return recorder.gap(
-                Gap::new(
-                    GapKind::UnreadableFile,
-                    "compile_commands.json",
-                    start,
-                    format!("the compile database cannot be read: {error}"),
-                )
-                .shared(),
-            );
-        }
+        Err(error) => return recorder.gap(unreadable(format!("cannot be read: {error}"))),
     };
 
     // A link to the database often stands in the source folder, so the build folder is found from its entries.

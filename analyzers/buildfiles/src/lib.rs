@@ -18,6 +18,7 @@ mod meson;
 mod ninja;
 mod notes;
 mod observer;
+mod operators;
 mod patch;
 mod recorder;
 mod shell;

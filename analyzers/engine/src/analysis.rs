@@ -59,7 +59,7 @@ impl Analysis {
     ) -> Option<Self> {
         let (earlier, changes) = earlier.unzip();
         let changes = changes.unwrap_or(&Changes::Any);
-        let kept = earlier.map(|old| &old.inventory).filter(|old| changes.spare(&old.reads, &files));
+        let kept = earlier.map(|old| &old.inventory).filter(|old| changes.leave_valid(&old.reads, &files));
         let take = || Arc::new(control.timed(Phase::Discovery, || Inventory::take(&scope, &setup, &files)));
         let inventory = kept.cloned().unwrap_or_else(take);
         let cancellable = earlier.is_some();

@@ -156,7 +156,7 @@ impl Workspace {
     fn is_current(&self, setup: &Setup) -> bool {
         // The toolchain reads no buffer, so typing cannot outdate it.
         let is_typing = matches!(self.changes, Changes::Only(_));
-        self.changes.spare(&setup.reads, &self.files)
+        self.changes.leave_valid(&setup.reads, &self.files)
             && (is_typing || setup.configurations.iter().all(|it| it.toolchain.paths_changed().is_empty()))
     }
 }

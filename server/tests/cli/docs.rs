@@ -17,7 +17,7 @@ fn pages() -> Vec<PathBuf> {
         ["README.md", "CONTRIBUTING.md", "vscode-extension/README.md", "tests/projects/README.md", "docs"];
     let (mut pages, mut pending) = (Vec::new(), Vec::from(tops.map(|top| repository().join(top))));
     while let Some(path) = pending.pop() {
-        pending.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
+        pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
         if path.extension().is_some_and(|suffix| suffix == "md") {
             pages.push(path);
         }
@@ -88,8 +88,9 @@ fn transcript(block: &[&str], folder: &Scratch) -> String {
             command += "EOF\n";
         }
 
-        let printed =
-            folder.shell(&format!("forelink() {{ env -i \"$UNDER_TEST\" \"$@\"; }}; exec 2>&1; {command}")).stdout;
+        let printed = folder
+            .shell(&format!("forelink() {{ env -i \"$UNDER_TEST\" \"$@\"; }}; exec 2>&1; {command}"))
+            .stdout;
         shown += &format!("$ {command}");
         for line in printed.lines() {
             shown += &format!("{}\n", line.replace(&folder.path().display().to_string(), "$PWD").trim_end());
@@ -107,7 +108,8 @@ fn links_lead_to_files_and_headings() {
         for target in prose.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0)) {
             let (file, heading) = target.split_once('#').unwrap_or((target, ""));
             let path = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
-            if !target.contains("://") && !(path.exists() && has_heading(&path, heading)) {
+            let is_there = path.exists() && has_heading(&path, heading);
+            if !is_there && !target.contains("://") {
                 broken.push(format!("{}: {target}", page.display()));
             }
         }

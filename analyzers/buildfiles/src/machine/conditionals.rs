@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::shell::arithmetic;
+use crate::operators;
 
 /// How deep parentheses and `!` may nest in a condition.
 const MAX_NESTING: usize = 32;
@@ -123,12 +123,12 @@ impl Preprocessor<'_> {
         let mut left = self.unary(rest, depth)?;
         loop {
             let next =
-                arithmetic::OPERATORS.iter().find(|(operator, _)| rest.trim_start().starts_with(operator));
+                operators::OPERATORS.iter().find(|(operator, _)| rest.trim_start().starts_with(operator));
             let Some(&(operator, strength)) = next.filter(|(_, strength)| *strength > weakest) else {
                 return Some(left);
             };
             eat(rest, operator);
-            left = arithmetic::apply(operator, left, self.binary(rest, strength, depth + 1)?)?;
+            left = operators::apply(operator, left, self.binary(rest, strength, depth + 1)?)?;
         }
     }
 

@@ -3,7 +3,7 @@
 use forelink_model::{Action, Driver, Feature, Language, Name, Step, StepId, Vendor, WordIndex};
 
 use super::change::{Change, Position};
-use super::layout::Shelf;
+use super::layout::WordList;
 use super::list::{Dialect, Kind};
 use super::purpose::is_for_one_compiler;
 use super::spelling::{Token, literal, shown, spell};
@@ -95,15 +95,15 @@ impl Writer<'_> {
     }
 
     /// The cost of a variable's list that has nothing to do with what it holds.
-    pub(super) fn remoteness(&self, shelf: &Shelf) -> u32 {
+    pub(super) fn remoteness(&self, word_list: &WordList) -> u32 {
         let is_conditional =
-            self.notes.make.assignments.get(&shelf.list.span).is_some_and(|own| !own.is_top_level);
-        shelf.depth * 2 + u32::from(is_conditional) * 5
+            self.notes.make.assignments.get(&word_list.list.span).is_some_and(|own| !own.is_top_level);
+        word_list.depth * 2 + u32::from(is_conditional) * 5
     }
 
     /// Whether a word can follow the last of a list.
-    pub(super) fn is_open_ended(&self, step: StepId, shelf: &Shelf) -> bool {
-        !takes_a_value(self.command(step).text_of(shelf.end.saturating_sub(1)))
+    pub(super) fn is_open_ended(&self, step: StepId, word_list: &WordList) -> bool {
+        !takes_a_value(self.command(step).text_of(word_list.end.saturating_sub(1)))
     }
 
     pub(super) fn add_flags(&self, step: StepId, tokens: &[Token]) -> Vec<Way> {
@@ -113,7 +113,8 @@ impl Writer<'_> {
         // Another compiler may not know the flag, so a variable for this one alone comes first.
         let is_compilers_own =
             |variable| is_for_one_compiler(variable) && misfit(variable, is_link) < IN_COMMAND;
-        let has_own = layout.shelves.iter().filter_map(|shelf| shelf.list.variable()).any(is_compilers_own);
+        let has_own =
+            layout.word_lists.iter().filter_map(|word_list| word_list.list.variable()).any(is_compilers_own);
         let is_universal = ["-D", "-I", "-L", "-U"].iter().any(|start| flags.starts_with(start));
         let cost_of = |variable| {
             let is_passed_over = has_own && is_compilers_own(variable) == is_universal;
@@ -123,12 +124,15 @@ impl Writer<'_> {
             Some(Way::new(cost, format!("Add {flags} to {place}"), [change?]))
         };
 
-        let in_variables =
-            layout.shelves.iter().filter(|shelf| self.is_open_ended(step, shelf)).filter_map(|shelf| {
-                let variable = shelf.list.variable().filter(|_| !self.holds_inputs(step, shelf))?;
-                let is_driver = shelf.slots.first().is_some_and(|slot| slot.first == 0);
-                let cost = cost_of(variable) + self.remoteness(shelf) + u32::from(is_driver) * 20;
-                way(cost, &variable, Change::insert(shelf.list, Position::End, tokens))
+        let in_variables = layout
+            .word_lists
+            .iter()
+            .filter(|word_list| self.is_open_ended(step, word_list))
+            .filter_map(|word_list| {
+                let variable = word_list.list.variable().filter(|_| !self.holds_inputs(step, word_list))?;
+                let is_driver = word_list.slots.first().is_some_and(|slot| slot.first == 0);
+                let cost = cost_of(variable) + self.remoteness(word_list) + u32::from(is_driver) * 20;
+                way(cost, &variable, Change::insert(word_list.list, Position::End, tokens))
             });
 
         let in_new_variables =
@@ -151,10 +155,12 @@ impl Writer<'_> {
     fn add_flags_for_target(&self, step: StepId, tokens: &[Token]) -> Option<Way> {
         self.rule(step).filter(|rule| rule.is_shared)?;
         let layout = self.layout(step);
-        let assigned =
-            layout.shelves.iter().filter(|shelf| shelf.depth <= 1 && !self.holds_inputs(step, shelf));
+        let assigned = layout
+            .word_lists
+            .iter()
+            .filter(|word_list| word_list.depth <= 1 && !self.holds_inputs(step, word_list));
         let variables = assigned
-            .filter_map(|shelf| shelf.list.variable())
+            .filter_map(|word_list| word_list.list.variable())
             .chain(layout.unset.iter().map(|(name, _)| *name));
         let variable =
             variables.min_by_key(|&variable| misfit(variable, self.step(step).compile().is_none()))?;

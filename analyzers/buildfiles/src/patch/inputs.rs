@@ -5,7 +5,7 @@ use forelink_model::{Edit, FilePath, Span, StepId, Vendor, WordIndex};
 use super::alter::written_part;
 use super::change::{Change, Position};
 use super::flags::{is_for_the_user, takes_a_value};
-use super::layout::{Shelf, Slot};
+use super::layout::{Slot, WordList};
 use super::libraries::is_library;
 use super::list::{Dialect, Kind, List};
 use super::spelling::{Token, is_plain, literal, path_from, reference_to, spell};
@@ -23,11 +23,11 @@ pub(super) struct NewInput {
 
 impl Writer<'_> {
     /// Whether a list names the step's objects or sources.
-    pub(super) fn holds_inputs(&self, step: StepId, shelf: &Shelf) -> bool {
+    pub(super) fn holds_inputs(&self, step: StepId, word_list: &WordList) -> bool {
         let files =
             self.step(step).inputs().iter().filter(|input| !is_library(input)).filter_map(|input| input.word);
         let mut files = files.chain(self.step(step).compile().map(|compile| compile.source_word));
-        let words = shelf.slots.first().map_or(shelf.end, |slot| slot.first)..shelf.end;
+        let words = word_list.slots.first().map_or(word_list.end, |slot| slot.first)..word_list.end;
         files.any(|word| words.contains(&word) && !self.command(step).text_of(word).starts_with('-'))
     }
 
@@ -85,17 +85,17 @@ impl Writer<'_> {
         }
 
         let layout = self.layout(step);
-        let shelf = layout.shelves.iter().find(|shelf| shelf.list.kind == Kind::Command)?;
+        let word_list = layout.word_lists.iter().find(|word_list| word_list.list.kind == Kind::Command)?;
         let reference = reference_to(variable, Dialect::Make);
         let title = format!("Add {reference} to the command");
         Some(Way::new(
             0,
             title,
-            [Change::Insert(shelf.list, self.input_position(step, shelf, new)?, reference)],
+            [Change::Insert(word_list.list, self.input_position(step, word_list, new)?, reference)],
         ))
     }
 
-    fn input_position(&self, step: StepId, shelf: &Shelf, new: &NewInput) -> Option<Position> {
+    fn input_position(&self, step: StepId, word_list: &WordList, new: &NewInput) -> Option<Position> {
         let (command, inputs) = (self.command(step), self.step(step).inputs());
         let is_archive = matches!(new.path.extension(), "a" | "so");
         let files =
@@ -110,13 +110,13 @@ impl Writer<'_> {
         };
 
         let after =
-            shelf.slots.iter().rfind(|slot| is_placed(slot.last)).map(|slot| Position::After(slot.token));
+            word_list.slots.iter().rfind(|slot| is_placed(slot.last)).map(|slot| Position::After(slot.token));
         let is_next = |word: WordIndex| {
             Some(word) == new.before && !takes_a_value(command.text_of(word.saturating_sub(1)))
         };
 
         after.or_else(|| {
-            shelf.slots.iter().find(|slot| is_next(slot.first)).map(|slot| Position::Before(slot.token))
+            word_list.slots.iter().find(|slot| is_next(slot.first)).map(|slot| Position::Before(slot.token))
         })
     }
 
@@ -134,7 +134,7 @@ impl Writer<'_> {
                 && self.text(slot.token) != name
         };
 
-        if let Some(glob) = layout.shelves.iter().flat_map(|shelf| &shelf.slots).find(matches) {
+        if let Some(glob) = layout.word_lists.iter().flat_map(|word_list| &word_list.slots).find(matches) {
             // The glob will find it.
             let prerequisite = self.require(step, new, glob.list, &tokens);
             return prerequisite
@@ -143,47 +143,48 @@ impl Writer<'_> {
                 .collect();
         }
 
-        let way = |shelf: &Shelf| {
-            let insert = Change::insert(shelf.list, self.input_position(step, shelf, new)?, &tokens)?;
-            let route = layout.route(shelf.slots.first()?.first);
+        let way = |word_list: &WordList| {
+            let insert = Change::insert(word_list.list, self.input_position(step, word_list, new)?, &tokens)?;
+            let route = layout.route(word_list.slots.first()?.first);
             let via_rule = route
                 .iter()
                 .position(|slot| slot.list.kind == Kind::Prerequisites)
-                .is_some_and(|at| at as u32 <= shelf.depth);
+                .is_some_and(|at| at as u32 <= word_list.depth);
             let is_first_only =
                 via_rule && route.first().is_some_and(|slot| self.text(slot.token).ends_with('<'));
-            let cost = match shelf.list.variable() {
+            let cost = match word_list.list.variable() {
                 _ if is_first_only => return None,
                 Some(variable) => {
                     let is_shared =
                         self.bystanders(variable, step).iter().any(|other| !other.inputs().is_empty());
                     let is_home = new.sibling.is_some_and(|word| {
-                        layout.route(word).last().is_some_and(|slot| slot.list == shelf.list)
+                        layout.route(word).last().is_some_and(|slot| slot.list == word_list.list)
                     });
-                    let is_for_flags = is_object && !self.holds_inputs(step, shelf);
+                    let is_for_flags = is_object && !self.holds_inputs(step, word_list);
                     u32::from(is_shared) * (IN_COMMAND + 10)
                         + u32::from(!is_home) * 15
                         + u32::from(is_for_flags) * HARMFUL
                 }
                 None if via_rule => {
                     10 + u32::from(self.rule(step).is_some_and(|rule| {
-                        rule.prerequisites.is_none_or(|own| !own.contains(shelf.list.span))
+                        rule.prerequisites.is_none_or(|own| !own.contains(word_list.list.span))
                     })) * HARMFUL
                 }
                 None => IN_COMMAND,
             };
             let cost = cost
-                + u32::from(!is_object && shelf.list.variable().is_some() && new.sibling.is_none())
+                + u32::from(!is_object && word_list.list.variable().is_some() && new.sibling.is_none())
                     * IN_COMMAND;
-            let prerequisite = if via_rule { None } else { self.require(step, new, shelf.list, &tokens)? };
+            let prerequisite =
+                if via_rule { None } else { self.require(step, new, word_list.list, &tokens)? };
             Some(Way::new(
                 cost,
-                format!("Add {name} to {}", shelf.list.title()),
+                format!("Add {name} to {}", word_list.list.title()),
                 [insert].into_iter().chain(prerequisite),
             ))
         };
 
-        let mut ways: Vec<_> = layout.shelves.iter().filter_map(way).collect();
+        let mut ways: Vec<_> = layout.word_lists.iter().filter_map(way).collect();
         let as_prerequisite =
             self.add_prerequisite(step, &tokens).filter(|_| self.takes_all_prerequisites(step));
         ways.extend(

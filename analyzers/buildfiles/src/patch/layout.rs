@@ -22,7 +22,7 @@ pub(super) struct Slot {
 
 /// A list whose words all reach the command as they are.
 #[derive(Debug)]
-pub(super) struct Shelf {
+pub(super) struct WordList {
     pub list: List,
     pub depth: u32,
     pub slots: Vec<Slot>,
@@ -34,7 +34,7 @@ pub(super) struct Shelf {
 pub(super) struct Layout {
     /// For each word, its tokens from the command inwards.
     routes: Vec<Vec<Slot>>,
-    pub shelves: Vec<Shelf>,
+    pub word_lists: Vec<WordList>,
     /// The Make variables with no value that the command names, each with the word that follows it.
     pub unset: Vec<(Name, WordIndex)>,
 }
@@ -76,7 +76,7 @@ impl Writer<'_> {
             }
         }
 
-        let mut shelves: IndexMap<List, Shelf> = IndexMap::new();
+        let mut word_lists: IndexMap<List, WordList> = IndexMap::new();
         for (index, tokens) in ways.into_iter().enumerate() {
             let slot = |(depth, (token, list))| {
                 let (first, last) = extents.get(&token).copied().unwrap_or((index, index));
@@ -84,10 +84,10 @@ impl Writer<'_> {
             };
             let route: Vec<_> = tokens.into_iter().enumerate().map(slot).collect();
             for &slot in &route {
-                let new = || Shelf { list: slot.list, depth: slot.depth, slots: Vec::new(), end: index };
-                let shelf = shelves.entry(slot.list).or_insert_with(new);
-                shelf.slots.extend(Some(slot).filter(|slot| slot.first == index));
-                shelf.end = index + 1;
+                let new = || WordList { list: slot.list, depth: slot.depth, slots: Vec::new(), end: index };
+                let word_list = word_lists.entry(slot.list).or_insert_with(new);
+                word_list.slots.extend(Some(slot).filter(|slot| slot.first == index));
+                word_list.end = index + 1;
             }
             layout.routes.push(route);
         }
@@ -97,7 +97,7 @@ impl Writer<'_> {
             let (depth, end) = (trace.tokens.len() as u32, gone.before);
             match (trace.last_list, gone.piece.hops().last()) {
                 (Some(list), _) if list.variable().is_some() => {
-                    shelves.entry(list).or_insert(Shelf { list, depth, slots: Vec::new(), end });
+                    word_lists.entry(list).or_insert(WordList { list, depth, slots: Vec::new(), end });
                 }
                 (None, Some(hop))
                     if trace.is_whole
@@ -110,7 +110,7 @@ impl Writer<'_> {
                 _ => {}
             }
         }
-        Layout { shelves: shelves.into_values().collect(), ..layout }
+        Layout { word_lists: word_lists.into_values().collect(), ..layout }
     }
 
     fn tokens_of_words(&self, step: StepId) -> Vec<Vec<(Span, List)>> {

@@ -4,7 +4,7 @@ use forelink_model::{FilePath, Input, InputName, LibraryRequest, Name, StepId, V
 
 use super::change::{Change, Position};
 use super::flags::{NEW_VARIABLE, driver_of, is_for_the_user, name_has, takes_a_value};
-use super::layout::{Shelf, Slot};
+use super::layout::{Slot, WordList};
 use super::list::Kind;
 use super::portable::FolderFlag;
 use super::purpose::is_for_package_of;
@@ -32,8 +32,8 @@ fn is_for_link_flags(variable: Name) -> bool {
 }
 
 impl Writer<'_> {
-    fn holds(&self, step: StepId, shelf: &Shelf, is_wanted: impl Fn(&str) -> bool) -> bool {
-        shelf
+    fn holds(&self, step: StepId, word_list: &WordList, is_wanted: impl Fn(&str) -> bool) -> bool {
+        word_list
             .slots
             .iter()
             .flat_map(|slot| slot.first..=slot.last)
@@ -100,28 +100,31 @@ impl Writer<'_> {
         let name = words.rsplit(' ').next().and_then(|last| last.strip_prefix("-l"));
         let is_made_for_it =
             |variable| name.is_some_and(|name| is_for_package_of(variable, name, self.toolchain));
-        let mut variables = layout.shelves.iter().filter_map(|shelf| shelf.list.variable());
+        let mut variables = layout.word_lists.iter().filter_map(|word_list| word_list.list.variable());
         let passed_over = u32::from(variables.any(is_made_for_it)) * 15;
 
-        let on_shelves =
-            layout.shelves.iter().filter(|shelf| shelf.end > after || takes_any_order).filter_map(|shelf| {
-                let cost = match shelf.list.variable() {
+        let on_word_lists = layout
+            .word_lists
+            .iter()
+            .filter(|word_list| word_list.end > after || takes_any_order)
+            .filter_map(|word_list| {
+                let cost = match word_list.list.variable() {
                     Some(variable) if is_made_for_it(variable) => {
-                        self.reaches_compiles(variable, step) + self.remoteness(shelf)
+                        self.reaches_compiles(variable, step) + self.remoteness(word_list)
                     }
                     Some(variable) => {
-                        self.misfit_for_libraries(step, shelf, tokens)?
+                        self.misfit_for_libraries(step, word_list, tokens)?
                             + passed_over
                             + self.reaches_compiles(variable, step)
-                            + self.remoteness(shelf)
+                            + self.remoteness(word_list)
                     }
-                    None if shelf.list.kind == Kind::Command => IN_COMMAND + shelf.depth,
+                    None if word_list.list.kind == Kind::Command => IN_COMMAND + word_list.depth,
                     None => return None,
                 };
                 way(
                     cost,
-                    shelf.list.title(),
-                    Change::insert(shelf.list, self.library_position(step, shelf, after)?, tokens),
+                    word_list.list.title(),
+                    Change::insert(word_list.list, self.library_position(step, word_list, after)?, tokens),
                 )
             });
 
@@ -138,17 +141,17 @@ impl Writer<'_> {
                 self.define(step, variable, tokens),
             )
         });
-        self.confined(step, on_shelves.chain(in_new_variables).collect())
+        self.confined(step, on_word_lists.chain(in_new_variables).collect())
     }
 
-    fn misfit_for_libraries(&self, step: StepId, shelf: &Shelf, tokens: &[Token]) -> Option<u32> {
-        let variable = shelf.list.variable()?;
+    fn misfit_for_libraries(&self, step: StepId, word_list: &WordList, tokens: &[Token]) -> Option<u32> {
+        let variable = word_list.list.variable()?;
         // `-lcublas` belongs beside `-lcudart`, and `-lfftw3f` beside `-lfftw3`.
         let flag = shown(tokens.last().map_or(&[], std::slice::from_ref));
         let has_relative = flag
             .get(..4)
-            .is_some_and(|start| shelf.slots.iter().any(|slot| self.text(slot.token).starts_with(start)));
-        let has_libraries = self.holds(step, shelf, |word| word.starts_with("-l"));
+            .is_some_and(|start| word_list.slots.iter().any(|slot| self.text(slot.token).starts_with(start)));
+        let has_libraries = self.holds(step, word_list, |word| word.starts_with("-l"));
         let fits = [
             (has_relative, 0),
             (is_for_libraries(variable), 8),
@@ -159,7 +162,7 @@ impl Writer<'_> {
         fits.into_iter().find(|(fits, _)| *fits).map(|(_, cost)| cost)
     }
 
-    fn library_position(&self, step: StepId, shelf: &Shelf, after: WordIndex) -> Option<Position> {
+    fn library_position(&self, step: StepId, word_list: &WordList, after: WordIndex) -> Option<Position> {
         let (command, inputs) = (self.command(step), self.step(step).inputs());
         let is_ordinary = |slot: &Slot| {
             let mut own = inputs.iter().filter(|input| input.word == Some(slot.first));
@@ -170,15 +173,15 @@ impl Writer<'_> {
             |slot: &Slot| (slot.first..=slot.last).any(|word| command.text_of(word).starts_with("-l"));
         let is_free = |slot: &Slot| !takes_a_value(command.text_of(slot.first.saturating_sub(1)));
 
-        match shelf
+        match word_list
             .slots
             .iter()
             .find(|slot| slot.first > after && has_library(slot) && is_ordinary(slot) && is_free(slot))
         {
             Some(slot) => Some(Position::Before(slot.token)),
-            None if !self.is_open_ended(step, shelf) => None,
-            None if shelf.list.kind == Kind::Command => {
-                shelf.slots.last().map(|slot| Position::After(slot.token))
+            None if !self.is_open_ended(step, word_list) => None,
+            None if word_list.list.kind == Kind::Command => {
+                word_list.slots.last().map(|slot| Position::After(slot.token))
             }
             None => Some(Position::End),
         }
@@ -193,18 +196,18 @@ impl Writer<'_> {
         let way = |cost, place: &str, change: Option<Change>| {
             Some(Way::new(cost, format!("Add {} to {place}", shown(&tokens)), [change?]))
         };
-        ways.extend(layout.shelves.iter().filter_map(|shelf| {
-            let holds = |start| self.holds(step, shelf, |word| word.starts_with(start));
-            let cost = match shelf.list.variable() {
+        ways.extend(layout.word_lists.iter().filter_map(|word_list| {
+            let holds = |start| self.holds(step, word_list, |word| word.starts_with(start));
+            let cost = match word_list.list.variable() {
                 Some(variable) if holds("-L") || is_for_link_flags(variable) => {
                     self.reaches_compiles(variable, step)
                 }
                 Some(variable) if holds("-l") => self.reaches_compiles(variable, step) + NEW_VARIABLE + 10,
-                None if shelf.list.kind == Kind::Command => IN_COMMAND,
+                None if word_list.list.kind == Kind::Command => IN_COMMAND,
                 _ => return None,
             };
-            let change = Change::insert(shelf.list, self.library_position(step, shelf, 0)?, &tokens);
-            way(cost + self.remoteness(shelf), shelf.list.title(), change)
+            let change = Change::insert(word_list.list, self.library_position(step, word_list, 0)?, &tokens);
+            way(cost + self.remoteness(word_list), word_list.list.title(), change)
         }));
         let unset = layout
             .unset

@@ -89,13 +89,15 @@ impl Writer<'_> {
     fn rename_to_ldlibs(&self, step: StepId, word: WordIndex) -> Option<Way> {
         let layout = self.layout(step);
         let list = layout.route(word).first()?.list;
-        let shelf =
-            layout.shelves.iter().find(|shelf| shelf.list == list && list.dialect == Dialect::Make)?;
+        let word_list = layout
+            .word_lists
+            .iter()
+            .find(|word_list| word_list.list == list && list.dialect == Dialect::Make)?;
         let is_free =
             layout.unset.iter().any(|(variable, _)| *variable == "LDLIBS") && list.variable()? == "LDFLAGS";
 
         let only_libraries =
-            shelf.slots.iter().all(|slot| self.holds_only_libraries(step, slot.first..=slot.last));
+            word_list.slots.iter().all(|slot| self.holds_only_libraries(step, slot.first..=slot.last));
         let line = self.logical_line(list.span);
         let is_at_start = self.text(line).starts_with("LDFLAGS");
         let name = Span { end: line.start + "LDFLAGS".len() as u32, ..line };

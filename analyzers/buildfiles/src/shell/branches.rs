@@ -7,10 +7,10 @@ use forelink_toolchain::program_kind;
 
 use super::Status;
 use super::dispatch::is_build_tool;
-use super::expand::Field;
+use super::expansion::expand::Field;
+use super::grammar::syntax::{Arm, Construct, List, PartKind, Phrase, Pipeline, Simple};
 use super::passed_over::Sketch;
 use super::run::{Flow, Missed, Shell};
-use super::syntax::{Arm, Construct, List, PartKind, Phrase, Pipeline, Simple};
 use crate::traced::Traced;
 use crate::wildcard;
 

@@ -4,8 +4,8 @@ use forelink_model::{Doubt, FilePath, Gap, GapKind, Name};
 
 use super::Status;
 use super::dispatch::Call;
+use super::grammar::syntax::{Assigned, Assignment, is_name};
 use super::run::{BYTES_PER_UNIT, Flow, Jump, Shell};
-use super::syntax::{Assigned, Assignment, is_name};
 use super::unset::unset_gap;
 use super::variables::{Key, Value};
 use crate::notes::ShellAssignment;
@@ -281,7 +281,7 @@ impl Shell<'_, '_> {
     }
 
     fn read(&mut self, call: Call) -> Status {
-        let options = super::options::Options::parse(call.arguments(), "adnNptu");
+        let options = super::programs::options::Options::parse(call.arguments(), "adnNptu");
         let (line, status) = match self.input.take() {
             Some(input) => {
                 let (line, rest) = input.as_str().split_once('\n').unwrap_or((input.as_str(), ""));

@@ -6,10 +6,10 @@ use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Name, Ori
 use forelink_toolchain::{ProgramKind, program_kind};
 
 use super::Status;
-use super::expand::Arguments;
+use super::expansion::expand::Arguments;
+use super::grammar::syntax::{Simple, is_name};
 use super::run::{Flow, Jump, Shell};
 use super::script::SHELLS;
-use super::syntax::{Simple, is_name};
 use super::unset::{
     doubt_what_the_user_supplies, stand_in_for_compiler, stand_in_for_folders, stand_in_for_unset,
 };
@@ -401,7 +401,7 @@ impl Shell<'_, '_> {
         if let Some(path) = output.filter(|path| !path.as_str().starts_with("/dev/")) {
             self.recorder.generate(path, Err(ReadError::Ungenerated(gap.clone())), call.span);
         }
-        if !self.is_probing && !HARMLESS.contains(&name) && !super::utilities::is_filter(name) {
+        if !self.is_probing && !HARMLESS.contains(&name) && !super::programs::utilities::is_filter(name) {
             self.recorder.may_write_within(self.scope.folder, gap.clone());
             for word in call.arguments().iter().filter(|word| word.as_str().starts_with(['/', '.'])) {
                 self.recorder.may_write_within(self.path(word), gap.clone());

@@ -4,8 +4,9 @@ use forelink_model::{Name, Span};
 use rustc_hash::FxHashMap;
 
 use super::dispatch::Call;
+use super::grammar::parse;
 use super::run::Shell;
-use super::{Captured, Place, parse};
+use super::{Captured, Place};
 use crate::recorder::Recorder;
 use crate::traced::Traced;
 

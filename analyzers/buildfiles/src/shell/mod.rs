@@ -1,42 +1,23 @@
 //! Shell scripts and recipes.
 
-pub(crate) mod arithmetic;
-mod awk;
-mod braces;
 mod branches;
 mod builtins;
-mod config_script;
-mod csh;
 mod dispatch;
-mod expand;
-mod file_commands;
-mod filters;
-mod find;
+mod expansion;
+mod filtering;
 mod front_end;
-mod fypp;
+mod grammar;
 mod hosted;
-mod modulefile;
-mod modules;
-mod options;
-mod parameter;
-mod parse;
-mod parse_word;
 mod passed_over;
-mod pkg_config;
-mod preprocessor;
+mod programs;
 mod real;
-mod regexes;
 mod run;
 mod script;
-mod sed;
 pub(crate) mod stamps;
-mod syntax;
 mod test;
 #[cfg(test)]
 pub(crate) mod tests;
-mod text;
 mod unset;
-mod utilities;
 mod variables;
 
 use std::sync::Arc;
@@ -44,7 +25,7 @@ use std::sync::Arc;
 use forelink_model::{Command, Doubt, Environment, FilePath, Gap, Span, Word};
 
 use self::dispatch::Call;
-pub(crate) use self::filters::version_key;
+pub(crate) use self::filtering::filters::version_key;
 pub(crate) use self::front_end::Scripts;
 pub(crate) use self::hosted::{Finished, Setting, run_hosted};
 use self::run::Shell;

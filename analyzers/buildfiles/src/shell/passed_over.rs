@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use forelink_model::{Doubt, Gap, Name};
 
+use super::grammar::syntax::{Assigned, Assignment, Operation, PartKind, Phrase};
 use super::run::Shell;
-use super::syntax::{Assigned, Assignment, Operation, PartKind, Phrase};
 use crate::traced::{NOT_WORKED_OUT, Traced};
 
 /// How far back in a branch, and how long, a variable's value may be to be copied into a sketch.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use forelink_model::{Doubt, FilePath, Gap, GapKind, Name, ReadError, Span, Text};
 
+use super::grammar::parse;
+use super::grammar::syntax::{Construct, List, Phrase, Pipeline, Redirect, Stage, Statement};
 use super::hosted::Host;
-use super::syntax::{Construct, List, Phrase, Pipeline, Redirect, Stage, Statement};
 use super::variables::{Scope, Variable};
-use super::{Place, Status, parse, stamps};
+use super::{Place, Status, stamps};
 use crate::recorder::{Preprocessed, Recorder, may_be_included};
 use crate::traced::{Traced, graver};
 

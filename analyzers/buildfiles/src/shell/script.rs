@@ -9,8 +9,9 @@ use forelink_model::{
 use forelink_toolchain::{ProgramKind, program_kind};
 
 use super::dispatch::Call;
+use super::grammar::csh;
 use super::run::{Flow, Jump, Shell};
-use super::{Place, Status, csh};
+use super::{Place, Status};
 use crate::front_end::Inputs;
 use crate::notes::Author;
 use crate::recorder::{Recorder, program_name};

@@ -2,12 +2,14 @@
 
 use forelink_model::{Doubt, FileKind, Gap, GapKind, Span};
 
+use super::Status;
 use super::dispatch::Call;
-use super::expand::Field;
+use super::expansion::expand::Field;
+use super::filtering::regexes;
+use super::grammar::syntax::Phrase;
 use super::run::Shell;
-use super::syntax::Phrase;
 use super::variables::{Key, Value};
-use super::{Status, arithmetic, regexes};
+use crate::operators;
 use crate::traced::{Traced, graver};
 use crate::wildcard;
 
@@ -163,9 +165,9 @@ impl Test<'_, '_, '_, '_> {
                 let (first, second) =
                     (self.shell.calculate(left, self.span), self.shell.calculate(&right.text, self.span));
                 doubt = first.1.or(second.1);
-                arithmetic::apply(operator, first.0, second.0)? != 0
+                operators::apply(operator, first.0, second.0)? != 0
             }
-            _ => arithmetic::apply(operator, first.trim().parse().ok()?, second.trim().parse().ok()?)? != 0,
+            _ => operators::apply(operator, first.trim().parse().ok()?, second.trim().parse().ok()?)? != 0,
         };
         Some((holds, doubt))
     }

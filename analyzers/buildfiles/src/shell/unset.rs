@@ -5,7 +5,7 @@ use std::sync::Arc;
 use forelink_model::{Command, Doubt, FilePath, Gap, GapKind, Language, Name, Origin, Span};
 use forelink_toolchain::program_kind;
 
-use super::expand::Arguments;
+use super::expansion::expand::Arguments;
 use crate::notes::{CommandNote, Vanished};
 use crate::recorder::is_optional;
 use crate::traced::{Run, Traced};

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::syntax::Stage;
+use super::grammar::syntax::Stage;
 use crate::traced::Traced;
 
 /// A value in the parts that each assignment supplied, so that `+=` keeps the earlier ones' places.

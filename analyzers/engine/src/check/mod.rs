@@ -52,7 +52,7 @@ impl Changes {
         }
     }
 
-    pub fn spare(&self, reads: &Reads, files: &Files) -> bool {
+    pub fn leave_valid(&self, reads: &Reads, files: &Files) -> bool {
         match self {
             Self::Only(paths) => reads.survive(paths, files),
             Self::Any => reads.hold(files),

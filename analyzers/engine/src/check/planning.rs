@@ -170,9 +170,9 @@ pub(super) fn plan_builds<'a>(
             }
             let earlier = before.get(&(entry, configuration.name)).copied();
             let allowance = so_far.allowance(round, entry);
-            let kept = earlier
-                .map(|build| &build.planned)
-                .filter(|old| old.allowance == allowance && round.changes.spare(&old.reads, round.files));
+            let kept = earlier.map(|build| &build.planned).filter(|old| {
+                old.allowance == allowance && round.changes.leave_valid(&old.reads, round.files)
+            });
             let plan_anew = || Arc::new(Planned::new(round, entry, configuration, allowance));
             let planned = kept.cloned().unwrap_or_else(plan_anew);
             so_far.add(&planned);

@@ -68,7 +68,7 @@ impl<'a> Neighbourhood<'a> {
         let round = Round { files: &build.files, ..*round };
         let kept = earlier.map(|earlier| earlier.surroundings.clone()).filter(|old| {
             old.sources == round.inventory.digest
-                && round.changes.spare(&old.reads, round.files)
+                && round.changes.leave_valid(&old.reads, round.files)
                 && old.modules == build.compiled.module_digests(old.modules.keys().copied())
         });
         Self {

@@ -23,7 +23,7 @@ pub(crate) fn check_variant(
 ) -> Option<CheckedBuild> {
     let old = &earlier.planned;
     let is_kept =
-        Arc::ptr_eq(&old.configuration, configuration) && round.changes.spare(&old.reads, round.files);
+        Arc::ptr_eq(&old.configuration, configuration) && round.changes.leave_valid(&old.reads, round.files);
     let planned = if is_kept {
         old.clone()
     } else {

@@ -111,7 +111,7 @@ impl Compiled {
 
         let first_pass = |(index, job): (usize, &Job)| {
             let kept = earlier.and_then(|earlier| earlier.find(jobs, index));
-            let kept = kept.filter(|product| round.changes.spare(&product.reads, round.files));
+            let kept = kept.filter(|product| round.changes.leave_valid(&product.reads, round.files));
             let ready = kept.cloned().or_else(|| twins.find(configuration, job, round.files));
             let scanned = ready.map_or_else(|| scan_if_there_is_room(job), Scanned::Made);
             round.control.finish_source();

@@ -42,7 +42,7 @@ impl Unplanned {
         let compiled = round.control.timed(Phase::Sources, compile);
         let kept = earlier.filter(|old| {
             old.compiled.shapes().eq(compiled.shapes())
-                && round.changes.spare(&old.verdict.reads, round.files)
+                && round.changes.leave_valid(&old.verdict.reads, round.files)
         });
 
         let verdict = kept.map(|old| old.verdict.clone()).unwrap_or_else(|| {

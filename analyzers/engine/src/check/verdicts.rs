@@ -143,7 +143,7 @@ impl<'a> Judge<'a> {
         if old.asked_neighbourhood && !self.neighbourhood.is_as_before() {
             return false;
         }
-        self.round.changes.spare(&old.reads, &self.build.files)
+        self.round.changes.leave_valid(&old.reads, &self.build.files)
     }
 }
 

@@ -45,7 +45,7 @@ impl Analysis {
         Ok(())
     }
 
-    pub(super) fn refuse_c_hazard(&self, family: &Family, old: &str, new: &str) -> Result<(), String> {
+    pub(super) fn refuse_library_name(&self, family: &Family, new: &str) -> Result<(), String> {
         for (scope, mention) in
             family.members.iter().filter(|(_, it)| it.object.language != Language::Fortran)
         {
@@ -60,7 +60,11 @@ impl Analysis {
                 }
             }
         }
+        Ok(())
+    }
 
+    /// `dlsym`, an alias and ctypes name a symbol in a string. Unbuilt files count too, so this goes by the text.
+    pub(super) fn refuse_name_in_string(&self, old: &str) -> Result<(), String> {
         let quoted = format!("\"{old}\"");
         for &file in self.inventory.by_name.values().flatten() {
             let is_python = file.extension() == "py";

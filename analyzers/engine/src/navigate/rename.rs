@@ -103,7 +103,8 @@ impl Analysis {
         self.refuse_clash_in_files(family, &occurrences, &respelling)?;
         if !is_alias && new_symbol != symbol.as_str() {
             self.refuse_clash_in_links(family, &new_symbol)?;
-            self.refuse_c_hazard(family, &symbol, &new_symbol)?;
+            self.refuse_library_name(family, &new_symbol)?;
+            self.refuse_name_in_string(&symbol)?;
         }
 
         let (edits, after) = self.prove_neutral(edits, control)?;

@@ -34,7 +34,7 @@ const OWN_BUILD: Caveat =
     Caveat::unmodelled("a library of this name may have been built with integers of either width");
 
 /// A call whose integers do not fit.
-struct Misfit<'a> {
+struct WrongCall<'a> {
     step: StepId,
     reference: &'a Reference,
     bytes: u8,
@@ -52,16 +52,18 @@ pub fn check(context: &Context, link: StepId, claims: &mut Vec<Claim>) {
             continue;
         }
 
-        let mut misfits = Vec::new();
+        let mut wrong_calls = Vec::new();
         for step in outcome.objects() {
             let references = context.objects.get(step).into_iter().flat_map(|object| &object.references);
-            misfits.extend(
+            wrong_calls.extend(
                 references
                     .filter(|it| served.contains(&it.symbol))
-                    .filter_map(|it| misfit(context, step, it, taken)),
+                    .filter_map(|it| wrong_call(context, step, it, taken)),
             );
         }
-        if let Some(worst) = misfits.iter().rev().max_by_key(|it| (it.reference.premise.is_none(), it.harm)) {
+        if let Some(worst) =
+            wrong_calls.iter().rev().max_by_key(|it| (it.reference.premise.is_none(), it.harm))
+        {
             claims.push(claim(context, link, input, library, worst));
         }
     }
@@ -75,7 +77,12 @@ fn width_of(context: &Context, library: &Library) -> Option<u8> {
     library.variant().integer_bytes.or((is_mpi && !library.is_stand_in).then_some(4))
 }
 
-fn misfit<'a>(context: &Context, step: StepId, reference: &'a Reference, taken: u8) -> Option<Misfit<'a>> {
+fn wrong_call<'a>(
+    context: &Context,
+    step: StepId,
+    reference: &'a Reference,
+    taken: u8,
+) -> Option<WrongCall<'a>> {
     let Entity::Procedure(Some(signature)) = &reference.entity else { return None };
     let name = names::fortran::mpi_c_name(&reference.written)
         .map_or(reference.symbol.name, |name| Name::from(&name));
@@ -102,31 +109,32 @@ fn misfit<'a>(context: &Context, step: StepId, reference: &'a Reference, taken: 
         };
         worst = worst.max(Some((harm, bytes)));
     }
-    worst.map(|(harm, bytes)| Misfit { step, reference, bytes, harm })
+    worst.map(|(harm, bytes)| WrongCall { step, reference, bytes, harm })
 }
 
-fn claim(context: &Context, link: StepId, input: usize, library: &Library, misfit: &Misfit) -> Claim {
-    let (step, command) = (misfit.step, &context.plan.step(misfit.step).command);
+fn claim(context: &Context, link: StepId, input: usize, library: &Library, wrong_call: &WrongCall) -> Claim {
+    let (step, command) = (wrong_call.step, &context.plan.step(wrong_call.step).command);
     let flag = command.position(|word| WIDENING_FLAGS.contains(&word));
     let cause = flag.map(|word| format!("under {}, ", command.text_of(word))).unwrap_or_default();
-    let other = library.other_form(LibraryVariant { integer_bytes: Some(misfit.bytes), ..library.variant() });
+    let other =
+        library.other_form(LibraryVariant { integer_bytes: Some(wrong_call.bytes), ..library.variant() });
     let instead = other.map(|name| format!("; -l{name} fits")).unwrap_or_default();
     let message = format!(
         "{cause}`{}` gets {}-byte integers, but -l{} takes {}-byte ones{instead}",
-        misfit.reference.written,
-        misfit.bytes,
+        wrong_call.reference.written,
+        wrong_call.bytes,
         library.name,
-        12 - misfit.bytes
+        12 - wrong_call.bytes
     );
 
     let mut claim = Claim::new(
         &RULE,
-        misfit.harm,
+        wrong_call.harm,
         format!("-l{}", library.name).as_str(),
-        misfit.reference.span,
+        wrong_call.reference.span,
         message,
     )
-    .rests_on(Evidence::reference(step, misfit.reference))
+    .rests_on(Evidence::reference(step, wrong_call.reference))
     .rests_on(Evidence::Flags(step, Aspect::Dialect))
     .rests_on(Evidence::Flags(link, Aspect::Inputs))
     .related(context.input_span(link, input), "the library is named here");
@@ -138,7 +146,9 @@ fn claim(context: &Context, link: StepId, input: usize, library: &Library, misfi
     }
 
     claim.remedies.extend(
-        other.map(|name| Remedy::risky(format!("Link -l{name}"), other_forms(context, link, misfit.bytes))),
+        other.map(|name| {
+            Remedy::risky(format!("Link -l{name}"), other_forms(context, link, wrong_call.bytes))
+        }),
     );
     if let Some(word) = flag {
         let request = Request::RemoveWords { step, words: vec![word] };

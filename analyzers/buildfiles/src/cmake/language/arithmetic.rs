@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use crate::operators;
+
 const MAX_DEPTH: usize = 100;
 
 /// The binary operators, loosest first.
@@ -17,18 +19,7 @@ fn binary(rest: &mut &str, level: usize, depth: usize) -> Option<i64> {
     let mut value = binary(rest, level + 1, depth)?;
     while let Some(&operator) = operators.iter().find(|operator| eat(rest, operator)) {
         let right = binary(rest, level + 1, depth)?;
-        value = match operator {
-            "|" => value | right,
-            "^" => value ^ right,
-            "&" => value & right,
-            "<<" => value.wrapping_shl(right as u32),
-            ">>" => value.wrapping_shr(right as u32),
-            "+" => value.wrapping_add(right),
-            "-" => value.wrapping_sub(right),
-            "*" => value.wrapping_mul(right),
-            "/" => value.checked_div(right)?,
-            _ => value.checked_rem(right)?,
-        };
+        value = operators::apply(operator, value, right)?;
     }
     Some(value)
 }

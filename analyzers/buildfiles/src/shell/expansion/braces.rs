@@ -1,6 +1,6 @@
 //! Brace expansion: `{a,b}.c` and `{1..4}`.
 
-use super::syntax::{Part, PartKind, Phrase};
+use crate::shell::grammar::syntax::{Part, PartKind, Phrase};
 use crate::traced::Traced;
 
 /// Past this many words from one, the braces are left as they are.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use forelink_model::{Doubt, Gap, GapKind, Origin, Span, Text};
 
-use super::run::Shell;
-use super::syntax::{Part, PartKind, Phrase, Substitution};
-use super::{Captured, real};
+use crate::shell::grammar::syntax::{Part, PartKind, Phrase, Substitution};
+use crate::shell::run::Shell;
+use crate::shell::{Captured, real};
 use crate::traced::{Run, Traced};
 use crate::wildcard;
 
@@ -235,7 +235,7 @@ impl Shell<'_, '_> {
 
         self.status = captured.status.clone();
         self.substitution_status = Some(captured.status);
-        self.recorder.shell_work += captured.output.len() / super::run::BYTES_PER_UNIT;
+        self.recorder.shell_work += captured.output.len() / crate::shell::run::BYTES_PER_UNIT;
         captured.output
     }
 

@@ -3,9 +3,9 @@
 use forelink_model::{Name, Origin, Span};
 
 use super::expand::Fields;
-use super::run::{BYTES_PER_UNIT, Shell};
-use super::syntax::{Operation, Parameter, Phrase};
-use super::variables::Key;
+use crate::shell::grammar::syntax::{Operation, Parameter, Phrase};
+use crate::shell::run::{BYTES_PER_UNIT, Shell};
+use crate::shell::variables::Key;
 use crate::traced::Traced;
 use crate::wildcard;
 

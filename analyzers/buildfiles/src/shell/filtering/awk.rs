@@ -3,8 +3,9 @@
 use regex::Regex;
 
 use super::filters::Filter;
-use super::options::Options;
-use super::{regexes, text};
+use super::regexes;
+use crate::shell::programs::options::Options;
+use crate::shell::programs::text;
 use crate::traced::Traced;
 
 enum Selector {

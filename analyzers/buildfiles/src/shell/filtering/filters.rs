@@ -1,7 +1,8 @@
 //! The text filters of pipelines. A use that is not emulated gives `None`, never a guess.
 
-use super::options::Options;
-use super::{awk, regexes, sed, text};
+use super::{awk, regexes, sed};
+use crate::shell::programs::options::Options;
+use crate::shell::programs::text;
 use crate::traced::Traced;
 use crate::wildcard;
 
@@ -62,7 +63,7 @@ fn compare_numbers(input: &str) -> Option<String> {
         ["<=", ">=", "==", "!=", "<", ">"].into_iter().find(|operator| input.contains(operator))?;
     let (left, right) = input.split_once(operator)?;
     let order = left.trim().parse::<f64>().ok()?.partial_cmp(&right.trim().parse().ok()?)?;
-    Some(format!("{}\n", super::arithmetic::apply(operator, order as i64, 0)?))
+    Some(format!("{}\n", crate::operators::apply(operator, order as i64, 0)?))
 }
 
 fn grep<'w>(name: &str, words: &'w [Traced]) -> Option<Filter<'w>> {

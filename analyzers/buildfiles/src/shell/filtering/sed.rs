@@ -3,8 +3,8 @@
 use regex::Regex;
 
 use super::filters::Filter;
-use super::options::Options;
 use super::regexes;
+use crate::shell::programs::options::Options;
 use crate::traced::Traced;
 
 const MAX_LINE_BYTES: usize = 1 << 20;

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use forelink_model::{Origin, Span};
 
-use super::braces;
 use super::parse_word::Within;
 use super::syntax::*;
+use crate::shell::expansion::braces;
 use crate::traced::Traced;
 
 const MAX_NESTING: usize = 100;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::parse::{Parsed, Parser};
 use super::syntax::*;
-use super::text::unescape;
+use crate::shell::programs::text::unescape;
 use crate::traced::Traced;
 
 /// Where a word stands, which decides what ends it.

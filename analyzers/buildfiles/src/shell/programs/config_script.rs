@@ -2,10 +2,10 @@
 
 use forelink_model::FilePath;
 
-use super::dispatch::Call;
-use super::run::Shell;
-use super::{Place, Status, has_shell_interpreter};
 use crate::recorder::program_name;
+use crate::shell::dispatch::Call;
+use crate::shell::run::Shell;
+use crate::shell::{Place, Status, has_shell_interpreter};
 use crate::traced::Traced;
 
 impl Shell<'_, '_> {

@@ -2,10 +2,10 @@
 
 use forelink_model::{FilePath, ReadError};
 
-use super::Status;
-use super::dispatch::Call;
 use super::options::Options;
-use super::run::Shell;
+use crate::shell::Status;
+use crate::shell::dispatch::Call;
+use crate::shell::run::Shell;
 use crate::traced::Traced;
 
 impl Shell<'_, '_> {

@@ -2,10 +2,10 @@
 
 use forelink_model::{FileKind, FilePath};
 
-use super::Status;
-use super::dispatch::Call;
-use super::run::Shell;
 use super::utilities::fill_in;
+use crate::shell::Status;
+use crate::shell::dispatch::Call;
+use crate::shell::run::Shell;
 use crate::traced::Traced;
 use crate::wildcard;
 

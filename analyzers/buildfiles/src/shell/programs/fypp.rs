@@ -2,10 +2,10 @@
 
 use forelink_model::{Gap, GapKind, Origin, ReadError, Span};
 
-use super::Status;
-use super::dispatch::Call;
-use super::run::Shell;
 use crate::fypp::{self, Invocation};
+use crate::shell::Status;
+use crate::shell::dispatch::Call;
+use crate::shell::run::Shell;
 use crate::traced::Traced;
 
 impl Shell<'_, '_> {

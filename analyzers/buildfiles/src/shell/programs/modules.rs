@@ -2,10 +2,10 @@
 
 use forelink_model::Word;
 
-use super::Status;
-use super::dispatch::Call;
 use super::modulefile::{self, Effect};
-use super::run::Shell;
+use crate::shell::Status;
+use crate::shell::dispatch::Call;
+use crate::shell::run::Shell;
 use crate::traced::Traced;
 
 /// `openmpi` of `openmpi/4.1.5`.

@@ -5,12 +5,13 @@ use std::cmp::Ordering;
 use forelink_model::{Environment, Gap, GapKind};
 use indexmap::IndexMap;
 
-use super::dispatch::Call;
-use super::filters::version_key;
 use super::options::Options;
-use super::run::Shell;
-use super::{Status, arithmetic};
+use crate::operators;
 use crate::recorder::program_name;
+use crate::shell::Status;
+use crate::shell::dispatch::Call;
+use crate::shell::filtering::filters::version_key;
+use crate::shell::run::Shell;
 use crate::traced::Traced;
 
 const MAX_PACKAGES: usize = 500;
@@ -48,7 +49,7 @@ impl Package {
 
     fn has_version(&self, operator: &str, version: &str) -> bool {
         let order: Ordering = version_key(self.field("version")).cmp(&version_key(version));
-        arithmetic::apply(operator, order as i64, 0) != Some(0)
+        operators::apply(operator, order as i64, 0) != Some(0)
     }
 }
 

@@ -3,10 +3,10 @@
 use forelink_model::{FilePath, MacroFlag};
 use forelink_toolchain::ProgramKind;
 
-use super::Status;
-use super::dispatch::Call;
-use super::run::Shell;
 use crate::recorder::{Preprocessed, program_name};
+use crate::shell::Status;
+use crate::shell::dispatch::Call;
+use crate::shell::run::Shell;
 
 impl Shell<'_, '_> {
     /// `None` where the command is no plain preprocessing of one file.

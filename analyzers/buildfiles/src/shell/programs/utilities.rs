@@ -2,12 +2,15 @@
 
 use forelink_model::{Doubt, FileKind, Origin};
 
-use super::dispatch::Call;
-use super::filters::{self, Filter};
 use super::options::Options;
-use super::run::{BYTES_PER_UNIT, Shell};
-use super::{Status, arithmetic, regexes, stamps, text};
+use super::text;
+use crate::operators;
 use crate::recorder::program_name;
+use crate::shell::dispatch::Call;
+use crate::shell::filtering::filters::{self, Filter};
+use crate::shell::filtering::regexes;
+use crate::shell::run::{BYTES_PER_UNIT, Shell};
+use crate::shell::{Status, stamps};
 use crate::traced::Traced;
 
 const MAX_SEQUENCE: usize = 100_000;
@@ -372,8 +375,8 @@ fn expr(words: &[&str], level: usize) -> Option<String> {
             let found = found.map_or("", |found| found.as_str());
             if pattern.captures_len() > 1 { found.to_owned() } else { found.chars().count().to_string() }
         }
-        (_, Ok(first), Ok(second)) => arithmetic::apply(operator, first, second)?.to_string(),
-        _ if level == 2 => arithmetic::apply(operator, left.cmp(&right) as i64, 0)?.to_string(),
+        (_, Ok(first), Ok(second)) => operators::apply(operator, first, second)?.to_string(),
+        _ if level == 2 => operators::apply(operator, left.cmp(&right) as i64, 0)?.to_string(),
         _ => return None,
     })
 }

@@ -1,0 +1,6 @@
+//! From shell text to its syntax tree.
+
+pub mod csh;
+pub mod parse;
+pub mod parse_word;
+pub mod syntax;
