@@ -100,9 +100,14 @@ impl<'u> Abi<'u> {
             }
         }
 
+        // A copy that goes by words where it can, and else by bytes, declares its buffer as words.
+        let to_bytes =
+            |cast| matches!(self.ty(cast, 0), Type::Pointer(to) if *to.element() == Type::Character);
+        let is_words = matches!(target.element(), Type::Integer(_)) && uses.casts.iter().any(to_bytes);
+
         if uses.is_raw() {
             views.push(Type::Void.pointer());
-        } else if uses.is_only_stored()
+        } else if (uses.is_only_stored() || is_words)
             && let Type::Integer(bytes) | Type::Real(bytes) = *target.element()
         {
             views.extend([many(Type::Integer(bytes)), many(Type::Real(bytes))]);

@@ -108,6 +108,10 @@ impl Outliner {
                     return;
                 }
             }
+            // Its module was closed early, as when an unread include holds the `contains`.
+            Kind::EndUnit if self.open.is_empty() && text.starts_with("endmodule") => {
+                return self.misplaced.push(statement);
+            }
             _ if self.open.is_empty() => {
                 self.begin(Statement { kind: Kind::Program, keyword_length: 0, label: 0, ..statement });
             }

@@ -108,6 +108,7 @@ fn a_pointer_is_also_what_the_body_takes_it_for() {
         void bytes_(int *data, int *count) { fread(data, 1, *count, stdin); }
         void words_(int *data, int *count) { fwrite(data, sizeof(int), *count, stdout); }
         void copies_(float *data, float *to, int *count) { memcpy(to, data, *count * sizeof(float)); }
+        void moves_(int *data, char *from) { char *to = (char *)data; *to = *from; }
         void reads_(int *data) { fread(data, 1, 8, stdin); data[1] += 1; }";
     let object = object("a.c", source);
     let views = |name: &str| {
@@ -119,7 +120,7 @@ fn a_pointer_is_also_what_the_body_takes_it_for() {
     };
 
     assert_eq!(
-        ["cast_", "bytes_", "words_", "copies_", "reads_"].map(views),
-        ["double *", "void *", "int *, float *", "", ""]
+        ["cast_", "bytes_", "words_", "copies_", "moves_", "reads_"].map(views),
+        ["double *", "void *", "int *, float *", "", "int *, float *", ""]
     );
 }

@@ -70,6 +70,12 @@ fn an_absent_include_among_procedures_may_define_anything() {
 }
 
 #[test]
+fn the_end_of_a_module_is_no_main_program() {
+    let object = compile("module m\ninclude 'gone.inc'\nsubroutine s\nend subroutine\nend module m\n");
+    assert_eq!(object.definitions.len(), 1, "{}", defined(&object));
+}
+
+#[test]
 fn an_error_is_confined_to_its_statement() {
     let object = compile("subroutine s\nrael w(3)\nx = w(1)\ncall f(\ncall g\nend\nsubroutine t\nend\n");
     assert_eq!((defined(&object), referenced(&object)), ("s_ t_".into(), "f_ g_".into()));
