@@ -253,28 +253,27 @@ impl<'a> Trial<'a> {
             }
             true => Answer::Yes,
             false if only_system => Answer::No,
-            false if self.is_exported(symbol, &given) => Answer::Yes,
             false => Answer::NearlyAlways,
         }
     }
 
-    /// Whether one of these libraries is installed, shared, and defines the symbol.
-    fn is_exported(&self, symbol: &str, libraries: &[&str]) -> bool {
-        for library in libraries {
-            let file = match library.starts_with('/') {
-                true => Some(FilePath::new(library)),
-                false => self.toolchain.find_library(
-                    library.trim_start_matches("-l"),
-                    &self.library_folders,
-                    self.reader,
-                ),
-            };
-            let installed = file.and_then(|file| self.toolchain.installed_library(file));
-            if installed.is_some_and(|installed| installed.find(Symbol::plain(symbol)).is_some()) {
-                return true;
-            }
+    /// As [`Trial::links`], and sure where `library` is installed, shared, and defines the symbol.
+    pub fn finds_in(&self, symbol: &str, library: &str) -> Answer {
+        let answer = self.links(symbol, library);
+        if answer != Answer::NearlyAlways {
+            return answer;
         }
-        false
+
+        let file = match library.starts_with('/') {
+            true => Some(FilePath::new(library)),
+            false => self.toolchain.find_library(library, &self.library_folders, self.reader),
+        };
+        let installed = file.and_then(|file| self.toolchain.installed_library(file));
+        if installed.is_some_and(|it| it.find(Symbol::plain(symbol)).is_some()) {
+            Answer::Yes
+        } else {
+            answer
+        }
     }
 
     pub fn declares(&self, symbol: &str, headers: &[&str], language: Language) -> Answer {

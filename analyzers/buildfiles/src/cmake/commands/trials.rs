@@ -85,11 +85,11 @@ pub fn library_has(cmake: &Interpreter, library: &str, symbol: &str) -> Answer {
     let mut trial = required(cmake);
     let target = cmake.project.target_named(library).map(|target| &cmake.project.targets[target]);
     let Some(file) = target.and_then(|target| target.imported_location("")) else {
-        return trial.links(symbol, library);
+        return trial.finds_in(symbol, library);
     };
 
     add_target(cmake, library, &mut trial);
-    trial.links(symbol, file.as_str())
+    trial.finds_in(symbol, file.as_str())
 }
 
 pub fn accepts(cmake: &Interpreter, language: Language, flag: &str) -> Answer {
