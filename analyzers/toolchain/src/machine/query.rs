@@ -11,8 +11,13 @@ impl Toolchain {
     /// What a compiler or MPI program prints when it is only asked something: `nvcc --version`,
     /// `gcc -dumpversion`, `mpicc -show`, `mpif90 --showme:link`. `None` where that is unknown.
     pub fn query(&self, words: &[Word], place: Place) -> Option<String> {
-        let [program, question] = words else { return None };
-        let question = question.as_str();
+        let (program, arguments) = words.split_first()?;
+        let question = match arguments {
+            [question] => question.as_str(),
+            // nvcc 12.9 prints its version and stops, whatever else it is given.
+            [.., last] if last.text == "--version" && program.as_str().ends_with("nvcc") => last.as_str(),
+            _ => return None,
+        };
         let answer = match self.compiler(program, place) {
             Some(compiler) if compiler.driver.vendor == Vendor::Nvcc && compiler.driver.mpi.is_none() => {
                 nvcc_answer(question, compiler.driver.cuda.unwrap_or(CATALOG_CUDA))

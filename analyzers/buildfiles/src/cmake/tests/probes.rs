@@ -113,6 +113,13 @@ fn an_installed_config_script_is_read() {
 }
 
 #[test]
+fn nvcc_gives_its_version_whatever_else_it_is_given() {
+    let probe = "execute_process(COMMAND nvcc -ccbin g++ -DA --version OUTPUT_VARIABLE said)\n\
+                 string(REGEX MATCH release ANSWER \"${said}\")";
+    assert_eq!(answer(&project(&format!("{probe}\n{USE_ANSWER}"))), Some(true));
+}
+
+#[test]
 fn a_file_is_generated_for_each_language_that_its_name_shows() {
     let checked = project(
         "include(GetPrerequisites)\ninclude(AddFileDependencies)\nadd_file_dependencies(a.c a.h)\n\
