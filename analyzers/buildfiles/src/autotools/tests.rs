@@ -28,6 +28,25 @@ fn a_macro_of_the_project_is_expanded() {
 }
 
 #[test]
+fn fortran_symbols_follow_the_flags() {
+    let checks = "AC_PROG_FC\nAC_FC_WRAPPERS\nAC_FC_FUNC([Add_up], [symbol])\nLIBS=-l$symbol";
+    let rows = [
+        ("-O2", "add_up_", "name ## _"),
+        ("-fno-underscoring", "add_up", "name"),
+        ("-ff2c", "add_up__", "name ## __"),
+        ("-ff2c -fno-second-underscore", "add_up_", "name ## _"),
+    ];
+    for (flags, symbol, pasted) in rows {
+        let project = Evaluated::with_defines(&project(checks, ""), &[("FCFLAGS", flags)]);
+        assert!(link(&project).ends_with(&format!("-l{symbol}")), "{flags}: {}", link(&project));
+
+        let compile = project.commands().remove(0);
+        let body = compile.split_once("-DFC_FUNC_(name,NAME)=").unwrap().1;
+        assert_eq!(body.split(" -").next().unwrap().trim_matches(['\'', ' ']), pasted, "{compile}");
+    }
+}
+
+#[test]
 fn the_answers_of_a_real_configure_are_used() {
     let text = project("LIBS=-lguessed", "--- config.status\nS[\"LIBS\"]=\"-lfound\"\n");
     assert!(link(&Evaluated::new(&text)).ends_with("-lfound"));

@@ -88,10 +88,22 @@ m4_define([_AC_LANG_ABBREV], [AC_LANG_CASE([C], [c], [C++], [cxx], [Fortran], [f
 m4_define([_AC_CC], [AC_LANG_CASE([C], [CC], [C++], [CXX], [Fortran], [FC], [F77])])
 
 # Fortran from C.
-m4_define([_FORELINK_WRAPPERS], [_FORELINK_DEFINE([$1_FUNC(name,NAME)], [name @%:@@%:@ _])
-_FORELINK_DEFINE([$1_FUNC_(name,NAME)], [name @%:@@%:@ _])
+m4_define([_FORELINK_MANGLING], [forelink_end=_ forelink_long_end=_
 ac_cv_$2_mangling='lower case, underscore, no extra underscore'
+case "$$1 $m4_if([$1], [FC], [FCFLAGS], [FFLAGS])" in
+  *-fno-underscoring* | *nounderscore*) forelink_end= forelink_long_end=
+    ac_cv_$2_mangling='lower case, no underscore, no extra underscore' ;;
+  *-fno-second-underscore*) ;;
+  *-fsecond-underscore* | *-ff2c* | *2underscores*) forelink_long_end=__
+    ac_cv_$2_mangling='lower case, underscore, extra underscore' ;;
+esac])
+m4_define([_FORELINK_WRAPPERS], [_FORELINK_MANGLING([$1], [$2])
+_FORELINK_DEFINE([$1_FUNC(name,NAME)], [name${forelink_end:+ @%:@@%:@ $forelink_end}], [shell])
+_FORELINK_DEFINE([$1_FUNC_(name,NAME)], [name${forelink_long_end:+ @%:@@%:@ $forelink_long_end}], [shell])
 AC_$1_LIBRARY_LDFLAGS])
+m4_define([_FORELINK_SYMBOL], [_FORELINK_MANGLING([$1], [$2])
+case "$3" in *_*) forelink_end=$forelink_long_end ;; esac
+m4_default([$4], [$3])=m4_tolower([$3])$forelink_end])
 m4_define([AC_FC_WRAPPERS], [_FORELINK_WRAPPERS([FC], [fc])])
 m4_define([AC_F77_WRAPPERS], [_FORELINK_WRAPPERS([F77], [f77])])
 m4_define([AC_FC_LIBRARY_LDFLAGS], [AC_SUBST([FCLIBS], [`forelink_runtime "${FC:-gfortran}"`])])
@@ -100,8 +112,8 @@ m4_define([AC_FC_DUMMY_MAIN], [AC_FC_LIBRARY_LDFLAGS
 $1])
 m4_define([AC_F77_DUMMY_MAIN], [AC_F77_LIBRARY_LDFLAGS
 $1])
-m4_define([AC_FC_FUNC], [m4_default([$2], [$1])=m4_tolower([$1])_])
-m4_define([AC_F77_FUNC], [AC_FC_FUNC($@)])
+m4_define([AC_FC_FUNC], [_FORELINK_SYMBOL([FC], [fc], $@)])
+m4_define([AC_F77_FUNC], [_FORELINK_SYMBOL([F77], [f77], $@)])
 m4_define([AC_FC_FREEFORM], [:
 $1])
 m4_define([AC_FC_SRCEXT], [AC_SUBST([FCFLAGS_$1])
