@@ -29,6 +29,38 @@ fn a_library_that_unknown_text_may_add_is_no_error() {
 }
 
 #[test]
+fn what_an_unsure_exit_of_cmake_may_skip_is_in_doubt() {
+    let severity = |body: &str| {
+        let lists = format!(
+            "{LISTS}{PROBE}\nset(L m)\n{}\ntarget_link_libraries(app ${{L}})\n",
+            body.replace("; ", "\n")
+        );
+        Project::new(&format!("{NEEDS_LIBM}{lists}")).check().find("link/missing-library").severity
+    };
+
+    let in_doubt = [
+        "function(f); if(UNIX); if(NOT X); return(); endif(); endif(); set(L c PARENT_SCOPE); endfunction(); f()",
+        "function(f); if(NOT X); if(UNIX); return(); endif(); endif(); set(L c PARENT_SCOPE); endfunction(); f()",
+        "macro(g); if(NOT X); return(); endif(); endmacro(); function(f); g(); set(L c PARENT_SCOPE); endfunction(); f()",
+        "function(f); foreach(a 1); if(NOT X); return(); endif(); endforeach(); set(L c PARENT_SCOPE); endfunction(); f()",
+        "foreach(a 1); if(NOT X); continue(); endif(); set(L c); endforeach()",
+        "foreach(a 1 2); if(a EQUAL 2); set(L c); elseif(NOT X); break(); endif(); endforeach()",
+        "set(L c); foreach(a 1 2); if(a EQUAL 2); set(L m); endif(); if(X); break(); endif(); endforeach()",
+    ];
+    for body in in_doubt {
+        assert_eq!(severity(body), "info", "{body}");
+    }
+
+    let beyond_its_reach = [
+        "function(f); if(NOT X); return(); endif(); endfunction(); f(); set(L c)",
+        "foreach(a 1 2); if(NOT X); break(); endif(); endforeach(); set(L c)",
+    ];
+    for body in beyond_its_reach {
+        assert_eq!(severity(body), "error", "{body}");
+    }
+}
+
+#[test]
 fn a_guard_on_the_size_of_a_plain_type_hides_no_call() {
     let project = |size| {
         let main =

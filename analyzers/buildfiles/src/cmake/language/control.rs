@@ -21,6 +21,13 @@ pub enum Flow {
     Stop,
 }
 
+/// A `return()`, `break()` or `continue()` of which it is only assumed that it is taken, or that it is not.
+#[derive(Clone)]
+pub struct UnsureExit {
+    flow: Flow,
+    doubt: Doubt,
+}
+
 pub struct Definition {
     is_macro: bool,
     parameters: Vec<Name>,
@@ -47,22 +54,31 @@ impl Interpreter<'_, '_> {
     }
 
     fn run_nodes(&mut self, block: &[Node]) -> Flow {
+        let mut passed_exit = None;
         for (index, node) in block.iter().enumerate() {
             self.unsure_exit = None;
             let flow = self.run_node(node);
 
             if flow == Flow::Next {
-                // A `return()` that was passed over may be taken after all.
-                let doubt = self.unsure_exit.take().filter(|_| matches!(node, Node::If(..)));
-                self.assumed = self.assumed.take().or(doubt);
+                // An exit that was passed over may be taken after all.
+                passed_exit = passed_exit.or(self.unsure_exit.take());
+                self.assume_not_taken(passed_exit.as_ref());
                 continue;
             }
-            if let Some(doubt) = self.unsure_exit.clone().filter(|_| flow != Flow::Stop) {
-                self.doubt_effects_of(&block[index + 1..], &doubt, 0);
+            if let Some(exit) = self.unsure_exit.clone().filter(|_| flow != Flow::Stop) {
+                self.doubt_effects_of(&block[index + 1..], &exit.doubt, 0);
             }
             return flow;
         }
+
+        self.unsure_exit = passed_exit;
         Flow::Next
+    }
+
+    fn assume_not_taken(&mut self, exit: Option<&UnsureExit>) {
+        if let (None, Some(exit)) = (&self.assumed, exit) {
+            self.assumed = Some(exit.doubt.clone());
+        }
     }
 
     fn run_node(&mut self, node: &Node) -> Flow {
@@ -113,7 +129,9 @@ impl Interpreter<'_, '_> {
     }
 
     pub fn invoke(&mut self, call: Call, written: &Invocation) -> Flow {
-        match self.definitions.get(&call.name).cloned() {
+        let definition = self.definition(call.name);
+        let is_macro = definition.as_ref().is_some_and(|definition| definition.is_macro);
+        let flow = match definition {
             Some(definition) => {
                 let outer = (self.site.clone(), self.macro_arguments.clone(), self.assumed.clone());
                 self.assumed = self.assumed.take().or(definition.doubt.clone());
@@ -123,7 +141,13 @@ impl Interpreter<'_, '_> {
                 flow
             }
             None => self.run_built_in(call, written),
+        };
+
+        // An exit within a function or an included file leaves only that.
+        if flow == Flow::Next && !is_macro {
+            self.unsure_exit = None;
         }
+        flow
     }
 
     fn branch(&mut self, branches: &[(Arc<Invocation>, Block)], end: Span) -> Flow {
@@ -166,10 +190,12 @@ impl Interpreter<'_, '_> {
         if let Some(doubt) = doubt {
             passed_over.iter().for_each(|(_, body)| self.doubt_effects_of(body, &doubt, 0));
 
-            let may_leave =
-                doubt.gap().odds == Odds::Even && passed_over.iter().any(|(_, body)| returns(body));
-            if flow != Flow::Next || may_leave {
-                self.unsure_exit = Some(doubt);
+            if flow != Flow::Next {
+                self.unsure_exit = Some(UnsureExit { flow, doubt });
+            } else if doubt.gap().odds == Odds::Even
+                && let Some(flow) = passed_over.iter().find_map(|(_, body)| exit_within(body))
+            {
+                self.unsure_exit = Some(UnsureExit { flow, doubt });
             }
         }
         flow
@@ -249,7 +275,7 @@ impl Interpreter<'_, '_> {
     }
 
     fn nested(&mut self, head: &Invocation, body: &Block) -> Flow {
-        match head.name.as_str() {
+        let flow = match head.name.as_str() {
             "foreach" => self.for_each(&self.call_of(head), body),
             "while" => self.repeat(head, body),
             "block" => {
@@ -264,7 +290,13 @@ impl Interpreter<'_, '_> {
                 self.define_command(head, body);
                 Flow::Next
             }
+        };
+
+        // A `break()` leaves only its loop.
+        if head.name != "block" {
+            self.unsure_exit.take_if(|exit| exit.flow != Flow::Return);
         }
+        flow
     }
 
     pub fn propagate<'v>(&mut self, variables: impl IntoIterator<Item = &'v Traced>) {
@@ -293,7 +325,21 @@ impl Interpreter<'_, '_> {
 
     /// One turn of a loop, and how the loop ends if it does.
     fn turn(&mut self, body: &Block) -> Option<Flow> {
+        let (outer, passed_exit) = (self.assumed.clone(), self.unsure_exit.take());
+        self.assume_not_taken(passed_exit.as_ref());
         let flow = self.run(body);
+        self.assumed = outer;
+
+        let exit = self.unsure_exit.take().filter(|exit| exit.flow != Flow::Continue);
+        if let Some(exit) = &exit
+            && flow != Flow::Next
+            && exit.doubt.gap().odds == Odds::Even
+        {
+            // Further turns may follow after all.
+            self.doubt_effects_of(body, &exit.doubt, 0);
+        }
+        self.unsure_exit = exit.or(passed_exit);
+
         match self.checked(flow) {
             Flow::Next | Flow::Continue => None,
             Flow::Break => Some(Flow::Next),
@@ -429,8 +475,15 @@ impl Interpreter<'_, '_> {
     }
 }
 
-fn returns(body: &[Node]) -> bool {
-    body.iter().any(|node| matches!(node, Node::Call(call) if call.name == "return"))
+/// How a branch, or a branch within it, leaves the block around it.
+fn exit_within(body: &[Node]) -> Option<Flow> {
+    body.iter().find_map(|node| match node {
+        Node::Call(call) if call.name == "return" => Some(Flow::Return),
+        Node::Call(call) if call.name == "break" => Some(Flow::Break),
+        Node::Call(call) if call.name == "continue" => Some(Flow::Continue),
+        Node::If(branches, _) => branches.iter().find_map(|(_, body)| exit_within(body)),
+        _ => None,
+    })
 }
 
 fn is_fatal(body: &[Node]) -> bool {

@@ -19,8 +19,8 @@ use forelink_model::{BuildFault, Doubt, FilePath, Gap, GapKind, Name, Span};
 use forelink_toolchain::Place;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::control::Definition;
 pub use self::control::Flow;
+use self::control::{Definition, UnsureExit};
 use self::expand::MacroArguments;
 use self::pattern::Patterns;
 use self::policies::{Policies, Policy};
@@ -57,8 +57,8 @@ pub struct Interpreter<'r, 'a> {
     pub opaque_prefixes: Vec<(String, Arc<Gap>)>,
     /// Set after a file that could not be included, and may have set any variable.
     pub unread_file: Option<Arc<Gap>>,
-    /// Set where it was only assumed that the last `if` leaves its block, or that it does not.
-    unsure_exit: Option<Doubt>,
+    /// That of the command or block which ran last.
+    unsure_exit: Option<UnsureExit>,
     /// Files under `include_guard`.
     pub guarded: FxHashSet<((FilePath, Span), DirectoryId)>,
     /// `cmake_language(DEFER)`.
