@@ -213,6 +213,8 @@ impl Shell<'_, '_> {
     pub fn eval(&mut self, call: Call) -> Flow {
         if let Some(gap) = call.arguments().first().and_then(Traced::leading_gap) {
             self.expect_unread_text(gap);
+            // As with `eval "$(spack load --sh fftw)"`, it may put anything on any path.
+            self.load(&Traced::unknown("eval", gap.clone()));
         }
         self.run_text(&Traced::join(call.arguments(), " "), call.span)
     }

@@ -160,4 +160,15 @@ mpirun.openmpi -x LD_LIBRARY_PATH=lib ./app\n--- s.c\nint s(void) { return 0; }
         project.check().assert_silent();
         project.edit("build.sh", "LD_LIBRARY_PATH", "OTHER").check().only(super::RULE.name);
     }
+
+    #[test]
+    fn unknown_text_that_a_script_evaluates_may_set_the_folders() {
+        let project = Project::new(
+            "--- build.sh\n#!/bin/sh\ngcc -shared -fPIC s.c -o libs.so\ngcc m.c -L. -ls -o app
+eval \"$(site-setup --sh)\"\n./app\n--- s.c\nint s(void) { return 0; }
+--- m.c\nint s(void);\nint main(void) { return s(); }\n",
+        );
+        assert!(project.check().faults().is_empty());
+        project.edit("build.sh", "site-setup --sh", "echo A=1").check().only(super::RULE.name);
+    }
 }
