@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
         and it cannot find theirs. Declare it `extern \"C\"`. A definition takes C linkage from an earlier \
         declaration only if their parameter types are the same: one `const` more or less on a pointer's \
         target makes it an overload.",
-    toolchain_says: &["undefined reference to `…(…)'"],
+    toolchain_says: &["undefined reference to `…(…)'", "undefined reference to `…'"],
     wrong: "--- build.sh
 #!/bin/sh
 g++ -c lib.cpp

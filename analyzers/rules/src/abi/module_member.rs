@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     explanation: "A module's members have symbols that hold the module's name, in a form that differs between \
         compilers: `__clock_MOD_tick` with gfortran, `clock_mp_tick_` with Intel's. Give the member \
         `bind(C)` for C to use it. A Fortran caller needs a `use` of the module.",
-    toolchain_says: &[],
+    toolchain_says: &["undefined reference to `…'"],
     wrong: "--- build.sh
 #!/bin/sh
 gcc -c main.c

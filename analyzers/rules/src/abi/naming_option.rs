@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
     explanation: "`-fno-underscoring`, `-fsecond-underscore`, `-ff2c` and their kin change every external name of a \
         Fortran file. On the C side, a header often picks the spelling by a macro such as `ADD_`, which \
         the build must define. Make both sides use one convention: remove the flag, or select the macro.",
-    toolchain_says: &[],
+    toolchain_says: &["undefined reference to `…'"],
     wrong: "--- build.sh
 #!/bin/sh
 gcc -c lib.c

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     summary: "The function or variable that another file uses is `static`",
     explanation: "`static`, an unnamed namespace, C's `inline` without `extern` and Fortran's `private` keep a \
         symbol inside its own object. Remove `static` to let other files use it.",
-    toolchain_says: &[],
+    toolchain_says: &["undefined reference to `…'"],
     wrong: "--- build.sh
 #!/bin/sh
 gcc -c lib.c

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
 may have been renamed, or its name may differ in case, which macOS and Windows forgive and Linux does not.\n\nA \
 folder with no sources, such as a submodule that was not fetched, is a gap and no finding. So is a file with a \
 template beside it. Where a file with nearly the same name exists, the fix names that one.",
-    toolchain_says: &["fatal error: …: No such file or directory"],
+    toolchain_says: &["fatal error: …: No such file or directory", "Fatal Error: Cannot open file '…'"],
     wrong: "--- build.sh
 gfortran solver.f90 -o solver
 --- solver.F90

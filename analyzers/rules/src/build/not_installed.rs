@@ -13,6 +13,7 @@ machine. Then each is an error, with what to install or load.\n\nWhere the build
 and the same thing is installed elsewhere, the fix names that.",
     toolchain_says: &[
         "make: …: No such file or directory",
+        "…: command not found",
         "Could NOT find …",
         "CMake … or higher is required",
     ],

@@ -56,7 +56,7 @@ pub(super) static BLANK: Rule = Rule {
     summary: "A blank at the end of a Make variable splits a path",
     explanation: "Make keeps the blanks before a comment and at the end of a line, so `$(HOME)/bin` becomes two words. \
 The fix moves the comment to a line of its own.",
-    toolchain_says: &["make: …: Permission denied"],
+    toolchain_says: &["make: …: Permission denied", "fatal error: …: No such file or directory"],
     wrong: "--- Makefile
 SOURCES = src # the folder
 area: $(wildcard src/*.c)

@@ -8,7 +8,10 @@ pub(super) static RULE: Rule = Rule {
     summary: "The compiler refuses a flag, its value, or its use with another",
     explanation: "Some flags stop the driver before it reads any source: a value that the flag does not take, or \
 flags that exclude each other.\n\nWhere one spelling is plainly meant, the fix writes it.",
-    toolchain_says: &["nvcc fatal   : Value '…' is not defined for option '…'"],
+    toolchain_says: &[
+        "nvcc fatal   : Value '…' is not defined for option '…'",
+        "nvcc fatal   : '…': expected true or false",
+    ],
     wrong: "--- Makefile
 step.o: step.cu
 \tnvcc -rdc=yes -c step.cu

@@ -14,6 +14,7 @@ code moves to gfortran. The fix adds the flag.",
     toolchain_says: &[
         "Error: Line truncated at (1) [-Werror=line-truncation]",
         "Error: Non-numeric character in statement label at (1)",
+        "Error: Unclassifiable statement at (1)",
     ],
     wrong: "--- build.sh
 gfortran half.f90 -o half

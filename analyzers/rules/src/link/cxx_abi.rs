@@ -13,6 +13,7 @@ given to the C++ compiler and not to nvcc. The fix gives the other side the same
     toolchain_says: &[
         "undefined reference to `…std::__cxx11::basic_string…'",
         "undefined reference to `…[abi:cxx11]…'",
+        "undefined reference to `…std::string…'",
     ],
     wrong: "--- build.sh
 g++ -D_GLIBCXX_USE_CXX11_ABI=0 -c main.cpp

@@ -15,7 +15,7 @@ not prevent that. Make such a function `inline` (`static inline` in C). Declare 
 it in one source.\n\nIn C, `int x;` outside a function is a definition too. GCC merged these until version 10, and \
 `-fcommon` brings that back.\n\nOther causes are an object that is listed twice, and two sources that each have a \
 `main`.",
-    toolchain_says: &["multiple definition of `…'; first defined here"],
+    toolchain_says: &["multiple definition of `…'; …: first defined here"],
     wrong: "--- Makefile
 md: main.o drift.o
 \t$(CC) -o $@ $^

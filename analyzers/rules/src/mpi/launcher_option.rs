@@ -14,10 +14,10 @@ launcher, this is a warning about the one on this machine. The fix writes the la
 that it has no use for.",
     toolchain_says: &["mpirun: Error: unknown option \"…\"", "match_arg (…): unrecognized argument …"],
     wrong: "--- job.sh
-mpirun.openmpi -np 8 -ppn 4 hostname
+mpirun.openmpi -ppn 1 hostname
 ",
     right: "--- job.sh
-mpirun.openmpi -np 8 -npernode 4 hostname
+mpirun.openmpi -npernode 1 hostname
 ",
 };
 
