@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Message, Patch, Renderer, 
 use anstream::{AutoStream, ColorChoice};
 use forelink_model::Severity;
 
-use super::{Diagnostic, Fix, Gap, Location, Report, printable};
+use super::{Diagnostic, Edit, Fix, Gap, Location, Report, printable};
 
 /// Past this many, gaps would bury the findings. The other formats list them all.
 const GAPS_SHOWN: usize = 20;
@@ -88,12 +88,21 @@ fn suggestion(fix: &Fix) -> Group<'_> {
     let level = Level::HELP.with_name(if fix.safe { "fix" } else { "unsafe fix" });
     let snippets =
         by_file(fix.edits.iter().collect(), |edit| &edit.location).into_iter().map(|(file, edits)| {
-            let patches = edits
-                .into_iter()
-                .map(|edit| Patch::new(edit.location.bytes.clone(), edit.text.replace("\r\n", "\n")));
+            let patches = edits.into_iter().map(patch);
             Snippet::source(file.text.as_str()).path(printable(&file.file)).patches(patches)
         });
     Group::with_title(level.secondary_title(printable(&fix.title))).elements(snippets)
+}
+
+fn patch(edit: &Edit) -> Patch<'_> {
+    let (bytes, text) = (edit.location.bytes.clone(), edit.text.replace("\r\n", "\n"));
+    let file = edit.location.text.as_str();
+
+    // The renderer would join what follows the file's last line break to the line before it.
+    match file.strip_suffix('\n').map(|rest| rest.trim_end_matches('\r').len()) {
+        Some(end) if bytes.start == file.len() => Patch::new(end..end, format!("\n{}", text.trim_end())),
+        _ => Patch::new(bytes, text),
+    }
 }
 
 /// The items of each file, with the files in the order in which they first appear.

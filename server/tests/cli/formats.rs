@@ -13,6 +13,15 @@ fn the_human_report_shows_source_build_line_error_text_and_fix() {
 }
 
 #[test]
+fn a_line_that_a_fix_appends_is_shown_as_a_line_of_its_own() {
+    let scratch = Scratch::with_files(
+        "--- Makefile\nall: a.o b.o\na.o b.o:\n\tgfortran -c $(@:.o=.f90)\n--- a.f90\nuse b\nend\n--- b.f90\nmodule b\nend\n",
+    );
+    let report = check(&scratch, &[]).stdout;
+    assert!(report.contains("+ a.o: b.o\n"), "{report}");
+}
+
+#[test]
 fn colour_is_for_terminals_unless_it_is_forced() {
     let mut scratch = Scratch::with_files(MISSING_LIBM);
     scratch.set_env("NO_COLOR", "");
