@@ -121,16 +121,22 @@ fn projects(choice: &Choice) -> io::Result<Vec<Project>> {
 /// Writes the commit's files to a new folder through an index of its own, which leaves the clone as it is.
 fn check_out(project: &Project) -> io::Result<tempfile::TempDir> {
     let (folder, index) = (tempfile::Builder::new().prefix("corpus").tempdir()?, tempfile::tempdir()?);
-    let mut git = Command::new("git");
-    git.arg("-C").arg(&project.clone).arg("--work-tree").arg(folder.path());
-    git.args(["read-tree", "--reset", "-u", &project.commit])
-        .env("GIT_INDEX_FILE", index.path().join("index"));
+    let git = |arguments: &[&str]| {
+        let mut git = Command::new("git");
+        git.arg("-C").arg(&project.clone).arg("--work-tree").arg(folder.path()).args(arguments);
+        git.env("GIT_INDEX_FILE", index.path().join("index")).status()
+    };
 
-    if !git.status()?.success() {
+    if !git(&["read-tree", &project.commit])?.success() {
         return Err(io::Error::other(format!(
             "git could not check out {} of {}",
             project.commit, project.name
         )));
+    }
+
+    // A clone may lack its large data files. git names each, and writes the rest.
+    if !git(&["checkout-index", "--all"])?.success() {
+        eprintln!("{} is checked without those files", project.name);
     }
     Ok(folder)
 }
