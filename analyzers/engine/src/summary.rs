@@ -7,7 +7,7 @@ use forelink_model::{Action, BuildOption, Driver, FilePath, Language, Name, Read
 use forelink_toolchain::Place;
 use rustc_hash::FxHashSet;
 
-use crate::{Analysis, CheckedBuild};
+use crate::{Analysis, CheckedBuild, Diagnostic};
 
 const MAX_OPTIONS_TO_TRY: usize = 3;
 /// The ranking of options is only a hint, and must stay cheap.
@@ -77,6 +77,14 @@ impl Analysis {
             add_toolchain(&mut summary.toolchain, &used.describe(site));
             summary.taken_on_trust.extend(used.not_read);
         }
+
+        // What is reported as absent is not trusted.
+        for Diagnostic { finding, .. } in &self.diagnostics {
+            if finding.rule.name == "build/not-installed" {
+                summary.taken_on_trust.remove(&finding.subject);
+            }
+        }
+
         if summary.toolchain.is_empty() {
             summary.toolchain = "no known compiler".to_owned();
         }

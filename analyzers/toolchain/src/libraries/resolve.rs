@@ -191,12 +191,12 @@ impl Lookup<'_> {
         }
 
         let searched = self.search.folders.iter().map(|(folder, _)| *folder);
+        let is_on_other_machine = |known| {
+            !toolchain.is_here()
+                && (absent_folder.is_some() || toolchain.lacks_family(known, searched.clone()))
+        };
         match (known, absent_folder) {
-            (Some(known), _)
-                if is_open || absent_folder.is_some() || toolchain.lacks_family(known, searched) =>
-            {
-                self.stand_in(known)
-            }
+            (Some(known), _) if is_open || is_on_other_machine(known) => self.stand_in(known),
             (None, _) if is_open || !toolchain.probes() => {
                 let (why, remedy) = match &self.search.open {
                     Some(cause) if toolchain.probes() => (cause.message.as_str(), cause.remedy.clone()),
@@ -212,7 +212,8 @@ impl Lookup<'_> {
                 }
                 Resolution::Unknown(gap.shared())
             }
-            (None, Some((folder, _))) => {
+            // The build may yet make a folder of the project.
+            (_, Some((folder, _))) if !toolchain.is_here() || is_local(folder, self.command.folder) => {
                 let folder = self.shown(folder);
                 let message =
                     format!("`-l{name}` was not found, and may be in `{folder}`, which this machine lacks");

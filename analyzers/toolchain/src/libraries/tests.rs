@@ -30,6 +30,10 @@ impl Disk {
 
     /// A machine whose GCC, CUDA and MPICH are all in `site`.
     fn machine(&self) -> Bench {
+        self.machine_with(ToolchainOptions::default())
+    }
+
+    fn machine_with(&self, options: ToolchainOptions) -> Bench {
         self.write("site/bin/gcc", "%{shared:-shared} 11.4.0\0");
         self.write(&format!("site/lib/gcc/{}/11/libgcc.a", crate::machine::MULTIARCH), archive(&[]));
         self.write("site/cuda/bin/nvcc", "");
@@ -42,10 +46,7 @@ impl Disk {
         self.write("site/bin/mpiexec.hydra", "");
         symlink("mpiexec.hydra", self.path("site/bin/mpirun").as_path()).unwrap();
         let path = format!("{}:{}", self.path("site/bin"), self.path("site/cuda/bin"));
-        Bench {
-            folder: self.path("p"),
-            ..Bench::new(ToolchainOptions::default(), &[("PATH", &path), ("API_TOKEN", "secret")])
-        }
+        Bench { folder: self.path("p"), ..Bench::new(options, &[("PATH", &path), ("API_TOKEN", "secret")]) }
     }
 
     fn saved(&self, profile: &str) -> Bench {
@@ -172,6 +173,20 @@ fn what_an_unfound_library_means_depends_on_the_machine() {
     let with_module = machine.with_modules(&["tools"]);
     assert!(matches!(resolve(&with_module, "gcc a.o -lnosuch"), Resolution::Unknown(_)));
     assert!(found(&with_module, "gcc a.o -lcudart").is_stand_in);
+}
+
+#[test]
+fn the_build_machine_gets_no_stand_in_for_a_library_that_it_lacks() {
+    let (disk, other_disk) = (Disk::new(), Disk::new());
+    let laptop = other_disk.machine();
+    let here = disk.machine_with(ToolchainOptions { here: true, ..ToolchainOptions::default() });
+    for line in ["gcc a.o -lcutensor", "gcc a.o -L/absent -lcutensor"] {
+        assert!(found(&laptop, line).is_stand_in);
+        assert!(matches!(resolve(&here, line), Resolution::NotFound), "{line}");
+    }
+
+    assert!(matches!(resolve(&here, "gcc a.o -Lunbuilt -lcutensor"), Resolution::Unknown(_)));
+    assert!(found(&here.with_modules(&["tools"]), "gcc a.o -lcutensor").is_stand_in);
 }
 
 #[test]
