@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::Build;
+use crate::is_name_character;
 
 /// Real projects have a few hundred.
 const MAX_CONDITIONS: usize = 20_000;
@@ -45,7 +46,7 @@ impl Conditions {
 
     pub fn note_switch(&mut self, variable: &str, value: &str, span: Span) {
         let is_name = variable.starts_with(|first: char| first.is_ascii_alphabetic())
-            && variable.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+            && variable.chars().all(is_name_character);
         if is_name && self.switches.len() < MAX_CONDITIONS {
             self.switches.push(Switch { variable: variable.into(), value: value.into(), span });
         }

@@ -129,3 +129,8 @@ impl Build {
         })
     }
 }
+
+/// Whether it may stand in the name of a variable, in any of the build languages.
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use forelink_model::{BuildFault, Doubt, FileKind, FilePath, Gap, GapKind, Name};
 
-use super::{checks, m4};
+use super::{checks, m4, variable_behind};
+use crate::is_name_character;
 use crate::recorder::Recorder;
 use crate::shell::{Finished, Place, Setting, run_hosted};
 use crate::traced::Traced;
@@ -37,6 +38,7 @@ pub struct Configured {
 pub fn run(recorder: &mut Recorder, top: FilePath, place: &Place) -> Configured {
     let libraries = macro_files(recorder, top);
     let expansion = m4::expand(recorder, top, &libraries);
+    note_read_options(recorder, expansion.script.as_str());
     let stopped = |kind, message: String| Gap::new(kind, top.file_name(), place.span, message);
 
     let mut gap = None;
@@ -74,6 +76,16 @@ pub fn run(recorder: &mut Recorder, top: FilePath, place: &Place) -> Configured 
         configured.doubt = Some(Doubt::Assumed(gap));
     }
     configured
+}
+
+/// An option's variable stands only in the expanded script.
+fn note_read_options(recorder: &mut Recorder, script: &str) {
+    for (name, _) in &recorder.options.defines {
+        let (variable, _) = variable_behind(name);
+        if script.split(|it| !is_name_character(it)).any(|word| word == variable) {
+            recorder.note_read(name.as_str().into());
+        }
+    }
 }
 
 fn macro_files(recorder: &Recorder, top: FilePath) -> Vec<FilePath> {

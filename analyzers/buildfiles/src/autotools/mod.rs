@@ -98,14 +98,19 @@ impl FrontEnd for Autotools {
 
 /// Sets a variable, or the one behind an option such as `--enable-mpi` or `without-blas`.
 fn set(environment: &mut Arc<Environment>, name: &str, value: Word) {
-    let name = name.trim_start_matches('-').replace('-', "_");
-    let no = Word::new("no", Origin::Outside);
-    let (name, value) = match (name.strip_prefix("disable_"), name.strip_prefix("without_")) {
-        (Some(feature), _) => (format!("enable_{feature}"), no),
-        (_, Some(package)) => (format!("with_{package}"), no),
-        _ => (name, value),
-    };
-    Arc::make_mut(environment).variables.insert(name.as_str().into(), value);
+    let (variable, is_negated) = variable_behind(name);
+    let value = if is_negated { Word::new("no", Origin::Outside) } else { value };
+    Arc::make_mut(environment).variables.insert(variable.as_str().into(), value);
+}
+
+/// With whether the option turns it off.
+fn variable_behind(option: &str) -> (String, bool) {
+    let name = option.trim_start_matches('-').replace('-', "_");
+    match (name.strip_prefix("disable_"), name.strip_prefix("without_")) {
+        (Some(feature), _) => (format!("enable_{feature}"), true),
+        (_, Some(package)) => (format!("with_{package}"), true),
+        _ => (name, false),
+    }
 }
 
 /// Configures. True where Automake then builds the project, which is recorded too.

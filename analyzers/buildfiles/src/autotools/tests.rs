@@ -19,6 +19,15 @@ fn an_option_is_set_as_configure_would_take_it() {
 }
 
 #[test]
+fn an_option_counts_as_read_under_each_of_its_spellings() {
+    let text = project("AC_ARG_ENABLE([fast-math], [], [LIBS=-lquick])", "");
+    for (name, is_read) in [("enable-fast-math", true), ("disable_fast_math", true), ("enable-fast", false)] {
+        let plan = Evaluated::with_defines(&text, &[(name, "yes")]).build.plan;
+        assert_eq!(plan.read_variables.contains(&name.into()), is_read, "{name}");
+    }
+}
+
+#[test]
 fn a_macro_of_the_project_is_expanded() {
     let text = project(
         "P_USE([a b])",

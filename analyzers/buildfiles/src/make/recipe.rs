@@ -14,6 +14,7 @@ use super::stop::Outcome;
 use super::syntax::{Lines, first_word};
 use super::update::Context;
 use super::variables::Source;
+use crate::is_name_character;
 use crate::notes::Author;
 use crate::recorder::{Writes, program_name};
 use crate::shell::{self, Place};
@@ -204,7 +205,7 @@ impl Make<'_, '_> {
     }
 
     fn is_exported(&self, name: Name, source: Source) -> bool {
-        let is_plain = || name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+        let is_plain = || name.chars().all(is_name_character);
         let is_inherited = || name != "SHELL" && self.invocation.environment.variables.contains_key(&name);
         self.variables.exports.get(&name).copied().unwrap_or_else(|| match source {
             Source::Default | Source::Automatic => false,

@@ -3,6 +3,7 @@
 use forelink_model::{BuildOption, FilePath, Language, Name, Span};
 
 use super::Recorder;
+use crate::is_name_character;
 
 /// The starts of variables that CMake, make's own rules, compilers and MPI wrappers read.
 /// From cmake-variables(7), "Implicit Variables" in the manual of GNU Make, gcc(1), and each MPI's mpicc(1).
@@ -24,10 +25,6 @@ const READ_BY_TOOLS: &[&str] = &[
 ];
 
 const MAX_OPTIONS: usize = 2000;
-
-fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
 
 /// The language that a word such as `$(NVCC)` or `enable_language(CUDA)` asks for.
 fn language_asked_by(word: &str) -> Option<Language> {

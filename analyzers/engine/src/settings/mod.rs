@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use forelink_buildfiles::BuildSystem;
 use forelink_model::{FilePath, Version};
+pub(crate) use problem::nearest;
 pub use problem::{Problem, did_you_mean};
 pub(crate) use rule_levels::{EVERY_RULE, family_of, selectors};
 pub use rule_levels::{Level, RuleLevels, selects};

@@ -34,12 +34,16 @@ impl Problem {
 /// The end of a message about an unknown word: the nearest known one or, failing that, the first few.
 pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<_> = known.into_iter().collect();
-    let likenesses = known.iter().map(|other| (strsim::jaro_winkler(word, other), other));
-    match likenesses.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((likeness, nearest)) if likeness >= LIKENESS_TO_SUGGEST => {
-            format!("; did you mean `{nearest}`?")
-        }
-        Some(_) if known.len() <= 12 => format!("; the choices are `{}`", known.join("`, `")),
-        _ => String::new(),
+    match nearest(word, known.iter().copied()) {
+        Some(hint) => hint,
+        None if (1..=12).contains(&known.len()) => format!("; the choices are `{}`", known.join("`, `")),
+        None => String::new(),
     }
+}
+
+/// As [`did_you_mean`], where not all of the known words are choices.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let likenesses = known.into_iter().map(|other| (strsim::jaro_winkler(word, other), other));
+    let (likeness, nearest) = likenesses.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness >= LIKENESS_TO_SUGGEST).then(|| format!("; did you mean `{nearest}`?"))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use forelink_model::{Finding, GapKind, Rule, Span};
 
 use super::remark;
-use crate::settings::did_you_mean;
+use crate::settings::nearest;
 use crate::{Analysis, CheckedBuild};
 
 pub(super) static UNREAD: Rule = Rule {
@@ -61,7 +61,8 @@ pub(super) fn unread(analysis: &Analysis) -> Vec<Finding> {
     let given: BTreeSet<&str> = given.map(|(name, _)| name.as_str()).collect();
 
     for &name in given.difference(&read) {
-        let message = format!("no build file reads `{name}`{}", did_you_mean(name, read.iter().copied()));
+        let hint = nearest(name, read.iter().copied()).unwrap_or_default();
+        let message = format!("no build file reads `{name}`{hint}");
         findings.push(remark(&UNREAD, name, Span::at(first.entry().file, 0), message));
     }
     findings

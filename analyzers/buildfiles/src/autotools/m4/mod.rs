@@ -8,6 +8,7 @@ use forelink_model::{FilePath, Name, Origin, Span};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::is_name_character;
 use crate::recorder::Recorder;
 use crate::traced::Traced;
 
@@ -96,10 +97,6 @@ pub fn expand(recorder: &mut Recorder, top: FilePath, libraries: &[FilePath]) ->
         script = script.replaced(written, &Traced::outside(meant), usize::MAX);
     }
     Expansion { script, ..m4.result }
-}
-
-fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
 }
 
 impl M4<'_, '_> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use forelink_model::{FilePath, Name, Span};
 
 use super::syntax::{Block, Branch, Expression, Node, Statement};
+use crate::is_name_character;
 
 /// How deep blocks and expressions may nest, and how many operators may follow each other.
 pub const MAX_NESTING: usize = 500;
@@ -46,10 +47,6 @@ pub fn parse(file: FilePath, text: &str) -> (Block, Vec<SyntaxError>) {
         block.extend(parser.block());
     }
     (block, parser.errors)
-}
-
-pub fn is_name_character(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
 }
 
 impl<'t> Parser<'t> {

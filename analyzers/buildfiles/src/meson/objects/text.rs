@@ -1,8 +1,8 @@
 //! The methods of strings, numbers and truths.
 
+use crate::is_name_character;
 use crate::meson::functions::{Arguments, version_fits};
 use crate::meson::language::Interpreter;
-use crate::meson::language::parse::is_name_character;
 use crate::meson::language::value::{Data, Value};
 use crate::traced::Traced;
 
