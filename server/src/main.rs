@@ -41,6 +41,10 @@ fn main() -> ExitCode {
 
 fn dispatch(arguments: &Arguments) -> Result<ExitCode, Failure> {
     let working_folder = FilePath::from_path(&std::env::current_dir()?);
+    if (arguments.fix || arguments.diff) && !arguments.check {
+        failure::say("forelink: --fix and --diff work only with --check, and are ignored here");
+    }
+
     let mut text = Vec::new();
     let mut status = ExitCode::SUCCESS;
     let binaries = binaries::among(arguments, working_folder)?;

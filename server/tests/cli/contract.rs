@@ -198,5 +198,6 @@ fn the_word_check_or_a_bare_path_checks() {
 
     // Only a mode, the word or a path may lead to an edit.
     assert_eq!(scratch.forelink(&["--fix"]).status, Some(2));
+    assert!(scratch.forelink(&["--commands", "--fix"]).stderr.contains("only with --check"));
     assert!(scratch.forelink(&["check", "--fix", "--no-probe"]).succeeded());
 }
