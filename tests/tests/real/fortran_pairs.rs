@@ -1,5 +1,5 @@
 //! Seeded pairs of Fortran and C, correct or with one fault, compiled and run. forelink must report each
-//! pair that gives a wrong value, and none that is correct.
+//! pair that gives a wrong value, but for two idioms that it lets pass, and none that is correct.
 
 use std::fmt::Write;
 
@@ -188,6 +188,16 @@ impl Pair {
         true
     }
 
+    /// Whether the fault has the form of something that correct programs do too.
+    fn looks_like_an_idiom(&self) -> bool {
+        self.fortran.arguments.iter().zip(&self.c.arguments).any(|(&(fortran, mode), &(c, _))| match mode {
+            // A flag is taken as an `int`.
+            Mode::Value => (fortran, c) == (Kind::Bool, Kind::Int),
+            // A complex number is taken as two reals.
+            _ => matches!((fortran, c), (Kind::Complex, Kind::Double) | (Kind::Double, Kind::Complex)),
+        })
+    }
+
     fn fortran_header(&self) -> String {
         let (name, view) = (&self.name, &self.fortran);
         let dummies: Vec<_> = (0..view.arguments.len()).map(|index| format!("a{index}")).collect();
@@ -352,7 +362,7 @@ typedef struct record { int a; double b; } record;\nstruct swapped { double b; i
 fn every_pair_that_goes_wrong_is_reported_and_no_correct_one() {
     let mut random = Rng::with_seed(seed());
     let pairs: Vec<_> = (0..samples(300)).map(|index| Pair::generate(index, &mut random)).collect();
-    let (mut wrong, mut disagreements) = (0, Vec::new());
+    let (mut wrong, mut let_pass, mut disagreements) = (0, 0, Vec::new());
     for batch in pairs.chunks(PAIRS_PER_BUILD) {
         let scratch = Scratch::with_files(&sources(batch));
         let report = scratch.check(&[]);
@@ -367,13 +377,19 @@ fn every_pair_that_goes_wrong_is_reported_and_no_correct_one() {
                 report.faults().into_iter().filter(|fault| fault.message.contains(&pair.name)).collect();
             assert!(pair.is_faulty || status == "0", "the generator made a wrong pair: {pair:#?}");
             wrong += usize::from(status != "0");
-            if status != "0" && reported.is_empty() || !pair.is_faulty && !reported.is_empty() {
+            let is_missed = status != "0" && reported.is_empty();
+            if is_missed && pair.looks_like_an_idiom() {
+                let_pass += 1;
+            } else if is_missed || !pair.is_faulty && !reported.is_empty() {
                 disagreements.push(format!("{pair:?} ended with {status}, and forelink said {reported:?}"));
             }
         }
     }
     let correct = pairs.iter().filter(|pair| !pair.is_faulty).count();
-    println!("{} pairs: {correct} correct, {wrong} gave a wrong value", pairs.len());
+    println!(
+        "{} pairs: {correct} correct, {wrong} gave a wrong value, {let_pass} of those passed as idioms",
+        pairs.len()
+    );
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
     assert!(
         3 * correct.min(wrong) >= pairs.len(),
