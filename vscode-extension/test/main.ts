@@ -135,8 +135,9 @@ async function forgetsTheTabOfADeletedFile(page: Page): Promise<void> {
 
 async function showsTheCommand(page: Page): Promise<void> {
   await open(page, "Makefile", "1:1");
-  // VS Code asks for an editor's first lenses only once it is idle, which on a loaded machine is late.
-  await until(line(page, /mpif90\s-o\sheat/), () => page.locator(".codelens-decoration a", { hasText: "forelink: heat " }).click());
+  const lens = page.locator(".codelens-decoration a", { hasText: "forelink: heat " });
+  await lens.waitFor();
+  await until(line(page, /mpif90\s-o\sheat/), () => lens.click({ timeout: 10_000 }));
 }
 
 async function showsARemedyInFull(page: Page): Promise<void> {

@@ -119,9 +119,11 @@ impl Disk {
     }
 
     pub fn remembers(&self, path: FilePath) -> bool {
-        self.contents.contains_key(&path)
-            || self.statuses.contains_key(&path)
-            || self.listings.contains_key(&path)
+        self.contents.contains_key(&path) || self.statuses.contains_key(&path) || self.has_listed(path)
+    }
+
+    pub fn has_listed(&self, folder: FilePath) -> bool {
+        self.listings.contains_key(&folder)
     }
 
     pub fn forget(&self, path: FilePath) {

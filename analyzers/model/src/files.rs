@@ -136,6 +136,11 @@ impl Files {
         self.disk.remembers(path)
     }
 
+    /// Whether a folder's entries are cached, which a new one would outdate.
+    pub fn has_listed(&self, folder: FilePath) -> bool {
+        self.disk.has_listed(folder)
+    }
+
     pub fn read(&self, path: FilePath) -> Content {
         match self.overlay_at(path) {
             Some(content) => content.clone(),

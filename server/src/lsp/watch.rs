@@ -43,6 +43,12 @@ impl Read {
         self.paths.contains_key(&path) || self.projects.iter().any(|project| project.files.remembers(path))
     }
 
+    /// The folders above a project are only passed through, and `/tmp` or a home folder changes all the time.
+    fn may_have_listed(&self, folder: FilePath) -> bool {
+        self.paths.contains_key(&folder)
+            || self.projects.iter().any(|project| project.files.has_listed(folder))
+    }
+
     fn differences(&self, path: FilePath, disk: &Files, since: SystemTime) -> Vec<FilePath> {
         let view = self.paths.get(&path).and_then(|&index| self.projects.get(index));
         view.map(|view| differences(path, &view.files, disk, since)).unwrap_or_default()
@@ -244,7 +250,7 @@ impl Watches {
     fn matters(&self, path: FilePath, moves: bool) -> bool {
         if moves {
             self.read.knows(path)
-                || self.read.knows(path.parent())
+                || self.read.may_have_listed(path.parent())
                 || within(&self.read.paths, path).next().is_some()
         } else {
             self.read.knows(path) && !path.as_path().is_dir()

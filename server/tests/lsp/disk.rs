@@ -67,6 +67,24 @@ fn ignored_and_output_folders_are_not_watched() {
 }
 
 #[test]
+fn files_that_come_and_go_far_above_the_project_start_no_check() {
+    let folder = Folder::with(&UNDEFINED.replace("--- ", "--- codes/project/"));
+    let abilities = serde_json::json!({ "workspace": { "codeLens": { "refreshSupport": true } } });
+    let mut editor = Editor::start(&folder, &["codes/project"], abilities);
+
+    // The pause keeps the watcher from reporting them all together.
+    for number in 0..12 {
+        folder.write(&format!("--- stray{number}\n\n"));
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    folder.write(&HELPER.replace("--- ", "--- codes/project/"));
+    editor.expect(&[]);
+
+    let checks = editor.heard.iter().filter(|it| it["method"] == "workspace/codeLens/refresh").count();
+    assert!((1..8).contains(&checks), "{checks}");
+}
+
+#[test]
 fn a_library_that_is_built_elsewhere_is_read_when_it_arrives() {
     let folder = Folder::with(&UNDEFINED.replace("--- ", "--- project/").replace("$^", "$^ ../lib/libh.a"));
     let mut editor = Editor::start(&folder, &["project"], serde_json::json!({}));
