@@ -100,6 +100,8 @@ async function fixesAnIncludedFileWithAnUnsavedLine(page: Page): Promise<void> {
     await page.keyboard.press("Escape");
     await problems(page, "device/rdc-required").first().dblclick();
     await page.locator(".squiggly-error").first().waitFor();
+    // Soon after the cursor moves, VS Code asks for actions by itself, and that request would replace the key's.
+    await page.waitForTimeout(1_000);
     await page.keyboard.press("Control+Period");
   });
   if (process.env.SCREENSHOT) {
